@@ -1,0 +1,40 @@
+// Bundles the extension, the command line, the worker and the panel into dist/, beside the files they load.
+import { rgPath } from "@vscode/ripgrep";
+import { build } from "esbuild";
+import { cpSync, existsSync, rmSync } from "node:fs";
+import { basename } from "node:path";
+
+const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "bash"];
+const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+
+rmSync("dist", { recursive: true, force: true });
+await Promise.all([
+  build({
+    entryPoints: present({ extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/worker.ts" }),
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    platform: "node",
+    format: "esm",
+    target: "node20",
+    external: ["vscode"],
+    // CommonJS dependencies expect these.
+    banner: {
+      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;',
+    },
+  }),
+  build({
+    entryPoints: present({ webview: "webview/main.tsx" }),
+    outdir: "dist",
+    bundle: true,
+    minify: true,
+    format: "iife",
+    loader: { ".ttf": "file" },
+  }),
+]);
+
+cpSync(rgPath, `dist/bin/${basename(rgPath)}`);
+for (const name of ["tree-sitter", ...GRAMMARS.map((grammar) => `tree-sitter-${grammar}`)]) {
+  cpSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`, `dist/grammars/${name}.wasm`);
+}

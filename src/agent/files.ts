@@ -1,0 +1,12 @@
+/** Text files by absolute path: the disk on the command line, and the editor's buffers in the editor. */
+export interface Files {
+  /** Undefined where there is no such file. Throws a `ToolError` for one that is binary or too large. */
+  read(path: string): Promise<string | undefined>;
+  /**
+   * Replaces `before` (undefined: no file) by `after`, changing no other byte. Returns false and writes nothing
+   * if the file no longer holds `before`. Throws a `ToolError` where writing would damage the file.
+   */
+  replace(path: string, before: string | undefined, after: string): Promise<boolean>;
+  /** Problems that appeared in the file with the last `replace`, a line each. */
+  newProblems?(path: string): Promise<string[]>;
+}

@@ -1,0 +1,73 @@
+import type { Request } from "../context/request.ts";
+import type { ReplyPart } from "../conversation/content.ts";
+import type { NoticeEvent } from "../conversation/events.ts";
+import type { ModelInfo, Prices, Usage } from "../conversation/measures.ts";
+
+/** What a call produced, whether or not it came to an end. */
+export interface Output {
+  parts: ReplyPart[];
+  /** Absent where the provider reported none. */
+  usage?: Usage;
+  /** At the time of the call, where they differ from the model's usual ones. */
+  prices?: Prices;
+  billed?: number;
+}
+
+export interface Completion extends Output {
+  finish: "complete" | "length" | "refused";
+}
+
+export type CallProgress =
+  | { type: "text" | "reasoning"; delta: string }
+  /** The call is held back by our limiter or before a retry. */
+  | { type: "wait"; until: number; reason: "rate-limit" | "retry" }
+  /** An attempt failed and another follows. What it streamed is void. */
+  | { type: "attempt-failed"; error: ModelError }
+  | { type: "notice"; kind: NoticeEvent["kind"]; text: string };
+
+export interface CallOptions {
+  signal: AbortSignal;
+  /** Routes related requests to the same cache. Sub-agents use their parent's. */
+  cacheKey: string;
+  /** Our count of the request. */
+  estimate: number;
+  onProgress(progress: CallProgress): void;
+}
+
+export interface Model {
+  readonly info: ModelInfo;
+  /** Retries what is worth retrying, then rejects with a `ModelError`. */
+  complete(request: Request, options: CallOptions): Promise<Completion>;
+}
+
+export type ModelErrorKind =
+  | "auth"
+  | "billing"
+  | "rate-limit"
+  | "overflow"
+  | "network"
+  | "timeout"
+  | "cut"
+  | "server"
+  | "request"
+  | "aborted";
+
+export interface ModelErrorDetails {
+  /** Present once the provider took the request, and so may bill it. */
+  partial?: Output;
+  retryAfterMs?: number;
+  /** The real window, where an overflow error names it. */
+  contextWindow?: number;
+}
+
+/** Its message names the cause and the fix, and never holds a key. */
+export class ModelError extends Error {
+  readonly kind: ModelErrorKind;
+  readonly details: ModelErrorDetails;
+
+  constructor(kind: ModelErrorKind, message: string, details: ModelErrorDetails = {}) {
+    super(message);
+    this.kind = kind;
+    this.details = details;
+  }
+}

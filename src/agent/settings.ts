@@ -1,0 +1,71 @@
+import type { PolicyOverrides, Preset } from "../context/policy.ts";
+import type { Prices } from "../conversation/measures.ts";
+
+export const PROVIDERS = [
+  "anthropic",
+  "openai",
+  "openai-chat",
+  "gemini",
+  "deepseek",
+  "qwen",
+  "openrouter",
+  "ollama",
+  "lmstudio",
+  "llamacpp",
+  "openai-compatible",
+  "vscode-lm",
+  "demo",
+] as const;
+export type Provider = (typeof PROVIDERS)[number];
+
+export interface ModelSettings {
+  provider: Provider;
+  /** Absent: the provider's own. */
+  baseUrl?: string;
+  model: string;
+  contextWindow?: number;
+  maxOutput?: number;
+  prices?: Partial<Prices>;
+  /** How long the endpoint may stay silent. */
+  timeoutSeconds?: number;
+  tokensPerMinute?: number;
+  /** Takes tool calls that a model writes into its text as calls. */
+  parseTextCalls?: boolean;
+}
+
+export interface Rights {
+  approvals: "ask" | "edits" | "all";
+  allowCommands: string[];
+  denyCommands: string[];
+  /** `server/tool`, or `server/*`. */
+  allowMcpTools: string[];
+  /** Outside the workspace. */
+  allowedDirectories: string[];
+}
+
+/** Money is in the currency of the model's prices. */
+export interface Caps {
+  runCost?: number;
+  runTokens?: number;
+  dayCost?: number;
+  dayTokens?: number;
+}
+
+export type McpServer =
+  | { command: string; args?: string[]; env?: Record<string, string> }
+  | { url: string; headers?: Record<string, string> };
+
+/** All that shapes a run, read from the editor's settings or from flags. */
+export interface Settings {
+  model: ModelSettings;
+  /** Absent: `model` writes the summaries. */
+  summaryModel?: ModelSettings;
+  preset: Preset;
+  policy: PolicyOverrides;
+  rights: Rights;
+  caps: Caps;
+  maxSteps: number;
+  shell?: string;
+  commandTimeoutSeconds: number;
+  mcpServers: Record<string, McpServer>;
+}

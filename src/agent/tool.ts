@@ -1,0 +1,49 @@
+import type { ZodType } from "zod";
+import type { View } from "../context/view.ts";
+import type { FileChange, Source } from "../conversation/content.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { Failure } from "../conversation/events.ts";
+import type { Stage } from "../conversation/measures.ts";
+import type { Approval, Verdict } from "./approval.ts";
+
+export interface ToolContext {
+  signal: AbortSignal;
+  conversation: Conversation;
+  /** What the model can see now. */
+  view: View;
+  /** Asks the user. Tools call it only for what the user's rules leave open. */
+  ask(approval: Approval): Promise<Verdict>;
+  /** Streams output to the panel while the tool runs. */
+  onOutput(chunk: string): void;
+}
+
+export interface ToolOutput {
+  /** In full: the pipeline trims it. */
+  text: string;
+  source: Source;
+  failure?: Failure;
+  changes?: FileChange[];
+}
+
+export interface Tool<Args = unknown> {
+  name: string;
+  /** One sentence that sets it apart. */
+  description: string;
+  /** Descriptions of its fields are sent only when the slim prefix is switched off. */
+  schema: ZodType<Args>;
+  /** Read-only tools run side by side, and in plan mode. */
+  readOnly: boolean;
+  /** Where it is offered when tools are staged. Absent: everywhere. */
+  stages?: Stage[];
+  run(args: Args, context: ToolContext): Promise<ToolOutput>;
+}
+
+/** A failure that the model can act on. Its message becomes the result. */
+export class ToolError extends Error {
+  readonly failure: Failure;
+
+  constructor(message: string, failure: Failure = "error") {
+    super(message);
+    this.failure = failure;
+  }
+}

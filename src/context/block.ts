@@ -1,0 +1,151 @@
+import { callsOf, type Content } from "../conversation/content.ts";
+import type { AttachmentEvent, FileEvent, MessageEvent, ReplyEvent, ResultEvent } from "../conversation/events.ts";
+import type { EventId, Part, Saving } from "../conversation/measures.ts";
+import { type Entry, type History, isSent, type Summary } from "./history.ts";
+import { cutMarker } from "./marker.ts";
+import type { Message } from "./request.ts";
+
+/** What a provider's framing adds to each message. */
+export const MESSAGE_TOKENS = 4;
+/** An upper bound for a label or marker that is added without counting it. */
+const LABEL_TOKENS = 10;
+const EARLIER_LABEL = "[Earlier message; the current request is the last one]\n";
+
+export type BlockState = "whole" | "trimmed" | "folded" | "pinned" | "excluded";
+
+/** One message as the next request holds it. */
+export interface Block {
+  /** The message's event, or the fold's for a summary. */
+  id: EventId;
+  part: Part;
+  state: BlockState;
+  tokens: number;
+  message: Message;
+  /** Whether the model can see all of the message's content. */
+  complete: boolean;
+}
+
+interface Form<Body> {
+  body: Body;
+  tokens: number;
+  state: BlockState;
+  complete: boolean;
+}
+
+export function blockOf(entry: Entry, history: History): Block {
+  const { event } = entry;
+  if (event.type === "reply") {
+    const { body: parts, ...form } = replyForm(entry, event);
+    return finish(entry, "assistant", form, { role: "assistant", parts, origin: event.origin, predatesRewrite: false });
+  }
+  const { body: text, ...form } = textForm(entry, event, history);
+  if (event.type === "result") {
+    const failed = event.failure !== undefined;
+    return finish(entry, "results", form, { role: "tool", callId: event.callId, tool: event.tool, text, failed });
+  }
+  const image = event.type === "attachment" && form.complete ? event.image : undefined;
+  return finish(entry, "user", form, image ? { role: "user", text, image } : { role: "user", text });
+}
+
+export function summaryBlock({ fold, text, tokens }: Summary): Block {
+  const message: Message = { role: "user", text };
+  return { id: fold.id, part: "summary", state: "folded", tokens: tokens + MESSAGE_TOKENS, message, complete: false };
+}
+
+function finish(entry: Entry, part: Part, form: Omit<Form<never>, "body">, message: Message): Block {
+  const { id } = entry.event;
+  return { ...form, id, part: entry.pinned ? "pinned" : part, tokens: form.tokens + MESSAGE_TOKENS, message };
+}
+
+function whole<Body>(entry: Entry, body: Body, tokens: number): Form<Body> {
+  return { body, tokens, state: entry.pinned ? "pinned" : "whole", complete: true };
+}
+
+function replyForm(entry: Entry, event: ReplyEvent): Form<ReplyEvent["parts"]> {
+  const { stub } = entry;
+  if (entry.pinned || !stub || !("parts" in stub)) return whole(entry, event.parts, event.tokens);
+  return { body: stub.parts, tokens: stub.tokens, state: "folded", complete: false };
+}
+
+function textForm(entry: Entry, event: Exclude<MessageEvent, ReplyEvent>, history: History): Form<string> {
+  if (event.type === "file") return fileForm(entry, entry.merged ?? event);
+  const leftOut = (state: BlockState, body: string): Form<string> => ({
+    body,
+    tokens: LABEL_TOKENS,
+    state,
+    complete: false,
+  });
+  if (entry.excluded) return leftOut("excluded", "[The user took this out.]");
+  if (event.type === "user" && isEarlier(event.id, history)) {
+    return whole(entry, EARLIER_LABEL + event.text, event.tokens + LABEL_TOKENS);
+  }
+  if (entry.pinned || event.type === "user" || event.type === "note") return whole(entry, event.text, event.tokens);
+  if (isOnlyCompany(entry)) return leftOut("folded", cutMarker("folded", event.id));
+  if (entry.stub && "text" in entry.stub) {
+    return { body: entry.stub.text, tokens: entry.stub.tokens, state: "folded", complete: false };
+  }
+  return arrivalForm(entry, event, history);
+}
+
+function arrivalForm(entry: Entry, { text, tokens, trim }: Content, history: History): Form<string> {
+  if (!trim || !(trim.basis ?? []).every((id) => isAsFirstSent(history.entries.get(id)))) {
+    return whole(entry, text, tokens);
+  }
+  return { body: trim.text, tokens: trim.tokens, state: "trimmed", complete: !trim.partial };
+}
+
+function fileForm(entry: Entry, { path, text, tokens, update }: FileEvent): Form<string> {
+  return update && !entry.merged
+    ? whole(entry, `[Pinned file ${path} changed]\n${update.diff}`, update.tokens + LABEL_TOKENS)
+    : whole(entry, `[Pinned file ${path}]\n${text}`, tokens + LABEL_TOKENS);
+}
+
+/** Once the turns around a user message are gone, nothing else says that it was dealt with. */
+function isEarlier(id: EventId, { summary }: History): boolean {
+  return summary !== undefined && id <= summary.through && id < summary.current;
+}
+
+/** A removed message that is sent only because another of its unit was brought back. */
+function isOnlyCompany(entry: Entry): boolean {
+  return entry.unit.removedBy !== undefined && !entry.restored && !entry.pinned;
+}
+
+function isAsFirstSent(entry: Entry | undefined): boolean {
+  if (!entry || !isSent(entry.unit)) return false;
+  return entry.pinned || !(entry.excluded || entry.stub || isOnlyCompany(entry));
+}
+
+export function hasContent(event: MessageEvent): event is ResultEvent | AttachmentEvent {
+  return event.type === "result" || event.type === "attachment";
+}
+
+/** The message's size in the baseline, which never needs `recall`. */
+export function baselineOf(event: MessageEvent): number {
+  if (isRecall(event)) return 0;
+  if (event.type === "file") return (event.update ?? event).tokens + LABEL_TOKENS + MESSAGE_TOKENS;
+  return (hasContent(event) ? event.baselineTokens : event.tokens) + MESSAGE_TOKENS;
+}
+
+/** Why the message takes fewer tokens than in the baseline. `block` is absent where it is not sent. */
+export function savingsOf(entry: Entry, block: Block | undefined): [Saving, number][] {
+  const { event } = entry;
+  const saved = baselineOf(event) - (block?.tokens ?? 0);
+  if (isRecall(event)) return [["recall", saved]];
+  if (entry.pinned || event.type === "file") return [["pins", saved]];
+  if (entry.excluded || (!block && !entry.unit.removedBy)) return [["excluded", saved]];
+  const trim = hasContent(event) &&
+    event.trim && { by: event.trim.strategy, saved: event.baselineTokens - event.trim.tokens };
+  if (trim && block && block.state !== "folded") return [[trim.by, saved]];
+  const folder = entry.unit.removedBy ?? (entry.stub ? "stubs" : "summary");
+  if (!trim) return [[folder, saved]];
+  return [
+    [trim.by, trim.saved],
+    [folder, saved - trim.saved],
+  ];
+}
+
+function isRecall(event: MessageEvent): boolean {
+  if (event.type !== "reply") return hasContent(event) && event.source.kind === "recall";
+  const calls = callsOf(event.parts);
+  return calls.length > 0 && calls.every((call) => call.name === "recall");
+}

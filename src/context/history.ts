@@ -1,0 +1,124 @@
+import { callsOf, type ToolCall } from "../conversation/content.ts";
+import type { Event, FileEvent, FoldEvent, MarkEvent, MessageEvent, Stub } from "../conversation/events.ts";
+import type { EventId } from "../conversation/measures.ts";
+
+/** A message and all that was decided about it. */
+export interface Entry<E extends MessageEvent = MessageEvent> {
+  event: E;
+  unit: Unit;
+  stub?: Stub;
+  pinned: boolean;
+  excluded: boolean;
+  /** The user brought it back, so only the window may fold it again. */
+  restored: boolean;
+  /** For a pinned file: the version that the last fold merged its changes into. */
+  merged?: FileEvent;
+}
+
+/** What stays or goes together: a reply with its results, or any other message alone. Cuts fall between units. */
+export interface Unit {
+  entries: Entry[];
+  /** How many replies came before it. */
+  turn: number;
+  removedBy?: "summary" | "window";
+}
+
+export interface Summary {
+  fold: FoldEvent;
+  text: string;
+  tokens: number;
+  /** The last message that it stands in for. */
+  through: EventId;
+  /** The latest user message when it was made. */
+  current: EventId;
+}
+
+/** The messages of a conversation, with its folds and the user's marks applied. */
+export class History {
+  readonly units: Unit[] = [];
+  readonly entries = new Map<EventId, Entry>();
+  readonly pinnedFiles = new Map<EventId, Entry<FileEvent>[]>();
+  summary?: Summary;
+  firstUser?: EventId;
+  latestUser?: EventId;
+  lastReply?: Unit;
+  turns = 0;
+
+  add(event: MessageEvent): Entry {
+    const unit = (event.type === "result" ? this.lastReply : undefined) ?? this.#openUnit();
+    const entry: Entry = { event, unit, pinned: event.type === "file", excluded: false, restored: false };
+    unit.entries.push(entry);
+    this.entries.set(event.id, entry);
+    if (event.type === "user") {
+      this.firstUser ??= event.id;
+      this.latestUser = event.id;
+    } else if (event.type === "reply") {
+      this.lastReply = unit;
+      this.turns += 1;
+    } else if (event.type === "file") {
+      if (!event.update) this.pinnedFiles.set(event.id, []);
+      this.pinnedFiles.get(event.update?.of ?? event.id)?.push(entry as Entry<FileEvent>);
+    }
+    return entry;
+  }
+
+  fold(fold: FoldEvent): void {
+    for (const stub of fold.stubs) {
+      const entry = this.entries.get(stub.target);
+      if (entry) Object.assign(entry, { stub, restored: false });
+    }
+    let through = this.summary?.through ?? -1;
+    for (const id of fold.removed) {
+      const unit = this.entries.get(id)?.unit;
+      if (!unit) continue;
+      unit.removedBy = fold.depth === "window" ? "window" : "summary";
+      for (const entry of unit.entries) entry.restored = false;
+      through = Math.max(through, id);
+    }
+    if (fold.summary) this.summary = { fold, through, current: this.latestUser ?? -1, ...fold.summary };
+    for (const [first, ...updates] of this.pinnedFiles.values()) {
+      if (first) first.merged = updates.at(-1)?.event;
+      for (const update of updates) update.pinned = false;
+    }
+  }
+
+  mark({ action, target }: MarkEvent): void {
+    const entry = this.entries.get(target);
+    if (!entry) return;
+    if (entry.event.type === "file") {
+      const first = entry.event.update?.of ?? target;
+      for (const version of this.pinnedFiles.get(first) ?? []) version.pinned = false;
+      this.pinnedFiles.delete(first);
+      return;
+    }
+    entry.pinned = action === "pin" || (action === "restore" && entry.pinned);
+    if (action !== "unpin") entry.excluded = action === "exclude";
+    if (action === "restore") Object.assign(entry, { stub: undefined, restored: true });
+  }
+
+  /** Calls of the last reply that have no result. */
+  openCalls(): ToolCall[] {
+    const [reply, ...results] = this.lastReply?.entries.map((entry) => entry.event) ?? [];
+    if (reply?.type !== "reply") return [];
+    const answered = new Set(results.map((result) => result.type === "result" && result.callId));
+    return callsOf(reply.parts).filter((call) => !answered.has(call.id));
+  }
+
+  #openUnit(): Unit {
+    const unit: Unit = { entries: [], turn: this.turns };
+    this.units.push(unit);
+    return unit;
+  }
+}
+
+export function isMessage(event: Event): event is MessageEvent {
+  return ["user", "note", "attachment", "file", "reply", "result"].includes(event.type);
+}
+
+/** Whether a request holds the unit. A pin or a restore inside it outweighs its removal. */
+export function isSent(unit: Unit): boolean {
+  const [head] = unit.entries;
+  if (unit.entries.some((entry) => entry.pinned)) return true;
+  if (!head || head.event.type === "file" || (head.event.type === "reply" && head.excluded)) return false;
+  return !unit.removedBy || unit.entries.some((entry) => entry.restored);
+}

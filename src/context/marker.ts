@@ -1,0 +1,11 @@
+import type { EventId } from "../conversation/measures.ts";
+
+/** What stands in a request where text was left out. */
+export function cutMarker(what: string, id: EventId): string {
+  return `[…${what}; recall ${id}]`;
+}
+
+/** The markers in a text, so that a write which would put one into a file can be refused. */
+export function markersIn(text: string): string[] {
+  return text.match(/\[…[^\n]{0,400}?; recall \d+\]/g) ?? [];
+}

@@ -1,0 +1,44 @@
+import { STRATEGIES, type Strategy } from "../conversation/measures.ts";
+
+export const PRESETS = ["off", "balanced", "lean"] as const;
+export type Preset = (typeof PRESETS)[number];
+
+export interface Policy {
+  preset: Preset;
+  strategies: ReadonlySet<Strategy>;
+  /** The budget of a command's output, a search or any other result that is not file text. */
+  resultTokens: number;
+  /** A whole file above this becomes head, tail and outline. */
+  fileTokens: number;
+  /** The most that a range which the model asked for may take. */
+  rangeTokens: number;
+  /** The share of the window at which history is folded whatever it costs. */
+  foldThreshold: number;
+}
+
+export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strategies">> {
+  /** Switches single strategies on or off. */
+  strategies?: Partial<Record<Strategy, boolean>>;
+}
+
+const BALANCED = { resultTokens: 800, fileTokens: 6000, rangeTokens: 12_000, foldThreshold: 0.8 };
+const BUDGETS: Record<Preset, typeof BALANCED> = {
+  off: BALANCED,
+  balanced: BALANCED,
+  lean: { ...BALANCED, resultTokens: 500, fileTokens: 3000 },
+};
+
+export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Policy {
+  // The baseline has the same prompt and tools; staging rewrites the cache, so no preset has it.
+  const byDefault = (strategy: Strategy): boolean =>
+    preset === "off" ? strategy === "prefix" || strategy === "recall" : strategy !== "stages";
+  const budgets = BUDGETS[preset];
+  return {
+    preset,
+    strategies: new Set(STRATEGIES.filter((strategy) => overrides.strategies?.[strategy] ?? byDefault(strategy))),
+    resultTokens: overrides.resultTokens ?? budgets.resultTokens,
+    fileTokens: overrides.fileTokens ?? budgets.fileTokens,
+    rangeTokens: overrides.rangeTokens ?? budgets.rangeTokens,
+    foldThreshold: overrides.foldThreshold ?? budgets.foldThreshold,
+  };
+}

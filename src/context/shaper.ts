@@ -1,0 +1,21 @@
+import type { Content, Source } from "../conversation/content.ts";
+import type { EventId } from "../conversation/measures.ts";
+import type { Policy } from "./policy.ts";
+
+export interface Arrival {
+  /** The id that cuts name. */
+  id: EventId;
+  text: string;
+  source: Source;
+  policy: Policy;
+  /** What is left of the window. The shaped text never exceeds it, under any preset. */
+  room: number;
+}
+
+export type Shape = Pick<Content, "tokens" | "baselineTokens" | "trim">;
+
+/** The work that needs the tokenizer or a grammar, and so runs off the extension host's thread. */
+export interface Shaper {
+  count(texts: readonly string[]): Promise<number[]>;
+  shape(arrival: Arrival): Promise<Shape>;
+}

@@ -1,0 +1,82 @@
+import type { EventId, Saving } from "./measures.ts";
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  parameters: { [key: string]: Json };
+}
+
+/** Signatures, item ids and the like: stored intact and read only by the provider that wrote them. */
+export type Opaque = { [provider: string]: { [key: string]: Json } };
+
+export interface ToolCall {
+  type: "call";
+  id: string;
+  name: string;
+  /** As the model wrote them, valid JSON or not. */
+  arguments: string;
+  opaque?: Opaque;
+}
+
+export type ReplyPart = ToolCall | { type: "text" | "reasoning"; text: string; opaque?: Opaque };
+
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
+/** What a piece of text is, which decides how it is trimmed and when it goes stale. */
+export type Source =
+  /** The text is one header line, then the file's lines from `firstLine` on, unnumbered. */
+  | { kind: "read"; path: string; firstLine: number; totalLines?: number; ranged: boolean }
+  /** Hits are `path:line:text` lines. */
+  | { kind: "search"; pattern?: string }
+  | { kind: "list" }
+  | { kind: "edit"; paths: string[] }
+  /** The text is a status line, standard output, then `STDERR_HEADING` and standard error if there is any. */
+  | { kind: "command"; command: string; exitCode?: number }
+  | { kind: "recall"; of?: EventId }
+  /** Sub-agents' reports; `agents` are their conversations' ids. */
+  | { kind: "report"; agents: string[] }
+  | { kind: "other" };
+
+export const STDERR_HEADING = "--- stderr ---";
+
+export interface Trim {
+  text: string;
+  tokens: number;
+  /** `cap` is the baseline's own cut, or one that the window forced. */
+  strategy: Saving;
+  /** Whether text was left out, rather than only noise or what the request already holds. */
+  partial: boolean;
+  /** Earlier results that this text points to instead of repeating. */
+  basis?: EventId[];
+}
+
+/** Text from outside the conversation, in full, with the form that it was first sent in. */
+export interface Content {
+  text: string;
+  source: Source;
+  tokens: number;
+  /** Its size under the baseline's cap. */
+  baselineTokens: number;
+  trim?: Trim;
+}
+
+export interface FileChange {
+  /** As the model names it: relative to the workspace. */
+  path: string;
+  /** A unified diff, for display. */
+  diff: string;
+}
+
+export function callsOf(parts: readonly ReplyPart[]): ToolCall[] {
+  return parts.filter((part) => part.type === "call");
+}
+
+export function textOf(parts: readonly ReplyPart[], type: "text" | "reasoning" = "text"): string {
+  return parts.map((part) => (part.type === type ? part.text : "")).join("");
+}

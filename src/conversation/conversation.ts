@@ -1,0 +1,66 @@
+import { randomUUID } from "node:crypto";
+import { type Draft, type Event, type EventOf, FORMAT_VERSION, type Header } from "./events.ts";
+import type { EventId } from "./measures.ts";
+
+export interface ConversationOptions {
+  /** Stores an event or throws. An event counts only once this has returned. */
+  persist?: (event: Event) => void;
+  now?: () => number;
+}
+
+/** An append-only list of events. */
+export class Conversation {
+  readonly header: Header;
+  readonly now: () => number;
+  readonly #events: Event[];
+  readonly #persist: ConversationOptions["persist"];
+  readonly #listeners = new Set<(event: Event) => void>();
+
+  constructor(header: Header, events: Event[] = [], options: ConversationOptions = {}) {
+    this.header = header;
+    this.now = options.now ?? Date.now;
+    this.#events = events;
+    this.#persist = options.persist;
+  }
+
+  get events(): readonly Event[] {
+    return this.#events;
+  }
+
+  get nextId(): EventId {
+    return this.#events.length;
+  }
+
+  append<D extends Draft>(draft: D): EventOf<D["type"]> {
+    const event = { id: this.nextId, at: this.now(), ...draft } as Event;
+    this.#persist?.(event);
+    this.#events.push(event);
+    for (const listener of this.#listeners) listener(event);
+    return event as EventOf<D["type"]>;
+  }
+
+  /** Returns the function that ends the subscription. */
+  subscribe(listener: (event: Event) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+}
+
+export function newHeader(project: string, parent?: string): Header {
+  return { format: "tokenfold", version: FORMAT_VERSION, id: randomUUID(), createdAt: Date.now(), project, parent };
+}
+
+/** The events that no rewind has taken back. */
+export function currentBranch(events: readonly Event[]): Event[] {
+  let branch: Event[] = [];
+  for (const event of events) {
+    if (event.type === "rewind") branch = branch.filter((earlier) => earlier.id < event.to || isStanding(earlier));
+    else branch.push(event);
+  }
+  return branch;
+}
+
+/** The user's standing choices outlast a rewind. */
+function isStanding(event: Event): boolean {
+  return event.type === "mark" || event.type === "file" || event.type === "folding" || event.type === "title";
+}

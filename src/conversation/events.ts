@@ -1,0 +1,211 @@
+import type { Content, FileChange, Image, ReplyPart, ToolSpec } from "./content.ts";
+import type { Charge, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
+
+export const FORMAT_VERSION = 1;
+
+/** The first record of a log. */
+export interface Header {
+  format: "tokenfold";
+  version: number;
+  id: string;
+  createdAt: number;
+  /** The workspace's first folder. */
+  project: string;
+  /** For a sub-agent: the conversation that delegated to it. */
+  parent?: string;
+}
+
+interface Stamp {
+  id: EventId;
+  /** Milliseconds since 1970. */
+  at: number;
+}
+
+/** The model and the start of every request from here on. Written only when something in it changes. */
+export interface SetupEvent extends Stamp {
+  type: "setup";
+  model: ModelInfo;
+  preset: string;
+  system: string;
+  tools: ToolSpec[];
+  /** `rules` is the share of `system` that came from AGENTS.md; `allTools` is the list without staging. */
+  tokens: { system: number; rules: number; tools: number; allTools: number };
+}
+
+export interface UserEvent extends Stamp {
+  type: "user";
+  text: string;
+  tokens: number;
+}
+
+/** Tokenfold's own words to the model, such as a change of mode. */
+export interface NoteEvent extends Stamp {
+  type: "note";
+  text: string;
+  tokens: number;
+  /** Never folded, and the end of a prefix that other conversations share. */
+  shared?: boolean;
+}
+
+/** A mention or an image. It comes just before its user message. */
+export interface AttachmentEvent extends Stamp, Content {
+  type: "attachment";
+  label: string;
+  image?: Image;
+}
+
+/** A pinned file: first as it was pinned, then once per change. */
+export interface FileEvent extends Stamp {
+  type: "file";
+  path: string;
+  text: string;
+  tokens: number;
+  update?: { of: EventId; diff: string; tokens: number };
+}
+
+/** Written as a request leaves. The events before it give exactly what was sent. */
+export interface RequestEvent extends Stamp {
+  type: "request";
+  measure: RequestMeasure;
+}
+
+export interface ReplyEvent extends Stamp {
+  type: "reply";
+  request: EventId;
+  origin: { provider: string; model: string };
+  parts: ReplyPart[];
+  /** Only `complete` is a finished reply. */
+  finish: "complete" | "length" | "refused" | "interrupted";
+  stage: Stage;
+  tokens: number;
+  charge: Charge;
+}
+
+export type Failure = "error" | "unknown-tool" | "bad-arguments" | "no-match" | "denied" | "timeout" | "interrupted";
+
+export interface ResultEvent extends Stamp, Content {
+  type: "result";
+  callId: string;
+  tool: string;
+  failure?: Failure;
+  changes?: FileChange[];
+}
+
+/** A model call that left no reply in this conversation. */
+export interface SpendEvent extends Stamp {
+  type: "spend";
+  source: "summary" | "failed" | "cancelled" | "subagent";
+  charge: Charge;
+  /** For a sub-agent: its conversation's id, and its request where the call was one. */
+  agent?: string;
+  measure?: RequestMeasure;
+}
+
+/** The short form of a result or attachment (`text`) or of a reply (`parts`). */
+export type Stub = { target: EventId; tokens: number } & ({ text: string } | { parts: ReplyPart[] });
+
+export type FoldReason = "pays" | "cold" | "window" | "overflow" | "manual";
+
+export interface FoldEvent extends Stamp {
+  type: "fold";
+  reason: FoldReason;
+  depth: "stubs" | "summary" | "window";
+  stubs: Stub[];
+  /** Messages that leave the request. A reply takes its results along. */
+  removed: EventId[];
+  /** What stands in for all that was removed so far. It replaces any earlier summary. */
+  summary?: { text: string; tokens: number };
+  /** The request's size. */
+  before: number;
+  after: number;
+}
+
+/** The user's decision on a message, a pinned file or (`pin` aside) a fold, which `restore` undoes. */
+export interface MarkEvent extends Stamp {
+  type: "mark";
+  action: "pin" | "unpin" | "exclude" | "restore";
+  target: EventId;
+}
+
+export interface SummaryEditEvent extends Stamp {
+  type: "summary-edit";
+  fold: EventId;
+  text: string;
+  tokens: number;
+}
+
+/** Holds back automatic folds, except those that the window forces. */
+export interface FoldingEvent extends Stamp {
+  type: "folding";
+  mode: "auto" | "postponed" | "off";
+}
+
+/** The conversation goes on as if it had ended just before `to`. What was spent since stays spent. */
+export interface RewindEvent extends Stamp {
+  type: "rewind";
+  to: EventId;
+}
+
+/** The workspace's files at this point, by an id in the checkpoint store. */
+export interface CheckpointEvent extends Stamp {
+  type: "checkpoint";
+  snapshot: string;
+}
+
+export interface ModeEvent extends Stamp {
+  type: "mode";
+  mode: "act" | "plan";
+}
+
+export interface TitleEvent extends Stamp {
+  type: "title";
+  text: string;
+}
+
+/** For the user; never sent. */
+export interface NoticeEvent extends Stamp {
+  type: "notice";
+  kind: "summary-failed" | "rate-limit" | "retry" | "input-truncated" | "reasoning-dropped" | "bad-report" | "other";
+  text: string;
+}
+
+export type StopReason =
+  | "done"
+  | "stopped"
+  | "interrupted"
+  | "step-limit"
+  | "cap"
+  | "output-limit"
+  | "does-not-fit"
+  | "no-progress"
+  | "error";
+
+export interface StopEvent extends Stamp {
+  type: "stop";
+  reason: StopReason;
+  /** The cause and the fix, for the user. */
+  text: string;
+}
+
+export type MessageEvent = UserEvent | NoteEvent | AttachmentEvent | FileEvent | ReplyEvent | ResultEvent;
+
+export type Event =
+  | MessageEvent
+  | SetupEvent
+  | RequestEvent
+  | SpendEvent
+  | FoldEvent
+  | MarkEvent
+  | SummaryEditEvent
+  | FoldingEvent
+  | RewindEvent
+  | CheckpointEvent
+  | ModeEvent
+  | TitleEvent
+  | NoticeEvent
+  | StopEvent;
+
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+/** An event before the log has stamped it. */
+export type Draft<E extends Event = Event> = E extends Event ? Omit<E, keyof Stamp> : never;

@@ -1,0 +1,82 @@
+/** An event's position in its log. It is also the id that `recall` takes. */
+export type EventId = number;
+
+/** Tokens in four buckets that do not overlap. Reasoning counts as output. */
+export interface Usage {
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  output: number;
+}
+
+/** Money per million tokens. */
+export interface Prices extends Usage {
+  currency: string;
+}
+
+/** What one model call used. */
+export interface Charge {
+  model: string;
+  usage: Usage;
+  /** The provider reported nothing, so `usage` is our own count. */
+  estimated: boolean;
+  /** In force at the time of the call; absent where unknown. */
+  prices?: Prices;
+  /** The amount that the provider says it charged, in the currency of `prices` (else USD). */
+  billed?: number;
+}
+
+export interface ModelInfo {
+  provider: string;
+  id: string;
+  /** Where requests go, as shown to the user. */
+  host: string;
+  contextWindow: number;
+  /** Tokens kept free for the reply. */
+  maxOutput: number;
+  prices?: Prices;
+  /** Prices as multiples of plain input, known even where money is not. Absent: no prompt cache. */
+  cache?: { read: number; write: number; lifetimeMs: number };
+}
+
+export const STRATEGIES = [
+  "prefix",
+  "stages",
+  "commands",
+  "logs",
+  "files",
+  "search",
+  "rereads",
+  "stubs",
+  "summary",
+  "recall",
+] as const;
+export type Strategy = (typeof STRATEGIES)[number];
+
+/** Whatever makes a request differ from the baseline's. `pins` and `recall` make it larger. */
+export type Saving = Strategy | "cap" | "window" | "pins" | "excluded";
+
+export const PARTS = ["system", "tools", "user", "assistant", "results", "summary", "pinned"] as const;
+export type Part = (typeof PARTS)[number];
+
+export type Stage = "explore" | "edit" | "test";
+
+/** One request in our own counts (o200k_base), except for `estimate`. */
+export interface RequestMeasure {
+  /** Adds up to `tokens`. */
+  parts: Record<Part, number>;
+  tokens: number;
+  /** The start that repeats the previous request, so that a warm cache can serve it. */
+  reused: number;
+  /** The same conversation with capped results and nothing folded. */
+  baseline: number;
+  baselineReused: number;
+  /** Adds up to `baseline - tokens`. */
+  saved: Partial<Record<Saving, number>>;
+  /** `tokens` in the provider's counts, anchored on the usage that it last reported. */
+  estimate: number;
+}
+
+export function inputTokens(usage: Usage): number {
+  return usage.input + usage.cacheRead + usage.cacheWrite;
+}

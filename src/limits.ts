@@ -1,0 +1,25 @@
+const MB = 1024 * 1024;
+
+/** Every limit of size, nesting and rate. docs/limits.md explains each. */
+export const LIMITS = {
+  /** A file that is read, edited, mentioned or pinned. */
+  fileBytes: 32 * MB,
+  /** What is kept of one command's or MCP tool's output. */
+  outputBytes: 16 * MB,
+  imageBytes: 5 * MB,
+  /** A message that the user types or pastes. */
+  messageBytes: 4 * MB,
+  importBytes: 512 * MB,
+  /** One line of an imported log. */
+  recordBytes: 64 * MB,
+  /** Depth of JSON from a model or a log, and of a parsed command. */
+  nesting: 64,
+  commandChars: 100_000,
+  callsPerReply: 64,
+  /** Sub-agents in one `delegate` call. They cannot delegate in turn. */
+  subAgents: 8,
+  backgroundCommands: 8,
+  /** What common agents send of one result, and so the baseline. */
+  baselineLines: 2000,
+  baselineBytes: 50 * 1024,
+} as const;
