@@ -1,0 +1,181 @@
+import * as l10n from "@vscode/l10n";
+import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
+import { isDeepStrictEqual } from "node:util";
+import type { Content, Image, ReplyPart, Source, ToolSpec } from "../conversation/content.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { Draft, FoldEvent, MarkEvent, ReplyEvent, RequestEvent, ResultEvent } from "../conversation/events.ts";
+import type { EventId, ModelInfo } from "../conversation/measures.ts";
+import { MESSAGE_TOKENS } from "./block.ts";
+import { Folder, type Summariser } from "./fold/folder.ts";
+import type { Policy } from "./policy.ts";
+import type { Request } from "./request.ts";
+import type { Shape, Shaper } from "./shaper.ts";
+import { View } from "./view.ts";
+
+/** Providers scale an image down to about this many tokens. */
+const IMAGE_TOKENS = 1200;
+const DIFF_TIMEOUT_MS = 40;
+
+export interface Prefix {
+  model: ModelInfo;
+  /** With the rules in it. */
+  system: string;
+  rules?: string;
+  tools: ToolSpec[];
+  /** Where tools are staged: the full list. */
+  allTools?: ToolSpec[];
+}
+
+export type Prepared = { fits: true; request: Request } | { fits: false; problem: string };
+
+/** The one way into a conversation and the one way out to a request, for live runs, sub-agents and replay. */
+export class Pipeline {
+  readonly conversation: Conversation;
+  readonly view: View;
+  policy: Policy;
+  readonly #shaper: Shaper;
+  readonly #folder: Folder;
+
+  constructor(conversation: Conversation, shaper: Shaper, policy: Policy) {
+    this.conversation = conversation;
+    this.view = new View(conversation.events);
+    this.policy = policy;
+    this.#shaper = shaper;
+    this.#folder = new Folder(conversation, this.view, shaper);
+  }
+
+  /** Call it before each request, and before the first message. It logs only a change. */
+  async setUp({ model, system, rules = "", tools, allTools = tools }: Prefix): Promise<void> {
+    // Through JSON, so that it compares equal to what a reloaded log holds.
+    const next = JSON.parse(JSON.stringify({ model, preset: this.policy.preset, system, tools })) as object;
+    const { setup } = this.view;
+    if (setup && isDeepStrictEqual({ ...setup, ...next }, setup)) return;
+    const tokens = {
+      system: (await this.#count(system)) + MESSAGE_TOKENS,
+      rules: await this.#count(rules),
+      tools: await this.#count(JSON.stringify(tools)),
+      allTools: await this.#count(JSON.stringify(allTools)),
+    };
+    this.conversation.append({ type: "setup", model, preset: this.policy.preset, system, tools, tokens, ...next });
+  }
+
+  async addUser(text: string): Promise<void> {
+    this.conversation.append({ type: "user", text, tokens: await this.#count(text) });
+  }
+
+  async addNote(text: string, shared?: boolean): Promise<void> {
+    this.conversation.append({ type: "note", text, shared, tokens: await this.#count(text) });
+  }
+
+  async addAttachment(label: string, text: string, source: Source): Promise<void> {
+    await this.#arrive(text, source, (content) => this.conversation.append({ type: "attachment", label, ...content }));
+  }
+
+  addImage(label: string, image: Image): void {
+    const size = { tokens: IMAGE_TOKENS, baselineTokens: IMAGE_TOKENS };
+    const text = `[Image: ${label}]`;
+    this.conversation.append({ type: "attachment", label, image, text, source: { kind: "other" }, ...size });
+  }
+
+  async addReply(reply: Omit<Draft<ReplyEvent>, "type" | "tokens">): Promise<ReplyEvent> {
+    return this.conversation.append({ type: "reply", ...reply, tokens: await this.countParts(reply.parts) });
+  }
+
+  /** Add one reply's results one after another. */
+  addResult(result: Omit<Draft<ResultEvent>, "type" | keyof Shape>): Promise<ResultEvent> {
+    return this.#arrive(result.text, result.source, (content) =>
+      this.conversation.append({ type: "result", ...result, ...content }),
+    );
+  }
+
+  /** Answers the calls that a stop or a crash left open. Nothing is run again. */
+  async closeOpenCalls(): Promise<void> {
+    for (const call of this.view.history.openCalls()) {
+      const text = "Interrupted, effects unknown.";
+      await this.addResult({
+        callId: call.id,
+        tool: call.name,
+        text,
+        source: { kind: "other" },
+        failure: "interrupted",
+      });
+    }
+  }
+
+  pinnedPaths(): string[] {
+    return [...this.view.history.pinnedFiles.values()].flatMap(([first]) => first?.event.path ?? []);
+  }
+
+  /** Pins a file, or brings its pin up to date. */
+  async pinFile(path: string, text: string): Promise<void> {
+    const versions = [...this.view.history.pinnedFiles.values()].find(([first]) => first?.event.path === path);
+    const [first, last] = [versions?.[0]?.event, versions?.at(-1)?.event];
+    if (last?.text === text) return;
+    const file = { type: "file", path, text, tokens: await this.#count(text) } as const;
+    if (!first || !last) return void this.conversation.append(file);
+    const options = { context: 2, timeout: DIFF_TIMEOUT_MS, headerOptions: OMIT_HEADERS };
+    const diff = createTwoFilesPatch(path, path, last.text, text, "", "", options) ?? `It now reads:\n${text}`;
+    this.conversation.append({ ...file, update: { of: first.id, diff, tokens: await this.#count(diff) } });
+  }
+
+  /** Throws, with the reason, where the request would not stay valid. */
+  mark(action: MarkEvent["action"], target: EventId): void {
+    const { entries, firstUser, latestUser } = this.view.history;
+    const entry = entries.get(target);
+    const isUndo = action === "restore" && this.conversation.events[target]?.type === "fold";
+    if (!entry && !isUndo) throw new Error(l10n.t("That is not a message of this conversation."));
+    if (entry?.event.type === "file" && (action === "pin" || action === "restore")) return;
+    if (action === "exclude" && (target === firstUser || target === latestUser)) {
+      throw new Error(l10n.t("Your first and latest messages are always sent. Edit the message instead."));
+    }
+    if (action === "exclude" && entry?.event.type === "reply" && entry.unit.entries.slice(1).some((e) => e.pinned)) {
+      throw new Error(l10n.t("One of this reply's results is pinned. Unpin it first."));
+    }
+    this.conversation.append({ type: "mark", action, target });
+  }
+
+  async editSummary(fold: EventId, text: string): Promise<void> {
+    if (text.trim() === "") throw new Error(l10n.t("A summary cannot be empty. Undo the fold instead."));
+    this.conversation.append({ type: "summary-edit", fold, text, tokens: await this.#count(text) });
+  }
+
+  /** Folds on demand: all but the newest turn, or up to and including `upTo`. Undefined where nothing was folded. */
+  foldNow(summarise: Summariser | undefined, upTo?: EventId): Promise<FoldEvent | undefined> {
+    return this.#folder.foldNow(this.policy, summarise, upTo);
+  }
+
+  /** Folds where that pays or must be. After an overflow error the request is smaller than the last, or does not fit. */
+  async prepare(summarise: Summariser | undefined, overflowed = false): Promise<Prepared> {
+    await this.closeOpenCalls();
+    const problem = await this.#folder.foldIfDue(this.policy, summarise, overflowed);
+    return problem === undefined ? { fits: true, request: this.view.request() } : { fits: false, problem };
+  }
+
+  /** Logs the request as it leaves. Send the one that this returns: a pin may have come in since `prepare`. */
+  send(): { request: Request; event: RequestEvent } {
+    const request = this.view.request();
+    return { request, event: this.conversation.append({ type: "request", measure: this.view.measure() }) };
+  }
+
+  countParts(parts: readonly ReplyPart[]): Promise<number> {
+    return this.#count(wireText(parts));
+  }
+
+  async #count(text: string): Promise<number> {
+    const [tokens = 0] = await this.#shaper.count([text]);
+    return tokens;
+  }
+
+  async #arrive<Logged>(text: string, source: Source, log: (content: Content) => Logged): Promise<Logged> {
+    for (;;) {
+      const id = this.conversation.nextId;
+      const shape = await this.#shaper.shape({ id, text, source, policy: this.policy, room: this.#folder.room() });
+      // Cuts name the id, which an event that came in meanwhile has taken.
+      if (id === this.conversation.nextId) return log({ text, source, ...shape });
+    }
+  }
+}
+
+function wireText(parts: readonly ReplyPart[]): string {
+  return parts.map((part) => (part.type === "call" ? `${part.name}\n${part.arguments}` : part.text)).join("\n");
+}
