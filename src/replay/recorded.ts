@@ -1,0 +1,25 @@
+import type { Usage } from "../conversation/measures.ts";
+
+export interface RecordedCall {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+export type RecordedMessage = { at?: number } & (
+  | { role: "user"; text: string }
+  | { role: "assistant"; text: string; calls: RecordedCall[]; usage?: Usage; model?: string }
+  | { role: "tool"; callId: string; text: string; failed?: boolean }
+  /** The agent's own summary of all that came before. */
+  | { role: "compaction"; text: string }
+);
+
+/** Another agent's run. Each result follows its call. */
+export interface RecordedRun {
+  messages: RecordedMessage[];
+  /** Its sub-agents' conversations. */
+  sidechains: RecordedMessage[][];
+  model?: string;
+  /** How many records were left out, by reason. */
+  skipped: Record<string, number>;
+}
