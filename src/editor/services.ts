@@ -1,0 +1,55 @@
+import type { Approval, Verdict } from "../agent/approval.ts";
+import type { Session } from "../agent/session.ts";
+import type { Settings } from "../agent/settings.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { EventId } from "../conversation/measures.ts";
+import type { Store } from "../conversation/store.ts";
+
+export type Ask = (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
+
+/** Who receives the user's code. */
+export interface Recipient {
+  model: string;
+  host: string;
+}
+
+export interface Destination extends Recipient {
+  /** The scripted demo, which sends nothing anywhere. */
+  scripted: boolean;
+  /** Present where another model writes the summaries. */
+  summary?: Recipient;
+}
+
+export interface AnalyzedLog {
+  /** What Tokenfold would have sent. It is not stored. */
+  conversation: Conversation;
+  /** Records that were not understood, by kind. */
+  skipped: Record<string, number>;
+}
+
+/** What the panel and the dashboard need from the rest of the extension. */
+export interface Services {
+  readonly store: Store;
+  /** The workspace's folders, as absolute paths. The first is a conversation's project. */
+  roots(): string[];
+  /** Throws, with the cause and the fix, where a setting is invalid or no model is set. */
+  settings(): Settings;
+  /** Undefined until a model is set. */
+  destination(): Destination | undefined;
+  /** Fires when `settings()` or `destination()` may have changed. */
+  onDidChangeSettings(listener: () => void): { dispose(): void };
+  openSession(conversation: Conversation, ask: Ask): Session;
+  /** Checks folder, trust and settings, and guides a first run. When false, the user has been told why. */
+  ensureReady(): Promise<boolean>;
+  pickModel(): Promise<void>;
+  /**
+   * Shows the edit in the diff view, with Accept and Reject in its title bar. It stays pending if the user closes
+   * the view, and may then be called again. Abort `signal` once the edit is answered elsewhere: the view closes.
+   */
+  reviewEdit(approval: Extract<Approval, { kind: "edit" }>, signal: AbortSignal): Promise<Verdict>;
+  /** Opens all that changed in the run which holds the event `from`. */
+  showRunChanges(conversation: Conversation, from: EventId): Promise<void>;
+  /** Asks what to restore, then takes files, conversation or both back to just before the event. */
+  restore(session: Session, eventId: EventId): Promise<void>;
+  analyzeLog(path: string, options: { signal: AbortSignal; onProgress(share: number): void }): Promise<AnalyzedLog>;
+}
