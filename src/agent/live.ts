@@ -1,0 +1,16 @@
+/** What happens between events. It is shown as it comes and never stored. */
+export type LiveUpdate =
+  | { type: "running"; running: boolean }
+  /** Part of the reply on its way. The `reply` event replaces all of them. */
+  | { type: "text" | "reasoning"; delta: string }
+  /** The attempt failed, so what it streamed is void. */
+  | { type: "discard" }
+  | { type: "wait"; until: number; reason: "rate-limit" | "retry" }
+  | { type: "summarising"; active: boolean }
+  /** The call's `result` event ends it. */
+  | { type: "tool-start"; callId: string; tool: string }
+  | { type: "tool-output"; callId: string; chunk: string }
+  /** All the messages that wait for the next turn. */
+  | { type: "queue"; messages: string[] }
+  /** A sub-agent, by its conversation's id, and the tool calls that it has made so far. */
+  | { type: "agent"; id: string; task: string; calls: number; running: boolean };
