@@ -1,0 +1,27 @@
+import type { Charge, Prices, Usage } from "../conversation/measures.ts";
+
+/** Prices are quoted per this many tokens. */
+export const PRICE_UNIT = 1_000_000;
+
+export interface Money {
+  amount: number;
+  currency: string;
+}
+
+/** Amounts by currency, which are never added to one another. Empty: unknown. */
+export type Amounts = Record<string, number>;
+
+/** What the provider says it charged, else the usage at its prices. Undefined where neither is known. */
+export function costOf({ usage, prices, billed }: Pick<Charge, "usage" | "prices" | "billed">): Money | undefined {
+  if (billed !== undefined) return { amount: billed, currency: prices?.currency ?? "USD" };
+  return prices && { amount: priceOf(usage, prices), currency: prices.currency };
+}
+
+export function priceOf(usage: Usage, prices: Prices): number {
+  const input = usage.input * prices.input + usage.cacheRead * prices.cacheRead + usage.cacheWrite * prices.cacheWrite;
+  return (input + usage.output * prices.output) / PRICE_UNIT;
+}
+
+export function addMoney(amounts: Amounts, money: Money | undefined): void {
+  if (money) amounts[money.currency] = (amounts[money.currency] ?? 0) + money.amount;
+}

@@ -1,0 +1,161 @@
+import { callsOf } from "../conversation/content.ts";
+import type { Event, ReplyEvent, ResultEvent, SetupEvent, SpendEvent } from "../conversation/events.ts";
+import type { Charge, EventId, RequestMeasure, Saving, Stage } from "../conversation/measures.ts";
+import { Baseline, type CacheOutcome, overhead, type Saved } from "./baseline.ts";
+import { addMoney, type Amounts, costOf } from "./cost.ts";
+import { addCall, type Call, noSpend, type Spend } from "./spend.ts";
+
+export type CallSource = "reply" | SpendEvent["source"];
+
+/** One model call. */
+export interface Row extends Call {
+  /** Its reply or spend event. */
+  id: EventId;
+  /** When the request left, or where that is not logged, when the call ended. */
+  at: number;
+  source: CallSource;
+  model: string;
+  /** For a reply: its request event. */
+  request?: EventId;
+  /** For a sub-agent: its conversation. */
+  agent?: string;
+  stage?: Stage;
+  measure?: RequestMeasure;
+  cache?: CacheOutcome;
+  /** The tools that the reply called, and the characters that they returned before any trimming. */
+  tools: string[];
+  resultLength: number;
+  saved: Saved[];
+}
+
+export interface Savings {
+  tokens: number;
+  money: Amounts;
+}
+
+export interface Totals extends Spend {
+  bySource: Partial<Record<CallSource, Spend>>;
+  byAgent: Record<string, Spend>;
+  /** Net of summaries and recalls, so it may be negative. `savedBy` adds up to it. */
+  saved: Savings;
+  savedBy: Partial<Record<Saving, Savings>>;
+  toolCalls: number;
+  failedToolCalls: number;
+}
+
+/** Every model call of a conversation and its sub-agents, as a pure function of the log. It follows the log. */
+export class Ledger {
+  readonly #events: readonly Event[];
+  #applied = 0;
+  readonly #rows: Row[] = [];
+  readonly #totals: Totals = {
+    ...noSpend(),
+    bySource: {},
+    byAgent: {},
+    saved: { tokens: 0, money: {} },
+    savedBy: {},
+    toolCalls: 0,
+    failedToolCalls: 0,
+  };
+  readonly #baselines = new Map<string | undefined, Baseline>();
+  #setup?: SetupEvent;
+  #lastReply?: Row;
+
+  constructor(events: readonly Event[]) {
+    this.#events = events;
+  }
+
+  /** A rewind takes no row away: what was spent stays spent. */
+  get rows(): readonly Row[] {
+    this.#catchUp();
+    return this.#rows;
+  }
+
+  /** The same object each time, brought up to date. */
+  get totals(): Readonly<Totals> {
+    this.#catchUp();
+    return this.#totals;
+  }
+
+  #catchUp(): void {
+    for (const event of this.#events.slice(this.#applied)) {
+      if (event.type === "setup") this.#setup = event;
+      else if (event.type === "reply") this.#addReply(event);
+      else if (event.type === "spend") this.#addSpend(event);
+      else if (event.type === "result") this.#addResult(event);
+    }
+    this.#applied = this.#events.length;
+  }
+
+  #addReply({ id, at, request, parts, stage, charge }: ReplyEvent): void {
+    const sent = this.#events[request];
+    const tools = callsOf(parts).map((call) => call.name);
+    const row: Row = { ...rowOf(id, at, "reply", charge), request, stage, tools };
+    if (sent?.type === "request") Object.assign(row, { at: sent.at, measure: sent.measure });
+    this.#totals.toolCalls += tools.length;
+    this.#lastReply = row;
+    this.#add(row, charge);
+  }
+
+  #addSpend({ id, at, source, charge, agent, measure }: SpendEvent): void {
+    // A sub-agent's call that was no request of its own is a summary.
+    const isSummary = source === "summary" || (source === "subagent" && !measure);
+    const row = { ...rowOf(id, at, source, charge), agent };
+    this.#add(isSummary ? { ...row, saved: overhead("summary", charge) } : { ...row, measure }, charge);
+  }
+
+  #addResult({ text, failure }: ResultEvent): void {
+    if (this.#lastReply) this.#lastReply.resultLength += text.length;
+    if (isFailedCall(failure)) this.#totals.failedToolCalls += 1;
+  }
+
+  #add(row: Row, charge: Charge): void {
+    if (row.measure) Object.assign(row, this.#compare(row, row.measure, charge));
+    this.#rows.push(row);
+    const totals = this.#totals;
+    addCall(totals, row);
+    addCall((totals.bySource[row.source] ??= noSpend()), row);
+    if (row.agent !== undefined) addCall((totals.byAgent[row.agent] ??= noSpend()), row);
+    for (const { saving, tokens, money } of row.saved) {
+      for (const savings of [totals.saved, (totals.savedBy[saving] ??= { tokens: 0, money: {} })]) {
+        savings.tokens += tokens;
+        if (row.cost && money !== undefined) addMoney(savings.money, { ...row.cost, amount: money });
+      }
+    }
+    // Known prices and nothing saved make zero, not unknown.
+    if (row.cost && charge.prices) addMoney(totals.saved.money, { ...row.cost, amount: 0 });
+  }
+
+  #compare({ at, agent, tools }: Row, measure: RequestMeasure, charge: Charge): Pick<Row, "saved" | "cache"> {
+    const baseline = this.#baselines.get(agent) ?? new Baseline();
+    this.#baselines.set(agent, baseline);
+    const onlyRecalls = tools.length > 0 && tools.every((tool) => tool === "recall");
+    return baseline.compare({
+      at,
+      measure,
+      charge,
+      onlyRecalls,
+      cacheLifetimeMs: this.#setup?.model.cache?.lifetimeMs,
+    });
+  }
+}
+
+/** A call that the user refused or stopped is no failure of the model's. */
+export function isFailedCall(failure: ResultEvent["failure"]): boolean {
+  return failure !== undefined && failure !== "denied" && failure !== "interrupted";
+}
+
+export function savedTokens({ saved }: Row): number {
+  return saved.reduce((total, { tokens }) => total + tokens, 0);
+}
+
+/** Undefined where prices are unknown. */
+export function savedMoney({ saved, cost }: Row): number | undefined {
+  if (!cost || saved.some(({ money }) => money === undefined)) return undefined;
+  return saved.reduce((total, { money = 0 }) => total + money, 0);
+}
+
+function rowOf(id: EventId, at: number, source: CallSource, charge: Charge): Row {
+  const { model, usage, estimated } = charge;
+  return { id, at, source, model, usage, estimated, cost: costOf(charge), tools: [], resultLength: 0, saved: [] };
+}
