@@ -19,6 +19,12 @@ export const LIMITS = {
   /** Sub-agents in one `delegate` call. They cannot delegate in turn. */
   subAgents: 8,
   backgroundCommands: 8,
+  /** A longer text's tokens are estimated from samples. */
+  countedChars: 2 * MB,
+  /** A longer file gets no outline. */
+  outlinedChars: 2 * MB,
+  /** The time that one `recall` may spend on its pattern. */
+  recallSearchMs: 2000,
   /** What common agents send of one result, and so the baseline. */
   baselineLines: 2000,
   baselineBytes: 50 * 1024,
