@@ -1,0 +1,100 @@
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import type { Arrival, Shape, Shaper } from "./shaper.ts";
+
+type Job = { texts: readonly string[] } | { arrival: Arrival };
+export type Question = { ticket: number; job: Job };
+export type Answer = { ticket: number } & ({ value: number[] | Shape } | { error: unknown });
+
+/** Works on the caller's thread, and loads the tokenizer at first use. */
+export function localShaper(assets: string): Shaper {
+  let loading: Promise<Shaper> | undefined;
+  const load = (): Promise<Shaper> =>
+    (loading ??= import("./trim/shape.ts").then(({ createShaper }) => createShaper(assets)));
+  return {
+    count: async (texts) => (await load()).count(texts),
+    shape: async (arrival) => (await load()).shape(arrival),
+  };
+}
+
+/** Works on a thread of its own, which starts at first use and never keeps an idle process alive. */
+export function workerShaper(assets: string): Shaper & { dispose(): void } {
+  return new WorkerShaper(assets);
+}
+
+interface Pending {
+  job: Job;
+  retried: boolean;
+  resolve(value: number[] | Shape): void;
+  reject(error: unknown): void;
+}
+
+class WorkerShaper implements Shaper {
+  readonly #assets: string;
+  readonly #pending = new Map<number, Pending>();
+  #worker?: Worker;
+  #tickets = 0;
+
+  constructor(assets: string) {
+    this.#assets = assets;
+  }
+
+  count(texts: readonly string[]): Promise<number[]> {
+    return this.#ask({ texts }) as Promise<number[]>;
+  }
+
+  shape(arrival: Arrival): Promise<Shape> {
+    return this.#ask({ arrival }) as Promise<Shape>;
+  }
+
+  dispose(): void {
+    void this.#worker?.terminate();
+    for (const pending of this.#abandon()) pending.reject(new Error("The token counter was closed."));
+  }
+
+  #ask(job: Job): Promise<number[] | Shape> {
+    return new Promise((resolve, reject) => this.#post({ job, retried: false, resolve, reject }));
+  }
+
+  #post(pending: Pending): void {
+    const worker = (this.#worker ??= this.#start());
+    const question: Question = { ticket: this.#tickets++, job: pending.job };
+    worker.postMessage(question);
+    this.#pending.set(question.ticket, pending);
+    worker.ref();
+  }
+
+  #start(): Worker {
+    const worker = new Worker(join(this.#assets, "worker.js"), { workerData: this.#assets, execArgv: [] });
+    let cause: unknown;
+    worker.on("message", (answer: Answer) => this.#settle(answer));
+    worker.on("error", (error) => (cause = error));
+    worker.on("exit", (code) => {
+      if (this.#worker === worker) this.#recover(cause ?? new Error(`The token counter exited with code ${code}.`));
+    });
+    return worker;
+  }
+
+  #settle(answer: Answer): void {
+    const pending = this.#pending.get(answer.ticket);
+    this.#pending.delete(answer.ticket);
+    if (this.#pending.size === 0) this.#worker?.unref();
+    if ("value" in answer) pending?.resolve(answer.value);
+    else pending?.reject(answer.error);
+  }
+
+  /** Each job gets one more try on a new thread, so that one which causes the crash cannot loop. */
+  #recover(cause: unknown): void {
+    for (const pending of this.#abandon()) {
+      if (pending.retried) pending.reject(cause);
+      else this.#post({ ...pending, retried: true });
+    }
+  }
+
+  #abandon(): Pending[] {
+    const jobs = [...this.#pending.values()];
+    this.#pending.clear();
+    this.#worker = undefined;
+    return jobs;
+  }
+}

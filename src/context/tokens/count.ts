@@ -1,0 +1,50 @@
+import o200k from "js-tiktoken/ranks/o200k_base";
+import { LIMITS } from "../../limits.ts";
+import { mergedLength, readRanks } from "./byte-pairs.ts";
+
+const PIECE = new RegExp(o200k.pat_str, "gu");
+/** Merging is quadratic in the length of one piece, so a long one is counted in slices. */
+const SLICE = /[^]{1,128}/gu;
+const SLICE_CHARS = 128;
+const CACHED_PIECES = 50_000;
+const SAMPLES = 256;
+const SAMPLE_CHARS = 2048;
+
+const ranks = readRanks(o200k.bpe_ranks);
+const merged = new Map<string, number>();
+
+/** Tokens in o200k_base, with special tokens taken as text. Above `LIMITS.countedChars` it is an estimate. */
+export function countTokens(text: string): number {
+  if (text.length > LIMITS.countedChars) return estimate(text);
+  let tokens = 0;
+  for (const piece of text.match(PIECE) ?? []) {
+    tokens += piece.length > SLICE_CHARS ? slicedTokens(piece) : pieceTokens(piece);
+  }
+  return tokens;
+}
+
+function slicedTokens(piece: string): number {
+  const pieces = (piece.match(SLICE) ?? []).flatMap((slice) => slice.match(PIECE) ?? []);
+  return pieces.reduce((tokens, part) => tokens + pieceTokens(part), 0);
+}
+
+function pieceTokens(piece: string): number {
+  if (Buffer.byteLength(piece) === piece.length && ranks.has(piece)) return 1;
+  const bytes = Buffer.from(piece).toString("latin1");
+  let tokens = ranks.has(bytes) ? 1 : merged.get(bytes);
+  if (tokens === undefined) {
+    if (merged.size >= CACHED_PIECES) merged.clear();
+    tokens = mergedLength(bytes, ranks);
+    merged.set(bytes, tokens);
+  }
+  return tokens;
+}
+
+function estimate(text: string): number {
+  let tokens = 0;
+  for (let sample = 0; sample < SAMPLES; sample++) {
+    const start = Math.floor((text.length * sample) / SAMPLES);
+    tokens += countTokens(text.slice(start, start + SAMPLE_CHARS));
+  }
+  return Math.ceil((tokens * text.length) / (SAMPLES * SAMPLE_CHARS));
+}

@@ -1,0 +1,49 @@
+import { LIMITS } from "../../limits.ts";
+import { cutMarker } from "../marker.ts";
+import type { Arrival } from "../shaper.ts";
+import { countTokens } from "../tokens/count.ts";
+import { countBreaks, firstNumber, sliceWhole, span } from "./lines.ts";
+
+/** A cut moves back to the end of a line unless that would lose more characters than this. */
+const SNAP_CHARS = 2000;
+
+/** The text as common agents send it: its first 2,000 lines or 50 KB. */
+export function baselineCap(arrival: Arrival): string {
+  const length = baselineLength(arrival.text);
+  return length < arrival.text.length ? cutAt(arrival, length) : arrival.text;
+}
+
+/** The longest start of the baseline that fits in `budget` tokens with its marker. */
+export function capTo(arrival: Arrival, budget: number): string {
+  const { text } = arrival;
+  const allowed = budget - countTokens(markerAt(arrival, 0));
+  let length = Math.min(baselineLength(text), text.length - 1);
+  for (;;) {
+    const capped = cutAt(arrival, length);
+    const tokens = countTokens(capped);
+    if (tokens <= budget) return capped;
+    if (length <= 0) return "";
+    length = Math.max(0, Math.floor(length * Math.min(0.95, allowed / tokens)));
+  }
+}
+
+function baselineLength(text: string): number {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(LIMITS.baselineBytes));
+  const lines = text.slice(0, read).split("\n", LIMITS.baselineLines);
+  return Math.min(read, lines.join("\n").length + 1);
+}
+
+function cutAt(arrival: Arrival, length: number): string {
+  const start = sliceWhole(arrival.text, 0, length);
+  const lineEnd = start.lastIndexOf("\n") + 1;
+  const kept = lineEnd > 0 && start.length - lineEnd <= SNAP_CHARS ? start.slice(0, lineEnd) : start;
+  return kept + markerAt(arrival, kept.length);
+}
+
+function markerAt({ id, text, source }: Arrival, position: number): string {
+  const kept = text.slice(0, position);
+  const first = firstNumber(source) + countBreaks(kept);
+  const last = first + countBreaks(text.slice(position, -1));
+  const column = position - kept.lastIndexOf("\n");
+  return cutMarker(span(first, last) + (column > 1 ? ` from column ${column}` : ""), id);
+}

@@ -1,0 +1,18 @@
+import { parentPort, workerData } from "node:worker_threads";
+import type { Answer, Question } from "./shapers.ts";
+import { createShaper } from "./trim/shape.ts";
+
+const shaper = createShaper(workerData as string);
+
+async function answer(question: Question): Promise<Answer> {
+  const { ticket, job } = question;
+  try {
+    return { ticket, value: await ("texts" in job ? shaper.count(job.texts) : shaper.shape(job.arrival)) };
+  } catch (error) {
+    return { ticket, error };
+  }
+}
+
+parentPort?.on("message", (question: Question) => {
+  void answer(question).then((reply) => parentPort?.postMessage(reply));
+});

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { type Tool, ToolError, type ToolOutput } from "../agent/tool.ts";
+import type { History } from "../context/history.ts";
+import type { MessageEvent } from "../conversation/events.ts";
+import type { EventId } from "../conversation/measures.ts";
+import { hitsIn } from "./recall/hits.ts";
+import { originalOf, type ReadAgent } from "./recall/original.ts";
+import { pageOf } from "./recall/page.ts";
+
+const position = z.number().optional();
+const schema = z.object({
+  id: position.describe("The number that a cut names. Leave it out to search the whole history."),
+  offset: position.describe("The first line."),
+  limit: position.describe("How many lines."),
+  column: position.describe("Where to start within the first line."),
+  pattern: z.string().optional().describe("A regular expression. Gives the lines that match, ignoring case."),
+});
+
+/** `readAgent` gives a sub-agent's events by its conversation's id. */
+export function recallTool(readAgent: ReadAgent): Tool<z.infer<typeof schema>> {
+  return {
+    name: "recall",
+    description: "Get cut text by id; no id searches all history.",
+    schema,
+    readOnly: true,
+    async run({ id, pattern, ...range }, { view, signal }): Promise<ToolOutput> {
+      const source = { kind: "recall", of: id } as const;
+      if (id !== undefined) {
+        const original = await originalOf(messageAt(view.history, id), readAgent);
+        return { source, text: pattern ? await hitsIn([original], pattern, range, signal) : pageOf(original, range) };
+      }
+      if (!pattern) throw new ToolError("Give an id, a pattern or both.", "bad-arguments");
+      const originals = await Promise.all(searchable(view.history).map((event) => originalOf(event, readAgent)));
+      return { source, text: await hitsIn(originals, pattern, { limit: range.limit }, signal) };
+    },
+  };
+}
+
+function messageAt(history: History, id: EventId): MessageEvent {
+  const entry = history.entries.get(id);
+  if (!entry) throw new ToolError(`No message has id ${id}. Use the number in a marker, or search without an id.`);
+  if (entry.excluded) throw new ToolError(`The user took ${id} out of the conversation.`, "denied");
+  return entry.event;
+}
+
+/** Newest first. Earlier recalls only repeat what is found anyway, and what the user took out stays out. */
+function searchable(history: History): MessageEvent[] {
+  return [...history.entries.values()]
+    .filter(({ event, excluded }) => !excluded && !(event.type === "result" && event.source.kind === "recall"))
+    .map(({ event }) => event)
+    .reverse();
+}

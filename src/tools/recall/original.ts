@@ -1,0 +1,62 @@
+import { isMessage } from "../../context/history.ts";
+import { firstNumber } from "../../context/trim/lines.ts";
+import type { ReplyPart } from "../../conversation/content.ts";
+import type { Event, MessageEvent } from "../../conversation/events.ts";
+import type { EventId } from "../../conversation/measures.ts";
+
+export type ReadAgent = (id: string) => Promise<readonly Event[]>;
+
+/** A message's full text, numbered as its cuts are. */
+export interface Original {
+  id: EventId;
+  label: string;
+  text: string;
+  firstNumber: number;
+}
+
+export async function originalOf(event: MessageEvent, readAgent: ReadAgent): Promise<Original> {
+  const source = "source" in event ? event.source : undefined;
+  const agents = source?.kind === "report" ? source.agents : [];
+  const transcripts = await Promise.all(agents.map((agent) => transcriptOf(agent, readAgent)));
+  const text = [textOf(event), ...transcripts].join("\n");
+  return { id: event.id, label: labelOf(event), text, firstNumber: source ? firstNumber(source) : 1 };
+}
+
+async function transcriptOf(agent: string, readAgent: ReadAgent): Promise<string> {
+  const heading = `--- sub-agent ${agent} ---`;
+  try {
+    const messages = (await readAgent(agent)).filter(isMessage);
+    return [heading, ...messages.map((message) => `[${labelOf(message)}]\n${textOf(message)}`)].join("\n");
+  } catch (error) {
+    return `${heading}\nIts transcript cannot be read: ${String(error)}`;
+  }
+}
+
+function labelOf(event: MessageEvent): string {
+  if (event.type === "file") return event.path;
+  if (event.type === "attachment") return event.label;
+  if (event.type !== "result") return event.type;
+  return event.source.kind === "read" ? event.source.path : event.tool;
+}
+
+function textOf(event: MessageEvent): string {
+  return event.type === "reply" ? event.parts.flatMap(partText).join("\n") : event.text;
+}
+
+function partText(part: ReplyPart): string[] {
+  if (part.type !== "call") return [part.text];
+  // A search would otherwise find the very call that asks for it.
+  return part.name === "recall" ? [] : [part.name, argumentsText(part.arguments)];
+}
+
+/** With strings unescaped, so that a written file has its own lines and can be quoted in an edit. */
+function argumentsText(json: string): string {
+  try {
+    const fields = Object.entries(JSON.parse(json) as object);
+    return fields
+      .map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+      .join("\n");
+  } catch {
+    return json;
+  }
+}

@@ -1,0 +1,42 @@
+import { ToolError } from "../../agent/tool.ts";
+import { cutMarker } from "../../context/marker.ts";
+import { sliceWhole, span } from "../../context/trim/lines.ts";
+import type { Original } from "./original.ts";
+
+export interface Range {
+  offset?: number;
+  limit?: number;
+  column?: number;
+}
+
+const DEFAULT_LINES = 200;
+/** In bytes, which follow tokens across scripts far better than characters do. */
+const PAGE_BYTES = 24_000;
+
+/** A header, the exact text of the range, and a marker that says where the next page starts. */
+export function pageOf({ id, label, text, firstNumber }: Original, range: Range): string {
+  const lines = text.split("\n");
+  const last = firstNumber + lines.length - 1;
+  const first = Math.max(firstNumber, Math.floor(range.offset ?? 1));
+  if (first > last) throw new ToolError(`${id} ends at line ${last}.`, "bad-arguments");
+  const limit = Math.max(1, Math.floor(range.limit ?? DEFAULT_LINES));
+  const skipped = Math.max(0, Math.floor(range.column ?? 1) - 1);
+  const length = lines[first - firstNumber]?.length ?? 0;
+  if (skipped > length) throw new ToolError(`Line ${first} ends at column ${length}.`, "bad-arguments");
+
+  const wanted = sliceWhole(lines.slice(first - firstNumber, first - firstNumber + limit).join("\n"), skipped);
+  const page = firstPage(wanted);
+  const end = first + page.split("\n").length - 1;
+  const header = `${label} ${span(first, end)} of ${last}`;
+  if (page.length < wanted.length && wanted[page.length] !== "\n") {
+    return `${header}\n${page}${cutMarker(`${span(end, last)} from column ${skipped + page.length + 1}`, id)}`;
+  }
+  return [header, page, ...(end < last ? [cutMarker(span(end + 1, last), id)] : [])].join("\n");
+}
+
+/** Whole lines, unless the first alone is too long. */
+function firstPage(text: string): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(PAGE_BYTES));
+  const lineEnd = read < text.length ? text.lastIndexOf("\n", read) : -1;
+  return text.slice(0, lineEnd < 0 ? read : lineEnd);
+}
