@@ -1,19 +1,21 @@
 // Bundles the extension, the command line, the worker and the panel into dist/, beside the files they load.
 import { rgPath } from "@vscode/ripgrep";
 import { build } from "esbuild";
-import { cpSync, existsSync, rmSync } from "node:fs";
-import { basename } from "node:path";
+import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { thirdPartyNotices } from "./notices.mjs";
 
 const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "bash"];
 const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
+const bundles = await Promise.all([
   build({
     entryPoints: present({ extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/worker.ts" }),
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,
+    metafile: true,
     splitting: true,
     platform: "node",
     format: "esm",
@@ -28,6 +30,7 @@ await Promise.all([
     entryPoints: present({ webview: "webview/main.tsx" }),
     outdir: "dist",
     bundle: true,
+    metafile: true,
     minify: true,
     format: "iife",
     loader: { ".ttf": "file" },
@@ -38,3 +41,7 @@ cpSync(rgPath, `dist/bin/${basename(rgPath)}`);
 for (const name of ["tree-sitter", ...GRAMMARS.map((grammar) => `tree-sitter-${grammar}`)]) {
   cpSync(`node_modules/@vscode/tree-sitter-wasm/wasm/${name}.wasm`, `dist/grammars/${name}.wasm`);
 }
+
+const metafiles = bundles.map((bundle) => bundle.metafile);
+const copied = ["node_modules/@vscode/tree-sitter-wasm", dirname(dirname(rgPath))];
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(metafiles, copied));

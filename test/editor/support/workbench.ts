@@ -1,0 +1,113 @@
+import type { FrameLocator, Page } from "playwright-core";
+import { vi } from "vitest";
+
+const THEMES = {
+  dark: { label: "Dark Modern", className: "vs-dark" },
+  light: { label: "Light Modern", className: "vs" },
+  "high-contrast": { label: "Dark High Contrast", className: "hc-black" },
+};
+
+/** Retries until `check` stops throwing, with patience enough for a loaded machine. */
+export function eventually<Result>(check: () => Result | Promise<Result>) {
+  return vi.waitFor(check, { timeout: 90_000, interval: 200 });
+}
+
+/** What a user does in the editor's own interface. */
+export class Workbench {
+  readonly page: Page;
+  /** The side panel, as long as it is the first webview opened. */
+  readonly panel: FrameLocator;
+  /** The webview opened last, such as the panel in an editor tab. */
+  readonly lastWebview: FrameLocator;
+
+  constructor(page: Page) {
+    this.page = page;
+    this.panel = page.locator("iframe.webview").first().contentFrame().frameLocator("#active-frame");
+    this.lastWebview = page.locator("iframe.webview").last().contentFrame().frameLocator("#active-frame");
+  }
+
+  /** The palette, a quick pick or an input box. */
+  get quickInput() {
+    return this.page.locator(".quick-input-widget");
+  }
+
+  notification(text: string | RegExp) {
+    return this.page.locator(".notification-list-item", { hasText: text }).first();
+  }
+
+  async ready() {
+    await this.page.locator('.activitybar [aria-label^="Tokenfold"]').first().waitFor();
+  }
+
+  /** Runs a command by its full title, such as "Tokenfold: Run Agent". */
+  async runCommand(title: string) {
+    const row = this.quickInput.locator(".monaco-list-row .label-name").getByText(title, { exact: true }).first();
+    // The palette lists what was registered when it opened, so a late command needs another look.
+    await eventually(async () => {
+      if (!(await this.quickInput.isVisible())) await this.page.locator(".command-center-center").click();
+      await this.quickInput.locator("input[type=text]").fill(`>${title}`, { timeout: 5000 });
+      await row.waitFor({ timeout: 5000 }).catch(async (error) => {
+        await this.page.keyboard.press("Escape");
+        throw error;
+      });
+    });
+    await row.click();
+  }
+
+  /** Answers the input box whose title or prompt holds `prompt`. */
+  async answer(prompt: string | RegExp, text: string) {
+    const input = this.quickInput.filter({ hasText: prompt }).locator("input:not([type=checkbox])");
+    await input.fill(text);
+    await input.press("Enter");
+  }
+
+  /** Chooses the quick pick's item that holds `text`. */
+  async pick(text: string | RegExp) {
+    await this.quickInput.locator(".monaco-list-row", { hasText: text }).first().click();
+  }
+
+  /** Starts a task from the palette. */
+  async runAgent(task: string) {
+    await this.runCommand("Tokenfold: Run Agent");
+    await this.answer("What should the agent do?", task);
+  }
+
+  async openFile(name: string) {
+    await this.page.locator(".command-center-center").click();
+    await this.quickInput.locator("input[type=text]").fill(name);
+    await this.pick(name);
+    await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+  }
+
+  async setTheme(theme: keyof typeof THEMES) {
+    const { label, className } = THEMES[theme];
+    await this.runCommand("Preferences: Color Theme");
+    await this.quickInput.getByPlaceholder(/Color Theme/).fill(label);
+    await this.pick(label);
+    await this.page.locator(`.monaco-workbench.${className}`).waitFor();
+  }
+
+  /** Drags the side bar's edge. */
+  async setPanelWidth(width: number) {
+    const box = await this.page.locator(".part.sidebar").boundingBox();
+    if (!box) throw new Error("The side bar is closed.");
+    const y = box.y + box.height / 2;
+    await this.page.mouse.move(box.x + box.width, y);
+    await this.page.mouse.down();
+    await this.page.mouse.move(box.x + width, y, { steps: 4 });
+    await this.page.mouse.up();
+  }
+
+  /** Reloads the window, which also restarts the extension host. */
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.runCommand("Developer: Reload Window")]);
+    await this.ready();
+  }
+
+  /** Writes test-results/<name>.png and returns its path. */
+  async screenshot(name: string, area: "window" | "panel" = "window") {
+    const path = `test-results/${name}.png`;
+    await (area === "panel" ? this.page.locator(".part.sidebar") : this.page).screenshot({ path });
+    return path;
+  }
+}
