@@ -25,6 +25,9 @@ export const LIMITS = {
   outlinedChars: 2 * MB,
   /** The time that one `recall` may spend on its pattern. */
   recallSearchMs: 2000,
+  /** What the panel shows of one text, and of a running command. The editor opens the rest. */
+  panelChars: 40_000,
+  liveOutputChars: 4000,
   /** What common agents send of one result, and so the baseline. */
   baselineLines: 2000,
   baselineBytes: 50 * 1024,
