@@ -1,0 +1,193 @@
+import * as l10n from "@vscode/l10n";
+import type { Input, Mention } from "../agent/input.ts";
+import type { Session } from "../agent/session.ts";
+import { View } from "../context/view.ts";
+import type { Image } from "../conversation/content.ts";
+import { Conversation } from "../conversation/conversation.ts";
+import type { StopEvent } from "../conversation/events.ts";
+import { Approvals } from "./panel/approvals.ts";
+import { LiveRun } from "./panel/live-run.ts";
+import { Signal } from "./panel/signal.ts";
+import type { Services } from "./services.ts";
+
+const CURRENT_KEY = "tokenfold.conversation";
+
+/** The workspace's state, which outlasts a window reload. */
+interface Memory {
+  get(key: string): unknown;
+  update(key: string, value: unknown): PromiseLike<void>;
+}
+
+export type Attachment = Mention | { kind: "image"; label: string; image: Image };
+
+interface ReadOnly {
+  conversation: Conversation;
+  view: View;
+  title: string;
+  /** It is the user's own conversation, which could not be opened for writing. */
+  canResume: boolean;
+}
+
+/** The window's current conversation and its run. It outlives any panel. */
+export class Chat {
+  readonly services: Services;
+  readonly approvals: Approvals;
+  /** What goes with the next message. */
+  attachments: readonly Attachment[] = [];
+  run?: LiveRun;
+  /** Shown in front of the window's own conversation, whose run goes on meanwhile. */
+  readOnly?: ReadOnly;
+  #session?: Session;
+  #reopened: Promise<void>;
+  readonly #memory: Memory;
+  readonly #changed = new Signal();
+  readonly #progressed = new Signal();
+
+  /** Fires when another conversation is shown, and when a run starts or ends. */
+  readonly onDidChange = this.#changed.on;
+  /** Fires on those changes and on every smaller one: an event, a streamed word, an approval, an attachment. */
+  readonly onDidProgress = this.#progressed.on;
+
+  constructor(services: Services, memory: Memory) {
+    this.services = services;
+    this.approvals = new Approvals(services, this.#progressed.fire);
+    this.#memory = memory;
+    this.onDidChange(this.#progressed.fire);
+    const id = memory.get(CURRENT_KEY);
+    // A conversation that is gone leaves an empty panel. The history says what is wrong with any other.
+    this.#reopened = typeof id === "string" ? this.#open(id).catch(() => undefined) : Promise.resolve();
+  }
+
+  /** The one that is shown. Undefined until the first message. */
+  get conversation(): Conversation | undefined {
+    return this.readOnly?.conversation ?? this.#session?.conversation;
+  }
+
+  get view(): View | undefined {
+    return this.readOnly?.view ?? this.#session?.pipeline.view;
+  }
+
+  /** Undefined where there is no conversation yet, or the one shown is read-only. */
+  get session(): Session | undefined {
+    return this.readOnly ? undefined : this.#session;
+  }
+
+  /** The id of the window's own conversation, whichever is shown. */
+  get currentId(): string | undefined {
+    return this.#session?.conversation.header.id;
+  }
+
+  /** Shows the window's own conversation, and starts one if there is none. */
+  async ensureSession(): Promise<Session> {
+    await this.#reopened;
+    this.leaveReadOnly();
+    if (this.#session) return this.#session;
+    const [project] = this.services.roots();
+    if (project === undefined) throw new Error(l10n.t("Open a folder first: Tokenfold works on the files in it."));
+    return this.#adopt(this.services.store.create(project));
+  }
+
+  /** Resolves when the run ends, or with undefined where the user has been told why it cannot start. */
+  async send(input: Input): Promise<StopEvent | undefined> {
+    if (!(await this.services.ensureReady())) return undefined;
+    const session = await this.ensureSession();
+    const attached = this.attachments;
+    const mentions = [...attached.filter((item) => item.kind !== "image"), ...(input.mentions ?? [])];
+    const images = attached.flatMap((item) => (item.kind === "image" ? { ...item.image, label: item.label } : []));
+    this.setAttachments([]);
+    try {
+      return await session.send({ text: input.text, mentions, images: [...images, ...(input.images ?? [])] });
+    } catch (error) {
+      this.setAttachments([...attached, ...this.attachments]);
+      throw error;
+    }
+  }
+
+  async stop(): Promise<void> {
+    await this.#session?.stop();
+  }
+
+  /** Stops the run and leaves its conversation. The next message starts another. */
+  async startNew(): Promise<void> {
+    await this.#reopened;
+    await this.#close();
+    this.readOnly = undefined;
+    this.#changed.fire();
+    await this.#memory.update(CURRENT_KEY, undefined);
+  }
+
+  async open(id: string): Promise<void> {
+    await this.#reopened;
+    if (id === this.currentId) this.leaveReadOnly();
+    else await this.#open(id);
+  }
+
+  showReadOnly(conversation: Conversation, title: string, canResume = false): void {
+    this.readOnly = { conversation, view: new View(conversation.events), title, canResume };
+    this.#changed.fire();
+  }
+
+  leaveReadOnly(): void {
+    if (!this.readOnly) return;
+    this.readOnly = undefined;
+    this.#changed.fire();
+  }
+
+  addMention(mention: Mention): void {
+    this.setAttachments([...this.attachments, mention]);
+  }
+
+  setAttachments(attachments: readonly Attachment[]): void {
+    this.attachments = attachments;
+    this.#progressed.fire();
+  }
+
+  dispose(): Promise<void> {
+    return this.#close();
+  }
+
+  async #open(id: string): Promise<void> {
+    const { store } = this.services;
+    let conversation: Conversation;
+    try {
+      conversation = await store.open(id);
+    } catch (error) {
+      // Another window may hold it, or the store may be read-only. It can still be read.
+      const { header, events } = await store.read(id);
+      return this.showReadOnly(new Conversation(header, events), (error as Error).message, true);
+    }
+    await this.#close();
+    this.readOnly = undefined;
+    this.#adopt(conversation);
+  }
+
+  #adopt(conversation: Conversation): Session {
+    const session = this.services.openSession(conversation, this.approvals.ask);
+    this.#session = session;
+    conversation.subscribe((event) => {
+      this.run?.logged(event);
+      this.#progressed.fire();
+    });
+    session.subscribe((live) => {
+      if (live.type === "running") {
+        this.run = live.running ? new LiveRun() : undefined;
+        this.#changed.fire();
+      } else {
+        this.run?.update(live);
+        this.#progressed.fire();
+      }
+    });
+    void this.#memory.update(CURRENT_KEY, conversation.header.id);
+    this.#changed.fire();
+    return session;
+  }
+
+  async #close(): Promise<void> {
+    const session = this.#session;
+    if (!session) return;
+    await session.dispose();
+    await this.services.store.close(session.conversation.header.id);
+    this.#session = undefined;
+    this.run = undefined;
+  }
+}

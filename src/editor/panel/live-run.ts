@@ -1,0 +1,57 @@
+import type { LiveUpdate } from "../../agent/live.ts";
+import type { Event } from "../../conversation/events.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Run } from "../../protocol.ts";
+
+/** What a run has shown that is not in the log yet. It lives in the host, so that a reloaded panel misses none of it. */
+export class LiveRun {
+  readonly startedAt = Date.now();
+  /** The reply on its way. It is replaced, not emptied, when another begins. */
+  stream = { text: "", reasoning: "" };
+  wait?: Run["wait"];
+  summarising = false;
+  queued: string[] = [];
+  /** By call id, for the calls that have started. */
+  readonly outputs = new Map<string, string>();
+  readonly agents = new Map<string, Extract<LiveUpdate, { type: "agent" }>>();
+
+  update(live: Exclude<LiveUpdate, { type: "running" }>): void {
+    switch (live.type) {
+      case "text":
+      case "reasoning":
+        this.stream[live.type] += live.delta;
+        this.wait = undefined;
+        break;
+      case "discard":
+        this.stream = { text: "", reasoning: "" };
+        break;
+      case "wait":
+        this.wait = { until: live.until, reason: live.reason };
+        break;
+      case "summarising":
+        this.summarising = live.active;
+        break;
+      case "tool-start":
+        this.outputs.set(live.callId, "");
+        break;
+      case "tool-output": {
+        const output = (this.outputs.get(live.callId) ?? "") + live.chunk;
+        this.outputs.set(live.callId, output.slice(-LIMITS.liveOutputChars));
+        break;
+      }
+      case "queue":
+        this.queued = live.messages;
+        break;
+      case "agent":
+        this.agents.set(live.id, live);
+    }
+  }
+
+  /** Drops what the event has taken over. */
+  logged(event: Event): void {
+    if (event.type === "reply") this.update({ type: "discard" });
+    if (event.type !== "result") return;
+    this.outputs.delete(event.callId);
+    if (event.source.kind === "report") for (const id of event.source.agents) this.agents.delete(id);
+  }
+}

@@ -1,0 +1,177 @@
+import type { Verdict } from "../agent/approval.ts";
+import type { BlockState } from "../context/block.ts";
+import type { FileChange, Image, Source } from "../conversation/content.ts";
+import type { Failure, FoldEvent, ReplyEvent, StopReason } from "../conversation/events.ts";
+import type { EventId } from "../conversation/measures.ts";
+
+export type Tab = "chat" | "tokens" | "history";
+
+/** What the page is given before its script runs. */
+export interface Boot {
+  language: string;
+  bundle: Record<string, string>;
+  imageBytes: number;
+}
+
+/** How the next request holds a message. */
+export interface Sending {
+  id: EventId;
+  state: BlockState;
+  /** In the next request, and in full. */
+  tokens: number;
+  fullTokens: number;
+}
+
+/** The start of a text, and whether there is more. */
+export interface Excerpt {
+  text: string;
+  cut: boolean;
+}
+
+export interface CallLabel {
+  tool: string;
+  /** The path, pattern or command. */
+  subject: string;
+}
+
+export interface AgentLine {
+  /** Its conversation's id. */
+  id: string;
+  task: string;
+  status: string;
+  calls?: number;
+  tokens: number;
+  cost?: { amount: number; currency: string };
+}
+
+interface Message {
+  id: EventId;
+  sending: Sending;
+}
+
+export type Row =
+  | (Message & { kind: "user"; body: Excerpt })
+  | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"] })
+  | (Message & { kind: "context"; origin: "mention" | "image" | "file" | "note"; label: string })
+  | (Message &
+      CallLabel & {
+        kind: "tool";
+        source: Source["kind"];
+        /** The reply that made the call. */
+        call?: Sending;
+        failure?: Failure;
+        exitCode?: number;
+        lines?: { added: number; removed: number };
+        agents: AgentLine[];
+      })
+  | ({ kind: "fold"; id: EventId; messages: number; undone: boolean; summary?: string; editable: boolean } & Pick<
+      FoldEvent,
+      "reason" | "depth" | "before" | "after"
+    >)
+  | { kind: "notice"; id: EventId; text: string; warning: boolean }
+  | { kind: "stop"; id: EventId; reason: StopReason; text: string; changedFiles: boolean; isLatest: boolean };
+
+export type RowOf<Kind extends Row["kind"]> = Extract<Row, { kind: Kind }>;
+
+/** What a row shows once it is opened. */
+export interface Detail {
+  id: EventId;
+  body: Excerpt;
+  arguments?: Excerpt;
+  changes?: FileChange[];
+  image?: Image;
+}
+
+export type ApprovalCard = { id: number; canAlways: boolean } & (
+  | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt }
+  | { kind: "command"; command: string; rules: string[] }
+  | { kind: "secret"; path: string }
+  | { kind: "mcp"; server: string; tool: string; arguments: string }
+  | { kind: "cap"; text: string }
+);
+
+export interface Recipient {
+  model: string;
+  host: string;
+}
+
+/** The window's state, apart from any run. */
+export interface Status {
+  /** What must be set right before a task can run. */
+  obstacle?: "no-folder" | "untrusted" | "no-model";
+  destination?: Recipient & { scripted: boolean; summary?: Recipient };
+  /** Present where the conversation can only be read. */
+  readOnly?: { title: string; canResume: boolean };
+  mode: "act" | "plan";
+  /** The labels of what goes with the next message. */
+  attachments: string[];
+}
+
+export interface Run {
+  startedAt: number;
+  wait?: { until: number; reason: "rate-limit" | "retry" };
+  summarising: boolean;
+  /** Calls without a result yet, and the end of what each has printed. */
+  calls: (CallLabel & { id: string; started: boolean; output: string })[];
+  agents: AgentLine[];
+  queued: string[];
+}
+
+export interface Suggestion {
+  kind: "file" | "folder" | "selection" | "problems";
+  /** What follows the `@`. */
+  name: string;
+}
+
+export interface HistoryItem {
+  id: string;
+  title: string;
+  project: string;
+  updatedAt: number;
+  current: boolean;
+}
+
+export type ChatUpdate =
+  | { type: "status"; status: Status }
+  /** A new `epoch` voids all earlier rows. `rows` are only those that are watched and have changed. */
+  | { type: "rows"; epoch: number; count: number; rows: [index: number, row: Row][] }
+  | { type: "run"; run?: Run }
+  /** The reply on its way: keep the first `from` characters, then add `text`. */
+  | { type: "stream"; channel: "text" | "reasoning"; from: number; text: string }
+  | { type: "approvals"; approvals: ApprovalCard[] }
+  | { type: "detail"; detail: Detail }
+  | { type: "suggestions"; query: string; suggestions: Suggestion[] }
+  | { type: "conversations"; query: string; items: HistoryItem[] }
+  | { type: "showTab"; tab: Tab }
+  | { type: "showRow"; index: number }
+  /** A message that could not be sent goes back to the composer. */
+  | { type: "unsent"; text: string }
+  | { type: "problem"; text: string };
+
+/** What the transcript asks of the host's presenter. */
+export type TranscriptAction =
+  | { type: "watchRows"; from: number; to: number }
+  | { type: "findRow"; id: EventId }
+  | { type: "loadDetail"; id: EventId };
+
+export type ChatCommand =
+  | { type: "send"; text: string }
+  | { type: "stop" | "continue" | "newChat" | "leaveReadOnly" | "resumeHere" }
+  | { type: "pickModel" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" }
+  | { type: "setMode"; mode: Status["mode"] }
+  | { type: "markMessage"; action: "pin" | "unpin" | "exclude" | "restore"; id: EventId }
+  | { type: "resend"; id: EventId; text: string }
+  | { type: "retry" | "restoreCheckpoint" | "showChanges" | "openText" | "copyMessage"; id: EventId }
+  | { type: "openAgent"; id: string; task: string }
+  | { type: "answer"; id: number; verdict: Verdict }
+  | { type: "reviewEdit"; id: number }
+  | { type: "copy"; text: string }
+  | { type: "suggest"; query: string }
+  | { type: "attachImage"; label: string; image: Image }
+  | { type: "detach"; index: number }
+  | { type: "listConversations"; query: string }
+  | { type: "openConversation" | "deleteConversation"; id: string }
+  | { type: "renameConversation"; id: string; title: string };
+
+/** `ready` says that the page has loaded, or loaded again, and holds nothing. */
+export type ChatAction = { type: "ready" } | TranscriptAction | ChatCommand;

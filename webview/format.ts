@@ -1,0 +1,39 @@
+import * as l10n from "@vscode/l10n";
+import { boot } from "./host.ts";
+
+const whole = new Intl.NumberFormat(boot.language, { maximumFractionDigits: 0 });
+// Token counts go by thousands in every language, as on providers' price lists.
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const percent = new Intl.NumberFormat(boot.language, { style: "percent" });
+const dateTime = new Intl.DateTimeFormat(boot.language, { dateStyle: "medium", timeStyle: "short" });
+
+/** 12,345 */
+export function formatCount(count: number): string {
+  return whole.format(count);
+}
+
+/** 12.3K */
+export function formatTokens(tokens: number): string {
+  return compact.format(Math.round(tokens));
+}
+
+/** Takes a share of 1. */
+export function formatPercent(share: number): string {
+  return percent.format(share);
+}
+
+/** Keeps two significant digits of amounts below a cent. */
+export function formatMoney(amount: number, currency: string): string {
+  const digits = amount !== 0 && Math.abs(amount) < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  if (!/^[a-z]{3}$/i.test(currency)) return `${amount.toLocaleString(boot.language, digits)} ${currency}`;
+  return amount.toLocaleString(boot.language, { style: "currency", currency, ...digits });
+}
+
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  return seconds < 60 ? l10n.t("{0}s", seconds) : l10n.t("{0}m {1}s", Math.floor(seconds / 60), seconds % 60);
+}
+
+export function formatDateTime(time: number): string {
+  return dateTime.format(time);
+}
