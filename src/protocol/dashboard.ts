@@ -1,0 +1,103 @@
+import type { BlockState } from "../context/block.ts";
+import type { FoldEvent, FoldingEvent, MarkEvent } from "../conversation/events.ts";
+import type { EventId, Part, Saving, Stage, Usage } from "../conversation/measures.ts";
+import type { Finding } from "../usage/advisor/finding.ts";
+import type { Amounts, Money } from "../usage/cost.ts";
+import type { Figures } from "../usage/figures.ts";
+import type { CallSource } from "../usage/ledger.ts";
+import type { Spend } from "../usage/spend.ts";
+import type { RunReport, Spending } from "../usage/spending.ts";
+import type { Point } from "../usage/timeline.ts";
+
+export type { Amounts, CallSource, Figures, Finding, Money, Part, Point, RunReport, Saving, Spend, Spending, Stage };
+
+/** What an analysed log says about itself. */
+export interface Analysis {
+  /** As its agent recorded it. Absent where it recorded none. */
+  recorded?: Usage;
+  skipped: Record<string, number>;
+}
+
+export interface Overview {
+  figures: Figures;
+  /** The next request against the model's window. Absent until a model is set up. */
+  window?: { used: number; size: number };
+  tokensPerMinute?: number;
+  readOnly: boolean;
+  analysis?: Analysis;
+}
+
+export interface HeavyResult {
+  id: EventId;
+  label: string;
+  /** Its size in each request that carried it, added up. */
+  carried: number;
+  requests: number;
+  isCut: boolean;
+}
+
+export interface WindowBlock {
+  id: EventId;
+  label: string;
+  kind: "message" | "file" | "summary";
+  state: BlockState;
+  tokens: number;
+  /** Whether there is an original to show beside it. */
+  isCut: boolean;
+  canExclude: boolean;
+}
+
+/** Something that every request carries. */
+export interface Standing {
+  label: string;
+  tokens: number;
+  /** Per request, from the cache where the model has one. */
+  cost?: Money;
+}
+
+export interface NextRequest {
+  /** In the provider's counts. All other sizes here are in ours. */
+  estimate: number;
+  contextWindow: number;
+  prefixTokens: number;
+  /** Absent where the model is not known to have a cache. */
+  cache?: { warmUntil: number };
+  /** Of its input. */
+  cost?: { warm: Money; cold: Money };
+  rules?: Standing;
+  pins: (Standing & { id: EventId })[];
+  /** Messages that the user took out and that have no block. */
+  excluded: { id: EventId; label: string }[];
+  folding: FoldingEvent["mode"];
+  lastFold?: Pick<FoldEvent, "id" | "depth" | "before" | "after">;
+}
+
+export type DashboardUpdate =
+  | { type: "dashboard/overview"; overview: Overview }
+  /** The panel keeps its first `keep` items and appends these. */
+  | { type: "dashboard/points"; keep: number; items: Point[] }
+  | { type: "dashboard/blocks"; keep: number; items: WindowBlock[] }
+  | { type: "dashboard/heaviest"; heaviest: HeavyResult[] }
+  | { type: "dashboard/findings"; findings: Finding[] }
+  | { type: "dashboard/next"; next?: NextRequest }
+  | { type: "dashboard/summary"; summary?: { fold: EventId; text: string } }
+  | { type: "dashboard/spending"; spending: Spending }
+  | { type: "dashboard/comparison"; runs: RunReport[] };
+
+export type DashboardAction =
+  /** While `details` is false the host sends only the overview and the latest points. */
+  | { type: "dashboard/watch"; details: boolean }
+  | { type: "dashboard/mark"; action: MarkEvent["action"]; id: EventId }
+  | { type: "dashboard/fold"; upTo?: EventId }
+  | { type: "dashboard/set-folding"; mode: FoldingEvent["mode"] }
+  | { type: "dashboard/edit-summary"; fold: EventId; text: string }
+  | { type: "dashboard/pin-file" }
+  | { type: "dashboard/fix"; rule: Finding["rule"] }
+  /** The request that the reply `id` answered, or without an id the next one. */
+  | { type: "dashboard/open-request"; id?: EventId }
+  | { type: "dashboard/open-trim"; id: EventId }
+  | { type: "dashboard/open-agent"; agent: string }
+  | { type: "dashboard/export" }
+  | { type: "dashboard/set-prices" }
+  | { type: "dashboard/load-spending" }
+  | { type: "dashboard/compare"; conversations: string[] };

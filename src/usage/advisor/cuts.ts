@@ -1,0 +1,160 @@
+import * as l10n from "@vscode/l10n";
+import { callsOf } from "../../conversation/content.ts";
+import type { ReplyEvent, ResultEvent } from "../../conversation/events.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import { isFailedCall } from "../ledger.ts";
+import type { Advice, Facts } from "./finding.ts";
+
+const LEAST_FAILURES = 3;
+/** How many of a file's latest reads an edit may draw on. */
+const RECENT_READS = 4;
+const LEAST_READS_OF_A_LOOP = 3;
+
+export function failuresAfterTrimming({ events, choices }: Facts): Advice | undefined {
+  const afterCut = { calls: 0, failed: 0 };
+  const otherwise = { calls: 0, failed: 0 };
+  let seen: ResultEvent | undefined;
+  let arrived: ResultEvent | undefined;
+  let culprit: ResultEvent | undefined;
+  for (const event of events) {
+    if (event.type === "reply") [seen, arrived] = [arrived, undefined];
+    if (event.type !== "result") continue;
+    const group = seen ? afterCut : otherwise;
+    group.calls += 1;
+    // Tests that fail are the work itself, not a call that went wrong.
+    if (isFailedCall(event.failure) && event.source.kind !== "command") {
+      group.failed += 1;
+      culprit = seen ?? culprit;
+    }
+    if (event.trim?.partial && event.trim.strategy !== "cap") arrived = event;
+  }
+  const rateOf = ({ calls, failed }: typeof afterCut): number => failed / Math.max(1, calls);
+  const isWorse = afterCut.failed >= LEAST_FAILURES && rateOf(afterCut) >= Math.max(0.25, 2 * rateOf(otherwise));
+  if (!culprit?.trim || !isWorse) return undefined;
+  const name = culprit.source.kind === "read" ? "fileTokens" : "resultTokens";
+  // A file is sent whole or as an outline, so only a limit above its size helps.
+  const tokens = roundUp(name === "fileTokens" ? culprit.tokens : Math.min(culprit.tokens, 4 * culprit.trim.tokens));
+  if (tokens <= choices[name]) return undefined;
+  return {
+    title: l10n.t("More calls fail after trimming"),
+    evidence: l10n.t(
+      "{0} of {1} calls failed right after a trimmed result, against {2} of {3} otherwise.",
+      afterCut.failed,
+      afterCut.calls,
+      otherwise.failed,
+      otherwise.calls,
+    ),
+    message: culprit.id,
+    fix: { kind: "limit", name, tokens },
+  };
+}
+
+export function tokenLimit(facts: Facts): Advice | undefined {
+  return cappedResult(facts) ?? cutReply(facts);
+}
+
+function cappedResult({ events, choices }: Facts): Advice | undefined {
+  const result = events.findLast((event) => event.type === "result" && event.trim?.strategy === "cap");
+  if (result?.type !== "result" || !result.trim) return undefined;
+  const lackedRoom = result.trim.tokens < result.baselineTokens;
+  const isSolved = lackedRoom
+    ? events.some((event) => event.type === "fold" && event.id > result.id)
+    : choices.preset !== "off";
+  if (isSolved) return undefined;
+  return {
+    title: l10n.t("A result hit the token limit"),
+    evidence: l10n.t(
+      "{0} returned {1} tokens, and only {2} were sent.",
+      result.tool,
+      result.tokens.toLocaleString(),
+      result.trim.tokens.toLocaleString(),
+    ),
+    message: result.id,
+    fix: lackedRoom ? { kind: "fold" } : { kind: "preset", preset: "balanced" },
+  };
+}
+
+function cutReply({ events, choices }: Facts): Advice | undefined {
+  const reply = events.findLast((event) => event.type === "reply" && event.finish === "length");
+  const setup = events.findLast((event) => event.type === "setup" && reply && event.id < reply.id);
+  if (!reply || setup?.type !== "setup") return undefined;
+  const { maxOutput, contextWindow } = setup.model;
+  const tokens = Math.min(2 * maxOutput, Math.floor(contextWindow / 2));
+  if (tokens <= Math.max(maxOutput, choices.maxOutput ?? 0)) return undefined;
+  return {
+    title: l10n.t("A reply hit the token limit"),
+    evidence: l10n.t("It was cut off at the output limit of {0} tokens.", maxOutput.toLocaleString()),
+    message: reply.id,
+    fix: { kind: "limit", name: "maxOutput", tokens },
+  };
+}
+
+export function editOnCutText({ events, pinnedPaths }: Facts): Advice | undefined {
+  const reads = new Map<string, { result: ResultEvent; reply: EventId }[]>();
+  const folded = new Set<EventId>();
+  let reply: ReplyEvent | undefined;
+  let advice: Advice | undefined;
+  for (const event of events) {
+    if (event.type === "fold") {
+      for (const id of [...event.removed, ...event.stubs.flatMap((stub) => ("text" in stub ? stub.target : []))]) {
+        folded.add(id);
+      }
+    } else if (event.type === "reply") {
+      reply = event;
+    } else if (event.type === "result" && event.source.kind === "read") {
+      const path = plainPath(event.source.path);
+      reads.set(path, [...(reads.get(path) ?? []).slice(1 - RECENT_READS), { result: event, reply: reply?.id ?? -1 }]);
+    } else if (event.type === "result" && event.failure === "no-match") {
+      const path = editedPath(event, reply);
+      const recent = reads.get(path) ?? [];
+      const isCut = (read: (typeof recent)[number]): boolean =>
+        read.result.trim?.partial === true || folded.has(read.result.id) || folded.has(read.reply);
+      if (recent.length === 0 || !recent.every(isCut) || pinnedPaths.has(path)) continue;
+      advice = {
+        title: l10n.t("An edit failed on text that was cut"),
+        evidence: l10n.t("The edit did not match {0}, which the model saw only trimmed or folded.", path),
+        message: event.id,
+        fix: { kind: "pin-file", path },
+      };
+    }
+  }
+  return advice;
+}
+
+export function rereadLoop({ events, pinnedPaths }: Facts): Advice | undefined {
+  const reads = new Map<string, { text: string; count: number }>();
+  let advice: Advice | undefined;
+  for (const event of events) {
+    if (event.type !== "result" || event.source.kind !== "read" || event.failure) continue;
+    const path = plainPath(event.source.path);
+    const place = `${event.source.firstLine}:${path}`;
+    const earlier = reads.get(place);
+    const count = earlier?.text === event.text ? earlier.count + 1 : 1;
+    reads.set(place, { text: event.text, count });
+    if (count < LEAST_READS_OF_A_LOOP || pinnedPaths.has(path)) continue;
+    advice = {
+      title: l10n.t("The same text is read again and again"),
+      evidence: l10n.t("{0} was read {1} times without having changed.", path, count),
+      message: event.id,
+      fix: { kind: "pin-file", path },
+    };
+  }
+  return advice;
+}
+
+function editedPath({ callId }: ResultEvent, reply: ReplyEvent | undefined): string {
+  const call = callsOf(reply?.parts ?? []).find(({ id }) => id === callId);
+  try {
+    return plainPath((JSON.parse(call?.arguments ?? "") as { path: string }).path);
+  } catch {
+    return "";
+  }
+}
+
+function plainPath(path: string): string {
+  return path.replaceAll("\\", "/").replace(/^\.\//, "");
+}
+
+function roundUp(tokens: number): number {
+  return Math.ceil(tokens / 1000) * 1000;
+}

@@ -1,0 +1,66 @@
+import * as l10n from "@vscode/l10n";
+import { inputTokens } from "../../conversation/measures.ts";
+import type { Row } from "../ledger.ts";
+import { totalTokens } from "../spend.ts";
+import { tokensPerMinute } from "../timeline.ts";
+import type { Advice, Facts, Fix } from "./finding.ts";
+
+/** The pace to keep, as a share of the one that was refused. */
+const SAFE_PACE = 0.8;
+const LEAST_MISSES = 3;
+const LEAST_SHARE_MISSED = 0.2;
+
+export function rateLimit({ events, ledger: { rows }, choices }: Facts): Advice | undefined {
+  const notices = events.filter((event) => event.type === "notice" && event.kind === "rate-limit");
+  const last = notices.at(-1);
+  if (!last) return undefined;
+  const index = rows.findLastIndex((row) => row.id < last.id);
+  const pace = tokensPerMinute(rows, index);
+  const tokens = Math.floor((pace * SAFE_PACE) / 1000) * 1000;
+  const request = rows[index];
+  // Pacing helps only where a minute holds several requests; otherwise they must be smaller.
+  const canPace = request !== undefined && tokens >= 2 * totalTokens(request.usage);
+  if (canPace ? (choices.tokensPerMinute ?? Infinity) <= tokens : choices.preset === "lean") return undefined;
+  return {
+    title: l10n.t("The provider is rate limiting you"),
+    evidence: l10n.t(
+      "Requests refused: {0}. The minute before the last one used {1} tokens.",
+      notices.length,
+      pace.toLocaleString(),
+    ),
+    message: last.id,
+    fix: canPace ? { kind: "limit", name: "tokensPerMinute", tokens } : { kind: "preset", preset: "lean" },
+  };
+}
+
+export function cacheMisses({ events, ledger, choices }: Facts): Advice | undefined {
+  const model = events.findLast((event) => event.type === "setup")?.model;
+  if (!model?.cache) return undefined;
+  const requests = ledger.rows.filter((row) => row.source === "reply" && row.model === model.id && !row.estimated);
+  const restaged = choices.strategies.has("stages") ? requests.filter(changedTools) : [];
+  const blamesStages = restaged.length >= LEAST_MISSES;
+  const misses = blamesStages ? restaged : requests.filter((row) => row.cache === "miss");
+  if (misses.length < LEAST_MISSES) return undefined;
+  if (!blamesStages && (misses.length < requests.length * LEAST_SHARE_MISSED || choices.preset === "lean")) {
+    return undefined;
+  }
+  const tokens = misses.reduce((total, row) => total + inputTokens(row.usage), 0).toLocaleString();
+  const fix: Fix = blamesStages ? { kind: "switch-off", strategy: "stages" } : { kind: "preset", preset: "lean" };
+  return {
+    title: l10n.t("Requests miss the cache"),
+    evidence: blamesStages
+      ? l10n.t("The tool list changed {0} times, so {1} tokens were sent at full price.", misses.length, tokens)
+      : l10n.t(
+          "{0} of {1} requests repeated the one before, yet their {2} tokens were mostly billed as new. Smaller requests make a miss cheaper.",
+          misses.length,
+          requests.length,
+          tokens,
+        ),
+    message: misses.at(-1)?.id,
+    fix,
+  };
+}
+
+function changedTools({ measure }: Row): boolean {
+  return measure !== undefined && measure.reused === 0 && measure.baselineReused > 0;
+}

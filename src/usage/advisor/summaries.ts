@@ -1,0 +1,65 @@
+import * as l10n from "@vscode/l10n";
+import type { Advice, Facts } from "./finding.ts";
+
+/** How much of a request is read, and quoted by the fix. */
+const GOAL_CHARS = 600;
+/** Fewer keywords, as in "go on", state no goal. */
+const LEAST_KEYWORDS = 3;
+const LEAST_SHARE_KEPT = 0.2;
+/** A summary is paid for at once and pays back with each later request. */
+const REQUESTS_TO_PAY_BACK = 10;
+const HAN = /\p{Script=Han}/u;
+
+export function goalMissing({ events }: Facts): Advice | undefined {
+  const fold = events.findLast((event) => event.type === "fold" && event.summary);
+  if (fold?.type !== "fold" || fold.depth !== "summary" || !fold.summary) return undefined;
+  const edit = events.findLast((event) => event.type === "summary-edit" && event.fold === fold.id);
+  const summary = edit?.type === "summary-edit" ? edit.text : fold.summary.text;
+  const request = events.findLast(
+    (event) => event.type === "user" && event.id < fold.id && keywordsOf(event.text).length >= LEAST_KEYWORDS,
+  );
+  if (request?.type !== "user") return undefined;
+  const goal = request.text.slice(0, GOAL_CHARS).replace(/\p{Surrogate}$/u, "");
+  // Words cannot be matched across languages.
+  if (HAN.test(goal) !== HAN.test(summary)) return undefined;
+  const keywords = keywordsOf(goal);
+  const kept = keywords.filter((word) => summary.toLowerCase().includes(word)).length;
+  if (kept >= keywords.length * LEAST_SHARE_KEPT) return undefined;
+  return {
+    title: l10n.t("The summary misses the goal"),
+    evidence: l10n.t("It has {0} of the {1} keywords in your request.", kept, keywords.length),
+    message: request.id,
+    fix: { kind: "edit-summary", fold: fold.id, text: `${summary}\n\nGoal, in the user's words: ${goal}` },
+  };
+}
+
+export function costlySummaries({ ledger, choices }: Facts): Advice | undefined {
+  const { rows, totals } = ledger;
+  const first = rows.findIndex((row) => row.source === "summary");
+  const net = totals.savedBy.summary;
+  if (first < 0 || !net || !choices.strategies.has("summary")) return undefined;
+  const requests = rows.slice(first).filter((row) => row.source === "reply").length;
+  const last = rows.findLastIndex((row) => row.source === "summary");
+  const sinceLast = rows.slice(last).filter((row) => row.source === "reply").length;
+  const calls = totals.bySource.summary?.calls ?? 0;
+  // A fresh summary has had no time to pay back, unless summaries keep coming faster than they could.
+  const hadTime = sinceLast >= REQUESTS_TO_PAY_BACK || (calls >= 3 && requests < calls * REQUESTS_TO_PAY_BACK);
+  const amounts = Object.entries(net.money);
+  const [currency, amount] = amounts[0] ?? [];
+  if (!hadTime || amounts.length > 1 || (amount ?? net.tokens) >= 0) return undefined;
+  const loss =
+    amount === undefined
+      ? l10n.t("{0} tokens", (-net.tokens).toLocaleString())
+      : `${Number((-amount).toPrecision(2))} ${currency}`;
+  return {
+    title: l10n.t("Summaries cost more than they save"),
+    evidence: l10n.t("After {0} requests, they have cost {1} more than they saved.", requests, loss),
+    fix: { kind: "switch-off", strategy: "summary" },
+  };
+}
+
+function keywordsOf(text: string): string[] {
+  const segments = new Intl.Segmenter(undefined, { granularity: "word" }).segment(text.slice(0, GOAL_CHARS));
+  const words = [...segments].filter((each) => each.isWordLike).map((each) => each.segment.toLowerCase());
+  return [...new Set(words.filter((word) => word.length >= (HAN.test(word) ? 2 : 4)))];
+}

@@ -1,0 +1,79 @@
+import type { Event, FoldEvent } from "../conversation/events.ts";
+import { type EventId, inputTokens, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
+import { type Row, savedMoney, savedTokens } from "./ledger.ts";
+import { totalTokens } from "./spend.ts";
+
+const MINUTE_MS = 60_000;
+
+/** One model call on the timeline, in the provider's counts. */
+export interface Point extends Pick<
+  Row,
+  "id" | "source" | "agent" | "stage" | "tools" | "usage" | "estimated" | "cost"
+> {
+  /** From 1. */
+  number: number;
+  /** The reply that it led to, or else the latest one. */
+  message?: EventId;
+  /** For the main agent's requests. They add up to the input. */
+  parts?: Record<Part, number>;
+  /** Input and output without compression: 0 for a call that would not have been made. */
+  baseline: number;
+  baselineCost?: number;
+  /** Of this call and those in the minute before it. */
+  tokensPerMinute: number;
+  /** The deepest fold since the main agent's last request. */
+  fold?: FoldEvent["depth"];
+}
+
+/** The points of the rows from index `from` on. */
+export function pointsOf(events: readonly Event[], rows: readonly Row[], from = 0): Point[] {
+  let lastReply = rows.findLast((row, index) => index < from && row.source === "reply");
+  return rows.slice(from).map((row, offset) => {
+    const { id, source, agent, stage, tools, usage, estimated, cost, measure } = row;
+    const isReply = source === "reply";
+    const fold = isReply ? foldIn(events.slice(lastReply?.request ?? 0, row.request)) : undefined;
+    const money = savedMoney(row);
+    if (isReply) lastReply = row;
+    return {
+      id,
+      number: from + offset + 1,
+      source,
+      agent,
+      stage,
+      tools,
+      usage,
+      estimated,
+      cost,
+      message: lastReply?.id,
+      parts: isReply && measure ? scaledParts(measure, inputTokens(usage)) : undefined,
+      baseline: totalTokens(usage) + savedTokens(row),
+      baselineCost: cost && money !== undefined ? cost.amount + money : undefined,
+      tokensPerMinute: tokensPerMinute(rows, from + offset),
+      fold,
+    };
+  });
+}
+
+export function tokensPerMinute(rows: readonly Row[], index: number): number {
+  const since = (rows[index]?.at ?? 0) - MINUTE_MS;
+  let tokens = 0;
+  for (let at = index, row = rows[at]; row && row.at > since; row = rows[--at]) tokens += totalTokens(row.usage);
+  return tokens;
+}
+
+function foldIn(events: Event[]): FoldEvent["depth"] | undefined {
+  const depths = new Set(events.map((event) => event.type === "fold" && event.depth));
+  return (["window", "summary", "stubs"] as const).find((depth) => depths.has(depth));
+}
+
+/** Rounds the running sum, so that the parts add up exactly. */
+function scaledParts({ parts, tokens }: RequestMeasure, input: number): Record<Part, number> {
+  const scaled = { ...parts };
+  const scale = input / Math.max(1, tokens);
+  let before = 0;
+  for (const part of PARTS) {
+    scaled[part] = Math.round((before + parts[part]) * scale) - Math.round(before * scale);
+    before += parts[part];
+  }
+  return scaled;
+}
