@@ -26,7 +26,10 @@ function installRipgreps() {
   }
   writeFileSync(join(scratch, "package.json"), JSON.stringify({ dependencies }));
   writeFileSync(join(scratch, "package-lock.json"), JSON.stringify({ lockfileVersion: 3, packages }));
-  execSync("npm ci --prefix . --force --ignore-scripts --no-audit --loglevel error", { cwd: scratch, stdio: "inherit" });
+  execSync("npm ci --prefix . --force --ignore-scripts --no-audit --loglevel error", {
+    cwd: scratch,
+    stdio: "inherit",
+  });
 }
 
 async function pack(file, target, binaries) {

@@ -108,7 +108,12 @@ export async function launchEditor(options: LaunchOptions = {}) {
 async function packExtension({ name, source, manifest }: TestExtension, home: string) {
   const basics = { name, publisher: "test", version: "1.0.0", engines: { vscode: "^1.110.0" } };
   const cwd = scratchFolder({
-    "package.json": JSON.stringify({ ...basics, main: "main.js", activationEvents: ["onStartupFinished"], ...manifest }),
+    "package.json": JSON.stringify({
+      ...basics,
+      main: "main.js",
+      activationEvents: ["onStartupFinished"],
+      ...manifest,
+    }),
     "main.js": source,
     ".vscodeignore": "",
   });

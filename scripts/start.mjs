@@ -1,0 +1,24 @@
+// Opens an editor with the extension on a scratch copy of the sample project.
+import { execSync } from "node:child_process";
+import { cpSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { startCodeServer } from "./code-server.mjs";
+import { onPath } from "./programs.mjs";
+
+const folder = join(realpathSync(mkdtempSync(join(tmpdir(), "tokenfold-demo-"))), "sample");
+cpSync("media/sample", folder, { recursive: true });
+// Tells the extension that it may offer the demo and run it in place.
+writeFileSync(join(folder, ".tokenfold-demo"), "");
+
+if (onPath("code")) {
+  await import("./build.mjs");
+  execSync(`code --new-window --extensionDevelopmentPath="${resolve()}" "${folder}"`, { stdio: "inherit" });
+} else {
+  await import("./package.mjs");
+  const profile = join(homedir(), ".cache", "tokenfold", "profile");
+  const { url } = await startCodeServer({ profile, vsixFiles: [resolve("tokenfold.vsix")] });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit());
+  console.log(`\nOpen ${url}?folder=${encodeURI(folder)}`);
+  console.log("It has no password, so anyone logged in to this machine can reach it. Ctrl+C stops it.");
+}

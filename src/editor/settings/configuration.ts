@@ -1,0 +1,43 @@
+import * as vscode from "vscode";
+import type { Approval } from "../../agent/approval.ts";
+import { parseSetting } from "./parse.ts";
+import { type SettingName, USER_SETTINGS, type Values } from "./schema.ts";
+
+const SECTION = "tokenfold";
+
+export function readSetting<Name extends SettingName>(name: Name): Values[Name] {
+  const configuration = vscode.workspace.getConfiguration(SECTION);
+  // The manifest's scope is not enough: VS Code lets a workspace nest a value, as in `"tokenfold": { "shell": … }`.
+  const value = name in USER_SETTINGS ? userValue(name) : configuration.get(name);
+  return parseSetting(name, value);
+}
+
+/** As the user wrote it, valid or not. */
+export function userValue(name: SettingName): unknown {
+  const layers = vscode.workspace.getConfiguration(SECTION).inspect(name);
+  return layers?.globalValue ?? layers?.defaultValue;
+}
+
+/** `undefined` removes the setting. */
+export async function writeSetting<Name extends SettingName>(name: Name, value?: Values[Name]): Promise<void> {
+  await vscode.workspace.getConfiguration(SECTION).update(name, value, vscode.ConfigurationTarget.Global);
+}
+
+export function onDidChangeSettings(listener: () => void): vscode.Disposable {
+  return vscode.workspace.onDidChangeConfiguration((change) => {
+    if (change.affectsConfiguration(SECTION)) listener();
+  });
+}
+
+export async function openSettings(name?: SettingName): Promise<void> {
+  await vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.${name ?? ""}`);
+}
+
+/** Saves an "Always allow" in the user's settings. */
+export async function rememberApproval(approval: Approval): Promise<void> {
+  const add = (name: "allowCommands" | "allowMcpTools", rules: string[]): Promise<void> =>
+    writeSetting(name, [...new Set([...readSetting(name), ...rules])]);
+  if (approval.kind === "command") await add("allowCommands", approval.rules);
+  if (approval.kind === "mcp") await add("allowMcpTools", [`${approval.server}/${approval.tool}`]);
+  if (approval.kind === "edit" && readSetting("approvals") === "ask") await writeSetting("approvals", "edits");
+}

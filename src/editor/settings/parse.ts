@@ -1,0 +1,88 @@
+import * as l10n from "@vscode/l10n";
+import type { ModelSettings, Settings } from "../../agent/settings.ts";
+import { type SettingName, SETTINGS, type Values } from "./schema.ts";
+
+export type ModelChoice = Pick<ModelSettings, "provider" | "baseUrl" | "model">;
+
+export class SettingError extends Error {
+  readonly setting: SettingName;
+
+  constructor(setting: SettingName, path: PropertyKey[], problem: string) {
+    const place = ["tokenfold", setting, ...path].join(".");
+    super(l10n.t("The setting {0} is not valid: {1}. Correct or remove it in Settings.", place, problem));
+    this.setting = setting;
+  }
+}
+
+export function parseSetting<Name extends SettingName>(name: Name, value: unknown): Values[Name] {
+  const { data, error } = SETTINGS.shape[name].safeParse(value);
+  const issue = error?.issues[0];
+  if (issue) throw new SettingError(name, issue.path, issue.message);
+  return data as Values[Name];
+}
+
+/** Gives one setting's checked value, or throws a `SettingError`. */
+export type ReadSetting = <Name extends SettingName>(name: Name) => Values[Name];
+
+/** A model's key in `tokenfold.modelOverrides`. */
+export function overrideKey({ provider, model }: ModelChoice): string {
+  return `${provider}/${model}`;
+}
+
+export function mainModel(read: ReadSetting): ModelSettings | undefined {
+  const provider = read("provider");
+  const model = read("model") ?? (provider === "demo" ? "scripted" : undefined);
+  if (!model) return undefined;
+  const settings = withOverrides(read, { provider, baseUrl: read("baseUrl"), model });
+  return {
+    ...settings,
+    contextWindow: read("contextWindow") ?? settings.contextWindow,
+    tokensPerMinute: read("tokensPerMinute"),
+    parseTextCalls: read("parseTextCalls"),
+  };
+}
+
+export function summaryModel(read: ReadSetting): ModelSettings | undefined {
+  const { provider, baseUrl, model } = read("summaryModel");
+  if (!model) return undefined;
+  // A named provider never inherits the main endpoint, which may speak another API and hold another key.
+  if (provider) return withOverrides(read, { provider, baseUrl, model });
+  const settings = withOverrides(read, { provider: read("provider"), baseUrl: baseUrl ?? read("baseUrl"), model });
+  return baseUrl ? settings : { ...settings, tokensPerMinute: read("tokensPerMinute") };
+}
+
+function withOverrides(read: ReadSetting, choice: ModelChoice): ModelSettings {
+  return { ...choice, ...read("modelOverrides")[overrideKey(choice)], timeoutSeconds: read("requestTimeoutSeconds") };
+}
+
+export function settingsFor(model: ModelSettings, read: ReadSetting): Settings {
+  return {
+    model,
+    summaryModel: summaryModel(read),
+    preset: read("preset"),
+    policy: {
+      strategies: read("strategies"),
+      resultTokens: read("resultTokens"),
+      fileTokens: read("fileTokens"),
+      rangeTokens: read("rangeTokens"),
+      foldThreshold: read("foldThreshold"),
+    },
+    rights: {
+      approvals: read("approvals"),
+      allowCommands: read("allowCommands"),
+      denyCommands: read("denyCommands"),
+      allowMcpTools: read("allowMcpTools"),
+      allowedDirectories: read("allowedDirectories"),
+    },
+    caps: {
+      runCost: read("maxRunCost"),
+      runTokens: read("maxRunTokens"),
+      dayCost: read("maxDayCost"),
+      dayTokens: read("maxDayTokens"),
+    },
+    maxSteps: read("maxSteps"),
+    shell: read("shell"),
+    commandTimeoutSeconds: read("commandTimeoutSeconds"),
+    mcpServers: read("mcpServers"),
+  };
+}
