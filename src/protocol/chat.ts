@@ -1,6 +1,6 @@
 import type { Verdict } from "../agent/approval.ts";
 import type { BlockState } from "../context/block.ts";
-import type { FileChange, Image, Source } from "../conversation/content.ts";
+import type { Image } from "../conversation/content.ts";
 import type { Failure, FoldEvent, ReplyEvent, StopReason } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 
@@ -40,8 +40,10 @@ export interface AgentLine {
   task: string;
   status: string;
   calls?: number;
-  tokens: number;
-  cost?: { amount: number; currency: string };
+  /** Absent until its first reply. */
+  tokens?: number;
+  /** By currency. Empty: unknown. */
+  cost: Record<string, number>;
 }
 
 interface Message {
@@ -51,24 +53,23 @@ interface Message {
 
 export type Row =
   | (Message & { kind: "user"; body: Excerpt })
-  | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"] })
+  | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"]; request: EventId })
   | (Message & { kind: "context"; origin: "mention" | "image" | "file" | "note"; label: string })
   | (Message &
       CallLabel & {
         kind: "tool";
-        source: Source["kind"];
         /** The reply that made the call. */
-        call?: Sending;
+        call?: { sending: Sending; request: EventId };
         failure?: Failure;
         exitCode?: number;
         lines?: { added: number; removed: number };
         agents: AgentLine[];
       })
-  | ({ kind: "fold"; id: EventId; messages: number; undone: boolean; summary?: string; editable: boolean } & Pick<
+  | ({ kind: "fold"; id: EventId; undone: boolean; summary?: string; editable: boolean } & Pick<
       FoldEvent,
       "reason" | "depth" | "before" | "after"
     >)
-  | { kind: "notice"; id: EventId; text: string; warning: boolean }
+  | { kind: "notice"; id: EventId; text: string; warning?: boolean }
   | { kind: "stop"; id: EventId; reason: StopReason; text: string; changedFiles: boolean; isLatest: boolean };
 
 export type RowOf<Kind extends Row["kind"]> = Extract<Row, { kind: Kind }>;
@@ -78,7 +79,7 @@ export interface Detail {
   id: EventId;
   body: Excerpt;
   arguments?: Excerpt;
-  changes?: FileChange[];
+  changes?: { path: string; diff: Excerpt }[];
   image?: Image;
 }
 
@@ -97,6 +98,8 @@ export interface Recipient {
 
 /** The window's state, apart from any run. */
 export interface Status {
+  /** The id of the one that is shown. */
+  conversation?: string;
   /** What must be set right before a task can run. */
   obstacle?: "no-folder" | "untrusted" | "no-model";
   destination?: Recipient & { scripted: boolean; summary?: Recipient };
@@ -129,12 +132,14 @@ export interface HistoryItem {
   project: string;
   updatedAt: number;
   current: boolean;
+  /** Why it cannot be opened. */
+  problem?: string;
 }
 
 export type ChatUpdate =
   | { type: "status"; status: Status }
-  /** A new `epoch` voids all earlier rows. `rows` are only those that are watched and have changed. */
-  | { type: "rows"; epoch: number; count: number; rows: [index: number, row: Row][] }
+  /** `reset` voids all earlier rows. `rows` are only those that are watched and have changed. */
+  | { type: "rows"; reset: boolean; count: number; rows: [index: number, row: Row][] }
   | { type: "run"; run?: Run }
   /** The reply on its way: keep the first `from` characters, then add `text`. */
   | { type: "stream"; channel: "text" | "reasoning"; from: number; text: string }

@@ -1,0 +1,20 @@
+import type { ResultEvent } from "../../conversation/events.ts";
+import { parseJson } from "../../conversation/lines.ts";
+import type { AgentLine } from "../../protocol.ts";
+import type { Ledger } from "../../usage/ledger.ts";
+import { totalTokens } from "../../usage/spend.ts";
+
+export function agentLine(agent: Omit<AgentLine, "tokens" | "cost">, ledger: Ledger): AgentLine {
+  const spend = ledger.totals.byAgent[agent.id];
+  return { ...agent, tokens: spend && totalTokens(spend.usage), cost: spend?.cost ?? {} };
+}
+
+/** The sub-agents behind a `delegate` result. */
+export function reportedAgents({ source, text }: ResultEvent, ledger: Ledger): AgentLine[] {
+  if (source.kind !== "report") return [];
+  const reports = parseJson(text) as Pick<AgentLine, "task" | "status">[] | undefined;
+  return source.agents.map((id, index) => {
+    const { task = "", status = "failed" } = reports?.[index] ?? {};
+    return agentLine({ id, task, status }, ledger);
+  });
+}

@@ -1,0 +1,121 @@
+import stripAnsi from "strip-ansi";
+import { View } from "../../context/view.ts";
+import type { ChatUpdate, Run, Status, TranscriptAction } from "../../protocol.ts";
+import type { Attachment, Chat } from "../chat.ts";
+import { agentLine } from "./agents.ts";
+import { approvalCard } from "./approval-card.ts";
+import { labelOf } from "./calls.ts";
+import type { LiveRun } from "./live-run.ts";
+import type { Subscription } from "./signal.ts";
+import { Transcript } from "./transcript.ts";
+
+/** Changes that come faster than this go out together. */
+const BATCH_MS = 40;
+const NO_STREAM = { text: "", reasoning: "" };
+const NO_VIEW = new View([]);
+
+/** Tells one loaded page what has changed in the chat. A page that loads again gets a new one. */
+export class ChatPresenter {
+  readonly #chat: Chat;
+  readonly #post: (update: ChatUpdate) => void;
+  readonly #obstacle: () => Status["obstacle"];
+  readonly #subscription: Subscription;
+  readonly #sent = new Map<ChatUpdate["type"], string>();
+  #transcript?: Transcript;
+  #streamed = { of: NO_STREAM, text: 0, reasoning: 0 };
+  #timer?: NodeJS.Timeout;
+
+  constructor(chat: Chat, post: (update: ChatUpdate) => void, obstacle: () => Status["obstacle"]) {
+    this.#chat = chat;
+    this.#post = post;
+    this.#obstacle = obstacle;
+    this.#subscription = chat.onDidProgress(() => (this.#timer ??= setTimeout(() => this.refresh(), BATCH_MS)));
+    this.refresh();
+  }
+
+  refresh(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const { run, approvals } = this.#chat;
+    const status = this.#status();
+    if (this.#isNew("status", status)) this.#post({ type: "status", status });
+    this.#currentTranscript().refresh();
+    this.#sendStream(run?.stream ?? NO_STREAM);
+    const progress = run && this.#progressOf(run);
+    if (this.#isNew("run", progress ?? null)) this.#post({ type: "run", run: progress });
+    if (this.#isNew("approvals", [...approvals.pending.keys()])) {
+      const cards = [...approvals.pending].map(([id, { approval }]) => approvalCard(id, approval));
+      this.#post({ type: "approvals", approvals: cards });
+    }
+  }
+
+  handle(action: TranscriptAction): void {
+    this.#currentTranscript().handle(action);
+  }
+
+  dispose(): void {
+    clearTimeout(this.#timer);
+    this.#subscription.dispose();
+  }
+
+  #isNew(type: ChatUpdate["type"], value: unknown): boolean {
+    const previous = this.#sent.get(type);
+    this.#sent.set(type, JSON.stringify(value));
+    return previous !== this.#sent.get(type);
+  }
+
+  #currentTranscript(): Transcript {
+    const { conversation, view = NO_VIEW } = this.#chat;
+    if (this.#transcript?.view !== view) {
+      this.#transcript = new Transcript(conversation?.events ?? [], view, this.#post);
+    }
+    return this.#transcript;
+  }
+
+  #status(): Status {
+    const { conversation, services, session, readOnly, attachments } = this.#chat;
+    return {
+      conversation: conversation?.header.id,
+      obstacle: this.#obstacle(),
+      destination: services.destination(),
+      readOnly: readOnly && { title: readOnly.title, canResume: readOnly.canResume },
+      mode: session?.mode ?? "act",
+      attachments: attachments.map(labelOfAttachment),
+    };
+  }
+
+  #progressOf({ startedAt, wait, summarising, queued, outputs, agents }: LiveRun): Run {
+    const { ledger } = this.#currentTranscript();
+    const calls = this.#chat.session?.pipeline.view.history.openCalls() ?? [];
+    return {
+      startedAt,
+      wait,
+      summarising,
+      queued,
+      calls: calls.map((call) => ({
+        id: call.id,
+        ...labelOf(call),
+        started: outputs.has(call.id),
+        output: stripAnsi(outputs.get(call.id) ?? ""),
+      })),
+      agents: [...agents.values()].map(({ id, task, calls, running }) =>
+        agentLine({ id, task, calls, status: running ? "running" : "ended" }, ledger),
+      ),
+    };
+  }
+
+  #sendStream(stream: LiveRun["stream"]): void {
+    for (const channel of ["reasoning", "text"] as const) {
+      const from = stream === this.#streamed.of ? this.#streamed[channel] : 0;
+      const text = stream[channel].slice(from);
+      if (text !== "" || from < this.#streamed[channel]) this.#post({ type: "stream", channel, from, text });
+    }
+    this.#streamed = { of: stream, text: stream.text.length, reasoning: stream.reasoning.length };
+  }
+}
+
+function labelOfAttachment(attachment: Attachment): string {
+  if (attachment.kind !== "path") return attachment.label;
+  const { path, range } = attachment;
+  return range ? `${path}:${range.first}-${range.last}` : path;
+}

@@ -1,0 +1,126 @@
+import * as l10n from "@vscode/l10n";
+import stripAnsi from "strip-ansi";
+import type { View } from "../../context/view.ts";
+import { type FileChange, textOf } from "../../conversation/content.ts";
+import type { Event, FoldEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
+import type { Detail, Row, RowOf, Sending } from "../../protocol.ts";
+import type { Ledger } from "../../usage/ledger.ts";
+import { reportedAgents } from "./agents.ts";
+import { describeArguments, labelOf } from "./calls.ts";
+import { excerptOf } from "./excerpt.ts";
+import type { Outline } from "./outline.ts";
+
+const LABEL_CHARS = 200;
+
+/** One conversation, read in the three ways that rows need. */
+export interface Readings {
+  outline: Outline;
+  view: View;
+  ledger: Ledger;
+}
+
+export function rowOf(event: Event, readings: Readings): Row {
+  const { id } = event;
+  const { outline, view } = readings;
+  switch (event.type) {
+    case "user":
+      return { kind: "user", id, sending: sendingOf(event, view), body: excerptOf(event.text) };
+    case "reply": {
+      const { parts, finish, request } = event;
+      const hasReasoning = /\S/.test(textOf(parts, "reasoning"));
+      const body = excerptOf(textOf(parts));
+      return { kind: "reply", id, sending: sendingOf(event, view), body, hasReasoning, finish, request };
+    }
+    case "attachment":
+      return contextRow(event, event.image ? "image" : "mention", event.label, view);
+    case "file":
+      return contextRow(event, "file", event.update ? l10n.t("{0} (changed)", event.path) : event.path, view);
+    case "note":
+      return contextRow(event, "note", event.text, view);
+    case "result":
+      return toolRow(event, readings);
+    case "fold":
+      return foldRow(event, readings);
+    case "setup":
+      return { kind: "notice", id, text: l10n.t("Switched to {0} at {1}", event.model.id, event.model.host) };
+    case "notice":
+      return { kind: "notice", id, text: excerptOf(event.text).text, warning: true };
+    case "stop": {
+      const changedFiles = outline.stopsWithChanges.has(id);
+      const isLatest = (view.history.units.at(-1)?.entries[0]?.event.id ?? -1) < id && isLastStop(event, outline);
+      return { kind: "stop", id, reason: event.reason, text: excerptOf(event.text).text, changedFiles, isLatest };
+    }
+    default:
+      throw new Error(`A ${event.type} event has no row.`);
+  }
+}
+
+/** All of a message's text, as it arrived. */
+export function wholeTextOf(event: Event | undefined): string {
+  if (event?.type === "reply") return textOf(event.parts);
+  return event && "text" in event ? event.text : "";
+}
+
+export function detailOf(event: Event, outline: Outline): Detail {
+  const { id } = event;
+  if (event.type === "reply") return { id, body: excerptOf(textOf(event.parts, "reasoning")) };
+  const { text, cut } = excerptOf(wholeTextOf(event));
+  const body = { text: stripAnsi(text), cut };
+  if (event.type === "attachment") return { id, body, image: event.image };
+  if (event.type !== "result") return { id, body };
+  const { call } = outline.callOf(event);
+  const changes = event.changes?.map(({ path, diff }) => ({ path, diff: excerptOf(diff) }));
+  return { id, body, arguments: call && excerptOf(describeArguments(call)), changes };
+}
+
+function sendingOf({ id, tokens }: MessageEvent, view: View): Sending {
+  const state = view.stateOf(id) ?? "excluded";
+  const isWhole = state === "whole" || state === "pinned";
+  return { id, state, tokens: isWhole ? tokens : (view.layout.byId.get(id)?.tokens ?? 0), fullTokens: tokens };
+}
+
+function contextRow(event: MessageEvent, origin: RowOf<"context">["origin"], label: string, view: View): Row {
+  const sending = sendingOf(event, view);
+  return { kind: "context", id: event.id, sending, origin, label: excerptOf(label, LABEL_CHARS).text };
+}
+
+function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): Row {
+  const { id, source, failure, changes } = event;
+  const { reply, call } = outline.callOf(event);
+  return {
+    kind: "tool",
+    id,
+    sending: sendingOf(event, view),
+    ...(call ? labelOf(call) : { tool: event.tool, subject: "" }),
+    call: reply && { sending: sendingOf(reply, view), request: reply.request },
+    failure,
+    exitCode: source.kind === "command" ? source.exitCode : undefined,
+    lines: changes?.length ? countChangedLines(changes) : undefined,
+    agents: reportedAgents(event, ledger),
+  };
+}
+
+function foldRow(event: FoldEvent, { outline, view }: Readings): Row {
+  const { id, reason, depth, before, after } = event;
+  const inUse = view.history.summary?.fold.id === id ? view.history.summary : undefined;
+  return {
+    kind: "fold",
+    id,
+    reason,
+    depth,
+    before,
+    after,
+    undone: outline.undoneFolds.has(id),
+    summary: (inUse ?? event.summary)?.text,
+    editable: inUse !== undefined,
+  };
+}
+
+function isLastStop(stop: Event, outline: Outline): boolean {
+  return outline.rows.findLast((event) => event.type === "stop") === stop;
+}
+
+function countChangedLines(changes: FileChange[]): RowOf<"tool">["lines"] {
+  const hunks = changes.map(({ diff }) => diff.slice(diff.indexOf("@@"))).join("\n");
+  return { added: hunks.split("\n+").length - 1, removed: hunks.split("\n-").length - 1 };
+}

@@ -1,0 +1,64 @@
+import type { View } from "../../context/view.ts";
+import type { Event } from "../../conversation/events.ts";
+import type { ChatUpdate, Row, TranscriptAction } from "../../protocol.ts";
+import { Ledger } from "../../usage/ledger.ts";
+import { Outline } from "./outline.ts";
+import { detailOf, type Readings, rowOf } from "./rows.ts";
+
+/** The newest rows are sent without being asked for, so that opening and following a run take no round trip. */
+const NEWEST_ROWS = 100;
+
+/** Keeps a page's copy of one conversation's rows up to date. Its work grows with the rows in sight, not the log. */
+export class Transcript implements Readings {
+  readonly view: View;
+  readonly outline: Outline;
+  readonly ledger: Ledger;
+  readonly #events: readonly Event[];
+  readonly #post: (update: ChatUpdate) => void;
+  /** Each row as the page last got it. */
+  readonly #sent = new Map<number, string>();
+  #watched = { from: 0, to: 0 };
+  #seenEvents?: number;
+
+  constructor(events: readonly Event[], view: View, post: (update: ChatUpdate) => void) {
+    this.view = view;
+    this.outline = new Outline(events);
+    this.ledger = new Ledger(events);
+    this.#events = events;
+    this.#post = post;
+  }
+
+  refresh(): void {
+    if (this.#seenEvents !== this.#events.length) this.#sendChanges();
+  }
+
+  handle(action: TranscriptAction): void {
+    if (action.type === "watchRows") this.#watched = action;
+    this.#sendChanges();
+    if (action.type === "findRow") this.#post({ type: "showRow", index: this.outline.indexOf(action.id) });
+    const event = action.type === "loadDetail" ? this.#events[action.id] : undefined;
+    if (event) this.#post({ type: "detail", detail: detailOf(event, this.outline) });
+  }
+
+  #sendChanges(): void {
+    const reset = this.outline.catchUp() || this.#seenEvents === undefined;
+    if (reset) this.#sent.clear();
+    const count = this.outline.rows.length;
+    const rows = [
+      ...this.#changedRows(this.#watched.from, this.#watched.to),
+      ...this.#changedRows(Math.max(0, count - NEWEST_ROWS), count),
+    ];
+    if (reset || rows.length > 0) this.#post({ type: "rows", reset, count, rows });
+    this.#seenEvents = this.#events.length;
+  }
+
+  *#changedRows(from: number, to: number): Generator<[number, Row]> {
+    for (const [offset, event] of this.outline.rows.slice(from, to).entries()) {
+      const row = rowOf(event, this);
+      const json = JSON.stringify(row);
+      if (this.#sent.get(from + offset) === json) continue;
+      this.#sent.set(from + offset, json);
+      yield [from + offset, row];
+    }
+  }
+}
