@@ -1,0 +1,189 @@
+import * as l10n from "@vscode/l10n";
+import { existsSync } from "node:fs";
+import { readdir, readFile, rm } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { Conversation, newHeader } from "./conversation.ts";
+import type { Event, Header } from "./events.ts";
+import { parseJson } from "./lines.ts";
+import type { Charge } from "./measures.ts";
+import { explainWriteError, ifMissing, StoreError } from "./store/errors.ts";
+import { Lock } from "./store/lock.ts";
+import { type Listing, LogIndex, spendSchema } from "./store/log-index.ts";
+import { readLog } from "./store/log-reader.ts";
+import { type LogPaths, LogWriter, repairEnd } from "./store/log-writer.ts";
+import { writeWhole } from "./store/private-files.ts";
+import { matchesQuery } from "./store/search.ts";
+import { dayOf } from "./store/spend.ts";
+
+export { type Listing, StoreError };
+
+const ID = /^[\da-z][\da-z-]{0,63}$/;
+const TWO_DAYS_MS = 48 * 3600 * 1000;
+
+/** Shared by the editor and the command line. */
+export function defaultStoreDir(): string {
+  return process.env.TOKENFOLD_STORE || join(homedir(), ".tokenfold");
+}
+
+/** The conversations in a folder, which any number of processes may share. Failures are `StoreError`s. */
+export class Store {
+  readonly dir: string;
+  readonly #index: LogIndex;
+  readonly #open = new Map<string, { conversation: Conversation; writer: LogWriter }>();
+  readonly #opening = new Map<string, Promise<Conversation>>();
+
+  constructor(dir: string) {
+    this.dir = resolve(dir);
+    this.#index = new LogIndex(join(this.dir, "index"));
+  }
+
+  /** Nothing is written until its first event. */
+  create(project: string, parent?: string): Conversation {
+    const header = newHeader(project, parent);
+    return this.#hold(header, [], new LogWriter(this.#pathsOf(header.id), header));
+  }
+
+  /** Opens a conversation for writing, and keeps other processes from doing so until `close`. */
+  async open(id: string): Promise<Conversation> {
+    const held = this.#open.get(id);
+    if (held?.writer.isCurrent) return held.conversation;
+    this.close(id);
+    const opening = this.#opening.get(id) ?? this.#load(id).finally(() => this.#opening.delete(id));
+    this.#opening.set(id, opening);
+    return opening;
+  }
+
+  /** Takes no lock and writes nothing. */
+  async read(id: string): Promise<{ header: Header; events: Event[] }> {
+    const { header, events } = await readLog(this.#existingPathsOf(id).log);
+    return { header, events };
+  }
+
+  close(id: string): void {
+    this.#open.get(id)?.writer.close();
+    this.#open.delete(id);
+  }
+
+  /** The latest first, sub-agents included. With a query: those whose title or messages hold each of its words. */
+  async list(query = ""): Promise<Listing[]> {
+    const found: Listing[] = [];
+    for (const listing of await this.#listings()) {
+      const isMatch = await matchesQuery(this.#pathsOf(listing.id).log, listing.title, query).catch(() => false);
+      if (isMatch) found.push(listing);
+    }
+    return found.sort((a, b) => b.updatedAt - a.updatedAt);
+  }
+
+  async rename(id: string, title: string): Promise<void> {
+    const wasOpen = this.#open.has(id);
+    try {
+      (await this.open(id)).append({ type: "title", text: title.trim() });
+    } finally {
+      if (!wasOpen) this.close(id);
+    }
+  }
+
+  /** Deletes a conversation with its sub-agents. What they spent today still counts toward the daily cap. */
+  async delete(id: string): Promise<void> {
+    const paths = this.#pathsOf(id);
+    this.close(id);
+    const lock = await this.#lock(paths);
+    try {
+      const listings = await this.#listings();
+      for (const child of listings) if (child.parent === id && child.id !== id) await this.delete(child.id);
+      const today = dayOf(Date.now());
+      const spend = listings.find((listing) => listing.id === id)?.spend.filter(({ day }) => day === today);
+      if (spend?.length) writeWhole(join(this.dir, "deleted", today, `${id}.json`), JSON.stringify(spend));
+      for (const name of await this.#namesIn("conversations")) {
+        if (name.startsWith(`${id}.`)) await rm(join(this.dir, "conversations", name));
+      }
+      await this.#index.forget(id);
+    } catch (error) {
+      throw explainWriteError(error, paths.log);
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** What all conversations were charged on the local day that holds the time `at`, each call once. */
+  async spentOn(at: number): Promise<Charge[]> {
+    const day = dayOf(at);
+    const spend = new Map((await this.#listings(at - TWO_DAYS_MS)).map((listing) => [listing.id, listing.spend]));
+    for (const name of await this.#namesIn(join("deleted", day))) {
+      if (!name.endsWith(".json")) continue;
+      const kept = parseJson(await readFile(join(this.dir, "deleted", day, name), "utf8"));
+      const id = basename(name, ".json");
+      if (!spend.has(id)) spend.set(id, spendSchema.safeParse(kept).data ?? []);
+    }
+    return [...spend.values()].flat().flatMap((entry) => (entry.day === day ? [entry.charge] : []));
+  }
+
+  async #load(id: string): Promise<Conversation> {
+    const paths = this.#existingPathsOf(id);
+    const lock = await this.#lock(paths);
+    try {
+      const { header, events, bytes } = await readLog(paths.log);
+      const { size, keptAt } = await repairEnd(paths.log, bytes);
+      const conversation = this.#hold({ ...header, id }, events, new LogWriter(paths, header, { lock, bytes: size }));
+      if (keptAt) {
+        const text = l10n.t(
+          "The end of this conversation's log was damaged. It goes on from the last good record; the rest is kept in {0}.",
+          keptAt,
+        );
+        conversation.append({ type: "notice", kind: "other", text });
+      }
+      return conversation;
+    } catch (error) {
+      lock.release();
+      throw explainWriteError(error, paths.log);
+    }
+  }
+
+  #hold(header: Header, events: Event[], writer: LogWriter): Conversation {
+    const conversation = new Conversation(header, events, { persist: (event) => writer.append(event) });
+    this.#open.set(header.id, { conversation, writer });
+    return conversation;
+  }
+
+  async #lock(paths: LogPaths): Promise<Lock> {
+    try {
+      return await Lock.acquire(paths.lock);
+    } catch (error) {
+      throw explainWriteError(error, this.dir);
+    }
+  }
+
+  async #listings(changedSince?: number): Promise<Listing[]> {
+    const listings: Listing[] = [];
+    for (const name of await this.#namesIn("conversations")) {
+      const id = basename(name, ".jsonl");
+      if (id === name || !ID.test(id)) continue;
+      const listing = await this.#index.listing(id, this.#pathsOf(id).log, changedSince);
+      if (listing) listings.push(listing);
+    }
+    return listings;
+  }
+
+  async #namesIn(folder: string): Promise<string[]> {
+    return (await readdir(join(this.dir, folder)).catch(ifMissing)) ?? [];
+  }
+
+  #pathsOf(id: string): LogPaths {
+    if (!ID.test(id)) throw this.#missing(id);
+    return { log: join(this.dir, "conversations", `${id}.jsonl`), lock: join(this.dir, "locks", id) };
+  }
+
+  #existingPathsOf(id: string): LogPaths {
+    const paths = this.#pathsOf(id);
+    if (!existsSync(paths.log)) throw this.#missing(id);
+    return paths;
+  }
+
+  #missing(id: string): StoreError {
+    return new StoreError(
+      "missing",
+      l10n.t('There is no conversation "{0}" in {1}. Check the id and the store folder.', id, this.dir),
+    );
+  }
+}

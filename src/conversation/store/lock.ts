@@ -1,0 +1,98 @@
+import * as l10n from "@vscode/l10n";
+import { randomUUID } from "node:crypto";
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { utimes } from "node:fs/promises";
+import { hostname } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
+import { parseJson } from "../lines.ts";
+import { codeOf, ifMissing, StoreError } from "./errors.ts";
+import { FILE_MODE, makeFolderFor } from "./private-files.ts";
+
+const HEARTBEAT_MS = 1000;
+/** Covers an owner that cannot be asked for: one on another machine, or one whose process id was reused. */
+const STALE_MS = 10_000;
+/** How long a window that is being reloaded may take to let go. */
+const HANDOVER_MS = 2000;
+const POLL_MS = 50;
+
+interface Owner {
+  pid: number;
+  host: string;
+}
+
+/** The right to write one conversation. It lapses when its process ends or falls silent. */
+export class Lock {
+  readonly #path: string;
+  readonly #claim = JSON.stringify({ pid: process.pid, host: hostname(), token: randomUUID() });
+  readonly #heartbeat: NodeJS.Timeout;
+
+  /** Takes a lock that nobody holds, else throws EEXIST. */
+  constructor(path: string) {
+    this.#path = path;
+    makeFolderFor(path);
+    writeFileSync(path, this.#claim, { flag: "wx", mode: FILE_MODE });
+    // A missed beat does no harm: `isHeld` is checked before every write.
+    const beat = (): void => void utimes(path, new Date(), new Date()).catch(() => {});
+    this.#heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+  }
+
+  /** Waits until the present owner is gone, or has shown that it is staying. */
+  static async acquire(path: string): Promise<Lock> {
+    const started = Date.now();
+    for (;;) {
+      try {
+        return new Lock(path);
+      } catch (error) {
+        if (codeOf(error) !== "EEXIST" || (error as NodeJS.ErrnoException).syscall !== "open") throw error;
+      }
+      const beatAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+      if (beatAt === undefined) continue;
+      const owner = parseJson(readClaim(path)) as Partial<Owner> | undefined;
+      if (hasEnded(owner) || Math.abs(Date.now() - beatAt) > STALE_MS) rmSync(path, { force: true });
+      else if (beatAt > started + HANDOVER_MS) throw lockedBy(owner);
+      else await delay(POLL_MS);
+    }
+  }
+
+  get isHeld(): boolean {
+    return readClaim(this.#path) === this.#claim;
+  }
+
+  release(): void {
+    clearInterval(this.#heartbeat);
+    try {
+      if (this.isHeld) rmSync(this.#path, { force: true });
+    } catch {
+      // Without its heartbeat, it lapses by itself.
+    }
+  }
+}
+
+function readClaim(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    return ifMissing(error);
+  }
+}
+
+function hasEnded(owner?: Partial<Owner>): boolean {
+  if (owner?.host !== hostname() || owner.pid === undefined) return false;
+  try {
+    process.kill(owner.pid, 0);
+    return false;
+  } catch (error) {
+    return codeOf(error) === "ESRCH";
+  }
+}
+
+function lockedBy(owner?: Partial<Owner>): StoreError {
+  return new StoreError(
+    "locked",
+    l10n.t(
+      "This conversation is open in another window or command line (process {0} on {1}). Close it there to continue it here.",
+      owner?.pid ?? "?",
+      owner?.host ?? "?",
+    ),
+  );
+}

@@ -1,0 +1,135 @@
+import type { Stats } from "node:fs";
+import { readFile, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod";
+import type { Event } from "../events.ts";
+import { parseJson } from "../lines.ts";
+import { ifMissing } from "./errors.ts";
+import { readHeader, scanEvents } from "./log-reader.ts";
+import { writeWhole } from "./private-files.ts";
+import { chargeSchema } from "./schema.ts";
+import { addSpend, type DailyCharge } from "./spend.ts";
+
+const TITLE_CHARS = 80;
+
+export interface Listing {
+  id: string;
+  /** The latest name given to it, else the start of its first message, else empty. */
+  title: string;
+  project: string;
+  parent?: string;
+  createdAt: number;
+  updatedAt: number;
+  /** How many messages the user and the model wrote. */
+  messages: number;
+  /** Without that of its sub-agents, which have listings of their own. */
+  spend: DailyCharge[];
+  /** Why it cannot be opened. */
+  problem?: string;
+}
+
+export const spendSchema = z.array(z.object({ day: z.string(), charge: chargeSchema }));
+
+const entrySchema = z.object({
+  listing: z.object({
+    id: z.string(),
+    title: z.string(),
+    project: z.string(),
+    parent: z.string().optional(),
+    createdAt: z.number(),
+    updatedAt: z.number(),
+    messages: z.number(),
+    spend: spendSchema,
+  }),
+  position: z.object({ bytes: z.int().nonnegative(), events: z.int().nonnegative() }),
+  file: z.object({ size: z.number(), mtimeMs: z.number(), ino: z.number() }),
+});
+type Entry = z.infer<typeof entrySchema>;
+
+/** What a list needs of each log, kept so that only new records are read. Any of it can be lost and rebuilt. */
+export class LogIndex {
+  readonly #dir: string;
+  readonly #entries = new Map<string, Entry>();
+
+  constructor(dir: string) {
+    this.#dir = dir;
+  }
+
+  /** Undefined where there is no such log, or it has not changed since `changedSince`. */
+  async listing(id: string, log: string, changedSince = 0): Promise<Listing | undefined> {
+    const file = await stat(log).catch(ifMissing);
+    if (!file || file.mtimeMs < changedSince) return undefined;
+    const known = this.#entries.get(id) ?? (await this.#load(id));
+    try {
+      const entry = known && isUnchanged(known, file) ? known : this.#save(id, await catchUp(id, log, file, known));
+      this.#entries.set(id, entry);
+      return entry.listing;
+    } catch (error) {
+      return { ...emptyListing(id, file.mtimeMs), ...known?.listing, problem: (error as Error).message };
+    }
+  }
+
+  async forget(id: string): Promise<void> {
+    this.#entries.delete(id);
+    await rm(this.#path(id), { force: true });
+  }
+
+  async #load(id: string): Promise<Entry | undefined> {
+    return entrySchema.safeParse(parseJson(await readFile(this.#path(id), "utf8").catch(() => ""))).data;
+  }
+
+  #save(id: string, entry: Entry): Entry {
+    try {
+      writeWhole(this.#path(id), JSON.stringify(entry));
+    } catch {
+      // A full or read-only store can still be listed, only more slowly.
+    }
+    return entry;
+  }
+
+  #path(id: string): string {
+    return join(this.#dir, `${id}.json`);
+  }
+}
+
+function isUnchanged({ file }: Entry, { size, mtimeMs }: Stats): boolean {
+  return file.size === size && file.mtimeMs === mtimeMs;
+}
+
+async function catchUp(id: string, log: string, { size, mtimeMs, ino }: Stats, known?: Entry): Promise<Entry> {
+  const hasGrown = known?.file.ino === ino && known.file.size < size && known.position.bytes === known.file.size;
+  const { listing, position } = hasGrown ? structuredClone(known) : await startOf(id, log);
+  return {
+    listing,
+    position: await scanEvents(log, position, (event) => note(listing, event)),
+    file: { size, mtimeMs, ino },
+  };
+}
+
+async function startOf(id: string, log: string): Promise<Omit<Entry, "file">> {
+  const { header, bytes } = await readHeader(log);
+  const listing = { ...emptyListing(id, header.createdAt), project: header.project, parent: header.parent };
+  return { listing, position: { bytes, events: 0 } };
+}
+
+function emptyListing(id: string, at: number): Listing {
+  return { id, title: "", project: "", createdAt: at, updatedAt: at, messages: 0, spend: [] };
+}
+
+function note(listing: Listing, event: Event): void {
+  if (event.type === "title") listing.title = event.text;
+  else listing.updatedAt = event.at;
+  if (event.type === "user") listing.title ||= titleFrom(event.text);
+  if (event.type === "user" || event.type === "reply") listing.messages += 1;
+  addSpend(listing.spend, event);
+}
+
+function titleFrom(text: string): string {
+  const start = Array.from(
+    text
+      .trim()
+      .slice(0, TITLE_CHARS * 4)
+      .replaceAll(/\s+/g, " "),
+  );
+  return start.length > TITLE_CHARS ? `${start.slice(0, TITLE_CHARS - 1).join("")}…` : start.join("");
+}

@@ -1,0 +1,117 @@
+import * as z from "zod";
+import type { Event, Header } from "../events.ts";
+
+// These check the shape that readers rely on. Added fields and added names of a kind or reason pass untouched.
+const text = z.string();
+const count = z.number();
+const id = z.int().nonnegative();
+const usage = z.object({ input: count, cacheRead: count, cacheWrite: count, output: count });
+const prices = usage.extend({ currency: text });
+const sized = { text, tokens: count };
+
+export const chargeSchema = z.object({
+  model: text,
+  usage,
+  estimated: z.boolean(),
+  prices: prices.optional(),
+  billed: count.optional(),
+});
+
+const content = {
+  ...sized,
+  source: z.object({ kind: text }),
+  baselineTokens: count,
+  trim: z.object({ ...sized, strategy: text, basis: z.array(id).optional() }).optional(),
+};
+
+const parts = z.array(
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("call"), id: text, name: text, arguments: text }),
+    z.object({ type: z.enum(["text", "reasoning"]), text }),
+  ]),
+);
+
+const measure = z.object({
+  parts: z.record(text, count),
+  tokens: count,
+  reused: count,
+  baseline: count,
+  baselineReused: count,
+  saved: z.record(text, count.optional()),
+  estimate: count,
+});
+
+const stub = z.union([z.object({ target: id, ...sized }), z.object({ target: id, tokens: count, parts })]);
+
+const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
+  setup: z.object({
+    model: z.object({ provider: text, id: text, host: text, contextWindow: count, maxOutput: count }),
+    preset: text,
+    system: text,
+    tools: z.array(z.object({ name: text, description: text, parameters: z.object({}) })),
+    tokens: z.object({ system: count, rules: count, tools: count, allTools: count }),
+  }),
+  user: z.object(sized),
+  note: z.object(sized),
+  attachment: z.object({ ...content, label: text, image: z.object({ mediaType: text, base64: text }).optional() }),
+  file: z.object({ ...sized, path: text, update: z.object({ of: id, diff: text, tokens: count }).optional() }),
+  request: z.object({ measure }),
+  reply: z.object({
+    request: id,
+    origin: z.object({ provider: text, model: text }),
+    parts,
+    finish: text,
+    stage: text,
+    tokens: count,
+    charge: chargeSchema,
+  }),
+  result: z.object({
+    ...content,
+    callId: text,
+    tool: text,
+    changes: z.array(z.object({ path: text, diff: text })).optional(),
+  }),
+  spend: z.object({ source: text, charge: chargeSchema, measure: measure.optional() }),
+  fold: z.object({
+    reason: text,
+    depth: text,
+    stubs: z.array(stub),
+    removed: z.array(id),
+    summary: z.object(sized).optional(),
+    before: count,
+    after: count,
+  }),
+  mark: z.object({ action: text, target: id }),
+  "summary-edit": z.object({ ...sized, fold: id }),
+  folding: z.object({ mode: text }),
+  rewind: z.object({ to: id }),
+  checkpoint: z.object({ snapshot: text }),
+  mode: z.object({ mode: text }),
+  title: z.object({ text }),
+  notice: z.object({ kind: text, text }),
+  stop: z.object({ reason: text, text }),
+};
+
+const stamp = z.object({ id, at: count, type: text });
+const format = z.object({ format: z.literal("tokenfold"), version: z.int().positive() });
+const header = format.extend({ id: text, createdAt: count, project: text, parent: text.optional() });
+
+/** The part of a header that every version will keep. Undefined for what is no header. */
+export function versionOf(record: unknown): number | undefined {
+  return format.safeParse(record).data?.version;
+}
+
+export function isHeader(record: unknown): record is Header {
+  return header.safeParse(record).success;
+}
+
+export function isEvent(record: unknown): record is Event {
+  const type = stamp.safeParse(record).data?.type;
+  return type !== undefined && Object.hasOwn(BODIES, type) && BODIES[type as Event["type"]].safeParse(record).success;
+}
+
+/** A sound record of a type that a later release added. */
+export function isUnknownEvent(record: unknown): boolean {
+  const type = stamp.safeParse(record).data?.type;
+  return type !== undefined && !Object.hasOwn(BODIES, type);
+}
