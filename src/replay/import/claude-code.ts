@@ -1,0 +1,146 @@
+import { readdir } from "node:fs/promises";
+import { join, parse } from "node:path";
+import type { Usage } from "../../conversation/measures.ts";
+import type { RecordedRun } from "../recorded.ts";
+import { textOfContent, typeOf, usageOf } from "./content.ts";
+import { asArguments, asFields, asList, asText, asTime, type Fields, isFields } from "./fields.ts";
+import type { LogFormat, LogReader, Skip } from "./format.ts";
+import { appendText, type Reply, Transcript } from "./transcript.ts";
+
+export const claudeCode: LogFormat = {
+  recognises: (record) =>
+    typeof record.type === "string" && (isFields(record.message) || "sessionId" in record || "session_id" in record),
+  createReader: (skip) => new ClaudeCodeReader(skip),
+  async companions(path) {
+    const { dir, name } = parse(path);
+    const folder = join(dir, name, "subagents");
+    const names = await readdir(folder).catch(() => []);
+    return names
+      .filter((file) => file.endsWith(".jsonl"))
+      .sort()
+      .map((file) => join(folder, file));
+  },
+};
+
+interface SplitReply {
+  reply: Reply;
+  transcript: Transcript;
+  blocks: Set<string>;
+}
+
+class ClaudeCodeReader implements LogReader {
+  readonly #skip: Skip;
+  readonly #main: Transcript;
+  readonly #agents = new Map<string, Transcript>();
+  /** By uuid, the conversation of each record so far. A resumed session repeats earlier records. */
+  readonly #seen = new Map<string, Transcript>();
+  /** By the API's message id: each block of a reply is a record of its own. */
+  readonly #replies = new Map<string, SplitReply>();
+
+  constructor(skip: Skip) {
+    this.#skip = skip;
+    this.#main = new Transcript(skip);
+  }
+
+  add(record: Fields): void {
+    const data = asFields(record.data);
+    if (data.type === "agent_progress" && isFields(data.message)) {
+      this.add({ ...data.message, isSidechain: true, agentId: data.agentId ?? record.parentToolUseID });
+      return;
+    }
+    const uuid = asText(record.uuid);
+    const isRepeat = uuid !== undefined && this.#seen.has(uuid);
+    const transcript = this.#transcriptOf(record);
+    if (uuid) this.#seen.set(uuid, transcript);
+    const at = asTime(record.timestamp);
+    // A later copy of a reply may hold its final usage.
+    if (record.type === "assistant") this.#addAssistant(record, transcript, at);
+    else if (isRepeat) this.#skip("repeated-record");
+    else if (record.type === "user") this.#addUser(record, transcript, at);
+    else if (record.type === "attachment") this.#addAttachment(asFields(record.attachment), transcript, at);
+    else this.#skip([typeOf(record), asText(record.subtype)].filter(Boolean).join("/"));
+  }
+
+  finish(): Omit<RecordedRun, "skipped"> {
+    // A sub-agent's own file has no main conversation, so its first takes that place.
+    const [messages = [], ...sidechains] = [this.#main, ...this.#agents.values()]
+      .map((transcript) => transcript.finish())
+      .filter((conversation) => conversation.length > 0);
+    return { messages, sidechains };
+  }
+
+  #transcriptOf(record: Fields): Transcript {
+    const agent = asText(record.agentId) ?? asText(record.parent_tool_use_id);
+    if (record.isSidechain !== true && !record.parent_tool_use_id) return this.#main;
+    // Before records named their agent, only the chain of parents told sub-agents apart.
+    const ofParent = agent === undefined ? this.#seen.get(asText(record.parentUuid) ?? "") : undefined;
+    if (ofParent && ofParent !== this.#main) return ofParent;
+    const key = agent ?? asText(record.uuid) ?? "";
+    const transcript = this.#agents.get(key) ?? new Transcript(this.#skip);
+    this.#agents.set(key, transcript);
+    return transcript;
+  }
+
+  #addAssistant(record: Fields, transcript: Transcript, at?: number): void {
+    const message = asFields(record.message);
+    const model = asText(message.model);
+    if (model === "<synthetic>") return this.#skip("synthetic-reply");
+    const key = asText(message.id) || asText(record.requestId) || asText(record.uuid) || `#${this.#replies.size}`;
+    const split = this.#replies.get(key) ?? {
+      reply: transcript.addReply({ model, at }),
+      transcript,
+      blocks: new Set(),
+    };
+    this.#replies.set(key, split);
+    split.reply.usage = largerOf(split.reply.usage, usageOf(message.usage));
+    for (const block of blocksOf(message)) this.#addBlock(block, split);
+  }
+
+  #addBlock(block: Fields, { reply, transcript, blocks }: SplitReply): void {
+    const type = typeOf(block);
+    const id = asText(block.id);
+    const text = asText(block.text);
+    const identity = id ?? text;
+    if (identity !== undefined && blocks.has(identity)) return this.#skip("repeated-record");
+    if (identity !== undefined) blocks.add(identity);
+    if (text !== undefined) appendText(reply, text);
+    else if (type.endsWith("tool_use") && id) {
+      transcript.addCall(reply, { id, name: asText(block.name) ?? "unknown", arguments: asArguments(block.input) });
+    } else if (type.endsWith("tool_result")) this.#addResult(block, transcript, reply.at);
+    else this.#skip(type.endsWith("thinking") ? "reasoning" : `content/${type}`);
+  }
+
+  #addUser(record: Fields, transcript: Transcript, at?: number): void {
+    const blocks = blocksOf(asFields(record.message));
+    if (blocks.length === 0) return this.#skip("empty-message");
+    for (const block of blocks) if (block.type === "tool_result") this.#addResult(block, transcript, at);
+    const rest = blocks.filter((block) => block.type !== "tool_result");
+    const role = record.isCompactSummary === true ? "compaction" : "user";
+    if (rest.length > 0) transcript.addText(role, textOfContent(rest, this.#skip), at);
+  }
+
+  #addResult(block: Fields, transcript: Transcript, at?: number): void {
+    const text = textOfContent(block.content, this.#skip);
+    const failed = block.is_error === true || undefined;
+    transcript.addResult({ callId: asText(block.tool_use_id) ?? "", text, failed, at });
+  }
+
+  /** Keeps what the user typed, mentioned or selected. The rest is the agent's own prompt and reminders. */
+  #addAttachment(attachment: Fields, transcript: Transcript, at?: number): void {
+    const type = typeOf(attachment);
+    const excerpt = asText(attachment.content) ?? asText(asFields(asFields(attachment.content).file).content);
+    if (type === "queued_command") transcript.addText("user", textOfContent(attachment.prompt, this.#skip), at);
+    else if ((type === "file" || type === "selected_lines_in_ide") && excerpt !== undefined) {
+      transcript.addText("user", `${asText(attachment.filename) ?? ""}\n${excerpt}`, at);
+    } else this.#skip(`attachment/${type}`);
+  }
+}
+
+function blocksOf({ content }: Fields): Fields[] {
+  return typeof content === "string" ? [{ type: "text", text: content }] : asList(content);
+}
+
+/** Each record of a reply repeats its usage so far, of which only the output grows. */
+function largerOf(a?: Usage, b?: Usage): Usage | undefined {
+  return a && (!b || a.output > b.output) ? a : b;
+}

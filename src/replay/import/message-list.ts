@@ -1,0 +1,76 @@
+import * as l10n from "@vscode/l10n";
+import type { RecordedRun } from "../recorded.ts";
+import { textOfContent, usageOf } from "./content.ts";
+import { asArguments, asFields, asList, asText, asTime, type Fields, isFields } from "./fields.ts";
+import type { LogFormat, LogReader, Skip } from "./format.ts";
+import { type Reply, Transcript } from "./transcript.ts";
+
+/** OpenAI Chat Completions messages: one a record, or all of them under `messages`. */
+export const messageList: LogFormat = {
+  recognises: (record) => typeof record.role === "string" || Array.isArray(record.messages),
+  createReader: (skip) => new MessageListReader(skip),
+};
+
+class MessageListReader implements LogReader {
+  readonly #skip: Skip;
+  readonly #transcript: Transcript;
+  readonly #replies: Reply[] = [];
+  #model?: string;
+  #hasList = false;
+  /** Older logs pair by position: a result without an id answers the next call of the last reply. */
+  #answered = 0;
+
+  constructor(skip: Skip) {
+    this.#skip = skip;
+    this.#transcript = new Transcript(skip);
+  }
+
+  add(record: Fields): void {
+    if (Array.isArray(record.messages)) this.#addList(record, record.messages);
+    else this.#addMessage(record);
+  }
+
+  finish(): Omit<RecordedRun, "skipped"> {
+    return { messages: this.#transcript.finish(), sidechains: [], model: this.#model };
+  }
+
+  #addList(list: Fields, messages: unknown[]): void {
+    if (this.#hasList) throw new Error(l10n.t("This file holds several conversations. Put each in a file of its own."));
+    this.#hasList = true;
+    this.#model = asText(list.model) ?? asText(asFields(list.source).model);
+    for (const message of messages) this.#addMessage(asFields(message));
+    const { usage } = list;
+    if (Array.isArray(usage) && usage.length === this.#replies.length) {
+      for (const [index, reply] of this.#replies.entries()) reply.usage ??= usageOf(usage[index]);
+    } else if (usage) this.#skip("usage-without-reply");
+  }
+
+  #addMessage(message: Fields): void {
+    const role = asText(message.role)?.trim().toLowerCase();
+    const at = asTime(message.timestamp);
+    const text = (): string => textOfContent(message.content ?? message.refusal, this.#skip);
+    if (role === "user") this.#transcript.addText("user", text(), at);
+    else if (role === "assistant") this.#addReply(message, text(), at);
+    else if (role === "tool" || role === "function") {
+      const callId = asText(message.tool_call_id) || this.#replies.at(-1)?.calls[this.#answered]?.id || "";
+      this.#answered += 1;
+      this.#transcript.addResult({ callId, text: text(), failed: message.is_error === true || undefined, at });
+    } else this.#skip(role ? `role/${role}` : "no-role");
+  }
+
+  #addReply(message: Fields, text: string, at?: number): void {
+    const reply = this.#transcript.addReply({ text, at, usage: usageOf(message.usage), model: asText(message.model) });
+    this.#replies.push(reply);
+    this.#answered = 0;
+    const calls = asList(message.tool_calls);
+    if (calls.length === 0 && isFields(message.function_call)) calls.push(message.function_call);
+    for (const [index, call] of calls.entries()) {
+      const target = asFields(call.function ?? call.custom ?? call);
+      this.#transcript.addCall(reply, {
+        id: asText(call.id) || `call_${this.#replies.length}_${index}`,
+        name: asText(target.name) ?? "unknown",
+        arguments: asArguments(target.arguments ?? target.input),
+      });
+    }
+  }
+}

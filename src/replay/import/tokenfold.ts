@@ -1,0 +1,48 @@
+import * as l10n from "@vscode/l10n";
+import { callsOf, textOf } from "../../conversation/content.ts";
+import { currentBranch } from "../../conversation/conversation.ts";
+import { type Event, FORMAT_VERSION } from "../../conversation/events.ts";
+import { isEvent, versionOf } from "../../conversation/store/schema.ts";
+import type { RecordedMessage } from "../recorded.ts";
+import type { LogFormat, Skip } from "./format.ts";
+import { Transcript } from "./transcript.ts";
+
+/** Tokenfold's own logs, with every result in full, to see what another preset would have sent. */
+export const tokenfold: LogFormat = {
+  recognises: (record) => versionOf(record) !== undefined,
+  createReader(skip) {
+    const events: Event[] = [];
+    return {
+      add(record: unknown) {
+        const version = versionOf(record);
+        if (isEvent(record)) events.push(record);
+        else if (version === undefined) skip("malformed");
+        else if (version > FORMAT_VERSION) {
+          throw new Error(l10n.t("This log was written by a newer version of Tokenfold. Update Tokenfold to open it."));
+        }
+      },
+      finish: () => ({ messages: messagesOf(events, skip), sidechains: [] }),
+    };
+  },
+};
+
+function messagesOf(events: Event[], skip: Skip): RecordedMessage[] {
+  const transcript = new Transcript(skip);
+  const branch = new Set(currentBranch(events));
+  for (const event of events) {
+    const { at } = event;
+    if (!branch.has(event)) skip("rewound");
+    else if (event.type === "user" || event.type === "note" || event.type === "attachment") {
+      transcript.addText("user", event.text, at);
+    } else if (event.type === "file") transcript.addText("user", event.update?.diff ?? event.text, at);
+    else if (event.type === "result") {
+      transcript.addResult({ callId: event.callId, text: event.text, failed: event.failure && true, at });
+    } else if (event.type === "reply") {
+      const { model, usage, estimated } = event.charge;
+      const reply = transcript.addReply({ text: textOf(event.parts), usage: estimated ? undefined : usage, model, at });
+      for (const { id, name, arguments: args } of callsOf(event.parts))
+        transcript.addCall(reply, { id, name, arguments: args });
+    } else skip(event.type);
+  }
+  return transcript.finish();
+}
