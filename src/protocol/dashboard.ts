@@ -33,6 +33,7 @@ export interface HeavyResult {
   /** Its size in each request that carried it, added up. */
   carried: number;
   requests: number;
+  /** Whether it has a short form to show beside the original. */
   isCut: boolean;
 }
 
@@ -42,8 +43,6 @@ export interface WindowBlock {
   kind: "message" | "file" | "summary";
   state: BlockState;
   tokens: number;
-  /** Whether there is an original to show beside it. */
-  isCut: boolean;
   canExclude: boolean;
 }
 
@@ -58,10 +57,10 @@ export interface Standing {
 export interface NextRequest {
   /** In the provider's counts. All other sizes here are in ours. */
   estimate: number;
-  contextWindow: number;
+  contextWindow?: number;
   prefixTokens: number;
-  /** Absent where the model is not known to have a cache. */
-  cache?: { warmUntil: number };
+  /** Absent where the model is not known to have a cache. `share` is what a warm one would serve. */
+  cache?: { warmUntil: number; share: number };
   /** Of its input. */
   cost?: { warm: Money; cold: Money };
   rules?: Standing;
@@ -69,7 +68,7 @@ export interface NextRequest {
   /** Messages that the user took out and that have no block. */
   excluded: { id: EventId; label: string }[];
   folding: FoldingEvent["mode"];
-  lastFold?: Pick<FoldEvent, "id" | "depth" | "before" | "after">;
+  lastFold?: Pick<FoldEvent, "id" | "before" | "after">;
 }
 
 export type DashboardUpdate =
@@ -96,7 +95,6 @@ export type DashboardAction =
   /** The request that the reply `id` answered, or without an id the next one. */
   | { type: "dashboard/open-request"; id?: EventId }
   | { type: "dashboard/open-trim"; id: EventId }
-  | { type: "dashboard/open-agent"; agent: string }
   | { type: "dashboard/export" }
   | { type: "dashboard/set-prices" }
   | { type: "dashboard/load-spending" }

@@ -9,9 +9,7 @@ export interface StoredRun {
   title: string;
   project: string;
   updatedAt: number;
-  /** A sub-agent's calls are in its parent's log too. */
-  parent?: string;
-  rows: readonly Pick<Row, "at" | "model" | "usage" | "estimated" | "cost">[];
+  calls: readonly Pick<Row, "at" | "model" | "usage" | "estimated" | "cost">[];
 }
 
 export interface Spending {
@@ -36,26 +34,26 @@ export interface RunReport {
   edits: { path: string; count: number; added: number; removed: number }[];
 }
 
-export function spendingOf(stored: readonly StoredRun[], unreadable = 0): Spending {
-  const runs = stored.filter((run) => run.parent === undefined && run.rows.length > 0);
-  const by = (keyOf: (run: StoredRun, row: StoredRun["rows"][number]) => string): [string, Spend][] => {
+/** Leave sub-agents out: their calls are in their parent's log too. */
+export function spendingOf(stored: readonly StoredRun[]): Omit<Spending, "unreadable"> {
+  const runs = stored.filter((run) => run.calls.length > 0);
+  const by = (keyOf: (run: StoredRun, call: StoredRun["calls"][number]) => string): [string, Spend][] => {
     const groups = new Map<string, Spend>();
     for (const run of runs) {
-      for (const row of run.rows) {
-        const key = keyOf(run, row);
+      for (const call of run.calls) {
+        const key = keyOf(run, call);
         const spend = groups.get(key) ?? noSpend();
         groups.set(key, spend);
-        addCall(spend, row);
+        addCall(spend, call);
       }
     }
     return [...groups].sort(([, a], [, b]) => inputTokens(b.usage) - inputTokens(a.usage));
   };
   return {
-    byDay: by((_, row) => localDay(row.at)).sort(([a], [b]) => b.localeCompare(a)),
+    byDay: by((_, call) => localDay(call.at)).sort(([a], [b]) => b.localeCompare(a)),
     byProject: by((run) => run.project),
-    byModel: by((_, row) => row.model),
+    byModel: by((_, call) => call.model),
     runs: runs.map(({ id, title, updatedAt }) => ({ id, title, updatedAt })).sort((a, b) => b.updatedAt - a.updatedAt),
-    unreadable,
   };
 }
 

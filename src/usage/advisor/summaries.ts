@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import { formatMoney } from "../cost.ts";
 import type { Advice, Facts } from "./finding.ts";
 
 /** How much of a request is read, and quoted by the fix. */
@@ -45,12 +46,12 @@ export function costlySummaries({ ledger, choices }: Facts): Advice | undefined 
   // A fresh summary has had no time to pay back, unless summaries keep coming faster than they could.
   const hadTime = sinceLast >= REQUESTS_TO_PAY_BACK || (calls >= 3 && requests < calls * REQUESTS_TO_PAY_BACK);
   const amounts = Object.entries(net.money);
-  const [currency, amount] = amounts[0] ?? [];
+  const [currency = "", amount] = amounts[0] ?? [];
   if (!hadTime || amounts.length > 1 || (amount ?? net.tokens) >= 0) return undefined;
   const loss =
     amount === undefined
       ? l10n.t("{0} tokens", (-net.tokens).toLocaleString())
-      : `${Number((-amount).toPrecision(2))} ${currency}`;
+      : formatMoney({ amount: -amount, currency });
   return {
     title: l10n.t("Summaries cost more than they save"),
     evidence: l10n.t("After {0} requests, they have cost {1} more than they saved.", requests, loss),

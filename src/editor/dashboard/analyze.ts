@@ -1,0 +1,59 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { Analysis } from "../../protocol.ts";
+import { spendOf } from "../../usage/spend.ts";
+import type { Chat } from "../chat.ts";
+import type { Panel } from "../panel/register.ts";
+import type { AnalyzedLog } from "../services.ts";
+
+/** For the conversations that are replays of another agent's log. */
+export const analyses = new WeakMap<Conversation, Analysis>();
+
+export async function analyzeLog(chat: Chat, panel: Panel, given?: vscode.Uri): Promise<void> {
+  const file = given ?? (await pickLog());
+  if (!file) return;
+  const name = basename(file.fsPath);
+  const log = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: vscode.l10n.t("Analyzing the log"), cancellable: true },
+    (progress, token) => replay(chat, file, progress, token),
+  );
+  if (!log) return;
+  const recorded = spendOf(log.recorded.map((usage) => ({ usage, estimated: false })));
+  analyses.set(log.conversation, { recorded: recorded.calls > 0 ? recorded.usage : undefined, skipped: log.skipped });
+  chat.showReadOnly(log.conversation, name);
+  await panel.reveal("tokens");
+}
+
+async function pickLog(): Promise<vscode.Uri | undefined> {
+  const files = await vscode.window.showOpenDialog({
+    title: vscode.l10n.t("Choose a Claude Code log, a Codex log or a list of messages"),
+    filters: { [vscode.l10n.t("Agent logs")]: ["jsonl", "json"] },
+  });
+  return files?.[0];
+}
+
+/** Undefined where the user cancelled. */
+async function replay(
+  chat: Chat,
+  file: vscode.Uri,
+  progress: vscode.Progress<{ increment: number }>,
+  token: vscode.CancellationToken,
+): Promise<AnalyzedLog | undefined> {
+  const abort = new AbortController();
+  token.onCancellationRequested(() => abort.abort());
+  let shown = 0;
+  const onProgress = (share: number): void => {
+    const increment = Math.floor(share * 100) - shown;
+    if (increment <= 0) return;
+    shown += increment;
+    progress.report({ increment });
+  };
+  try {
+    const log = await chat.services.analyzeLog(file.fsPath, { signal: abort.signal, onProgress });
+    return abort.signal.aborted ? undefined : log;
+  } catch (error) {
+    if (abort.signal.aborted) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,49 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { type ExportFormat, exportUsage } from "../../usage/export.ts";
+import type { Chat } from "../chat.ts";
+
+export async function exportConversation({ conversation, services }: Chat): Promise<void> {
+  if (!conversation)
+    throw new Error(vscode.l10n.t("There is nothing to export yet. Run a task or open a conversation."));
+  const formats: (vscode.QuickPickItem & { format: ExportFormat })[] = [
+    { format: "csv", label: "CSV", description: vscode.l10n.t("for a spreadsheet") },
+    { format: "jsonl", label: "JSONL", description: vscode.l10n.t("for scripts") },
+  ];
+  const choice = await vscode.window.showQuickPick(formats, { title: vscode.l10n.t("Export a row per request") });
+  if (!choice) return;
+  const [root] = services.roots();
+  const name = `tokenfold-${conversation.header.id.slice(0, 8)}.${choice.format}`;
+  const file = await vscode.window.showSaveDialog({
+    defaultUri: root === undefined ? undefined : vscode.Uri.joinPath(vscode.Uri.file(root), name),
+    filters: { [choice.label]: [choice.format] },
+  });
+  if (!file) return;
+  await vscode.workspace.fs.writeFile(file, Buffer.from(exportUsage(conversation.events, choice.format)));
+  vscode.window.setStatusBarMessage(vscode.l10n.t("Exported to {0}", basename(file.fsPath)), 5000);
+}
+
+export async function pinFile(chat: Chat, given?: vscode.Uri): Promise<void> {
+  const file = given ?? (await pickFile(chat));
+  if (file) await (await chat.ensureSession()).pinFile(file.fsPath);
+}
+
+async function pickFile(chat: Chat): Promise<vscode.Uri | undefined> {
+  const [root] = chat.services.roots();
+  const active = vscode.window.activeTextEditor?.document.uri;
+  const folder = root === undefined ? undefined : vscode.Uri.file(root);
+  const files = await vscode.window.showOpenDialog({
+    title: vscode.l10n.t("Pin a file, so that every request holds it whole"),
+    openLabel: vscode.l10n.t("Pin"),
+    defaultUri: active?.scheme === "file" ? active : folder,
+  });
+  return files?.[0];
+}
+
+/** Writes where the value in force comes from, so that a workspace's own value does not hide the change. */
+export async function configure(name: string, value: string | number | Record<string, boolean>): Promise<void> {
+  const settings = vscode.workspace.getConfiguration("tokenfold");
+  const { workspaceValue, globalValue } = settings.inspect<object>(name) ?? {};
+  const merged = typeof value === "object" ? { ...(workspaceValue ?? globalValue), ...value } : value;
+  await settings.update(name, merged, workspaceValue === undefined);
+}

@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from "node:util";
+import type { View } from "../../context/view.ts";
+import type { Event } from "../../conversation/events.ts";
+import type { Analysis, DashboardUpdate, Finding, WindowBlock } from "../../protocol.ts";
+import { advise } from "../../usage/advisor/advisor.ts";
+import type { Choices } from "../../usage/advisor/finding.ts";
+import { figuresOf } from "../../usage/figures.ts";
+import { Ledger } from "../../usage/ledger.ts";
+import { pointsOf } from "../../usage/timeline.ts";
+import { Heaviest } from "./heaviest.ts";
+import { blocksOf, nextRequestOf } from "./next-request.ts";
+
+/** As many as the strip above the transcript draws. */
+const LATEST_POINTS = 60;
+
+export interface FeedOptions {
+  /** Whether the dashboard is open. */
+  details: boolean;
+  readOnly: boolean;
+  /** Absent where the settings cannot be read. */
+  choices?: Choices;
+  analysis?: Analysis;
+}
+
+/** Tells one panel what has changed in one conversation's figures since it last did. */
+export class DashboardFeed {
+  findings: Finding[] = [];
+  readonly #events: readonly Event[];
+  readonly #view: View;
+  readonly #ledger: Ledger;
+  readonly #heaviest: Heaviest;
+  readonly #post: (update: DashboardUpdate) => void;
+  readonly #latest = new Map<DashboardUpdate["type"], DashboardUpdate>();
+  /** The rows whose points the panel holds. */
+  #points?: { from: number; to: number };
+  #blocks?: WindowBlock[];
+
+  constructor(events: readonly Event[], view: View, post: (update: DashboardUpdate) => void) {
+    this.#events = events;
+    this.#view = view;
+    this.#ledger = new Ledger(events);
+    this.#heaviest = new Heaviest(events);
+    this.#post = post;
+  }
+
+  update({ details, readOnly, choices, analysis }: FeedOptions): void {
+    const view = this.#view;
+    const window = view.setup && { used: view.measure().estimate, size: view.setup.model.contextWindow };
+    const figures = figuresOf(this.#ledger);
+    const overview = { figures, window, readOnly, analysis, tokensPerMinute: choices?.tokensPerMinute };
+    this.#postIfChanged({ type: "dashboard/overview", overview });
+    this.#postPoints(details);
+    if (!details) return;
+
+    // In a replay the model never saw what we would have sent, so nothing that it did is evidence about that.
+    this.findings = choices && !analysis ? advise(this.#events, this.#ledger, choices) : [];
+    const { summary } = view.history;
+    this.#postIfChanged({ type: "dashboard/findings", findings: this.findings });
+    this.#postIfChanged({ type: "dashboard/heaviest", heaviest: this.#heaviest.ranking() });
+    this.#postIfChanged({ type: "dashboard/next", next: nextRequestOf(view, this.#events) });
+    this.#postIfChanged({
+      type: "dashboard/summary",
+      summary: summary && { fold: summary.fold.id, text: summary.text },
+    });
+    this.#postBlocks();
+  }
+
+  #postPoints(all: boolean): void {
+    const { rows } = this.#ledger;
+    const first = all ? 0 : Math.max(0, rows.length - LATEST_POINTS);
+    const held = this.#points && this.#points.from <= first ? this.#points : undefined;
+    if (held?.to === rows.length) return;
+    const items = pointsOf(this.#events, rows, held?.to ?? first);
+    this.#post({ type: "dashboard/points", keep: held ? held.to - held.from : 0, items });
+    this.#points = { from: held?.from ?? first, to: rows.length };
+  }
+
+  #postBlocks(): void {
+    const held = this.#blocks;
+    const blocks = blocksOf(this.#view);
+    const changed = blocks.findIndex((block, index) => !isDeepStrictEqual(block, held?.[index]));
+    if (changed < 0 && blocks.length === held?.length) return;
+    const keep = changed < 0 ? blocks.length : changed;
+    this.#post({ type: "dashboard/blocks", keep, items: blocks.slice(keep) });
+    this.#blocks = blocks;
+  }
+
+  #postIfChanged(update: DashboardUpdate): void {
+    if (isDeepStrictEqual(update, this.#latest.get(update.type))) return;
+    this.#latest.set(update.type, update);
+    this.#post(update);
+  }
+}

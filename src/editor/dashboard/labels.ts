@@ -1,0 +1,48 @@
+import * as l10n from "@vscode/l10n";
+import { callsOf, textOf } from "../../conversation/content.ts";
+import type { MessageEvent, ResultEvent } from "../../conversation/events.ts";
+
+const LABEL_CHARS = 100;
+
+/** One short line that tells a message from the others. */
+export function labelOf(event: MessageEvent): string {
+  const line = fullLabelOf(event).slice(0, LABEL_CHARS);
+  return line
+    .replace(/\p{Surrogate}$/u, "")
+    .replaceAll(/\s+/g, " ")
+    .trim();
+}
+
+function fullLabelOf(event: MessageEvent): string {
+  switch (event.type) {
+    case "user":
+      return l10n.t("You: {0}", event.text.slice(0, LABEL_CHARS));
+    case "note":
+      return l10n.t("Note: {0}", event.text.slice(0, LABEL_CHARS));
+    case "attachment":
+      return event.label;
+    case "file":
+      return event.update ? l10n.t("Change to {0}", event.path) : event.path;
+    case "reply": {
+      const tools = callsOf(event.parts).map((call) => call.name);
+      return l10n.t("Agent: {0}", textOf(event.parts).trim().slice(0, LABEL_CHARS) || tools.join(", "));
+    }
+    case "result":
+      return `${event.tool} ${subjectOf(event)}`;
+  }
+}
+
+function subjectOf({ source }: ResultEvent): string {
+  switch (source.kind) {
+    case "read":
+      return source.ranged ? `${source.path}:${source.firstLine}` : source.path;
+    case "search":
+      return source.pattern ?? "";
+    case "edit":
+      return source.paths.join(", ");
+    case "command":
+      return source.command;
+    default:
+      return "";
+  }
+}

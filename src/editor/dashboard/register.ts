@@ -1,0 +1,23 @@
+import * as vscode from "vscode";
+import type { Chat } from "../chat.ts";
+import type { Panel } from "../panel/register.ts";
+import { analyzeLog } from "./analyze.ts";
+import { exportConversation, pinFile } from "./commands.ts";
+import { registerDocuments } from "./documents.ts";
+import { registerStatusBar } from "./status-bar.ts";
+
+export function registerDashboard(context: vscode.ExtensionContext, chat: Chat, panel: Panel): void {
+  const command = (name: string, run: (file?: vscode.Uri) => Promise<void>): vscode.Disposable =>
+    vscode.commands.registerCommand(name, (argument: unknown) =>
+      run(argument instanceof vscode.Uri ? argument : undefined).catch(
+        (error: Error) => void vscode.window.showErrorMessage(error.message),
+      ),
+    );
+  context.subscriptions.push(
+    registerDocuments(chat),
+    registerStatusBar(chat),
+    command("tokenfold.analyzeLog", (file) => analyzeLog(chat, panel, file)),
+    command("tokenfold.export", () => exportConversation(chat)),
+    command("tokenfold.pinFile", (file) => pinFile(chat, file)),
+  );
+}

@@ -1,0 +1,46 @@
+import * as vscode from "vscode";
+import type { Conversation } from "../../conversation/conversation.ts";
+import { inputTokens } from "../../conversation/measures.ts";
+import { formatMoney } from "../../usage/cost.ts";
+import { Ledger, type Totals } from "../../usage/ledger.ts";
+import { totalTokens } from "../../usage/spend.ts";
+import type { Chat } from "../chat.ts";
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** The live total of the window's own conversation, whichever one the panel shows. */
+export function registerStatusBar(chat: Chat): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("tokenfold.total", vscode.StatusBarAlignment.Right);
+  item.name = vscode.l10n.t("Tokenfold total");
+  item.command = "tokenfold.showTimeline";
+  let own: { conversation: Conversation; ledger: Ledger; calls: number } | undefined;
+  const update = (): void => {
+    const conversation = chat.session?.conversation;
+    if (own?.conversation.header.id !== chat.currentId) {
+      own = conversation && { conversation, ledger: new Ledger(conversation.events), calls: 0 };
+      item.hide();
+    }
+    if (!own || own.ledger.totals.calls === own.calls) return;
+    own.calls = own.ledger.totals.calls;
+    Object.assign(item, describe(own.ledger.totals));
+    item.show();
+  };
+  update();
+  return vscode.Disposable.from(item, chat.onDidProgress(update));
+}
+
+function describe({ usage, cost, saved, estimatedCalls, unpricedCalls }: Totals): { text: string; tooltip: string } {
+  const about = estimatedCalls > 0 ? "~" : "";
+  const tokens = vscode.l10n.t("{0} tokens", about + compact.format(totalTokens(usage)));
+  const amounts = Object.entries(cost).map(([currency, amount]) =>
+    formatMoney({ amount, currency }, vscode.env.language),
+  );
+  const money = amounts.length > 0 ? ` · ${unpricedCalls > 0 ? "≥ " : about}${amounts.join(" + ")}` : "";
+  const tooltip = vscode.l10n.t(
+    "Tokenfold: {0} tokens in, {1} out, about {2} saved",
+    inputTokens(usage).toLocaleString(),
+    usage.output.toLocaleString(),
+    saved.tokens.toLocaleString(),
+  );
+  return { text: `$(graph) ${tokens}${money}`, tooltip };
+}
