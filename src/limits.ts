@@ -19,6 +19,11 @@ export const LIMITS = {
   /** Sub-agents in one `delegate` call. They cannot delegate in turn. */
   subAgents: 8,
   backgroundCommands: 8,
+  /** Hits of one search, and names in one listing. */
+  searchHits: 20_000,
+  searchSeconds: 60,
+  /** The longest timeout that a model may ask for. */
+  commandSeconds: 3600,
   /** A longer text's tokens are estimated from samples. */
   countedChars: 2 * MB,
   /** A longer file gets no outline. */
