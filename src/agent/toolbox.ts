@@ -1,0 +1,22 @@
+import type { Tool, ToolContext, ToolOutput } from "./tool.ts";
+
+/** Lines count from 1, and both ends are included. */
+export interface LineRange {
+  start: number;
+  end: number;
+}
+
+/** The workspace under the user's rights. Sub-agents share their parent's. What is refused throws a `ToolError`. */
+export interface Toolbox {
+  tools: Tool[];
+  /** One line for the prompt: the operating system, the real shell and the workspace's folders. */
+  readonly environment: string;
+  /** The text of AGENTS.md, or "". */
+  rules(): Promise<string>;
+  /** A file or a folder, as `read_file` or `list_dir` would give it. */
+  mention(path: string, ask: ToolContext["ask"], range?: LineRange): Promise<ToolOutput>;
+  /** For pinned files: the text as it is. A secret file is asked for only the first time. */
+  readWhole(path: string, ask: ToolContext["ask"]): Promise<string>;
+  /** Ends background commands and whatever finished commands left running. Call it on Stop and at the end. */
+  stopBackground(): Promise<void>;
+}
