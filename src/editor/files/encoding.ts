@@ -1,0 +1,30 @@
+import * as vscode from "vscode";
+import { ToolError } from "../../agent/tool.ts";
+
+/** Without a byte order mark, in `files.encoding` or the encoding that the user reopened the file with. */
+export async function decode(bytes: Uint8Array, uri: vscode.Uri, encoding?: string): Promise<string> {
+  try {
+    return await (encoding ? vscode.workspace.decode(bytes, { encoding }) : vscode.workspace.decode(bytes, { uri }));
+  } catch {
+    throw new ToolError(`Binary file (${bytes.length} bytes), not shown.`);
+  }
+}
+
+/** Refuses text that the encoding cannot hold, where the editor would write question marks. */
+export async function encode(text: string, encoding: string): Promise<Uint8Array> {
+  const bytes = await vscode.workspace.encode(text, { encoding });
+  const kept = await vscode.workspace.decode(bytes, { encoding });
+  if (kept === text) return bytes;
+  let at = 0;
+  while (kept[at] === text[at]) at++;
+  const [lost] = text.slice(at, at + 2);
+  throw new ToolError(`Not edited: the file's encoding, ${encoding}, cannot hold "${lost}". Use an escape or another character.`);
+}
+
+/** Refuses a file whose bytes would not all survive being read as text and written back. */
+export async function requireIntact(bytes: Uint8Array, text: string, encoding: string): Promise<void> {
+  if (Buffer.compare(await vscode.workspace.encode(text, { encoding }), bytes) === 0) return;
+  throw new ToolError(
+    `Not edited: the file is not valid ${encoding}, so other bytes would change. Ask the user to set files.encoding.`,
+  );
+}

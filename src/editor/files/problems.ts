@@ -1,0 +1,61 @@
+import * as vscode from "vscode";
+import { nextEvent } from "./documents.ts";
+import { textEdits } from "./text-edits.ts";
+
+/** How long language servers get to answer an edit. */
+const PATIENCE_MS = 1500;
+const MOST_PROBLEMS = 5;
+const MOST_CHARACTERS = 200;
+
+/** Call it just before an edit. The function that it returns tells, after the edit, what is newly wrong. */
+export function watchProblems(uri: vscode.Uri, before: string | undefined): () => Promise<string[]> {
+  // Language servers look only at files in a tab, so for any other we do not know what was wrong already.
+  const wasChecked = before === undefined || isInTab(uri);
+  const earlier = problemsIn(uri).map(identity);
+  const fresh = (): vscode.Diagnostic[] => {
+    const known = [...earlier];
+    return problemsIn(uri).filter((problem) => {
+      const index = known.indexOf(identity(problem));
+      if (index >= 0) known.splice(index, 1);
+      return index < 0;
+    });
+  };
+
+  return async () => {
+    const document = await vscode.workspace.openTextDocument(uri);
+    if (!isInTab(uri)) {
+      await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: true });
+    }
+    if (fresh().length === 0) await nextEvent(vscode.languages.onDidChangeDiagnostics, () => fresh().length > 0, PATIENCE_MS);
+    const problems = wasChecked ? fresh() : withinChange(fresh(), document, before);
+    const lines = problems.slice(0, MOST_PROBLEMS).map(describe);
+    return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
+  };
+}
+
+function withinChange(problems: vscode.Diagnostic[], document: vscode.TextDocument, before: string): vscode.Diagnostic[] {
+  const ending = document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n";
+  const changed = textEdits(document.getText(), before.replaceAll(/\r\n?|\n/g, ending));
+  return problems.filter(({ range }) =>
+    changed.some(({ start, end }) => document.offsetAt(range.start) < end && document.offsetAt(range.end) >= start),
+  );
+}
+
+function isInTab(uri: vscode.Uri): boolean {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.some(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+}
+
+function problemsIn(uri: vscode.Uri): vscode.Diagnostic[] {
+  return vscode.languages.getDiagnostics(uri).filter(({ severity }) => severity === vscode.DiagnosticSeverity.Error);
+}
+
+/** Without its place, which the edit may have moved. */
+function identity({ source, message }: vscode.Diagnostic): string {
+  return `${source}: ${message}`;
+}
+
+function describe({ range, message }: vscode.Diagnostic): string {
+  const [firstLine = ""] = message.split("\n", 1);
+  return `line ${range.start.line + 1}: ${Array.from(firstLine).slice(0, MOST_CHARACTERS).join("")}`;
+}

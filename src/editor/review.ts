@@ -1,0 +1,81 @@
+import * as l10n from "@vscode/l10n";
+import { randomUUID } from "node:crypto";
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { Approval, Verdict } from "../agent/approval.ts";
+
+type Edit = Extract<Approval, { kind: "edit" }>;
+
+const SCHEME = "tokenfold-review";
+
+interface Review {
+  edit: Edit;
+  verdict: Promise<Verdict>;
+  answer(verdict: Verdict): void;
+}
+
+/** Edits that wait for the user's word in the diff view. A document's query names its review. */
+export class Reviews implements vscode.TextDocumentContentProvider {
+  readonly #pending = new Map<string, Review>();
+
+  register(): vscode.Disposable {
+    return vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+  }
+
+  provideTextDocumentContent({ query, fragment }: vscode.Uri): string {
+    const edit = this.#pending.get(query)?.edit;
+    return (fragment === "before" ? edit?.before : edit?.after) ?? "";
+  }
+
+  async review(edit: Edit, signal: AbortSignal): Promise<Verdict> {
+    if (signal.aborted) return { allow: false };
+    const [id, review] = [...this.#pending].find(([, pending]) => pending.edit === edit) ?? this.#add(edit);
+    signal.addEventListener("abort", () => review.answer({ allow: false }), { once: true });
+
+    const side = (fragment: string): vscode.Uri =>
+      vscode.Uri.from({ scheme: SCHEME, path: vscode.Uri.file(edit.absolutePath).path, query: id, fragment });
+    const title = l10n.t("{0} (proposed edit)", basename(edit.path));
+    const options = { preview: false, preserveFocus: true };
+    await vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), title, options);
+
+    const verdict = await review.verdict;
+    this.#pending.delete(id);
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter((tab) => reviewIn(tab) === id);
+    // The user may close a tab at the same moment, and their verdict counts either way.
+    await vscode.window.tabGroups.close(tabs, true).then(undefined, () => undefined);
+    return verdict;
+  }
+
+  accept(uri?: vscode.Uri): void {
+    this.#shown(uri)?.answer({ allow: true });
+  }
+
+  async reject(uri?: vscode.Uri): Promise<void> {
+    const review = this.#shown(uri);
+    if (!review) return;
+    const reason = await vscode.window.showInputBox({
+      title: l10n.t("Reject the edit to {0}", review.edit.path),
+      prompt: l10n.t("Tell the agent why, or leave it empty."),
+    });
+    if (reason !== undefined) review.answer({ allow: false, reason: reason.trim() || undefined });
+  }
+
+  #add(edit: Edit): [string, Review] {
+    // Tabs outlast a window reload, and must not answer for a later edit.
+    const id = randomUUID();
+    let answer: Review["answer"] = () => undefined;
+    const verdict = new Promise<Verdict>((resolve) => (answer = resolve));
+    const review = { edit, verdict, answer };
+    this.#pending.set(id, review);
+    return [id, review];
+  }
+
+  #shown(uri?: vscode.Uri): Review | undefined {
+    return this.#pending.get(uri?.query ?? reviewIn(vscode.window.tabGroups.activeTabGroup.activeTab) ?? "");
+  }
+}
+
+function reviewIn(tab?: vscode.Tab): string | undefined {
+  const input = tab?.input;
+  return input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME ? input.modified.query : undefined;
+}

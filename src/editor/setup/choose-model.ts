@@ -1,0 +1,121 @@
+import * as l10n from "@vscode/l10n";
+import * as vscode from "vscode";
+import { ModelError } from "../../agent/model.ts";
+import { type Provider, PROVIDERS } from "../../agent/settings.ts";
+import { userValue } from "../settings/configuration.ts";
+import type { ModelChoice } from "../settings/parse.ts";
+import { type Address, type Catalog, hostOf, type ListedModel } from "./catalog.ts";
+import type { Keys } from "./keys.ts";
+
+const LIST_TIMEOUT_SECONDS = 20;
+
+interface Step extends vscode.QuickPickItem {
+  /** Undefined where the user backs out. */
+  take(): Promise<ModelChoice | undefined>;
+}
+
+/** The questions that lead to a model: provider, endpoint, key, name. Of the answers, it saves only the key. */
+export class ModelChooser {
+  readonly #catalog: Catalog;
+  readonly #keys: Keys;
+
+  constructor(catalog: Catalog, keys: Keys) {
+    this.#catalog = catalog;
+    this.#keys = keys;
+  }
+
+  /** With `current`, it starts at that endpoint's list of models. */
+  async choose(current?: Address): Promise<ModelChoice | undefined> {
+    const address = current ?? (await this.#askAddress());
+    if (!address || !(await this.#keys.ensure(address))) return undefined;
+    const step = await vscode.window.showQuickPick(this.#stepsAt(address), {
+      title: l10n.t("Choose a model. Your code will be sent to {0}.", hostOf(this.#catalog, address)),
+      ignoreFocusOut: true,
+    });
+    return step?.take();
+  }
+
+  async #askAddress(): Promise<Address | undefined> {
+    const items = PROVIDERS.filter((provider) => provider !== "demo").map((provider) => ({
+      provider,
+      label: this.#catalog.PROVIDER_FACTS[provider].label,
+      description: this.#describe(provider),
+    }));
+    const title = l10n.t("Who serves the model?");
+    const { provider } = (await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true })) ?? {};
+    if (!provider) return undefined;
+    if (!this.#catalog.hasEndpoint({ provider })) return { provider };
+
+    const usual = this.#catalog.PROVIDER_FACTS[provider].baseUrl;
+    const saved = provider === userValue("provider") ? userValue("baseUrl") : undefined;
+    const answer = await vscode.window.showInputBox({
+      title: l10n.t("Endpoint"),
+      prompt: l10n.t("This address will receive your code."),
+      value: typeof saved === "string" && saved !== "" ? saved : usual,
+      placeHolder: "http://127.0.0.1:8080/v1",
+      ignoreFocusOut: true,
+      validateInput: (baseUrl) => this.#problemWith({ provider, baseUrl }),
+    });
+    const baseUrl = answer?.trim();
+    if (baseUrl === undefined) return undefined;
+    return baseUrl === "" || baseUrl === usual ? { provider } : { provider, baseUrl };
+  }
+
+  #describe(provider: Provider): string {
+    if (provider === "vscode-lm") return l10n.t("The editor's own models, such as Copilot's. No key.");
+    const { baseUrl, selfHosted } = this.#catalog.PROVIDER_FACTS[provider];
+    if (selfHosted) return l10n.t("On your own machine. No key.");
+    return baseUrl ? new URL(baseUrl).host : l10n.t("Any other endpoint");
+  }
+
+  #problemWith(address: Address): string | undefined {
+    try {
+      this.#catalog.endpointOf(address);
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  }
+
+  async #stepsAt({ provider, baseUrl }: Address): Promise<Step[]> {
+    const address = { provider, baseUrl };
+    const elsewhere = { label: l10n.t("Another provider or endpoint…"), alwaysShow: true, take: () => this.choose() };
+    const byName = { label: l10n.t("Type a model's name…"), alwaysShow: true, take: () => askName(address) };
+    const again = { label: l10n.t("Try again"), take: () => this.choose(address) };
+    try {
+      const settings = { ...address, model: "", timeoutSeconds: LIST_TIMEOUT_SECONDS };
+      const models = await this.#catalog.listModels(settings, await this.#keys.get(address));
+      if (models.length === 0) {
+        return [{ ...again, detail: l10n.t("It lists no models. Load one there, or sign in to its provider.") }, byName, elsewhere];
+      }
+      const steps = models.map((model) => ({
+        label: model.id,
+        description: describeModel(model),
+        take: async () => ({ ...address, model: model.id }),
+      }));
+      return [...steps, byName, elsewhere];
+    } catch (error) {
+      const detail = (error as Error).message;
+      const isRefused = error instanceof ModelError && error.kind === "auth";
+      const withKey = {
+        label: l10n.t("Enter an API key…"),
+        take: async () => ((await this.#keys.ask(address)) ? this.choose(address) : undefined),
+      };
+      return [{ ...(isRefused ? withKey : again), detail }, byName, elsewhere];
+    }
+  }
+}
+
+async function askName(address: Address): Promise<ModelChoice | undefined> {
+  const name = await vscode.window.showInputBox({ title: l10n.t("The model's name"), ignoreFocusOut: true });
+  return name?.trim() ? { ...address, model: name.trim() } : undefined;
+}
+
+function describeModel({ contextWindow, prices }: ListedModel): string {
+  const window = contextWindow
+    ? l10n.t("{0}-token window", contextWindow.toLocaleString(vscode.env.language))
+    : l10n.t("window unknown");
+  if (!prices) return `${window} · ${l10n.t("prices unknown")}`;
+  const [input, output] = [prices.input, prices.output].map((price) => Number(price.toPrecision(3)));
+  return `${window} · ${l10n.t("{0} in, {1} out ({2} per million)", String(input), String(output), prices.currency)}`;
+}

@@ -1,0 +1,54 @@
+import * as l10n from "@vscode/l10n";
+import * as vscode from "vscode";
+import type { Chat } from "../chat.ts";
+import { userValue } from "../settings/configuration.ts";
+import { requireTrust, workspaceRoots } from "../workspace.ts";
+import { copySample, isSampleCopy, isUntouchedCopy } from "./sample-copy.ts";
+
+/** Runs the scripted model on a scratch copy of the sample, never on the user's own files. */
+export class Demo {
+  /** The scratch copy, while the current conversation belongs to one. It then stands in for the workspace. */
+  folder?: string;
+  running = false;
+  readonly #sample: string;
+  readonly #task: string;
+
+  constructor(sample: string, task: string) {
+    this.#sample = sample;
+    this.#task = task;
+  }
+
+  /** Call it whenever another conversation becomes the current one. */
+  follow(project: string | undefined): void {
+    this.folder = project !== undefined && isSampleCopy(project) ? project : undefined;
+  }
+
+  async run(chat: Chat): Promise<void> {
+    requireTrust();
+    if (chat.run || this.running) throw new Error(l10n.t("The agent is running. Stop it before you start the demo."));
+    this.running = true;
+    try {
+      await chat.startNew();
+      this.folder = (await this.#openCopy()) ?? (await copySample(this.#sample));
+      await chat.send({ text: this.#task });
+    } finally {
+      this.running = false;
+    }
+  }
+
+  /** Greets a window that was opened on a fresh copy, as `npm start` does. */
+  async offer(): Promise<void> {
+    if (!(await this.#openCopy())) return;
+    await vscode.commands.executeCommand("tokenfold.panel.focus");
+    if (userValue("model")) return;
+    const [demo, select] = [l10n.t("Run Scripted Demo"), l10n.t("Select Model")];
+    const message = l10n.t("No model is set. A scripted demo can fix this sample's bug without one.");
+    const chosen = await vscode.window.showInformationMessage(message, demo, select);
+    if (chosen) await vscode.commands.executeCommand(chosen === demo ? "tokenfold.runDemo" : "tokenfold.selectModel");
+  }
+
+  async #openCopy(): Promise<string | undefined> {
+    const [folder] = workspaceRoots();
+    return folder && isSampleCopy(folder) && (await isUntouchedCopy(folder, this.#sample)) ? folder : undefined;
+  }
+}

@@ -1,0 +1,89 @@
+import * as l10n from "@vscode/l10n";
+import * as vscode from "vscode";
+import type { Prices } from "../../conversation/measures.ts";
+import { readSetting, writeSetting } from "../settings/configuration.ts";
+import { type ModelChoice, overrideKey } from "../settings/parse.ts";
+import { currency, type ModelOverride } from "../settings/schema.ts";
+import { parsePrice, parseTokens } from "./numbers.ts";
+
+export async function saveOverride(choice: ModelChoice, change: ModelOverride): Promise<void> {
+  const all = readSetting("modelOverrides");
+  const key = overrideKey(choice);
+  await writeSetting("modelOverrides", { ...all, [key]: { ...all[key], ...change } });
+}
+
+/** Asks for one of a model's window, reply limit and prices, and saves it with that model. */
+export async function askOverride(choice: ModelChoice): Promise<void> {
+  const { contextWindow, maxOutput, prices } = readSetting("modelOverrides")[overrideKey(choice)] ?? {};
+  const window = readSetting("contextWindow") ?? contextWindow;
+  const automatic = l10n.t("automatic");
+  const items = [
+    { label: l10n.t("Context window"), description: String(window ?? automatic), field: "contextWindow", window },
+    { label: l10n.t("Longest reply"), description: String(maxOutput ?? automatic), field: "maxOutput", maxOutput },
+    { label: l10n.t("Prices"), description: prices?.currency ?? automatic, field: "prices" },
+  ] as const;
+  const item = await vscode.window.showQuickPick(items, { title: l10n.t("What do you want to set for {0}?", choice.model) });
+  if (!item) return;
+
+  if (item.field === "prices") {
+    const change = await askPrices(prices ?? {});
+    if (change) await saveOverride(choice, change);
+    return;
+  }
+  const answer = await askTokens(item.label, item.field === "maxOutput" ? maxOutput : window);
+  if (!answer) return;
+  await saveOverride(choice, { [item.field]: answer.value });
+  // It would hide the window that was just set.
+  if (item.field === "contextWindow") await writeSetting("contextWindow");
+}
+
+/** Undefined where the user backs out, and without a value where they leave it empty. */
+type Answer<Value> = { value?: Value } | undefined;
+
+async function ask<Value>(
+  options: { title: string; prompt: string; value?: string | number },
+  parse: (text: string) => Value | undefined,
+  problem: string,
+): Promise<Answer<Value>> {
+  const text = await vscode.window.showInputBox({
+    ...options,
+    value: options.value?.toString(),
+    ignoreFocusOut: true,
+    validateInput: (text) => (text.trim() === "" || parse(text) !== undefined ? undefined : problem),
+  });
+  return text === undefined ? undefined : { value: parse(text) };
+}
+
+function askTokens(title: string, value?: number): Promise<Answer<number>> {
+  const prompt = l10n.t("In tokens. Leave it empty to have it found automatically.");
+  return ask({ title, prompt, value }, parseTokens, l10n.t("Enter a whole number, such as 32768 or 128k."));
+}
+
+async function askPrices(known: Partial<Prices>): Promise<ModelOverride | undefined> {
+  const code = await ask(
+    {
+      title: l10n.t("Currency"),
+      prompt: l10n.t("The currency of your bill. Leave it empty to go back to the built-in prices."),
+      value: known.currency ?? "USD",
+    },
+    (text) => currency.safeParse(text).data,
+    l10n.t("Enter a currency code, such as USD or CNY."),
+  );
+  if (!code?.value) return code && { prices: undefined };
+
+  const prices: Partial<Prices> = { currency: code.value };
+  const buckets = [
+    ["input", l10n.t("Price of input")],
+    ["output", l10n.t("Price of output")],
+    ["cacheRead", l10n.t("Price of input read from the cache")],
+    ["cacheWrite", l10n.t("Price of input written to the cache")],
+  ] as const;
+  for (const [bucket, title] of buckets) {
+    const prompt = l10n.t("In {0} per million tokens. Leave it empty if you do not know.", code.value);
+    const value = known.currency === code.value ? known[bucket] : undefined;
+    const price = await ask({ title, prompt, value }, parsePrice, l10n.t("Enter a number with a point, such as 0.28."));
+    if (!price) return undefined;
+    prices[bucket] = price.value;
+  }
+  return { prices };
+}
