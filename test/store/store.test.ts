@@ -1,0 +1,185 @@
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { View } from "../../src/context/view.ts";
+import type { Charge } from "../../src/conversation/measures.ts";
+import { Store } from "../../src/conversation/store.ts";
+import { answer, charge, logOf, say, scratch } from "./support.ts";
+
+const inputOf = (charges: Charge[]) => charges.reduce((sum, { usage }) => sum + usage.input, 0);
+
+describe("the store", () => {
+  it("gives another process the same events, and lets it go on", async () => {
+    const store = new Store(scratch());
+    const first = store.create("/project");
+    say(first, "你好\n\u2028 \ud83d \0");
+    answer(first, "hello");
+    store.close(first.header.id);
+
+    const second = await new Store(store.dir).open(first.header.id);
+    expect(second.header).toEqual(first.header);
+    expect(second.events).toEqual(first.events);
+    say(second, "more");
+    expect((await store.read(first.header.id)).events).toEqual(second.events);
+    expect(() => say(first, "late")).toThrow(/was closed/);
+  });
+
+  it("leaves no file for a conversation that was never used", async () => {
+    const store = new Store(scratch());
+    store.create("/project");
+    expect(await store.list()).toEqual([]);
+    expect(readdirSync(store.dir)).toEqual([]);
+  });
+
+  it("opens a conversation once, however many ask", async () => {
+    const store = new Store(scratch());
+    const made = store.create("/project");
+    say(made, "hi");
+    const { id } = made.header;
+    expect(await store.open(id)).toBe(made);
+    store.close(id);
+    const [a, b] = await Promise.all([store.open(id), store.open(id)]);
+    expect(a).toBe(b);
+  });
+
+  it.skipIf(process.platform === "win32")("keeps every file private", async () => {
+    const store = new Store(join(scratch(), "store"));
+    say(store.create("/project"), "secret");
+    await store.list();
+    const paths = ["", ...readdirSync(store.dir, { recursive: true, encoding: "utf8" })];
+    expect(paths).toHaveLength(7);
+    for (const path of paths) expect(statSync(join(store.dir, path)).mode & 0o077, path).toBe(0);
+  });
+
+  it.each(["../outside", "a/b", "a\\b", "", ".", "x".repeat(500)])("refuses the id %j", async (id) => {
+    const store = new Store(scratch());
+    for (const attempt of [store.open(id), store.read(id), store.delete(id), store.rename(id, "x")]) {
+      await expect(attempt).rejects.toMatchObject({ kind: "missing" });
+    }
+    expect(readdirSync(store.dir)).toEqual([]);
+  });
+
+  it("opens a version-1 log of every event type whole", async () => {
+    const fixture = "test/fixtures/store/version-1.jsonl";
+    const [header, ...events] = readFileSync(fixture, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const store = new Store(scratch());
+    cpSync(fixture, logOf(store.dir, header.id));
+
+    const conversation = await store.open(header.id);
+    expect(conversation.events).toEqual(events);
+    const declared = readFileSync("src/conversation/events.ts", "utf8").matchAll(/^ {2}type: "([\w-]+)";/gm);
+    expect(new Set(events.map((event) => event.type))).toEqual(new Set([...declared].map((match) => match[1])));
+    expect(JSON.stringify(new View(conversation.events).request())).toContain("Never commit.");
+  });
+});
+
+describe("history", () => {
+  it("lists the latest first, and follows logs as they grow", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const store = new Store(scratch());
+    const [a, b] = [store.create("/a"), store.create("/b")];
+    say(a, "  Fix the\n parser ");
+    vi.advanceTimersByTime(10);
+    say(b, "😀".repeat(200));
+    expect((await store.list()).map(({ title }) => title)).toEqual([`${"😀".repeat(79)}…`, "Fix the parser"]);
+    vi.advanceTimersByTime(10);
+    answer(a, "done");
+    expect((await new Store(store.dir).list())[0]).toMatchObject({ id: a.header.id, project: "/a", messages: 2 });
+  });
+
+  it("finds conversations by words in their titles and messages", async () => {
+    const store = new Store(scratch());
+    const [a, b] = [store.create("/a"), store.create("/b")];
+    say(a, "Fix the parser");
+    answer(a, '修复了 "Lexer" (a+b)');
+    say(b, "Fix the tokens");
+    const found = async (query: string) => (await store.list(query)).map(({ project }) => project).sort();
+    expect(await found("fix")).toEqual(["/a", "/b"]);
+    expect(await found(' PARSER  "lexer" 修复 (a+b')).toEqual(["/a"]);
+    expect(await found("parser tokens")).toEqual([]);
+  });
+
+  it("renames open and closed conversations, and leaves them as they were", async () => {
+    const store = new Store(scratch());
+    const conversation = store.create("/a");
+    const { id } = conversation.header;
+    say(conversation, "hi");
+    await store.rename(id, "First");
+    say(conversation, "still open");
+    store.close(id);
+    await store.rename(id, " Second ");
+    expect(await store.list("second")).toMatchObject([{ id, title: "Second" }]);
+    expect(readdirSync(join(store.dir, "locks"))).toEqual([]);
+  });
+
+  it("deletes a conversation with its sub-agents and all their text", async () => {
+    const store = new Store(scratch());
+    const [parent, other] = [store.create("/a"), store.create("/b")];
+    say(parent, "private words");
+    say(store.create("/a", parent.header.id), "private words");
+    say(other, "stays");
+    await store.list();
+    await store.delete(parent.header.id);
+    expect(await store.list()).toMatchObject([{ id: other.header.id }]);
+    const left = readdirSync(store.dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    expect(left.filter(({ name }) => !name.startsWith(other.header.id))).toEqual([]);
+    expect(() => say(parent, "late")).toThrow(/was closed/);
+    expect(existsSync(logOf(store.dir, parent.header.id))).toBe(false);
+  });
+
+  it("rebuilds an index that is damaged or out of date", async () => {
+    const store = new Store(scratch());
+    const conversation = store.create("/a");
+    const log = logOf(store.dir, conversation.header.id);
+    say(conversation, "one");
+    const backup = readFileSync(log);
+    answer(conversation, "two");
+    const listed = await store.list();
+    writeFileSync(join(store.dir, "index", `${conversation.header.id}.json`), '{"listing":7');
+    expect(await new Store(store.dir).list()).toEqual(listed);
+    writeFileSync(log, backup);
+    expect(await store.list()).toMatchObject([{ messages: 1, spend: [] }]);
+  });
+});
+
+describe("Wrong figures: a day's spend", () => {
+  it("counts each call once, across processes, sub-agents and deletions", async () => {
+    const store = new Store(scratch());
+    const elsewhere = new Store(store.dir);
+    const parent = store.create("/a");
+    const child = store.create("/a", parent.header.id);
+    answer(parent, "a", 1);
+    answer(child, "b", 20);
+    parent.append({ type: "spend", source: "subagent", agent: child.header.id, charge: charge(20) });
+    parent.append({ type: "spend", source: "summary", charge: charge(300) });
+    expect(inputOf(await elsewhere.spentOn(Date.now()))).toBe(321);
+    answer(elsewhere.create("/b"), "c", 4000);
+    expect(inputOf(await store.spentOn(Date.now()))).toBe(4321);
+    await store.delete(parent.header.id);
+    rmSync(join(store.dir, "index"), { recursive: true });
+    expect(inputOf(await elsewhere.spentOn(Date.now()))).toBe(4321);
+  });
+
+  it("splits at local midnight, and keeps prices and billed amounts apart", async () => {
+    vi.useFakeTimers({ toFake: ["Date"], now: new Date(2025, 0, 1, 23, 59) });
+    onTestFinished(() => void vi.useRealTimers());
+    const store = new Store(scratch());
+    const conversation = store.create("/a");
+    const prices = { input: 2, cacheRead: 1, cacheWrite: 2, output: 8, currency: "CNY" };
+    answer(conversation, "late", 1);
+    vi.advanceTimersByTime(120_000);
+    for (const extra of [{}, { prices }, { billed: 1 }, { billed: 2 }, { prices }]) {
+      conversation.append({ type: "spend", source: "summary", charge: { ...charge(10), ...extra } });
+    }
+    expect(await store.spentOn(Date.now())).toEqual([
+      charge(10),
+      { ...charge(20), prices },
+      { ...charge(20), billed: 3 },
+    ]);
+    expect(await store.spentOn(Date.now() - 120_000)).toEqual([charge(1)]);
+  });
+});
