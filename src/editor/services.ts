@@ -2,7 +2,7 @@ import type { Approval, Verdict } from "../agent/approval.ts";
 import type { Session } from "../agent/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import type { EventId } from "../conversation/measures.ts";
+import type { EventId, Usage } from "../conversation/measures.ts";
 import type { Store } from "../conversation/store.ts";
 
 export type Ask = (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
@@ -25,6 +25,8 @@ export interface AnalyzedLog {
   conversation: Conversation;
   /** Records that were not understood, by kind. */
   skipped: Record<string, number>;
+  /** The usage that the log holds for its replies, sub-agents' included. */
+  recorded: Usage[];
 }
 
 /** What the panel and the dashboard need from the rest of the extension. */

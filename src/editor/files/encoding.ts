@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { ToolError } from "../../agent/tool.ts";
 
 /** Without a byte order mark, in `files.encoding` or the encoding that the user reopened the file with. */
-export async function decode(bytes: Uint8Array, uri: vscode.Uri, encoding?: string): Promise<string> {
+export async function decode(bytes: Uint8Array, { uri, encoding }: { uri: vscode.Uri; encoding?: string }): Promise<string> {
   try {
     return await (encoding ? vscode.workspace.decode(bytes, { encoding }) : vscode.workspace.decode(bytes, { uri }));
   } catch {
@@ -14,7 +14,7 @@ export async function decode(bytes: Uint8Array, uri: vscode.Uri, encoding?: stri
 export async function encode(text: string, encoding: string): Promise<Uint8Array> {
   const bytes = await vscode.workspace.encode(text, { encoding });
   const kept = await vscode.workspace.decode(bytes, { encoding });
-  if (kept === text) return bytes;
+  if (kept === text || `\uFEFF${kept}` === text) return bytes;
   let at = 0;
   while (kept[at] === text[at]) at++;
   const [lost] = text.slice(at, at + 2);

@@ -55,10 +55,8 @@ function withOverrides(read: ReadSetting, choice: ModelChoice): ModelSettings {
   return { ...choice, ...read("modelOverrides")[overrideKey(choice)], timeoutSeconds: read("requestTimeoutSeconds") };
 }
 
-export function settingsFor(model: ModelSettings, read: ReadSetting): Settings {
-  return {
-    model,
-    summaryModel: summaryModel(read),
+export function policySettings(read: ReadSetting): Pick<Settings, "preset" | "policy"> {
+ return {
     preset: read("preset"),
     policy: {
       strategies: read("strategies"),
@@ -67,6 +65,14 @@ export function settingsFor(model: ModelSettings, read: ReadSetting): Settings {
       rangeTokens: read("rangeTokens"),
       foldThreshold: read("foldThreshold"),
     },
+};
+}
+
+export function settingsFor(model: ModelSettings, read: ReadSetting): Settings {
+  return {
+    model,
+    summaryModel: summaryModel(read),
+    ...policySettings(read),
     rights: {
       approvals: read("approvals"),
       allowCommands: read("allowCommands"),

@@ -1,0 +1,118 @@
+import * as l10n from "@vscode/l10n";
+import * as vscode from "vscode";
+import type { Mention } from "../agent/input.ts";
+import type { Session } from "../agent/session.ts";
+import type { Chat } from "./chat.ts";
+import { pickTurn } from "./checkpoints/restore.ts";
+import type { Panel } from "./panel/register.ts";
+import { inform, reportError } from "./report.ts";
+import type { Reviews } from "./review.ts";
+import { openSettings } from "./settings/configuration.ts";
+import type { Demo } from "./setup/demo.ts";
+import type { Keys } from "./setup/keys.ts";
+import { type ModelSetup, requireModel } from "./setup/model-setup.ts";
+import { askOverride } from "./setup/overrides.ts";
+
+interface Parts {
+  chat: Chat;
+  panel: Panel;
+  setup: ModelSetup;
+  keys: Keys;
+  demo: Demo;
+  reviews: Reviews;
+}
+
+/** Menus pass the file that was clicked, and the explorer also all that are selected. */
+type Handler = (file: vscode.Uri | undefined, selected: vscode.Uri[] | undefined) => unknown;
+
+export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Parts): vscode.Disposable[] {
+  const handlers: Record<string, Handler> = {
+    runAgent: () => runAgent(chat, panel),
+    stop: () => chat.stop(),
+    showTimeline: () => panel.reveal("tokens"),
+    showHistory: () => panel.reveal("history"),
+    openInEditor: () => panel.openInEditor(),
+    newConversation: () => Promise.all([chat.startNew(), panel.reveal("chat")]),
+    foldNow: () => foldNow(chat),
+    addToChat(file, selected) {
+      for (const mention of mentionsOf(file, selected)) chat.addMention(mention);
+      return panel.reveal("chat");
+    },
+    async showChanges() {
+      const { conversation } = await currentSession(chat);
+      const lastReply = conversation.events.findLast(({ type }) => type === "reply");
+      await chat.services.showRunChanges(conversation, lastReply?.id ?? 0);
+    },
+    async restoreCheckpoint() {
+      const session = await currentSession(chat);
+      const turn = await pickTurn(session);
+      if (turn !== undefined) await chat.services.restore(session, turn);
+    },
+    acceptEdit: (file) => reviews.accept(file),
+    rejectEdit: (file) => reviews.reject(file),
+    selectModel: () => setup.selectModel(),
+    selectSummaryModel: () => setup.selectSummaryModel(),
+    configureModel: () => askOverride(requireModel()),
+    setApiKey: () => setup.setKey(),
+    removeApiKey: () => keys.askToRemove(),
+    runDemo: () => Promise.all([demo.run(chat), panel.reveal("chat")]),
+    openSettings: () => openSettings(),
+  };
+  return Object.entries(handlers).map(([name, handler]) =>
+    vscode.commands.registerCommand(`tokenfold.${name}`, async (file: unknown, selected: unknown) => {
+      try {
+        await handler(isUri(file) ? file : undefined, Array.isArray(selected) ? selected.filter(isUri) : undefined);
+      } catch (error) {
+        reportError(error);
+      }
+    }),
+  );
+}
+
+function isUri(value: unknown): value is vscode.Uri {
+  return value instanceof vscode.Uri;
+}
+
+async function runAgent(chat: Chat, panel: Panel): Promise<void> {
+  if (!(await chat.services.ensureReady())) return;
+  const followsDemo = !chat.run && chat.session?.pipeline.view.setup?.model.provider === "demo";
+  const continues = chat.currentId !== undefined && !followsDemo;
+  const text = await vscode.window.showInputBox({
+    title: l10n.t("What should the agent do?"),
+    prompt: continues ? l10n.t("This continues the current conversation.") : undefined,
+    placeHolder: l10n.t("Describe the task, such as: fix the failing test"),
+    ignoreFocusOut: true,
+    validateInput: (task) => (task.trim() === "" ? l10n.t("Type a task, or press Escape.") : undefined),
+  });
+  if (text === undefined) return;
+  if (followsDemo) await chat.startNew();
+  await Promise.all([chat.send({ text }), panel.reveal("chat")]);
+}
+
+async function currentSession(chat: Chat): Promise<Session> {
+  const session = await chat.ensureSession();
+  if (session.conversation.events.some(({ type }) => type === "user")) return session;
+  throw new Error(l10n.t('This conversation is empty. Start it with "Tokenfold: Run Agent".'));
+}
+
+async function foldNow(chat: Chat): Promise<void> {
+  const session = await currentSession(chat);
+  const progress = { location: vscode.ProgressLocation.Window, title: l10n.t("Folding…") };
+  const fold = await vscode.window.withProgress(progress, () => session.foldNow());
+  if (!fold) return inform(l10n.t("Nothing was folded: what is left is new, pinned or already short."));
+  const [before = "", after = ""] = [fold.before, fold.after].map((size) => size.toLocaleString(vscode.env.language));
+  inform(l10n.t("Folded the next request from {0} to {1} tokens.", before, after));
+}
+
+function mentionsOf(file: vscode.Uri | undefined, selected: vscode.Uri[] | undefined): Mention[] {
+  if (selected?.length) return selected.map(({ fsPath }) => ({ kind: "path", path: fsPath }));
+  const editor = vscode.window.activeTextEditor;
+  const uri = file ?? editor?.document.uri;
+  if (uri?.scheme !== "file") throw new Error(l10n.t("Open a saved file first, or use the explorer's menu."));
+  const selection = editor?.document.uri.fsPath === uri.fsPath ? editor.selection : undefined;
+  if (!selection || selection.isEmpty) return [{ kind: "path", path: uri.fsPath }];
+  const { start, end } = selection;
+  // A selection of whole lines ends at the start of the next one.
+  const last = end.character === 0 ? end.line : end.line + 1;
+  return [{ kind: "path", path: uri.fsPath, range: { first: start.line + 1, last } }];
+}

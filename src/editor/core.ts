@@ -1,0 +1,16 @@
+import type { Checkpoints } from "../agent/checkpoints.ts";
+import type { Session } from "../agent/session.ts";
+import type { Settings } from "../agent/settings.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { Store } from "../conversation/store.ts";
+import type { Ask, Services } from "./services.ts";
+import type { Catalog } from "./setup/catalog.ts";
+
+/** What the editor layer may not import, handed in by src/extension.ts. */
+export interface Core {
+  store: Store;
+  catalog: Catalog;
+  openSession(options: { conversation: Conversation; roots: string[]; settings(): Settings; ask: Ask }): Session;
+  openCheckpoints(roots: string[]): Checkpoints;
+  analyzeLog(settings: Pick<Settings, "preset" | "policy">, ...call: Parameters<Services["analyzeLog"]>): ReturnType<Services["analyzeLog"]>;
+}

@@ -1,0 +1,85 @@
+import type { Checkpoints } from "../agent/checkpoints.ts";
+import type { ModelSettings, Settings } from "../agent/settings.ts";
+import { showRunChanges } from "./checkpoints/changes.ts";
+import { restore } from "./checkpoints/restore.ts";
+import type { Core } from "./core.ts";
+import { reportError } from "./report.ts";
+import type { Reviews } from "./review.ts";
+import type { Destination, Recipient, Services } from "./services.ts";
+import { onDidChangeSettings, readSetting } from "./settings/configuration.ts";
+import { mainModel, policySettings, settingsFor, summaryModel } from "./settings/parse.ts";
+import { hostOf } from "./setup/catalog.ts";
+import type { Demo } from "./setup/demo.ts";
+import { type ModelSetup, requireModel } from "./setup/model-setup.ts";
+import { requireFolder, requireTrust, workspaceRoots } from "./workspace.ts";
+
+const SCRIPTED: ModelSettings = { provider: "demo", model: "scripted" };
+
+export function createServices(
+  core: Core,
+  { setup, demo, reviews }: { setup: ModelSetup; demo: Demo; reviews: Reviews },
+): Services & { checkpoints(): Checkpoints } {
+  const roots = (): string[] => (demo.folder ? [demo.folder] : workspaceRoots());
+  const isScripted = (): boolean => demo.running || (demo.folder !== undefined && !mainModel(readSetting));
+
+  /** Every step of every run asks for these, so this is also where an untrusted workspace is stopped. */
+  function settings(): Settings {
+    requireTrust();
+    requireFolder(roots());
+    if (!isScripted()) return settingsFor(requireModel(), readSetting);
+    const usual = settingsFor(SCRIPTED, readSetting);
+    const rights: Settings["rights"] = demo.running ? { ...usual.rights, approvals: "all" } : usual.rights;
+    return { ...usual, rights, summaryModel: undefined, mcpServers: {}, caps: {} };
+  }
+
+  function destination(): Destination | undefined {
+    const recipient = (model: ModelSettings): Recipient => ({ model: model.model, host: hostOf(core.catalog, model) });
+    try {
+      const main = isScripted() ? SCRIPTED : requireModel();
+      const summary = isScripted() ? undefined : summaryModel(readSetting);
+      return { ...recipient(main), scripted: main.provider === "demo", summary: summary && recipient(summary) };
+    } catch {
+      // Nothing can be sent, and the next attempt to send says why.
+      return undefined;
+    }
+  }
+
+  async function ensureReady(): Promise<boolean> {
+    try {
+      requireTrust();
+      // The first run comes before the folder, since its demo needs none.
+      if (mainModel(readSetting)) requireFolder(roots());
+      if (!demo.running && !(await setup.ensure())) return false;
+      settings();
+      return true;
+    } catch (error) {
+      reportError(error);
+      return false;
+    }
+  }
+
+  function checkpoints(): Checkpoints {
+    requireTrust();
+    requireFolder(roots());
+    return core.openCheckpoints(roots());
+  }
+
+  return {
+    store: core.store,
+    roots,
+    settings,
+    destination,
+    onDidChangeSettings,
+    ensureReady,
+    checkpoints,
+    openSession(conversation, ask) {
+      demo.follow(conversation.header.project);
+      return core.openSession({ conversation, roots: roots(), settings, ask });
+    },
+    pickModel: () => setup.selectModel().then(() => undefined, reportError),
+    reviewEdit: (edit, signal) => reviews.review(edit, signal),
+    showRunChanges: async (conversation, from) => showRunChanges(checkpoints(), conversation, from),
+    restore: async (session, eventId) => restore(checkpoints(), session, eventId),
+    analyzeLog: async (path, options) => core.analyzeLog(policySettings(readSetting), path, options),
+  };
+}

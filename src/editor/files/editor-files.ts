@@ -1,0 +1,97 @@
+import * as l10n from "@vscode/l10n";
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { Files } from "../../agent/files.ts";
+import { ToolError } from "../../agent/tool.ts";
+import { inform } from "../report.ts";
+import { nextEvent, openDocument } from "./documents.ts";
+import { decode, encode, requireIntact } from "./encoding.ts";
+import { watchProblems } from "./problems.ts";
+import { textEdits } from "./text-edits.ts";
+
+/** How long the editor gets to notice that a file changed on disk. */
+const RELOAD_MS = 2000;
+
+export interface Disk {
+  /** Undefined where there is no such file. Throws a `ToolError` for one that is too large. */
+  readBytes(path: string): Promise<Uint8Array | undefined>;
+  writeAtomically(path: string, bytes: Uint8Array): Promise<void>;
+}
+
+/**
+ * Files as the user sees them. An edit goes through the buffer where the user has typed or may be typing. Otherwise
+ * it goes straight to the disk, since a buffer would even out mixed line endings; the editor's reload can be undone.
+ */
+export class EditorFiles implements Files {
+  readonly #disk: Disk;
+  readonly #problems = new Map<string, () => Promise<string[]>>();
+
+  constructor(disk: Disk) {
+    this.#disk = disk;
+  }
+
+  async read(path: string): Promise<string | undefined> {
+    const document = openDocument(path);
+    if (document?.isDirty) return document.getText();
+    const bytes = await this.#disk.readBytes(path);
+    return bytes && decode(bytes, document ?? { uri: vscode.Uri.file(path) });
+  }
+
+  async replace(path: string, before: string | undefined, after: string): Promise<boolean> {
+    const bytes = await this.#disk.readBytes(path);
+    const document = openDocument(path) ?? (bytes && (await vscode.workspace.openTextDocument(path)));
+    const uri = document?.uri ?? vscode.Uri.file(path);
+    const encoding = document?.encoding ?? vscode.workspace.getConfiguration("files", uri).get("encoding", "utf8");
+    const saved = bytes && (await decode(bytes, { uri, encoding }));
+    if (bytes && saved !== undefined) await requireIntact(bytes, saved, encoding);
+    const encoded = await encode(after, encoding);
+
+    if (!document?.isDirty && saved !== before) return false;
+    this.#problems.set(path, watchProblems(uri, before));
+    if (document && (document.isDirty || isBeingTypedIn(document, saved, after))) {
+      return this.#editBuffer(document, before, after);
+    }
+    await this.#disk.writeAtomically(path, encoded);
+    if (document && !document.isClosed) {
+      await nextEvent(vscode.workspace.onDidChangeTextDocument, (change) => change.document === document, RELOAD_MS);
+    }
+    return true;
+  }
+
+  async newProblems(path: string): Promise<string[]> {
+    const collect = this.#problems.get(path);
+    this.#problems.delete(path);
+    return (await collect?.()) ?? [];
+  }
+
+  async #editBuffer(document: vscode.TextDocument, before: string | undefined, after: string): Promise<boolean> {
+    // Nothing is awaited from here to applyEdit, which itself fails if the buffer's version has moved on.
+    if (document.getText() !== before) return false;
+    const hadUnsavedText = document.isDirty;
+    const edit = new vscode.WorkspaceEdit();
+    for (const { start, end, text } of textEdits(before, after)) {
+      edit.replace(document.uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), text);
+    }
+    if (!(await vscode.workspace.applyEdit(edit))) return false;
+
+    const { version } = document;
+    // An ordinary save would run the formatter and other save actions. This one takes the active editor.
+    await vscode.window.showTextDocument(document, { preserveFocus: true });
+    await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+    if (document.isDirty && document.version === version) {
+      throw new ToolError("The edit is in the editor, but the file could not be saved. Ask the user to save it.");
+    }
+    if (hadUnsavedText) {
+      const name = basename(document.fileName);
+      inform(l10n.t("Your unsaved changes in {0} were saved with the agent's edit, so that commands see both.", name));
+    }
+    return true;
+  }
+}
+
+/** The document has the cursor, and its buffer can hold both texts exactly. */
+function isBeingTypedIn(document: vscode.TextDocument, saved: string | undefined, after: string): boolean {
+  const otherEnding = document.eol === vscode.EndOfLine.CRLF ? /\r(?!\n)|(?<!\r)\n/ : /\r/;
+  const isActive = vscode.window.activeTextEditor?.document === document;
+  return isActive && document.getText() === saved && !otherEnding.test(after);
+}
