@@ -28,8 +28,10 @@ export const LIMITS = {
   countedChars: 2 * MB,
   /** A longer file gets no outline. */
   outlinedChars: 2 * MB,
-  /** The time that one `recall` may spend on its pattern. */
-  recallSearchMs: 2000,
+  /** The time that parsing a file for its outline may take. */
+  outlineMs: 10_000,
+  /** The time that a model's pattern may take, in `recall` or to find a hit within a long line. */
+  patternMs: 2000,
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,

@@ -35,6 +35,17 @@ export function filesPrintedBy(command: string): string[] {
   return [...new Set(printing.flatMap(([words = []]) => printedFiles(words)))];
 }
 
+/** What the command's first search looks for, so that a hit in a long line can be found. */
+export function patternSearchedBy(command: string): string | undefined {
+  const search = pipelinesOf(command)
+    .flat()
+    .find((words) => kindOf(words) === "search");
+  return search
+    ?.slice(1)
+    .find((word) => !/^(-|\d+$|grep$)/.test(word))
+    ?.replaceAll("\\|", "|");
+}
+
 function pipelineKind([first = [], ...filters]: Words[]): CommandKind {
   const kind = kindOf(first);
   const isFiltered = filters.some((words) => SEARCHERS.has(programOf(words)));

@@ -26,3 +26,12 @@ export function countBreaks(text: string): number {
   for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) breaks++;
   return breaks;
 }
+
+export function joinLines(lines: readonly Line[]): string {
+  return lines.map((line) => line.text).join("\n");
+}
+
+/** At most `chars` characters, with an ellipsis where there were more. */
+export function shorten(text: string, chars: number): string {
+  return text.length > chars ? `${sliceWhole(text, 0, chars)}…` : text;
+}

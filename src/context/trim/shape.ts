@@ -1,16 +1,44 @@
+import type { Trim } from "../../conversation/content.ts";
+import { markersIn } from "../marker.ts";
 import type { Arrival, Shape, Shaper } from "../shaper.ts";
 import { countTokens } from "../tokens/count.ts";
 import { baselineCap, capTo } from "./cap.ts";
+import { type Job, trimByKind } from "./strategies.ts";
 
-export function createShaper(_assets: string): Shaper {
-  return { count: async (texts) => texts.map(countTokens), shape: async (arrival) => shape(arrival) };
+/** A trim that saves less is not worth a text that differs from the original. */
+const LEAST_SAVING = 4;
+const ATTEMPTS = 3;
+
+export function createShaper(assets: string): Shaper {
+  return { count: async (texts) => texts.map(countTokens), shape: (arrival) => shape(arrival, assets) };
 }
 
-function shape(arrival: Arrival): Shape {
+async function shape(arrival: Arrival, assets: string): Promise<Shape> {
   const tokens = countTokens(arrival.text);
   const baseline = baselineCap(arrival);
   const baselineTokens = baseline === arrival.text ? tokens : Math.min(tokens, countTokens(baseline));
-  if (baselineTokens === tokens && tokens <= arrival.room) return { tokens, baselineTokens };
+  const size = { tokens, baselineTokens };
+  const isWhole = baselineTokens === tokens && tokens <= arrival.room;
+  const most = Math.min(arrival.room, baselineTokens);
+
+  const trim = await trimWithin({ ...arrival, tokens, assets }, most);
+  if (trim && (!isWhole || trim.tokens <= tokens - LEAST_SAVING)) return { ...size, trim };
+  if (isWhole) return size;
   const text = baselineTokens <= arrival.room ? baseline : capTo(arrival, arrival.room);
-  return { tokens, baselineTokens, trim: { text, tokens: countTokens(text), strategy: "cap", partial: true } };
+  return { ...size, trim: { text, tokens: countTokens(text), strategy: "cap", partial: true } };
+}
+
+/** Strategies add up lines, which is near the count of the joined text but not equal to it. */
+async function trimWithin(job: Job, most: number): Promise<Trim | undefined> {
+  let { room } = job;
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const trimmed = await trimByKind({ ...job, room });
+    if (!trimmed) return undefined;
+    const tokens = countTokens(trimmed.text);
+    const partial = markersIn(trimmed.text).some((marker) => marker.endsWith(` ${job.id}]`));
+    if (tokens <= most) return { ...trimmed, tokens, partial };
+    if (most === job.tokens) return undefined;
+    room = Math.floor(Math.min(room, most) * 0.9);
+  }
+  return undefined;
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { ToolError } from "../../agent/tool.ts";
 import { sliceWhole } from "../../context/trim/lines.ts";
+import { toRegExp } from "../../context/trim/match.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Original } from "./original.ts";
 import type { Range } from "./page.ts";
@@ -35,7 +36,7 @@ export async function hitsIn(
   const most = Math.min(MOST_HITS, Math.max(1, range.limit ?? DEFAULT_HITS));
   const firstLine = range.offset === undefined ? 0 : range.offset - (originals[0]?.firstNumber ?? 1);
   const texts = originals.map(({ text }) => text);
-  const { hits, total } = await searchOffThread({ texts, pattern: compile(pattern), firstLine, most }, signal);
+  const { hits, total } = await searchOffThread({ texts, pattern: toRegExp(pattern, "i"), firstLine, most }, signal);
   if (total === 0) return "No matches.";
   const context = total <= FEW_HITS ? AROUND.lines : 0;
   const groups = originals.flatMap((original, index) => {
@@ -45,15 +46,6 @@ export async function hitsIn(
   const rest =
     total > hits.length ? [`${total - hits.length} more lines match. Narrow the pattern, or give id and offset.`] : [];
   return [...groups, ...rest].join("\n");
-}
-
-/** A pattern that is no regular expression, such as `parse(`, is meant as plain text. */
-function compile(pattern: string): RegExp {
-  try {
-    return new RegExp(pattern, "i");
-  } catch {
-    return new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
-  }
 }
 
 function hitLines({ text, firstNumber }: Original, hits: Hit[], context: number): string[] {
@@ -78,7 +70,7 @@ async function searchOffThread(job: Search, signal: AbortSignal): Promise<Return
   let timedOut = false;
   try {
     await once(worker, "online");
-    const timeout = AbortSignal.timeout(LIMITS.recallSearchMs);
+    const timeout = AbortSignal.timeout(LIMITS.patternMs);
     timeout.addEventListener("abort", () => (timedOut = true));
     const [found] = await once(worker, "message", { signal: AbortSignal.any([signal, timeout]) });
     return found as ReturnType<typeof search>;

@@ -1,0 +1,107 @@
+/** How to read one program's log. A line that no pattern matches is trimmed as any other output is. */
+export interface LogFormat {
+  name: string;
+  /** One line that matches it shows that the program ran. */
+  signature: RegExp;
+  /** The program's own counts and verdict. Nothing else ever says that a run passed. */
+  totals?: RegExp;
+  /** A failure's name. */
+  failure?: RegExp;
+  /** Its assertion or place. */
+  detail?: RegExp;
+  /** A test that passed. */
+  passed?: RegExp;
+  /** Banners, progress, and source text around a failure. */
+  routine?: RegExp;
+}
+
+const CODE_FRAME = String.raw`^ +\d+ ?\|(?: |$)|^ +\| +\^`;
+
+export const LOG_FORMATS: LogFormat[] = [
+  {
+    name: "vitest",
+    signature: /^ (RUN|DEV) +v\d|^ Test Files {2}/,
+    totals: /^ +(Test Files|Tests|Errors) {2}\d/,
+    failure: /^ FAIL /,
+    detail: /^ ❯ \S.*:\d+:\d+$/,
+    passed: /^ +✓ /,
+    routine: new RegExp(
+      String.raw`^ (RUN|DEV) +v\d|^ +↓ |^⎯+(\[\d+/\d+\]⎯)?$|^ +(Start at|Duration) {2}|${CODE_FRAME}`,
+    ),
+  },
+  {
+    name: "jest",
+    signature: /^Test Suites: /,
+    totals: /^(Test Suites|Tests): /,
+    failure: /^FAIL |^ {2}● (?!Console$)/,
+    detail: /^ +(Expected|Received)\b|^ +at .*:\d+:\d+\)?$|^ +> +\d+ \|/,
+    passed: /^PASS |^ +[✓√] /,
+    routine: new RegExp(String.raw`^ +○ skipped |^Snapshots: +0 total|^Time: |^Ran all test suites|${CODE_FRAME}`),
+  },
+  {
+    name: "node:test",
+    signature: /^TAP version |^[ℹ#] duration_ms /,
+    totals: /^[ℹ#] (tests|pass|fail|cancelled [1-9])/,
+    failure: /^ *(not ok \d|✖ )/,
+    detail: /^ *(location|error|expected|actual): |^test at /,
+    passed: /^ *(ok \d+ - |✔ )/,
+    routine:
+      /^TAP version |^ *(# Subtest: |▶ |1\.\.\d+$|---$|\.\.\.$|(duration_ms|type|failureType|generatedMessage): )|^[ℹ#] (suites|duration_ms|\w+ 0$)/,
+  },
+  {
+    name: "pytest",
+    signature: /^=+ (test session starts|FAILURES|short test summary info) =|^=* ?\d+ (passed|failed).* in [\d.]+s/,
+    totals: /^=* ?\d+ (passed|failed|error|skipped).* in [\d.]+ ?s/,
+    failure: /^_{3,} .+ _{3,}$|^(FAILED|ERROR) \S/,
+    detail: /^E {3}|^> {3}|^\S+\.py:\d+: /,
+    passed: /^\S+::.* PASSED\b|^(\[gw\d+\] \[ *\d+%\] )?PASSED |^(\S+ )?[.s]+ +\[ *\d+%\]$/,
+    routine:
+      /^=+ (test session starts|FAILURES|short test summary info) =|^(platform \w+ --|cachedir:|rootdir:|plugins:|configfile:|collecting |-- Docs: )/,
+  },
+  {
+    name: "go test",
+    signature: /^(=== RUN |--- (PASS|FAIL): |(ok {2}|FAIL|\? {3})\t)/,
+    totals: /^FAIL\t|^PASS$/,
+    failure: /^ *--- FAIL: |^panic: /,
+    detail: /^\s+\S+\.go:\d+|^\s+(Error|Error Trace|expected|actual) *:/,
+    passed: /^ *--- PASS: /,
+    routine: /^=== (RUN|PAUSE|CONT|NAME) |^\? {3}\t/,
+  },
+  {
+    name: "cargo",
+    signature: /^test result: |^running \d+ tests?$|^error\[E\d+\]|\b(Compiling|Checking) [\w-]+ v\d/,
+    totals: /^test result: /,
+    failure: /^test .* FAILED$| panicked at |^error(\[E\d+\])?: /,
+    detail: /^ *(left|right): |^assertion |^ +--> /,
+    passed: /^test .* \.\.\. ok$/,
+    routine:
+      /\b(Compiling|Checking|Downloaded|Downloading) [\w-]+ v\d|^running \d+ tests?$|^ +\d+: +(<.*)?(std|core|__rustc)::|^note: .*RUST_BACKTRACE|^ +\|$/,
+  },
+  {
+    name: "Maven",
+    signature: /^\[INFO\] (Scanning for projects|BUILD (SUCCESS|FAILURE))/,
+    totals: /^(\[\w+\] )?Tests run: .*Skipped: \d+$|^\[INFO\] BUILD /,
+    failure: /<<< (FAILURE|ERROR)!|^Failed tests: |^\[ERROR\] +\S+(\.java)?:\[?\d/,
+    detail: /^\tat .*\.(java|kt):\d+\)$/,
+    passed: /^(\[INFO\] )?Tests run: \d+, Failures: 0, Errors: 0, .*Time elapsed/,
+    routine:
+      /^\[INFO\] (?!Tests run|BUILD |.* (FAILURE|SKIPPED))|^Running [\w.$]+$|^-{20,}$|^Download(ing|ed) from |^\[ERROR\] ($|-> \[Help|\[Help|To see the full|Re-run Maven|For more information)/,
+  },
+  {
+    name: "tsc",
+    signature: /\berror TS\d+: /,
+    totals: /^Found \d+ errors?\b/,
+    failure: /\berror TS\d+: /,
+    routine: /^ +~+$/,
+  },
+  {
+    name: "eslint",
+    signature: /^✖ \d+ problems? \(/,
+    totals: /^✖ \d+ problems? \(/,
+    failure: /^ +\d+:\d+ +error /,
+  },
+];
+
+/** A stack frame inside a runtime, a test framework or a dependency. */
+export const LIBRARY_FRAME =
+  /^\s+(at |❯ )(.*(node_modules[\\/]|\/rustc\/)|(java|jdk|sun|org\.(junit|apache\.maven|gradle))\.)|^\s+\S.*\(node:[\w/]+:\d+:\d+\)$/;

@@ -1,0 +1,50 @@
+import { cutMarker } from "../marker.ts";
+import type { Arrival } from "../shaper.ts";
+import { countBreaks, firstNumber, type Line, span } from "./lines.ts";
+import { isError, patternOf } from "./signals.ts";
+
+/** The lines that are weighed one by one at each end of a text, and the most that are taken from between. */
+const WEIGHED_LINES = 20_000;
+const AROUND_LINES = 3;
+
+/** A text's lines. From the middle of a huge one, only lines of a new pattern and their surroundings are taken. */
+export function splitLines({ id, text, source }: Arrival): Line[] {
+  const first = firstNumber(source);
+  const tailStart = first + countBreaks(text) - WEIGHED_LINES;
+  const lines: Line[] = [];
+  const patterns = new Set<string>();
+  let takeUntil = first + WEIGHED_LINES;
+  let number = first;
+  let previous = "";
+  let skipped: Line[] = [];
+  for (const line of eachLine(text)) {
+    if (tailStart > first + WEIGHED_LINES && line !== previous && isNotable(line, patterns)) {
+      takeUntil = Math.max(takeUntil, number + AROUND_LINES);
+    }
+    if (number <= takeUntil || number >= tailStart) {
+      const gapStart = (lines.at(-1)?.number ?? first) + 1;
+      const gapEnd = (skipped[0]?.number ?? gapStart) - 1;
+      if (gapEnd >= gapStart) lines.push({ number: gapStart, text: cutMarker(span(gapStart, gapEnd), id) });
+      lines.push(...skipped, { number, text: line });
+      skipped = [];
+    } else if (skipped.push({ number, text: line }) > AROUND_LINES) skipped.shift();
+    previous = line;
+    number++;
+  }
+  return lines;
+}
+
+function isNotable(line: string, patterns: Set<string>): boolean {
+  const isFull = patterns.size >= WEIGHED_LINES;
+  if (isFull && (patterns.size >= WEIGHED_LINES * 1.1 || !isError(line))) return false;
+  return patterns.size < patterns.add(patternOf(line)).size;
+}
+
+function* eachLine(text: string): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const lineBreak = text.indexOf("\n", start);
+    const end = lineBreak < 0 ? text.length : lineBreak;
+    yield text.slice(start, text[end - 1] === "\r" ? end - 1 : end);
+    start = end + 1;
+  }
+}
