@@ -35,6 +35,7 @@ const bundles = await Promise.all([
     sourcemap: process.argv.includes("--sourcemap"),
     minify: true,
     format: "iife",
+    alias: { react: "preact/compat", "react-dom": "preact/compat" },
     loader: { ".ttf": "file" },
   }),
 ]);

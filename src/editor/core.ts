@@ -10,7 +10,11 @@ import type { Catalog } from "./setup/catalog.ts";
 export interface Core {
   store: Store;
   catalog: Catalog;
+  demoTask: string;
   openSession(options: { conversation: Conversation; roots: string[]; settings(): Settings; ask: Ask }): Session;
   openCheckpoints(roots: string[]): Checkpoints;
-  analyzeLog(settings: Pick<Settings, "preset" | "policy">, ...call: Parameters<Services["analyzeLog"]>): ReturnType<Services["analyzeLog"]>;
+  analyzeLog(
+    settings: Pick<Settings, "preset" | "policy">,
+    ...call: Parameters<Services["analyzeLog"]>
+  ): ReturnType<Services["analyzeLog"]>;
 }

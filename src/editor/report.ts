@@ -24,7 +24,8 @@ export function reportError(error: unknown): void {
   const offer = (label: string, fix: () => unknown): void =>
     void vscode.window.showErrorMessage(message, label).then((chosen) => chosen && fix());
   if (error instanceof SettingError) offer(l10n.t("Open Settings"), () => openSettings(error.setting));
-  else if (error instanceof FixableError) offer(error.fix.label, () => vscode.commands.executeCommand(error.fix.command));
+  else if (error instanceof FixableError)
+    offer(error.fix.label, () => vscode.commands.executeCommand(error.fix.command));
   else void vscode.window.showErrorMessage(message);
 }
 

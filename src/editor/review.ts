@@ -77,5 +77,7 @@ export class Reviews implements vscode.TextDocumentContentProvider {
 
 function reviewIn(tab?: vscode.Tab): string | undefined {
   const input = tab?.input;
-  return input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME ? input.modified.query : undefined;
+  return input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME
+    ? input.modified.query
+    : undefined;
 }

@@ -10,7 +10,9 @@ export function workspaceRoots(): string[] {
 export function requireTrust(): void {
   if (vscode.workspace.isTrusted) return;
   throw new FixableError(
-    l10n.t("Tokenfold does not run in Restricted Mode, because it edits files and runs commands. Trust this workspace first."),
+    l10n.t(
+      "Tokenfold does not run in Restricted Mode, because it edits files and runs commands. Trust this workspace first.",
+    ),
     l10n.t("Manage Workspace Trust"),
     "workbench.trust.manage",
   );

@@ -18,7 +18,11 @@ export function registerCheckpointFiles(checkpoints: () => Checkpoints): vscode.
   });
 }
 
-export async function showRunChanges(checkpoints: Checkpoints, { events }: Conversation, within: EventId): Promise<void> {
+export async function showRunChanges(
+  checkpoints: Checkpoints,
+  { events }: Conversation,
+  within: EventId,
+): Promise<void> {
   const since = events.findLast(({ type, id }) => type === "stop" && id < within)?.id ?? 0;
   const until = events.find(({ type, id }) => type === "stop" && id >= within)?.id;
   const files = await checkpoints.changes(spansOfWork(events, since, until));

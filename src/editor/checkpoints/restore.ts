@@ -33,7 +33,8 @@ export async function restore(checkpoints: Checkpoints, session: Session, to: Ev
   const restored = scope.files ? await restoreFiles(checkpoints, spansOfWork(session.conversation.events, to)) : [];
   if (!restored) return;
   if (scope.conversation) await session.rewind(to);
-  else if (restored.length > 0) await session.pipeline.addNote(`The user undid your changes to: ${restored.join(", ")}`);
+  else if (restored.length > 0)
+    await session.pipeline.addNote(`The user undid your changes to: ${restored.join(", ")}`);
 }
 
 /** Returns the paths that were restored, or undefined where the user backs out. */
@@ -47,7 +48,10 @@ async function restoreFiles(checkpoints: Checkpoints, spans: Span[]): Promise<st
   if (!steps) return undefined;
   const { undo, skipped } = await checkpoints.restore(steps);
   if (skipped.length > 0) {
-    const message = l10n.t("Not restored, because they changed meanwhile or cannot be written: {0}", skipped.join(", "));
+    const message = l10n.t(
+      "Not restored, because they changed meanwhile or cannot be written: {0}",
+      skipped.join(", "),
+    );
     void vscode.window.showWarningMessage(plain(message));
   }
   const restored = steps.map(({ path }) => path).filter((path) => !skipped.includes(path));

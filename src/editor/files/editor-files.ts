@@ -51,10 +51,11 @@ export class EditorFiles implements Files {
     if (document && (document.isDirty || isBeingTypedIn(document, saved, after))) {
       return this.#editBuffer(document, before, after);
     }
+    const { onDidChangeTextDocument } = vscode.workspace;
+    const reloaded =
+      document && nextEvent(onDidChangeTextDocument, (change) => change.document === document, RELOAD_MS);
     await this.#disk.writeAtomically(path, encoded);
-    if (document && !document.isClosed) {
-      await nextEvent(vscode.workspace.onDidChangeTextDocument, (change) => change.document === document, RELOAD_MS);
-    }
+    await reloaded;
     return true;
   }
 

@@ -2,7 +2,10 @@ import * as vscode from "vscode";
 import { ToolError } from "../../agent/tool.ts";
 
 /** Without a byte order mark, in `files.encoding` or the encoding that the user reopened the file with. */
-export async function decode(bytes: Uint8Array, { uri, encoding }: { uri: vscode.Uri; encoding?: string }): Promise<string> {
+export async function decode(
+  bytes: Uint8Array,
+  { uri, encoding }: { uri: vscode.Uri; encoding?: string },
+): Promise<string> {
   try {
     return await (encoding ? vscode.workspace.decode(bytes, { encoding }) : vscode.workspace.decode(bytes, { uri }));
   } catch {
@@ -18,7 +21,9 @@ export async function encode(text: string, encoding: string): Promise<Uint8Array
   let at = 0;
   while (kept[at] === text[at]) at++;
   const [lost] = text.slice(at, at + 2);
-  throw new ToolError(`Not edited: the file's encoding, ${encoding}, cannot hold "${lost}". Use an escape or another character.`);
+  throw new ToolError(
+    `Not edited: the file's encoding, ${encoding}, cannot hold "${lost}". Use an escape or another character.`,
+  );
 }
 
 /** Refuses a file whose bytes would not all survive being read as text and written back. */

@@ -24,16 +24,25 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
   return async () => {
     const document = await vscode.workspace.openTextDocument(uri);
     if (!isInTab(uri)) {
-      await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: true });
+      await vscode.commands.executeCommand("vscode.open", uri, {
+        background: true,
+        preserveFocus: true,
+        preview: true,
+      });
     }
-    if (fresh().length === 0) await nextEvent(vscode.languages.onDidChangeDiagnostics, () => fresh().length > 0, PATIENCE_MS);
+    if (fresh().length === 0)
+      await nextEvent(vscode.languages.onDidChangeDiagnostics, () => fresh().length > 0, PATIENCE_MS);
     const problems = wasChecked ? fresh() : withinChange(fresh(), document, before);
     const lines = problems.slice(0, MOST_PROBLEMS).map(describe);
     return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
   };
 }
 
-function withinChange(problems: vscode.Diagnostic[], document: vscode.TextDocument, before: string): vscode.Diagnostic[] {
+function withinChange(
+  problems: vscode.Diagnostic[],
+  document: vscode.TextDocument,
+  before: string,
+): vscode.Diagnostic[] {
   const ending = document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n";
   const changed = textEdits(document.getText(), before.replaceAll(/\r\n?|\n/g, ending));
   return problems.filter(({ range }) =>

@@ -56,7 +56,7 @@ function withOverrides(read: ReadSetting, choice: ModelChoice): ModelSettings {
 }
 
 export function policySettings(read: ReadSetting): Pick<Settings, "preset" | "policy"> {
- return {
+  return {
     preset: read("preset"),
     policy: {
       strategies: read("strategies"),
@@ -65,7 +65,7 @@ export function policySettings(read: ReadSetting): Pick<Settings, "preset" | "po
       rangeTokens: read("rangeTokens"),
       foldThreshold: read("foldThreshold"),
     },
-};
+  };
 }
 
 export function settingsFor(model: ModelSettings, read: ReadSetting): Settings {

@@ -20,5 +20,7 @@ export interface Catalog {
 }
 
 export function hostOf(catalog: Catalog, address: Address): string {
-  return catalog.hasEndpoint(address) ? catalog.endpointOf(address).host : catalog.PROVIDER_FACTS[address.provider].label;
+  return catalog.hasEndpoint(address)
+    ? catalog.endpointOf(address).host
+    : catalog.PROVIDER_FACTS[address.provider].label;
 }

@@ -86,7 +86,11 @@ export class ModelChooser {
       const settings = { ...address, model: "", timeoutSeconds: LIST_TIMEOUT_SECONDS };
       const models = await this.#catalog.listModels(settings, await this.#keys.get(address));
       if (models.length === 0) {
-        return [{ ...again, detail: l10n.t("It lists no models. Load one there, or sign in to its provider.") }, byName, elsewhere];
+        return [
+          { ...again, detail: l10n.t("It lists no models. Load one there, or sign in to its provider.") },
+          byName,
+          elsewhere,
+        ];
       }
       const steps = models.map((model) => ({
         label: model.id,

@@ -35,7 +35,9 @@ export class Keys {
       password: true,
       ignoreFocusOut: true,
       validateInput: (text) =>
-        /^[!-~]+$/.test(text.trim()) ? undefined : l10n.t("Paste the key alone: it has no spaces and only ASCII characters."),
+        /^[!-~]+$/.test(text.trim())
+          ? undefined
+          : l10n.t("Paste the key alone: it has no spaces and only ASCII characters."),
     });
     if (key === undefined) return false;
     await this.#secrets.store(this.#nameFor(address), key.trim());

@@ -48,7 +48,11 @@ export class ModelSetup {
     await writeSetting("baseUrl", choice.baseUrl);
     await writeSetting("model", choice.model);
 
-    const message = l10n.t("Tokenfold now uses {0}. Your code goes to {1}.", choice.model, hostOf(this.#catalog, choice));
+    const message = l10n.t(
+      "Tokenfold now uses {0}. Your code goes to {1}.",
+      choice.model,
+      hostOf(this.#catalog, choice),
+    );
     void vscode.window
       .showInformationMessage(plain(message), l10n.t("Set Window and Prices"))
       .then((chosen) => chosen && askOverride(choice).catch(reportError));
@@ -59,7 +63,9 @@ export class ModelSetup {
     const main = requireModel();
     const same = { label: l10n.t("The main model"), description: main.model };
     const other = { label: l10n.t("Another model…"), description: l10n.t("It receives the conversation too.") };
-    const item = await vscode.window.showQuickPick([same, other], { title: l10n.t("Which model writes the summaries?") });
+    const item = await vscode.window.showQuickPick([same, other], {
+      title: l10n.t("Which model writes the summaries?"),
+    });
     if (item === same) await writeSetting("summaryModel");
     const choice = item === other ? await this.#chooser.choose(this.#usableModel()) : undefined;
     if (!choice) return;
@@ -75,7 +81,8 @@ export class ModelSetup {
     const title = l10n.t("Set the API key for which host?");
     const host = hosts.length > 1 ? await vscode.window.showQuickPick(hosts, { title }) : hosts[0];
     const model = byHost.get(host ?? "");
-    if (model && (await this.#keys.ask(model))) inform(l10n.t("Saved the API key for {0}.", hostOf(this.#catalog, model)));
+    if (model && (await this.#keys.ask(model)))
+      inform(l10n.t("Saved the API key for {0}.", hostOf(this.#catalog, model)));
   }
 
   async #firstRun(): Promise<boolean> {
@@ -85,7 +92,9 @@ export class ModelSetup {
     };
     const demo = {
       label: l10n.t("Watch the scripted demo"),
-      detail: l10n.t("A script, not a real model, fixes a bug in a scratch copy of a sample project. No key, no network."),
+      detail: l10n.t(
+        "A script, not a real model, fixes a bug in a scratch copy of a sample project. No key, no network.",
+      ),
     };
     const title = l10n.t("No model is set yet");
     const item = await vscode.window.showQuickPick([setUp, demo], { title, ignoreFocusOut: true });
@@ -118,6 +127,10 @@ async function keepWithPrevious(previous: ModelChoice, next: ModelChoice): Promi
   }
   const summary = readSetting("summaryModel");
   if (summary.model && !summary.provider) {
-    await writeSetting("summaryModel", { ...summary, provider: previous.provider, baseUrl: summary.baseUrl ?? previous.baseUrl });
+    await writeSetting("summaryModel", {
+      ...summary,
+      provider: previous.provider,
+      baseUrl: summary.baseUrl ?? previous.baseUrl,
+    });
   }
 }

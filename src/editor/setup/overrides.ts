@@ -22,7 +22,9 @@ export async function askOverride(choice: ModelChoice): Promise<void> {
     { label: l10n.t("Longest reply"), description: String(maxOutput ?? automatic), field: "maxOutput", maxOutput },
     { label: l10n.t("Prices"), description: prices?.currency ?? automatic, field: "prices" },
   ] as const;
-  const item = await vscode.window.showQuickPick(items, { title: l10n.t("What do you want to set for {0}?", choice.model) });
+  const item = await vscode.window.showQuickPick(items, {
+    title: l10n.t("What do you want to set for {0}?", choice.model),
+  });
   if (!item) return;
 
   if (item.field === "prices") {

@@ -25,7 +25,9 @@ export async function isUntouchedCopy(folder: string, sample: string): Promise<b
     const [copy, original] = [join(folder, name), join(sample, name)];
     const isFolder = (await stat(original)).isDirectory();
     if (isFolder !== (await stat(copy)).isDirectory()) return false;
-    const isSame = isFolder ? await isUntouchedCopy(copy, original) : (await readFile(copy)).equals(await readFile(original));
+    const isSame = isFolder
+      ? await isUntouchedCopy(copy, original)
+      : (await readFile(copy)).equals(await readFile(original));
     if (!isSame) return false;
   }
   return true;

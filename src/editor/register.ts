@@ -1,0 +1,44 @@
+import * as vscode from "vscode";
+import { Chat } from "./chat.ts";
+import { registerCheckpointFiles } from "./checkpoints/changes.ts";
+import { registerCommands } from "./commands.ts";
+import type { Core } from "./core.ts";
+import { createServices } from "./create-services.ts";
+import { registerDashboard } from "./dashboard/register.ts";
+import { registerPanel } from "./panel/register.ts";
+import { reportError } from "./report.ts";
+import { Reviews } from "./review.ts";
+import { Demo } from "./setup/demo.ts";
+import type { Keys } from "./setup/keys.ts";
+import { ModelSetup } from "./setup/model-setup.ts";
+
+/** Adds all of Tokenfold's interface to the window. */
+export function registerEditor(context: vscode.ExtensionContext, core: Core, keys: Keys): Chat {
+  const setup = new ModelSetup(core.catalog, keys);
+  const demo = new Demo(context.asAbsolutePath("media/sample"), core.demoTask);
+  const reviews = new Reviews();
+  const services = createServices(core, { setup, demo, reviews });
+  const chat = new Chat(services, context.workspaceState);
+  const panel = registerPanel(context, chat);
+  registerDashboard(context, chat, panel);
+  context.subscriptions.push(
+    ...registerCommands({ chat, panel, setup, keys, demo, reviews }),
+    reviews.register(),
+    registerCheckpointFiles(() => services.checkpoints()),
+    chat.onDidChange(() => {
+      if (chat.currentId === undefined) demo.follow(undefined);
+    }),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => reopen(chat).catch(reportError)),
+  );
+  demo.offer().catch(reportError);
+  return chat;
+}
+
+/** A session's rights cover the folders that it was opened with. */
+async function reopen(chat: Chat): Promise<void> {
+  const id = chat.currentId;
+  if (id === undefined) return;
+  const isStored = chat.session?.conversation.nextId !== 0;
+  await chat.startNew();
+  if (isStored) await chat.open(id);
+}

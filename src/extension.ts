@@ -1,0 +1,77 @@
+import * as l10n from "@vscode/l10n";
+import * as vscode from "vscode";
+import { policyFor } from "./context/policy.ts";
+import { workerShaper } from "./context/shapers.ts";
+import { defaultStoreDir, Store } from "./conversation/store.ts";
+import type { Chat } from "./editor/chat.ts";
+import type { Core } from "./editor/core.ts";
+import { EditorFiles } from "./editor/files/editor-files.ts";
+import { connectEditorModel, listEditorModels } from "./editor/language-model.ts";
+import { registerEditor } from "./editor/register.ts";
+import { reportError } from "./editor/report.ts";
+import { rememberApproval } from "./editor/settings/configuration.ts";
+import type { Catalog } from "./editor/setup/catalog.ts";
+import { Keys } from "./editor/setup/keys.ts";
+import { DEMO_TASK } from "./models/demo/script.ts";
+import * as providers from "./models/providers.ts";
+import { openCheckpoints } from "./tools/checkpoints/index.ts";
+import { readBytes, writeAtomically } from "./tools/files/disk.ts";
+import { openSession } from "./wiring/session.ts";
+
+let chat: Chat | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  if (vscode.l10n.bundle) l10n.config({ contents: vscode.l10n.bundle });
+  const assets = context.asAbsolutePath("dist");
+  const store = new Store(defaultStoreDir());
+  const shaper = workerShaper(assets);
+  context.subscriptions.push(shaper);
+
+  const catalog: Catalog = {
+    ...providers,
+    async listModels(settings, key) {
+      if (settings.provider === "vscode-lm") return listEditorModels();
+      const { listModels } = await import("./models/connect.ts");
+      return listModels(settings, { key, fetch });
+    },
+  };
+  const keys = new Keys(context.secrets, catalog);
+
+  const core: Core = {
+    store,
+    catalog,
+    demoTask: DEMO_TASK,
+    openSession: (options) =>
+      openSession({
+        ...options,
+        store,
+        assets,
+        shaper,
+        // The editor's own, which follows its proxy and certificate settings.
+        fetch,
+        files: new EditorFiles({ readBytes, writeAtomically }),
+        keyFor: (model) => keys.get(model),
+        editorModel: connectEditorModel,
+        remember: (approval) => void rememberApproval(approval).catch(reportError),
+      }),
+    openCheckpoints: (roots) => openCheckpoints({ roots, storeDir: store.dir, assets }),
+    async analyzeLog({ preset, policy }, path, options) {
+      const [{ importLog }, { replay }] = await Promise.all([
+        import("./replay/import/index.ts"),
+        import("./replay/replay.ts"),
+      ]);
+      const { signal } = options;
+      const run = await importLog(path, { signal, onProgress: (share) => options.onProgress(share / 2) });
+      const onProgress = (share: number): void => options.onProgress((1 + share) / 2);
+      const conversation = await replay(run, { shaper, policy: policyFor(preset, policy), signal, onProgress });
+      const messages = [run.messages, ...run.sidechains].flat();
+      const recorded = messages.flatMap((message) => (message.role === "assistant" && message.usage) || []);
+      return { conversation, skipped: run.skipped, recorded };
+    },
+  };
+  chat = registerEditor(context, core, keys);
+}
+
+export async function deactivate(): Promise<void> {
+  await chat?.dispose();
+}
