@@ -1,17 +1,32 @@
 // Bundles the extension, the command line, the worker and the panel into dist/, beside the files they load.
 import { rgPath } from "@vscode/ripgrep";
 import { build } from "esbuild";
-import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { thirdPartyNotices } from "./notices.mjs";
 
 const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "bash"];
-const present = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+const builds = (path) =>
+  build({
+    entryPoints: [path],
+    bundle: true,
+    write: false,
+    format: "esm",
+    packages: "external",
+    logLevel: "silent",
+  }).then(
+    () => true,
+    (error) => void console.warn(`Left out ${path}: ${error.message}`),
+  );
+const present = async (entries) => {
+  const ready = await Promise.all(Object.values(entries).map(builds));
+  return Object.fromEntries(Object.entries(entries).filter((_, index) => ready[index]));
+};
 
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
   build({
-    entryPoints: present({ extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/worker.ts" }),
+    entryPoints: await present({ extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/worker.ts" }),
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,
@@ -28,7 +43,7 @@ const bundles = await Promise.all([
     },
   }),
   build({
-    entryPoints: present({ webview: "webview/main.tsx" }),
+    entryPoints: { webview: "webview/main.tsx" },
     outdir: "dist",
     bundle: true,
     metafile: true,

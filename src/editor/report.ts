@@ -20,15 +20,27 @@ export function plain(text: string): string {
 
 /** Shows the error, with a button for its fix where it has one. It does not wait for the user. */
 export function reportError(error: unknown): void {
-  const message = plain(error instanceof Error ? error.message : String(error));
-  const offer = (label: string, fix: () => unknown): void =>
-    void vscode.window.showErrorMessage(message, label).then((chosen) => chosen && fix());
-  if (error instanceof SettingError) offer(l10n.t("Open Settings"), () => openSettings(error.setting));
+  const message = error instanceof Error ? error.message : String(error);
+  const show = vscode.window.showErrorMessage;
+  if (error instanceof SettingError) offer(show, message, l10n.t("Open Settings"), () => openSettings(error.setting));
   else if (error instanceof FixableError)
-    offer(error.fix.label, () => vscode.commands.executeCommand(error.fix.command));
-  else void vscode.window.showErrorMessage(message);
+    offer(show, message, error.fix.label, () => vscode.commands.executeCommand(error.fix.command));
+  else void show(plain(message));
 }
 
-export function inform(message: string): void {
-  void vscode.window.showInformationMessage(plain(message));
+/** Shows the message, with a button if there is an action. It does not wait for the user. */
+export function inform(message: string, action?: { label: string; run(): unknown }): void {
+  if (action) offer(vscode.window.showInformationMessage, message, action.label, () => action.run());
+  else void vscode.window.showInformationMessage(plain(message));
+}
+
+function offer(
+  show: (message: string, button: string) => Thenable<unknown>,
+  message: string,
+  button: string,
+  run: () => unknown,
+): void {
+  Promise.resolve(show(plain(message), button))
+    .then((chosen) => chosen && run())
+    .catch(reportError);
 }

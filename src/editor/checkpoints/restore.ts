@@ -5,7 +5,7 @@ import type { Session } from "../../agent/session.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { openDocument } from "../files/documents.ts";
-import { inform, plain, reportError } from "../report.ts";
+import { inform, plain } from "../report.ts";
 
 const LABEL_CHARACTERS = 120;
 
@@ -55,9 +55,10 @@ async function restoreFiles(checkpoints: Checkpoints, spans: Span[]): Promise<st
     void vscode.window.showWarningMessage(plain(message));
   }
   const restored = steps.map(({ path }) => path).filter((path) => !skipped.includes(path));
-  void vscode.window
-    .showInformationMessage(l10n.t("Files restored: {0}.", restored.length), l10n.t("Undo"))
-    .then((chosen) => chosen && restoreFiles(checkpoints, [undo]).catch(reportError));
+  inform(l10n.t("Files restored: {0}.", restored.length), {
+    label: l10n.t("Undo"),
+    run: () => restoreFiles(checkpoints, [undo]),
+  });
   return restored;
 }
 

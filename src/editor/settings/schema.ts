@@ -56,11 +56,13 @@ export const USER_SETTINGS = {
   baseUrl: optional(httpUrl),
   model: optional(text),
   modelOverrides: z.record(z.string(), modelOverride),
-  summaryModel: z.strictObject({
-    provider: optional(oneOf(PROVIDERS)),
-    baseUrl: optional(httpUrl),
-    model: optional(text),
-  }),
+  summaryModel: z
+    .strictObject({
+      provider: optional(oneOf(PROVIDERS)),
+      baseUrl: optional(httpUrl),
+      model: optional(text),
+    })
+    .partial(),
   tokensPerMinute: optional(count),
   parseTextCalls: z.boolean(),
   approvals: oneOf(["ask", "edits", "all"]),

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { ModelSettings } from "../../agent/settings.ts";
-import { FixableError, inform, plain, reportError } from "../report.ts";
+import { FixableError, inform } from "../report.ts";
 import { readSetting, userValue, writeSetting } from "../settings/configuration.ts";
 import { mainModel, type ModelChoice, overrideKey, summaryModel } from "../settings/parse.ts";
 import { type Catalog, hostOf } from "./catalog.ts";
@@ -53,9 +53,7 @@ export class ModelSetup {
       choice.model,
       hostOf(this.#catalog, choice),
     );
-    void vscode.window
-      .showInformationMessage(plain(message), l10n.t("Set Window and Prices"))
-      .then((chosen) => chosen && askOverride(choice).catch(reportError));
+    inform(message, { label: l10n.t("Set Window and Prices"), run: () => askOverride(choice) });
     return true;
   }
 
