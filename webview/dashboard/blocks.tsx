@@ -1,0 +1,102 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { WindowBlock } from "../../src/protocol.ts";
+import { Dropdown, IconButton, LinkButton } from "../controls.tsx";
+import { formatTokens } from "../format.ts";
+import { post } from "../host.ts";
+import { showMessage } from "../navigation.ts";
+import { useStore } from "../store.ts";
+import { CompareButton } from "./breakdowns.tsx";
+import * as data from "./data.ts";
+import { PAGE_SIZE, pageOf, Pager } from "./table.tsx";
+import { stateName, WindowMap } from "./window-map.tsx";
+
+/** The messages of the next request, as a map and as a list with what can be done to each. */
+export function Blocks({ prefixTokens, readOnly }: { prefixTokens: number; readOnly: boolean }): VNode | null {
+  const blocks = useStore(data.blocks);
+  const [order, setOrder] = useState<"sent" | "size">("sent");
+  const [wanted, setPage] = useState(0);
+  const [chosen, setChosen] = useState<number>();
+  const listed = useMemo(
+    () => (order === "size" ? blocks.toSorted((a, b) => b.tokens - a.tokens) : blocks),
+    [blocks, order],
+  );
+  if (blocks.length === 0) return null;
+
+  const { page, from, to } = pageOf(wanted, listed.length);
+  const choose = (id: number): void => {
+    setChosen(id);
+    setPage(Math.floor(listed.findIndex((block) => block.id === id) / PAGE_SIZE));
+  };
+  const orders = [
+    { value: "sent", label: l10n.t("In order") },
+    { value: "size", label: l10n.t("Largest first") },
+  ] as const;
+  const reorder = (next: typeof order): void => {
+    setOrder(next);
+    setPage(0);
+  };
+  return (
+    <>
+      <WindowMap blocks={blocks} prefixTokens={prefixTokens} chosen={chosen} onChoose={choose} />
+      <div class="dash-bar dash-group">
+        <Dropdown label={l10n.t("Order")} value={order} options={orders} onChange={reorder} />
+        <Pager page={page} count={listed.length} onPage={setPage} />
+      </div>
+      <ul class="dash-blocks" aria-label={l10n.t("Messages in the next request")}>
+        {listed.slice(from, to).map((block) => (
+          <BlockRow key={block.id} block={block} isChosen={block.id === chosen} readOnly={readOnly} />
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function BlockRow({ block, isChosen, readOnly }: { block: WindowBlock; isChosen: boolean; readOnly: boolean }): VNode {
+  const { id, label, kind, state, tokens, canExclude } = block;
+  const isMessage = kind === "message";
+  const canChange = !readOnly && kind !== "summary";
+  return (
+    <li class={isChosen ? "chosen" : undefined}>
+      <span class={`dash-swatch dash-fill ${state}`} />
+      <LinkButton title={label} onClick={() => showMessage(id)}>
+        {label}
+      </LinkButton>
+      <span class="dash-actions">
+        {isMessage && (state === "trimmed" || state === "folded") && <CompareButton id={id} label={label} />}
+        {canChange && (state === "folded" || state === "excluded") && (
+          <MarkButton action="restore" id={id} label={label} />
+        )}
+        {canChange && canExclude && <MarkButton action="exclude" id={id} label={label} />}
+        {canChange && isMessage && (
+          <IconButton
+            icon="fold-up"
+            label={l10n.t("Fold up to: {0}", label)}
+            title={l10n.t("Fold up to here")}
+            onClick={() => post({ type: "dashboard/fold", upTo: id })}
+          />
+        )}
+        {canChange && <MarkButton action={state === "pinned" ? "unpin" : "pin"} id={id} label={label} />}
+      </span>
+      <span class="dash-size muted">{`${stateName(state)} · ${formatTokens(tokens)}`}</span>
+    </li>
+  );
+}
+
+interface MarkButtonProps {
+  action: "pin" | "unpin" | "exclude" | "restore";
+  id: number;
+  label: string;
+}
+
+export function MarkButton({ action, id, label }: MarkButtonProps): VNode {
+  const { icon, title } = {
+    pin: { icon: "pin", title: l10n.t("Pin") },
+    unpin: { icon: "pinned", title: l10n.t("Unpin") },
+    exclude: { icon: "eye-closed", title: l10n.t("Exclude") },
+    restore: { icon: "discard", title: l10n.t("Restore") },
+  }[action];
+  const mark = (): void => post({ type: "dashboard/mark", action, id });
+  return <IconButton icon={icon} label={`${title}: ${label}`} title={title} onClick={mark} />;
+}

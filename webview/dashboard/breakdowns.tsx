@@ -1,0 +1,127 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import type { CallSource, Figures, Saving, Spend } from "../../src/protocol.ts";
+import { IconButton, LinkButton } from "../controls.tsx";
+import { formatCount, formatPercent, formatTokens } from "../format.ts";
+import { post } from "../host.ts";
+import { showMessage } from "../navigation.ts";
+import { useStore } from "../store.ts";
+import * as data from "./data.ts";
+import { Disclosure } from "./disclosure.tsx";
+import { Table } from "./table.tsx";
+import { about, agentName, amountsText, costText, orUnknown, savingName, sourceName, tokensText } from "./wording.ts";
+
+export function Breakdowns({ figures }: { figures: Figures }): VNode {
+  return (
+    <div class="dash-columns">
+      <Disclosure name="savings" title={l10n.t("Savings by strategy")}>
+        <Savings figures={figures} />
+      </Disclosure>
+      <Disclosure name="heaviest" title={l10n.t("Heaviest results")}>
+        <Heaviest />
+      </Disclosure>
+      <Disclosure name="figures" title={l10n.t("All figures")}>
+        <AllFigures figures={figures} />
+      </Disclosure>
+      {figures.calls > (figures.bySource.reply?.calls ?? 0) && (
+        <Disclosure name="sources" title={l10n.t("Spend by source")}>
+          <Sources figures={figures} />
+        </Disclosure>
+      )}
+    </div>
+  );
+}
+
+function Savings({ figures: { saved, savedBy, baselineTokens } }: { figures: Figures }): VNode {
+  const width = Object.keys(saved.money).length > 0 ? 3 : 2;
+  const row = (name: string, { tokens, money }: Figures["saved"]): string[] =>
+    [name, formatCount(tokens), amountsText(money)].slice(0, width);
+  const strategies = Object.entries(savedBy).sort(([, a], [, b]) => b.tokens - a.tokens);
+  return (
+    <>
+      <Table
+        caption={l10n.t("Savings by strategy")}
+        columns={[l10n.t("Strategy"), l10n.t("Tokens"), l10n.t("Money")].slice(0, width)}
+        rows={strategies.map(([saving, savings]) => row(savingName(saving as Saving), savings))}
+        total={row(l10n.t("Total"), saved)}
+      />
+      <p class="dash-note">
+        {l10n.t(
+          "Estimated against {0} tokens for the same conversation with results capped at 2,000 lines or 50 KB, nothing folded and the cache priced in. Summaries, recalls and cache rewrites count against the saving.",
+          formatTokens(baselineTokens),
+        )}
+      </p>
+    </>
+  );
+}
+
+function Heaviest(): VNode {
+  const results = useStore(data.heaviest);
+  if (results.length === 0) return <p class="dash-note">{l10n.t("No request has carried a result yet.")}</p>;
+  return (
+    <>
+      <Table
+        caption={l10n.t("Heaviest results")}
+        columns={[l10n.t("Result"), l10n.t("Sent"), l10n.t("Tokens")]}
+        rows={results.map(({ id, label, carried, requests, isCut }) => [
+          <span class="dash-bar">
+            <LinkButton title={label} onClick={() => showMessage(id)}>
+              {label}
+            </LinkButton>
+            {isCut && <CompareButton id={id} label={label} />}
+          </span>,
+          `${formatCount(requests)}×`,
+          formatTokens(carried),
+        ])}
+      />
+      <p class="dash-note">{l10n.t("Each result's size, added up over the requests that carried it.")}</p>
+    </>
+  );
+}
+
+export function CompareButton({ id, label }: { id: number; label: string }): VNode {
+  return (
+    <IconButton
+      icon="diff"
+      label={l10n.t("Compare with the original: {0}", label)}
+      title={l10n.t("Compare with the original")}
+      onClick={() => post({ type: "dashboard/open-trim", id })}
+    />
+  );
+}
+
+function AllFigures({ figures }: { figures: Figures }): VNode {
+  const count = (tokens?: number): string => orUnknown(tokens, (known) => about(figures) + formatCount(known));
+  return (
+    <Table
+      caption={l10n.t("All figures")}
+      rows={[
+        [l10n.t("Input tokens"), count(figures.inputTokens)],
+        [l10n.t("Output tokens"), count(figures.usage.output)],
+        [l10n.t("Mean input, first 10 calls"), count(figures.meanInputFirst10)],
+        [l10n.t("Mean input, last 5 calls"), count(figures.meanInputLast5)],
+        [l10n.t("Tokens per tool call"), figures.toolCalls > 0 ? count(figures.tokensPerToolCall) : "–"],
+        [l10n.t("Cache hit rate"), orUnknown(figures.cacheHitRate, (rate) => about(figures) + formatPercent(rate))],
+        [l10n.t("Requests"), formatCount(figures.calls)],
+        [l10n.t("Tool calls"), formatCount(figures.toolCalls)],
+        [l10n.t("Cost"), costText(figures)],
+      ]}
+    />
+  );
+}
+
+function Sources({ figures }: { figures: Figures }): VNode {
+  const { subagent: _, ...others } = figures.bySource;
+  const row = (name: string, spend: Spend): string[] => [name, tokensText(spend), costText(spend)];
+  return (
+    <Table
+      caption={l10n.t("Spend by source")}
+      columns={[l10n.t("Source"), l10n.t("Tokens"), l10n.t("Cost")]}
+      rows={[
+        ...Object.entries(others).map(([source, spend]) => row(sourceName(source as CallSource), spend)),
+        ...Object.entries(figures.byAgent).map(([agent, spend]) => row(agentName(agent, figures), spend)),
+      ]}
+      total={row(l10n.t("Total"), figures)}
+    />
+  );
+}

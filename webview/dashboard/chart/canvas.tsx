@@ -1,0 +1,104 @@
+import {
+  BarController,
+  BarElement,
+  CategoryScale,
+  Chart,
+  LinearScale,
+  LineController,
+  LineElement,
+  type Plugin,
+  PointElement,
+} from "chart.js";
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useStore } from "../../store.ts";
+import { drawFolds, drawSelection, drawStages } from "./annotations.ts";
+import { dataOf, type Kind, optionsOf } from "./config.ts";
+import { columnsOf, type Plot } from "./plot.ts";
+import { themeVersion } from "./theme.ts";
+
+Chart.register(BarController, BarElement, LineController, LineElement, PointElement, CategoryScale, LinearScale);
+
+export const MOST_COLUMNS = 200;
+
+interface CanvasProps {
+  plot: Plot;
+  /** Without axes. */
+  compact?: boolean;
+  selected: number;
+  /** What a screen reader says of the selected column. */
+  description: string;
+  onSelect(this: void, index: number): void;
+  onOpen?(this: void, index: number): void;
+}
+
+/** A chart whose columns are chosen with the pointer or the arrow keys, and opened with a click or Enter. */
+export function Canvas({ plot, compact = false, selected, description, onSelect, onOpen }: CanvasProps): VNode {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const chart = useRef<Chart<Kind, (number | null)[], string>>(null);
+  const theme = useStore(themeVersion);
+  const columns = useMemo(() => columnsOf(plot, MOST_COLUMNS), [plot]);
+  const latest = useRef({ plot, columns, selected });
+  latest.current = { plot, columns, selected };
+
+  useEffect(() => {
+    if (!canvas.current) return undefined;
+    const annotations: Plugin = {
+      id: "annotations",
+      beforeDatasetsDraw(drawn) {
+        const now = latest.current;
+        drawn.ctx.save();
+        drawSelection(
+          drawn,
+          now.columns.findIndex(({ to }) => now.selected < to),
+        );
+        drawFolds(drawn, now.plot, now.columns);
+        if (!compact) drawStages(drawn, now.plot, now.columns);
+        drawn.ctx.restore();
+      },
+    };
+    const config = { data: { datasets: [] }, options: optionsOf(latest.current.plot, compact), plugins: [annotations] };
+    chart.current = new Chart<Kind, (number | null)[], string>(canvas.current, { type: "bar", ...config });
+    return () => chart.current?.destroy();
+  }, [compact]);
+
+  useEffect(() => {
+    if (!chart.current) return;
+    chart.current.data = dataOf(plot, columns);
+    chart.current.options = optionsOf(plot, compact);
+    chart.current.update();
+  }, [plot, columns, compact, theme]);
+
+  useEffect(() => chart.current?.draw(), [selected]);
+
+  const last = plot.numbers.length - 1;
+  const atPointer = ({ offsetX }: MouseEvent): number => {
+    const column = chart.current?.scales.x?.getValueForPixel(offsetX) ?? 0;
+    return columns[Math.max(0, column)]?.index ?? last;
+  };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const steps = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
+    const step = ({ ...steps, Home: -last, End: last } as Record<string, number>)[event.key];
+    if (event.key === "Enter") onOpen?.(selected);
+    if (step === undefined) return;
+    event.preventDefault();
+    onSelect(Math.max(0, Math.min(last, selected + step)));
+  };
+  return (
+    <div
+      class={`dash-canvas${compact ? " compact" : ""}${onOpen ? " opens" : ""}`}
+      role="slider"
+      tabIndex={0}
+      aria-label={plot.title}
+      aria-valuemin={plot.numbers[0]}
+      aria-valuemax={plot.numbers[last]}
+      aria-valuenow={plot.numbers[selected]}
+      aria-valuetext={description}
+      onKeyDown={onKeyDown}
+      onMouseMove={(event) => onSelect(atPointer(event))}
+      onClick={(event) => onOpen?.(atPointer(event))}
+    >
+      <canvas ref={canvas} />
+    </div>
+  );
+}

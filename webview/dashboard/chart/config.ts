@@ -1,0 +1,64 @@
+import type { ChartData, ChartDataset, ChartOptions } from "chart.js";
+import { FOLD_MARK_PX, STAGE_BAND_PX } from "./annotations.ts";
+import { type Column, isBar, type Plot, type Series } from "./plot.ts";
+import { colourOf, fillOf, fontFamily } from "./theme.ts";
+
+export type Kind = "bar" | "line";
+
+/** The first few requests keep the width that they will have later. */
+const LEAST_COLUMNS = 12;
+
+export function dataOf(plot: Plot, columns: Column[]): ChartData<Kind, (number | null)[], string> {
+  const labels = Array.from({ length: Math.max(LEAST_COLUMNS, columns.length) }, (_, column) =>
+    String(plot.numbers[columns[column]?.index ?? -1] ?? ""),
+  );
+  return { labels, datasets: plot.series.map((series) => datasetOf(series, columns)) };
+}
+
+function datasetOf(series: Series, columns: Column[]): ChartDataset<Kind, (number | null)[]> {
+  const { label, shape } = series;
+  const data = columns.map(({ index }) => series.values[index] ?? null);
+  if (isBar(series)) {
+    const width = { categoryPercentage: 1, barPercentage: columns.length > 80 ? 1 : 0.8 };
+    return { type: "bar", label, data, stack: "bars", order: 1, backgroundColor: fillOf(series), ...width };
+  }
+  return {
+    type: "line",
+    label,
+    data,
+    // A stack of its own, so that it is not added to the bars.
+    stack: label,
+    borderColor: colourOf(series.ink),
+    backgroundColor: colourOf(series.ink),
+    borderWidth: shape === "dashed" ? 1.25 : 2,
+    borderDash: shape === "dashed" ? [4, 3] : [],
+    pointRadius: columns.length === 1 ? 2 : 0,
+    spanGaps: true,
+  };
+}
+
+export function optionsOf(plot: Plot, compact: boolean): ChartOptions<Kind> {
+  const ticks = { color: colourOf("muted"), font: { size: 10, family: fontFamily() } };
+  const common = { display: !compact, stacked: true, border: { display: false } };
+  return {
+    animation: false,
+    maintainAspectRatio: false,
+    events: [],
+    layout: { autoPadding: false, padding: { top: FOLD_MARK_PX, bottom: plot.stages && !compact ? STAGE_BAND_PX : 0 } },
+    scales: {
+      x: {
+        ...common,
+        offset: true,
+        grid: { display: false },
+        ticks: { ...ticks, maxRotation: 0, autoSkipPadding: 24, padding: 0 },
+      },
+      y: {
+        ...common,
+        beginAtZero: true,
+        bounds: compact ? "data" : "ticks",
+        grid: { color: colourOf("grid"), drawTicks: false },
+        ticks: { ...ticks, maxTicksLimit: 6, padding: 4, callback: (value) => plot.format(Number(value)) },
+      },
+    },
+  };
+}

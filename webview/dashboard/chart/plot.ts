@@ -1,0 +1,48 @@
+import type { Stage } from "../../../src/protocol.ts";
+
+/** Each is a variable in chart.css. */
+export type Ink = "grey" | "blue" | "green" | "purple" | "yellow" | "red" | "cyan" | "text";
+
+export interface Series {
+  label: string;
+  ink: Ink;
+  /** Bars stack. Neighbours differ in shape as well as in ink. */
+  shape: "bar" | "hatched" | "line" | "dashed";
+  /** Undefined: unknown, or not of this series. */
+  values: (number | undefined)[];
+}
+
+/** What a chart and its table both show. */
+export interface Plot {
+  title: string;
+  /** The number that each column goes by. */
+  numbers: number[];
+  series: Series[];
+  format(this: void, value: number): string;
+  folds?: boolean[];
+  stages?: (Stage | undefined)[];
+}
+
+export function isBar({ shape }: Series): boolean {
+  return shape === "bar" || shape === "hatched";
+}
+
+/** A column of the chart, which stands for the plot's columns `from` up to `to` and draws the tallest, `index`. */
+export interface Column {
+  index: number;
+  from: number;
+  to: number;
+}
+
+export function columnsOf({ numbers, series }: Plot, most: number): Column[] {
+  const span = Math.max(1, Math.ceil(numbers.length / most));
+  const drawn = series.some(isBar) ? series.filter(isBar) : series;
+  const heightAt = (index: number): number => drawn.reduce((sum, { values }) => sum + (values[index] ?? 0), 0);
+  return Array.from({ length: Math.ceil(numbers.length / span) }, (_, column) => {
+    const from = column * span;
+    const to = Math.min(numbers.length, from + span);
+    let index = from;
+    for (let other = from + 1; other < to; other += 1) if (heightAt(other) >= heightAt(index)) index = other;
+    return { index, from, to };
+  });
+}

@@ -1,0 +1,104 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { RunReport, Spending } from "../../src/protocol.ts";
+import { Dropdown } from "../controls.tsx";
+import { formatCount, formatDateTime, formatPercent, formatTokens } from "../format.ts";
+import { post, useUpdate } from "../host.ts";
+import { Figure } from "./chart/figure.tsx";
+import type { Plot } from "./chart/plot.ts";
+import { PagedTable, Table } from "./table.tsx";
+import { costText, orUnknown, tokensText } from "./wording.ts";
+
+const SIDES = ["A", "B"] as const;
+const RUNS_OFFERED = 100;
+
+export function Comparison({ runs }: { runs: Spending["runs"] }): VNode {
+  const [chosen, setChosen] = useState<Partial<Record<(typeof SIDES)[number], string>>>({});
+  const [reports, setReports] = useState<RunReport[]>();
+  const ids = { A: runs[1]?.id, B: runs[0]?.id, ...chosen };
+  useUpdate("dashboard/comparison", (update) => setReports(update.runs));
+  useEffect(() => {
+    if (ids.A && ids.B) post({ type: "dashboard/compare", conversations: [ids.A, ids.B] });
+  }, [ids.A, ids.B, runs]);
+
+  const options = runs.slice(0, RUNS_OFFERED).map(({ id, title, updatedAt }) => ({
+    value: id,
+    label: `${title.slice(0, 40) || l10n.t("Untitled")} · ${formatDateTime(updatedAt)}`,
+  }));
+  return (
+    <section>
+      <h3>{l10n.t("Compare two runs")}</h3>
+      {runs.length < 2 ? (
+        <p class="dash-note">{l10n.t("Run a task twice, with two presets for example, to compare the runs here.")}</p>
+      ) : (
+        SIDES.map((side) => (
+          <div key={side} class="dash-bar dash-pick">
+            <strong>{side}</strong>
+            <Dropdown
+              label={l10n.t("Run {0}", side)}
+              value={ids[side] ?? ""}
+              options={options}
+              onChange={(id) => setChosen({ ...chosen, [side]: id })}
+            />
+          </div>
+        ))
+      )}
+      {reports && <Reports reports={reports} />}
+    </section>
+  );
+}
+
+function Reports({ reports }: { reports: RunReport[] }): VNode {
+  const plot = useMemo(() => plotOf(reports), [reports]);
+  const row = (name: string, cellOf: (report: RunReport) => string): string[] => [name, ...reports.map(cellOf)];
+  const paths = [...new Set(reports.flatMap(({ edits }) => edits.map((edit) => edit.path)))];
+  const editsAt = (index: number): string[] =>
+    row(paths[index] ?? "", ({ edits }) => {
+      const edit = edits.find(({ path }) => path === paths[index]);
+      return edit ? `+${edit.added} −${edit.removed}` : "–";
+    });
+  return (
+    <>
+      <Figure plot={plot} heading={<span class="muted">{plot.title}</span>} describe={(index) => `#${index + 1}`} />
+      <Table
+        caption={l10n.t("Two runs compared")}
+        columns={[l10n.t("Run"), ...SIDES]}
+        rows={[
+          row(l10n.t("Model"), ({ models }) => models.join(", ")),
+          row(l10n.t("Preset"), ({ presets }) => presets.join(", ")),
+          row(l10n.t("Tokens"), ({ figures }) => tokensText(figures)),
+          row(l10n.t("Cost"), ({ figures }) => costText(figures)),
+          row(l10n.t("Cache hit rate"), ({ figures }) => orUnknown(figures.cacheHitRate, formatPercent)),
+          row(l10n.t("Tool calls"), ({ figures }) => formatCount(figures.toolCalls)),
+          row(l10n.t("Failed calls"), ({ figures: { failedToolCalls, toolCalls } }) =>
+            toolCalls > 0 ? `${failedToolCalls} (${formatPercent(failedToolCalls / toolCalls)})` : "–",
+          ),
+          row(l10n.t("Edits"), ({ edits }) => formatCount(edits.reduce((sum, edit) => sum + edit.count, 0))),
+        ]}
+      />
+      {paths.length > 0 && (
+        <PagedTable
+          caption={l10n.t("Edits")}
+          columns={[l10n.t("Lines edited"), ...SIDES]}
+          count={paths.length}
+          rowAt={editsAt}
+        />
+      )}
+    </>
+  );
+}
+
+function plotOf(reports: RunReport[]): Plot {
+  const length = Math.max(...reports.map(({ inputs }) => inputs.length));
+  return {
+    title: l10n.t("Input tokens per request"),
+    numbers: Array.from({ length }, (_, index) => index + 1),
+    series: reports.map(({ inputs }, side) => ({
+      label: l10n.t("Run {0}", SIDES[side] ?? ""),
+      values: inputs,
+      ...(side === 0 ? { ink: "text", shape: "dashed" } : { ink: "blue", shape: "line" }),
+    })),
+    format: formatTokens,
+  };
+}

@@ -1,0 +1,88 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { NextRequest } from "../../src/protocol.ts";
+import { Button, Dropdown, LinkButton } from "../controls.tsx";
+import { formatTokens } from "../format.ts";
+import { post } from "../host.ts";
+import { useStore } from "../store.ts";
+import * as data from "./data.ts";
+
+export function Folding({ next, readOnly }: { next: NextRequest; readOnly: boolean }): VNode {
+  const summary = useStore(data.summary);
+  return (
+    <>
+      {!readOnly && <Controls next={next} />}
+      {summary && <Summary key={summary.fold} {...summary} readOnly={readOnly} />}
+    </>
+  );
+}
+
+function Controls({ next: { folding, lastFold } }: { next: NextRequest }): VNode {
+  const modes = [
+    { value: "auto", label: l10n.t("When it pays") },
+    { value: "postponed", label: l10n.t("Postponed") },
+    { value: "off", label: l10n.t("Off") },
+  ] as const;
+  return (
+    <section class="dash-group">
+      <h3>{l10n.t("Folding")}</h3>
+      <div class="dash-buttons">
+        <Dropdown
+          label={l10n.t("Folding")}
+          value={folding}
+          options={modes}
+          onChange={(mode) => mode !== folding && post({ type: "dashboard/set-folding", mode })}
+        />
+        <Button appearance="secondary" onClick={() => post({ type: "dashboard/fold" })}>
+          {l10n.t("Fold now")}
+        </Button>
+      </div>
+      {folding === "postponed" && <p class="dash-note">{l10n.t("For ten turns, unless the window fills up.")}</p>}
+      {folding === "off" && <p class="dash-note">{l10n.t("History is folded only when the window is full.")}</p>}
+      {lastFold && (
+        <p class="dash-note">
+          {l10n.t("Last fold: {0} → {1} tokens.", formatTokens(lastFold.before), formatTokens(lastFold.after))}{" "}
+          <LinkButton onClick={() => post({ type: "dashboard/mark", action: "restore", id: lastFold.id })}>
+            {l10n.t("Undo fold")}
+          </LinkButton>
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Summary({ fold, text, readOnly }: { fold: number; text: string; readOnly: boolean }): VNode {
+  const [draft, setDraft] = useState<string>();
+  useEffect(() => setDraft(undefined), [text]);
+  const isChanged = draft !== undefined && draft !== text;
+  return (
+    <section class="dash-group">
+      <div class="dash-bar">
+        <h3>{l10n.t("Summary")}</h3>
+        {!readOnly && (
+          <LinkButton onClick={() => post({ type: "dashboard/mark", action: "restore", id: fold })}>
+            {l10n.t("Undo summary")}
+          </LinkButton>
+        )}
+      </div>
+      <textarea
+        class="dash-summary"
+        aria-label={l10n.t("Summary")}
+        readOnly={readOnly}
+        value={draft ?? text}
+        onInput={({ currentTarget }) => setDraft(currentTarget.value)}
+      />
+      {isChanged && (
+        <div class="dash-buttons">
+          <Button onClick={() => post({ type: "dashboard/edit-summary", fold, text: draft })}>
+            {l10n.t("Save summary")}
+          </Button>
+          <Button appearance="secondary" onClick={() => setDraft(undefined)}>
+            {l10n.t("Discard")}
+          </Button>
+        </div>
+      )}
+    </section>
+  );
+}

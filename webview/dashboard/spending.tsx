@@ -1,0 +1,57 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Spend, Spending as AllSpending } from "../../src/protocol.ts";
+import { Dropdown } from "../controls.tsx";
+import { post, useUpdate } from "../host.ts";
+import { Comparison } from "./comparison.tsx";
+import { PagedTable } from "./table.tsx";
+import { costText, tokensText, totalOf } from "./wording.ts";
+
+type Grouping = "byDay" | "byProject" | "byModel";
+
+/** All conversations in the store. It is read again after each of this one's `calls`. */
+export function Spending({ calls }: { calls: number }): VNode {
+  const [spending, setSpending] = useState<AllSpending>();
+  const [grouping, setGrouping] = useState<Grouping>("byDay");
+  useUpdate("dashboard/spending", (update) => setSpending(update.spending));
+  useEffect(() => post({ type: "dashboard/load-spending" }), [calls]);
+  if (!spending) return <p class="dash-note">{l10n.t("Loading…")}</p>;
+
+  const groups = spending[grouping];
+  const largest = groups.reduce((most, [, spend]) => Math.max(most, totalOf(spend.usage)), 1);
+  const options = [
+    { value: "byDay", label: l10n.t("By day"), column: l10n.t("Day") },
+    { value: "byProject", label: l10n.t("By project"), column: l10n.t("Project") },
+    { value: "byModel", label: l10n.t("By model"), column: l10n.t("Model") },
+  ] as const;
+  const row = ([name, spend]: [string, Spend]): (VNode | string)[] => [
+    <span class="dash-share" title={name}>
+      <span class="dash-line">{grouping === "byProject" ? name.split(/[\\/]/).findLast(Boolean) : name}</span>
+      <span class="dash-fill whole" style={{ width: `${(100 * totalOf(spend.usage)) / largest}%` }} />
+    </span>,
+    tokensText(spend),
+    costText(spend),
+  ];
+  return (
+    <div class="dash-split reversed">
+      <section>
+        <div class="dash-bar">
+          <h3>{l10n.t("Spend")}</h3>
+          <Dropdown label={l10n.t("Group spend")} value={grouping} options={options} onChange={setGrouping} />
+        </div>
+        <PagedTable
+          caption={l10n.t("Spend")}
+          columns={[options.find(({ value }) => value === grouping)?.column ?? "", l10n.t("Tokens"), l10n.t("Cost")]}
+          count={groups.length}
+          rowAt={(index) => (groups[index] ? row(groups[index]) : [])}
+        />
+        {groups.length === 0 && <p class="dash-note">{l10n.t("Nothing has been spent yet.")}</p>}
+        {spending.unreadable > 0 && (
+          <p class="dash-note">{l10n.t("Conversations that could not be read in full: {0}.", spending.unreadable)}</p>
+        )}
+      </section>
+      <Comparison runs={spending.runs} />
+    </div>
+  );
+}

@@ -1,0 +1,55 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { formatPercent, formatTokens } from "../format.ts";
+import { useStore } from "../store.ts";
+import { Canvas } from "./chart/canvas.tsx";
+import { useSelection } from "./chart/figure.tsx";
+import * as data from "./data.ts";
+import { describePoint, timelinePlot } from "./timeline-plots.ts";
+import { openPoint } from "./timeline.tsx";
+import { costText, isPriced, savedShare, tokensText, totalOf } from "./wording.ts";
+
+const LATEST_POINTS = 60;
+
+/** The latest requests and the running totals, above the transcript. */
+export function TimelineStrip(): VNode | null {
+  const overview = useStore(data.overview);
+  const all = useStore(data.points);
+  const points = useMemo(() => all.slice(-LATEST_POINTS), [all]);
+  const plot = useMemo(() => timelinePlot("parts", points), [points]);
+  const [selected, select] = useSelection(plot);
+  const point = points[selected];
+  if (!overview || !point) return null;
+
+  const { figures, window } = overview;
+  const share = savedShare(figures) ?? 0;
+  const sizes = l10n.t(
+    "{0} tokens, {1} uncompressed",
+    formatTokens(totalOf(point.usage)),
+    formatTokens(point.baseline),
+  );
+  const description = `${describePoint(point, figures)}: ${sizes}`;
+  return (
+    <section class="dash-strip" aria-label={l10n.t("Token timeline")}>
+      <button type="button" title={l10n.t("Show the token dashboard")} onClick={() => data.showDashboard("timeline")}>
+        <strong>{l10n.t("{0} tokens", tokensText(figures))}</strong>
+        {isPriced(figures) && <strong>{costText(figures)}</strong>}
+        <span class="muted">
+          {share < 0 ? l10n.t("{0} extra", formatPercent(-share)) : l10n.t("{0} saved", formatPercent(share))}
+        </span>
+        {window && <span class="muted">{l10n.t("window {0}", formatPercent(window.used / window.size))}</span>}
+      </button>
+      <div title={description} onMouseLeave={() => select(points.length - 1)}>
+        <Canvas
+          compact
+          plot={plot}
+          selected={selected}
+          description={description}
+          onSelect={select}
+          onOpen={(index) => openPoint(points[index])}
+        />
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,91 @@
+import * as l10n from "@vscode/l10n";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { IconButton } from "../controls.tsx";
+
+export const PAGE_SIZE = 20;
+
+interface TableProps {
+  caption: string;
+  /** The first column names its row; the others hold numbers. Absent: the rows explain themselves. */
+  columns?: string[];
+  rows: ComponentChildren[][];
+  total?: ComponentChildren[];
+}
+
+export function Table({ caption, columns, rows, total }: TableProps): VNode {
+  const row = ([name, ...cells]: ComponentChildren[]): VNode => (
+    <tr>
+      <th scope="row">{name}</th>
+      {cells.map((cell) => (
+        <td>{cell}</td>
+      ))}
+    </tr>
+  );
+  return (
+    <div class="dash-table">
+      <table aria-label={caption}>
+        {columns && (
+          <thead>
+            <tr>
+              {columns.map((column) => (
+                <th scope="col">{column}</th>
+              ))}
+            </tr>
+          </thead>
+        )}
+        <tbody>{rows.map(row)}</tbody>
+        {total && <tfoot>{row(total)}</tfoot>}
+      </table>
+    </div>
+  );
+}
+
+interface PagedTableProps extends Omit<TableProps, "rows"> {
+  count: number;
+  rowAt(this: void, index: number): ComponentChildren[];
+}
+
+/** Builds only the rows of one page, however many there are. */
+export function PagedTable({ count, rowAt, ...table }: PagedTableProps): VNode {
+  const [wanted, setPage] = useState(0);
+  const { page, from, to } = pageOf(wanted, count);
+  return (
+    <>
+      <Table {...table} rows={Array.from({ length: to - from }, (_, offset) => rowAt(from + offset))} />
+      <Pager page={page} count={count} onPage={setPage} />
+    </>
+  );
+}
+
+/** The list may have become shorter since the page was chosen. */
+export function pageOf(wanted: number, count: number): { page: number; from: number; to: number } {
+  const page = Math.max(0, Math.min(wanted, Math.ceil(count / PAGE_SIZE) - 1));
+  return { page, from: page * PAGE_SIZE, to: Math.min(count, (page + 1) * PAGE_SIZE) };
+}
+
+interface PagerProps {
+  page: number;
+  count: number;
+  onPage(this: void, page: number): void;
+}
+
+export function Pager({ page, count, onPage }: PagerProps): VNode | null {
+  if (count <= PAGE_SIZE) return null;
+  const { from, to } = pageOf(page, count);
+  const last = pageOf(Infinity, count).page;
+  // Both ends wrap round, so that the last of many pages is one click away.
+  return (
+    <div class="dash-pager">
+      <IconButton
+        icon="chevron-left"
+        label={l10n.t("Previous page")}
+        onClick={() => onPage(page > 0 ? page - 1 : last)}
+      />
+      <span class="muted" aria-live="polite">
+        {l10n.t("{0}–{1} of {2}", from + 1, to, count)}
+      </span>
+      <IconButton icon="chevron-right" label={l10n.t("Next page")} onClick={() => onPage(page < last ? page + 1 : 0)} />
+    </div>
+  );
+}

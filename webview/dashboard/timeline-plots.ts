@@ -1,0 +1,112 @@
+import * as l10n from "@vscode/l10n";
+import type { Figures, Part, Point } from "../../src/protocol.ts";
+import { formatMoney, formatTokens } from "../format.ts";
+import type { Ink, Plot, Series } from "./chart/plot.ts";
+import { agentName, foldName, inputOf, sourceName, stageName, totalOf } from "./wording.ts";
+
+export const VIEWS = ["parts", "cumulative", "cache", "cost", "rate"] as const;
+export type TimelineView = (typeof VIEWS)[number];
+
+type Line = [label: string, ink: Ink, shape: Series["shape"], valueOf: (point: Point) => number | undefined];
+
+export function viewName(view: TimelineView): string {
+  return {
+    parts: l10n.t("Tokens per request"),
+    cumulative: l10n.t("Running total"),
+    cache: l10n.t("Cached against fresh"),
+    cost: l10n.t("Cost per request"),
+    rate: l10n.t("Tokens per minute"),
+  }[view];
+}
+
+export function timelinePlot(view: TimelineView, points: Point[], tokensPerMinute?: number): Plot {
+  // Currencies are never mixed on one axis: the latest has it.
+  const currency = points.findLast((point) => point.cost)?.cost?.currency ?? "";
+  const lines = {
+    parts: partLines,
+    cumulative: cumulativeLines,
+    cache: cacheLines,
+    cost: () => costLines(currency),
+    rate: () => rateLines(tokensPerMinute),
+  }[view]();
+  const series = lines.map(([label, ink, shape, valueOf]) => ({ label, ink, shape, values: points.map(valueOf) }));
+  return {
+    title: viewName(view),
+    numbers: points.map((point) => point.number),
+    series: series.filter(({ values }) => values.some((value) => value)),
+    format: view === "cost" ? (amount) => formatMoney(amount, currency) : formatTokens,
+    folds: points.map((point) => point.fold !== undefined),
+    stages: points.map((point) => point.stage),
+  };
+}
+
+export function describePoint(point: Point | undefined, figures: Figures): string {
+  if (!point) return "";
+  const { number, source, agent, stage, tools, fold, estimated } = point;
+  const who = agent === undefined ? source !== "reply" && sourceName(source) : agentName(agent, figures);
+  const facts = [who, stage && stageName(stage), [...new Set(tools)].join(", "), fold && foldName(fold)];
+  return [`#${number}`, estimated && l10n.t("estimated"), ...facts].filter(Boolean).join(" · ");
+}
+
+function partLines(): Line[] {
+  const part = (name: Part) => (point: Point) => point.parts?.[name];
+  const isOverhead = ({ parts, source }: Point): boolean => !parts && source !== "subagent";
+  return [
+    [l10n.t("System"), "grey", "bar", part("system")],
+    [l10n.t("Tools"), "grey", "hatched", part("tools")],
+    [l10n.t("Pinned"), "red", "bar", part("pinned")],
+    [l10n.t("Summary"), "yellow", "hatched", part("summary")],
+    [l10n.t("User"), "green", "bar", part("user")],
+    [l10n.t("Assistant"), "purple", "hatched", part("assistant")],
+    [l10n.t("Results"), "blue", "bar", part("results")],
+    [
+      l10n.t("Sub-agents"),
+      "cyan",
+      "hatched",
+      ({ source, usage }) => (source === "subagent" ? inputOf(usage) : undefined),
+    ],
+    [l10n.t("Other calls"), "red", "hatched", (point) => (isOverhead(point) ? inputOf(point.usage) : undefined)],
+    [l10n.t("Output"), "yellow", "bar", ({ usage }) => usage.output],
+    [l10n.t("Uncompressed"), "text", "dashed", ({ parts, baseline }) => (parts && baseline) || undefined],
+  ];
+}
+
+function cumulativeLines(): Line[] {
+  const running = (valueOf: (point: Point) => number): Line[3] => {
+    let total = 0;
+    return (point) => (total += valueOf(point));
+  };
+  return [
+    [l10n.t("Used"), "blue", "line", running(({ usage }) => totalOf(usage))],
+    [l10n.t("Uncompressed"), "text", "dashed", running(({ baseline }) => baseline)],
+  ];
+}
+
+function cacheLines(): Line[] {
+  const isKnown = ({ estimated, usage }: Point): boolean => !estimated || usage.cacheRead + usage.cacheWrite > 0;
+  const known = (bucket: keyof Point["usage"]) => (point: Point) => (isKnown(point) ? point.usage[bucket] : undefined);
+  return [
+    [l10n.t("From cache"), "green", "hatched", known("cacheRead")],
+    [l10n.t("Fresh"), "blue", "bar", known("input")],
+    [l10n.t("Fresh, then cached"), "purple", "bar", known("cacheWrite")],
+    [l10n.t("Not reported"), "grey", "hatched", (point) => (isKnown(point) ? undefined : inputOf(point.usage))],
+  ];
+}
+
+function costLines(currency: string): Line[] {
+  const costOf = ({ cost }: Point): number | undefined => (cost?.currency === currency ? cost.amount : undefined);
+  const baselineOf = (point: Point): number | undefined =>
+    (point.parts && costOf(point) && point.baselineCost) || undefined;
+  return [
+    [l10n.t("Cost"), "blue", "bar", (point) => (point.source === "subagent" ? undefined : costOf(point))],
+    [l10n.t("Sub-agents"), "cyan", "hatched", (point) => (point.source === "subagent" ? costOf(point) : undefined)],
+    [l10n.t("Uncompressed"), "text", "dashed", baselineOf],
+  ];
+}
+
+function rateLines(limit: number | undefined): Line[] {
+  return [
+    [l10n.t("Last minute"), "blue", "line", (point) => point.tokensPerMinute],
+    [l10n.t("Your limit"), "red", "dashed", () => limit],
+  ];
+}

@@ -1,0 +1,53 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { Overview, Point } from "../../src/protocol.ts";
+import { Dropdown, IconButton } from "../controls.tsx";
+import { post } from "../host.ts";
+import { showMessage } from "../navigation.ts";
+import { useStore } from "../store.ts";
+import { Figure } from "./chart/figure.tsx";
+import * as data from "./data.ts";
+import { describePoint, timelinePlot, type TimelineView, viewName, VIEWS } from "./timeline-plots.ts";
+import { isPriced } from "./wording.ts";
+
+export function Timeline({ overview: { figures, tokensPerMinute } }: { overview: Overview }): VNode {
+  const points = useStore(data.points);
+  const [wanted, setView] = useState<TimelineView>("parts");
+  const views = VIEWS.filter((each) => each !== "cost" || isPriced(figures));
+  const view = views.includes(wanted) ? wanted : "parts";
+  const plot = useMemo(() => timelinePlot(view, points, tokensPerMinute), [view, points, tokensPerMinute]);
+  const options = views.map((value) => ({ value, label: viewName(value) }));
+  return (
+    <>
+      <Figure
+        plot={plot}
+        heading={<Dropdown label={l10n.t("Chart")} value={view} options={options} onChange={setView} />}
+        describe={(index) => describePoint(points[index], figures)}
+        actions={(index) => <PointActions point={points[index]} />}
+        onOpen={(index) => openPoint(points[index])}
+      />
+      {view === "rate" && tokensPerMinute === undefined && (
+        <p class="dash-note">{l10n.t("Set tokenfold.tokensPerMinute to see your limit here and stay under it.")}</p>
+      )}
+    </>
+  );
+}
+
+export function openPoint(point: Point | undefined): void {
+  if (point) showMessage(point.message ?? point.id);
+}
+
+function PointActions({ point }: { point?: Point }): VNode {
+  return (
+    <>
+      <IconButton icon="comment" label={l10n.t("Show its message")} onClick={() => openPoint(point)} />
+      <IconButton
+        icon="go-to-file"
+        label={l10n.t("Open the request as sent")}
+        disabled={point?.source !== "reply"}
+        onClick={() => post({ type: "dashboard/open-request", id: point?.id })}
+      />
+    </>
+  );
+}

@@ -1,0 +1,87 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import type { WindowBlock } from "../../src/protocol.ts";
+import { formatTokens } from "../format.ts";
+
+type State = WindowBlock["state"];
+
+/** Thinner blocks than this share of the request are drawn together. */
+const LEAST_SHARE = 1 / 300;
+const STATES: State[] = ["whole", "trimmed", "folded", "pinned", "excluded"];
+
+interface Segment {
+  tokens: number;
+  /** Its largest block. */
+  block: WindowBlock;
+}
+
+export function stateName(state: State): string {
+  return {
+    whole: l10n.t("whole"),
+    trimmed: l10n.t("trimmed"),
+    folded: l10n.t("folded"),
+    pinned: l10n.t("pinned"),
+    excluded: l10n.t("excluded"),
+  }[state];
+}
+
+interface WindowMapProps {
+  blocks: WindowBlock[];
+  prefixTokens: number;
+  chosen?: number;
+  onChoose(this: void, id: number): void;
+}
+
+/** The request from left to right. The list below it holds the same, for the keyboard and for screen readers. */
+export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapProps): VNode {
+  const sum = (some: WindowBlock[]): number => some.reduce((total, block) => total + block.tokens, 0);
+  const shares = [
+    { name: l10n.t("prompt, tools"), look: "prefix", tokens: prefixTokens },
+    ...STATES.map((look) => ({
+      name: stateName(look),
+      look,
+      tokens: sum(blocks.filter(({ state }) => state === look)),
+    })),
+  ];
+  return (
+    <>
+      <div class="dash-map" role="img" aria-label={l10n.t("Map of the next request")}>
+        <span class="dash-fill prefix" style={{ flexGrow: prefixTokens }} title={l10n.t("prompt, tools")} />
+        {segmentsOf(blocks, (prefixTokens + sum(blocks)) * LEAST_SHARE).map(({ tokens, block }) => (
+          <span
+            key={block.id}
+            class={`dash-fill ${block.state}${block.id === chosen ? " chosen" : ""}`}
+            style={{ flexGrow: tokens }}
+            title={`${block.label} · ${stateName(block.state)} · ${formatTokens(block.tokens)}`}
+            onClick={() => onChoose(block.id)}
+          />
+        ))}
+      </div>
+      <ul class="dash-legend">
+        {shares
+          .filter(({ tokens }) => tokens > 0)
+          .map(({ name, look, tokens }) => (
+            <li key={look}>
+              <span class={`dash-swatch dash-fill ${look}`} />
+              <span class="dash-line muted">{name}</span>
+              {formatTokens(tokens)}
+            </li>
+          ))}
+      </ul>
+    </>
+  );
+}
+
+function segmentsOf(blocks: WindowBlock[], least: number): Segment[] {
+  const segments: Segment[] = [];
+  for (const block of blocks) {
+    const open = segments.at(-1);
+    if (open && open.tokens < least) {
+      open.tokens += block.tokens;
+      if (block.tokens > open.block.tokens) open.block = block;
+    } else {
+      segments.push({ tokens: block.tokens, block });
+    }
+  }
+  return segments;
+}

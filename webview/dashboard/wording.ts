@@ -1,0 +1,94 @@
+import * as l10n from "@vscode/l10n";
+import type { Amounts, CallSource, Figures, Money, Point, Saving, Spend, Stage } from "../../src/protocol.ts";
+import { formatMoney, formatTokens } from "../format.ts";
+
+type Usage = Spend["usage"];
+
+export function inputOf({ input, cacheRead, cacheWrite }: Usage): number {
+  return input + cacheRead + cacheWrite;
+}
+
+export function totalOf(usage: Usage): number {
+  return inputOf(usage) + usage.output;
+}
+
+export function orUnknown<Value>(value: Value | undefined, format: (value: Value) => string): string {
+  return value === undefined ? l10n.t("unknown") : format(value);
+}
+
+export function moneyText({ amount, currency }: Money): string {
+  return formatMoney(amount, currency);
+}
+
+/** Currencies stand side by side. */
+export function amountsText(amounts: Amounts): string {
+  const texts = Object.entries(amounts).map(([currency, amount]) => formatMoney(amount, currency));
+  return texts.join(" + ") || l10n.t("unknown");
+}
+
+export function isPriced({ calls, unpricedCalls }: Spend): boolean {
+  return unpricedCalls < calls;
+}
+
+/** "≥" where some calls have no price, and "~" where some usage is our own count. */
+export function costText(spend: Spend): string {
+  if (!isPriced(spend)) return l10n.t("unknown");
+  return (spend.unpricedCalls > 0 ? "≥ " : about(spend)) + amountsText(spend.cost);
+}
+
+export function tokensText(spend: Spend): string {
+  return about(spend) + formatTokens(totalOf(spend.usage));
+}
+
+export function about({ estimatedCalls }: Spend): string {
+  return estimatedCalls > 0 ? "~" : "";
+}
+
+export function savedShare({ saved, baselineTokens }: Figures): number | undefined {
+  return baselineTokens > 0 ? saved.tokens / baselineTokens : undefined;
+}
+
+export function stageName(stage: Stage): string {
+  return { explore: l10n.t("explore"), edit: l10n.t("edit"), test: l10n.t("test") }[stage];
+}
+
+export function foldName(depth: NonNullable<Point["fold"]>): string {
+  return {
+    stubs: l10n.t("after a fold to stubs"),
+    summary: l10n.t("after a fold to a summary"),
+    window: l10n.t("after old turns were dropped"),
+  }[depth];
+}
+
+export function sourceName(source: CallSource): string {
+  return {
+    reply: l10n.t("Agent"),
+    subagent: l10n.t("Sub-agents"),
+    summary: l10n.t("Summaries"),
+    failed: l10n.t("Failed requests"),
+    cancelled: l10n.t("Cancelled requests"),
+  }[source];
+}
+
+export function agentName(agent: string, { byAgent }: Figures): string {
+  return l10n.t("Sub-agent {0}", Object.keys(byAgent).indexOf(agent) + 1);
+}
+
+export function savingName(saving: Saving): string {
+  return {
+    prefix: l10n.t("Slim prompt"),
+    stages: l10n.t("Tools by stage"),
+    commands: l10n.t("Command output"),
+    logs: l10n.t("Test and build logs"),
+    files: l10n.t("File outlines"),
+    search: l10n.t("Search hits"),
+    rereads: l10n.t("Re-reads"),
+    stubs: l10n.t("Stubs for stale results"),
+    summary: l10n.t("Summaries, net"),
+    recall: l10n.t("Recalls"),
+    cap: l10n.t("Cut to fit"),
+    window: l10n.t("Dropped turns"),
+    pins: l10n.t("Pins"),
+    excluded: l10n.t("Excluded by you"),
+  }[saving];
+}
