@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { runInNewContext } from "node:vm";
 
-const CALL = /\bl10n\.t\(\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')?(?=\s*([,)])?)/g;
+const CALL = /\bl10n\.t\(\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`$\\]|\$(?!\{)|\\.)*`)?(?=\s*([,)])?)/g;
 
 /** Throws where a message is not one plain string, since it could never be translated. */
 export function messagesIn(source, path) {

@@ -17,10 +17,7 @@ for (const step of [ensureChromium, ensureCodeServer, pack]) {
 }
 
 const vitest = await startVitest("test", process.argv.slice(2), { run: true, allowOnly: false });
-const results = tally({
-  testModules: vitest.state.getTestModules(),
-  unhandledErrors: vitest.state.getUnhandledErrors(),
-});
+const results = tally(vitest.state);
 await vitest.close();
 
 const failed = results.failed + failedSteps;
