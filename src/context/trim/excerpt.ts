@@ -88,7 +88,10 @@ function clip({ number, text }: Line, tokens: number, id: EventId): string {
     const quarter = Math.floor(chars / 4);
     const trouble = text.slice(2 * quarter, text.length - quarter).search(TROUBLE);
     const head = sliceWhole(text, 0, (trouble < 0 ? 3 : 2) * quarter);
-    const from = Math.max(head.length, head.length + trouble - Math.floor(quarter / 4));
+    const from = Math.max(
+      head.length,
+      Math.min(head.length + trouble - Math.floor(quarter / 4), text.length - 2 * quarter),
+    );
     const middle = trouble < 0 ? "" : `${sliceWhole(text, from, from + quarter)}…`;
     const marker = cutMarker(`line ${number} from column ${head.length + 1}`, id);
     const clipped = head + marker + middle + sliceWhole(text, text.length - quarter);

@@ -6,10 +6,12 @@ import { joinLines, type Line, shorten, span } from "./lines.ts";
 import { type FileLine, withSignposts } from "./numbering.ts";
 import { type Declaration, outlineOf } from "./outline.ts";
 import { trimOutput } from "./output.ts";
+import { isError } from "./signals.ts";
 
 /** Shares of the budget. */
 const SHARE = { head: 0.15, tail: 0.05, noOutline: 0.6 };
-const SIGNATURE_CHARS = 120;
+const SIGNATURE_CHARS = 140;
+const ERROR_LINES = 5;
 const MINIFIED_LINE_CHARS = 500;
 const LONG_LINE_TOKENS = 500;
 
@@ -39,15 +41,17 @@ export async function sketchFile(
   const declarations = isMinified(lines) ? [] : await outlineOf(path, source, assets);
   const headEnd = linesWithin(lines, budget * SHARE.head);
   const tailStart = Math.max(headEnd, lines.length - linesWithin(lines.slice(-100).reverse(), budget * SHARE.tail));
-  const inside = declarations.filter(({ row }) => row >= headEnd && row < tailStart);
+  const byRow = new Map([...errorLines(source), ...declarations.filter((it) => !it.isMinor)].map((it) => [it.row, it]));
+  const entries = [...byRow.values(), ...declarations.filter((it) => it.isMinor && !byRow.has(it.row))];
+  const inside = entries.filter(({ row }) => row >= headEnd && row < tailStart).sort((a, b) => a.row - b.row);
   const [first, last] = [lines[headEnd], lines[tailStart - 1]];
-  if (inside.length === 0 || !first || !last) {
+  if (declarations.length === 0 || !first || !last) {
     return trimOutput(lines, id, { tokens: budget * SHARE.noOutline, withErrors: budget });
   }
   const [head, tail] = [joinLines(lines.slice(0, headEnd)), joinLines(lines.slice(tailStart))];
   const left = budget - countTokens(head + tail) - 3 * MARKER_TOKENS;
   const marker = cutMarker(`${span(first.number, last.number)}, outlined below`, id);
-  return [head, marker, outlineWithin(inside, lines, left), `[line ${placeOf(last) + 1}]`, tail].join("\n");
+  return [head, marker + outlineWithin(inside, lines, left), `[line ${placeOf(last) + 1}]`, tail].join("\n");
 }
 
 function linesWithin(lines: Line[], budget: number): number {
@@ -56,21 +60,29 @@ function linesWithin(lines: Line[], budget: number): number {
   return over < 0 ? lines.length : over;
 }
 
-/** Gives up detail before it gives up declarations: signatures, then names, then the outermost, then every nth. */
-function outlineWithin(declarations: Declaration[], lines: FileLine[], budget: number): string {
-  const entry = ({ row }: Declaration, text: string): string =>
-    `${lines[row] ? placeOf(lines[row]) : row} ${shorten(text.split("\n", 1).join(), SIGNATURE_CHARS)}`;
-  const signatures = declarations.map((it) => entry(it, (lines[it.row]?.text ?? "").trim().replace(/ ?[{:]$/, "")));
-  if (fitsIn(signatures.join("\n"), budget)) return signatures.join("\n");
-  const names = (some: Declaration[]): string => some.map((it) => entry(it, it.name)).join("\n");
-  const all = names(declarations);
-  if (fitsIn(all, budget)) return all;
-  const notice = "(not all are listed)";
-  let count = Math.floor((declarations.length * budget) / countTokens(all));
+/** Gives up detail before it gives up declarations: fields go first, then signatures, then the innermost names. */
+function outlineWithin(all: Declaration[], lines: FileLine[], budget: number): string {
+  const major = all.filter(({ isMinor }) => !isMinor);
+  const name = (it: Declaration): string => shorten(it.name.replace(/\s+/g, " "), SIGNATURE_CHARS);
+  const signature = ({ row }: Declaration): string =>
+    shorten((lines[row]?.text ?? "").trim().replace(/ ?[{:]$/, ""), SIGNATURE_CHARS);
+  const list = (some: Declaration[], describe: typeof name): string =>
+    some.map((it) => (it.isMinor ? `, ${name(it)}` : `\n${placeOf(lines[it.row])} ${describe(it)}`)).join("");
+
+  const forms = [list(all, signature), list(major, signature), list(major, name)];
+  const complete = forms.find((form) => fitsIn(form, budget));
+  if (complete !== undefined) return complete;
+  let count = Math.floor((major.length * budget) / countTokens(list(major, name)));
   for (; ; count = Math.floor(count * 0.9)) {
-    const text = `${names(outermost(declarations, count))}\n${notice}`;
+    const text = `${list(outermost(major, count), name)}\n(not all are listed)`;
     if (count <= 0 || fitsIn(text, budget)) return text;
   }
+}
+
+/** No trim hides an error line: in source text these are the messages that a failing run quotes. */
+function errorLines(source: string[]): Declaration[] {
+  const errors = source.flatMap((text, row) => (isError(text) ? { row, depth: 0, name: text.trim() } : []));
+  return errors.slice(0, ERROR_LINES);
 }
 
 /** Whole levels from the outside in, and an even spread of the first level that does not fit. */
@@ -83,6 +95,6 @@ function outermost(declarations: Declaration[], count: number): Declaration[] {
   return [...outer, ...spread].sort((a, b) => a.row - b.row);
 }
 
-function placeOf(line: FileLine): number {
-  return line.fileLine ?? line.number;
+function placeOf(line: FileLine | undefined): number {
+  return line?.fileLine ?? line?.number ?? 0;
 }

@@ -7,6 +7,7 @@ import { headOf } from "./signals.ts";
 /** In the order in which they are tried. */
 const ROLES = ["totals", "passed", "failure", "routine", "detail"] as const;
 type Role = (typeof ROLES)[number];
+const PROGRESS_LINES = 12;
 
 export interface LogLine extends Line {
   role?: Role;
@@ -18,13 +19,18 @@ export function readLog(lines: Line[], id: EventId): LogLine[] | undefined {
   const formats = LOG_FORMATS.filter(({ signature }) => heads.some((head) => signature.test(head)));
   if (formats.length === 0) return undefined;
   const read = lines.map((line): LogLine => ({ ...line, role: roleOf(headOf(line.text), formats) }));
-  const isLeftOut = ({ role }: LogLine): boolean => role === "passed" || role === "routine";
+  // Until a run has a result, its latest progress is the news.
+  const hasResult = read.some(({ role }) => role === "totals" || role === "failure");
+  const progress = new Set(hasResult ? [] : read.slice(-PROGRESS_LINES));
+  const isLeftOut = (line: LogLine): boolean =>
+    (line.role === "passed" || line.role === "routine") && !progress.has(line);
   const [first, last] = [read.find(isLeftOut), read.findLast(isLeftOut)];
   if (!first || !last) return read;
-  const passed = read.filter(({ role }) => role === "passed").length;
+  const passed = read.filter((line) => line.role === "passed" && isLeftOut(line)).length;
   const what = `${passed > 0 ? `${passed} passing and other ` : ""}routine lines, within ${span(first.number, last.number)}`;
   const marker: LogLine = { number: lines.at(-1)?.number ?? last.number, text: cutMarker(what, id), role: "totals" };
-  return [...read.filter((line) => !isLeftOut(line) && line.text.trim() !== ""), marker];
+  const kept = read.filter((line) => !isLeftOut(line));
+  return [...kept.filter(({ text }, index) => text.trim() !== "" || kept[index - 1]?.text.trim()), marker];
 }
 
 function roleOf(head: string, formats: LogFormat[]): Role | undefined {

@@ -9,22 +9,27 @@ export interface Declaration {
   /** How many declarations enclose it. */
   depth: number;
   name: string;
+  /** A field or a local value, which is listed only where there is room. */
+  isMinor?: boolean;
 }
 
 const SCRIPT_NODES = `function_declaration generator_function_declaration class_declaration abstract_class_declaration
   interface_declaration type_alias_declaration enum_declaration internal_module method_definition
-  public_field_definition variable_declarator call_expression`;
+  public_field_definition property_signature method_signature variable_declarator call_expression`;
 
 /** By grammar: its file extensions, and the kinds of node that declare something. */
 const LANGUAGES = Object.entries({
   typescript: { extensions: "ts mts cts", nodes: SCRIPT_NODES },
   tsx: { extensions: "tsx js jsx mjs cjs", nodes: SCRIPT_NODES },
   python: { extensions: "py pyi", nodes: "function_definition class_definition" },
-  go: { extensions: "go", nodes: "function_declaration method_declaration type_spec const_spec var_spec" },
+  go: {
+    extensions: "go",
+    nodes: "function_declaration method_declaration type_spec const_spec var_spec field_declaration method_elem",
+  },
   rust: {
     extensions: "rs",
     nodes: `function_item function_signature_item struct_item enum_item union_item trait_item impl_item mod_item
-      type_item const_item static_item macro_definition`,
+      type_item const_item static_item macro_definition field_declaration enum_variant`,
   },
   java: {
     extensions: "java",
@@ -43,7 +48,8 @@ const LANGUAGES = Object.entries({
 }));
 
 const MARKDOWN = ["md", "markdown", "mdx"];
-const VALUES = new Set(["variable_declarator", "public_field_definition", "const_spec", "var_spec"]);
+const VALUE =
+  /^(variable_declarator|public_field_definition|property_signature|(const|var)_spec|field_declaration|enum_variant)$/;
 const FUNCTION_VALUE = /^(arrow_function|function_expression)$/;
 const TEST_CALL = /^(describe|it|test)$/;
 
@@ -72,23 +78,25 @@ function declarationsIn(nodes: (Node | null)[]): Declaration[] {
     if (!node) continue;
     while ((enclosingEnds.at(-1) ?? Infinity) <= node.startIndex) enclosingEnds.pop();
     const depth = enclosingEnds.length;
-    const name = nameOf(node, depth);
+    const isMinor =
+      depth > 0 && VALUE.test(node.type) && !FUNCTION_VALUE.test(node.childForFieldName("value")?.type ?? "");
+    const name = isMinor && depth > 1 ? null : nameOf(node);
     if (name && name.startPosition.row !== declarations.at(-1)?.row) {
-      declarations.push({ row: name.startPosition.row, depth, name: name.text });
+      declarations.push({ row: name.startPosition.row, depth, name: name.text, isMinor });
     }
     enclosingEnds.push(node.endIndex);
   }
   return declarations;
 }
 
-/** Nothing for what only looks like a declaration: a local variable, an ordinary call, the mention of a struct. */
-function nameOf(node: Node, depth: number): Node | null | undefined {
+/** Nothing for what only looks like a declaration: an ordinary call, the mention of a struct. */
+function nameOf(node: Node): Node | null | undefined {
   const field = (name: string): Node | null => node.childForFieldName(name);
   if (node.type === "call_expression") {
     const callee = field("function");
     return callee?.type === "identifier" && TEST_CALL.test(callee.text) ? field("arguments")?.firstNamedChild : null;
   }
-  if (VALUES.has(node.type) && depth > 0 && !FUNCTION_VALUE.test(field("value")?.type ?? "")) return null;
+
   if (node.type.endsWith("_specifier") && !field("body")) return null;
   return field("name") ?? field("declarator") ?? field("type");
 }

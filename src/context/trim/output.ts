@@ -12,86 +12,114 @@ export interface OutputBudget {
   withErrors: number;
 }
 
-/** Always shown at each end, and shown even if they repeat. */
-const END_LINES = { always: 3, repeats: 8 };
-/** Lines of one pattern beyond these are repeats. An error line may come more often. */
+/** Lines at each end: before anything else, and even if they repeat. */
+const END_LINES = { first: 3, repeats: 8 };
+/** Further lines of one pattern are repeats. An error line may come more often. */
 const SHOWN_ALIKE = { plain: 2, errors: 5 };
 const RARE = { uses: 2, shareOfLines: 0.1 };
 const REPETITIVE = { lines: 30, share: 0.8 };
-/** Before and after an error line, nearest first. */
-const SURROUNDINGS = [1, -1, 2, -2, 3, 4, 5, 6, 7, 8, 9, 10];
-const NEAR = 4;
-const SHORTEST_CLIP_TOKENS = 100;
+/** Steps from an error line. */
+const SURROUNDINGS = { near: [1, -1, 2, -2], far: [3, -3, 4, 5, 6, 7, 8, 9, 10] };
+const DETAILS = { lines: 4, within: 200 };
+const CLIP = { leastTokens: 80, longChars: 320, share: 0.7 };
 
 /** Keeps what a reader of any output looks for: its ends, errors with their surroundings, and what stands out. */
-export function trimOutput(all: LogLine[], id: EventId, budget: OutputBudget): string {
-  const lines = all.filter(({ text }) => text.trim() !== "");
-  const patterns = lines.map(({ text }) => patternOf(text));
-  const alike = earlierUses(patterns);
-  const isRepeat = (index: number): boolean => (alike[index] ?? 0) >= SHOWN_ALIKE.plain;
-  const indexes = range(0, lines.length);
-  const isRepetitive =
-    lines.length >= REPETITIVE.lines && indexes.filter(isRepeat).length >= lines.length * REPETITIVE.share;
-  if (!isRepetitive && fitsIn(joinLines(all), budget.tokens)) return joinLines(all);
+export function trimOutput(lines: LogLine[], id: EventId, { tokens, withErrors }: OutputBudget): string {
+  const output = new Output(lines);
+  if (!output.isRepetitive && fitsIn(joinLines(lines), tokens)) return joinLines(lines);
+  const longLines = lines.filter(({ text }) => text.length > CLIP.longChars).length;
+  const excerpt = new Excerpt(lines, id, Math.max(CLIP.leastTokens, (CLIP.share * tokens) / Math.max(1, longLines)));
+  const errors = [...output.failures, ...output.errors()];
+  const around = (steps: number[]): number[] => steps.flatMap((step) => errors.map((index) => index + step));
+  // No step may spend all that is left, so that a flood of one kind of line cannot hide another.
+  const atLeastSome = (budget: number): number => Math.min(withErrors, Math.max(budget, excerpt.tokens + tokens / 4));
 
-  const where = (test: (line: LogLine) => boolean): number[] => indexes.filter((at) => lines[at] && test(lines[at]));
-  const copies = earlierUses(lines.map(({ text }) => headOf(text).trim()));
-  const isNew = (index: number): boolean => copies[index] === 0 && (alike[index] ?? 0) < SHOWN_ALIKE.errors;
-  const failures = where(({ role }) => role === "failure").filter((index) => copies[index] === 0);
-  const errors = fromBothEnds(where(({ text, role }) => role !== "totals" && isError(text)).filter(isNew));
-  const anchors = [...failures, ...errors];
-  const around = (steps: number[]): number[] => steps.flatMap((step) => anchors.map((index) => index + step));
-  const stdoutEnd = lines.findLastIndex(({ text }) => text === STDERR_HEADING);
-  const ends = (count: number): number[] =>
-    range(0, count).flatMap((step) => [step, lines.length - 1 - step, ...(stdoutEnd < 0 ? [] : [stdoutEnd - step])]);
-
-  const longLines = where(({ text }) => text.length > 4 * SHORTEST_CLIP_TOKENS).length;
-  const excerpt = new Excerpt(
-    lines,
-    id,
-    Math.max(SHORTEST_CLIP_TOKENS, (0.7 * budget.tokens) / Math.max(1, longLines)),
-  );
-  excerpt.add([0], budget.tokens);
-  excerpt.add(where(({ role }) => role === "totals").reverse(), budget.tokens / 2);
-  excerpt.add(ends(END_LINES.always), budget.tokens * 0.85);
-  const rare = rareLines(lines, patterns);
-  // Many errors must leave room for the first ones' details, and for a rare line.
-  excerpt.add([...failures, ...errors], Math.max(excerpt.tokens + budget.tokens / 4, budget.withErrors * 0.7));
-  excerpt.add(detailsOf(lines, failures), budget.withErrors * 0.85);
-  excerpt.add(rare, Math.min(budget.withErrors, Math.max(budget.tokens, excerpt.tokens + budget.tokens / 4)));
-  excerpt.add(around(SURROUNDINGS.slice(0, NEAR)), budget.withErrors);
-  excerpt.add(
-    around(SURROUNDINGS.slice(NEAR)).filter((index) => !isRepeat(index)),
-    budget.withErrors,
-  );
-  excerpt.add(ends(END_LINES.repeats), budget.tokens);
-  excerpt.add(where(({ text }) => TROUBLE.test(headOf(text))).filter(isNew), budget.tokens * 0.6);
-  excerpt.add(
-    fromBothEnds(indexes).filter((index) => !isRepetitive || !isRepeat(index)),
-    budget.tokens,
-    3,
-  );
+  excerpt.add([0], tokens);
+  excerpt.add(output.where(({ role }) => role === "totals").reverse(), atLeastSome(tokens / 2));
+  excerpt.add(output.ends(END_LINES.first), tokens * 0.85);
+  excerpt.add(errors, atLeastSome(withErrors * 0.7));
+  excerpt.add(output.details(), withErrors * 0.85);
+  excerpt.add(output.rare(), atLeastSome(tokens));
+  excerpt.add(around(SURROUNDINGS.near), withErrors);
+  excerpt.add(output.withoutRepeats(around(SURROUNDINGS.far)), withErrors);
+  excerpt.add(output.ends(END_LINES.repeats), tokens);
+  excerpt.add(output.warnings(), tokens * 0.6);
+  excerpt.add(output.withoutRepeats(fromBothEnds(range(0, lines.length))), tokens);
   return excerpt.toString();
 }
 
-/** The first lines that give each failure's assertion and place. */
-function detailsOf(lines: LogLine[], failures: number[]): number[] {
-  const isDetail = (index: number): boolean => lines[index]?.role === "detail";
-  return failures.flatMap((failure, order) => {
-    const after = range(failure + 1, Math.min(failures[order + 1] ?? lines.length, failure + 200));
-    return after.filter(isDetail).slice(0, NEAR);
-  });
-}
+/** The kinds of line in an output, each as indexes in the order of their worth. */
+class Output {
+  readonly isRepetitive: boolean;
+  readonly failures: number[];
+  readonly #lines: LogLine[];
+  readonly #patterns: string[];
+  /** By line: how many before it have its pattern, and its very text. */
+  readonly #alike: number[];
+  readonly #copies: number[];
+  readonly #written: number[];
 
-/** Lines that differ from the many in their words, then those that differ only in a number that others share. */
-function rareLines(lines: LogLine[], patterns: string[]): number[] {
-  return [patterns, lines.map(({ text }) => headOf(text))].flatMap((texts) => {
-    const counts = templateCounts(texts);
-    const rare = range(0, lines.length).filter((index) => (counts[index] ?? 0) <= RARE.uses);
-    return rare.length <= lines.length * RARE.shareOfLines
-      ? rare.sort((a, b) => (counts[a] ?? 0) - (counts[b] ?? 0))
-      : [];
-  });
+  constructor(lines: LogLine[]) {
+    this.#lines = lines;
+    this.#patterns = lines.map(({ text }) => patternOf(text));
+    this.#alike = earlierUses(this.#patterns);
+    this.#copies = earlierUses(lines.map(({ text }) => headOf(text).trim()));
+    this.#written = this.where(({ text }) => text.trim() !== "");
+    const repeats = this.#written.filter((index) => this.#isRepeat(index)).length;
+    this.isRepetitive = repeats >= Math.max(REPETITIVE.lines, this.#written.length * REPETITIVE.share);
+    this.failures = this.where(({ role }, index) => role === "failure" && this.#copies[index] === 0);
+  }
+
+  where(test: (line: LogLine, index: number) => boolean): number[] {
+    return this.#lines.flatMap((line, index) => (test(line, index) ? index : []));
+  }
+
+  /** The start and the end, and the end of standard output where standard error follows. */
+  ends(count: number): number[] {
+    const written = this.#written;
+    const heading = written.findLastIndex((index) => this.#lines[index]?.text === STDERR_HEADING);
+    const places = range(0, count).flatMap((step) => [step, written.length - 1 - step, heading - step]);
+    return places.flatMap((place) => written[place] ?? []);
+  }
+
+  errors(): number[] {
+    return fromBothEnds(this.where(({ text, role }, at) => role !== "totals" && this.#isFresh(at) && isError(text)));
+  }
+
+  warnings(): number[] {
+    return this.where(({ text }, index) => this.#isFresh(index) && TROUBLE.test(headOf(text)));
+  }
+
+  /** The first lines that give each failure's assertion and place. */
+  details(): number[] {
+    return this.failures.flatMap((failure, order) => {
+      const after = range(failure + 1, Math.min(this.failures[order + 1] ?? Infinity, failure + DETAILS.within));
+      return after.filter((index) => this.#lines[index]?.role === "detail").slice(0, DETAILS.lines);
+    });
+  }
+
+  /** Lines that differ from the many in their words, then those that differ only in a number that the others share. */
+  rare(): number[] {
+    return [this.#patterns, this.#lines.map(({ text }) => headOf(text))].flatMap((texts) => {
+      const counts = templateCounts(texts);
+      const uses = (index: number): number => counts[index] ?? 0;
+      const rare = this.#written.filter((index) => uses(index) <= RARE.uses);
+      return rare.length <= this.#written.length * RARE.shareOfLines ? rare.sort((a, b) => uses(a) - uses(b)) : [];
+    });
+  }
+
+  /** In output that mostly varies, a repeated line such as `}` belongs with its neighbours. */
+  withoutRepeats(indexes: number[]): number[] {
+    return this.isRepetitive ? indexes.filter((index) => !this.#isRepeat(index)) : indexes;
+  }
+
+  #isRepeat(index: number): boolean {
+    return (this.#alike[index] ?? 0) >= SHOWN_ALIKE.plain;
+  }
+
+  #isFresh(index: number): boolean {
+    return this.#copies[index] === 0 && (this.#alike[index] ?? 0) < SHOWN_ALIKE.errors;
+  }
 }
 
 function fromBothEnds(indexes: number[]): number[] {

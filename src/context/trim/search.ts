@@ -1,15 +1,18 @@
+import { win32 } from "node:path";
 import type { EventId } from "../../conversation/measures.ts";
 import { cutMarker } from "../marker.ts";
 import { countTokens } from "../tokens/count.ts";
 import { charsFor, MARKER_TOKENS } from "./excerpt.ts";
 import { type Line, sliceWhole, span } from "./lines.ts";
 import { matchColumns } from "./match.ts";
-import { earlierUses, headOf } from "./signals.ts";
+import { earlierUses, headOf, isError } from "./signals.ts";
 
 /** `path:12:text`, or `path-12-text` for a line around a hit. */
 const HIT = /^((?:[A-Za-z]:)?[^:\s][^:\t]*?):(\d+):/;
 const CONTEXT = /^((?:[A-Za-z]:)?[^:\s]+?\.\w+)-(\d+)-/;
-const BARE = /^()(\d+)[:-]/;
+/** Under a heading, or from a search of one file. */
+const BARE = /^(?: {2}Line )?()(\d+)(?::|-(?!\d\d-))/;
+const UNNUMBERED = /^((?:[A-Za-z]:)?[^:\s]+\.\w+):/;
 const LINE_TOKENS = 60;
 /** A file's hits are taken so many at a time. */
 const HITS_A_ROUND = 3;
@@ -23,7 +26,7 @@ interface Row extends Line {
 
 /** Whether most lines are `path:line:text`. */
 export function looksLikeHits(lines: Line[]): boolean {
-  return lines.filter((line) => rowOf(line).fileLine !== undefined).length > lines.length / 2;
+  return lines.filter((line) => isPlaced(rowOf(line))).length > lines.length / 3;
 }
 
 /** Groups hits by file. Over the budget every file keeps its first hits, and hits outlast the lines around them. */
@@ -44,24 +47,36 @@ export function trimHits(lines: Line[], pattern: string | undefined, id: EventId
   if (!first || !last) return text.join("\n");
   const hits = rows.filter((row) => row.isHit && !chosen.has(row));
   const files = new Set(hits.map(({ path }) => path)).size;
-  const what = hits.length > 0 ? `${hits.length} more hits in ${files} files` : "more text";
+  const what = hits.length > 0 ? `${hits.length} more hits${files > 1 ? ` in ${files} files` : ""}` : "more text";
   return [...text, cutMarker(`${what}, within ${span(first.number, last.number)}`, id)].join("\n");
 }
 
 function rowOf({ number, text }: Line): Row {
   const head = headOf(text);
-  const [prefix, path = "", fileLine] = BARE.exec(head) ?? CONTEXT.exec(head) ?? HIT.exec(head) ?? [];
+  const match = BARE.exec(head) ?? CONTEXT.exec(head) ?? HIT.exec(head) ?? UNNUMBERED.exec(head);
+  const [prefix, path = "", digits] = match ?? [];
   if (prefix === undefined) return { number, text, path, isHit: false };
-  return { number, text: text.slice(prefix.length), path, fileLine: Number(fileLine), isHit: prefix.endsWith(":") };
+  const fileLine = digits === undefined ? undefined : Number(digits);
+  return { number, text: text.slice(prefix.length), path, fileLine, isHit: prefix.endsWith(":") };
+}
+
+function isPlaced({ path, fileLine }: Row): boolean {
+  return path !== "" || fileLine !== undefined;
+}
+
+/** Some tools give a file's path in full on one line and relative on the next. */
+function isSameFile(a: string, b: string): boolean {
+  const [short, long] = a.length < b.length ? [a, b] : [b, a];
+  return short === long || (win32.isAbsolute(long) && (long.endsWith(`/${short}`) || long.endsWith(`\\${short}`)));
 }
 
 function choose(rows: Row[], budget: number): Set<Row> {
   const earlier = earlierUses(rows.map(({ path }) => path));
   const earlierHits = earlierUses(rows.map(({ path, isHit }) => `${isHit}${path}`));
   const ranked = rows.map((row, index) => {
-    const isEnd = index === 0 || (index === rows.length - 1 && row.fileLine === undefined);
+    const isNotice = !isPlaced(row) && (index === 0 || index === rows.length - 1 || isError(row.text));
     const place = (row.isHit ? earlierHits[index] : earlier[index]) ?? 0;
-    return { row, round: isEnd ? -1 : Math.floor(place / HITS_A_ROUND) };
+    return { row, round: isNotice ? -1 : Math.floor(place / HITS_A_ROUND) };
   });
   const chosen = new Set<Row>();
   const paths = new Set([""]);
@@ -79,8 +94,8 @@ function choose(rows: Row[], budget: number): Set<Row> {
 
 /** A line around a hit needs no number where it follows the line before. */
 function rowText({ path, fileLine, isHit, text }: Row, previous: Row | undefined): string[] {
-  if (fileLine === undefined) return [text];
-  const heading = path !== "" && path !== previous?.path ? [path] : [];
+  const heading = path === "" || isSameFile(path, previous?.path ?? "") ? [] : [path];
+  if (fileLine === undefined) return [...heading, path === "" ? text : `:${text}`];
   const follows = heading.length === 0 && previous?.fileLine === fileLine - 1;
   return [...heading, follows && !isHit ? text : `${fileLine}${isHit ? ":" : "-"}${text}`];
 }

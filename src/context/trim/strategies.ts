@@ -1,12 +1,12 @@
 // Chooses how each kind of result is trimmed.
 import type { Strategy } from "../../conversation/measures.ts";
-import { cutMarker } from "../marker.ts";
 import type { Arrival } from "../shaper.ts";
 import { commandKind, filesPrintedBy, kindsIn, patternSearchedBy } from "./command-kind.ts";
 import { trimDiff, withShortHeaders } from "./diff.ts";
+import { withoutEcho } from "./echo.ts";
 import { fitsIn } from "./excerpt.ts";
 import { isMinified, sketchFile, trimRange } from "./file.ts";
-import { joinLines, type Line, span } from "./lines.ts";
+import { joinLines, type Line } from "./lines.ts";
 import { readLog } from "./log.ts";
 import { type FileLine, readGutter, withSignposts } from "./numbering.ts";
 import { trimOutput } from "./output.ts";
@@ -32,7 +32,8 @@ const SKETCH_LINES = 1500;
 const SCALE = { log: 0.6, errors: 1.5, failures: 2, search: 1.5, prose: 2, diff: 3 };
 const NUMBERS_LINES = /\b(nl|NR)\b|\bcat -\w*n/;
 const PRINTS_RANGE = /\b(sed|head|tail)\b/;
-const LOG_FILE = /\.(log|out|output|txt)$/i;
+const LOG_FILE = /\.(log|out|output)$/i;
+const PLAIN_FILE = /\.txt$|^[^.]*$/i;
 
 export async function trimByKind(job: Job): Promise<Trimmed> {
   const { source, policy } = job;
@@ -40,7 +41,7 @@ export async function trimByKind(job: Job): Promise<Trimmed> {
     case "read":
       return using("files", job, () => trimRead(job, source.path, source.ranged, source.totalLines === undefined));
     case "edit":
-      return using("files", job, () => trimEdit(job));
+      return using("files", job, () => trimEdit(job, source.paths));
     case "search":
       return using("search", job, () => trimSearch(job, displayed(job), source.pattern));
     case "list":
@@ -93,15 +94,9 @@ function trimFile(
     : sketchFile(file, id, sketchTokens, assets);
 }
 
-/** Some agents answer an edit with the numbered lines around it, which the model has just written or read. */
-function trimEdit(job: Job): string {
-  const lines = readGutter(unwrap(splitLines(job)));
-  const echo = lines.filter(({ fileLine }) => fileLine !== undefined);
-  const [first, last] = [echo[0], echo.at(-1)];
-  if (!first || !last || !job.text.includes("`cat -n`")) return trimPlain(job, displayed(job), job.policy.resultTokens);
-  const marker = { number: first.number, text: cutMarker(span(first.number, last.number), job.id) };
-  const rest = lines.flatMap((line) => (line === first ? marker : line.fileLine === undefined ? line : []));
-  return trimPlain(job, rest, job.policy.resultTokens);
+function trimEdit(job: Job, paths: string[]): string {
+  const lines = withoutEcho(unwrap(splitLines(job)), paths, job.id);
+  return trimPlain(job, lines, job.policy.resultTokens);
 }
 
 function trimSearch(job: Job, lines: Line[], pattern: string | undefined): string {
@@ -124,7 +119,7 @@ function trimCommand(job: Job, command: string): Promise<Trimmed> {
   const { id, policy, room } = job;
   const kind = commandKind(command);
   const paths = filesPrintedBy(command);
-  if (kind === "file" && !paths.every((path) => LOG_FILE.test(path))) {
+  if (kind === "file" && !printsLog(job, command, paths)) {
     return using("files", job, () => trimPrinted(job, command, paths));
   }
   const lines = displayed(job);
@@ -140,12 +135,22 @@ function trimCommand(job: Job, command: string): Promise<Trimmed> {
   );
 }
 
+/** A saved log is output, unless the model asked for certain lines of it. */
+function printsLog({ tokens, policy }: Job, command: string, paths: string[]): boolean {
+  const mayBeLog = tokens > policy.rangeTokens || kindsIn(command).has("test");
+  return !/\bsed\b/.test(command) && paths.every((path) => LOG_FILE.test(path) || (mayBeLog && PLAIN_FILE.test(path)));
+}
+
 function trimPrinted(job: Job, command: string, [path = "", ...others]: string[]): Promise<string> | string {
+  const kinds = kindsIn(command);
   const unwrapped = unwrap(splitLines(job));
-  const printed = kindsIn(command).has("diff") ? withShortHeaders(unwrapped) : unwrapped;
+  const printed = kinds.has("diff") ? withShortHeaders(unwrapped) : unwrapped;
   const lines = NUMBERS_LINES.test(command) ? readGutter(printed) : printed;
+  if (!kinds.has("test") || job.tokens <= SMALL_TOKENS) {
+    return trimFile(job, { path, lines, preamble: 1 }, others.length > 0 || PRINTS_RANGE.test(command));
+  }
+  const mixed = withSignposts(lines).map(asDisplayed);
+  const log = job.policy.strategies.has("logs") ? readLog(mixed, job.id) : undefined;
   const budget = Math.min(job.room, job.policy.rangeTokens);
-  if (kindsIn(command).has("test") && !fitsIn(joinLines(lines), budget))
-    return trimPlain(job, lines, budget / 2, budget);
-  return trimFile(job, { path, lines, preamble: 1 }, others.length > 0 || PRINTS_RANGE.test(command));
+  return trimOutput(log ?? mixed, job.id, { tokens: budget, withErrors: budget });
 }

@@ -26,7 +26,7 @@ export function asDisplayed({ number, text }: Line): Line {
 
 /** Gives the text in a line of JSON its own lines back, so that it can be read and trimmed like any other. */
 export function unescapeJson(line: Line): Line[] {
-  return /^[[{]+"/.test(line.text) && line.text.includes("\\n") ? unescaped(line.number, line.text) : [line];
+  return /^ {0,40}[[{]{0,9}"/.test(line.text) && line.text.includes("\\n") ? unescaped(line.number, line.text) : [line];
 }
 
 function withoutFrame(lines: Line[]): Line[] {

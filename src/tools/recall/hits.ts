@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { ToolError } from "../../agent/tool.ts";
-import { sliceWhole } from "../../context/trim/lines.ts";
 import { toRegExp } from "../../context/trim/match.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Original } from "./original.ts";
@@ -9,15 +8,17 @@ import type { Range } from "./page.ts";
 
 const DEFAULT_HITS = 30;
 const MOST_HITS = 200;
-/** With so few hits, the lines around each cost less than a second call would. */
-const FEW_HITS = 5;
-const AROUND = { lines: 2, chars: 120 };
+/** With few hits, the lines around each cost less than a second call would. */
+const AROUND = { fewHits: 5, steps: [-2, -1, 0, 1, 2], before: 120, chars: 360 };
+const HALF_CHARACTER = /\p{Cs}/gu;
 
-interface Hit {
-  /** Indexes into the texts, the text's lines and the line. */
-  text: number;
+/** A hit or a line around one. `line` and `start` are indexes into the text's lines and into the line. */
+interface Row {
   line: number;
-  column: number;
+  isHit: boolean;
+  start: number;
+  text: string;
+  goesOn: boolean;
 }
 
 interface Search {
@@ -25,6 +26,7 @@ interface Search {
   pattern: RegExp;
   firstLine: number;
   most: number;
+  around: typeof AROUND;
 }
 
 export async function hitsIn(
@@ -36,29 +38,21 @@ export async function hitsIn(
   const most = Math.min(MOST_HITS, Math.max(1, range.limit ?? DEFAULT_HITS));
   const firstLine = range.offset === undefined ? 0 : range.offset - (originals[0]?.firstNumber ?? 1);
   const texts = originals.map(({ text }) => text);
-  const { hits, total } = await searchOffThread({ texts, pattern: toRegExp(pattern, "i"), firstLine, most }, signal);
+  const job = { texts, pattern: toRegExp(pattern, "i"), firstLine: Math.floor(firstLine), most, around: AROUND };
+  const { rows, total } = await searchOffThread(job, signal);
   if (total === 0) return "No matches.";
-  const context = total <= FEW_HITS ? AROUND.lines : 0;
   const groups = originals.flatMap((original, index) => {
-    const own = hits.filter((hit) => hit.text === index);
-    return own.length > 0 ? [`id ${original.id} (${original.label})`, ...hitLines(original, own, context)] : [];
+    const lines = hitLines(original, rows[index] ?? []);
+    return lines.length > 0 ? [`id ${original.id} (${original.label})`, ...lines] : [];
   });
-  const rest =
-    total > hits.length ? [`${total - hits.length} more lines match. Narrow the pattern, or give id and offset.`] : [];
+  const rest = total > most ? [`${total - most} more lines match. Narrow the pattern, or give id and offset.`] : [];
   return [...groups, ...rest].join("\n");
 }
 
-function hitLines({ text, firstNumber }: Original, hits: Hit[], context: number): string[] {
-  const columns = new Map(hits.map(({ line, column }) => [line, column]));
-  const lines = text.split("\n");
-  const near = hits.flatMap(({ line }) => Array.from({ length: 2 * context + 1 }, (_, step) => line - context + step));
-  return [...new Set(near)].flatMap((index) => {
-    const line = lines[index];
-    if (line === undefined) return [];
-    const start = Math.max(0, (columns.get(index) ?? 0) - AROUND.chars);
-    const end = start + 3 * AROUND.chars;
-    const place = `${firstNumber + index}${columns.has(index) ? ":" : "-"}${start > 0 ? `(column ${start + 1})…` : ""}`;
-    return place + sliceWhole(line, start, end) + (end < line.length ? "…" : "");
+function hitLines({ firstNumber }: Original, rows: Row[]): string[] {
+  return rows.map(({ line, isHit, start, text, goesOn }) => {
+    const place = `${firstNumber + line}${isHit ? ":" : "-"}${start > 0 ? `(column ${start + 1})…` : ""}`;
+    return place + text.replace(HALF_CHARACTER, "") + (goesOn ? "…" : "");
   });
 }
 
@@ -82,14 +76,27 @@ async function searchOffThread(job: Search, signal: AbortSignal): Promise<Return
 }
 
 /** Sent to the thread as source text, so it can use nothing from around it. */
-function search({ texts, pattern, firstLine, most }: Search): { hits: Hit[]; total: number } {
-  const hits: Hit[] = [];
+function search({ texts, pattern, firstLine, most, around }: Search): { rows: Row[][]; total: number } {
   let total = 0;
-  for (const [text, content] of texts.entries()) {
-    for (const [line, lineText] of content.split(/\r?\n/).entries()) {
-      const column = line < firstLine ? -1 : lineText.search(pattern);
-      if (column >= 0 && ++total <= most) hits.push({ text, line, column });
+  const found = texts.map((text) => {
+    const lines = text.split(/\r?\n/);
+    const columns = new Map<number, number>();
+    for (let line = Math.max(0, firstLine); line < lines.length; line++) {
+      const column = lines[line]?.search(pattern) ?? -1;
+      if (column >= 0 && ++total <= most) columns.set(line, column);
     }
-  }
-  return { hits, total };
+    return { lines, columns };
+  });
+  const steps = total <= around.fewHits ? around.steps : [0];
+  const rows = found.map(({ lines, columns }) => {
+    const shown = new Set([...columns.keys()].flatMap((line) => steps.map((step) => line + step)));
+    return [...shown].flatMap((line) => {
+      const start = Math.max(0, (columns.get(line) ?? 0) - around.before);
+      const end = start + around.chars;
+      const text = lines[line];
+      if (text === undefined) return [];
+      return { line, isHit: columns.has(line), start, text: text.slice(start, end), goesOn: end < text.length };
+    });
+  });
+  return { rows, total };
 }

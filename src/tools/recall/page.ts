@@ -1,6 +1,6 @@
 import { ToolError } from "../../agent/tool.ts";
 import { cutMarker } from "../../context/marker.ts";
-import { sliceWhole, span } from "../../context/trim/lines.ts";
+import { countBreaks, sliceWhole, span } from "../../context/trim/lines.ts";
 import type { Original } from "./original.ts";
 
 export interface Range {
@@ -15,16 +15,18 @@ const PAGE_BYTES = 24_000;
 
 /** A header, the exact text of the range, and a marker that says where the next page starts. */
 export function pageOf({ id, label, text, firstNumber }: Original, range: Range): string {
-  const lines = text.split("\n");
-  const last = firstNumber + lines.length - 1;
+  const last = firstNumber + countBreaks(text.slice(0, -1));
   const first = Math.max(firstNumber, Math.floor(range.offset ?? 1));
   if (first > last) throw new ToolError(`${id} ends at line ${last}.`, "bad-arguments");
   const limit = Math.max(1, Math.floor(range.limit ?? DEFAULT_LINES));
   const skipped = Math.max(0, Math.floor(range.column ?? 1) - 1);
-  const length = lines[first - firstNumber]?.length ?? 0;
+  const rest = text.slice(startOfLine(text, first - firstNumber));
+  const { length } = rest.split("\n", 1).join();
   if (skipped > length) throw new ToolError(`Line ${first} ends at column ${length}.`, "bad-arguments");
 
-  const wanted = sliceWhole(lines.slice(first - firstNumber, first - firstNumber + limit).join("\n"), skipped);
+  const wanted = sliceWhole(rest, skipped, skipped + PAGE_BYTES + 2)
+    .split("\n", Math.min(limit, last - first + 1))
+    .join("\n");
   const page = firstPage(wanted);
   const end = first + page.split("\n").length - 1;
   const header = `${label} ${span(first, end)} of ${last}`;
@@ -32,6 +34,12 @@ export function pageOf({ id, label, text, firstNumber }: Original, range: Range)
     return `${header}\n${page}${cutMarker(`${span(end, last)} from column ${skipped + page.length + 1}`, id)}`;
   }
   return [header, page, ...(end < last ? [cutMarker(span(end + 1, last), id)] : [])].join("\n");
+}
+
+function startOfLine(text: string, index: number): number {
+  let start = 0;
+  for (let line = 0; line < index; line++) start = text.indexOf("\n", start) + 1;
+  return start;
 }
 
 /** Whole lines, unless the first alone is too long. */
