@@ -113,5 +113,5 @@ export function isEvent(record: unknown): record is Event {
 /** A sound record of a type that a later release added. */
 export function isUnknownEvent(record: unknown): boolean {
   const type = stamp.safeParse(record).data?.type;
-  return type !== undefined && !Object.hasOwn(BODIES, type);
+  return type !== undefined && /^[a-z-]+$/.test(type) && !Object.hasOwn(BODIES, type);
 }
