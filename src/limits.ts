@@ -35,6 +35,17 @@ export const LIMITS = {
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,
+  /** For an MCP server to start, or to list its tools. */
+  mcpStartSeconds: 90,
+  mcpToolPages: 100,
+  /** A larger file is left out of checkpoints. */
+  checkpointFileBytes: 8 * MB,
+  /** A folder that holds more gets no checkpoints. */
+  checkpointFiles: 100_000,
+  checkpointBytes: 1024 * MB,
+  /** Past either, the oldest checkpoints are removed. */
+  checkpointDays: 30,
+  checkpointStoreBytes: 2048 * MB,
   /** What common agents send of one result, and so the baseline. */
   baselineLines: 2000,
   baselineBytes: 50 * 1024,
