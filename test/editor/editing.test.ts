@@ -1,0 +1,193 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
+import { eventually } from "./support/workbench.ts";
+
+/** 你好 and 世界 in GBK. */
+const [HELLO, WORLD] = ["c4e3bac3", "cac0bde7"];
+const MIXED = "\uFEFFone  \r\ntwo\nthree\r\nfour";
+const INVALID = Buffer.from("caf\xe9 old\n", "latin1");
+
+/** Stands in for a language server: each BAD in a document is an error. */
+const CHECKER = {
+  name: "checker",
+  source: `
+    const vscode = require("vscode");
+    exports.activate = () => {
+      const problems = vscode.languages.createDiagnosticCollection();
+      const check = (document) => problems.set(document.uri, [...document.getText().matchAll(/BAD\\w*/g)].map((hit) => {
+        const at = document.positionAt(hit.index);
+        return new vscode.Diagnostic(new vscode.Range(at, at), "Found " + hit[0]);
+      }));
+      vscode.workspace.onDidOpenTextDocument(check);
+      vscode.workspace.onDidChangeTextDocument(({ document }) => check(document));
+    };`,
+};
+
+let editor: Editor;
+let model: ScriptedModel;
+const home = scratchFolder({
+  "both.code-workspace": JSON.stringify({ folders: [{ path: "app" }, { path: "legacy" }] }),
+  "app/reviewed.txt": "old\n",
+  "app/typed.txt": "first\nsecond  \nthird",
+  "app/mixed.txt": MIXED,
+  "app/invalid.txt": INVALID,
+  "app/checked.txt": "BADOLD\nfine\n",
+  "app/selected.txt": "chosen line\nother line\n",
+  "app/mine.txt": "start\n",
+  "app/theirs.txt": "start\n",
+  "legacy/.vscode/settings.json": JSON.stringify({ "files.encoding": "gbk" }),
+  "legacy/gbk.txt": Buffer.from(`${HELLO}0d0a`, "hex"),
+});
+const onDisk = (path: string, encoding: BufferEncoding = "utf8") => readFileSync(join(home, path), encoding);
+const edit = (path: string, old_string: string, new_string: string) =>
+  call("edit_file", { path, old_string, new_string });
+const titleButton = (name: string) => editor.page.locator(".editor-actions").getByRole("button", { name });
+const buffer = (name: string) =>
+  editor.page.locator(`.monaco-editor[data-uri^="vscode-remote"][data-uri$="${name}"] .view-lines`);
+
+beforeAll(async () => {
+  model = await startScriptedModel();
+  const saveActions = { "files.trimTrailingWhitespace": true, "files.insertFinalNewline": true };
+  const settings = { ...model.settings, ...saveActions };
+  editor = await launchEditor({ folder: join(home, "both.code-workspace"), settings, extensions: [CHECKER] });
+});
+
+afterAll(async () => {
+  await Promise.all([editor?.close(), model.close()]);
+  rmSync(home, { recursive: true });
+});
+
+describe("review in the diff view", () => {
+  it("rejects with a reason, then accepts", async () => {
+    const run = await model.start(editor, "Edit", [
+      edit("reviewed.txt", "old", "wrong"),
+      edit("reviewed.txt", "old", "right"),
+    ]);
+    const proposed = editor.page.locator(".monaco-diff-editor .editor.modified");
+    await proposed.getByText("wrong").waitFor();
+    await titleButton("Reject Edit").click();
+    await editor.answer("Tell the agent why", "不要这样");
+    await proposed.getByText("right").waitFor();
+    expect(onDisk("app/reviewed.txt")).toBe("old\n");
+    await titleButton("Accept Edit").click();
+    expect((await run.finished())[0]).toContain("不要这样");
+    expect(onDisk("app/reviewed.txt")).toBe("right\n");
+    expect(await editor.page.getByRole("tab", { name: /proposed edit/ }).count()).toBe(0);
+  });
+
+  it("saves an Always allow in the user's settings", async () => {
+    const command = call("run_command", { command: "ls" });
+    const run = await model.start(editor, "List", [command]);
+    await editor.panel.getByRole("button", { name: /^Always/ }).click();
+    await run.finished();
+    await eventually(() => expect(String(editor.readSettings()["tokenfold.allowCommands"])).toMatch(/^ls/));
+    expect((await model.run(editor, "List again", [command]))[0]).toContain("reviewed.txt");
+  });
+});
+
+describe("Edits", () => {
+  it("keeps what the user types before and during the approval, and can be undone", async () => {
+    await editor.openFile("typed.txt");
+    await editor.page.keyboard.type("A ");
+    const script = [call("read_file", { path: "typed.txt" }), edit("typed.txt", "third", "3rd")];
+    const run = await model.start(editor, "Edit", script);
+    await titleButton("Accept Edit").waitFor();
+    await editor.page.getByRole("tab", { name: /^typed\.txt(?! \(prop)/ }).click();
+    await buffer("typed.txt").click();
+    await editor.page.keyboard.press("ControlOrMeta+Home");
+    await editor.page.keyboard.type("B ");
+    await editor.page.getByRole("tab", { name: /proposed edit/ }).click();
+    await titleButton("Accept Edit").click();
+
+    expect((await run.finished())[0]).toContain("A first");
+    expect(onDisk("app/typed.txt")).toBe("B A first\nsecond  \n3rd");
+    await editor.notification("Your unsaved changes in typed.txt were saved").waitFor();
+    await buffer("typed.txt").click();
+    await editor.page.keyboard.press("ControlOrMeta+Z");
+    await eventually(async () =>
+      expect(await buffer("typed.txt").textContent()).toMatch(/^(?=.*third)(?=.*B\sA\sfirst)/),
+    );
+    await editor.runCommand("File: Revert File");
+  });
+
+  it("changes no other byte of a file with a BOM and mixed line endings, and can be undone", async () => {
+    editor.updateSettings({ "tokenfold.approvals": "all" });
+    await editor.openFile("mixed.txt");
+    await model.run(editor, "Edit", [edit("mixed.txt", "three", "3")]);
+    expect(onDisk("app/mixed.txt")).toBe(MIXED.replace("three", "3"));
+    await buffer("mixed.txt").getByText("3", { exact: true }).click();
+    await editor.page.keyboard.press("ControlOrMeta+Z");
+    await buffer("mixed.txt").getByText("three").waitFor();
+    await editor.runCommand("File: Revert File");
+  });
+
+  it("follows files.encoding in a second folder, and refuses what would be damaged", async () => {
+    const path = join(home, "legacy/gbk.txt");
+    const [read, , emoji, invalid] = await model.run(editor, "Edit", [
+      call("read_file", { path }),
+      edit(path, "你好", "你好世界"),
+      edit(path, "世界", "😀"),
+      edit("invalid.txt", "old", "new"),
+      call("write_file", { path: join(home, "legacy/new/made.txt"), content: "世界" }),
+    ]);
+    expect(read).toContain("你好");
+    expect(emoji).toContain('gbk, cannot hold "😀"');
+    expect(invalid).toContain("files.encoding");
+    expect(onDisk("legacy/gbk.txt", "hex")).toBe(`${HELLO}${WORLD}0d0a`);
+    expect(onDisk("legacy/new/made.txt", "hex")).toBe(WORLD);
+    expect(onDisk("app/invalid.txt", "hex")).toBe(INVALID.toString("hex"));
+  });
+
+  it("tells the model of new problems only", async () => {
+    const [result] = await model.run(editor, "Edit", [edit("checked.txt", "fine", "BADNEW")]);
+    expect(result).toContain("line 2: Found BADNEW");
+    expect(result).not.toContain("Found BADOLD");
+  });
+});
+
+describe("Add to Tokenfold", () => {
+  it("attaches the selected lines to the next message", async () => {
+    await editor.openFile("selected.txt");
+    await editor.page.keyboard.press("Shift+ArrowDown");
+    await editor.runCommand("Tokenfold: Add to Tokenfold");
+    await model.run(editor, "Explain");
+    const request = JSON.stringify(model.requests.at(-1));
+    expect(request).toContain("chosen line");
+    expect(request).not.toContain("other line");
+  });
+});
+
+describe("checkpoints", () => {
+  it("shows all that a run changed, by tools and by commands", async () => {
+    await model.run(editor, "Change three files", [
+      edit("mine.txt", "start", "agent"),
+      edit("theirs.txt", "start", "agent"),
+      call("run_command", { command: "echo made > made.txt" }),
+    ]);
+    await editor.runCommand("Tokenfold: Show Changes of the Last Run");
+    const headers = editor.page.locator(".multiDiffEntry .header .title.modified .label-name");
+    await eventually(async () =>
+      expect((await headers.allTextContents()).sort()).toEqual(["made.txt", "mine.txt", "theirs.txt"]),
+    );
+  });
+
+  it("restores files and conversation, and asks before discarding the user's later change", async () => {
+    writeFileSync(join(home, "app/mine.txt"), "agent\nand the user\n");
+    await editor.runCommand("Tokenfold: Restore to an Earlier Turn");
+    await editor.pick("Change three files");
+    await editor.pick("Files and conversation");
+    await editor.quickInput.getByText("mine.txt").waitFor();
+    await editor.quickInput.getByRole("button", { name: "OK" }).click();
+    await editor.notification("Files restored: 2.").waitFor();
+    expect([onDisk("app/mine.txt"), onDisk("app/theirs.txt")]).toEqual(["agent\nand the user\n", "start\n"]);
+    expect(existsSync(join(home, "app/made.txt"))).toBe(false);
+
+    await editor.notification("Files restored: 2.").getByRole("button", { name: "Undo" }).click();
+    await eventually(() => expect([onDisk("app/theirs.txt"), onDisk("app/made.txt")]).toEqual(["agent\n", "made\n"]));
+    await model.run(editor, "Go on");
+    expect(JSON.stringify(model.requests.at(-1))).not.toContain("Change three files");
+  });
+});

@@ -1,0 +1,154 @@
+import { execa } from "execa";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
+import { eventually } from "./support/workbench.ts";
+
+const KEY = "sk-first-run-0123456789";
+const routes = { "/v1/models": { data: [{ id: "large", context_length: 64_000 }, { id: "small" }] } };
+
+describe("a new user's first run", () => {
+  let editor: Editor;
+  let model: ScriptedModel;
+  let other: ScriptedModel;
+  const folder = scratchFolder({ "mine.txt": "untouched" });
+  const temporary = scratchFolder();
+  const setting = (name: string) => editor.readSettings()[`tokenfold.${name}`];
+
+  beforeAll(async () => {
+    [model, other] = [await startScriptedModel({ key: KEY, routes }), await startScriptedModel({ routes })];
+    editor = await launchEditor({ folder, untrusted: true, env: { TMPDIR: temporary } });
+  });
+
+  afterAll(async () => {
+    await Promise.all([editor?.close(), model.close(), other.close()]);
+    for (const path of [folder, temporary]) rmSync(path, { recursive: true });
+  });
+
+  it("runs nothing in Restricted Mode, and leads to the fix", async () => {
+    await editor.runCommand("Tokenfold: Run Scripted Demo");
+    await editor.notification("does not run in Restricted Mode").waitFor();
+    await editor.runCommand("Notifications: Clear All Notifications");
+    await editor.runCommand("Tokenfold: Run Agent");
+    await editor.notification("Restricted Mode").getByRole("button", { name: "Manage Workspace Trust" }).click();
+    expect(readdirSync(temporary).filter((name) => name.startsWith("tokenfold"))).toEqual([]);
+    await editor.page
+      .getByRole("button", { name: /^Trust/ })
+      .first()
+      .click();
+    await editor.page.getByText("You trust this folder").waitFor();
+    await editor.page.keyboard.press("Escape");
+  });
+
+  it("offers the scripted demo, which fixes a scratch copy and leaves the user's folder alone", async () => {
+    await editor.runCommand("Tokenfold: Run Agent");
+    await editor.pick("Watch the scripted demo");
+    const copy = await eventually(() =>
+      join(
+        temporary,
+        readdirSync(temporary).find((name) => name.startsWith("tokenfold-demo"))!,
+        "sample",
+      ),
+    );
+    await editor.panel
+      .getByText(/scripted/i)
+      .first()
+      .waitFor();
+    const stop = editor.panel.getByRole("button", { name: /^Stop/ });
+    await stop.waitFor();
+    await stop.waitFor({ state: "hidden", timeout: 200_000 });
+    expect((await execa("npm", ["test"], { cwd: copy })).exitCode).toBe(0);
+    expect(readdirSync(folder)).toEqual(["mine.txt"]);
+  });
+
+  it("guides to a model, says which host gets the code, and keeps the key out of files", async () => {
+    const host = new URL(model.url).host;
+    await editor.runCommand("Tokenfold: Select Model");
+    await editor.pick("OpenAI-compatible");
+    await editor.answer("Endpoint", "localhost:1");
+    await editor.quickInput.getByText("Start it with http://").waitFor();
+    await editor.answer("Endpoint", model.url);
+    await editor.pick("Enter an API key");
+    await editor.answer(`API key for ${host}`, ` ${KEY} `);
+    await editor.quickInput.getByText(`Your code will be sent to ${host}`).waitFor();
+    await editor.pick(/large.*64,000-token window/);
+    await editor.notification(`Your code goes to ${host}`).waitFor();
+
+    await model.run(editor, "Hello");
+    expect(model.requests.at(-1).model).toBe("large");
+    expect(JSON.stringify(model.requests.at(-1))).toContain(folder);
+    expect((await execa("grep", ["-rlF", KEY, editor.home], { reject: false })).stdout).toBe("");
+  });
+
+  it("keeps prices and window with the model that they were set for", async () => {
+    await editor.runCommand("Tokenfold: Set Context Window and Prices");
+    await editor.pick("Prices");
+    await editor.answer("Currency", "cny");
+    await editor.answer(/Price of input(?! )/, "2");
+    await editor.answer("Price of output", "8");
+    await editor.answer("read from the cache", "0.2");
+    await editor.answer("written to the cache", "");
+    const prices = { currency: "CNY", input: 2, output: 8, cacheRead: 0.2 };
+    await eventually(() => expect(setting("modelOverrides")).toEqual({ "openai-compatible/large": { prices } }));
+
+    editor.updateSettings({ "tokenfold.contextWindow": 50_000 });
+    await model.run(editor, "Hello again");
+    await editor.runCommand("Tokenfold: Select Model");
+    await editor.pick("small");
+    await eventually(() => expect(setting("model")).toBe("small"));
+    expect(setting("contextWindow")).toBeUndefined();
+    expect(setting("modelOverrides")).toEqual({ "openai-compatible/large": { prices, contextWindow: 50_000 } });
+  });
+
+  it("sends the key to no other host", async () => {
+    await editor.runCommand("Tokenfold: Select Summary Model");
+    await editor.pick("Another model");
+    await editor.pick("Another provider or endpoint");
+    await editor.pick("OpenAI-compatible");
+    await editor.answer("Endpoint", other.url);
+    await editor.pick("small");
+    await editor.panel.getByText(new URL(other.url).host).first().waitFor();
+    expect(other.visits.length).toBeGreaterThan(0);
+    expect(JSON.stringify(other.visits)).not.toContain(KEY);
+  });
+
+  it("removes the key, and takes a new one", async () => {
+    await editor.runCommand("Tokenfold: Remove API Key");
+    await editor.pick(new URL(model.url).origin);
+    await editor.notification("Removed the API key").waitFor();
+    const visits = model.visits.length;
+    await editor.runAgent("Without a key");
+    await editor.panel
+      .getByText(/API key/)
+      .first()
+      .waitFor();
+    expect(JSON.stringify(model.visits.slice(visits))).not.toContain(KEY);
+
+    await editor.runCommand("Tokenfold: Set API Key");
+    await editor.pick(new URL(model.url).host);
+    await editor.answer("API key for", KEY);
+    await editor.notification("Saved the API key").waitFor();
+    await model.run(editor, "With a key");
+  });
+
+  it("names an invalid setting", async () => {
+    editor.updateSettings({ "tokenfold.preset": "fast" });
+    await eventually(async () => {
+      await editor.page.keyboard.press("Escape");
+      await editor.runCommand("Tokenfold: Run Agent");
+      await editor.notification("tokenfold.preset is not valid").waitFor({ timeout: 3000 });
+    });
+    expect(await editor.notification("tokenfold.preset").textContent()).toContain("balanced");
+    editor.updateSettings({ "tokenfold.preset": undefined });
+  });
+
+  it("asks for a folder where none is open", async () => {
+    await editor.open();
+    await editor.runCommand("Tokenfold: Run Agent");
+    expect(
+      await editor.notification("No folder is open").getByRole("button", { name: "Open Folder" }).textContent(),
+    ).toBe("Open Folder");
+  });
+});

@@ -1,0 +1,44 @@
+import { startChatServer } from "../../support/servers/chat.ts";
+import type { Reply, ServerOptions } from "../../support/servers/server.ts";
+import type { Workbench } from "./workbench.ts";
+
+const SUMMARY = `## Goal\nFinish the user's latest task.\n## Done so far\nRead the project.\n## Findings\nNone.
+## Files changed\nNone.\n## State\nWorking.\n## Next step\nAnswer the user.`;
+
+export const call = (name: string, args: object): Reply => ({ calls: [{ name, args }] });
+
+/** A model server on loopback that gives the replies of one task after another. */
+export async function startScriptedModel(options: Omit<ServerOptions, "respond"> = {}) {
+  let replies: Reply[] = [];
+  let tasks = 0;
+  // Between tasks, only a summary is ever asked for.
+  const server = await startChatServer({ ...options, respond: () => replies.shift() ?? { text: SUMMARY } });
+
+  /** Starts a task from the palette. `finished()` waits for its last reply and gives the texts of its tool results. */
+  async function start(editor: Workbench, task: string, script: Reply[] = []) {
+    const closing = `Finished task ${++tasks}.`;
+    replies = [...script, { text: closing }];
+    await editor.runAgent(task);
+    async function finished(): Promise<string[]> {
+      await editor.panel.getByText(closing).first().waitFor();
+      const { messages } = server.requests.at(-1);
+      const results = messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+      return results.slice(results.length - script.flatMap((reply) => reply.calls ?? []).length);
+    }
+    return { finished };
+  }
+
+  return {
+    ...server,
+    settings: {
+      "tokenfold.provider": "openai-compatible",
+      "tokenfold.baseUrl": server.url,
+      "tokenfold.model": "scripted",
+      "tokenfold.contextWindow": 100_000,
+    },
+    start,
+    run: async (editor: Workbench, task: string, script?: Reply[]) => (await start(editor, task, script)).finished(),
+  };
+}
+
+export type ScriptedModel = Awaited<ReturnType<typeof startScriptedModel>>;
