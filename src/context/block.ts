@@ -88,10 +88,10 @@ function textForm(entry: Entry, event: Exclude<MessageEvent, ReplyEvent>, histor
 }
 
 function arrivalForm(entry: Entry, { text, tokens, trim }: Content, history: History): Form<string> {
-  if (!trim || !(trim.basis ?? []).every((id) => isAsFirstSent(history.entries.get(id)))) {
-    return whole(entry, text, tokens);
-  }
-  return { body: trim.text, tokens: trim.tokens, state: "trimmed", complete: !trim.partial };
+  const isAnchored = (trim?.basis ?? []).every((id) => isAsFirstSent(history.entries.get(id)));
+  const sent = isAnchored ? trim : trim?.standalone;
+  if (!sent) return whole(entry, text, tokens);
+  return { body: sent.text, tokens: sent.tokens, state: "trimmed", complete: !sent.partial };
 }
 
 function fileForm(entry: Entry, { path, text, tokens, update }: FileEvent): Form<string> {

@@ -11,6 +11,8 @@ export interface Entry<E extends MessageEvent = MessageEvent> {
   excluded: boolean;
   /** The user brought it back, so only the window may fold it again. */
   restored: boolean;
+  /** The model fetched this again after an earlier copy was folded. */
+  refetched: boolean;
   /** For a pinned file: the version that the last fold merged its changes into. */
   merged?: FileEvent;
 }
@@ -43,10 +45,15 @@ export class History {
   latestUser?: EventId;
   lastReply?: Unit;
   turns = 0;
+  /** The last message of a prefix that other conversations share. */
+  sharedUntil: EventId = -1;
+  readonly #foldedPaths = new Set<string>();
 
   add(event: MessageEvent): Entry {
     const unit = (event.type === "result" ? this.lastReply : undefined) ?? this.#openUnit();
-    const entry: Entry = { event, unit, pinned: event.type === "file", excluded: false, restored: false };
+    const source = "source" in event ? event.source : undefined;
+    const refetched = source?.kind === "recall" || (source?.kind === "read" && this.#foldedPaths.has(source.path));
+    const entry: Entry = { event, unit, pinned: event.type === "file", excluded: false, restored: false, refetched };
     unit.entries.push(entry);
     this.entries.set(event.id, entry);
     if (event.type === "user") {
@@ -55,6 +62,8 @@ export class History {
     } else if (event.type === "reply") {
       this.lastReply = unit;
       this.turns += 1;
+    } else if (event.type === "note" && event.shared) {
+      this.sharedUntil = event.id;
     } else if (event.type === "file") {
       if (!event.update) this.pinnedFiles.set(event.id, []);
       this.pinnedFiles.get(event.update?.of ?? event.id)?.push(entry as Entry<FileEvent>);
@@ -65,16 +74,17 @@ export class History {
   fold(fold: FoldEvent): void {
     for (const stub of fold.stubs) {
       const entry = this.entries.get(stub.target);
-      if (entry) Object.assign(entry, { stub, restored: false });
+      if (entry) this.#noteFolded(Object.assign(entry, { stub }));
     }
     let through = this.summary?.through ?? -1;
     for (const id of fold.removed) {
       const unit = this.entries.get(id)?.unit;
       if (!unit) continue;
       unit.removedBy = fold.depth === "window" ? "window" : "summary";
-      for (const entry of unit.entries) entry.restored = false;
+      for (const entry of unit.entries) this.#noteFolded(entry);
       through = Math.max(through, id);
     }
+    if (fold.reason === "recorded") this.summary = undefined;
     if (fold.summary) this.summary = { fold, through, current: this.latestUser ?? -1, ...fold.summary };
     for (const [first, ...updates] of this.pinnedFiles.values()) {
       if (first) first.merged = updates.at(-1)?.event;
@@ -102,6 +112,12 @@ export class History {
     if (reply?.type !== "reply") return [];
     const answered = new Set(results.map((result) => result.type === "result" && result.callId));
     return callsOf(reply.parts).filter((call) => !answered.has(call.id));
+  }
+
+  #noteFolded(entry: Entry): void {
+    const { event } = entry;
+    entry.restored = false;
+    if ("source" in event && event.source.kind === "read") this.#foldedPaths.add(event.source.path);
   }
 
   #openUnit(): Unit {

@@ -33,6 +33,14 @@ export class Layout {
     return this.blocks.length - 1;
   }
 
+  /** Starts the baseline anew, after another agent's own compaction. */
+  restart(): number {
+    this.units = [];
+    this.#settled = {};
+    this.baseline = 0;
+    return this.redraw("sent");
+  }
+
   /** Lays out again the units that were `sent`, or `all` where one may have come back. Returns as `add` does. */
   redraw(which: "sent" | "all"): number {
     const before = this.blocks;

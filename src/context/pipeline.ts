@@ -1,14 +1,23 @@
 import * as l10n from "@vscode/l10n";
 import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
 import { isDeepStrictEqual } from "node:util";
-import type { Content, Image, ReplyPart, Source, ToolSpec } from "../conversation/content.ts";
+import {
+  type Content,
+  type Image,
+  type ReplyPart,
+  type Source,
+  type ToolSpec,
+  wireText,
+} from "../conversation/content.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Draft, FoldEvent, MarkEvent, ReplyEvent, RequestEvent, ResultEvent } from "../conversation/events.ts";
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
 import { MESSAGE_TOKENS } from "./block.ts";
 import { Folder, type Summariser } from "./fold/folder.ts";
+import { roomOf } from "./fold/space.ts";
 import type { Policy } from "./policy.ts";
 import type { Request } from "./request.ts";
+import { withoutRepeats } from "./reread.ts";
 import type { Shape, Shaper } from "./shaper.ts";
 import { View } from "./view.ts";
 
@@ -169,13 +178,19 @@ export class Pipeline {
   async #arrive<Logged>(text: string, source: Source, log: (content: Content) => Logged): Promise<Logged> {
     for (;;) {
       const id = this.conversation.nextId;
-      const shape = await this.#shaper.shape({ id, text, source, policy: this.policy, room: this.#folder.room() });
+      const shape = await this.#shaper.shape({ id, text, source, policy: this.policy, room: roomOf(this.view) });
+      const content = await this.#withoutRepeats({ text, source, ...shape }, id);
       // Cuts name the id, which an event that came in meanwhile has taken.
-      if (id === this.conversation.nextId) return log({ text, source, ...shape });
+      if (id === this.conversation.nextId) return log(content);
     }
   }
-}
 
-function wireText(parts: readonly ReplyPart[]): string {
-  return parts.map((part) => (part.type === "call" ? `${part.name}\n${part.arguments}` : part.text)).join("\n");
+  async #withoutRepeats(content: Content, id: EventId): Promise<Content> {
+    const rest = this.policy.strategies.has("rereads") ? withoutRepeats(content, id, this.view) : undefined;
+    if (!rest) return content;
+    const { trim: standalone } = content;
+    const tokens = await this.#count(rest.text);
+    const partial = standalone?.partial ?? false;
+    return { ...content, trim: { ...rest, tokens, strategy: "rereads", partial, standalone } };
+  }
 }

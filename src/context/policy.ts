@@ -21,11 +21,11 @@ export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strate
   strategies?: Partial<Record<Strategy, boolean>>;
 }
 
-const BALANCED = { resultTokens: 800, fileTokens: 6000, rangeTokens: 12_000, foldThreshold: 0.8 };
+const BALANCED = { resultTokens: 600, fileTokens: 12_000, rangeTokens: 12_000, foldThreshold: 0.8 };
 const BUDGETS: Record<Preset, typeof BALANCED> = {
   off: BALANCED,
   balanced: BALANCED,
-  lean: { ...BALANCED, resultTokens: 500, fileTokens: 3000 },
+  lean: { ...BALANCED, resultTokens: 450, fileTokens: 4000, rangeTokens: 6000 },
 };
 
 export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Policy {

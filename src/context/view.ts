@@ -4,6 +4,7 @@ import type { Event, FoldingEvent, ReplyEvent, RequestEvent, SetupEvent } from "
 import { type EventId, inputTokens, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
 import type { Block, BlockState } from "./block.ts";
 import { Calibration } from "./calibration.ts";
+import { creditOf, ratesOf } from "./credit.ts";
 import { History, isMessage } from "./history.ts";
 import { Layout } from "./layout.ts";
 import type { Message, Request } from "./request.ts";
@@ -46,6 +47,16 @@ export class View {
     return this.#current().intact;
   }
 
+  /** What has been saved on the baseline's bill so far, in fresh input tokens. */
+  get credit(): number {
+    return this.#current().credit;
+  }
+
+  /** Just under the size at which this model last refused a request. */
+  get ceiling(): number {
+    return this.#current().ceiling;
+  }
+
   get folding(): FoldingEvent["mode"] {
     const { folding, postponedUntil, history } = this.#current();
     return folding === "auto" && history.turns < postponedUntil ? "postponed" : folding;
@@ -61,9 +72,7 @@ export class View {
 
   /** Whether the provider probably still holds the start of the last request. */
   isCacheWarm(now: number): boolean {
-    const { setup, sent } = this.#current();
-    const lifetime = setup?.model.cache?.lifetimeMs;
-    return lifetime !== undefined && this.#keepsPrefix() && sent !== undefined && now - sent.request.at < lifetime;
+    return this.#keepsPrefix() && this.#current().isWithinLifetime(now);
   }
 
   request(): Request {
@@ -73,10 +82,7 @@ export class View {
       const isVoid = message.role === "assistant" && event?.type === "reply" && event.request < rewrittenAt;
       return isVoid ? { ...message, predatesRewrite: true } : message;
     });
-    const shared = layout.blocks.findLastIndex(({ id }) => {
-      const event = history.entries.get(id)?.event;
-      return event?.type === "note" && event.shared;
-    });
+    const shared = layout.blocks.findIndex(({ id }) => id === history.sharedUntil);
     const boundaries = new Set([shared + 1, frozen, intact, messages.length].filter((count) => count > 0));
     const { system = "", tools = [] } = setup ?? {};
     return { system, tools, messages, boundaries: [...boundaries].sort((a, b) => a - b) };
@@ -134,6 +140,8 @@ class ViewState {
   /** The blocks ahead of the last rewrite, which the next is likely to leave alone too. */
   frozen = 0;
   rewrittenAt: EventId = -1;
+  credit = 0;
+  ceiling = Infinity;
   folding: "auto" | "off" = "auto";
   postponedUntil = 0;
   readonly #undone: ReadonlySet<EventId | undefined>;
@@ -153,7 +161,8 @@ class ViewState {
       else if (this.sent?.answered === false) this.rewrittenAt = event.id;
     } else if (event.type === "fold" && !this.#undone.has(event.id)) {
       history.fold(event);
-      changed = layout.redraw("sent");
+      changed = event.reason === "recorded" ? layout.restart() : layout.redraw("sent");
+      if (event.reason === "overflow" && this.sent) this.ceiling = this.sent.request.measure.tokens - 1;
     } else if (event.type === "mark" && this.#undone.has(event.target)) {
       this.postponedUntil = history.turns + POSTPONED_TURNS;
       changed = 0;
@@ -165,12 +174,18 @@ class ViewState {
       changed = layout.redraw("sent");
     } else if (event.type === "setup") {
       if (!isSameModel(this.setup, event)) this.calibration = new Calibration();
+      if (!isDeepStrictEqual(this.setup?.model, event.model)) this.ceiling = Infinity;
       if (!isSamePrefix(this.setup, event)) this.rewrittenAt = event.id;
       this.setup = event;
     } else if (event.type === "request") {
+      this.credit += creditOf(event.measure, this.setup?.model, this.isWithinLifetime(event.at));
       this.sent = { request: event, setup: this.setup, answered: false };
       this.intact = length;
-    } else if (event.type === "stop" && this.sent) {
+    } else if (event.type === "spend" && event.source === "summary") {
+      const { read, write, output } = ratesOf(this.setup?.model);
+      const { usage } = event.charge;
+      this.credit -= usage.input + usage.cacheRead * read + usage.cacheWrite * write + usage.output * output;
+    } else if (this.sent && (event.type === "stop" || (event.type === "spend" && event.source !== "subagent"))) {
       this.sent.answered = true;
     } else if (event.type === "folding") {
       this.folding = event.mode === "off" ? "off" : "auto";
@@ -181,6 +196,10 @@ class ViewState {
       this.frozen = changed;
       this.rewrittenAt = event.id;
     }
+  }
+
+  isWithinLifetime(now: number): boolean {
+    return this.sent !== undefined && now - this.sent.request.at < (this.setup?.model.cache?.lifetimeMs ?? 0);
   }
 
   #answer({ charge }: ReplyEvent): void {

@@ -54,6 +54,8 @@ export interface Trim {
   partial: boolean;
   /** Earlier results that this text points to instead of repeating. */
   basis?: EventId[];
+  /** What is sent instead once one of those has left the request. Absent: the whole text. */
+  standalone?: Omit<Trim, "basis" | "standalone">;
 }
 
 /** Text from outside the conversation, in full, with the form that it was first sent in. */
@@ -79,4 +81,9 @@ export function callsOf(parts: readonly ReplyPart[]): ToolCall[] {
 
 export function textOf(parts: readonly ReplyPart[], type: "text" | "reasoning" = "text"): string {
   return parts.map((part) => (part.type === type ? part.text : "")).join("");
+}
+
+/** All of a reply that a provider counts. */
+export function wireText(parts: readonly ReplyPart[]): string {
+  return parts.map((part) => (part.type === "call" ? `${part.name}\n${part.arguments}` : part.text)).join("\n");
 }

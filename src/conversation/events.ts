@@ -104,7 +104,8 @@ export interface SpendEvent extends Stamp {
 /** The short form of a result or attachment (`text`) or of a reply (`parts`). */
 export type Stub = { target: EventId; tokens: number } & ({ text: string } | { parts: ReplyPart[] });
 
-export type FoldReason = "pays" | "cold" | "window" | "overflow" | "manual";
+/** `recorded` occurs only in a replay, where the other agent compacted its own history. */
+export type FoldReason = "pays" | "cold" | "window" | "overflow" | "manual" | "recorded";
 
 export interface FoldEvent extends Stamp {
   type: "fold";
@@ -115,7 +116,7 @@ export interface FoldEvent extends Stamp {
   removed: EventId[];
   /** What stands in for all that was removed so far. It replaces any earlier summary. */
   summary?: { text: string; tokens: number };
-  /** The request's size. */
+  /** The request's size; `after` leaves out a few tokens of labels. */
   before: number;
   after: number;
 }

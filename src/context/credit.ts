@@ -1,0 +1,18 @@
+import type { ModelInfo, RequestMeasure } from "../conversation/measures.ts";
+import { K } from "./fold/k.ts";
+
+const OUTPUT_PRICE = 5;
+
+/** Prices as multiples of fresh input. Without a cache, all input costs the same. */
+export function ratesOf(model: ModelInfo | undefined): { read: number; write: number; output: number } {
+  const { read = 1, write = 1 } = model?.cache ?? {};
+  const prices = model?.prices;
+  return { read, write, output: prices && prices.input > 0 ? prices.output / prices.input : OUTPUT_PRICE };
+}
+
+/** What a request adds to the credit that folds may spend: its saving on the baseline's bill, in fresh input tokens. */
+export function creditOf(measure: RequestMeasure, model: ModelInfo | undefined, isWarm: boolean): number {
+  const { read, write } = ratesOf(model);
+  const bill = (tokens: number, reused: number): number => tokens * write - (isWarm ? reused * (write - read) : 0);
+  return bill(measure.baseline, measure.baselineReused) * (1 + K.slack) - bill(measure.tokens, measure.reused);
+}

@@ -1,0 +1,41 @@
+import type { EventId } from "../../conversation/measures.ts";
+import { ratesOf } from "../credit.ts";
+import type { View } from "../view.ts";
+import { K } from "./k.ts";
+
+/** What is known of a summary's size and price before it is written. */
+export const SUMMARY_TOKENS = 600;
+
+export interface Cut {
+  /** Messages before this one are left alone, so that the cache still serves them. */
+  from: EventId;
+  saving: number;
+  /** Over the requests still to come, less the price of rewriting the cache. In fresh input tokens. */
+  gain: number;
+}
+
+/**
+ * Where to start folding so that the bill falls most, given what each message would save. A fold makes the provider
+ * write all that follows it to the cache again, so the oldest savings are not always worth taking.
+ */
+export function bestCut(view: View, savings: Map<EventId, number>, now: number, summarised = false): Cut | undefined {
+  const { read, write, output } = ratesOf(view.setup?.model);
+  const cached = view.isCacheWarm(now) ? view.intact : 0;
+  // A run is as likely to be before its middle as past it.
+  const horizon = Math.min(K.hMax, Math.max(K.hMin, view.history.turns * K.hMul));
+  const { tokens } = view.measure();
+  const added = summarised ? SUMMARY_TOKENS : 0;
+  let outlay = summarised ? tokens * (cached > 0 ? read : write) + added * (output + write) : 0;
+  let saving = -added;
+  let best: Cut | undefined;
+  for (const [at, { id, tokens: size }] of [...view.blocks.entries()].reverse()) {
+    const saved = savings.get(id) ?? 0;
+    saving += saved;
+    outlay += (size - saved) * write - size * (at < cached ? read : write);
+    const gain = saving * read * horizon - outlay;
+    // The outlay comes from what was saved so far, so a run that ends right after a fold still costs no more.
+    const affordable = outlay <= view.credit;
+    if (saved > 0 && affordable && gain > (best?.gain ?? 0)) best = { from: id, saving, gain };
+  }
+  return best && best.saving >= Math.max(K.minSave, tokens * K.minShare) ? best : undefined;
+}

@@ -1,0 +1,90 @@
+import * as l10n from "@vscode/l10n";
+import { hasContent, MESSAGE_TOKENS } from "../block.ts";
+import type { Entry, Unit } from "../history.ts";
+import type { View } from "../view.ts";
+
+/** One result leaves some of the free space to those that come with it. */
+const RESULT_SHARE = 0.6;
+export const LEAST_ROOM = 80;
+
+/** The largest request that the model takes, in our counts. */
+export function limitOf(view: View): number {
+  const model = view.setup?.model;
+  if (!model) return Number.MAX_SAFE_INTEGER;
+  return Math.min(view.ceiling, view.calibration.counted(model.contextWindow - model.maxOutput));
+}
+
+/** What no fold removes: the first and latest user messages, pinned files and all not yet seen. */
+export function isProtected(unit: Unit, view: View): boolean {
+  const { firstUser, latestUser, turns } = view.history;
+  const event = unit.entries[0]?.event;
+  if (!event || event.id === firstUser || event.id === latestUser || event.type === "file") return true;
+  return unit.turn >= turns - (event.type === "reply" ? 1 : 0);
+}
+
+/** What a fold may take before the window forces it further: all but the user's words and a shared prefix. */
+export function foldableUnits(view: View): Unit[] {
+  return view.layout.units.filter((unit) => {
+    const event = unit.entries[0]?.event;
+    if (!event || event.type === "user" || event.id <= view.history.sharedUntil) return false;
+    return !isProtected(unit, view) && (!unit.removedBy || unit.entries.some((entry) => entry.restored));
+  });
+}
+
+/** The fewest of the oldest items whose sizes add up to `tokens`, or all of them. */
+export function oldestUntil<Item>(tokens: number, items: readonly Item[], size: (item: Item) => number): Item[] {
+  let left = tokens;
+  return items.filter((item) => left > 0 && ((left -= size(item)), true));
+}
+
+/** The size of the request if all that may be folded were gone. */
+export function floorOf(view: View): number {
+  const { system = 0, tools = 0 } = view.setup?.tokens ?? {};
+  const kept = view.layout.units.flatMap((unit) =>
+    isProtected(unit, view) ? unit.entries : unit.entries.filter((entry) => entry.pinned),
+  );
+  return system + tools + sizeOf(kept, view);
+}
+
+/** The most that a new result may take. */
+export function roomOf(view: View): number {
+  return Math.max(LEAST_ROOM, Math.floor((limitOf(view) - floorOf(view) - MESSAGE_TOKENS) * RESULT_SHARE));
+}
+
+export function sizeOf(entries: readonly Entry[], view: View): number {
+  const { byId } = view.layout;
+  return entries.reduce((sum, { event }) => sum + (byId.get(event.id)?.tokens ?? 0), 0);
+}
+
+/** Names what does not fit, largest first, and what to do about it. */
+export function describeExcess(view: View, limit: number): string {
+  const { system = 0, tools = 0, rules = 0 } = view.setup?.tokens ?? {};
+  const entries = view.layout.units.flatMap((unit) =>
+    unit.entries.filter((entry) => entry.pinned || isProtected(unit, view)),
+  );
+  const items: [string, number][] = [
+    [l10n.t("system prompt and tools"), system - rules + tools],
+    [l10n.t("rules from AGENTS.md"), rules],
+    ...entries.map((entry): [string, number] => [nameOf(entry), sizeOf([entry], view)]),
+  ];
+  const largest = items.filter(([, tokens]) => tokens > 0).sort(([, a], [, b]) => b - a);
+  const listed = largest.slice(0, 8).map(([name, tokens]) => `${name}: ${tokens}`);
+  return l10n.t(
+    "The request does not fit: what cannot be folded takes {0} tokens, and the model has room for {1} beside its reply. The largest parts are {2}. Unpin or shorten something, or choose a model with a larger window.",
+    floorOf(view),
+    Math.max(0, limit),
+    listed.join("; "),
+  );
+}
+
+function nameOf({ event, pinned }: Entry): string {
+  let name = event.type === "reply" ? l10n.t("reply #{0}", event.id) : `"${event.text.slice(0, 40).toWellFormed()}"`;
+  if (event.type === "file") name = event.path;
+  else if (event.type === "attachment") name = event.label;
+  else if (hasContent(event)) {
+    const { source } = event;
+    const detail = source.kind === "read" ? source.path : source.kind === "command" ? source.command : `#${event.id}`;
+    name = `${event.tool} ${detail.slice(0, 60).toWellFormed()}`;
+  }
+  return pinned ? l10n.t("pinned {0}", name) : name;
+}

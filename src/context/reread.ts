@@ -1,0 +1,88 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Content, Source } from "../conversation/content.ts";
+import type { EventId } from "../conversation/measures.ts";
+import { hasContent } from "./block.ts";
+import { contentSubject, subjectOf } from "./fold/subject.ts";
+import { cutMarker } from "./marker.ts";
+import { span } from "./trim/lines.ts";
+import type { View } from "./view.ts";
+
+/** Where these fall depends on where a read began. */
+const SIGNPOST = /^\[line \d+\]$/;
+/** A shorter run is cheaper to repeat than to look up. */
+const LEAST_RUN = { lines: 8, chars: 300 };
+/** Blank lines and braces stand in many places; so many are tried for each. */
+const MOST_PLACES = 8;
+
+interface Earlier {
+  id: EventId;
+  lines: string[];
+}
+
+/** A file's text without the passages that the request already shows, or undefined where it repeats nothing. */
+export function withoutRepeats(
+  content: Content,
+  id: EventId,
+  view: View,
+): { text: string; basis: EventId[] } | undefined {
+  const earlier = earlierTexts(content.source, content.text, view);
+  if (earlier.length === 0) return undefined;
+  const places = new Map<string, [Earlier, number][]>();
+  for (const text of earlier) {
+    for (const [at, line] of text.lines.entries()) {
+      const known = places.get(line) ?? [];
+      if (known.length < MOST_PLACES) places.set(line, [...known, [text, at]]);
+    }
+  }
+
+  const all = (content.trim?.text ?? content.text).split("\n");
+  const lines = [...all.entries()].filter(([, line]) => !SIGNPOST.test(line));
+  const kept: string[] = [];
+  const basis = new Set<EventId>();
+  let copied = 0;
+  // The first line says what the result is, so it stays.
+  for (let at = 1; at < lines.length; at++) {
+    const runs = (places.get(lines[at]?.[1] ?? "") ?? []).map(([text, from]) => {
+      let length = 0;
+      while (at + length < lines.length && lines[at + length]?.[1] === text.lines[from + length]) length++;
+      return { id: text.id, length };
+    });
+    const run = runs.reduce((longest, next) => (next.length > longest.length ? next : longest), { id, length: 0 });
+    if (run.length < LEAST_RUN.lines) continue;
+    // The run's own first and last lines show where it lies.
+    const [start = 0, end = 0] = [lines[at + 1]?.[0], lines[at + run.length - 1]?.[0]];
+    if (all.slice(start, end).join("\n").length < LEAST_RUN.chars) continue;
+    kept.push(...all.slice(copied, start), cutMarker(`${placeOf(content, start, end)} unchanged, shown above`, id));
+    basis.add(run.id);
+    copied = end;
+    at += run.length - 1;
+  }
+  return basis.size > 0 ? { text: [...kept, ...all.slice(copied)].join("\n"), basis: [...basis] } : undefined;
+}
+
+/** The texts of the same files that the request holds uncut, newest first. */
+function earlierTexts(source: Source, text: string, view: View): Earlier[] {
+  const { kind, files } = contentSubject(source, text);
+  if (kind !== "file" && kind !== "diff") return [];
+  const texts: Earlier[] = [];
+  for (const { id, complete, message } of view.blocks.toReversed()) {
+    const entry = view.history.entries.get(id);
+    if (!entry || !hasContent(entry.event) || message.role === "assistant") continue;
+    const other = entry.event.source;
+    // A model that asks again right after being pointed upwards wants the text itself.
+    const isLastTurn = entry.unit.turn === view.history.turns - 2;
+    if (isLastTurn && entry.event.trim?.basis && isDeepStrictEqual(other, source)) return [];
+    const isSameFile =
+      source.kind === "read" && other.kind === "read"
+        ? source.path === other.path
+        : subjectOf(entry).files.some((file) => files.includes(file));
+    if (isSameFile && complete)
+      texts.push({ id, lines: message.text.split("\n").filter((line) => !SIGNPOST.test(line)) });
+  }
+  return texts;
+}
+
+function placeOf({ source, trim }: Content, start: number, end: number): string {
+  if (source.kind !== "read" || source.totalLines === undefined || trim) return `${end - start} lines`;
+  return span(source.firstLine + start - 1, source.firstLine + end - 2);
+}

@@ -1,0 +1,18 @@
+import type { Message, Request } from "../context/request.ts";
+import { callsOf, textOf } from "../conversation/content.ts";
+
+/** A request's messages in the shape of OpenAI's Chat Completions. */
+export function chatMessagesOf({ messages }: Request): object[] {
+  return messages.map(chatMessageOf);
+}
+
+function chatMessageOf(message: Message): object {
+  if (message.role === "user") return { role: "user", content: message.text };
+  if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
+  const calls = callsOf(message.parts).map(({ id, name, arguments: args }) => ({
+    id,
+    type: "function",
+    function: { name, arguments: args },
+  }));
+  return { role: "assistant", content: textOf(message.parts), tool_calls: calls.length > 0 ? calls : undefined };
+}

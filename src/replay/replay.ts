@@ -1,0 +1,144 @@
+import { setImmediate } from "node:timers/promises";
+import type { Summariser } from "../context/fold/summary.ts";
+import { Pipeline } from "../context/pipeline.ts";
+import type { Policy } from "../context/policy.ts";
+import type { Request } from "../context/request.ts";
+import type { Shaper } from "../context/shaper.ts";
+import { type ReplyPart, type Source } from "../conversation/content.ts";
+import { Conversation, newHeader } from "../conversation/conversation.ts";
+import type { Charge, ModelInfo, Prices, Stage } from "../conversation/measures.ts";
+import type { RecordedMessage, RecordedRun } from "./recorded.ts";
+import { sourceOf, stageOf } from "./tool-kinds.ts";
+
+/** A replay calls no model. Where one would write a summary, text of this size and with no facts stands in. */
+export const STAND_IN_TOKENS = 500;
+const STAND_IN = "A model would write its summary here. ".repeat(STAND_IN_TOKENS / 8 + 1);
+/** The commonest terms for a prompt cache. */
+const CACHE = { read: 0.1, write: 1.25, lifetimeMs: 5 * 60_000 };
+
+export interface ReplayOptions {
+  shaper: Shaper;
+  policy: Policy;
+  /** By default so large that no fold is forced. */
+  contextWindow?: number;
+  prices?: Prices;
+  signal?: AbortSignal;
+  onProgress?(share: number): void;
+  /** Each request of the main agent, as it would have been sent. */
+  onRequest?(request: Request, isSummary: boolean): void;
+}
+
+/** Runs a recorded run through the pipeline, and returns the conversation that Tokenfold would have had. */
+export async function replay(run: RecordedRun, options: ReplayOptions): Promise<Conversation> {
+  const total = run.sidechains.reduce((count, messages) => count + messages.length, run.messages.length);
+  let done = 0;
+  const play = async (messages: RecordedMessage[], onRequest?: ReplayOptions["onRequest"]): Promise<Conversation> => {
+    const player = new Player(run.model ?? "recorded", messages[0]?.at, { ...options, onRequest });
+    await player.start();
+    for (const message of messages) {
+      options.signal?.throwIfAborted();
+      await player.play(message);
+      options.onProgress?.((done += 1) / total);
+      await setImmediate();
+    }
+    return player.conversation;
+  };
+
+  const main = await play(run.messages, (request, isSummary) => options.onRequest?.(request, isSummary));
+  for (const messages of run.sidechains) {
+    const { events, header } = await play(messages);
+    for (const event of events) {
+      if (event.type !== "reply" && event.type !== "spend") continue;
+      const request = event.type === "reply" ? events[event.request] : undefined;
+      const measure = request?.type === "request" ? request.measure : undefined;
+      main.append({ type: "spend", source: "subagent", agent: header.id, charge: event.charge, measure });
+    }
+  }
+  return main;
+}
+
+/** Stands where the loop stands in a live run, with the recording in place of the model and the tools. */
+class Player {
+  readonly conversation: Conversation;
+  readonly #pipeline: Pipeline;
+  readonly #model: ModelInfo;
+  readonly #options: ReplayOptions;
+  #now: number;
+  #stage: Stage = "explore";
+  #lastCommand?: Source;
+
+  constructor(model: string, start: number | undefined, options: ReplayOptions) {
+    const { shaper, policy, prices, contextWindow = 1_000_000 } = options;
+    this.#now = start ?? Date.now();
+    this.conversation = new Conversation({ ...newHeader(""), createdAt: this.#now }, [], { now: () => this.#now });
+    this.#pipeline = new Pipeline(this.conversation, shaper, policy);
+    const cache = prices?.input
+      ? { ...CACHE, read: prices.cacheRead / prices.input, write: prices.cacheWrite / prices.input }
+      : CACHE;
+    this.#model = { provider: "replay", id: model, host: "", contextWindow, maxOutput: 0, prices, cache };
+    this.#options = options;
+  }
+
+  start(): Promise<void> {
+    return this.#pipeline.setUp({ model: this.#model, system: "", tools: [] });
+  }
+
+  async play(message: RecordedMessage): Promise<void> {
+    // A reply's time is when it ended; its request left when the message before it came.
+    if (message.role === "assistant") return this.#reply(message);
+    this.#now = Math.max(this.#now, message.at ?? 0);
+    if (message.role === "user") return this.#pipeline.addUser(message.text);
+    if (message.role === "compaction") return this.#restart(message.text);
+    const call = this.#pipeline.view.history.openCalls().find(({ id }) => id === message.callId);
+    if (!call) return;
+    const source = sourceOf(call, this.#lastCommand);
+    if (source.kind === "command") this.#lastCommand = source;
+    const failure = message.failed ? "error" : undefined;
+    await this.#pipeline.addResult({ callId: call.id, tool: call.name, text: message.text, source, failure });
+  }
+
+  async #reply({ text, calls, at }: Extract<RecordedMessage, { role: "assistant" }>): Promise<void> {
+    const pipeline = this.#pipeline;
+    const prepared = await pipeline.prepare(this.#summarise);
+    if (!prepared.fits) throw new Error(prepared.problem);
+    const parts: ReplyPart[] = calls.map((call) => ({ type: "call", ...call }));
+    if (text !== "") parts.unshift({ type: "text", text });
+    const charge = this.#charge(pipeline.view.measure().tokens, await pipeline.countParts(parts));
+    const { request, event } = pipeline.send();
+    this.#options.onRequest?.(request, false);
+    this.#now = Math.max(this.#now, at ?? 0);
+    const origin = { provider: this.#model.provider, model: this.#model.id };
+    const stage = (this.#stage = stageOf(calls.map((call) => sourceOf(call, this.#lastCommand))) ?? this.#stage);
+    await pipeline.addReply({ request: event.id, origin, parts, finish: "complete", stage, charge });
+  }
+
+  readonly #summarise: Summariser = (request, tokens) => {
+    this.#options.onRequest?.(request, true);
+    this.conversation.append({ type: "spend", source: "summary", charge: this.#charge(tokens, STAND_IN_TOKENS) });
+    return Promise.resolve({ text: STAND_IN, complete: true });
+  };
+
+  /** The agent dropped its history here, so the baseline does too: that saving is not ours. */
+  async #restart(summary: string): Promise<void> {
+    const { view } = this.#pipeline;
+    const removed = view.history.units.flatMap(({ entries: [head] }) => head?.event.id ?? []);
+    const before = view.measure().tokens;
+    this.conversation.append({
+      type: "fold",
+      reason: "recorded",
+      depth: "summary",
+      stubs: [],
+      removed,
+      before,
+      after: 0,
+    });
+    if (summary !== "") await this.#pipeline.addNote(summary);
+  }
+
+  #charge(tokens: number, output: number): Charge {
+    const { view } = this.#pipeline;
+    const cacheRead = view.isCacheWarm(this.#now) ? Math.min(tokens, view.measure().reused) : 0;
+    const usage = { input: 0, cacheRead, cacheWrite: tokens - cacheRead, output };
+    return { model: this.#model.id, usage, estimated: true, prices: this.#model.prices };
+  }
+}
