@@ -60,7 +60,15 @@ describe("the command line outside the checkout", { timeout: INSTALL_TIMEOUT_MS 
     await run(checkout, "git", "add", ".");
     const identity = ["user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false"];
     await run(checkout, "git", ...identity.flatMap((setting) => ["-c", setting]), "commit", "-m", "Copy");
-    await run(scratch, "npm", "install", "--prefix", join(scratch, "local"), `git+${pathToFileURL(checkout).href}`);
-    await expectWorking(join(scratch, "local/node_modules/.bin/tokenfold"), scratch);
+    await run(
+      scratch,
+      "npm",
+      "install",
+      "--global",
+      "--prefix",
+      join(scratch, "global"),
+      `git+${pathToFileURL(checkout).href}`,
+    );
+    await expectWorking(join(scratch, "global/bin/tokenfold"), scratch);
   });
 });
