@@ -1,16 +1,10 @@
 import type { Event } from "../conversation/events.ts";
 import { inputTokens } from "../conversation/measures.ts";
+import type { Listing } from "../conversation/store.ts";
+import { costOf } from "./cost.ts";
 import { type Figures, figuresOf } from "./figures.ts";
-import { Ledger, type Row } from "./ledger.ts";
-import { addCall, noSpend, type Spend } from "./spend.ts";
-
-export interface StoredRun {
-  id: string;
-  title: string;
-  project: string;
-  updatedAt: number;
-  calls: readonly Pick<Row, "at" | "model" | "usage" | "estimated" | "cost">[];
-}
+import { Ledger } from "./ledger.ts";
+import { addCall, noSpend, type Spend, totalTokens } from "./spend.ts";
 
 export interface Spending {
   /** Newest first, in local time. */
@@ -18,8 +12,8 @@ export interface Spending {
   byProject: [string, Spend][];
   byModel: [string, Spend][];
   /** Those that called a model, newest first. */
-  runs: Pick<StoredRun, "id" | "title" | "updatedAt">[];
-  /** Conversations that could not be read, and so are not counted. */
+  runs: Pick<Listing, "id" | "title" | "updatedAt">[];
+  /** Conversations that could not be read in full. */
   unreadable: number;
 }
 
@@ -34,26 +28,27 @@ export interface RunReport {
   edits: { path: string; count: number; added: number; removed: number }[];
 }
 
-/** Leave sub-agents out: their calls are in their parent's log too. */
-export function spendingOf(stored: readonly StoredRun[]): Omit<Spending, "unreadable"> {
-  const runs = stored.filter((run) => run.calls.length > 0);
-  const by = (keyOf: (run: StoredRun, call: StoredRun["calls"][number]) => string): [string, Spend][] => {
+/** A listing leaves out what its sub-agents spent, and theirs hold it, so each call counts once. */
+export function spendingOf(listings: readonly Listing[]): Spending {
+  const by = (keyOf: (listing: Listing, daily: Listing["spend"][number]) => string): [string, Spend][] => {
     const groups = new Map<string, Spend>();
-    for (const run of runs) {
-      for (const call of run.calls) {
-        const key = keyOf(run, call);
+    for (const listing of listings) {
+      for (const daily of listing.spend) {
+        const key = keyOf(listing, daily);
         const spend = groups.get(key) ?? noSpend();
         groups.set(key, spend);
-        addCall(spend, call);
+        addCall(spend, { ...daily.charge, cost: costOf(daily.charge) });
       }
     }
-    return [...groups].sort(([, a], [, b]) => inputTokens(b.usage) - inputTokens(a.usage));
+    return [...groups].sort(([, a], [, b]) => totalTokens(b.usage) - totalTokens(a.usage));
   };
+  const runs = listings.filter(({ parent, spend, problem }) => !parent && !problem && spend.length > 0);
   return {
-    byDay: by((_, call) => localDay(call.at)).sort(([a], [b]) => b.localeCompare(a)),
-    byProject: by((run) => run.project),
-    byModel: by((_, call) => call.model),
-    runs: runs.map(({ id, title, updatedAt }) => ({ id, title, updatedAt })).sort((a, b) => b.updatedAt - a.updatedAt),
+    byDay: by((_, { day }) => day).sort(([a], [b]) => b.localeCompare(a)),
+    byProject: by(({ project }) => project),
+    byModel: by((_, { charge }) => charge.model),
+    runs: runs.map(({ id, title, updatedAt }) => ({ id, title, updatedAt })),
+    unreadable: listings.filter(({ problem }) => problem).length,
   };
 }
 
@@ -81,8 +76,4 @@ function editsOf(events: readonly Event[]): RunReport["edits"] {
     edit.removed += hunks.match(/^-/gm)?.length ?? 0;
   }
   return [...edits.values()];
-}
-
-function localDay(at: number): string {
-  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }

@@ -38,7 +38,7 @@ export function Spending({ calls }: { calls: number }): VNode {
       <section>
         <div class="dash-bar">
           <h3>{l10n.t("Spend")}</h3>
-          <Dropdown label={l10n.t("Group spend")} value={grouping} options={options} onChange={setGrouping} />
+          <Dropdown<Grouping> label={l10n.t("Group spend")} value={grouping} options={options} onChange={setGrouping} />
         </div>
         <PagedTable
           caption={l10n.t("Spend")}

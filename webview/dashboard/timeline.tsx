@@ -22,7 +22,7 @@ export function Timeline({ overview: { figures, tokensPerMinute } }: { overview:
     <>
       <Figure
         plot={plot}
-        heading={<Dropdown label={l10n.t("Chart")} value={view} options={options} onChange={setView} />}
+        heading={<Dropdown<TimelineView> label={l10n.t("Chart")} value={view} options={options} onChange={setView} />}
         describe={(index) => describePoint(points[index], figures)}
         actions={(index) => <PointActions point={points[index]} />}
         onOpen={(index) => openPoint(points[index])}

@@ -2,6 +2,8 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import { type ExportFormat, exportUsage } from "../../usage/export.ts";
 import type { Chat } from "../chat.ts";
+import { saveOverride } from "../setup/overrides.ts";
+import type { SettingValue } from "./fixes.ts";
 
 export async function exportConversation({ conversation, services }: Chat): Promise<void> {
   if (!conversation)
@@ -41,7 +43,8 @@ async function pickFile(chat: Chat): Promise<vscode.Uri | undefined> {
 }
 
 /** Writes where the value in force comes from, so that a workspace's own value does not hide the change. */
-export async function configure(name: string, value: string | number | Record<string, boolean>): Promise<void> {
+export async function configure(chat: Chat, name: string, value: SettingValue): Promise<void> {
+  if (name === "maxOutput") return saveOverride(chat.services.settings().model, { maxOutput: Number(value) });
   const settings = vscode.workspace.getConfiguration("tokenfold");
   const { workspaceValue, globalValue } = settings.inspect<object>(name) ?? {};
   const merged = typeof value === "object" ? { ...(workspaceValue ?? globalValue), ...value } : value;

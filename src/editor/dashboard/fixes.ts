@@ -3,10 +3,12 @@ import type { Settings } from "../../agent/settings.ts";
 import { policyFor } from "../../context/policy.ts";
 import type { Choices, Fix } from "../../usage/advisor/finding.ts";
 
-export interface FixTargets {
+export type SettingValue = string | number | Record<string, boolean>;
+
+interface FixTargets {
   session(): Promise<Pick<Session, "pipeline" | "pinFile" | "foldNow">>;
   /** Changes one `tokenfold.*` setting. An object is merged into the present one. */
-  configure(name: string, value: string | number | Record<string, boolean>): Promise<void>;
+  configure(name: string, value: SettingValue): Promise<void>;
 }
 
 export function choicesOf({ preset, policy, model }: Settings): Choices {

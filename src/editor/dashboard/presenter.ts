@@ -4,14 +4,14 @@ import { View } from "../../context/view.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { DashboardAction, DashboardUpdate, Finding } from "../../protocol.ts";
 import type { Choices } from "../../usage/advisor/finding.ts";
-import { reportOf } from "../../usage/spending.ts";
+import { reportOf, spendingOf } from "../../usage/spending.ts";
 import type { Chat } from "../chat.ts";
+import { inform } from "../report.ts";
 import { analyses } from "./analyze.ts";
 import { configure, exportConversation, pinFile } from "./commands.ts";
 import { openRequest, openTrim } from "./documents.ts";
 import { DashboardFeed } from "./feed.ts";
 import { applyFix, choicesOf } from "./fixes.ts";
-import { StoredRuns } from "./stored-runs.ts";
 
 /** Events come in bursts, and one update serves a whole burst. */
 const UPDATE_DELAY_MS = 100;
@@ -20,7 +20,6 @@ const UPDATE_DELAY_MS = 100;
 export class DashboardPresenter {
   readonly #chat: Chat;
   readonly #post: (update: DashboardUpdate) => void;
-  readonly #storedRuns: StoredRuns;
   readonly #subscription: vscode.Disposable;
   #shown?: { conversation?: Conversation; feed: DashboardFeed; length?: number };
   #details = false;
@@ -29,7 +28,6 @@ export class DashboardPresenter {
   constructor(chat: Chat, post: (update: DashboardUpdate) => void) {
     this.#chat = chat;
     this.#post = post;
-    this.#storedRuns = new StoredRuns(chat.services.store);
     this.#subscription = vscode.Disposable.from(
       chat.onDidProgress(() => this.#onProgress()),
       chat.services.onDidChangeSettings(() => this.#update()),
@@ -57,7 +55,7 @@ export class DashboardPresenter {
         return (await this.#session()).pipeline.mark(action.action, action.id);
       case "dashboard/fold":
         if (await (await this.#session()).foldNow(action.upTo)) return;
-        return void vscode.window.showInformationMessage(vscode.l10n.t("Nothing was folded."));
+        return inform(vscode.l10n.t("Nothing was folded."));
       case "dashboard/set-folding":
         return void (await this.#session()).conversation.append({ type: "folding", mode: action.mode });
       case "dashboard/edit-summary":
@@ -73,9 +71,9 @@ export class DashboardPresenter {
       case "dashboard/export":
         return exportConversation(chat);
       case "dashboard/set-prices":
-        return vscode.commands.executeCommand("workbench.action.openSettings", "tokenfold.prices");
+        return vscode.commands.executeCommand("tokenfold.configureModel");
       case "dashboard/load-spending":
-        return this.#post({ type: "dashboard/spending", spending: await this.#storedRuns.spending() });
+        return this.#post({ type: "dashboard/spending", spending: spendingOf(await chat.services.store.list()) });
       case "dashboard/compare": {
         const runs = action.conversations.map(async (id) => reportOf(id, (await chat.services.store.read(id)).events));
         return this.#post({ type: "dashboard/comparison", runs: await Promise.all(runs) });
@@ -117,7 +115,11 @@ export class DashboardPresenter {
 
   async #fix(rule: Finding["rule"]): Promise<void> {
     const finding = this.#shown?.feed.findings.find((each) => each.rule === rule);
-    if (finding) await applyFix(finding.fix, { session: () => this.#session(), configure });
+    if (finding)
+      await applyFix(finding.fix, {
+        session: () => this.#session(),
+        configure: (name, value) => configure(this.#chat, name, value),
+      });
   }
 
   async #session(): Promise<Session> {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../chat.ts";
 import type { Panel } from "../panel/register.ts";
+import { reportError } from "../report.ts";
 import { analyzeLog } from "./analyze.ts";
 import { exportConversation, pinFile } from "./commands.ts";
 import { registerDocuments } from "./documents.ts";
@@ -9,9 +10,7 @@ import { registerStatusBar } from "./status-bar.ts";
 export function registerDashboard(context: vscode.ExtensionContext, chat: Chat, panel: Panel): void {
   const command = (name: string, run: (file?: vscode.Uri) => Promise<void>): vscode.Disposable =>
     vscode.commands.registerCommand(name, (argument: unknown) =>
-      run(argument instanceof vscode.Uri ? argument : undefined).catch(
-        (error: Error) => void vscode.window.showErrorMessage(error.message),
-      ),
+      run(argument instanceof vscode.Uri ? argument : undefined).catch(reportError),
     );
   context.subscriptions.push(
     registerDocuments(chat),
