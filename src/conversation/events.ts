@@ -99,6 +99,9 @@ export interface SpendEvent extends Stamp {
   /** For a sub-agent: its conversation's id, and its request where the call was one. */
   agent?: string;
   measure?: RequestMeasure;
+  /** For a sub-agent's reply: its stage and the tools that it called. */
+  stage?: Stage;
+  tools?: string[];
 }
 
 /** The short form of a result or attachment (`text`) or of a reply (`parts`). */
