@@ -83,7 +83,7 @@ export class Baseline {
 
     const warm = this.#wouldHitCache(request, cache);
     const tokens = sum(shares.map((share) => share.tokens));
-    const moreCached = warm ? this.#moreCached(request, tokens) : 0;
+    const moreCached = warm ? this.#moreCached(request, cache, tokens) : 0;
     const fresh = this.#freshPrice(prices);
     const carried = warm ? prices.cacheRead : fresh;
     // Beyond the price of carrying tokens: cache writes avoided or caused. They go to whatever changed just now.
@@ -99,10 +99,13 @@ export class Baseline {
   }
 
   /** How many more tokens a warm cache would have served to the baseline. */
-  #moreCached(request: SentRequest, savedTokens: number): number {
+  #moreCached(request: SentRequest, cache: CacheOutcome, savedTokens: number): number {
     const { measure, charge } = request;
-    const more = (Math.min(measure.baselineReused, this.#baselineSent) - measure.reused) * scaleOf(request);
     const { cacheRead } = charge.usage;
+    const repeated = Math.min(measure.baselineReused, this.#baselineSent);
+    // Where we hit the cache too, the provider's rounding to its blocks is the same on both sides.
+    const isOnlyOneCached = cache !== "hit" && repeated >= SURELY_CACHED_TOKENS;
+    const more = repeated * scaleOf(request) - (isOnlyOneCached ? cacheRead : measure.reused * scaleOf(request));
     return Math.max(-cacheRead, Math.min(more, inputTokens(charge.usage) + savedTokens - cacheRead));
   }
 

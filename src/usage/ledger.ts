@@ -97,10 +97,10 @@ export class Ledger {
     this.#add(row, charge);
   }
 
-  #addSpend({ id, at, source, charge, agent, measure }: SpendEvent): void {
+  #addSpend({ id, at, source, charge, agent, measure, stage, tools = [] }: SpendEvent): void {
     // A sub-agent's call that was no request of its own is a summary.
     const isSummary = source === "summary" || (source === "subagent" && !measure);
-    const row = { ...rowOf(id, at, source, charge), agent };
+    const row = { ...rowOf(id, at, source, charge), agent, stage, tools };
     this.#add(isSummary ? { ...row, saved: overhead("summary", charge) } : { ...row, measure }, charge);
   }
 

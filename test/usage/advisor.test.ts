@@ -1,0 +1,251 @@
+import { describe, expect, it } from "vitest";
+import { Pipeline } from "../../src/context/pipeline.ts";
+import { policyFor } from "../../src/context/policy.ts";
+import { applyFix } from "../../src/editor/dashboard/fixes.ts";
+import { advise } from "../../src/usage/advisor/advisor.ts";
+import type { Choices, Finding } from "../../src/usage/advisor/finding.ts";
+import { Ledger } from "../../src/usage/ledger.ts";
+import { localShaper } from "../../src/context/shapers.ts";
+import { assets } from "../support/assets.ts";
+import { dollars, read, Run, TASK } from "./run.ts";
+
+const GOOD_SUMMARY = "Goal: correct invoice rounding in billing.";
+const MISSED = { charge: { usage: { input: 9000, cacheRead: 0, cacheWrite: 0, output: 20 } } };
+const NO_MATCH = { tool: "edit_file", path: "./a.ts", failure: "no-match" } as const;
+const STAGED = policyFor("balanced", { strategies: { stages: true } });
+const shaper = localShaper(assets);
+
+interface Case {
+  rule: Finding["rule"];
+  when: string;
+  choices?: Choices;
+  /** With `faulty` false: the nearest run that is healthy. */
+  play(run: Run, faulty: boolean): unknown;
+  evidence: string;
+  fix: object;
+}
+
+const CASES: Case[] = [
+  {
+    rule: "goal-missing",
+    when: "a summary drops the task",
+    play(run, faulty) {
+      run.turn();
+      run.add({ type: "user", text: "go on", tokens: 2 });
+      run.summarise(faulty ? "Read two files. Next: run tests." : GOOD_SUMMARY);
+    },
+    evidence: "0 of the 5 keywords",
+    fix: { kind: "edit-summary", text: expect.stringContaining(TASK) },
+  },
+  {
+    rule: "goal-missing",
+    when: "a summary drops a Chinese task",
+    play(run, faulty) {
+      run.add({ type: "user", text: "修复发票金额的计算错误", tokens: 9 });
+      run.turn();
+      run.summarise(faulty ? "已读取两个文件，下一步运行测试。" : "目标：修复发票的金额问题。");
+    },
+    evidence: "It has 0 of",
+    fix: { kind: "edit-summary" },
+  },
+  {
+    rule: "failures-after-trimming",
+    when: "calls fail after trimmed results",
+    play(run, faulty) {
+      for (let round = 0; round < 3; round += 1) {
+        run.turn({ tokens: 9000, trim: { tokens: 700 } });
+        run.turn({ failure: "error" });
+        if (!faulty) run.turn({ failure: "error" });
+        if (!faulty) run.turn({ failure: "error" });
+      }
+    },
+    evidence: "3 of 3 calls failed right after a trimmed result, against 0 of 3",
+    fix: { kind: "limit", name: "resultTokens", tokens: 3000 },
+  },
+  {
+    rule: "costly-summaries",
+    when: "a summary has not paid back",
+    play(run, faulty) {
+      run.turns(5, { tokens: 5000 });
+      run.summarise(GOOD_SUMMARY, dollars(faulty ? 1 : 0.001));
+      run.turns(10);
+    },
+    evidence: "After 10 requests, they have cost $0.9",
+    fix: { kind: "switch-off", strategy: "summary" },
+  },
+  {
+    rule: "token-limit",
+    when: "the baseline's cap cuts a result",
+    choices: policyFor("off"),
+    play: (run, faulty) => run.turn({ tokens: 100, trim: faulty ? { strategy: "cap" } : undefined }),
+    evidence: "run_command returned",
+    fix: { kind: "preset", preset: "balanced" },
+  },
+  {
+    rule: "token-limit",
+    when: "the window cuts a result",
+    play: (run, faulty) => run.turn({ tokens: 9000, trim: { strategy: faulty ? "cap" : "logs" } }),
+    evidence: "9,000 tokens, and only 100",
+    fix: { kind: "fold" },
+  },
+  {
+    rule: "token-limit",
+    when: "a reply is cut off",
+    play: (run, faulty) => run.turn({ finish: faulty ? "length" : "complete" }),
+    evidence: "4,000 tokens",
+    fix: { kind: "limit", name: "maxOutput", tokens: 8000 },
+  },
+  {
+    rule: "rate-limit",
+    when: "the provider refuses a fast run",
+    play(run, faulty) {
+      run.turns(8, { tokens: 100 });
+      run.add({ type: "notice", kind: faulty ? "rate-limit" : "retry", text: "Waiting." });
+    },
+    evidence: "Requests refused: 1",
+    fix: { kind: "limit", name: "tokensPerMinute", tokens: 9000 },
+  },
+  {
+    rule: "rate-limit",
+    when: "the provider refuses a slow run",
+    play: (run, faulty) => run.turn() && faulty && run.add({ type: "notice", kind: "rate-limit", text: "Waiting." }),
+    evidence: "Requests refused: 1",
+    fix: { kind: "preset", preset: "lean" },
+  },
+  {
+    rule: "bad-report",
+    when: "a report lacks a field",
+    play: (run, faulty) => run.add({ type: "notice", kind: faulty ? "bad-report" : "other", text: "No summary." }),
+    evidence: "No summary.",
+    fix: { kind: "note" },
+  },
+  {
+    rule: "edit-on-cut-text",
+    when: "an edit misses a trimmed file",
+    play(run, faulty) {
+      run.turn({ ...read("a.ts"), trim: { strategy: "files" } });
+      if (!faulty) run.turn(read("a.ts", 200));
+      run.turn(NO_MATCH);
+    },
+    evidence: "a.ts",
+    fix: { kind: "pin-file", path: "a.ts" },
+  },
+  {
+    rule: "edit-on-cut-text",
+    when: "an edit misses a folded file",
+    play(run, faulty) {
+      const { result } = run.turn(read("a.ts"));
+      if (faulty) run.stub(result.id);
+      run.turn(NO_MATCH);
+      run.stub(result.id);
+    },
+    evidence: "a.ts",
+    fix: { kind: "pin-file", path: "a.ts" },
+  },
+  {
+    rule: "wrong-tool",
+    when: "an unknown tool is called twice",
+    play: (run, faulty) => run.turns(faulty ? 2 : 1, { tool: "bash", failure: "unknown-tool" }),
+    evidence: "2 calls went to an unknown tool, most recently bash",
+    fix: { kind: "note", text: expect.stringContaining("read_file, edit_file") },
+  },
+  {
+    rule: "wrong-tool",
+    when: "arguments keep being wrong",
+    play: (run, faulty) => run.turns(faulty ? 3 : 1, { tool: "search", failure: "bad-arguments" }),
+    evidence: "3 calls had wrong arguments",
+    fix: { kind: "switch-off", strategy: "prefix" },
+  },
+  {
+    rule: "cache-misses",
+    when: "repeated text is billed as new",
+    play: (run, faulty) => run.turns(2, { tokens: 4000 }) && run.turns(3, faulty ? MISSED : {}),
+    evidence: "3 of 5 requests",
+    fix: { kind: "preset", preset: "lean" },
+  },
+  {
+    rule: "cache-misses",
+    when: "staging changes the tool list",
+    choices: STAGED,
+    play(run, faulty) {
+      for (const tool of ["a", "b", "c", "d"]) {
+        if (faulty) run.setUp({}, [tool]);
+        run.turn();
+      }
+    },
+    evidence: "changed 3 times",
+    fix: { kind: "switch-off", strategy: "stages" },
+  },
+  {
+    rule: "reread-loop",
+    when: "an unchanged file is read three times",
+    play: (run, faulty) => [1, 2, 3].map((version) => run.turn({ ...read("a.ts"), text: faulty ? "1" : `${version}` })),
+    evidence: "a.ts was read 3 times",
+    fix: { kind: "pin-file", path: "a.ts" },
+  },
+];
+
+const findingsOf = ({ events }: Run, choices: Choices = policyFor("balanced")) =>
+  advise(events, new Ledger(events), choices);
+
+/** Applies a fix through the real pipeline, and returns the settings that it leaves. */
+async function fixed(run: Run, { fix }: Finding, before: Choices = policyFor("balanced")) {
+  const choices = { ...before, strategies: new Set<string>(before.strategies) };
+  const pipeline = new Pipeline(run.conversation, shaper, policyFor("balanced"));
+  await applyFix(fix, {
+    session: async () => ({
+      pipeline,
+      pinFile: (path) => pipeline.pinFile(path, "text"),
+      foldNow: async () => run.stub(),
+    }),
+    async configure(name, value) {
+      if (typeof value === "object") for (const strategy of Object.keys(value)) choices.strategies.delete(strategy);
+      else Object.assign(choices, { [name]: value });
+    },
+  });
+  return choices as Choices;
+}
+
+describe.each(CASES)("the advisor's rule $rule, when $when", (each) => {
+  it("speaks with evidence, and is quiet once its fix is applied", async () => {
+    const run = new Run();
+    each.play(run, true);
+    const findings = findingsOf(run, each.choices);
+    expect(findings).toMatchObject([
+      { rule: each.rule, evidence: expect.stringContaining(each.evidence), fix: each.fix },
+    ]);
+    expect(findingsOf(run, await fixed(run, findings[0], each.choices))).toEqual([]);
+  });
+
+  it("is silent on the nearest healthy run", () => {
+    const run = new Run();
+    each.play(run, false);
+    expect(findingsOf(run, each.choices)).toEqual([]);
+  });
+});
+
+describe("the advisor", () => {
+  it("gives a fresh summary time to pay back", () => {
+    const run = new Run();
+    run.turns(5);
+    run.summarise(GOOD_SUMMARY, dollars(1));
+    run.turns(2);
+    expect(findingsOf(run)).toEqual([]);
+  });
+
+  it("forgets a summary that was undone, and turns that were rewound", () => {
+    const run = new Run();
+    const [{ request }] = run.turns(2, { failure: "unknown-tool" });
+    run.add({ type: "rewind", to: request.id });
+    run.turn();
+    run.add({ type: "mark", action: "restore", target: run.summarise("Nothing.").id });
+    expect(findingsOf(run)).toEqual([]);
+  });
+
+  it("does not call it a miss where the model has no cache, or reported no usage", () => {
+    const [uncached, unreported] = [new Run({ cache: undefined }), new Run()];
+    uncached.turns(8, { tokens: 4000 });
+    unreported.turns(8, { tokens: 4000, charge: { ...MISSED.charge, estimated: true } });
+    expect([findingsOf(uncached), findingsOf(unreported)]).toEqual([[], []]);
+  });
+});

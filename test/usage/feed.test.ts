@@ -1,0 +1,133 @@
+import { describe, expect, it } from "vitest";
+import { policyFor } from "../../src/context/policy.ts";
+import { DashboardFeed } from "../../src/editor/dashboard/feed.ts";
+import { Heaviest } from "../../src/editor/dashboard/heaviest.ts";
+import { blocksOf, nextRequestOf } from "../../src/editor/dashboard/next-request.ts";
+import { originalText, requestText, shortText } from "../../src/editor/dashboard/request-text.ts";
+import type { DashboardUpdate } from "../../src/protocol.ts";
+import { read, Run } from "./run.ts";
+
+/** A feed, and the lists that a panel builds from what it sends. */
+function watch(run: Run) {
+  const lists: Record<string, unknown[]> = {};
+  let sent: DashboardUpdate[] = [];
+  const feed = new DashboardFeed(run.events, run.view, (update) => {
+    sent.push(update);
+    if ("keep" in update) lists[update.type] = [...(lists[update.type] ?? []).slice(0, update.keep), ...update.items];
+  });
+  const update = (details: boolean) => {
+    sent = [];
+    feed.update({ details, readOnly: false, choices: policyFor("balanced") });
+    return sent;
+  };
+  return { lists, update };
+}
+
+describe("A frozen panel", () => {
+  it("sends only changes with 5,000 messages, and only the latest points while the dashboard is closed", () => {
+    const run = new Run();
+    run.turns(2500, { tokens: 30 });
+    const panel = watch(run);
+    expect(panel.update(false).map(({ type }) => type)).toEqual(["dashboard/overview", "dashboard/points"]);
+    expect(panel.lists["dashboard/points"]).toHaveLength(60);
+    panel.update(true);
+    expect(panel.lists["dashboard/points"]).toHaveLength(2500);
+    expect(panel.update(true)).toEqual([]);
+    run.turn();
+    expect(JSON.stringify(panel.update(true)).length).toBeLessThan(4000);
+  });
+
+  it("leaves the panel with what a fresh one would get", () => {
+    const run = new Run();
+    const panel = watch(run);
+    const [first, second] = run.turns(70);
+    const changes = [
+      () => run.stub(second.result.id),
+      () => run.add({ type: "mark", action: "pin", target: first.result.id }),
+      () => run.summarise("Summary"),
+      () => run.turn(),
+      () => run.add({ type: "rewind", to: second.request.id }),
+    ];
+    panel.update(false);
+    for (const change of changes) {
+      change();
+      const fresh = watch(run);
+      panel.update(true);
+      fresh.update(true);
+      expect(panel.lists).toEqual(fresh.lists);
+    }
+  });
+});
+
+describe("the heaviest results", () => {
+  it("are ranked by their size in each request that carried them", () => {
+    const run = new Run();
+    const heaviest = new Heaviest(run.events);
+    run.turn({ ...read("small.ts"), tokens: 996 });
+    const large = run.turn({ ...read("large.ts"), tokens: 2996 });
+    run.turn({ tokens: 1 });
+    expect(heaviest.ranking().map(({ label }) => label)).toEqual(["read_file large.ts", "read_file small.ts"]);
+    run.stub(large.result.id);
+    run.turns(2, { tokens: 1 });
+    expect(heaviest.ranking().slice(0, 2)).toMatchObject([
+      { label: "read_file small.ts", requests: 4, carried: 4000, isCut: false },
+      { label: "read_file large.ts", requests: 3, carried: 3000 + 2 * 14, isCut: true },
+    ]);
+  });
+});
+
+describe("the next request", () => {
+  it("is foretold in size and cost, with a warm cache and a cold one", () => {
+    for (const [idle, cache] of [
+      [0, "warm"],
+      [600_000, "cold"],
+    ] as const) {
+      const run = new Run();
+      run.turns(3);
+      const next = nextRequestOf(run.view, run.events);
+      run.now += idle;
+      const { cacheRead, cacheWrite } = run.turn().reply.charge.usage;
+      expect(next.cache!.warmUntil > run.now).toBe(cache === "warm");
+      expect(next.estimate).toBe(cacheRead + cacheWrite);
+      expect(next.cost![cache].amount).toBeCloseTo((cacheRead * 0.1 + cacheWrite * 1.25) / 1e6, 9);
+    }
+  });
+
+  it("prices the rules and each pin, a file together with its changes", () => {
+    const run = new Run();
+    const { result } = run.turn({ tokens: 996, trim: {} });
+    run.add({ type: "mark", action: "pin", target: result.id });
+    const file = run.add({ type: "file", path: "a.ts", text: "a", tokens: 486 });
+    run.add({ type: "file", path: "a.ts", text: "b", tokens: 486, update: { of: file.id, diff: "+b", tokens: 86 } });
+    const { rules, pins } = nextRequestOf(run.view, run.events);
+    expect([rules!, ...pins].map(({ tokens, cost }) => [tokens, cost?.amount])).toEqual([
+      [100, 0.00001],
+      [1000, 0.0001],
+      [600, 0.00006],
+    ]);
+  });
+
+  it("offers to exclude only what may be, and keeps an excluded reply within reach", () => {
+    const run = new Run();
+    const { reply } = run.turn();
+    expect(blocksOf(run.view).map(({ canExclude }) => canExclude)).toEqual([false, true, true]);
+    run.add({ type: "mark", action: "exclude", target: reply.id });
+    expect(nextRequestOf(run.view, run.events).excluded).toMatchObject([{ id: reply.id }]);
+  });
+});
+
+describe("a past request", () => {
+  it("reads as it was sent, whatever was folded or pinned since", () => {
+    const run = new Run();
+    const { result } = run.turn({ text: "All of it\r\n\t中文", trim: { text: "Some of it" } });
+    const sent = requestText(run.events);
+    const { request } = run.turn();
+    run.stub(result.id);
+    expect([originalText(run.events, result.id), shortText(run.events, result.id)]).toEqual([result.text, "Stub"]);
+    run.add({ type: "mark", action: "pin", target: result.id });
+    expect(requestText(run.events.slice(0, request.id))).toBe(sent);
+    expect(sent).toContain("Some of it");
+    expect(requestText(run.events)).toContain(result.text);
+    expect(shortText(run.events, result.id)).toBe("Some of it");
+  });
+});

@@ -1,0 +1,111 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { figuresOf } from "../../src/usage/figures.ts";
+import { Ledger } from "../../src/usage/ledger.ts";
+import { pointsOf } from "../../src/usage/timeline.ts";
+import { dollars, MODEL, Run } from "./run.ts";
+
+const step = fc.record({
+  tokens: fc.integer({ min: 150, max: 9000 }),
+  trimmedBy: fc.constantFrom(undefined, "commands", "logs", "files"),
+  before: fc.constantFrom("nothing", "nothing", "nothing", "stub", "summary", "pin", "exclude", "recall"),
+  idle: fc.constantFrom(false, false, false, true),
+});
+const histories = fc.tuple(fc.array(step, { minLength: 1, maxLength: 25 }), fc.boolean());
+type History = typeof histories extends fc.Arbitrary<infer Value> ? Value : never;
+const SEEDED = { seed: 4, numRuns: 200 };
+
+/** The same work with compression, or as the baseline would have done it. */
+function play([steps, hasCache]: History, compress: boolean) {
+  const run = new Run({ cache: hasCache ? MODEL.cache : undefined });
+  const results: number[] = [];
+  for (const { tokens, trimmedBy, before, idle } of steps) {
+    const [first] = results;
+    if (compress && first !== undefined) {
+      if (before === "stub") run.stub(...results);
+      if (before === "summary") run.summarise(`Summary ${results.length}`);
+      if (before === "pin" || before === "exclude") run.add({ type: "mark", action: before, target: first });
+      if (before === "recall") run.turn({ tool: "recall", source: { kind: "recall" }, tokens: 700 });
+    }
+    if (idle) run.now += 600_000;
+    results.push(run.turn({ tokens, trim: compress && trimmedBy ? { strategy: trimmedBy } : undefined }).result.id);
+  }
+  return run;
+}
+
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+
+describe("savings", () => {
+  it("equal the difference from really running the baseline, in tokens and in money", () => {
+    fc.assert(
+      fc.property(histories, (history) => {
+        const [ours, baseline] = [figuresOf(play(history, true).events), figuresOf(play(history, false).events)];
+        expect(ours.baselineTokens).toBe(baseline.totalTokens);
+        expect(ours.saved.money.USD).toBeCloseTo(baseline.cost.USD - ours.cost.USD, 9);
+      }),
+      SEEDED,
+    );
+  });
+
+  it("add up by strategy, and over the timeline", () => {
+    fc.assert(
+      fc.property(histories, (history) => {
+        const { events } = play(history, true);
+        const { saved, savedBy, baselineTokens } = figuresOf(events);
+        expect(sum(Object.values(savedBy).map(({ tokens }) => tokens))).toBe(saved.tokens);
+        expect(sum(Object.values(savedBy).map(({ money }) => money.USD))).toBeCloseTo(saved.money.USD, 9);
+        expect(sum(pointsOf(events, new Ledger(events).rows).map(({ baseline }) => baseline))).toBe(baselineTokens);
+      }),
+      SEEDED,
+    );
+  });
+
+  it("are exactly zero without compression, whatever the provider reports", () => {
+    const usage = fc.record({
+      input: fc.nat(9999),
+      cacheRead: fc.nat(9999),
+      cacheWrite: fc.nat(99),
+      output: fc.nat(99),
+    });
+    fc.assert(
+      fc.property(fc.array(usage, { minLength: 1 }), (usages) => {
+        const run = new Run();
+        for (const each of usages) run.turn({ charge: { usage: each } });
+        expect(figuresOf(run.events).saved).toEqual({ tokens: 0, money: { USD: 0 } });
+      }),
+      SEEDED,
+    );
+  });
+
+  it("charge a cache rewrite to the fold that caused it", () => {
+    const run = new Run();
+    const { result } = run.turn({ tokens: 200 });
+    run.turns(3, { tokens: 9000, trim: { tokens: 5000 } });
+    run.turn({ tokens: 50 });
+    run.stub(result.id);
+    run.turn();
+    const { stubs, commands } = figuresOf(run.events).savedBy;
+    expect(stubs?.tokens).toBe(190);
+    expect(stubs?.money.USD).toBeLessThan(-0.015);
+    expect(commands?.money.USD).toBeGreaterThan(0.015);
+  });
+
+  it("give the baseline its cache where ours was too short to be cached", () => {
+    const run = new Run();
+    run.turns(4, { tokens: 10_000 });
+    run.summarise("Summary", dollars(0));
+    const input = run.view.measure().tokens;
+    const { request } = run.turn({ charge: { usage: { input: 0, cacheRead: 0, cacheWrite: input, output: 20 } } });
+    const { baseline, baselineReused } = request.measure;
+    const baselineCost = baselineReused * 0.1 + (baseline - baselineReused) * 1.25;
+    expect(figuresOf(run.events).saved.money.USD).toBeCloseTo((baselineCost - input * 1.25) / 1e6, 9);
+  });
+
+  it("are in the provider's counts", () => {
+    const run = new Run();
+    run.turn({ tokens: 1100, trim: {} });
+    const input = 2 * run.view.measure().tokens;
+    run.turn({ charge: { usage: { input, cacheRead: 0, cacheWrite: 0, output: 20 } } });
+    expect(figuresOf(run.events).saved.tokens).toBe(2000);
+  });
+});
