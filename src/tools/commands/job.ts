@@ -1,0 +1,82 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
+import { STDERR_HEADING } from "../../conversation/content.ts";
+import { commandEnvironment } from "./environment.ts";
+import { Output } from "./output.ts";
+import { endProcesses, TAG_VARIABLE } from "./processes.ts";
+import { invocationOf, type Shell } from "./shell.ts";
+
+/** How long output may still arrive after the exit, where something else holds the pipes open. */
+const DRAIN_MS = 100;
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+/** One command's shell, in a process group of its own. */
+export class Job {
+  /** Settles when the shell itself ends, whatever it started. Rejects where it could not start. */
+  readonly ended: Promise<Exit>;
+  exit: Exit | undefined;
+  onOutput: ((chunk: string) => void) | undefined;
+  readonly #child: ChildProcess;
+  readonly #tag: string;
+  #unread: Record<"stdout" | "stderr", Output> | undefined = { stdout: new Output(), stderr: new Output() };
+
+  constructor(shell: Shell, command: string, cwd: string, tag: string) {
+    const { args, env, windowsVerbatimArguments } = invocationOf(shell, command);
+    this.#tag = tag;
+    this.#child = spawn(shell.program, args, {
+      cwd,
+      env: { ...commandEnvironment(), ...env, PWD: cwd, [TAG_VARIABLE]: tag },
+      stdio: ["ignore", "pipe", "pipe"],
+      // This also takes away the terminal, so that a password prompt fails instead of waiting.
+      detached: process.platform !== "win32",
+      windowsHide: true,
+      windowsVerbatimArguments,
+    });
+    for (const stream of ["stdout", "stderr"] as const) {
+      this.#child[stream]?.setEncoding("utf8").on("data", (chunk: string) => {
+        this.#unread?.[stream].add(chunk);
+        this.onOutput?.(chunk);
+      });
+    }
+    this.ended = this.#waitForExit();
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
+  /** The output since the last call. The first call after the exit is the last that keeps any. */
+  takeOutput(): string {
+    if (!this.#unread) return "";
+    const { stdout, stderr } = this.#unread;
+    this.#unread = this.exit ? undefined : { stdout: new Output(), stderr: new Output() };
+    const parts = [stdout.toString(), stderr.isEmpty ? "" : `${STDERR_HEADING}\n${stderr.toString()}`];
+    return parts
+      .filter((part) => part !== "")
+      .map((part) => (part.endsWith("\n") ? part.slice(0, -1) : part))
+      .join("\n");
+  }
+
+  async stop(): Promise<void> {
+    await endProcesses(this.pid === undefined || this.exit ? [] : [this.pid], this.#tag);
+    // A process of another user, such as one under sudo, cannot be ended and must not hold up the run.
+    await Promise.race([this.ended, delay(DRAIN_MS * 10, undefined, { ref: false })]);
+  }
+
+  async #waitForExit(): Promise<Exit> {
+    const closed = new Promise((resolve) => this.#child.once("close", resolve));
+    const [code, signal] = (await once(this.#child, "exit")) as [Exit["code"], Exit["signal"]];
+    // The extra turn lets a host that was busy read what is already in the pipes.
+    await Promise.race([closed, delay(DRAIN_MS).then(() => nextTurn())]);
+    // The pipes stay open, or a server left running would die at its next line, but they keep no host alive.
+    for (const pipe of [this.#child.stdout, this.#child.stderr]) if (!pipe?.destroyed) (pipe as Socket).unref();
+    this.exit = { code, signal };
+    return this.exit;
+  }
+}

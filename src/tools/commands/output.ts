@@ -1,0 +1,77 @@
+import { LIMITS } from "../../limits.ts";
+import { clip, sliceWhole } from "../files/text.ts";
+
+/** Of an output past the limit, this many characters each are kept of the start, the errors between, and the end. */
+const KEPT = LIMITS.outputBytes / 32;
+const ERROR_WIDTH = 500;
+const ERROR_WORD = /error|fail|fatal|panic|exception|traceback|assert|错误|失败/gi;
+
+/** One stream of a command: whole up to the limit, and past it in a fixed amount of memory. */
+export class Output {
+  #head: string | undefined;
+  readonly #errors = new Map<string, string>();
+  #errorChars = 0;
+  #dropped = 0;
+  /** The end of the last dropped chunk, where that is not the end of a line. */
+  #openLine = "";
+  readonly #chunks: string[] = [];
+  #bytes = 0;
+
+  get isEmpty(): boolean {
+    return this.#chunks.length === 0;
+  }
+
+  add(chunk: string): void {
+    this.#chunks.push(chunk);
+    this.#bytes += Buffer.byteLength(chunk);
+    if (this.#head === undefined) {
+      if (this.#bytes <= LIMITS.outputBytes) return;
+      this.#head = "";
+    }
+    while (this.#bytes > KEPT && this.#chunks.length > 1) {
+      const oldest = this.#chunks.shift() ?? "";
+      const size = Buffer.byteLength(oldest);
+      this.#bytes -= size;
+      if (this.#head.length < KEPT) {
+        this.#head += oldest;
+      } else {
+        this.#dropped += size;
+        this.#keepErrors(oldest);
+      }
+    }
+  }
+
+  toString(): string {
+    const tail = this.#chunks.join("");
+    if (this.#head === undefined) return tail;
+    const notice = `[Output too large: ${this.#dropped} bytes were not kept, except for these error lines]`;
+    return [this.#head, notice, ...this.#errors.values(), "[The output's end]", this.#openLine + tail].join("\n");
+  }
+
+  #keepErrors(chunk: string): void {
+    const text = this.#openLine + chunk;
+    const lineEnd = text.lastIndexOf("\n") + 1;
+    const closed = text.length - lineEnd > ERROR_WIDTH ? text.length : lineEnd;
+    this.#openLine = sliceWhole(text, Math.max(lineEnd, text.length - ERROR_WIDTH));
+    ERROR_WORD.lastIndex = 0;
+    for (let match; this.#errorChars < KEPT && (match = ERROR_WORD.exec(text)) && match.index < closed;) {
+      const start = text.lastIndexOf("\n", match.index) + 1;
+      const end = (text.indexOf("\n", match.index) + 1 || text.length + 1) - 1;
+      ERROR_WORD.lastIndex = end;
+      this.#keepError(clip(text.slice(start, end), ERROR_WIDTH, match.index - start));
+    }
+  }
+
+  /** Lines that differ only in their numbers count once, so that a flood of them leaves room for a rare one. */
+  #keepError(line: string): void {
+    if (this.#errors.has(shapeOf(line))) return;
+    // A copy, because a slice would keep its whole chunk in memory.
+    const copy = Buffer.from(line).toString();
+    this.#errors.set(shapeOf(copy), copy);
+    this.#errorChars += copy.length;
+  }
+}
+
+function shapeOf(line: string): string {
+  return line.replace(/\d+/g, "0");
+}

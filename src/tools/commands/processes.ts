@@ -1,0 +1,95 @@
+import { execFile } from "node:child_process";
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { promisify } from "node:util";
+
+/** A variable that marks all that a command starts, even a daemon that left its group and lost its parent. */
+export const TAG_VARIABLE = "TOKENFOLD_JOB";
+
+const GRACE_MS = 500;
+const POLL_MS = 25;
+const KILL_ROUNDS = 20;
+
+const run = promisify(execFile);
+
+interface Process {
+  pid: number;
+  parent: number;
+  group: number;
+  environment: string;
+}
+
+/** Ends the process groups of `leaders`, all processes whose tag starts with `tag`, and their descendants. */
+export async function endProcesses(leaders: number[], tag: string): Promise<void> {
+  if (process.platform === "win32") return endTrees(leaders);
+  const known = new Set<number>();
+  const signalAll = async (signal: NodeJS.Signals | 0): Promise<boolean> => {
+    const pids = membersOf(await listProcesses(), leaders, tag, known);
+    for (const pid of pids) signalProcess(pid, signal);
+    return pids.length > 0;
+  };
+  // A polite signal first, so that programs can remove their lock files.
+  let remain = await signalAll("SIGTERM");
+  for (const deadline = Date.now() + GRACE_MS; remain && Date.now() < deadline; remain = await signalAll(0)) {
+    await delay(POLL_MS);
+  }
+  for (const leader of leaders) signalProcess(-leader, "SIGKILL");
+  for (let round = 0; remain && round < KILL_ROUNDS; round++) {
+    remain = await signalAll("SIGKILL");
+    await delay(POLL_MS);
+  }
+}
+
+/** A negative `pid` is a group. False where there is no such process. */
+export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** `known` carries members from one look to the next, when their parents may be gone. */
+function membersOf(processes: Process[], leaders: number[], tag: string, known: Set<number>): number[] {
+  for (const { pid, group, environment } of processes) {
+    if (leaders.includes(group) || environment.includes(`${TAG_VARIABLE}=${tag}`)) known.add(pid);
+  }
+  // A set's loop also visits what is added on the way.
+  for (const member of known) for (const { pid, parent } of processes) if (parent === member) known.add(pid);
+  return processes.map(({ pid }) => pid).filter((pid) => known.has(pid));
+}
+
+async function listProcesses(): Promise<Process[]> {
+  const listed = process.platform === "linux" ? listFromProc() : listFromPs();
+  return listed.catch(() => []);
+}
+
+async function listFromProc(): Promise<Process[]> {
+  const pids = (await readdir("/proc")).filter((name) => /^\d+$/.test(name));
+  const processes = await Promise.all(
+    pids.map(async (pid) => {
+      const read = (file: string): Promise<string> => readFile(`/proc/${pid}/${file}`, "latin1").catch(() => "");
+      const stat = await read("stat");
+      const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      if (!state || state === "Z") return [];
+      return { pid: Number(pid), parent: Number(parent), group: Number(group), environment: await read("environ") };
+    }),
+  );
+  return processes.flat();
+}
+
+async function listFromPs(): Promise<Process[]> {
+  const { stdout } = await run("/bin/ps", ["-axEww", "-o", "pid=,ppid=,pgid=,command="], { maxBuffer: Infinity });
+  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, group, environment = ""]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    environment,
+  }));
+}
+
+async function endTrees(leaders: number[]): Promise<void> {
+  const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
+  await Promise.allSettled(leaders.map((pid) => run(taskkill, ["/pid", `${pid}`, "/t", "/f"], { windowsHide: true })));
+}

@@ -1,0 +1,67 @@
+import { structuredPatch, type StructuredPatchHunk } from "diff";
+import { clip, commonPrefix, commonSuffix, countLines, lineAt, skipLines, withLineFeeds } from "./text.ts";
+
+/** Past this many changed lines, finding the shortest diff would stall the host. */
+const LONGEST_SEARCH = 400;
+const SHORT = { context: 1, lines: 12, width: 160 };
+const DISPLAYED = { context: 3, lines: 2000, width: 1000 };
+
+export interface Diff {
+  added: number;
+  removed: number;
+  /** For the model, which knows what it wrote and needs only to see where that went. */
+  short: string;
+  /** For the panel. */
+  unified: string;
+}
+
+export function diffOf(name: string, before: string | undefined, after: string): Diff {
+  const [old, now] = [withLineFeeds(before ?? ""), withLineFeeds(after)];
+  const prefix = commonPrefix(old, now);
+  const focus = prefix - lineStart(old, prefix);
+  const hunks = hunksOf(old, now, prefix, DISPLAYED.context);
+  const count = (sign: string): number =>
+    hunks.reduce((sum, { lines }) => sum + lines.filter((line) => line.startsWith(sign)).length, 0);
+  const heading = `--- ${before === undefined ? "/dev/null" : name}\n+++ ${name}`;
+  return {
+    added: count("+"),
+    removed: count("-"),
+    short: format(hunksOf(old, now, prefix, SHORT.context), SHORT, focus),
+    unified: `${heading}\n${format(hunks, DISPLAYED, focus)}\n`,
+  };
+}
+
+/** Compares only the lines between the texts' common start and end, so that a large file costs little. */
+function hunksOf(old: string, now: string, prefix: number, context: number): StructuredPatchHunk[] {
+  let start = lineStart(old, prefix);
+  for (let line = 0; line < context && start > 0; line++) start = lineStart(old, start - 1);
+  const tail = old.length - skipLines(old, old.length - commonSuffix(old, now, prefix), context + 1);
+  const [from, to] = [old.slice(start, old.length - tail), now.slice(start, now.length - tail)];
+  const patch = structuredPatch("", "", from, to, "", "", { context, maxEditLength: LONGEST_SEARCH });
+  const skipped = lineAt(old, start) - 1;
+  return (patch?.hunks ?? [rewrite(from, to)]).map((hunk) => ({
+    ...hunk,
+    oldStart: hunk.oldStart + skipped,
+    newStart: hunk.newStart + skipped,
+  }));
+}
+
+function rewrite(from: string, to: string): StructuredPatchHunk {
+  const signed = (sign: string, text: string): string[] =>
+    text.split("\n", countLines(text)).map((line) => sign + line);
+  const [removed, added] = [signed("-", from), signed("+", to)];
+  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: removed.concat(added) };
+}
+
+function format(hunks: StructuredPatchHunk[], size: { lines: number; width: number }, focus: number): string {
+  const range = (start: number, length: number): string => `${length === 0 ? start - 1 : start},${length}`;
+  const lines = hunks.flatMap((hunk) =>
+    [`@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`].concat(hunk.lines),
+  );
+  const shown = lines.slice(0, size.lines).map((line) => line.charAt(0) + clip(line.slice(1), size.width, focus));
+  return [...shown, ...(lines.length > size.lines ? [`(${lines.length - size.lines} more lines)`] : [])].join("\n");
+}
+
+function lineStart(text: string, index: number): number {
+  return index === 0 ? 0 : text.lastIndexOf("\n", index - 1) + 1;
+}

@@ -1,0 +1,100 @@
+import { isUtf8 } from "node:buffer";
+import { randomUUID } from "node:crypto";
+import type { Stats } from "node:fs";
+import { access, constants, mkdir, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { Files } from "../../agent/files.ts";
+import { ToolError } from "../../agent/tool.ts";
+import { LIMITS } from "../../limits.ts";
+import { realPathOf, unlessMissing } from "./real-path.ts";
+
+const BOM = "\uFEFF";
+/** As git does, take a NUL among this many first bytes to mean binary. */
+const SNIFFED_BYTES = 8000;
+
+/** Files as UTF-8 on disk. As in the editor, a byte order mark is no part of the text, and it stays. */
+export const diskFiles: Files = {
+  async read(path) {
+    const bytes = await readBytes(path);
+    return bytes && new TextDecoder().decode(bytes);
+  },
+
+  async replace(path, before, after) {
+    const bytes = await readBytes(path);
+    if ((bytes && new TextDecoder().decode(bytes)) !== before) return false;
+    if (bytes) assertUtf8(path, bytes);
+    const keepsBom = bytes?.toString("utf8", 0, 3) === BOM && !after.startsWith(BOM);
+    await writeAtomically(path, keepsBom ? BOM + after : after);
+    return true;
+  },
+};
+
+/** Throws where decoding put replacement characters into `text`, which saving would make permanent. */
+export async function assertDecodedIntact(path: string, text: string): Promise<void> {
+  const bytes = text.includes("\uFFFD") ? await readFile(path).catch(unlessMissing) : undefined;
+  if (bytes) assertUtf8(path, bytes);
+}
+
+function assertUtf8(path: string, bytes: Buffer): void {
+  if (isUtf8(bytes)) return;
+  throw new ToolError(
+    `${basename(path)} is not UTF-8, so an edit would damage it. ` +
+      "The user can convert it, or use the editor with files.encoding set.",
+  );
+}
+
+async function readBytes(path: string): Promise<Buffer | undefined> {
+  const stats = await stat(path).catch(unlessMissing);
+  if (!stats) return undefined;
+  const name = basename(path);
+  if (!stats.isFile()) throw new ToolError(`${name} is not a regular file.`);
+  if (stats.size > LIMITS.fileBytes) {
+    throw new ToolError(`${name} is too large: ${stats.size} bytes, limit ${LIMITS.fileBytes}. Use search.`);
+  }
+  const bytes = await readFile(path);
+  if (bytes.subarray(0, SNIFFED_BYTES).includes(0)) {
+    throw new ToolError(`${name} is a binary file (or UTF-16 text) of ${stats.size} bytes. Only UTF-8 text is read.`);
+  }
+  return bytes;
+}
+
+/** A crash leaves the old file or the new one. Mode, owner and links stay, and missing folders are made. */
+export async function writeAtomically(target: string, content: string | Uint8Array): Promise<void> {
+  const path = await realPathOf(target);
+  const old = await stat(path).catch(unlessMissing);
+  if (old && !(await isWritable(path, old))) throw new ToolError(`${basename(path)} is read-only.`);
+  // A rename would part the file from its other hard links.
+  if (old && old.nlink > 1) return writeFile(path, content);
+  await mkdir(dirname(path), { recursive: true });
+  const draft = join(dirname(path), `.tokenfold-${randomUUID()}.tmp`);
+  try {
+    await writeDraft(draft, content, old);
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+async function writeDraft(path: string, content: string | Uint8Array, old: Stats | undefined): Promise<void> {
+  const file = await open(path, "wx", old?.mode);
+  try {
+    await file.writeFile(content);
+    if (old) {
+      // Only root may give a file away, and some file systems have neither owners nor modes.
+      await file.chown(old.uid, old.gid).catch(() => {});
+      await file.chmod(old.mode).catch(() => {});
+    }
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+/** The mode counts for root too, whom the system would let through. */
+async function isWritable(path: string, { mode }: Stats): Promise<boolean> {
+  if ((mode & 0o222) === 0) return false;
+  return access(path, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
+}

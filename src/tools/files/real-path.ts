@@ -1,0 +1,28 @@
+import { readlink, realpath } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { ToolError } from "../../agent/tool.ts";
+import { LIMITS } from "../../limits.ts";
+
+/** Where a read or write of `path` would land, also for a new file and through a link that leads nowhere yet. */
+export async function realPathOf(path: string, linksFollowed = 0): Promise<string> {
+  const existing = await realpath(path).catch(unlessMissing);
+  if (existing !== undefined || dirname(path) === path) return existing ?? path;
+  if (linksFollowed > LIMITS.nesting) throw new ToolError(`${basename(path)} is a loop of symbolic links.`);
+  const folder = await realPathOf(dirname(path), linksFollowed);
+  const inFolder = join(folder, basename(path));
+  const target = await readlink(inFolder).catch(() => undefined);
+  return target === undefined ? inFolder : realPathOf(resolve(folder, target), linksFollowed + 1);
+}
+
+/** `path` from `folder`, with forward slashes: "" for the folder itself, undefined for what is outside it. */
+export function pathWithin(folder: string, path: string): string | undefined {
+  const steps = relative(folder, path);
+  const isOutside = steps === ".." || steps.startsWith(`..${sep}`) || isAbsolute(steps);
+  return isOutside ? undefined : steps.replaceAll(sep, "/");
+}
+
+/** For `catch`: a missing file becomes undefined, and any other error goes on. */
+export function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code === "ENOENT" || error.code === "ENOTDIR") return undefined;
+  throw error;
+}

@@ -1,0 +1,48 @@
+/** The model sees and writes line feeds, whatever the file has. */
+export function withLineFeeds(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}
+
+/** The number, from 1, of the line that holds `index`. */
+export function lineAt(text: string, index: number): number {
+  let line = 1;
+  for (let at = text.indexOf("\n"); at !== -1 && at < index; at = text.indexOf("\n", at + 1)) line++;
+  return line;
+}
+
+export function countLines(text: string): number {
+  return text === "" ? 0 : lineAt(text, text.length - 1);
+}
+
+/** Where the line that is `count` lines after the one at `from` starts, or the text's end. */
+export function skipLines(text: string, from: number, count: number): number {
+  let at = from;
+  for (let skipped = 0; skipped < count && at < text.length; skipped++) at = text.indexOf("\n", at) + 1 || text.length;
+  return at;
+}
+
+/** `slice` that leaves no half of a surrogate pair at either end. */
+export function sliceWhole(text: string, start: number, end?: number): string {
+  return text.slice(start, end).replace(/^[\uDC00-\uDFFF]|[\uD800-\uDBFF]$/g, "");
+}
+
+/** At most `width` characters of a line around `focus`, with an ellipsis for what is left out. */
+export function clip(line: string, width: number, focus = 0): string {
+  const start = Math.max(0, Math.min(focus - Math.floor(width / 3), line.length - width));
+  const end = start + width;
+  return `${start > 0 ? "…" : ""}${sliceWhole(line, start, end)}${end < line.length ? "…" : ""}`;
+}
+
+export function commonPrefix(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+/** Does not reach into the first `reserved` characters of either text. */
+export function commonSuffix(a: string, b: string, reserved: number): number {
+  const most = Math.min(a.length, b.length) - reserved;
+  let length = 0;
+  while (length < most && a[a.length - 1 - length] === b[b.length - 1 - length]) length++;
+  return length;
+}

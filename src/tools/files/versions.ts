@@ -1,0 +1,34 @@
+import { createHash } from "node:crypto";
+import type { Conversation } from "../../conversation/conversation.ts";
+
+/** Which version of each file a conversation last saw, and which conversation wrote it. */
+export class Versions {
+  readonly #seen = new WeakMap<Conversation, Map<string, string>>();
+  readonly #writers = new Map<string, string>();
+
+  noteRead(reader: Conversation, path: string, text: string): void {
+    const seen = this.#seen.get(reader) ?? new Map<string, string>();
+    this.#seen.set(reader, seen.set(path, hashOf(text)));
+  }
+
+  noteWrite(writer: Conversation, path: string, before: string | undefined, after: string): void {
+    // An edit shows its author nothing of what others changed elsewhere in the file.
+    if (before === undefined || !this.isStale(writer, path, before)) this.noteRead(writer, path, after);
+    this.#writers.set(path, writer.header.id);
+  }
+
+  /** Whether the file changed behind the conversation's back: since it read it, or at another agent's hand. */
+  isStale(conversation: Conversation, path: string, text: string): boolean {
+    const seen = this.#seen.get(conversation)?.get(path);
+    if (seen !== undefined) return seen !== hashOf(text);
+    const writer = this.#writers.get(path);
+    return writer !== undefined && writer !== conversation.header.parent;
+  }
+}
+
+/** Without a byte order mark, which a write may give but a read never returns. */
+function hashOf(text: string): string {
+  return createHash("sha256")
+    .update(text.replace(/^\uFEFF/, ""))
+    .digest("base64");
+}

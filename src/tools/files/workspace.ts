@@ -1,0 +1,155 @@
+import ignore from "ignore";
+import { existsSync, type Stats } from "node:fs";
+import { stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import type { Files } from "../../agent/files.ts";
+import type { Rights } from "../../agent/settings.ts";
+import { type ToolContext, ToolError } from "../../agent/tool.ts";
+import { refusal } from "../refusal.ts";
+import { diskFiles } from "./disk.ts";
+import { pathWithin, realPathOf, unlessMissing } from "./real-path.ts";
+import { IGNORE_FILE, isSecret } from "./special-files.ts";
+
+const LONGEST_PATH = 4096;
+
+/** A path that the rights admit. */
+export interface Place {
+  /** As the model should name it. */
+  name: string;
+  /** With links resolved, under the folder as the user opened it: the path that the editor's buffers have. */
+  absolutePath: string;
+  /** As it was asked for, and with links resolved. A rule that covers either one applies. */
+  aliases: string[];
+  kind: "file" | "folder" | "missing";
+  /** Whether an ignore file covers something at or below this place. */
+  hides(absolutePath: string, isFolder?: boolean): boolean;
+}
+
+interface Area {
+  path: string;
+  realPath: string;
+  ignored: ignore.Ignore;
+}
+
+/** Decides which files the model may reach, and what they are called. */
+export class Workspace {
+  readonly roots: string[];
+  readonly firstRoot: string;
+  readonly files: Files;
+  readonly rights: () => Rights;
+  readonly #grantedSecrets = new Set<string>();
+
+  constructor(roots: string[], files: Files, rights: () => Rights) {
+    this.roots = roots.map((root) => resolve(root));
+    const [firstRoot] = this.roots;
+    if (firstRoot === undefined) throw new RangeError("A workspace needs a folder.");
+    this.firstRoot = firstRoot;
+    this.files = files;
+    this.rights = rights;
+  }
+
+  /** Throws for what is outside the workspace, ignored, or neither a file nor a folder. */
+  async locate(path: string): Promise<Place> {
+    if (path.length > LONGEST_PATH || path.includes("\0")) throw new ToolError("Not a valid path.", "bad-arguments");
+    const asked = this.#absolute(path);
+    const [realPath, areas] = await Promise.all([realPathOf(asked), this.#areas()]);
+    const area = areas.find((candidate) => pathWithin(candidate.realPath, realPath) !== undefined);
+    if (!area) {
+      throw new ToolError(`${path} is outside the workspace. The user can add to the allowed directories.`, "denied");
+    }
+    const absolutePath = join(area.path, pathWithin(area.realPath, realPath) ?? "");
+    const stats = await stat(realPath).catch(unlessMissing);
+    const hides: Place["hides"] = (inner, isFolder) => areas.some((each) => isIgnored(each, inner, isFolder));
+    const aliases = [asked, realPath];
+    if (aliases.some((alias) => hides(alias, stats?.isDirectory()))) {
+      throw new ToolError(`${path} is excluded by ${IGNORE_FILE}.`, "denied");
+    }
+    return { name: this.namer()(absolutePath), absolutePath, aliases, kind: kindOf(stats, path), hides };
+  }
+
+  /** Without a path: every root that is not inside another. */
+  async locateOrRoots(path: string | undefined): Promise<Place[]> {
+    if (path && path !== ".") return [await this.locate(path)];
+    const isNested = (root: string): boolean => this.roots.some((other) => pathWithin(other, root));
+    return Promise.all(this.roots.filter((root) => !isNested(root)).map((root) => this.locate(root)));
+  }
+
+  /** Names files from the first root, by their own root's name where that is unambiguous, or else in full. */
+  namer(): (absolutePath: string) => string {
+    const named = this.roots.filter((root) => this.#rootNamed(basename(root)) === root);
+    return (absolutePath) => {
+      const inFirst = pathWithin(this.firstRoot, absolutePath);
+      if (inFirst !== undefined) return inFirst || ".";
+      for (const root of named) {
+        const inner = pathWithin(root, absolutePath);
+        if (inner !== undefined) return inner ? `${basename(root)}/${inner}` : basename(root);
+      }
+      return absolutePath;
+    };
+  }
+
+  /** Asks the user before a secret file is read. */
+  async unlock({ name, absolutePath, aliases, kind }: Place, ask: ToolContext["ask"]): Promise<void> {
+    if (kind !== "file" || !aliases.some(isSecret)) return;
+    if (this.rights().approvals === "all" || this.#grantedSecrets.has(absolutePath)) return;
+    const verdict = await ask({ kind: "secret", path: name });
+    if (!verdict.allow) throw refusal(`reading ${name}, which may hold secrets`, verdict.reason);
+    if (verdict.always) this.#grantedSecrets.add(absolutePath);
+  }
+
+  async read(place: Place, ask: ToolContext["ask"]): Promise<string> {
+    if (place.kind === "folder") throw new ToolError(`${place.name} is a directory. Use list_dir.`);
+    await this.unlock(place, ask);
+    const text = await this.files.read(place.absolutePath);
+    if (text === undefined) throw notFound(place);
+    return text;
+  }
+
+  #absolute(path: string): string {
+    const expanded = expandHome(path);
+    if (isAbsolute(expanded)) return resolve(expanded);
+    const [first = "", ...rest] = expanded.split(/[\\/]/);
+    const root = this.#rootNamed(first);
+    return root ? resolve(root, ...rest) : resolve(this.firstRoot, expanded);
+  }
+
+  /** An entry of the first root wins over another root of the same name. */
+  #rootNamed(name: string): string | undefined {
+    if (this.roots.length === 1 || existsSync(join(this.firstRoot, name))) return undefined;
+    return this.roots.find((root) => basename(root) === name);
+  }
+
+  /** Read anew each time, so that a change to the settings or an ignore file holds at once. */
+  #areas(): Promise<Area[]> {
+    const allowed = this.rights().allowedDirectories.filter((path) => path.trim() !== "");
+    const paths = [...this.roots, ...allowed.map((path) => resolve(this.firstRoot, expandHome(path)))];
+    return Promise.all(
+      paths.map(async (path) => ({
+        path,
+        realPath: await realPathOf(path),
+        ignored: ignore({ allowRelativePaths: true }).add((await diskFiles.read(join(path, IGNORE_FILE))) ?? ""),
+      })),
+    );
+  }
+}
+
+export function notFound({ name }: Place): ToolError {
+  return new ToolError(`${name} does not exist.`);
+}
+
+function isIgnored(area: Area, absolutePath: string, isFolder = false): boolean {
+  const inner = pathWithin(area.path, absolutePath) ?? pathWithin(area.realPath, absolutePath);
+  return inner !== undefined && inner !== "" && area.ignored.ignores(isFolder ? `${inner}/` : inner);
+}
+
+function kindOf(stats: Stats | undefined, path: string): Place["kind"] {
+  if (!stats) return "missing";
+  if (stats.isDirectory()) return "folder";
+  if (stats.isFile()) return "file";
+  throw new ToolError(`${path} is a pipe, socket or device, not a file.`);
+}
+
+function expandHome(path: string): string {
+  return /^~([\\/]|$)/.test(path) ? join(homedir(), path.slice(1)) : path;
+}

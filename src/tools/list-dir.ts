@@ -1,0 +1,74 @@
+import type { Dirent } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { type Tool, ToolError, type ToolOutput } from "../agent/tool.ts";
+import { LIMITS } from "../limits.ts";
+import { decode, globArguments, ripgrep } from "./files/ripgrep.ts";
+import { notFound, type Place, type Workspace } from "./files/workspace.ts";
+
+const schema = z.object({
+  path: z.string().optional().describe("The directory. The default is the workspace."),
+  glob: z.string().optional().describe("List the files that match this, at any depth, such as *.test.ts."),
+});
+
+export function listDirTool(workspace: Workspace, assets: string): Tool<z.infer<typeof schema>> {
+  async function find(place: Place, glob: string, signal: AbortSignal): Promise<string[]> {
+    assertFolder(place);
+    const nameOf = workspace.namer();
+    const names: string[] = [];
+    const { finished, error } = await ripgrep({
+      assets,
+      cwd: place.absolutePath,
+      args: ["--files", ...globArguments(glob)],
+      separator: "\0",
+      signal,
+      onRecord(bytes) {
+        const path = join(place.absolutePath, decode(bytes));
+        if (!place.hides(path)) names.push(nameOf(path));
+        return names.length < LIMITS.searchHits;
+      },
+    });
+    if (error) throw new ToolError(error, "bad-arguments");
+    return [...names.sort(), ...(finished ? [] : ["(stopped early; narrow the path or glob)"])];
+  }
+
+  return {
+    name: "list_dir",
+    description: "List a directory, or all files under it matching glob.",
+    schema,
+    readOnly: true,
+    async run({ path, glob }, { signal }) {
+      if (glob) {
+        const places = await workspace.locateOrRoots(path);
+        const names = await Promise.all(places.map((place) => find(place, glob, signal)));
+        return { text: names.flat().join("\n") || "No files match.", source: { kind: "list" } };
+      }
+      return listingOf(await workspace.locate(path ?? "."));
+    },
+  };
+}
+
+export async function listingOf(place: Place): Promise<ToolOutput> {
+  assertFolder(place);
+  const entries = await readdir(place.absolutePath, { withFileTypes: true });
+  const names: string[] = [];
+  for (const entry of entries.slice(0, LIMITS.searchHits)) {
+    const path = join(place.absolutePath, entry.name);
+    const isFolder = await leadsToFolder(entry, path);
+    if (!place.hides(path, isFolder)) names.push(isFolder ? `${entry.name}/` : entry.name);
+  }
+  names.sort();
+  if (entries.length > LIMITS.searchHits) names.push(`(${entries.length - LIMITS.searchHits} more; use glob)`);
+  return { text: names.join("\n") || "Empty directory.", source: { kind: "list" } };
+}
+
+async function leadsToFolder(entry: Dirent, path: string): Promise<boolean> {
+  const target = entry.isSymbolicLink() ? await stat(path).catch(() => undefined) : entry;
+  return target?.isDirectory() ?? false;
+}
+
+function assertFolder(place: Place): void {
+  if (place.kind === "missing") throw notFound(place);
+  if (place.kind === "file") throw new ToolError(`${place.name} is a file. Use read_file.`);
+}

@@ -1,0 +1,6 @@
+import { ToolError } from "../agent/tool.ts";
+
+/** What the model is told when the user says no, or is not there to say yes. */
+export function refusal(action: string, reason: string | undefined): ToolError {
+  return new ToolError(`The user did not approve ${action}.${reason ? ` Reason: ${reason}` : ""}`, "denied");
+}

@@ -1,0 +1,112 @@
+import { constants } from "node:os";
+import { z } from "zod";
+import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../agent/tool.ts";
+import type { Failure } from "../conversation/events.ts";
+import { LIMITS } from "../limits.ts";
+import type { Job } from "./commands/job.ts";
+import type { Jobs } from "./commands/jobs.ts";
+import { type Authority, permit } from "./commands/permit.ts";
+import { findShell, type Shell, syntaxHint } from "./commands/shell.ts";
+import { watch } from "./commands/watch.ts";
+
+/** Long enough for a server to say where it listens, or why it cannot. */
+const BACKGROUND_WAIT_SECONDS = 2;
+
+const schema = z.object({
+  command: z.string().describe("The command line. It runs in the workspace, with no input."),
+  timeout: z.number().optional().describe("Seconds to wait for it."),
+  background: z
+    .enum(["start", "read", "stop"])
+    .optional()
+    .describe("For a server or watcher: start it, then repeat the same command to read new output or stop it."),
+});
+
+interface Options extends Authority {
+  shell?: string;
+  commandTimeoutSeconds: number;
+}
+
+export function runCommandTool(jobs: Jobs, options: Options): Tool<z.infer<typeof schema>> {
+  return {
+    name: "run_command",
+    description: "Run a shell command (timeout in seconds; background for servers).",
+    schema,
+    readOnly: false,
+    stages: ["test"],
+    async run({ command, timeout, background }, context) {
+      assertRunnable(command);
+      const shell = findShell(options.shell);
+      const usual = background ? BACKGROUND_WAIT_SECONDS : options.commandTimeoutSeconds;
+      const seconds = timeout && timeout > 0 ? Math.min(timeout, LIMITS.commandSeconds) : usual;
+      const call = { command, shell, seconds, context };
+      if (background === "read") return look(jobs.findInBackground(command), call);
+      if (background === "stop") return stop(jobs.findInBackground(command), call);
+
+      await permit(command, shell, options, context);
+      context.signal.throwIfAborted();
+      return background ? look(jobs.startInBackground(shell, command), call) : finish(jobs.start(shell, command), call);
+    },
+  };
+}
+
+interface Call {
+  command: string;
+  shell: Shell;
+  seconds: number;
+  context: ToolContext;
+}
+
+async function finish(job: Job, call: Call): Promise<ToolOutput> {
+  const outcome = await waitFor(job, call);
+  if (outcome === "ended") return reportExit(job, call);
+  await job.stop();
+  if (outcome === "stop") return report(job, call, "Interrupted by the user, effects unknown.", "interrupted");
+  const advice = 'Raise timeout, or use background "start".';
+  return report(job, call, `Timed out after ${call.seconds} s and was stopped. ${advice}`, "timeout");
+}
+
+async function look(job: Job, call: Call): Promise<ToolOutput> {
+  const outcome = await waitFor(job, call);
+  if (outcome === "ended") return reportExit(job, call);
+  if (outcome === "stop") return stop(job, call);
+  return report(job, call, 'Running. Send the same command with background "read" or "stop".');
+}
+
+async function stop(job: Job, call: Call): Promise<ToolOutput> {
+  const hadEnded = job.exit !== undefined;
+  await job.stop();
+  return hadEnded ? reportExit(job, call) : report(job, call, "Stopped.");
+}
+
+function waitFor(job: Job, { shell, seconds, context }: Call): ReturnType<typeof watch> {
+  return watch(job, seconds, context).catch((error: Error) => {
+    throw new ToolError(`The shell ${shell.program} did not start (${error.message}). The user can choose another.`);
+  });
+}
+
+async function reportExit(job: Job, { command, shell }: Call): Promise<ToolOutput> {
+  const { code, signal } = await job.ended;
+  // As shells report it.
+  const exitCode = signal ? 128 + constants.signals[signal] : (code ?? 1);
+  const remark = signal ?? (exitCode === 0 ? undefined : syntaxHint(shell, command));
+  const status = `Exit code ${exitCode}${remark ? ` (${remark})` : ""}`;
+  return { text: textOf(job, status), source: { kind: "command", command, exitCode } };
+}
+
+function report(job: Job, { command }: Call, status: string, failure?: Failure): ToolOutput {
+  return { text: textOf(job, status), source: { kind: "command", command }, failure };
+}
+
+function textOf(job: Job, status: string): string {
+  const output = job.takeOutput();
+  return output === "" ? status : `${status}\n${output}`;
+}
+
+function assertRunnable(command: string): void {
+  if (command.trim() === "" || command.includes("\0")) {
+    throw new ToolError("command is empty or has a NUL character.", "bad-arguments");
+  }
+  if (command.length > LIMITS.commandChars) {
+    throw new ToolError(`command is over ${LIMITS.commandChars} characters. Put it in a file.`, "bad-arguments");
+  }
+}

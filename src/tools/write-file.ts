@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { type Tool, type ToolContext, ToolError } from "../agent/tool.ts";
+import type { Changer, Rewrite } from "./files/changer.ts";
+import { unseenLosses, wasRead } from "./files/evidence.ts";
+import type { Place } from "./files/workspace.ts";
+
+/** Up to this many characters, a file that was never read may be replaced without a look. */
+const SMALL_FILE = 2000;
+
+const schema = z.object({
+  path: z.string().describe("The file, relative to the workspace or absolute. Missing directories are created."),
+  content: z.string().describe("The file's whole text."),
+});
+
+export function writeFileTool(changer: Changer): Tool<z.infer<typeof schema>> {
+  function assertKnown(place: Place, before: string, after: string, { conversation, view }: ToolContext): void {
+    if (changer.versions.isStale(conversation, place.absolutePath, before)) throw changedMeanwhile(place);
+    if (before.length <= SMALL_FILE && !wasRead(view, place.name)) return;
+    const unseen = unseenLosses(view, before, after);
+    if (unseen === 0) return;
+    throw new ToolError(
+      `Refused: this would drop ${unseen} lines of ${place.name} that are not in your view. ` +
+        "Use edit_file, or read all of it first.",
+    );
+  }
+
+  return {
+    name: "write_file",
+    description: "Create or overwrite a whole file.",
+    schema,
+    readOnly: false,
+    stages: ["edit", "test"],
+    run({ path, content }, context) {
+      let planned: { before: string | undefined } | undefined;
+      const rewrite: Rewrite = (before, place) => {
+        // Unlike an edit, a whole file cannot be applied anew to what the user typed during the approval.
+        if (planned && planned.before !== before) throw changedMeanwhile(place);
+        planned = { before };
+        if (!before) return content;
+        const after = usesCrlf(before) && !content.includes("\r") ? content.replaceAll("\n", "\r\n") : content;
+        if (after !== before) assertKnown(place, before, after, context);
+        return after;
+      };
+      return changer.change(path, rewrite, context);
+    },
+  };
+}
+
+function usesCrlf(text: string): boolean {
+  return text.includes("\r\n") && !/(?<!\r)\n/.test(text);
+}
+
+function changedMeanwhile({ name }: Place): ToolError {
+  return new ToolError(`Refused: ${name} has changes that you have not seen. Read it again, or use edit_file.`);
+}
