@@ -30,7 +30,7 @@ export async function startCodeServer({ profile, vsixFiles, askForTrust = false,
   const exited = once(server, "exit");
   const kill = () => {
     try {
-      process.kill(-server.pid, "SIGKILL");
+      process.kill(-Number(server.pid), "SIGKILL");
     } catch {
       // The group has ended already.
     }

@@ -1,5 +1,5 @@
 // Opens an editor with the extension on a scratch copy of the sample project.
-import { execSync } from "node:child_process";
+import { execSync, spawn } from "node:child_process";
 import { cpSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -19,6 +19,10 @@ if (onPath("code")) {
   const profile = join(homedir(), ".cache", "tokenfold", "profile");
   const { url } = await startCodeServer({ profile, vsixFiles: [resolve("tokenfold.vsix")] });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit());
-  console.log(`\nOpen ${url}?folder=${encodeURI(folder)}`);
+  const address = `${url}?folder=${encodeURI(folder)}`;
+  const opener = onPath(process.platform === "darwin" ? "open" : "xdg-open");
+  const hasScreen = process.platform === "darwin" || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
+  if (opener && hasScreen) spawn(opener, [address], { stdio: "ignore", detached: true }).unref();
+  console.log(`\nThe editor is at ${address}`);
   console.log("It has no password, so anyone logged in to this machine can reach it. Ctrl+C stops it.");
 }

@@ -20,7 +20,7 @@ export function createServices(
   { setup, demo, reviews }: { setup: ModelSetup; demo: Demo; reviews: Reviews },
 ): Services & { checkpoints(): Checkpoints } {
   const roots = (): string[] => (demo.folder ? [demo.folder] : workspaceRoots());
-  const isScripted = (): boolean => demo.running || (demo.folder !== undefined && !mainModel(readSetting));
+  const isScripted = (): boolean => demo.folder !== undefined && (demo.running || !mainModel(readSetting));
 
   /** Every step of every run asks for these, so this is also where an untrusted workspace is stopped. */
   function settings(): Settings {

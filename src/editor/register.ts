@@ -28,6 +28,7 @@ export function registerEditor(context: vscode.ExtensionContext, core: Core, key
     chat.onDidChange(() => {
       if (chat.currentId === undefined) demo.follow(undefined);
     }),
+    services.onDidChangeSettings(() => void demo.leaveForModel(chat).catch(reportError)),
     vscode.workspace.onDidChangeWorkspaceFolders(() => reopen(chat).catch(reportError)),
   );
   demo.offer().catch(reportError);

@@ -80,6 +80,10 @@ describe("reading settings", () => {
     expect(() => parseSetting(name, value)).toThrow(message);
   });
 
+  it("explains in the editor's language", () => {
+    expect(() => parseSetting("maxSteps", "many", "zh-cn")).toThrow(/\p{Script=Han}/u);
+  });
+
   it("forgives letter case, spaces, cleared fields and ~", () => {
     const read = reader({ provider: " DeepSeek", model: "m ", baseUrl: "", allowedDirectories: ["~/a", " "] });
     const settings = settingsFor(mainModel(read)!, read);

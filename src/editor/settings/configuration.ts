@@ -9,7 +9,7 @@ export function readSetting<Name extends SettingName>(name: Name): Values[Name] 
   const configuration = vscode.workspace.getConfiguration(SECTION);
   // The manifest's scope is not enough: VS Code lets a workspace nest a value, as in `"tokenfold": { "shell": … }`.
   const value = name in USER_SETTINGS ? userValue(name) : configuration.get(name);
-  return parseSetting(name, value);
+  return parseSetting(name, value, vscode.env.language);
 }
 
 /** As the user wrote it, valid or not. */

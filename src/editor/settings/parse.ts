@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import { locales } from "zod";
 import type { ModelSettings, Settings } from "../../agent/settings.ts";
 import { type SettingName, SETTINGS, type Values } from "./schema.ts";
 
@@ -14,8 +15,9 @@ export class SettingError extends Error {
   }
 }
 
-export function parseSetting<Name extends SettingName>(name: Name, value: unknown): Values[Name] {
-  const { data, error } = SETTINGS.shape[name].safeParse(value);
+export function parseSetting<Name extends SettingName>(name: Name, value: unknown, language = "en"): Values[Name] {
+  const locale = language === "zh-cn" ? locales.zhCN() : locales.en();
+  const { data, error } = SETTINGS.shape[name].safeParse(value, { error: locale.localeError });
   const issue = error?.issues[0];
   if (issue) throw new SettingError(name, issue.path, issue.message);
   return data as Values[Name];

@@ -1,6 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { Chat } from "../chat.ts";
+import { inform } from "../report.ts";
 import { userValue } from "../settings/configuration.ts";
 import { requireTrust, workspaceRoots } from "../workspace.ts";
 import { copySample, isSampleCopy, isUntouchedCopy } from "./sample-copy.ts";
@@ -26,14 +27,28 @@ export class Demo {
   async run(chat: Chat): Promise<void> {
     requireTrust();
     if (chat.run || this.running) throw new Error(l10n.t("The agent is running. Stop it before you start the demo."));
+    const opened = await this.#openCopy();
+    const folder = opened ?? (await copySample(this.#sample));
+    await chat.startNew();
+    this.folder = folder;
     this.running = true;
     try {
-      await chat.startNew();
-      this.folder = (await this.#openCopy()) ?? (await copySample(this.#sample));
       await chat.send({ text: this.#task });
     } finally {
       this.running = false;
     }
+    if (opened || this.folder !== folder) return;
+    const message = l10n.t(
+      "The demo worked on a scratch copy in {0}. Start a new conversation for your own project.",
+      folder,
+    );
+    inform(message, { label: l10n.t("New Conversation"), run: () => chat.startNew() });
+  }
+
+  /** Whoever picks a model after the demo means it for their own project. */
+  async leaveForModel(chat: Chat): Promise<void> {
+    const isElsewhere = this.folder !== undefined && !workspaceRoots().includes(this.folder);
+    if (isElsewhere && !chat.run && userValue("model")) await chat.startNew();
   }
 
   /** Greets a window that was opened on a fresh copy, as `npm start` does. */
