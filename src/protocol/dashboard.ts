@@ -20,7 +20,7 @@ export interface Analysis {
 
 export interface Overview {
   figures: Figures;
-  /** The next request against the model's window. Absent until a model is set up. */
+  /** The next request against the model's window. Absent where that is unknown. */
   window?: { used: number; size: number };
   tokensPerMinute?: number;
   readOnly: boolean;
@@ -57,7 +57,6 @@ export interface Standing {
 export interface NextRequest {
   /** In the provider's counts. All other sizes here are in ours. */
   estimate: number;
-  contextWindow?: number;
   prefixTokens: number;
   /** Absent where the model is not known to have a cache. `share` is what a warm one would serve. */
   cache?: { warmUntil: number; share: number };

@@ -32,7 +32,7 @@ const CASES: Case[] = [
     play(run, faulty) {
       run.turn();
       run.add({ type: "user", text: "go on", tokens: 2 });
-      run.summarise(faulty ? "Read two files. Next: run tests." : GOOD_SUMMARY);
+      run.summarise(faulty ? "[Summary]\nNext: run tests.\n[Older turns]\nRead: billing/invoice.ts" : GOOD_SUMMARY);
     },
     evidence: "0 of the 5 keywords",
     fix: { kind: "edit-summary", text: expect.stringContaining(TASK) },

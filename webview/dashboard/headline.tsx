@@ -31,9 +31,15 @@ export function Headline({ overview: { figures, window, analysis } }: { overview
         >
           {(savedMoney ? formatTokens(saved.tokens) : l10n.t("{0} tokens", formatTokens(saved.tokens))) + savedMoney}
         </Tile>
-        <Tile name={l10n.t("Window in use")} value={orUnknown(window, ({ used, size }) => formatPercent(used / size))}>
-          {window && l10n.t("~{0} of {1}", formatTokens(window.used), formatTokens(window.size))}
-        </Tile>
+        {window ? (
+          <Tile name={l10n.t("Window in use")} value={formatPercent(window.used / window.size)}>
+            {l10n.t("~{0} of {1}", formatTokens(window.used), formatTokens(window.size))}
+          </Tile>
+        ) : (
+          <Tile name={l10n.t("Tool calls")} value={formatCount(figures.toolCalls)}>
+            {l10n.t("in {0} requests", formatCount(calls))}
+          </Tile>
+        )}
       </dl>
       {estimatedCalls > 0 && !analysis && (
         <p class="dash-note">

@@ -45,7 +45,9 @@ export class DashboardFeed {
 
   update({ details, readOnly, choices, analysis }: FeedOptions): void {
     const view = this.#view;
-    const window = view.setup && { used: view.measure().estimate, size: view.setup.model.contextWindow };
+    // A log does not say how large its model's window was.
+    const size = analysis ? undefined : view.setup?.model.contextWindow;
+    const window = size === undefined ? undefined : { used: view.measure().estimate, size };
     const figures = figuresOf(this.#ledger);
     const overview = { figures, window, readOnly, analysis, tokensPerMinute: choices?.tokensPerMinute };
     this.#postIfChanged({ type: "dashboard/overview", overview });

@@ -32,7 +32,6 @@ export function nextRequestOf(view: View, events: readonly Event[]): NextRequest
   });
   return {
     estimate,
-    contextWindow: model?.contextWindow,
     prefixTokens: parts.system + parts.tools,
     cache: model?.cache && { warmUntil: reused > 0 ? sentAt + model.cache.lifetimeMs : 0, share: reused / tokens },
     cost: warm && cold && { warm, cold },

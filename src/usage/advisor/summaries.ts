@@ -21,16 +21,20 @@ export function goalMissing({ events }: Facts): Advice | undefined {
   );
   if (request?.type !== "user") return undefined;
   const goal = request.text.slice(0, GOAL_CHARS).replace(/\p{Surrogate}$/u, "");
+  // Lines in brackets are ours: a heading, and after the model's words the start of our own lists of names.
+  const [heading = ""] = /^\[.*\]\n/.exec(summary) ?? [];
+  const body = summary.slice(heading.length);
+  const [written = ""] = body.toLowerCase().split(/^\[.*\]$/m, 1);
   // Words cannot be matched across languages.
-  if (HAN.test(goal) !== HAN.test(summary)) return undefined;
+  if (HAN.test(goal) !== HAN.test(written)) return undefined;
   const keywords = keywordsOf(goal);
-  const kept = keywords.filter((word) => summary.toLowerCase().includes(word)).length;
+  const kept = keywords.filter((word) => written.includes(word)).length;
   if (kept >= keywords.length * LEAST_SHARE_KEPT) return undefined;
   return {
     title: l10n.t("The summary misses the goal"),
     evidence: l10n.t("It has {0} of the {1} keywords in your request.", kept, keywords.length),
     message: request.id,
-    fix: { kind: "edit-summary", fold: fold.id, text: `${summary}\n\nGoal, in the user's words: ${goal}` },
+    fix: { kind: "edit-summary", fold: fold.id, text: `${heading}Goal, in the user's words: ${goal}\n${body}` },
   };
 }
 
