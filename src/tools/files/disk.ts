@@ -15,12 +15,12 @@ const SNIFFED_BYTES = 8000;
 /** Files as UTF-8 on disk. As in the editor, a byte order mark is no part of the text, and it stays. */
 export const diskFiles: Files = {
   async read(path) {
-    const bytes = await readBytes(path);
+    const bytes = await readTextBytes(path);
     return bytes && new TextDecoder().decode(bytes);
   },
 
   async replace(path, before, after) {
-    const bytes = await readBytes(path);
+    const bytes = await readTextBytes(path);
     if ((bytes && new TextDecoder().decode(bytes)) !== before) return false;
     if (bytes) assertUtf8(path, bytes);
     const keepsBom = bytes?.toString("utf8", 0, 3) === BOM && !after.startsWith(BOM);
@@ -43,7 +43,8 @@ function assertUtf8(path: string, bytes: Buffer): void {
   );
 }
 
-async function readBytes(path: string): Promise<Buffer | undefined> {
+/** Undefined where there is no such file. Never opens a pipe or a device, which could wait forever. */
+export async function readBytes(path: string): Promise<Buffer | undefined> {
   const stats = await stat(path).catch(unlessMissing);
   if (!stats) return undefined;
   const name = basename(path);
@@ -51,9 +52,13 @@ async function readBytes(path: string): Promise<Buffer | undefined> {
   if (stats.size > LIMITS.fileBytes) {
     throw new ToolError(`${name} is too large: ${stats.size} bytes, limit ${LIMITS.fileBytes}. Use search.`);
   }
-  const bytes = await readFile(path);
-  if (bytes.subarray(0, SNIFFED_BYTES).includes(0)) {
-    throw new ToolError(`${name} is a binary file (or UTF-16 text) of ${stats.size} bytes. Only UTF-8 text is read.`);
+  return readFile(path);
+}
+
+async function readTextBytes(path: string): Promise<Buffer | undefined> {
+  const bytes = await readBytes(path);
+  if (bytes?.subarray(0, SNIFFED_BYTES).includes(0)) {
+    throw new ToolError(`${basename(path)} is a binary file (or UTF-16) of ${bytes.length} bytes, not UTF-8 text.`);
   }
   return bytes;
 }
