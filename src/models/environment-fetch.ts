@@ -1,0 +1,36 @@
+import { Agent, type Dispatcher, fetch, ProxyAgent, type RequestInit as UndiciInit } from "undici";
+import type { Fetch } from "./endpoint.ts";
+import { isLoopback } from "./providers.ts";
+
+/** Left alone, these end a request after 300 seconds whatever the user's timeout. */
+const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
+
+/** The command line's way out: through the proxy that the usual variables name, except to this machine. */
+export function environmentFetch(env: NodeJS.ProcessEnv): Fetch {
+  const variable = (name: string): string | undefined => env[name] || env[name.toUpperCase()] || undefined;
+  const proxyFor = (url: URL): string | undefined =>
+    isLoopback(url) || isBypassed(url, variable("no_proxy") ?? "")
+      ? undefined
+      : (variable(url.protocol === "https:" ? "https_proxy" : "http_proxy") ?? variable("all_proxy"));
+
+  const dispatchers = new Map<string | undefined, Dispatcher>();
+  const send = async (url: string, init: RequestInit): Promise<Response> => {
+    const proxy = proxyFor(new URL(url));
+    const dispatcher = dispatchers.get(proxy) ?? dispatcherFor(proxy);
+    dispatchers.set(proxy, dispatcher);
+    return (await fetch(url, { ...(init as UndiciInit), dispatcher })) as Response;
+  };
+  return Object.assign(send, { proxyFor });
+}
+
+function dispatcherFor(proxy: string | undefined): Dispatcher {
+  if (!proxy) return new Agent(NO_TIMEOUTS);
+  return new ProxyAgent({ uri: proxy.includes("://") ? proxy : `http://${proxy}`, ...NO_TIMEOUTS });
+}
+
+function isBypassed({ host, hostname }: URL, list: string): boolean {
+  return list.split(/[\s,]+/).some((entry) => {
+    const suffix = entry.toLowerCase().replace(/^\*?\.?/, ".");
+    return entry === "*" || (entry !== "" && [host, hostname].some((name) => `.${name}`.endsWith(suffix)));
+  });
+}

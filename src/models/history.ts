@@ -1,0 +1,89 @@
+import type { Message, Request } from "../context/request.ts";
+import type { Json, ReplyPart } from "../conversation/content.ts";
+import type { ModelInfo } from "../conversation/measures.ts";
+
+type Reply = Extract<Message, { role: "assistant" }>;
+
+/** Stands where a provider needs a user turn and the history has none. */
+const GO_ON: Message = { role: "user", text: "Continue." };
+
+/**
+ * The request as `model` will accept it, whoever wrote its history. Each message's form depends only on those ahead
+ * of it, so a request still extends the last.
+ */
+export function acceptable(request: Request, model: ModelInfo, keepReasoning = true): Request {
+  const messages: Message[] = [];
+  const ids = new Map<string, string>();
+  const awaitsUser = (): boolean => (messages.at(-1)?.role ?? "assistant") === "assistant";
+  let foreignCalls = 0;
+
+  const counts = request.messages.map((message) => {
+    if (message.role === "assistant") {
+      const isOwn = wrote(model, message);
+      const kept = keepReasoning && isOwn && !isVoided(message, model) ? message.parts : unsigned(message.parts);
+      const parts = sendable(kept).map((part) => {
+        if (part.type !== "call") return part;
+        // Another provider's ids may repeat, or be too long or of the wrong alphabet.
+        const id = isOwn ? part.id : `c${String(foreignCalls++).padStart(8, "0")}`;
+        ids.set(part.id, id);
+        return { ...part, id, name: validName(part.name), arguments: validArguments(part.arguments) };
+      });
+      if (parts.length > 0) messages.push(...(awaitsUser() ? [GO_ON] : []), { ...message, parts });
+    } else {
+      const text = message.text.trim() === "" ? "(empty)" : message.text;
+      const link = message.role === "tool" && { callId: ids.get(message.callId) ?? "", tool: validName(message.tool) };
+      messages.push({ ...message, text, ...link });
+    }
+    return messages.length;
+  });
+  if (awaitsUser()) messages.push(GO_ON);
+  return { ...request, messages, boundaries: request.boundaries.flatMap((count) => counts[count - 1] ?? []) };
+}
+
+/** Whether this is the first request since a rewrite made signed reasoning void. */
+export function losesReasoning({ messages }: Request, model: ModelInfo): boolean {
+  const replies = messages.filter((message) => message.role === "assistant");
+  return (
+    replies.every((reply) => isVoided(reply, model)) &&
+    replies.some((reply) => wrote(model, reply) && reply.parts.some((part) => part.type === "reasoning"))
+  );
+}
+
+/** Undefined unless `text` is a JSON object. */
+export function parseObject(text: string): Record<string, Json> | undefined {
+  try {
+    const value = JSON.parse(text) as Json;
+    // Writing it again throws where it is nested too deeply to send.
+    return JSON.stringify(value).startsWith("{") ? (value as Record<string, Json>) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function wrote(model: ModelInfo, { origin }: Reply): boolean {
+  return origin.provider === model.provider && origin.model === model.id;
+}
+
+/** Claude signs its thinking over all that came before it. */
+function isVoided({ predatesRewrite }: Reply, { provider, id }: ModelInfo): boolean {
+  return predatesRewrite && (provider === "anthropic" ? !/deepseek/i.test(id) : /claude/i.test(id));
+}
+
+function unsigned(parts: ReplyPart[]): ReplyPart[] {
+  return parts.filter((part) => part.type !== "reasoning").map((part) => ({ ...part, opaque: undefined }));
+}
+
+/** Providers refuse blank text, and reasoning that nothing follows. */
+function sendable(parts: ReplyPart[]): ReplyPart[] {
+  const filled = parts.filter((part) => part.type !== "text" || part.text.trim() !== "");
+  return filled.slice(0, filled.findLastIndex((part) => part.type !== "reasoning") + 1);
+}
+
+function validName(name: string): string {
+  return name.replaceAll(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+}
+
+function validArguments(written: string): string {
+  if (written.trim() === "") return "{}";
+  return parseObject(written) ? written : JSON.stringify({ invalid_json: written });
+}

@@ -1,0 +1,97 @@
+import * as l10n from "@vscode/l10n";
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { lock } from "proper-lockfile";
+import { z } from "zod";
+import { type CallOptions, type Model, ModelError, type Output } from "../agent/model.ts";
+import { inputTokens } from "../conversation/measures.ts";
+import { parseObject } from "./history.ts";
+import { waitUntil } from "./retry.ts";
+
+const MINUTE_MS = 60_000;
+/** The retries outlast a lock that a killed process left. Losing the lock can only miscount one minute. */
+const LOCKING = {
+  realpath: false,
+  stale: 5000,
+  retries: { retries: 200, minTimeout: 10, maxTimeout: 100, randomize: true },
+  onCompromised: (): void => {},
+};
+
+const recentCalls = z.record(z.string(), z.object({ at: z.number(), tokens: z.number() })).catch({});
+type RecentCalls = z.infer<typeof recentCalls>;
+
+/** Holds calls back so that all runs that share a store stay under one model's tokens per minute. */
+export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: string): Model {
+  const { host, id } = model.info;
+  const file = join(
+    storeDir,
+    "rates",
+    `${createHash("sha256").update(`${host} ${id}`).digest("hex").slice(0, 16)}.json`,
+  );
+
+  async function reserve(call: string, options: CallOptions): Promise<void> {
+    for (;;) {
+      const until = await update(file, (calls) => {
+        const freeAt = timeOfRoom(calls, options.estimate, tokensPerMinute);
+        if (freeAt === undefined) calls[call] = { at: Date.now(), tokens: options.estimate };
+        return freeAt;
+      }).catch((error: Error) => {
+        const message = l10n.t("The rate limit cannot be recorded. Make {0} writable. ({1})", storeDir, error.message);
+        throw new ModelError("request", message);
+      });
+      if (until === undefined) return;
+      await waitUntil(until, "rate-limit", options);
+    }
+  }
+
+  /** Puts what was really used in place of the estimate. A reply is not lost over a failure to do so. */
+  async function settle(call: string, output: Output | undefined): Promise<void> {
+    await update(file, (calls) => {
+      const reserved = calls[call];
+      if (!output) delete calls[call];
+      else if (reserved && output.usage) reserved.tokens = inputTokens(output.usage) + output.usage.output;
+    }).catch(() => {});
+  }
+
+  return {
+    info: model.info,
+    async complete(request, options) {
+      const call = randomUUID();
+      await reserve(call, options);
+      try {
+        const completion = await model.complete(request, options);
+        await settle(call, completion);
+        return completion;
+      } catch (error) {
+        await settle(call, error instanceof ModelError ? error.details.partial : undefined);
+        throw error;
+      }
+    },
+  };
+}
+
+/** Undefined where there is room now. A call larger than the limit gets a minute to itself. */
+function timeOfRoom(calls: RecentCalls, tokens: number, limit: number): number | undefined {
+  let total = tokens;
+  const newestFirst = Object.values(calls).sort((a, b) => b.at - a.at);
+  const blocking = newestFirst.find((call) => (total += call.tokens) > limit);
+  return blocking && blocking.at + MINUTE_MS;
+}
+
+async function update<Result>(file: string, change: (calls: RecentCalls) => Result): Promise<Result> {
+  await mkdir(dirname(file), { recursive: true });
+  const release = await lock(file, LOCKING);
+  try {
+    const stored = recentCalls.parse(parseObject(await readFile(file, { encoding: "utf8", flag: "a+" })));
+    // An entry from the future was made before the clock was set back.
+    const calls = Object.fromEntries(
+      Object.entries(stored).filter(([, { at }]) => Math.abs(Date.now() - at) < MINUTE_MS),
+    );
+    const result = change(calls);
+    await writeFile(file, JSON.stringify(calls));
+    return result;
+  } finally {
+    await release();
+  }
+}

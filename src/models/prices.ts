@@ -1,0 +1,100 @@
+import { calcPrice, type ModelPrice, type PriceCalculation } from "@pydantic/genai-prices";
+import * as l10n from "@vscode/l10n";
+import { ModelError } from "../agent/model.ts";
+import type { ModelSettings, Provider } from "../agent/settings.ts";
+import type { ModelInfo, Prices } from "../conversation/measures.ts";
+import { endpointOf, isLoopback, PROVIDER_FACTS } from "./providers.ts";
+
+type Cache = NonNullable<ModelInfo["cache"]>;
+type Subject = Pick<ModelSettings, "provider" | "baseUrl" | "model" | "prices">;
+
+const MINUTE_MS = 60_000;
+const FREE: Prices = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, currency: "USD" };
+
+const CATALOGUE_IDS: Partial<Record<Provider, string>> = {
+  anthropic: "anthropic",
+  openai: "openai",
+  "openai-chat": "openai",
+  gemini: "google",
+  deepseek: "deepseek",
+  openrouter: "openrouter",
+};
+
+/** Most endpoints cache a prefix. Assuming so errs towards folding late, which never raises a bill by much. */
+const USUAL_CACHE: Cache = { read: 0.1, write: 1, lifetimeMs: 5 * MINUTE_MS };
+const CACHES: Partial<Record<Provider, Partial<Cache>>> = {
+  anthropic: { write: 1.25 },
+  openai: { lifetimeMs: 30 * MINUTE_MS },
+  "openai-chat": { lifetimeMs: 30 * MINUTE_MS },
+  deepseek: { read: 0.03, lifetimeMs: 120 * MINUTE_MS },
+  qwen: { read: 0.2 },
+  llamacpp: { lifetimeMs: 120 * MINUTE_MS },
+  lmstudio: { lifetimeMs: 60 * MINUTE_MS },
+};
+
+/** The bundled catalogue's entry for this model at this endpoint, as of now. */
+function entryOf(subject: Subject): PriceCalculation | undefined {
+  const byAddress = calcPrice({}, subject.model, { providerApiUrl: endpointOf(subject).href });
+  const providerId = CATALOGUE_IDS[subject.provider];
+  return byAddress ?? (providerId ? calcPrice({}, subject.model, { providerId }) : undefined) ?? undefined;
+}
+
+export function catalogueWindow(subject: Subject): number | undefined {
+  return entryOf(subject)?.model.context_window;
+}
+
+/**
+ * Prices now, for a request of `inputTokens`: some depend on its size or the time of day. The user's come first, then
+ * those that the endpoint `listed`, then the catalogue's.
+ */
+export function pricingOf(subject: Subject, listed?: Prices, inputTokens = 0): Pick<ModelInfo, "prices" | "cache"> {
+  const isFree = PROVIDER_FACTS[subject.provider].selfHosted && isLoopback(endpointOf(subject));
+  const known = isFree ? FREE : (listed ?? fromCatalogue(entryOf(subject)?.model_price, inputTokens));
+  const usual = { ...USUAL_CACHE, ...CACHES[subject.provider] };
+  const prices = overridden(known, subject.prices ?? {}, cacheOf(known, usual));
+  const cache = cacheOf(prices, usual);
+  return { prices, cache: cache.read < 1 ? cache : undefined };
+}
+
+function cacheOf(prices: Prices | undefined, usual: Cache): Cache {
+  if (!prices?.input) return usual;
+  const multiple = (price: number): number => Number((price / prices.input).toPrecision(4));
+  return { ...usual, read: multiple(prices.cacheRead), write: multiple(prices.cacheWrite) };
+}
+
+function fromCatalogue(table: ModelPrice | undefined, inputTokens: number): Prices | undefined {
+  const price = (name: string): number | undefined => {
+    const value = table?.[`${name}_mtok`];
+    if (typeof value !== "object") return value;
+    return value.tiers.findLast((tier) => inputTokens > tier.start)?.price ?? value.base;
+  };
+  const [input, output] = [price("input"), price("output")];
+  if (input === undefined || output === undefined) return undefined;
+  return {
+    input,
+    output,
+    cacheRead: price("cache_read") ?? input,
+    cacheWrite: price("cache_write") ?? input,
+    currency: "USD",
+  };
+}
+
+function overridden(known: Prices | undefined, given: Partial<Prices>, cache: Cache): Prices | undefined {
+  if ((given.input ?? given.output ?? given.cacheRead ?? given.cacheWrite) === undefined) return known;
+  const currency = given.currency?.trim().toUpperCase() || "USD";
+  // Known prices cannot fill gaps in another currency; their cache multiples can.
+  const fallback = known?.currency === currency ? known : undefined;
+  const [input, output] = [given.input ?? fallback?.input, given.output ?? fallback?.output];
+  if (input === undefined || output === undefined) {
+    throw new ModelError("request", l10n.t("The prices in {0} are incomplete. Set both input and output.", currency));
+  }
+  const unchanged = input === fallback?.input ? fallback : undefined;
+  const cacheRead = given.cacheRead ?? unchanged?.cacheRead ?? input * cache.read;
+  return {
+    input,
+    output,
+    cacheRead,
+    cacheWrite: given.cacheWrite ?? unchanged?.cacheWrite ?? input * cache.write,
+    currency,
+  };
+}

@@ -1,0 +1,131 @@
+import type { Json, ToolCall, ToolSpec } from "../conversation/content.ts";
+import { parseObject } from "./history.ts";
+
+export type TextCall = Pick<ToolCall, "name" | "arguments">;
+
+interface Found {
+  start: number;
+  end: number;
+  calls: TextCall[];
+}
+
+const WRAPPERS = /<\/?(?:function_calls|tool_calls)>|\[TOOL_CALLS\]|<\|python_tag\|>|```\w{0,8}\s{0,8}```/g;
+const NAMED_TAG = /<(function|invoke|parameter)(?:=| name=")([\w.-]{1,64})"?[^<>]{0,40}>/;
+const OPENING_TAG = new RegExp(`${NAMED_TAG.source}|<([\\w-]{1,64})>`, "g");
+
+/** Finds the tool calls that a model wrote into its text, as XML or JSON, and what is left without them. */
+export function findTextCalls(text: string, tools: ToolSpec[]): { calls: TextCall[]; rest: string } {
+  const tagged = taggedCalls(text, tools);
+  const found = tagged.length > 0 ? tagged : bareCalls(text, tools);
+  const kept = [...found, { start: text.length }].map(({ start }, at) => text.slice(found[at - 1]?.end ?? 0, start));
+  return { calls: found.flatMap(({ calls }) => calls), rest: kept.join("").replaceAll(WRAPPERS, "").trim() };
+}
+
+interface Element {
+  tag: string;
+  /** Given as `<function=name>` or `<invoke name="name">`; else the tag. */
+  name: string;
+  inner: string;
+  start: number;
+  end: number;
+}
+
+/** The outermost elements that `accept` takes. One that is never closed runs to the end. */
+function elementsOf(text: string, accept: (tag: string, start: number) => boolean): Element[] {
+  const elements: Element[] = [];
+  const opening = new RegExp(OPENING_TAG);
+  for (let match; (match = opening.exec(text));) {
+    const tag = match[1] ?? match[3] ?? "";
+    if (!accept(tag, match.index)) continue;
+    const close = text.indexOf(`</${tag}>`, opening.lastIndex);
+    const inner = text.slice(opening.lastIndex, close < 0 ? undefined : close);
+    opening.lastIndex = close < 0 ? text.length : close + tag.length + 3;
+    elements.push({ tag, name: match[2] ?? tag, inner, start: match.index, end: opening.lastIndex });
+  }
+  return elements;
+}
+
+function taggedCalls(text: string, tools: ToolSpec[]): Found[] {
+  const tags = new Set([
+    "tool_call",
+    "function_call",
+    "tool_use",
+    "function",
+    "invoke",
+    ...tools.map(({ name }) => name),
+  ]);
+  // A tag in backticks is being talked about.
+  const elements = elementsOf(text, (tag, start) => tags.has(tag) && text[start - 1] !== "`");
+  return elements
+    .map((element) => ({ ...element, calls: callsIn(element, tools) }))
+    .filter(({ calls }) => calls.length);
+}
+
+function callsIn({ tag, name, inner }: Element, tools: ToolSpec[]): TextCall[] {
+  const tool = tools.find((candidate) => candidate.name === name);
+  if (tool || tag !== name) {
+    if (inner.trimStart().startsWith("{")) return [{ name, arguments: inner.trim() }];
+    const fields = elementsOf(inner, () => true);
+    const isKnown = (field: Element): boolean => field.tag === "parameter" || typeOf(tool, field.name) !== undefined;
+    // Markup such as HTML's <search> only shares a tool's name.
+    if (inner.trim() !== "" && !fields.some(isKnown)) return [];
+    const entries = fields.map((field) => [field.name, valueOf(field.inner, typeOf(tool, field.name))]);
+    return [{ name, arguments: JSON.stringify(Object.fromEntries(entries)) }];
+  }
+  const nested = elementsOf(inner, (child) => child === "function" || child === "invoke");
+  if (nested.length > 0)
+    return nested.filter((child) => child.tag !== child.name).flatMap((child) => callsIn(child, tools));
+  const whole = jsonCalls(inner);
+  if (whole.length > 0) return whole;
+  // It is broken, or in a form of its own, but plainly a call: the model is told that its arguments are bad.
+  const named = /"name": ?"([\w.-]+)"|<(?:tool_)?name>([\w.-]+)|^\s*([\w.-]+)\s*<arg_key>/.exec(inner);
+  const args = elementsOf(inner, (child) => child === "arguments")[0]?.inner ?? inner;
+  return named ? [{ name: named[1] ?? named[2] ?? named[3] ?? "", arguments: args.trim() }] : [];
+}
+
+function typeOf(tool: ToolSpec | undefined, field: string): Json | undefined {
+  const schema = (tool?.parameters.properties as Record<string, { type?: Json }> | undefined)?.[field];
+  return schema && (schema.type ?? null);
+}
+
+function valueOf(written: string, type: Json | undefined): Json {
+  const text = written.replace(/^\r?\n/, "").replace(/\r?\n$/, "");
+  return type === "string" || type === undefined ? text : (parseObject(`{"value":${text}}`)?.value ?? text);
+}
+
+/** JSON that names an offered tool: in a fence, or from the first opening bracket to the last closing one. */
+function bareCalls(text: string, tools: ToolSpec[]): Found[] {
+  const read = (start: number, end: number): Found[] => {
+    const calls = jsonCalls(text.slice(start, end));
+    const isOffered = calls.length > 0 && calls.every((call) => tools.some(({ name }) => name === call.name));
+    return isOffered && text[start - 1] !== "`" ? [{ start, end, calls }] : [];
+  };
+  const first = text.search(/\[?\s{0,8}\{/);
+  const whole = first < 0 ? [] : read(first, Math.max(text.lastIndexOf("}"), text.lastIndexOf("]")) + 1);
+  if (whole.length > 0) return whole;
+  const fences = [...text.matchAll(/^```.*$/gm)];
+  const fenced = fences.flatMap((fence, at) => {
+    const close = at % 2 === 0 ? fences[at + 1] : undefined;
+    return close ? read(fence.index + fence[0].length, close.index) : [];
+  });
+  return fenced.length > 0
+    ? fenced
+    : [...text.matchAll(/^\{.*$/gm)].flatMap((m) => read(m.index, m.index + m[0].length));
+}
+
+function jsonCalls(text: string): TextCall[] {
+  const value = parseObject(`{"value":${text}}`)?.value;
+  return [fieldsOf(value).tool_calls ?? value].flat().flatMap((item) => {
+    const outer = fieldsOf(item);
+    const call = { ...outer, ...fieldsOf(outer.function) };
+    const name = call.name ?? call.tool;
+    const args = call.arguments ?? call.parameters ?? call.args ?? call.input;
+    // With a description it is a tool's definition.
+    if (typeof name !== "string" || args === undefined || "description" in call) return [];
+    return [{ name, arguments: typeof args === "string" ? args : JSON.stringify(args) }];
+  });
+}
+
+function fieldsOf(value: Json | undefined): Record<string, Json | undefined> {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? value : {};
+}

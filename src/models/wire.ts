@@ -1,0 +1,75 @@
+import * as l10n from "@vscode/l10n";
+import { randomBytes } from "node:crypto";
+import { type CallOptions, type Completion, ModelError } from "../agent/model.ts";
+import type { ModelSettings } from "../agent/settings.ts";
+import type { Request } from "../context/request.ts";
+import type { Opaque, ReplyPart, ToolCall } from "../conversation/content.ts";
+import type { ModelInfo, Usage } from "../conversation/measures.ts";
+import { LIMITS } from "../limits.ts";
+import type { Endpoint } from "./endpoint.ts";
+
+export interface Connection {
+  endpoint: Endpoint;
+  settings: ModelSettings;
+  info: ModelInfo;
+}
+
+/** One protocol: it sends a request and streams the answer into `reply`. */
+export type Wire = (request: Request, reply: ReplyDraft, options: CallOptions) => Promise<void>;
+
+type Passage = Exclude<ReplyPart, ToolCall>;
+
+/** A reply as it streams in. */
+export class ReplyDraft {
+  readonly parts: ReplyPart[] = [];
+  /** The provider has begun to answer, and so may bill. */
+  begun = false;
+  usage?: Usage;
+  billed?: number;
+  /** Unset until the provider says that the reply has ended. */
+  finish?: Completion["finish"];
+  readonly #passages = new Map<string, Passage>();
+  readonly #onProgress: CallOptions["onProgress"];
+  #size = 0;
+
+  constructor(onProgress: CallOptions["onProgress"]) {
+    this.#onProgress = onProgress;
+  }
+
+  /** Adds to the passage that `id` names, which begins where it is first written to. */
+  write(type: Passage["type"], id: string, delta: string, opaque?: Opaque): void {
+    let passage = this.#passages.get(type + id);
+    if (!passage) {
+      passage = { type, text: "" };
+      this.#passages.set(type + id, passage);
+      this.parts.push(passage);
+    }
+    passage.text += delta;
+    for (const [provider, fields] of Object.entries(opaque ?? {})) {
+      const given = Object.entries(fields).filter(([, value]) => value !== null && value !== undefined);
+      const merged = { ...passage.opaque?.[provider], ...Object.fromEntries(given) };
+      if (given.length > 0) passage.opaque = { ...passage.opaque, [provider]: merged };
+    }
+    this.grow(delta);
+    if (delta) this.#onProgress({ type, delta });
+  }
+
+  /** Some servers give no id, or the same one twice. */
+  call(call: Omit<ToolCall, "type">): void {
+    const isTaken = this.parts.some((part) => part.type === "call" && part.id === call.id);
+    this.parts.push({ type: "call", ...call, id: call.id && !isTaken ? call.id : newCallId() });
+  }
+
+  /** Refuses a stream that does not end. */
+  grow(delta: string): void {
+    this.#size += delta.length;
+    if (this.#size > LIMITS.outputBytes) {
+      throw new ModelError("request", l10n.t("The model's reply does not end. Set a limit on its output."));
+    }
+  }
+}
+
+/** Nine letters and digits suit the strictest provider. */
+export function newCallId(): string {
+  return `c${randomBytes(4).toString("hex")}`;
+}

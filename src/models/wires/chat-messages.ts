@@ -1,0 +1,67 @@
+import type { Message, Request } from "../../context/request.ts";
+import { callsOf, type Json, type ReplyPart, textOf } from "../../conversation/content.ts";
+import { breakpointsOf } from "../breakpoints.ts";
+
+type Fields = { [key: string]: Json | undefined };
+type Part = Fields & { type: string; text?: string };
+interface ChatMessage {
+  role: string;
+  content: Part[];
+  rest?: Fields;
+}
+
+export interface MessageRules {
+  /** What marks a part as the end of a prefix to cache, where the endpoint takes such marks. */
+  cacheMark?: Fields;
+  /** Every assistant turn must have `reasoning_content`, even if it is empty. */
+  demandsReasoning?: boolean;
+}
+
+/** A request's `messages` for Chat Completions. */
+export function chatMessages(request: Request, { cacheMark, demandsReasoning }: MessageRules): Fields[] {
+  const marked = breakpointsOf(request);
+  const system = { type: "text", text: request.system, ...cacheMark };
+  const messages: ChatMessage[] = request.system ? [{ role: "system", content: [system] }] : [];
+  for (const [at, message] of request.messages.entries()) {
+    const next = convert(message, demandsReasoning);
+    if (marked.has(at)) Object.assign(next.content.at(-1) ?? {}, cacheMark);
+    const last = messages.at(-1);
+    // Many chat templates insist that roles alternate.
+    if (last?.role === "user" && next.role === "user") last.content.push(...next.content);
+    else messages.push(next);
+  }
+  return messages.map(({ role, content, rest }) => {
+    // Not every server takes text in parts.
+    const isPlain = role === "assistant" || (!cacheMark && content.every((part) => part.type === "text"));
+    return { role, content: isPlain ? content.map((part) => part.text).join("\n\n") : (content as Json), ...rest };
+  });
+}
+
+function convert(message: Message, demandsReasoning = false): ChatMessage {
+  const text = { type: "text", text: message.role === "assistant" ? textOf(message.parts) : message.text };
+  if (message.role === "tool") return { role: "tool", content: [text], rest: { tool_call_id: message.callId } };
+  if (message.role === "user") {
+    const url = message.image && `data:${message.image.mediaType};base64,${message.image.base64}`;
+    return { role: "user", content: url ? [{ type: "image_url", image_url: { url } }, text] : [text] };
+  }
+  const calls = callsOf(message.parts).map(({ id, name, arguments: written, opaque }): Json => {
+    const signature = opaque?.chat?.thoughtSignature;
+    const signed = signature ? { extra_content: { google: { thought_signature: signature } } } : undefined;
+    return { id, type: "function", function: { name, arguments: written }, ...signed };
+  });
+  const rest = {
+    reasoning_content: demandsReasoning ? "" : undefined,
+    ...reasoningFields(message.parts),
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+  return { role: "assistant", content: [text], rest };
+}
+
+/** Reasoning goes back in the field that it came in. */
+function reasoningFields(parts: ReplyPart[]): Fields {
+  const reasoning = parts.find((part) => part.type === "reasoning");
+  if (!reasoning) return {};
+  const { details, field } = reasoning.opaque?.chat ?? {};
+  if (details) return { reasoning_details: details };
+  return { [typeof field === "string" ? field : "reasoning_content"]: textOf(parts, "reasoning") };
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import type { Usage } from "../../conversation/measures.ts";
+
+/** A missing or senseless count is read as none. */
+export const count = z.number().nonnegative().catch(0);
+
+const chatUsage = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  total_tokens: count,
+  prompt_tokens_details: z
+    .object({ cached_tokens: count, cache_write_tokens: count, cache_creation_input_tokens: count })
+    .nullish(),
+  prompt_cache_hit_tokens: count,
+  cached_tokens: count,
+  // Gateways pass on Anthropic's names.
+  input_tokens: count,
+  output_tokens: count,
+  cache_read_input_tokens: count,
+  cache_creation_input_tokens: count,
+});
+
+/** Any dialect's `usage` in four buckets. Undefined where it holds no count of the input. */
+export function readChatUsage(raw: unknown): Usage | undefined {
+  const { data: usage } = chatUsage.safeParse(raw);
+  if (!usage) return undefined;
+  const details = usage.prompt_tokens_details;
+  const cacheRead =
+    details?.cached_tokens || usage.prompt_cache_hit_tokens || usage.cached_tokens || usage.cache_read_input_tokens;
+  const cacheWrite =
+    details?.cache_write_tokens || details?.cache_creation_input_tokens || usage.cache_creation_input_tokens;
+  const cached = cacheRead + cacheWrite;
+  const prompt = usage.prompt_tokens || usage.input_tokens;
+  const written = usage.completion_tokens || usage.output_tokens;
+  if (prompt + cached === 0) return undefined;
+
+  const isCacheOutside = usage.prompt_tokens < cached || usage.total_tokens === prompt + cached + written;
+  const input = isCacheOutside ? prompt : prompt - cached;
+  // Some count reasoning in the total only.
+  return { input, cacheRead, cacheWrite, output: Math.max(written, usage.total_tokens - input - cached) };
+}

@@ -1,0 +1,72 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import type { CallOptions, CallProgress, Model, ModelError } from "../../src/agent/model.ts";
+import type { ModelSettings } from "../../src/agent/settings.ts";
+import type { Message, Request } from "../../src/context/request.ts";
+import { type Access, connectModel } from "../../src/models/connect.ts";
+
+export const READ_FILE = {
+  name: "read_file",
+  description: "Reads a file.",
+  parameters: {
+    type: "object",
+    properties: { path: { type: "string" }, limit: { type: "integer" } },
+    required: ["path"],
+  },
+};
+
+export function scratch(): string {
+  const dir = mkdtempSync(join(tmpdir(), "tokenfold-models-"));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+/** Closes the server when the test ends. */
+export async function kept<Server extends { close(): Promise<void> }>(starting: Promise<Server>): Promise<Server> {
+  const server = await starting;
+  onTestFinished(() => server.close());
+  return server;
+}
+
+export function connect(
+  baseUrl: string,
+  settings: Partial<ModelSettings> = {},
+  access: Access & { storeDir?: string } = {},
+) {
+  const all: ModelSettings = {
+    provider: "openai-compatible",
+    model: "mock",
+    contextWindow: 100_000,
+    baseUrl,
+    ...settings,
+  };
+  return connectModel(all, { storeDir: scratch(), ...access });
+}
+
+export function requestOf(...messages: (Message | string)[]): Request {
+  return {
+    system: "Be brief.",
+    tools: [READ_FILE],
+    messages: messages.map((message) => (typeof message === "string" ? { role: "user", text: message } : message)),
+    boundaries: [messages.length],
+  };
+}
+
+export async function ask(model: Model, request = requestOf("hi"), options: Partial<CallOptions> = {}) {
+  const progress: CallProgress[] = [];
+  const onProgress = (event: CallProgress) => {
+    progress.push(event);
+    options.onProgress?.(event);
+  };
+  const defaults = { signal: new AbortController().signal, cacheKey: "run-1", estimate: 100 };
+  return { ...(await model.complete(request, { ...defaults, ...options, onProgress })), progress };
+}
+
+export function failureOf(call: Promise<unknown>): Promise<ModelError> {
+  return call.then(
+    () => Promise.reject(new Error("The call succeeded.")),
+    (error: ModelError) => error,
+  );
+}
