@@ -73,6 +73,14 @@ async function endpointFor(
 
 async function wireFor(connection: Connection): Promise<Wire> {
   switch (connection.settings.provider) {
+    case "anthropic":
+      return (await import("./wires/anthropic.ts")).anthropicWire(connection);
+    case "openai":
+      return (await import("./wires/responses.ts")).responsesWire(connection);
+    case "gemini":
+      return (await import("./wires/gemini.ts")).geminiWire(connection);
+    case "ollama":
+      return (await import("./wires/ollama.ts")).ollamaWire(connection);
     default:
       return (await import("./wires/chat.ts")).chatWire(connection);
   }

@@ -25,7 +25,6 @@ export async function streamSdk(
 ): Promise<void> {
   const { stream } = await model.doStream({
     ...call,
-    // Strict schemas would make every optional argument required.
     tools: tools.map(({ parameters, ...tool }) => ({ type: "function", ...tool, inputSchema: parameters })),
     includeRawChunks: true,
   });

@@ -1,0 +1,156 @@
+import * as vscode from "vscode";
+import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model.ts";
+import type { ModelSettings } from "../agent/settings.ts";
+import type { Message, Request } from "../context/request.ts";
+import type { ReplyPart } from "../conversation/content.ts";
+import type { Usage } from "../conversation/measures.ts";
+
+type Turn = vscode.LanguageModelChatMessage;
+type TurnPart = Turn["content"][number];
+
+/** The API has no say in caching, but the services behind it do cache. */
+const CACHE = { read: 0.1, write: 1, lifetimeMs: 5 * 60_000 };
+/** `maxInputTokens` already leaves room for the reply. */
+const REPLY_TOKENS = 4096;
+
+export async function listEditorModels(): Promise<{ id: string; name: string; contextWindow: number }[]> {
+  const models = await vscode.lm.selectChatModels();
+  return models.map((model) => ({ id: idOf(model), name: model.name, contextWindow: windowOf(model) }));
+}
+
+/** One of the models that other extensions give the editor, such as Copilot's. It makes one attempt per call. */
+export async function connectEditorModel(settings: ModelSettings): Promise<Model> {
+  const offered = await vscode.lm.selectChatModels();
+  const model = offered.find((candidate) => [idOf(candidate), candidate.id].includes(settings.model));
+  if (!model) throw notFound(settings.model);
+  const contextWindow = Math.min(windowOf(model), settings.contextWindow ?? Infinity);
+  const maxOutput = Math.min(REPLY_TOKENS, contextWindow >> 3);
+  const host = `VS Code (${model.vendor})`;
+  return {
+    info: { provider: settings.provider, id: settings.model, host, contextWindow, maxOutput, cache: CACHE },
+    complete: (request, options) => complete(model, request, options),
+  };
+}
+
+function idOf(model: vscode.LanguageModelChat): string {
+  return `${model.vendor}/${model.id}`;
+}
+
+function windowOf({ maxInputTokens }: vscode.LanguageModelChat): number {
+  return maxInputTokens + Math.min(REPLY_TOKENS, maxInputTokens >> 3);
+}
+
+async function complete(model: vscode.LanguageModelChat, request: Request, options: CallOptions): Promise<Completion> {
+  const { signal } = options;
+  const cancellation = new vscode.CancellationTokenSource();
+  const output: Completion = { parts: [], finish: "complete" };
+  let cancel = (): void => {};
+  // Stop must work even on a provider that ignores the token.
+  const stopped = new Promise<never>((_, reject) => {
+    cancel = () => {
+      cancellation.cancel();
+      reject(new vscode.CancellationError());
+    };
+  });
+  signal.addEventListener("abort", cancel);
+
+  async function stream(): Promise<void> {
+    signal.throwIfAborted();
+    const tools = request.tools.map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters }));
+    const justification = vscode.l10n.t("Tokenfold sends your task and the files that it reads to this model.");
+    const response = await model.sendRequest(turnsOf(request), { tools, justification }, cancellation.token);
+    for await (const part of response.stream) {
+      signal.throwIfAborted();
+      if (part instanceof vscode.LanguageModelTextPart) {
+        const last = output.parts.at(-1);
+        if (last?.type === "text") last.text += part.value;
+        else output.parts.push({ type: "text", text: part.value });
+        options.onProgress({ type: "text", delta: part.value });
+      } else if (part instanceof vscode.LanguageModelToolCallPart) {
+        output.parts.push({ type: "call", id: part.callId, name: part.name, arguments: JSON.stringify(part.input) });
+      } else if (part instanceof vscode.LanguageModelDataPart && part.mimeType === "usage") {
+        output.usage = usageIn(part.data);
+      }
+    }
+  }
+
+  try {
+    await Promise.race([stream(), stopped]);
+    return output;
+  } catch (error) {
+    const { kind, message } = signal.aborted
+      ? new ModelError("aborted", vscode.l10n.t("Stopped."))
+      : explain(error, model);
+    throw new ModelError(kind, message, { partial: signal.aborted || output.parts.length > 0 ? output : undefined });
+  } finally {
+    signal.removeEventListener("abort", cancel);
+    cancellation.dispose();
+  }
+}
+
+/** The API has no system role, and takes results as parts of a user turn. */
+function turnsOf({ system, messages }: Request): Turn[] {
+  const { User, Assistant } = vscode.LanguageModelChatMessageRole;
+  const turns = system ? [vscode.LanguageModelChatMessage.User(system)] : [];
+  for (const [at, message] of messages.entries()) {
+    const parts = partsOf(message);
+    const last = turns.at(-1);
+    if (last && message.role === "tool" && messages[at - 1]?.role === "tool")
+      last.content = [...last.content, ...parts];
+    else turns.push(new vscode.LanguageModelChatMessage(message.role === "assistant" ? Assistant : User, parts));
+  }
+  return turns;
+}
+
+function partsOf(message: Message): TurnPart[] {
+  if (message.role === "assistant") return message.parts.flatMap(replyPartOf);
+  const text = new vscode.LanguageModelTextPart(message.text);
+  if (message.role === "tool") return [new vscode.LanguageModelToolResultPart(message.callId, [text])];
+  const { image } = message;
+  return image
+    ? [vscode.LanguageModelDataPart.image(Buffer.from(image.base64, "base64"), image.mediaType), text]
+    : [text];
+}
+
+function replyPartOf(part: ReplyPart): TurnPart[] {
+  if (part.type !== "call") return part.type === "text" ? [new vscode.LanguageModelTextPart(part.text)] : [];
+  return [new vscode.LanguageModelToolCallPart(part.id, part.name, JSON.parse(part.arguments) as object)];
+}
+
+/** Newer builds of Copilot report usage in OpenAI's shape. */
+function usageIn(data: Uint8Array): Usage | undefined {
+  const usage = JSON.parse(new TextDecoder().decode(data)) as {
+    prompt_tokens?: number;
+    completion_tokens?: number;
+    prompt_tokens_details?: { cached_tokens?: number };
+  };
+  if (!usage.prompt_tokens) return undefined;
+  const cacheRead = usage.prompt_tokens_details?.cached_tokens ?? 0;
+  return { input: usage.prompt_tokens - cacheRead, cacheRead, cacheWrite: 0, output: usage.completion_tokens ?? 0 };
+}
+
+function notFound(id: string): ModelError {
+  const message = vscode.l10n.t("VS Code offers no model named {0}. Sign in to its provider, or select another.", id);
+  return new ModelError("request", message);
+}
+
+/** The API has codes for only three faults; the rest are told apart by their words. */
+function explain(error: unknown, model: vscode.LanguageModelChat): ModelError {
+  const { code, message } = error as vscode.LanguageModelError;
+  if (code === "NotFound") return notFound(idOf(model));
+  if (code === "NoPermissions") {
+    const text = vscode.l10n.t(
+      "Tokenfold may not use {0}. Allow it under Accounts, Manage Language Model Access.",
+      model.name,
+    );
+    return new ModelError("auth", text);
+  }
+  const text = vscode.l10n.t(
+    "{0} did not answer. Check its provider, or select another model. ({1})",
+    model.name,
+    message,
+  );
+  if (code === "Blocked" || /quota/i.test(message)) return new ModelError("billing", text);
+  if (/rate.?limit/i.test(message)) return new ModelError("rate-limit", text);
+  return new ModelError(/token limit|too long|context (length|window)/i.test(message) ? "overflow" : "request", text);
+}

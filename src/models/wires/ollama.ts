@@ -1,0 +1,76 @@
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { z } from "zod";
+import type { Message } from "../../context/request.ts";
+import { callsOf, textOf } from "../../conversation/content.ts";
+import { parseObject } from "../history.ts";
+import type { Connection, ReplyDraft, Wire } from "../wire.ts";
+import { count } from "./chat-usage.ts";
+
+const toolCall = z.object({
+  id: z.string().default(""),
+  function: z.object({ name: z.string(), arguments: z.json() }),
+});
+const chunk = z.object({
+  message: z
+    .object({ content: z.string().nullish(), thinking: z.string().nullish(), tool_calls: z.array(toolCall).nullish() })
+    .nullish(),
+  done: z.boolean(),
+  done_reason: z.string().optional(),
+  prompt_eval_count: count,
+  prompt_eval_cached_count: count,
+  eval_count: count,
+});
+
+/** Ollama's own route: only there can the window be set and silent truncation be turned off. */
+export function ollamaWire({ endpoint, settings, info }: Connection): Wire {
+  return async ({ system, tools, messages }, reply, { signal }) => {
+    const body = {
+      model: settings.model,
+      messages: [...(system ? [{ role: "system", content: system }] : []), ...messages.map(convert)],
+      tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
+      stream: true,
+      truncate: false,
+      shift: false,
+      options: { num_ctx: info.contextWindow, num_predict: settings.maxOutput },
+    };
+    const headers = { "content-type": "application/json", ...endpoint.bearer };
+    const init = { method: "POST", headers, body: JSON.stringify(body), signal };
+    const response = await endpoint.fetch(`${endpoint.base}/api/chat`, init);
+    reply.begun = true;
+    const input = Readable.from(response.body ?? []);
+    try {
+      for await (const line of createInterface({ input })) {
+        const event = parseObject(line);
+        if (event?.error) throw endpoint.refused({ body: line });
+        const { data } = chunk.safeParse(event);
+        if (data) take(data, reply);
+      }
+    } finally {
+      input.destroy();
+    }
+  };
+}
+
+function take({ message, done, ...end }: z.infer<typeof chunk>, reply: ReplyDraft): void {
+  if (message?.thinking) reply.write("reasoning", "", message.thinking);
+  if (message?.content) reply.write("text", "", message.content);
+  for (const { id, function: call } of message?.tool_calls ?? []) {
+    reply.call({ id, name: call.name, arguments: JSON.stringify(call.arguments) });
+  }
+  if (!done) return;
+  reply.finish = end.done_reason === "length" ? "length" : "complete";
+  const { prompt_eval_count: prompt, prompt_eval_cached_count: cacheRead, eval_count: output } = end;
+  if (prompt > 0) reply.usage = { input: prompt - cacheRead, cacheRead, cacheWrite: 0, output };
+}
+
+function convert(message: Message): object {
+  const { role } = message;
+  if (role === "user") return { role, content: message.text, images: message.image && [message.image.base64] };
+  if (role === "tool") return { role, content: message.text, tool_name: message.tool, tool_call_id: message.callId };
+  const calls = callsOf(message.parts).map(({ id, name, arguments: written }) => ({
+    id,
+    function: { name, arguments: parseObject(written) },
+  }));
+  return { role, content: textOf(message.parts), thinking: textOf(message.parts, "reasoning"), tool_calls: calls };
+}

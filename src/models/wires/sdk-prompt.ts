@@ -1,0 +1,40 @@
+import type { LanguageModelV3Message, LanguageModelV3Prompt, SharedV3ProviderOptions } from "@ai-sdk/provider";
+import type { Message, Request } from "../../context/request.ts";
+import { breakpointsOf } from "../breakpoints.ts";
+import { parseObject } from "../history.ts";
+
+/** A request as the AI SDK takes it. `cacheMark` goes on the system prompt and on each breakpoint. */
+export function sdkPrompt(request: Request, cacheMark?: SharedV3ProviderOptions): LanguageModelV3Prompt {
+  const marked = breakpointsOf(request);
+  const prompt: LanguageModelV3Prompt = [];
+  if (request.system) prompt.push({ role: "system", content: request.system, providerOptions: cacheMark });
+  for (const [at, message] of request.messages.entries()) {
+    const next = convert(message, marked.has(at) ? cacheMark : undefined);
+    const last = prompt.at(-1);
+    // Gemini wants all the results of one reply in one turn.
+    if (last?.role === "tool" && next.role === "tool") last.content.push(...next.content);
+    else if (last?.role === "user" && next.role === "user") last.content.push(...next.content);
+    else prompt.push(next);
+  }
+  return prompt;
+}
+
+function convert(message: Message, providerOptions?: SharedV3ProviderOptions): LanguageModelV3Message {
+  if (message.role === "user") {
+    const { image, text } = message;
+    const images = image ? [{ type: "file", mediaType: image.mediaType, data: image.base64 } as const] : [];
+    return { role: "user", content: [...images, { type: "text", text, providerOptions }] };
+  }
+  if (message.role === "tool") {
+    const { callId: toolCallId, tool: toolName, text: value } = message;
+    const output = { type: message.failed ? "error-text" : "text", value } as const;
+    return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output, providerOptions }] };
+  }
+  const content = message.parts.map((part) => {
+    const signed = { providerOptions: part.opaque };
+    if (part.type !== "call") return { type: part.type, text: part.text, ...signed };
+    const input = parseObject(part.arguments);
+    return { type: "tool-call" as const, toolCallId: part.id, toolName: part.name, input, ...signed };
+  });
+  return { role: "assistant", content };
+}
