@@ -1,0 +1,61 @@
+import type { Pipeline } from "../context/pipeline.ts";
+import type { Shaper } from "../context/shaper.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { ModeEvent } from "../conversation/events.ts";
+import type { Store } from "../conversation/store.ts";
+import type { Approval, Verdict } from "./approval.ts";
+import type { Budget } from "./budget.ts";
+import type { Checkpoints } from "./checkpoints.ts";
+import type { LiveUpdate } from "./live.ts";
+import type { Models } from "./models.ts";
+import type { Settings } from "./settings.ts";
+import type { Tool } from "./tool.ts";
+import type { Toolbox } from "./toolbox.ts";
+import type { Turnstile } from "./waiting.ts";
+
+export type Mode = ModeEvent["mode"];
+
+/** All that a session needs from outside. */
+export interface Environment {
+  /** Read anew at each step. Throws, with the cause and the fix, where they are not usable. */
+  settings: () => Settings;
+  store: Store;
+  shaper: Shaper;
+  models: Models;
+  toolbox(): Toolbox;
+  checkpoints?: Checkpoints;
+  ask: (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
+  stopBackground(): Promise<void>;
+  /** Closes the connections that tools have left open. */
+  dispose(): Promise<void>;
+}
+
+/** What the main agent shares with its sub-agents, from a user's message to the stop. */
+export interface Run {
+  environment: Environment;
+  /** The main agent's. */
+  conversation: Conversation;
+  signal: AbortSignal;
+  budget: Budget;
+  /** AGENTS.md as it was at the start, so that an edit to it cannot move the prefix in mid-run. */
+  rules(): Promise<string>;
+  mode(): Mode;
+  /** Refuses as soon as the run is stopped. */
+  ask: (approval: Approval) => Promise<Verdict>;
+}
+
+/** One context that the loop drives: the user's conversation, or a sub-agent's. */
+export interface Agent {
+  run: Run;
+  pipeline: Pipeline;
+  /** Each step holds it, so that a fold on demand falls between two steps. */
+  turnstile: Turnstile;
+  /** Of every call in the log. */
+  callIds: Set<string>;
+  tools(): Tool[];
+  /** Logs the messages that came in since the last step. */
+  catchUp(): Promise<void>;
+  /** Comes before and after calls that may change files, which tells the agent's changes from the user's. */
+  checkpoint?(): Promise<void>;
+  emit(update: LiveUpdate): void;
+}

@@ -1,0 +1,69 @@
+import type { Request } from "../context/request.ts";
+import type { SpendEvent } from "../conversation/events.ts";
+import type { Charge } from "../conversation/measures.ts";
+import type { Agent } from "./agent.ts";
+import type { LiveUpdate } from "./live.ts";
+import { type CallProgress, type Completion, type Model, ModelError, type Output } from "./model.ts";
+
+export interface ModelCall {
+  model: Model;
+  request: Request;
+  estimate: number;
+  /** Where the streamed text and the waits are shown. */
+  show(update: LiveUpdate): void;
+}
+
+/** Calls the model and logs the attempts that were retried. Logging the last one is left to the caller. */
+export async function attempt(agent: Agent, call: ModelCall): Promise<Completion | ModelError> {
+  const { signal, conversation: root } = agent.run;
+  const { conversation } = agent.pipeline;
+  const failed: Output[] = [];
+  const onProgress = (progress: CallProgress): void => {
+    if (progress.type === "notice") conversation.append(progress);
+    else if (progress.type !== "attempt-failed") call.show(progress);
+    else {
+      const { kind, message, details } = progress.error;
+      if (details.partial) failed.push(details.partial);
+      conversation.append({ type: "notice", kind: kind === "rate-limit" ? kind : "retry", text: message });
+      call.show({ type: "discard" });
+    }
+  };
+  try {
+    const options = { signal, cacheKey: root.header.id, estimate: call.estimate, onProgress };
+    return await call.model.complete(call.request, options);
+  } catch (error) {
+    if (error instanceof ModelError) return error;
+    throw error;
+  } finally {
+    for (const output of failed) await logSpend(agent, call, "failed", output);
+  }
+}
+
+/** Logs what a call that ended in an error may be billed for. */
+export async function logFailure(agent: Agent, call: ModelCall, { kind, details }: ModelError): Promise<void> {
+  if (details.partial) await logSpend(agent, call, kind === "aborted" ? "cancelled" : "failed", details.partial);
+}
+
+export async function logSpend(
+  agent: Agent,
+  call: ModelCall,
+  source: SpendEvent["source"],
+  output: Output,
+): Promise<void> {
+  agent.pipeline.conversation.append({ type: "spend", source, charge: await chargeFor(agent, call, output) });
+}
+
+export async function chargeFor({ pipeline }: Agent, { model, estimate }: ModelCall, output: Output): Promise<Charge> {
+  return {
+    model: model.info.id,
+    usage: output.usage ?? {
+      input: estimate,
+      cacheRead: 0,
+      cacheWrite: 0,
+      output: await pipeline.countParts(output.parts),
+    },
+    estimated: !output.usage,
+    prices: output.prices ?? model.info.prices,
+    billed: output.billed,
+  };
+}

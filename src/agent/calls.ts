@@ -1,0 +1,100 @@
+import { callsOf, type ToolCall } from "../conversation/content.ts";
+import type { ReplyEvent } from "../conversation/events.ts";
+import { LIMITS } from "../limits.ts";
+import type { Agent } from "./agent.ts";
+import { argumentsFor } from "./arguments.ts";
+import { messageOf } from "./stops.ts";
+import { type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
+
+const SHOWN_NAME_CHARS = 80;
+
+interface Job {
+  call: ToolCall;
+  tool?: Tool;
+  /** Why the call must not run, whatever it is. */
+  obstacle?: ToolError;
+}
+
+/** Answers each of a reply's calls, in their order. Neighbours that only read run side by side. */
+export async function answerCalls(agent: Agent, reply: ReplyEvent, tools: readonly Tool[]): Promise<void> {
+  const jobs = callsOf(reply.parts).map((call, index): Job => ({
+    call,
+    tool: tools.find((tool) => tool.name === call.name),
+    obstacle: obstacleTo(reply, index),
+  }));
+  const mayChange = jobs.some(mayChangeFiles);
+  if (mayChange) await agent.checkpoint?.();
+  for (const batch of batchesOf(jobs)) {
+    const started = batch.map((job) => ({ call: job.call, output: outputOf(agent, job, tools) }));
+    for (const { call, output } of started) {
+      await agent.pipeline.addResult({ callId: call.id, tool: call.name, ...(await output) });
+    }
+  }
+  if (mayChange) await agent.checkpoint?.();
+}
+
+function toolContext(agent: Agent, callId: string): ToolContext {
+  const { run, pipeline } = agent;
+  return {
+    signal: run.signal,
+    conversation: pipeline.conversation,
+    view: pipeline.view,
+    ask: run.ask,
+    onOutput: (chunk) => agent.emit({ type: "tool-output", callId, chunk }),
+  };
+}
+
+function obstacleTo({ finish }: ReplyEvent, index: number): ToolError | undefined {
+  if (finish === "length") return new ToolError("Not run: your reply was cut at the output limit. Send less at once.");
+  if (finish !== "complete") return new ToolError("Not run: your reply did not finish.");
+  if (index >= LIMITS.callsPerReply) return new ToolError(`Not run: at most ${LIMITS.callsPerReply} calls in a reply.`);
+  return undefined;
+}
+
+function mayChangeFiles({ tool, obstacle }: Job): boolean {
+  return tool !== undefined && !tool.readOnly && !obstacle;
+}
+
+function batchesOf(jobs: Job[]): Job[][] {
+  const batches: Job[][] = [];
+  let reading: Job[] | undefined;
+  for (const job of jobs) {
+    if (mayChangeFiles(job)) {
+      batches.push([job]);
+      reading = undefined;
+    } else if (reading) reading.push(job);
+    else batches.push((reading = [job]));
+  }
+  return batches;
+}
+
+/** Never rejects: whatever goes wrong is a result that the model can act on. */
+async function outputOf(agent: Agent, job: Job, tools: readonly Tool[]): Promise<ToolOutput> {
+  try {
+    const tool = runnable(agent, job, tools);
+    const args = argumentsFor(tool, job.call);
+    agent.emit({ type: "tool-start", callId: job.call.id, tool: tool.name });
+    return await tool.run(args, toolContext(agent, job.call.id));
+  } catch (error) {
+    const source = { kind: "other" } as const;
+    if (error instanceof ToolError) return { text: error.message, source, failure: error.failure };
+    if (agent.run.signal.aborted) return { text: "Interrupted, effects unknown.", source, failure: "interrupted" };
+    return { text: `Failed: ${messageOf(error)}`, source, failure: "error" };
+  }
+}
+
+function runnable({ run }: Agent, { call, tool, obstacle }: Job, tools: readonly Tool[]): Tool {
+  if (obstacle) throw obstacle;
+  if (run.signal.aborted) throw new ToolError("Interrupted before it started.", "interrupted");
+  if (!tool) {
+    const names = tools.map(({ name }) => name).join(", ");
+    throw new ToolError(
+      `Unknown tool "${call.name.slice(0, SHOWN_NAME_CHARS)}". Use one of: ${names}.`,
+      "unknown-tool",
+    );
+  }
+  if (!tool.readOnly && run.mode() === "plan") {
+    throw new ToolError("Not run: plan mode is read-only. Put this step in your plan.", "denied");
+  }
+  return tool;
+}

@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { parseJson } from "../../conversation/lines.ts";
+
+const SUMMARY_CHARS = 4000;
+const FORMAT =
+  '{"status":"done|partial|failed","summary":"what you found or did, brief but complete","need_decision":null or "a question"}';
+
+/** The end of the prefix that siblings share. */
+export const BRIEFING = `[You are a sub-agent. Others work beside you, so touch only what your task needs. You cannot ask the user. End with a reply of only this JSON: ${FORMAT}]`;
+
+/** All that the parent receives of a sub-agent's work. */
+export interface Report extends Claim {
+  task: string;
+  /** From what happened, never from what the sub-agent says. */
+  changed_files: string[];
+}
+
+const STATUS_WORDS = new Map([
+  ["completed", "done"],
+  ["complete", "done"],
+  ["success", "done"],
+  ["ok", "done"],
+  ["blocked", "partial"],
+  ["error", "failed"],
+]);
+
+const claimSchema = z.object({
+  status: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .transform((word) => STATUS_WORDS.get(word) ?? word)
+    .pipe(z.enum(["done", "partial", "failed"])),
+  summary: z.string().trim().min(1).max(SUMMARY_CHARS),
+  // A bare `true` leaves the question to the summary.
+  need_decision: z
+    .union([z.string().trim().max(SUMMARY_CHARS), z.boolean(), z.null()])
+    .transform((question) => (question === true ? "See the summary." : question || null)),
+});
+
+/** What a sub-agent says of its own work. */
+export type Claim = z.output<typeof claimSchema>;
+
+/** Takes the object out of any prose or code fence around it. */
+export function readClaim(reply: string): { claim: Claim } | { problem: string } {
+  const starts = [reply.indexOf("{"), reply.lastIndexOf("\n{") + 1];
+  const json = starts.map((start) => parseJson(reply.slice(start, reply.lastIndexOf("}") + 1))).find(Boolean);
+  if (!json) return { problem: "it holds no valid JSON object" };
+  const { data, error } = claimSchema.safeParse(json);
+  if (data) return { claim: data };
+  return { problem: error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ") };
+}
+
+export function repairNote(problem: string): string {
+  return `[Your report is not valid: ${problem}. Reply with only this JSON: ${FORMAT}]`;
+}
+
+export function failedClaim(cause: string, lastWords = ""): Claim {
+  const summary = lastWords ? `${cause} Its last words: ${lastWords}` : cause;
+  return { status: "failed", summary: summary.slice(0, SUMMARY_CHARS), need_decision: null };
+}

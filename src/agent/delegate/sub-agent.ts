@@ -1,0 +1,107 @@
+import * as l10n from "@vscode/l10n";
+import { Pipeline } from "../../context/pipeline.ts";
+import { callsOf, textOf } from "../../conversation/content.ts";
+import type { Event } from "../../conversation/events.ts";
+import type { RequestMeasure } from "../../conversation/measures.ts";
+import type { Agent } from "../agent.ts";
+import { runLoop } from "../loop.ts";
+import { setUp } from "../set-up.ts";
+import { type Stop, stops } from "../stops.ts";
+import { Turnstile } from "../waiting.ts";
+import { pinInheritance } from "./inheritance.ts";
+import { BRIEFING, type Claim, failedClaim, readClaim, repairNote, type Report } from "./report.ts";
+import type { SharedFile } from "./shared-reading.ts";
+import type { SharedWorkspace } from "./shared-workspace.ts";
+
+/** One task on the parent's loop, rights and caps, in a conversation of its own. It has no `delegate`. */
+export class SubAgent {
+  readonly id: string;
+  /** Resolves once the provider has taken in its first request, or it has ended. */
+  readonly heard: Promise<void>;
+  readonly #parent: Agent;
+  readonly #agent: Agent;
+  readonly #task: string;
+  readonly #changed = new Set<string>();
+  #hear!: () => void;
+  #measure?: RequestMeasure;
+
+  constructor(parent: Agent, task: string, workspace: SharedWorkspace) {
+    const { environment, conversation: root } = parent.run;
+    const conversation = environment.store.create(root.header.project, root.header.id);
+    const pipeline = new Pipeline(conversation, environment.shaper, parent.pipeline.policy);
+    this.id = conversation.header.id;
+    this.heard = new Promise((resolve) => (this.#hear = resolve));
+    this.#parent = parent;
+    this.#task = task;
+    this.#agent = {
+      run: parent.run,
+      pipeline,
+      turnstile: new Turnstile(),
+      callIds: new Set(),
+      tools: () => environment.toolbox().tools.map((tool) => workspace.guard(tool, this.#changed)),
+      catchUp: pinInheritance(parent.pipeline, pipeline),
+      emit: (update) => (update.type === "wait" ? parent.emit(update) : this.#hear()),
+    };
+    conversation.subscribe((event) => this.#mirror(event));
+  }
+
+  /** Never rejects: whatever goes wrong is in the report. */
+  async run(shared: SharedFile[]): Promise<Report> {
+    this.#showProgress(true);
+    const claim = await this.#work(shared).catch((error: unknown) => failedClaim(stops.error(error).text));
+    this.#parent.run.environment.store.close(this.id);
+    this.#hear();
+    this.#showProgress(false);
+    const { status, summary, need_decision } = claim;
+    return { task: this.#task, status, summary, changed_files: [...this.#changed].sort(), need_decision };
+  }
+
+  async #work(shared: SharedFile[]): Promise<Claim> {
+    const { pipeline } = this.#agent;
+    // Up to the briefing, siblings log the same events under the same ids, so they send the same bytes.
+    await setUp(this.#agent);
+    await this.#agent.catchUp();
+    for (const { path, text, source } of shared) await pipeline.addAttachment(path, text, source);
+    await pipeline.addNote(BRIEFING, true);
+    await pipeline.addUser(this.#task);
+
+    for (let isRepair = false; ; isRepair = true) {
+      const stop = await this.#runToStop();
+      if (stop.reason !== "done")
+        return failedClaim(`It did not finish (${stop.reason}): ${stop.text}`, this.#lastWords());
+      const reading = readClaim(this.#lastWords());
+      if ("claim" in reading) return reading.claim;
+      const text = l10n.t("A sub-agent's report was not valid: {0}", reading.problem);
+      this.#parent.run.conversation.append({ type: "notice", kind: "bad-report", text });
+      if (isRepair) return failedClaim("It gave no valid report, so its work is unconfirmed.", this.#lastWords());
+      await pipeline.addNote(repairNote(reading.problem));
+    }
+  }
+
+  async #runToStop(): Promise<Stop> {
+    return this.#agent.pipeline.conversation.append({ type: "stop", ...(await runLoop(this.#agent)) });
+  }
+
+  #lastWords(): string {
+    const reply = this.#agent.pipeline.view.history.lastReply?.entries[0]?.event;
+    return reply?.type === "reply" ? textOf(reply.parts) : "";
+  }
+
+  /** The parent's log holds all that was spent, so its figures and caps need no other log. */
+  #mirror(event: Event): void {
+    const { conversation } = this.#parent.run;
+    if (event.type === "request") this.#measure = event.measure;
+    if (event.type === "notice" && event.kind === "rate-limit") {
+      conversation.append({ type: "notice", kind: event.kind, text: event.text });
+    }
+    if (event.type !== "reply" && event.type !== "spend") return;
+    const turn = event.type === "reply" && { stage: event.stage, tools: callsOf(event.parts).map(({ name }) => name) };
+    const measure = event.type === "spend" && event.source === "summary" ? undefined : this.#measure;
+    conversation.append({ type: "spend", source: "subagent", charge: event.charge, agent: this.id, measure, ...turn });
+    this.#showProgress(true);
+  }
+
+  #showProgress(running: boolean): void {
+    this.#parent.emit({ type: "agent", id: this.id, task: this.#task, calls: this.#agent.callIds.size, running });
+  }
+}

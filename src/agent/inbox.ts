@@ -1,0 +1,72 @@
+import * as l10n from "@vscode/l10n";
+import { LIMITS } from "../limits.ts";
+import type { Agent } from "./agent.ts";
+import type { Input, Mention } from "./input.ts";
+import { messageOf } from "./stops.ts";
+
+const MB = 1024 * 1024;
+/** What every provider takes. */
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+/** The user's messages, from when they are sent until they are in the log. */
+export class Inbox {
+  readonly #waiting: Input[] = [];
+  readonly #onChange: () => void;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+  }
+
+  get texts(): string[] {
+    return this.#waiting.map(({ text }) => text);
+  }
+
+  add(input: Input): void {
+    this.#waiting.push(input);
+    this.#onChange();
+  }
+
+  async deliver(agent: Agent): Promise<void> {
+    for (let input = this.#waiting[0]; input; input = this.#waiting[0]) {
+      for (const mention of input.mentions ?? []) await attach(agent, mention);
+      for (const { label = "pasted", ...image } of input.images ?? []) agent.pipeline.addImage(label, image);
+      await agent.pipeline.addUser(input.text);
+      this.#waiting.shift();
+      this.#onChange();
+    }
+  }
+
+  clear(): void {
+    if (this.#waiting.splice(0).length > 0) this.#onChange();
+  }
+}
+
+/** Throws, with the cause and the fix, for a message that cannot be sent. */
+export function checkInput({ text, images = [] }: Input): void {
+  if (text.trim() === "") throw new Error(l10n.t("The message is empty. Say what you want done."));
+  if (Buffer.byteLength(text) > LIMITS.messageBytes) {
+    const limit = LIMITS.messageBytes / MB;
+    throw new Error(l10n.t("A message can be at most {0} MB. Save the text to a file and mention that.", limit));
+  }
+  for (const { mediaType, base64 } of images) {
+    if (!IMAGE_TYPES.includes(mediaType)) throw new Error(l10n.t("An image must be PNG, JPEG, GIF or WebP."));
+    if (Buffer.byteLength(base64, "base64") > LIMITS.imageBytes) {
+      throw new Error(l10n.t("An image can be at most {0} MB. Crop it or scale it down.", LIMITS.imageBytes / MB));
+    }
+  }
+}
+
+async function attach({ pipeline, run }: Agent, mention: Mention): Promise<void> {
+  if (mention.kind === "text") {
+    return pipeline.addAttachment(mention.label, `${mention.label}:\n${mention.text}`, { kind: "other" });
+  }
+  const { path, range } = mention;
+  const lines = range && { start: range.first, end: range.last };
+  try {
+    const { text, source } = await run.environment.toolbox().mention(path, run.ask, lines);
+    await pipeline.addAttachment(range ? `${path}:${range.first}-${range.last}` : path, text, source);
+  } catch (error) {
+    const text = l10n.t("{0} was not attached: {1}", path, messageOf(error));
+    pipeline.conversation.append({ type: "notice", kind: "other", text });
+  }
+}

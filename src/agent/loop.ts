@@ -1,0 +1,52 @@
+import { callsOf } from "../conversation/content.ts";
+import type { Agent } from "./agent.ts";
+import { describeSpend } from "./budget.ts";
+import { answerCalls } from "./calls.ts";
+import { ProgressWatch } from "./progress.ts";
+import { refresh } from "./refresh.ts";
+import { requestReply } from "./reply.ts";
+import { Setbacks } from "./setbacks.ts";
+import { setUp } from "./set-up.ts";
+import { type Stop, stops } from "./stops.ts";
+import { summariserFor } from "./summariser.ts";
+
+/** Takes steps until there is a reason to stop, and returns that reason. */
+export async function runLoop(agent: Agent): Promise<Stop> {
+  const { environment, signal, budget } = agent.run;
+  const watch = new ProgressWatch(agent.pipeline.conversation.events);
+  const setbacks = new Setbacks(agent);
+  let stop: Stop | undefined;
+  try {
+    for (let steps = 0; !stop && !signal.aborted; steps++) {
+      const { maxSteps } = environment.settings();
+      if (steps >= maxSteps) stop = stops.stepLimit(maxSteps);
+      else stop = await agent.turnstile.pass(() => step(agent, watch, setbacks));
+    }
+  } catch (error) {
+    stop = stops.error(error);
+  }
+  if (stop?.reason === "done") return stop;
+  // A stop or a refused cap also shows as a failure of whatever it cut short.
+  return signal.aborted || !stop ? stops.stopped() : (budget.refusal ?? stop);
+}
+
+/** One request, and the calls of its reply. Undefined: another step follows. */
+async function step(agent: Agent, watch: ProgressWatch, setbacks: Setbacks): Promise<Stop | undefined> {
+  const { pipeline, run } = agent;
+  const kit = await setUp(agent);
+  await refresh(agent);
+
+  const prepared = await pipeline.prepare(summariserFor(agent), setbacks.overflowed);
+  if (run.signal.aborted) return stops.stopped();
+  if (!prepared.fits) return stops.doesNotFit(prepared.problem);
+  if (watch.isStuck()) return stops.noProgress(describeSpend(run.budget.spent));
+
+  const { estimate } = pipeline.view.measure();
+  const outcome = await run.budget.within(kit.model.info, estimate, () => requestReply(agent, kit));
+  if (!outcome) return run.budget.refusal;
+  if (outcome.type === "reply") await answerCalls(agent, outcome.reply, kit.tools);
+  if (outcome.type !== "reply" || outcome.reply.finish !== "complete") return setbacks.handle(outcome, kit);
+
+  setbacks.clear();
+  return callsOf(outcome.reply.parts).length === 0 ? stops.done() : undefined;
+}

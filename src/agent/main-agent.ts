@@ -1,0 +1,65 @@
+import type { Pipeline } from "../context/pipeline.ts";
+import { callsOf } from "../conversation/content.ts";
+import type { Ledger } from "../usage/ledger.ts";
+import type { Agent, Environment, Mode, Run } from "./agent.ts";
+import { Budget } from "./budget.ts";
+import { checkpointerFor } from "./checkpointer.ts";
+import { delegateTool } from "./delegate/tool.ts";
+import type { Inbox } from "./inbox.ts";
+import type { LiveUpdate } from "./live.ts";
+import { type Turnstile, unlessAborted } from "./waiting.ts";
+
+export interface SessionParts {
+  environment: Environment;
+  pipeline: Pipeline;
+  ledger: Ledger;
+  inbox: Inbox;
+  turnstile: Turnstile;
+  mode: () => Mode;
+  emit: (update: LiveUpdate) => void;
+}
+
+/** The agent that the user talks to, for one run. */
+export function mainAgent(parts: SessionParts, signal: AbortSignal): Agent {
+  const { environment, pipeline, inbox, turnstile, emit } = parts;
+  const run = startRun(parts, signal);
+  const checkpoint = checkpointerFor(run);
+  const calls = pipeline.conversation.events.flatMap((event) => (event.type === "reply" ? callsOf(event.parts) : []));
+  const agent: Agent = {
+    run,
+    pipeline,
+    turnstile,
+    emit,
+    callIds: new Set(calls.map(({ id }) => id)),
+    tools: () => [...environment.toolbox().tools, delegateTool(agent)],
+    checkpoint,
+    async catchUp() {
+      if (inbox.texts.length > 0) await checkpoint();
+      await inbox.deliver(agent);
+    },
+  };
+  return agent;
+}
+
+function startRun({ environment, pipeline, ledger, mode }: SessionParts, signal: AbortSignal): Run {
+  const ask: Run["ask"] = async (approval) => {
+    const stopped = { allow: false, reason: "The run was stopped." } as const;
+    if (signal.aborted) return stopped;
+    try {
+      return await unlessAborted(environment.ask(approval, signal), signal);
+    } catch (error) {
+      if (signal.aborted) return stopped;
+      throw error;
+    }
+  };
+  let rules: Promise<string> | undefined;
+  return {
+    environment,
+    conversation: pipeline.conversation,
+    signal,
+    budget: new Budget(environment, ledger, ask),
+    rules: () => (rules ??= environment.toolbox().rules()),
+    mode,
+    ask,
+  };
+}

@@ -1,0 +1,27 @@
+import type { Agent } from "./agent.ts";
+import { NOTES } from "./prompt.ts";
+import { messageOf } from "./stops.ts";
+
+/** Appends what changed outside the conversation since the last request. Nothing earlier is touched. */
+export async function refresh(agent: Agent): Promise<void> {
+  await refreshPinnedFiles(agent);
+  await tellMode(agent);
+  await agent.catchUp();
+  // Providers refuse a request that ends with a reply, or take it as the start of their answer.
+  if (agent.pipeline.view.blocks.at(-1)?.message.role === "assistant") await agent.pipeline.addNote(NOTES.resume);
+}
+
+async function refreshPinnedFiles({ pipeline, run }: Agent): Promise<void> {
+  for (const path of pipeline.pinnedPaths()) {
+    const reading = run.environment.toolbox().readWhole(path, run.ask);
+    const text = await reading.catch((error: unknown) => `[Cannot be read now: ${messageOf(error)}]`);
+    // The user may have stopped the run, or unpinned the file, while it was read.
+    if (!run.signal.aborted && pipeline.pinnedPaths().includes(path)) await pipeline.pinFile(path, text);
+  }
+}
+
+async function tellMode({ pipeline, run }: Agent): Promise<void> {
+  const texts = pipeline.view.blocks.map(({ message }) => message.role === "user" && message.text);
+  const told = texts.findLast((text) => text === NOTES.plan || text === NOTES.act) ?? NOTES.act;
+  if (told !== NOTES[run.mode()]) await pipeline.addNote(NOTES[run.mode()]);
+}

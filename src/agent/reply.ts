@@ -1,0 +1,83 @@
+import * as l10n from "@vscode/l10n";
+import { LEAST_CREDIBLE_SHARE } from "../context/calibration.ts";
+import { callsOf, type ReplyPart, textOf } from "../conversation/content.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { ReplyEvent, RequestEvent } from "../conversation/events.ts";
+import { inputTokens } from "../conversation/measures.ts";
+import type { Agent } from "./agent.ts";
+import { attempt, chargeFor, logFailure, logSpend, type ModelCall } from "./attempts.ts";
+import { type Completion, ModelError, type Output } from "./model.ts";
+import type { Kit } from "./set-up.ts";
+import { currentStage, stageAfter } from "./stages.ts";
+
+/** Below this, a provider's own framing decides the count more than our text does. */
+const LEAST_TELLING_TOKENS = 2000;
+
+export type Outcome =
+  | { type: "reply"; reply: ReplyEvent }
+  /** Neither text nor a call. It stays out of the history, where providers would refuse it. */
+  | { type: "empty"; finish: Completion["finish"] }
+  | { type: "error"; error: ModelError };
+
+/** Sends the prepared request and logs whatever comes of it. */
+export async function requestReply(agent: Agent, { model, offered }: Kit): Promise<Outcome> {
+  const { pipeline } = agent;
+  const { request, event } = pipeline.send();
+  const call: ModelCall = { model, request, estimate: event.measure.estimate, show: (update) => agent.emit(update) };
+
+  const addReply = async (output: Output, finish: ReplyEvent["finish"]): Promise<Outcome> => {
+    const parts = withUniqueIds(output.parts, agent.callIds, event);
+    const reply = await pipeline.addReply({
+      request: event.id,
+      origin: { provider: model.info.provider, model: model.info.id },
+      parts,
+      finish,
+      stage: stageAfter(currentStage(pipeline.view), callsOf(parts), offered),
+      charge: await chargeFor(agent, call, output),
+    });
+    if (finish !== "interrupted") warnOfTruncation(pipeline.conversation, event, reply);
+    return { type: "reply", reply };
+  };
+
+  const result = await attempt(agent, call);
+  if (result instanceof ModelError) {
+    const { partial } = result.details;
+    const text = textOf(partial?.parts ?? []);
+    // Only the text is kept: half a call cannot run, and half a thought has no signature.
+    if (result.kind === "aborted" && text.trim()) {
+      return addReply({ ...partial, parts: [{ type: "text", text }] }, "interrupted");
+    }
+    agent.emit({ type: "discard" });
+    await logFailure(agent, call, result);
+    return { type: "error", error: result };
+  }
+  if (textOf(result.parts).trim() || callsOf(result.parts).length > 0) return addReply(result, result.finish);
+  agent.emit({ type: "discard" });
+  await logSpend(agent, call, "failed", result);
+  return { type: "empty", finish: result.finish };
+}
+
+/** Some servers send no call ids, or the same ones in every reply; results could then not be paired. */
+function withUniqueIds(parts: ReplyPart[], taken: Set<string>, request: RequestEvent): ReplyPart[] {
+  return parts.map((part, index) => {
+    if (part.type !== "call") return part;
+    const id = part.id && !taken.has(part.id) ? part.id : `call_${request.id}_${index}`;
+    taken.add(id);
+    return { ...part, id };
+  });
+}
+
+function warnOfTruncation(conversation: Conversation, { measure }: RequestEvent, { charge }: ReplyEvent): void {
+  const reported = inputTokens(charge.usage);
+  if (measure.tokens < LEAST_TELLING_TOKENS || reported >= measure.tokens * LEAST_CREDIBLE_SHARE) return;
+  const last = conversation.events.findLast(
+    (event) => event.type === "user" || (event.type === "notice" && event.kind === "input-truncated"),
+  );
+  if (last?.type === "notice") return;
+  const text = l10n.t(
+    "The server reports {0} input tokens for a request of about {1}. It may be cutting the prompt, pins included. Set the context window to the size that it really loaded.",
+    reported,
+    measure.tokens,
+  );
+  conversation.append({ type: "notice", kind: "input-truncated", text });
+}

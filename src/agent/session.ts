@@ -1,0 +1,196 @@
+import * as l10n from "@vscode/l10n";
+import { setMaxListeners } from "node:events";
+import type { History } from "../context/history.ts";
+import { Pipeline } from "../context/pipeline.ts";
+import { policyFor } from "../context/policy.ts";
+import { callsOf } from "../conversation/content.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import type { FoldEvent, StopEvent } from "../conversation/events.ts";
+import type { EventId } from "../conversation/measures.ts";
+import { Ledger } from "../usage/ledger.ts";
+import type { Agent, Environment, Mode } from "./agent.ts";
+import type { Checkpoints } from "./checkpoints.ts";
+import { checkInput, Inbox } from "./inbox.ts";
+import type { Input } from "./input.ts";
+import type { LiveUpdate } from "./live.ts";
+import { runLoop } from "./loop.ts";
+import { mainAgent, type SessionParts } from "./main-agent.ts";
+import { closeCrashedRun } from "./recovery.ts";
+import { pointBefore, pointToResend, pointToRetry } from "./rewinds.ts";
+import { setUp } from "./set-up.ts";
+import { type Stop, stops } from "./stops.ts";
+import { summariserFor } from "./summariser.ts";
+import { Turnstile } from "./waiting.ts";
+
+/** A conversation that the user can drive. It has at most one run at a time. */
+export class Session {
+  readonly conversation: Conversation;
+  readonly pipeline: Pipeline;
+  readonly checkpoints?: Checkpoints;
+  readonly #parts: SessionParts;
+  readonly #listeners = new Set<(update: LiveUpdate) => void>();
+  #mode: Mode;
+  #controller = newController();
+  #run?: Promise<StopEvent>;
+  #stopping?: Promise<void>;
+
+  constructor(conversation: Conversation, environment: Environment) {
+    this.conversation = conversation;
+    this.pipeline = new Pipeline(conversation, environment.shaper, policyFor("balanced"));
+    this.checkpoints = environment.checkpoints;
+    this.#mode = conversation.events.findLast((event) => event.type === "mode")?.mode ?? "act";
+    this.#parts = {
+      environment,
+      pipeline: this.pipeline,
+      ledger: new Ledger(conversation.events),
+      inbox: new Inbox(() => this.#emit({ type: "queue", messages: this.queued })),
+      turnstile: new Turnstile(),
+      mode: () => this.#mode,
+      emit: (update) => this.#emit(update),
+    };
+    // A log that cannot be written fails again, and is reported, when the user next acts.
+    this.#parts.turnstile.pass(() => closeCrashedRun(this.pipeline)).catch(() => undefined);
+  }
+
+  get running(): boolean {
+    return this.#run !== undefined;
+  }
+
+  get mode(): Mode {
+    return this.#mode;
+  }
+
+  /** The messages that wait for the next turn. */
+  get queued(): string[] {
+    return this.#parts.inbox.texts;
+  }
+
+  /** Returns the function that ends the subscription. */
+  subscribe(listener: (update: LiveUpdate) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Starts a run, or joins the one under way at its next turn. Rejects only where the message is not in the log. */
+  async send(input: Input): Promise<StopEvent> {
+    checkInput(input);
+    if (this.#stopping) await this.#stopping;
+    this.#parts.inbox.add(input);
+    return this.resume();
+  }
+
+  async resume(): Promise<StopEvent> {
+    if (this.#stopping) await this.#stopping;
+    if (!this.#run) {
+      this.#run = this.#drive(mainAgent(this.#parts, this.#controller.signal));
+      this.#emit({ type: "running", running: true });
+    }
+    return this.#run;
+  }
+
+  /** Resolves once the log is complete and no process is left. */
+  stop(): Promise<void> {
+    return (this.#stopping ??= this.#halt().finally(() => {
+      this.#controller = newController();
+      this.#stopping = undefined;
+    }));
+  }
+
+  /** Replaces one of the user's messages and all that followed it. */
+  async resend(id: EventId, text: string): Promise<StopEvent> {
+    checkInput({ text });
+    await this.#rewind((history) => pointToResend(history, id));
+    return this.send({ text });
+  }
+
+  /** Asks again from a message. After a stop there is nothing to take back. */
+  async retry(id: EventId): Promise<StopEvent> {
+    if (this.conversation.events[id]?.type !== "stop") await this.#rewind((history) => pointToRetry(history, id));
+    return this.resume();
+  }
+
+  /** Takes the conversation, not the files, back to just before a message's turn. */
+  rewind(id: EventId): Promise<void> {
+    return this.#rewind((history) => pointBefore(history, id));
+  }
+
+  setMode(mode: Mode): void {
+    if (mode === this.#mode) return;
+    this.conversation.append({ type: "mode", mode });
+    this.#mode = mode;
+  }
+
+  async pinFile(path: string): Promise<void> {
+    const { run } = mainAgent(this.#parts, this.#controller.signal);
+    await this.pipeline.pinFile(path, await run.environment.toolbox().readWhole(path, run.ask));
+  }
+
+  /** During a run it waits for the end of the step. Undefined where nothing was folded. */
+  foldNow(upTo?: EventId): Promise<FoldEvent | undefined> {
+    const { signal } = this.#controller;
+    return this.#parts.turnstile.pass(async () => {
+      const agent = mainAgent(this.#parts, signal);
+      try {
+        await setUp(agent);
+        return await this.pipeline.foldNow(summariserFor(agent), upTo);
+      } catch (error) {
+        if (signal.aborted || agent.run.budget.refusal) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  async dispose(): Promise<void> {
+    await this.stop();
+    await this.#parts.environment.dispose();
+    this.#listeners.clear();
+  }
+
+  async #drive(agent: Agent): Promise<StopEvent> {
+    try {
+      let stop = (await agent.turnstile.pass(() => this.#nothingToDo())) ?? (await runLoop(agent));
+      while (this.queued.length > 0) {
+        // A message that came too late for a run that failed or was stopped is kept for the next.
+        if (stop.reason === "done") stop = await runLoop(agent);
+        else await this.pipeline.closeOpenCalls().then(() => this.#parts.inbox.deliver(agent));
+      }
+      return this.conversation.append({ type: "stop", ...stop });
+    } finally {
+      this.#parts.inbox.clear();
+      this.#run = undefined;
+      this.#emit({ type: "running", running: false });
+    }
+  }
+
+  #nothingToDo(): Stop | undefined {
+    if (this.queued.length > 0) return undefined;
+    const { latestUser, lastReply } = this.pipeline.view.history;
+    if (latestUser === undefined) return stops.error(l10n.t("There is nothing to resume. Give a task first."));
+    const reply = lastReply?.entries[0]?.event;
+    const isAnswered = reply?.type === "reply" && reply.id > latestUser && reply.finish === "complete";
+    return isAnswered && callsOf(reply.parts).length === 0 ? stops.done() : undefined;
+  }
+
+  async #halt(): Promise<void> {
+    this.#controller.abort();
+    await Promise.allSettled([this.#run, this.#parts.turnstile.pass(() => undefined)]);
+    await this.#parts.environment.stopBackground();
+  }
+
+  async #rewind(point: (history: History) => EventId): Promise<void> {
+    const to = point(this.pipeline.view.history);
+    if (this.running) await this.stop();
+    await this.#parts.turnstile.pass(() => this.conversation.append({ type: "rewind", to }));
+  }
+
+  #emit(update: LiveUpdate): void {
+    for (const listener of this.#listeners) listener(update);
+  }
+}
+
+function newController(): AbortController {
+  const controller = new AbortController();
+  // Every call and sub-agent that runs side by side listens to it.
+  setMaxListeners(0, controller.signal);
+  return controller;
+}

@@ -1,0 +1,43 @@
+import { policyFor } from "../context/policy.ts";
+import type { ToolSpec } from "../conversation/content.ts";
+import type { Agent } from "./agent.ts";
+import type { Model } from "./model.ts";
+import { systemPrompt } from "./prompt.ts";
+import type { Settings } from "./settings.ts";
+import { currentStage, setStageTool, toolsAt } from "./stages.ts";
+import { specOf } from "./tool-specs.ts";
+import type { Tool } from "./tool.ts";
+import { unlessAborted } from "./waiting.ts";
+
+/** What one step works with. */
+export interface Kit {
+  settings: Settings;
+  model: Model;
+  /** All that may be called. A stage hides tools to save tokens; it takes no right away. */
+  tools: Tool[];
+  /** Where tools are staged: those that the request lists. */
+  offered?: Tool[];
+}
+
+/** Applies the present settings: the model, the policy and the start of the request. */
+export async function setUp(agent: Agent): Promise<Kit> {
+  const { run, pipeline } = agent;
+  const settings = run.environment.settings();
+  pipeline.policy = policyFor(settings.preset, settings.policy);
+  const { strategies } = pipeline.policy;
+  const model = await unlessAborted(run.environment.models.get(settings.model), run.signal);
+
+  const canRecall = strategies.has("recall");
+  const tools = agent.tools().filter((tool) => canRecall || tool.name !== "recall");
+  const offered = strategies.has("stages") ? [...toolsAt(currentStage(pipeline.view), tools), setStageTool] : undefined;
+  const specs = (list: Tool[]): ToolSpec[] => list.map((tool) => specOf(tool, strategies.has("prefix")));
+  const rules = await run.rules();
+  await pipeline.setUp({
+    model: model.info,
+    system: systemPrompt({ environment: run.environment.toolbox().environment, rules, canRecall }),
+    rules,
+    tools: specs(offered ?? tools),
+    allTools: offered && specs(tools),
+  });
+  return { settings, model, tools: offered ? [...tools, setStageTool] : tools, offered };
+}

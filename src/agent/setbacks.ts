@@ -1,0 +1,58 @@
+import { callsOf } from "../conversation/content.ts";
+import type { Agent } from "./agent.ts";
+import type { ModelError } from "./model.ts";
+import { NOTES } from "./prompt.ts";
+import type { Outcome } from "./reply.ts";
+import type { Kit } from "./set-up.ts";
+import { type Stop, stops } from "./stops.ts";
+
+/** How often in a row a step may be tried again. An overflow is not billed, so it gets more tries. */
+const TRIES = { overflow: 5, empty: 2, cut: 2 };
+
+/** Decides what follows a request that gave no finished reply: another try, or a stop. */
+export class Setbacks {
+  /** The last request was too large, so the next must be smaller. */
+  overflowed = false;
+  readonly #agent: Agent;
+  #left = { ...TRIES };
+
+  constructor(agent: Agent) {
+    this.#agent = agent;
+  }
+
+  clear(): void {
+    this.overflowed = false;
+    this.#left = { ...TRIES };
+  }
+
+  async handle(outcome: Outcome, kit: Kit): Promise<Stop | undefined> {
+    this.overflowed = outcome.type === "error" && outcome.error.kind === "overflow";
+    if (outcome.type === "error")
+      return this.overflowed ? this.#shrink(outcome.error, kit) : stops.error(outcome.error);
+
+    const finish = outcome.type === "reply" ? outcome.reply.finish : outcome.finish;
+    if (finish === "interrupted") return stops.stopped();
+    if (finish === "refused") return stops.refused();
+    if (finish === "length") {
+      // The results of its calls have told the model to send less.
+      const wasTold = outcome.type === "reply" && callsOf(outcome.reply.parts).length > 0;
+      return wasTold && this.#mayRetry("cut") ? undefined : stops.outputLimit();
+    }
+    if (!this.#mayRetry("empty")) return stops.empty();
+    await this.#agent.pipeline.addNote(NOTES.empty);
+    return undefined;
+  }
+
+  #shrink({ message, details }: ModelError, { settings, model }: Kit): Stop | undefined {
+    if (!this.#mayRetry("overflow")) return stops.doesNotFit(message);
+    const { run, pipeline } = this.#agent;
+    const { contextWindow = Infinity } = details;
+    if (contextWindow < model.info.contextWindow) run.environment.models.narrow(settings.model, contextWindow);
+    pipeline.conversation.append({ type: "notice", kind: "retry", text: message });
+    return undefined;
+  }
+
+  #mayRetry(kind: keyof typeof TRIES): boolean {
+    return this.#left[kind]-- > 0;
+  }
+}

@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { kindsIn } from "../context/trim/command-kind.ts";
+import type { View } from "../context/view.ts";
+import type { ToolCall } from "../conversation/content.ts";
+import type { Stage } from "../conversation/measures.ts";
+import { stringArgument } from "./arguments.ts";
+import type { Tool } from "./tool.ts";
+
+const STAGES = ["explore", "edit", "test"] as const satisfies Stage[];
+
+/** It does nothing itself: the reply that calls it is labelled with the stage, and the next step reads the label. */
+export const setStageTool: Tool<{ stage: Stage }> = {
+  name: "set_stage",
+  description: "Switch tools: explore to search, edit to change files, test to run commands.",
+  schema: z.object({ stage: z.enum(STAGES).describe("The stage whose tools you need next.") }),
+  readOnly: true,
+  run: async ({ stage }) => ({ text: `Stage: ${stage}.`, source: { kind: "other" } }),
+};
+
+export function currentStage(view: View): Stage {
+  const reply = view.history.lastReply?.entries[0]?.event;
+  return reply?.type === "reply" ? reply.stage : "explore";
+}
+
+export function toolsAt(stage: Stage, tools: readonly Tool[]): Tool[] {
+  return tools.filter((tool) => tool.stages?.includes(stage) ?? true);
+}
+
+/** Labels a turn. Where tools are staged (`offered`), the stage holds until the model leaves it. */
+export function stageAfter(previous: Stage, calls: readonly ToolCall[], offered?: readonly Tool[]): Stage {
+  const telling = calls.filter(
+    ({ name }) => name === setStageTool.name || !offered?.some((tool) => tool.name === name),
+  );
+  const stages = telling.map(stageOfCall);
+  return STAGES.findLast((stage) => stages.includes(stage)) ?? previous;
+}
+
+function stageOfCall(call: ToolCall): Stage | undefined {
+  switch (call.name) {
+    case setStageTool.name:
+      return STAGES.find((stage) => stage === stringArgument(call, "stage"));
+    case "edit_file":
+    case "write_file":
+      return "edit";
+    case "run_command":
+      return stageOfCommand(stringArgument(call, "command") ?? "");
+    case "read_file":
+    case "list_dir":
+    case "search":
+      return "explore";
+    default:
+      return undefined;
+  }
+}
+
+/** A command of no known kind, such as a script that reproduces a bug, belongs to the stage that it is run in. */
+function stageOfCommand(command: string): Stage | undefined {
+  const kinds = kindsIn(command);
+  if (kinds.has("test")) return "test";
+  return kinds.has("file") || kinds.has("search") ? "explore" : undefined;
+}

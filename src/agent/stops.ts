@@ -1,0 +1,46 @@
+import * as l10n from "@vscode/l10n";
+import type { StopEvent } from "../conversation/events.ts";
+
+export type Stop = Pick<StopEvent, "reason" | "text">;
+
+export const stops = {
+  done: (): Stop => ({ reason: "done", text: l10n.t("Done.") }),
+  stopped: (): Stop => ({ reason: "stopped", text: l10n.t("Stopped. Resume or send a message to go on.") }),
+  interrupted: (): Stop => ({
+    reason: "interrupted",
+    text: l10n.t("Tokenfold was closed during this run. Nothing was run again. Resume or send a message to go on."),
+  }),
+  stepLimit: (steps: number): Stop => ({
+    reason: "step-limit",
+    text: l10n.t("Paused at the limit of {0} steps. Resume to go on, or raise the step limit.", steps),
+  }),
+  cap: (cause: string): Stop => ({
+    reason: "cap",
+    text: l10n.t("{0} Raise the cap or resume to go on.", cause),
+  }),
+  outputLimit: (): Stop => ({
+    reason: "output-limit",
+    text: l10n.t("The reply was cut at the model's output limit. Resume to get the rest, or raise the limit."),
+  }),
+  doesNotFit: (problem: string): Stop => ({ reason: "does-not-fit", text: problem }),
+  noProgress: (spend: string): Stop => ({
+    reason: "no-progress",
+    text: l10n.t(
+      "Paused: the model keeps fetching again what was just folded, and this run has used {0}. Use a larger window, unpin something, or split the task.",
+      spend,
+    ),
+  }),
+  refused: (): Stop => ({
+    reason: "error",
+    text: l10n.t("The model refused to answer. Reword the request, or try another model."),
+  }),
+  empty: (): Stop => ({
+    reason: "error",
+    text: l10n.t("The model keeps sending empty replies. Check that it supports tool calls, or try another model."),
+  }),
+  error: (error: unknown): Stop => ({ reason: "error", text: messageOf(error) }),
+};
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

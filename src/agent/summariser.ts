@@ -1,0 +1,31 @@
+import type { Summariser } from "../context/fold/folder.ts";
+import { textOf } from "../conversation/content.ts";
+import type { Agent } from "./agent.ts";
+import { attempt, logFailure, logSpend, type ModelCall } from "./attempts.ts";
+import { ModelError } from "./model.ts";
+import { unlessAborted } from "./waiting.ts";
+
+/** Rejects with an AbortError where the user stopped the run or a cap refused the request. */
+export function summariserFor(agent: Agent): Summariser {
+  const { environment, budget, signal } = agent.run;
+  return async (request, estimate) => {
+    const settings = environment.settings();
+    const model = await unlessAborted(environment.models.get(settings.summaryModel ?? settings.model), signal);
+    const show: ModelCall["show"] = (update) => update.type === "wait" && agent.emit(update);
+    const summary = await budget.within(model.info, estimate, () => write(agent, { model, request, estimate, show }));
+    if (!summary) throw new DOMException(budget.refusal?.text, "AbortError");
+    return summary;
+  };
+}
+
+async function write(agent: Agent, call: ModelCall): ReturnType<Summariser> {
+  agent.emit({ type: "summarising", active: true });
+  const outcome = await attempt(agent, call).finally(() => agent.emit({ type: "summarising", active: false }));
+  if (outcome instanceof ModelError) {
+    await logFailure(agent, call, outcome);
+    agent.run.signal.throwIfAborted();
+    throw outcome;
+  }
+  await logSpend(agent, call, "summary", outcome);
+  return { text: textOf(outcome.parts), complete: outcome.finish === "complete" };
+}

@@ -1,0 +1,26 @@
+import * as z from "zod";
+import type { ToolSpec } from "../conversation/content.ts";
+import type { Tool } from "./tool.ts";
+
+/** Keywords that tell a model little, and that we check ourselves. */
+const WORDY = ["description", "minimum", "exclusiveMinimum", "maximum", "minLength", "maxLength", "propertyNames"];
+
+export function specOf({ name, description, schema }: Tool, slim: boolean): ToolSpec {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
+    io: "input",
+    override: ({ jsonSchema }) => {
+      for (const bound of ["minimum", "maximum"] as const) {
+        if (Math.abs(jsonSchema[bound] ?? 0) === Number.MAX_SAFE_INTEGER) delete jsonSchema[bound];
+      }
+      if (slim) for (const keyword of WORDY) delete jsonSchema[keyword];
+    },
+  });
+  return { name, description, parameters: parameters as ToolSpec["parameters"] };
+}
+
+/** Such as `read_file{path, offset?, limit?}`. */
+export function signatureOf(tool: Tool): string {
+  const { properties = {}, required = [] } = z.toJSONSchema(tool.schema, { io: "input" });
+  const fields = Object.keys(properties).map((field) => (required.includes(field) ? field : `${field}?`));
+  return `${tool.name}{${fields.join(", ")}}`;
+}

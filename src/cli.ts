@@ -1,0 +1,51 @@
+#!/usr/bin/env node
+import * as l10n from "@vscode/l10n";
+import { version } from "../package.json";
+import { messageOf } from "./agent/stops.ts";
+import { EXIT_CODES, exitCodeFor, UsageError } from "./cli/exit-codes.ts";
+import { printError } from "./cli/terminal.ts";
+
+type Command = (args: string[], assets: string) => Promise<number>;
+
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ["run", async () => (await import("./cli/run.ts")).runCommand],
+  ["export", async () => (await import("./cli/export.ts")).exportCommand],
+  ["list", async () => (await import("./cli/list.ts")).listCommand],
+]);
+
+function help(): string {
+  return [
+    l10n.t("Usage: tokenfold COMMAND [options]"),
+    "",
+    `  run "TASK"     ${l10n.t("Run the agent on a task, or resume a conversation")}`,
+    `  replay FILE    ${l10n.t("Show what Tokenfold would have sent for another agent's log")}`,
+    `  export ID      ${l10n.t("Write a row per request as JSONL or CSV")}`,
+    `  list [WORDS]   ${l10n.t("List or search stored conversations")}`,
+    "",
+    l10n.t("tokenfold COMMAND --help lists a command's options, and tokenfold --version prints the version."),
+  ].join("\n");
+}
+
+async function main([name, ...args]: string[]): Promise<number> {
+  if (name === undefined) throw new UsageError(`${l10n.t("Give a command.")}\n\n${help()}`);
+  const load = COMMANDS.get(name);
+  if (load) return (await load())(args, import.meta.dirname);
+  if (["--version", "-v"].includes(name)) console.log(version);
+  else if (["--help", "-h", "help"].includes(name)) console.log(help());
+  else throw new UsageError(`${l10n.t('There is no command "{0}".', name)}\n\n${help()}`);
+  return EXIT_CODES.done;
+}
+
+// A reader such as `head` may leave early, which must not end a run halfway.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+try {
+  process.exitCode = await main(process.argv.slice(2));
+} catch (error) {
+  printError(messageOf(error));
+  process.exitCode = exitCodeFor(error);
+}

@@ -1,0 +1,35 @@
+import * as l10n from "@vscode/l10n";
+import { parseArgs } from "node:util";
+import { defaultStoreDir, type Listing, Store } from "../conversation/store.ts";
+import { EXIT_CODES } from "./exit-codes.ts";
+import { harmless, oneLine, printStatus } from "./terminal.ts";
+
+const TITLE_CHARS = 60;
+
+export async function listCommand(args: string[]): Promise<number> {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: { store: { type: "string" }, json: { type: "boolean" }, help: { type: "boolean", short: "h" } },
+  });
+  if (values.help) {
+    console.log(l10n.t("Usage: tokenfold list [WORDS] [--store DIR] [--json]"));
+    return EXIT_CODES.done;
+  }
+  const store = new Store(values.store ?? defaultStoreDir());
+  const listings = (await store.list(positionals.join(" "))).filter(({ parent }) => parent === undefined);
+  if (values.json) console.log(JSON.stringify(listings.map(summaryOf)));
+  else if (listings.length === 0) printStatus(l10n.t("No conversation was found in {0}.", store.dir));
+  else console.log(harmless(listings.map(lineOf).join("\n")));
+  return EXIT_CODES.done;
+}
+
+function summaryOf({ id, title, project, updatedAt, messages, problem }: Listing): object {
+  return { id, title, project, updatedAt: new Date(updatedAt).toISOString(), messages, problem };
+}
+
+function lineOf({ id, updatedAt, title, project, problem }: Listing): string {
+  // Sweden writes local time as YYYY-MM-DD HH:MM.
+  const time = new Date(updatedAt).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+  return `${id}  ${time}  ${oneLine(title, TITLE_CHARS)}  (${problem ?? project})`;
+}

@@ -1,0 +1,80 @@
+import * as l10n from "@vscode/l10n";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { createInterface } from "node:readline";
+import type { Readable, Writable } from "node:stream";
+import type { Environment } from "../../agent/agent.ts";
+import type { Approval, Verdict } from "../../agent/approval.ts";
+import type { Rights } from "../../agent/settings.ts";
+import { Turnstile } from "../../agent/waiting.ts";
+import { harmless } from "../terminal.ts";
+
+const DIFF_TIMEOUT_MS = 1000;
+
+export interface Terminal {
+  input: Readable & { isTTY?: boolean };
+  output: Writable & { isTTY?: boolean };
+}
+
+/** Asks one question at a time, and refuses where nobody can answer. A cap is never passed: the run can be resumed. */
+export function terminalApprovals({ input, output }: Terminal): Environment["ask"] {
+  const turnstile = new Turnstile();
+  return async (approval, signal) => {
+    if (approval.kind === "cap") return { allow: false };
+    if (!input.isTTY || !output.isTTY) {
+      output.write(`${l10n.t("Refused: this needs approval and there is no terminal. See --yes and --allow.")}\n`);
+      return { allow: false, reason: "It needs approval, and nobody is there to give it." };
+    }
+    return turnstile.pass(async () => {
+      if (signal.aborted) return { allow: false };
+      output.write(harmless(`\n${describe(approval)}\n${choicesFor(approval)} `));
+      return verdictOf(await readLine(input, signal));
+    });
+  };
+}
+
+/** "Always" lasts until the process ends. */
+export function grant(rights: Rights, approval: Approval): void {
+  if (approval.kind === "command") rights.allowCommands.push(...approval.rules);
+  if (approval.kind === "mcp") rights.allowMcpTools.push(`${approval.server}/${approval.tool}`);
+  if (approval.kind === "edit" && rights.approvals === "ask") rights.approvals = "edits";
+}
+
+function describe(approval: Exclude<Approval, { kind: "cap" }>): string {
+  switch (approval.kind) {
+    case "edit": {
+      const { path, before = "", after } = approval;
+      const options = { timeout: DIFF_TIMEOUT_MS, headerOptions: FILE_HEADERS_ONLY };
+      const diff = createTwoFilesPatch(path, path, before, after, undefined, undefined, options) ?? after;
+      return `${diff}\n${l10n.t("Change {0}?", path)}`;
+    }
+    case "command":
+      return `${approval.command.replace(/^/gm, "$ ")}\n${l10n.t("Run this command?")}`;
+    case "secret":
+      return l10n.t("{0} may hold secrets. Send it to the model?", approval.path);
+    case "mcp":
+      return `${approval.arguments}\n${l10n.t("Call {0} on the MCP server {1}?", approval.tool, approval.server)}`;
+  }
+}
+
+function choicesFor(approval: Approval): string {
+  const isOnceOnly = approval.kind === "secret" || (approval.kind === "command" && approval.rules.length === 0);
+  return isOnceOnly
+    ? l10n.t("y = yes, n = no, or type why not:")
+    : l10n.t("y = yes, a = always in this run, n = no, or type why not:");
+}
+
+function readLine(input: Readable, signal: AbortSignal): Promise<string> {
+  if (input.readableEnded) return Promise.resolve("");
+  // The terminal does its own line editing, so Ctrl-C stays a signal.
+  const lines = createInterface({ input, terminal: false, signal });
+  return new Promise<string>((resolve) => {
+    lines.once("line", resolve).once("close", () => resolve(""));
+  }).finally(() => lines.close());
+}
+
+function verdictOf(line: string): Verdict {
+  const answer = line.trim();
+  if (/^y(es)?$/i.test(answer)) return { allow: true };
+  if (/^a(lways)?$/i.test(answer)) return { allow: true, always: true };
+  return /^(no?)?$/i.test(answer) ? { allow: false } : { allow: false, reason: answer };
+}

@@ -1,0 +1,64 @@
+import * as l10n from "@vscode/l10n";
+import { stringArgument } from "../../agent/arguments.ts";
+import type { LiveUpdate } from "../../agent/live.ts";
+import type { Session } from "../../agent/session.ts";
+import { callsOf, textOf, type ToolCall } from "../../conversation/content.ts";
+import type { Event } from "../../conversation/events.ts";
+import { harmless, oneLine, printStatus } from "../terminal.ts";
+
+const LINE_CHARS = 160;
+
+/** Follows a session on standard error. With `streams`, replies appear as they are written, the answer too. */
+export function showProgress(session: Session, streams: boolean): void {
+  let isMidLine = false;
+  const print = (lines: string[]): void => {
+    if (isMidLine) printStatus("");
+    isMidLine = false;
+    for (const line of lines) printStatus(line);
+  };
+  session.conversation.subscribe((event) => print(linesOf(event, streams)));
+  session.subscribe((update) => {
+    if (update.type === "text" && streams) {
+      process.stderr.write(harmless(update.delta));
+      isMidLine = true;
+    }
+    const line = liveLine(update);
+    if (line) print([line]);
+  });
+}
+
+function linesOf(event: Event, wasStreamed: boolean): string[] {
+  switch (event.type) {
+    case "reply": {
+      const calls = callsOf(event.parts);
+      const text = wasStreamed || calls.length === 0 ? "" : textOf(event.parts).trim();
+      return [text, ...calls.map(callLine)].filter(Boolean);
+    }
+    case "result":
+      if (event.failure) return [`  ✗ ${oneLine(event.text, LINE_CHARS)}`];
+      return event.trim ? [`  ${l10n.t("trimmed from {0} to {1} tokens", event.tokens, event.trim.tokens)}`] : [];
+    case "fold":
+      return [l10n.t("Folded the history from {0} to {1} tokens.", event.before, event.after)];
+    case "notice":
+      return [`! ${event.text}`];
+    default:
+      return [];
+  }
+}
+
+function callLine(call: ToolCall): string {
+  const subject = ["command", "pattern", "path"].map((field) => stringArgument(call, field)).find(Boolean);
+  return `→ ${oneLine(`${call.name} ${subject ?? call.arguments}`, LINE_CHARS)}`;
+}
+
+function liveLine(update: LiveUpdate): string | undefined {
+  if (update.type === "wait") {
+    const seconds = Math.max(1, Math.ceil((update.until - Date.now()) / 1000));
+    return update.reason === "retry"
+      ? l10n.t("Trying again in {0} s.", seconds)
+      : l10n.t("Waiting {0} s for the rate limit.", seconds);
+  }
+  if (update.type === "summarising" && update.active) return l10n.t("Writing a summary.");
+  if (update.type !== "agent" || update.running) return undefined;
+  return `  ${l10n.t("A sub-agent ended after {0} calls: {1}", update.calls, oneLine(update.task, LINE_CHARS / 2))}`;
+}

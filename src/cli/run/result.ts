@@ -1,0 +1,56 @@
+import * as l10n from "@vscode/l10n";
+import { describeSpend } from "../../agent/budget.ts";
+import { textOf } from "../../conversation/content.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { Stop } from "../../agent/stops.ts";
+import type { EventId, Usage } from "../../conversation/measures.ts";
+import type { Amounts } from "../../usage/cost.ts";
+import { Ledger } from "../../usage/ledger.ts";
+import { spendOf } from "../../usage/spend.ts";
+
+/** What `--json` prints. All but `runUsage` cover the whole conversation, as the panel and the export do. */
+export interface RunResult {
+  /** Null where no conversation was started. */
+  id: string | null;
+  status: Stop["reason"];
+  usage: Usage;
+  /** The share of `usage` since this command started. */
+  runUsage: Usage;
+  /** Some of the usage is our own count, because the provider reported none. */
+  estimated: boolean;
+  /** By currency. Null where the price of any call is unknown. */
+  cost: Amounts | null;
+  toolCalls: number;
+  /** Why the run stopped. */
+  message: string;
+  /** The text of the last reply. */
+  answer: string;
+}
+
+export function resultOf(stop: Stop, conversation?: Conversation, runStart: EventId = 0): RunResult {
+  const events = conversation?.events ?? [];
+  const { totals, rows } = new Ledger(events);
+  const reply = events.findLast((event) => event.type === "reply");
+  return {
+    id: conversation && events.length > 0 ? conversation.header.id : null,
+    status: stop.reason,
+    usage: totals.usage,
+    runUsage: spendOf(rows.filter(({ id }) => id >= runStart)).usage,
+    estimated: totals.estimatedCalls > 0,
+    cost: totals.unpricedCalls > 0 ? null : totals.cost,
+    toolCalls: totals.toolCalls,
+    message: stop.text,
+    answer: reply && (reply.id >= runStart || stop.reason === "done") ? textOf(reply.parts) : "",
+  };
+}
+
+export function totalsLine({ header, events }: Conversation): string {
+  const { totals } = new Ledger(events);
+  return l10n.t(
+    "Conversation {0}: {1} tool calls, {2}. Estimated saving: {3} tokens.",
+    header.id,
+    totals.toolCalls,
+    describeSpend(totals),
+    Math.round(totals.saved.tokens).toLocaleString("en"),
+  );
+}

@@ -1,0 +1,38 @@
+import * as l10n from "@vscode/l10n";
+import type { Model } from "../agent/model.ts";
+import type { ModelSettings } from "../agent/settings.ts";
+import type { Fetch } from "../models/endpoint.ts";
+
+export interface ModelOptions {
+  keyFor: (settings: ModelSettings) => string | undefined | Promise<string | undefined>;
+  editorModel?: (settings: ModelSettings) => Promise<Model>;
+  fetch?: Fetch;
+}
+
+/** Connects once for each set of settings and key. A failure is not kept, so the next run tries again. */
+export function connector(options: ModelOptions, storeDir: string): (settings: ModelSettings) => Promise<Model> {
+  const connections = new Map<string, { key?: string; model: Promise<Model> }>();
+  return async (settings) => {
+    const key = await options.keyFor(settings);
+    const id = JSON.stringify(settings);
+    const known = connections.get(id);
+    const model = known && known.key === key ? known.model : connect(settings, key, options, storeDir);
+    connections.set(id, { key, model });
+    return model.catch((error: unknown) => {
+      connections.delete(id);
+      throw error;
+    });
+  };
+}
+
+async function connect(
+  settings: ModelSettings,
+  key: string | undefined,
+  { editorModel, fetch }: ModelOptions,
+  storeDir: string,
+): Promise<Model> {
+  const { connectModel, withRetries } = await import("../models/connect.ts");
+  if (settings.provider !== "vscode-lm") return connectModel(settings, { key, storeDir, fetch });
+  if (!editorModel) throw new Error(l10n.t("The editor's models work only in the editor. Choose another provider."));
+  return withRetries(await editorModel(settings), settings, storeDir);
+}

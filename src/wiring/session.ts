@@ -1,0 +1,33 @@
+import type { Environment } from "../agent/agent.ts";
+import { Models } from "../agent/models.ts";
+import { Session } from "../agent/session.ts";
+import type { Shaper } from "../context/shaper.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import { openCheckpoints } from "../tools/checkpoints/index.ts";
+import { connector, type ModelOptions } from "./models.ts";
+import { type ToolOptions, Tools } from "./tools.ts";
+
+export interface SessionOptions extends ModelOptions, ToolOptions {
+  conversation: Conversation;
+  shaper: Shaper;
+  ask: Environment["ask"];
+  /** On unless false. */
+  checkpoints?: boolean;
+}
+
+/** The one place that joins the agent to its models and tools. Nothing connects or starts before it is needed. */
+export function openSession(options: SessionOptions): Session {
+  const { conversation, store, roots, assets, shaper, settings, ask } = options;
+  const tools = new Tools(options);
+  return new Session(conversation, {
+    settings,
+    store,
+    shaper,
+    ask,
+    models: new Models(connector(options, store.dir)),
+    checkpoints: options.checkpoints === false ? undefined : openCheckpoints({ roots, storeDir: store.dir, assets }),
+    toolbox: () => tools.toolbox(),
+    stopBackground: () => tools.stopBackground(),
+    dispose: () => tools.close(),
+  });
+}

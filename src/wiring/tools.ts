@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Approval } from "../agent/approval.ts";
+import type { Files } from "../agent/files.ts";
+import type { Rights, Settings } from "../agent/settings.ts";
+import type { Toolbox } from "../agent/toolbox.ts";
+import type { Store } from "../conversation/store.ts";
+import { connectMcp } from "../tools/mcp/index.ts";
+import { recallTool } from "../tools/recall.ts";
+import { createToolbox } from "../tools/toolbox.ts";
+
+export interface ToolOptions {
+  store: Store;
+  roots: string[];
+  /** The absolute path of dist/. */
+  assets: string;
+  settings: () => Settings;
+  /** Saves what the user allowed "always". */
+  remember: (approval: Approval) => void;
+  files?: Files;
+}
+
+/** A session's tools: the workspace's, `recall`, and those of the MCP servers in the present settings. */
+export class Tools {
+  readonly #options: ToolOptions;
+  #workspace?: Toolbox;
+  #mcp?: { servers: Settings["mcpServers"]; connection: ReturnType<typeof connectMcp> };
+
+  constructor(options: ToolOptions) {
+    this.#options = options;
+  }
+
+  /** Starts nothing unless the settings can be read, which they cannot in an untrusted workspace. */
+  toolbox(): Toolbox {
+    const { store, roots, assets, settings, remember, files } = this.#options;
+    const { mcpServers: servers } = settings();
+    const rights = (): Rights => settings().rights;
+    this.#workspace ??= createToolbox({
+      roots,
+      assets,
+      files,
+      rights,
+      remember,
+      get shell() {
+        return settings().shell;
+      },
+      get commandTimeoutSeconds() {
+        return settings().commandTimeoutSeconds;
+      },
+    });
+    if (!this.#mcp || !isDeepStrictEqual(this.#mcp.servers, servers)) {
+      void this.#mcp?.connection.close();
+      this.#mcp = { servers, connection: connectMcp({ servers, rights, remember, cwd: roots[0] ?? process.cwd() }) };
+    }
+    const recall = recallTool(async (id) => (await store.read(id)).events);
+    return { ...this.#workspace, tools: [...this.#workspace.tools, recall, ...this.#mcp.connection.tools] };
+  }
+
+  async stopBackground(): Promise<void> {
+    await this.#workspace?.stopBackground();
+  }
+
+  async close(): Promise<void> {
+    await this.#mcp?.connection.close();
+  }
+}
