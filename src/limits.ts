@@ -35,6 +35,8 @@ export const LIMITS = {
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,
+  /** The files that `@` completes. Any other can still be typed in full. */
+  suggestedFiles: 50_000,
   /** For an MCP server to start, or to list its tools. */
   mcpStartSeconds: 90,
   mcpToolPages: 100,

@@ -1,6 +1,10 @@
 import "@vscode/codicons/dist/codicon.css";
+import "./styles/base.css";
 import * as l10n from "@vscode/l10n";
+import { render } from "preact";
+import { App } from "./app.tsx";
 import { boot, post } from "./host.ts";
 
 l10n.config({ contents: boot.bundle });
+render(<App />, document.querySelector("#app") as HTMLElement);
 post({ type: "ready" });

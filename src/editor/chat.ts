@@ -186,7 +186,7 @@ export class Chat {
     const session = this.#session;
     if (!session) return;
     await session.dispose();
-    await this.services.store.close(session.conversation.header.id);
+    this.services.store.close(session.conversation.header.id);
     this.#session = undefined;
     this.run = undefined;
   }

@@ -53,13 +53,13 @@ interface Message {
 
 export type Row =
   | (Message & { kind: "user"; body: Excerpt })
-  | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"]; request: EventId })
+  | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"] })
   | (Message & { kind: "context"; origin: "mention" | "image" | "file" | "note"; label: string })
   | (Message &
       CallLabel & {
         kind: "tool";
         /** The reply that made the call. */
-        call?: { sending: Sending; request: EventId };
+        call?: Sending;
         failure?: Failure;
         exitCode?: number;
         lines?: { added: number; removed: number };
@@ -83,7 +83,7 @@ export interface Detail {
   image?: Image;
 }
 
-export type ApprovalCard = { id: number; canAlways: boolean } & (
+export type ApprovalCard = { id: number } & (
   | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt }
   | { kind: "command"; command: string; rules: string[] }
   | { kind: "secret"; path: string }
@@ -161,13 +161,11 @@ export type TranscriptAction =
 
 export type ChatCommand =
   | { type: "send"; text: string }
-  | { type: "stop" | "continue" | "newChat" | "leaveReadOnly" | "resumeHere" }
+  | { type: "stop" | "continue" | "newConversation" | "leaveReadOnly" | "resumeHere" }
   | { type: "pickModel" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" }
   | { type: "setMode"; mode: Status["mode"] }
-  | { type: "markMessage"; action: "pin" | "unpin" | "exclude" | "restore"; id: EventId }
   | { type: "resend"; id: EventId; text: string }
-  | { type: "retry" | "restoreCheckpoint" | "showChanges" | "openText" | "copyMessage"; id: EventId }
-  | { type: "openAgent"; id: string; task: string }
+  | { type: "retry" | "restoreCheckpoint" | "showChanges" | "copyMessage"; id: EventId }
   | { type: "answer"; id: number; verdict: Verdict }
   | { type: "reviewEdit"; id: number }
   | { type: "copy"; text: string }

@@ -6,20 +6,13 @@ import { excerptOf } from "./excerpt.ts";
 const DIFF_TIMEOUT_MS = 40;
 
 export function approvalCard(id: number, approval: Approval): ApprovalCard {
-  switch (approval.kind) {
-    case "edit": {
-      const { path, before, after } = approval;
-      return { id, kind: "edit", path, isNew: before === undefined, diff: diffOf(before, after), canAlways: true };
-    }
-    case "command":
-      return { id, ...approval, canAlways: approval.rules.length > 0 };
-    default:
-      return { id, ...approval, canAlways: approval.kind === "mcp" };
-  }
+  if (approval.kind !== "edit") return { id, ...approval };
+  const { path, before, after } = approval;
+  return { id, kind: "edit", path, isNew: before === undefined, diff: diffOf(before, after) };
 }
 
-function diffOf(before = "", after: string): Excerpt {
-  const patch = structuredPatch("", "", before, after, "", "", { context: 2, timeout: DIFF_TIMEOUT_MS });
+function diffOf(before: string | undefined, after: string): Excerpt {
+  const patch = structuredPatch("", "", before ?? "", after, "", "", { context: 2, timeout: DIFF_TIMEOUT_MS });
   if (!patch) return { text: "", cut: true };
   const lines = patch.hunks.flatMap((hunk) => [`@@ -${hunk.oldStart} +${hunk.newStart} @@`, ...hunk.lines]);
   return excerptOf(lines.join("\n"));

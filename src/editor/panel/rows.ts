@@ -26,10 +26,10 @@ export function rowOf(event: Event, readings: Readings): Row {
     case "user":
       return { kind: "user", id, sending: sendingOf(event, view), body: excerptOf(event.text) };
     case "reply": {
-      const { parts, finish, request } = event;
+      const { parts, finish } = event;
       const hasReasoning = /\S/.test(textOf(parts, "reasoning"));
       const body = excerptOf(textOf(parts));
-      return { kind: "reply", id, sending: sendingOf(event, view), body, hasReasoning, finish, request };
+      return { kind: "reply", id, sending: sendingOf(event, view), body, hasReasoning, finish };
     }
     case "attachment":
       return contextRow(event, event.image ? "image" : "mention", event.label, view);
@@ -92,7 +92,7 @@ function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): Row {
     id,
     sending: sendingOf(event, view),
     ...(call ? labelOf(call) : { tool: event.tool, subject: "" }),
-    call: reply && { sending: sendingOf(reply, view), request: reply.request },
+    call: reply && sendingOf(reply, view),
     failure,
     exitCode: source.kind === "command" ? source.exitCode : undefined,
     lines: changes?.length ? countChangedLines(changes) : undefined,

@@ -1,0 +1,88 @@
+import * as vscode from "vscode";
+import type { DashboardAction, Status, Tab, ToHost, ToPanel } from "../../protocol.ts";
+import type { Chat } from "../chat.ts";
+import { DashboardPresenter } from "../dashboard/presenter.ts";
+import { ChatCommands } from "./commands.ts";
+import { pageHtml } from "./page.ts";
+import { ChatPresenter } from "./presenter.ts";
+
+/** Joins one webview to the chat and the dashboard. The page may load any number of times. */
+export class Connection {
+  readonly #webview: vscode.Webview;
+  readonly #chat: Chat;
+  readonly #commands: ChatCommands;
+  readonly #dashboard: DashboardPresenter;
+  readonly #subscriptions: vscode.Disposable;
+  #presenter?: ChatPresenter;
+  /** Asked for before the page could hear it. */
+  #awaitedTab?: Tab;
+
+  constructor(webview: vscode.Webview, chat: Chat, dist: vscode.Uri) {
+    this.#webview = webview;
+    this.#chat = chat;
+    this.#commands = new ChatCommands(chat, this.#post);
+    this.#dashboard = new DashboardPresenter(chat, this.#post);
+    const refresh = (): void => this.#presenter?.refresh();
+    this.#subscriptions = vscode.Disposable.from(
+      this.#dashboard,
+      chat.services.onDidChangeSettings(refresh),
+      vscode.workspace.onDidGrantWorkspaceTrust(refresh),
+      vscode.workspace.onDidChangeWorkspaceFolders(refresh),
+      webview.onDidReceiveMessage((action: ToHost) =>
+        this.#route(action).catch((error: Error) => this.#post({ type: "problem", text: error.message })),
+      ),
+    );
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
+    webview.html = pageHtml({
+      assets: webview.asWebviewUri(dist).toString(),
+      cspSource: webview.cspSource,
+      language: vscode.env.language,
+      bundle: vscode.l10n.bundle ?? {},
+    });
+  }
+
+  showTab(tab: Tab): void {
+    if (this.#presenter) this.#post({ type: "showTab", tab });
+    else this.#awaitedTab = tab;
+  }
+
+  dispose(): void {
+    this.#presenter?.dispose();
+    this.#subscriptions.dispose();
+  }
+
+  readonly #post = (update: ToPanel): void => void this.#webview.postMessage(update);
+
+  async #route(action: ToHost): Promise<unknown> {
+    if (isForDashboard(action)) return this.#dashboard.handle(action);
+    switch (action.type) {
+      case "ready":
+        return this.#begin();
+      case "watchRows":
+      case "findRow":
+      case "loadDetail":
+        return this.#presenter?.handle(action);
+      default:
+        return this.#commands.run(action);
+    }
+  }
+
+  #begin(): void {
+    this.#presenter?.dispose();
+    this.#presenter = new ChatPresenter(this.#chat, this.#post, () => this.#obstacle());
+    this.#dashboard.resend();
+    if (this.#awaitedTab) this.showTab(this.#awaitedTab);
+    this.#awaitedTab = undefined;
+  }
+
+  #obstacle(): Status["obstacle"] {
+    const { services } = this.#chat;
+    if (services.roots().length === 0) return "no-folder";
+    if (!vscode.workspace.isTrusted) return "untrusted";
+    return services.destination() ? undefined : "no-model";
+  }
+}
+
+function isForDashboard(action: ToHost): action is DashboardAction {
+  return action.type.startsWith("dashboard/");
+}

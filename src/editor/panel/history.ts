@@ -1,0 +1,55 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { ChatUpdate } from "../../protocol.ts";
+import type { Chat } from "../chat.ts";
+
+/** The stored conversations, as one page lists them. */
+export class History {
+  readonly #chat: Chat;
+  readonly #post: (update: ChatUpdate) => void;
+  #query = "";
+
+  constructor(chat: Chat, post: (update: ChatUpdate) => void) {
+    this.#chat = chat;
+    this.#post = post;
+  }
+
+  async list(query = this.#query): Promise<void> {
+    this.#query = query;
+    const listings = await this.#chat.services.store.list(query);
+    const items = listings
+      .filter(({ parent }) => parent === undefined)
+      .map(({ id, title, project, updatedAt, problem }) => {
+        return { id, title, project: basename(project), updatedAt, problem, current: id === this.#chat.currentId };
+      });
+    this.#post({ type: "conversations", query, items });
+  }
+
+  async open(id: string): Promise<void> {
+    if (this.#chat.run && id !== this.#chat.currentId) {
+      const question = vscode.l10n.t("Stop the current run and open the other conversation?");
+      if (!(await confirm(question, vscode.l10n.t("Stop and Open")))) return;
+    }
+    await this.#chat.open(id);
+    this.#post({ type: "showTab", tab: "chat" });
+  }
+
+  async rename(id: string, title: string): Promise<void> {
+    await this.#chat.services.store.rename(id, title);
+    await this.list();
+  }
+
+  async delete(id: string): Promise<void> {
+    const chat = this.#chat;
+    const question = vscode.l10n.t("Delete this conversation? This cannot be undone. Your files stay as they are.");
+    if (!(await confirm(question, vscode.l10n.t("Delete")))) return;
+    if (id === chat.currentId) await chat.startNew();
+    if (id === chat.conversation?.header.id) chat.leaveReadOnly();
+    await chat.services.store.delete(id);
+    await this.list();
+  }
+}
+
+async function confirm(question: string, action: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(question, { modal: true }, action)) === action;
+}

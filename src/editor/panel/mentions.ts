@@ -1,0 +1,82 @@
+import * as vscode from "vscode";
+import type { Mention } from "../../agent/input.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Suggestion } from "../../protocol.ts";
+import { bestSuggestions, mentionedNames, pathSuggestions } from "./mention-names.ts";
+
+const LISTING_LIFETIME_MS = 10_000;
+const SKIPPED_FOLDERS = "**/{.git,node_modules,.venv,__pycache__}/**";
+
+/** What `@` can name: files, folders, the selection and the editor's problems. */
+export class Mentions {
+  #listing?: { at: number; paths: Thenable<Suggestion[]> };
+
+  async suggest(query: string): Promise<Suggestion[]> {
+    const special: Suggestion[] = [{ kind: "problems", name: "problems" }];
+    if (selection()) special.unshift({ kind: "selection", name: "selection" });
+    return bestSuggestions([...special, ...(await this.#paths())], query);
+  }
+
+  /** A name that stands for nothing stays plain text, as a decorator or a package's scope should. */
+  async inText(text: string): Promise<Mention[]> {
+    const found = new Map<string, Mention>();
+    for (const names of mentionedNames(text)) {
+      const mention = (await Promise.all(names.map(mentionOf))).find(Boolean);
+      if (mention) found.set(JSON.stringify(mention), mention);
+    }
+    return [...found.values()];
+  }
+
+  #paths(): Thenable<Suggestion[]> {
+    if (!this.#listing || Date.now() - this.#listing.at > LISTING_LIFETIME_MS) {
+      const paths = vscode.workspace
+        .findFiles("**", SKIPPED_FOLDERS, LIMITS.suggestedFiles)
+        .then((uris) => pathSuggestions(uris.map((uri) => vscode.workspace.asRelativePath(uri)).sort()));
+      this.#listing = { at: Date.now(), paths };
+    }
+    return this.#listing.paths;
+  }
+}
+
+async function mentionOf(name: string): Promise<Mention | undefined> {
+  if (name === "selection") return selection();
+  if (name === "problems") return problems();
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  const [head, ...rest] = name.split("/");
+  const named = folders.length > 1 ? folders.find((folder) => folder.name === head) : undefined;
+  const root = named ?? folders[0];
+  if (!root || name === "") return undefined;
+  const uri = vscode.Uri.joinPath(root.uri, named ? rest.join("/") : name);
+  return vscode.workspace.fs.stat(uri).then(
+    () => ({ kind: "path", path: named ? uri.fsPath : name }),
+    () => undefined,
+  );
+}
+
+function selection(): Mention | undefined {
+  // No text editor is active while the panel fills an editor tab.
+  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+  const editor = editors.find((candidate) => candidate && !candidate.selection.isEmpty);
+  return editor && mentionOfEditor(editor);
+}
+
+function mentionOfEditor({ document, selection }: vscode.TextEditor): Mention {
+  const path = vscode.workspace.asRelativePath(document.uri);
+  if (document.uri.scheme !== "file") return { kind: "text", label: path, text: document.getText(selection) };
+  const { start, end } = selection;
+  return { kind: "path", path, range: { first: start.line + 1, last: end.character === 0 ? end.line : end.line + 1 } };
+}
+
+function problems(): Mention {
+  const lines = vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
+    if (!vscode.workspace.getWorkspaceFolder(uri)) return [];
+    const path = vscode.workspace.asRelativePath(uri);
+    return diagnostics
+      .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
+      .map(({ range, severity, message }) => {
+        const level = severity === vscode.DiagnosticSeverity.Error ? "error" : "warning";
+        return `${path}:${range.start.line + 1}: ${level}: ${message}`;
+      });
+  });
+  return { kind: "text", label: "problems", text: lines.join("\n") || "No problems." };
+}

@@ -1,0 +1,109 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import type { Tab } from "../src/protocol.ts";
+import { ChatTab } from "./chat/chat.tsx";
+import { approvals, problem, run, status } from "./chat/state.ts";
+import { Icon, IconButton, LinkButton } from "./controls.tsx";
+import { Dashboard } from "./dashboard/dashboard.tsx";
+import { HistoryTab } from "./history.tsx";
+import { post, useUpdate } from "./host.ts";
+import { currentTab, showTab } from "./navigation.ts";
+import { useStore } from "./store.ts";
+
+const TABS: Tab[] = ["chat", "tokens", "history"];
+
+export function App(): VNode {
+  const tab = useStore(currentTab);
+  useUpdate("showTab", (update) => showTab(update.tab));
+  return (
+    <>
+      <TabBar current={tab} />
+      <ReadOnlyBanner />
+      <Problem />
+      <main role="tabpanel" aria-labelledby={`tab-${tab}`}>
+        {/* The chat stays laid out behind the other tabs, so that it keeps its place. */}
+        <div class="page chat" inert={tab !== "chat"}>
+          <ChatTab />
+        </div>
+        {tab === "tokens" && (
+          <div class="page scrolling">
+            <Dashboard />
+          </div>
+        )}
+        {tab === "history" && <HistoryTab />}
+      </main>
+    </>
+  );
+}
+
+function TabBar({ current }: { current: Tab }): VNode {
+  const labels = { chat: l10n.t("Chat"), tokens: l10n.t("Tokens"), history: l10n.t("History") };
+  const isRunning = useStore(run) !== undefined;
+  const isWaiting = useStore(approvals).length > 0;
+
+  function moveByArrow({ key }: KeyboardEvent): void {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    const next = step && TABS.at((TABS.indexOf(current) + step) % TABS.length);
+    if (!next) return;
+    showTab(next);
+    document.getElementById(`tab-${next}`)?.focus();
+  }
+
+  return (
+    <header class="tab-bar">
+      <div role="tablist" aria-label="Tokenfold" onKeyDown={moveByArrow}>
+        {TABS.map((tab) => (
+          <button
+            key={tab}
+            type="button"
+            role="tab"
+            id={`tab-${tab}`}
+            aria-selected={tab === current}
+            tabIndex={tab === current ? 0 : -1}
+            onClick={() => showTab(tab)}
+          >
+            {labels[tab]}
+          </button>
+        ))}
+      </div>
+      {current !== "chat" && isWaiting && (
+        <IconButton icon="bell-dot" label={l10n.t("Waiting for your approval")} onClick={() => showTab("chat")} />
+      )}
+      {current !== "chat" && isRunning && (
+        <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />
+      )}
+    </header>
+  );
+}
+
+function ReadOnlyBanner(): VNode | null {
+  const readOnly = useStore(status)?.readOnly;
+  if (!readOnly) return null;
+  return (
+    <div class="banner">
+      <IconButton
+        icon="arrow-left"
+        label={l10n.t("Back to the current conversation")}
+        onClick={() => post({ type: "leaveReadOnly" })}
+      />
+      <p>
+        {readOnly.title} <span class="muted">{l10n.t("(read-only)")}</span>{" "}
+        {readOnly.canResume && (
+          <LinkButton onClick={() => post({ type: "resumeHere" })}>{l10n.t("Try again")}</LinkButton>
+        )}
+      </p>
+    </div>
+  );
+}
+
+function Problem(): VNode | null {
+  const text = useStore(problem);
+  if (text === undefined) return null;
+  return (
+    <div class="banner problem" role="alert">
+      <Icon name="error" />
+      <p>{text}</p>
+      <IconButton icon="close" label={l10n.t("Dismiss")} onClick={() => (problem.value = undefined)} />
+    </div>
+  );
+}

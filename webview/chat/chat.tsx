@@ -1,0 +1,28 @@
+import "../styles/chat.css";
+import type { VNode } from "preact";
+import { TimelineStrip } from "../dashboard/dashboard.tsx";
+import { useStore } from "../store.ts";
+import { ApprovalPrompt } from "./approval.tsx";
+import { Composer } from "./composer.tsx";
+import { RunStatus } from "./live.tsx";
+import { run, status, transcript } from "./state.ts";
+import { Transcript } from "./transcript.tsx";
+import { Welcome } from "./welcome.tsx";
+
+export function ChatTab(): VNode | null {
+  const current = useStore(status);
+  const { epoch, rows } = useStore(transcript);
+  const isRunning = useStore(run) !== undefined;
+  if (!current) return null;
+  return (
+    <>
+      <TimelineStrip />
+      {rows.length === 0 && !isRunning ? <Welcome status={current} /> : <Transcript key={epoch} />}
+      <div class="dock column">
+        <ApprovalPrompt />
+        <RunStatus />
+        {!current.readOnly && <Composer status={current} />}
+      </div>
+    </>
+  );
+}

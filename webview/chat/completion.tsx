@@ -1,0 +1,71 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Suggestion } from "../../src/protocol.ts";
+import { Icon } from "../controls.tsx";
+import { post, useUpdate } from "../host.ts";
+
+const LIST_ID = "suggestions";
+const UNFINISHED_MENTION = /(?<![\w@])@([^\s@"]*)$/;
+const ICONS = { file: "file", folder: "folder", selection: "selection", problems: "warning" };
+
+interface Completion {
+  list: VNode | null;
+  /** For the text box. */
+  attributes: { "aria-controls"?: string; "aria-activedescendant"?: string };
+  /** Returns whether the list took the key. */
+  handleKey(key: string): boolean;
+}
+
+/** Completes the `@` mention that ends `beforeCaret`. `replace` is given the text that should stand there instead. */
+export function useCompletion(beforeCaret: string, replace: (text: string) => void): Completion {
+  const match = UNFINISHED_MENTION.exec(beforeCaret);
+  const query = match?.[1];
+  const [offered, setOffered] = useState<Suggestion[]>([]);
+  const [active, setActive] = useState(0);
+  useEffect(() => (query === undefined ? setOffered([]) : post({ type: "suggest", query })), [query]);
+  useUpdate("suggestions", (update) => {
+    if (update.query !== query) return;
+    setOffered(update.suggestions);
+    setActive(0);
+  });
+  useEffect(() => void document.getElementById(`${LIST_ID}-${active}`)?.scrollIntoView({ block: "nearest" }), [active]);
+
+  // The host's answer may lag behind the typing.
+  const suggestions = offered.filter(({ name }) => name.toLowerCase().includes(query?.toLowerCase() ?? ""));
+  if (!match || suggestions.length === 0) return { list: null, attributes: {}, handleKey: () => false };
+
+  const pick = ({ name }: Suggestion): void =>
+    replace(`${beforeCaret.slice(0, match.index)}@${/^[\p{L}\d_./@-]+$/u.test(name) ? name : `"${name}"`} `);
+
+  function handleKey(key: string): boolean {
+    const chosen = suggestions[active];
+    if (key === "ArrowDown") setActive((active + 1) % suggestions.length);
+    else if (key === "ArrowUp") setActive((active || suggestions.length) - 1);
+    else if (key === "Escape") setOffered([]);
+    else if ((key === "Enter" || key === "Tab") && chosen) pick(chosen);
+    else return false;
+    return true;
+  }
+
+  const list = (
+    <ul id={LIST_ID} class="suggestions" role="listbox" aria-label={l10n.t("Mentions")}>
+      {suggestions.map((suggestion, index) => (
+        <li
+          key={suggestion.kind + suggestion.name}
+          id={`${LIST_ID}-${index}`}
+          class="line"
+          role="option"
+          aria-selected={index === active}
+          title={suggestion.name}
+          onMouseDown={(event) => event.preventDefault()}
+          onClick={() => pick(suggestion)}
+        >
+          <Icon name={ICONS[suggestion.kind]} />
+          <span class="ellipsis">{suggestion.name}</span>
+        </li>
+      ))}
+    </ul>
+  );
+  return { list, attributes: { "aria-controls": LIST_ID, "aria-activedescendant": `${LIST_ID}-${active}` }, handleKey };
+}

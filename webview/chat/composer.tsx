@@ -1,0 +1,156 @@
+import "../styles/composer.css";
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Status } from "../../src/protocol.ts";
+import { Icon, IconButton, isComposing } from "../controls.tsx";
+import { post, recall, remember, useUpdate } from "../host.ts";
+import { useStore } from "../store.ts";
+import { useCompletion } from "./completion.tsx";
+import { attachPastedImages } from "./images.ts";
+import { problem, run } from "./state.ts";
+
+export function Composer({ status }: { status: Status }): VNode {
+  const { mode, attachments, destination } = status;
+  const isRunning = useStore(run) !== undefined;
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [draft, setDraft] = useState(() => ({ text: recall("draft", ""), caret: 0 }));
+  const completion = useCompletion(draft.text.slice(0, draft.caret), (start) =>
+    write(start + draft.text.slice(draft.caret), start.length),
+  );
+  const isEmpty = draft.text.trim() === "";
+
+  function readBox(): void {
+    const { value: text = "", selectionStart: caret = 0 } = box.current ?? {};
+    setDraft({ text, caret });
+    remember("draft", text);
+  }
+
+  function write(text: string, caret = text.length): void {
+    if (!box.current) return;
+    box.current.value = text;
+    box.current.setSelectionRange(caret, caret);
+    box.current.focus();
+    readBox();
+  }
+
+  function send(): void {
+    const text = box.current?.value ?? "";
+    if (text.trim() === "") return;
+    problem.value = undefined;
+    post({ type: "send", text });
+    write("");
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (isComposing(event) || event.shiftKey) return;
+    if (completion.handleKey(event.key)) return event.preventDefault();
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    send();
+  }
+
+  useUpdate("unsent", ({ text }) => write(isEmpty ? text : `${text}\n${draft.text}`));
+  useFocusWithPage(box);
+
+  return (
+    <div class="composer">
+      {completion.list}
+      <div class="input-box">
+        <Attachments labels={attachments} />
+        <textarea
+          ref={box}
+          aria-label={l10n.t("Message")}
+          placeholder={isRunning ? l10n.t("Add to the running task") : l10n.t("Describe a task; @ adds context")}
+          value={draft.text}
+          aria-autocomplete="list"
+          {...completion.attributes}
+          onInput={readBox}
+          onClick={readBox}
+          onKeyUp={(event) => event.currentTarget.selectionStart !== draft.caret && readBox()}
+          onKeyDown={onKeyDown}
+          onPaste={attachPastedImages}
+        />
+        <div class="line">
+          <ModeSwitch mode={mode} />
+          <button
+            type="button"
+            class="model"
+            title={l10n.t("Choose a model")}
+            aria-label={l10n.t("Model: {0}", modelName(destination))}
+            onClick={() => post({ type: "pickModel" })}
+          >
+            <span class="ellipsis">{modelName(destination)}</span>
+            <Icon name="chevron-down" />
+          </button>
+          <span class="grow" />
+          {isRunning && <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />}
+          <IconButton icon="send" label={l10n.t("Send")} disabled={isEmpty} onClick={send} />
+        </div>
+      </div>
+      {destination && <p class="destination muted">{describe(destination)}</p>}
+    </div>
+  );
+}
+
+/** Focusing the panel puts the caret in the box, unless something in the page has the focus already. */
+function useFocusWithPage(box: { current: HTMLElement | null }): void {
+  useLayoutEffect(() => {
+    const focus = (): void => {
+      if (document.hasFocus() && document.activeElement === document.body) box.current?.focus();
+    };
+    focus();
+    window.addEventListener("focus", focus);
+    return () => window.removeEventListener("focus", focus);
+  }, [box]);
+}
+
+function Attachments({ labels }: { labels: string[] }): VNode {
+  return (
+    <ul class="attachments" aria-label={l10n.t("Attachments")} hidden={labels.length === 0}>
+      {labels.map((label, index) => (
+        <li key={index} title={label}>
+          <span class="ellipsis">{label}</span>
+          <IconButton
+            icon="close"
+            label={l10n.t("Remove {0}", label)}
+            onClick={() => post({ type: "detach", index })}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function ModeSwitch({ mode }: Pick<Status, "mode">): VNode {
+  const choices = [
+    { value: "plan", label: l10n.t("Plan"), hint: l10n.t("Read and propose, changing nothing") },
+    { value: "act", label: l10n.t("Act"), hint: l10n.t("Edit files and run commands") },
+  ] as const;
+  return (
+    <div class="mode" role="group" aria-label={l10n.t("Mode")}>
+      {choices.map(({ value, label, hint }) => (
+        <button
+          key={value}
+          type="button"
+          title={hint}
+          aria-pressed={value === mode}
+          onClick={() => post({ type: "setMode", mode: value })}
+        >
+          {label}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function modelName(destination: Status["destination"]): string {
+  if (!destination) return l10n.t("None chosen");
+  return destination.scripted ? l10n.t("Scripted demo") : destination.model;
+}
+
+function describe({ scripted, host, summary }: NonNullable<Status["destination"]>): string {
+  if (scripted) return l10n.t("Scripted demo: no model, and nothing leaves this machine");
+  if (!summary) return l10n.t("Your code goes to {0}", host);
+  return l10n.t("Your code goes to {0}, and for summaries to {1} ({2})", host, summary.host, summary.model);
+}

@@ -1,0 +1,64 @@
+import type { RefObject } from "preact";
+import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { run } from "./state.ts";
+
+const NEAR_END_PIXELS = 8;
+
+interface Following {
+  scroller: RefObject<HTMLDivElement | null>;
+  content: RefObject<HTMLDivElement | null>;
+  isFollowing: boolean;
+  setFollowing(this: void, follow: boolean): void;
+}
+
+/** Keeps the end of a growing list in sight, until the user scrolls away from it. */
+export function useFollowing(): Following {
+  const scroller = useRef<HTMLDivElement>(null);
+  const content = useRef<HTMLDivElement>(null);
+  const follows = useRef(true);
+  const [isFollowing, showFollowing] = useState(true);
+
+  const setFollowing = useCallback((follow: boolean) => {
+    follows.current = follow;
+    showFollowing(follow);
+    if (follow) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  }, []);
+
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element || !content.current) return undefined;
+    const measure = (): { top: number; end: number } => ({
+      top: element.scrollTop,
+      end: element.scrollHeight - element.clientHeight,
+    });
+    let before = measure();
+    const settle = (): void => {
+      const { top, end } = measure();
+      // While rows change size, the list also moves by itself.
+      const wentUp = top < before.top && end === before.end;
+      const isAtEnd = end - top <= NEAR_END_PIXELS;
+      if (wentUp) setFollowing(end - top < 1);
+      else setFollowing(follows.current || isAtEnd);
+      before = measure();
+    };
+    const observer = new ResizeObserver(settle);
+    observer.observe(element);
+    observer.observe(content.current);
+    const leaveByWheel = ({ deltaY }: WheelEvent): void => {
+      if (deltaY < 0 && element.scrollTop > 0) setFollowing(false);
+    };
+    element.addEventListener("scroll", settle, { passive: true });
+    element.addEventListener("wheel", leaveByWheel, { passive: true });
+    let startedAt = run.value?.startedAt;
+    const unsubscribe = run.subscribe(() => {
+      if (run.value && run.value.startedAt !== startedAt) setFollowing(true);
+      startedAt = run.value?.startedAt;
+    });
+    return () => {
+      observer.disconnect();
+      unsubscribe();
+    };
+  }, [setFollowing]);
+
+  return { scroller, content, isFollowing, setFollowing };
+}

@@ -1,0 +1,92 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Run } from "../../src/protocol.ts";
+import { Icon, IconButton } from "../controls.tsx";
+import { formatDuration } from "../format.ts";
+import { post } from "../host.ts";
+import { useStore } from "../store.ts";
+import { Markdown } from "../text/markdown.tsx";
+import { Reasoning } from "./rows/messages.tsx";
+import { Agents, lookOf } from "./rows/tools.tsx";
+import { approvals, run, status, stream } from "./state.ts";
+
+/** What follows the last row during a run: the reply on its way, the calls at work, the messages that wait. */
+export function LiveRows(): VNode | null {
+  const current = useStore(run);
+  const { text, reasoning } = useStore(stream);
+  if (!current) return null;
+  return (
+    <div class="row">
+      {(text || reasoning) && (
+        <div class="message reply">
+          {reasoning && (
+            <Reasoning name="live" label={text ? l10n.t("Reasoning") : l10n.t("Reasoning…")}>
+              {reasoning}
+            </Reasoning>
+          )}
+          <Markdown text={text} />
+        </div>
+      )}
+      {current.calls.map((call) => (
+        <div key={call.id} class="compact">
+          <div class="line working">
+            <Icon name={call.started ? "loading" : "ellipsis"} spin={call.started} />
+            <span class="verb">{lookOf(call).verb}</span> <span class="subject ellipsis">{call.subject}</span>
+          </div>
+          {call.output && (
+            <div class="output live">
+              <pre>{call.output}</pre>
+            </div>
+          )}
+        </div>
+      ))}
+      <Agents agents={current.agents} />
+      {current.queued.map((message, index) => (
+        <div key={index} class="message user queued">
+          <div class="line muted">{l10n.t("Queued for the next turn")}</div>
+          <p class="plain">{message}</p>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+export function RunStatus(): VNode | null {
+  const current = useStore(run);
+  return current ? <Progress run={current} /> : null;
+}
+
+function Progress({ run }: { run: Run }): VNode {
+  const isAsking = useStore(approvals).length > 0;
+  const hasComposer = !useStore(status)?.readOnly;
+  const now = useClock();
+  const wait = run.wait && run.wait.until > now ? run.wait : undefined;
+
+  function activity(): string {
+    if (isAsking) return l10n.t("Waiting for your approval");
+    if (wait) return wait.reason === "retry" ? l10n.t("Retrying in") : l10n.t("Rate limit: going on in");
+    return run.summarising ? l10n.t("Writing a summary…") : l10n.t("Working…");
+  }
+
+  return (
+    <div class="line run-status muted">
+      <Icon name={isAsking ? "bell" : wait ? "watch" : "loading"} spin={!isAsking && !wait} />
+      <span class="grow">
+        <span role="status">{activity()}</span> {wait && !isAsking && formatDuration(wait.until - now)}
+      </span>
+      <span title={l10n.t("Time since the run began")}>{formatDuration(now - run.startedAt)}</span>
+      {!hasComposer && <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />}
+    </div>
+  );
+}
+
+/** The time, anew each second. */
+function useClock(): number {
+  const [, setTick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTick(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return Date.now();
+}

@@ -1,0 +1,119 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useContext } from "preact/hooks";
+import type { RowOf } from "../../../src/protocol.ts";
+import { Button, Icon, LinkButton } from "../../controls.tsx";
+import { showDashboard } from "../../dashboard/dashboard.tsx";
+import { formatTokens } from "../../format.ts";
+import { post } from "../../host.ts";
+import { useStore } from "../../store.ts";
+import { Markdown } from "../../text/markdown.tsx";
+import { run } from "../state.ts";
+import { RowContext, useOpen } from "./context.ts";
+import { Action, Toggle } from "./parts.tsx";
+
+export function FoldRow({ row }: { row: RowOf<"fold"> }): VNode {
+  const { id, depth, reason, before, after, summary, undone, editable } = row;
+  const { readOnly } = useContext(RowContext);
+  const [isOpen, toggle] = useOpen(`detail ${id}`);
+  const what = {
+    stubs: l10n.t("Old results became short stubs."),
+    summary: l10n.t("Earlier turns became a summary."),
+    window: l10n.t("The oldest turns left the request."),
+  }[depth];
+  const why = {
+    pays: l10n.t("The saving outweighs rewriting the cache."),
+    cold: l10n.t("The cache had expired, so folding cost nothing."),
+    window: l10n.t("The window was filling up."),
+    overflow: l10n.t("The model refused the request as too large."),
+    manual: l10n.t("You asked for it."),
+    recorded: l10n.t("The recorded agent compacted its history here."),
+  }[reason];
+  return (
+    <article class="compact fold">
+      <div class="line">
+        <Toggle icon="fold" isOpen={isOpen} onToggle={toggle}>
+          <span class="ellipsis">
+            {undone
+              ? l10n.t("Fold undone")
+              : l10n.t("Folded {0} → {1} tokens", formatTokens(before), formatTokens(after))}
+          </span>
+        </Toggle>
+      </div>
+      {isOpen && (
+        <div class="opened">
+          <p class="muted">
+            {what} {why}
+          </p>
+          {summary && <Markdown text={summary} />}
+          {!readOnly && !undone && (
+            <div class="actions">
+              {editable && <LinkButton onClick={() => showDashboard("next")}>{l10n.t("Edit summary")}</LinkButton>}
+              <Action action={{ type: "dashboard/mark", action: "restore", id }}>{l10n.t("Undo fold")}</Action>
+            </div>
+          )}
+        </div>
+      )}
+    </article>
+  );
+}
+
+export function NoticeRow({ row: { text, warning } }: { row: RowOf<"notice"> }): VNode {
+  return (
+    <div class="remark muted">
+      <Icon name={warning ? "warning" : "info"} />
+      <p class="plain">{text}</p>
+    </div>
+  );
+}
+
+export function StopRow({ row }: { row: RowOf<"stop"> }): VNode {
+  const { id, reason, text, changedFiles, isLatest } = row;
+  const { readOnly } = useContext(RowContext);
+  const isRunning = useStore(run) !== undefined;
+  const isQuiet = reason === "done" || reason === "stopped";
+  const icon = new Map([
+    ["done", "check"],
+    ["stopped", "debug-stop"],
+    ["error", "error"],
+  ]).get(reason);
+  return (
+    <div class={isQuiet ? "remark muted" : "remark card"} role={isLatest ? "status" : undefined}>
+      <Icon name={icon ?? "warning"} />
+      <div class="grow">
+        <p class="plain">
+          {text}{" "}
+          {changedFiles && !readOnly && (
+            <Action action={{ type: "showChanges", id }}>{l10n.t("See all changes")}</Action>
+          )}
+        </p>
+        {isLatest && !readOnly && !isRunning && reason !== "done" && <NextSteps reason={reason} />}
+      </div>
+    </div>
+  );
+}
+
+function NextSteps({ reason }: Pick<RowOf<"stop">, "reason">): VNode {
+  return (
+    <div class="buttons">
+      <Button appearance={reason === "stopped" ? "secondary" : "primary"} onClick={() => post({ type: "continue" })}>
+        {reason === "error" ? l10n.t("Try again") : l10n.t("Continue")}
+      </Button>
+      {reason === "does-not-fit" && (
+        <Button appearance="secondary" onClick={() => showDashboard("next")}>
+          {l10n.t("Review pins")}
+        </Button>
+      )}
+      {["error", "does-not-fit", "no-progress"].includes(reason) && (
+        <Button appearance="secondary" onClick={() => post({ type: "pickModel" })}>
+          {l10n.t("Choose a model")}
+        </Button>
+      )}
+      {["cap", "step-limit", "output-limit"].includes(reason) && (
+        <Button appearance="secondary" onClick={() => post({ type: "openSettings" })}>
+          {l10n.t("Open settings")}
+        </Button>
+      )}
+    </div>
+  );
+}

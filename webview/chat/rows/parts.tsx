@@ -1,0 +1,118 @@
+import * as l10n from "@vscode/l10n";
+import type { ComponentChildren, VNode } from "preact";
+import { useContext } from "preact/hooks";
+import type { Sending, ToHost } from "../../../src/protocol.ts";
+import { Icon, IconButton, LinkButton } from "../../controls.tsx";
+import { formatCount, formatTokens } from "../../format.ts";
+import { post } from "../../host.ts";
+import { RowContext } from "./context.ts";
+
+const NAME_CHARS = 60;
+
+/** How a message is sent, and the button that pins it. `name` tells its button from the others. */
+export function SendingControls({ sending, name }: { sending: Sending; name: string }): VNode {
+  const { readOnly } = useContext(RowContext);
+  const { id, state, tokens, fullTokens } = sending;
+  const isPinned = state === "pinned";
+  const shortName = name.slice(0, NAME_CHARS);
+  const word = {
+    whole: l10n.t("whole"),
+    trimmed: l10n.t("trimmed"),
+    folded: l10n.t("folded"),
+    pinned: l10n.t("pinned"),
+    excluded: l10n.t("excluded"),
+  }[state];
+  const size = l10n.t("The next request holds {0} of its {1} tokens", formatCount(tokens), formatCount(fullTokens));
+  return (
+    <>
+      <span class="size muted" title={size}>
+        {tokens === fullTokens ? formatTokens(tokens) : `${formatTokens(fullTokens)} → ${formatTokens(tokens)}`}
+      </span>
+      <span class={`state ${state}`} title={size}>
+        {word}
+      </span>
+      {!readOnly && (
+        <IconButton
+          class={isPinned ? "pin on" : "pin"}
+          icon={isPinned ? "pinned" : "pin"}
+          label={isPinned ? l10n.t("Unpin message: {0}", shortName) : l10n.t("Pin message: {0}", shortName)}
+          title={
+            isPinned
+              ? l10n.t("Unpin: it may be trimmed or folded again")
+              : l10n.t("Pin: every request will hold it whole. That cannot make the model obey it.")
+          }
+          onClick={() => post({ type: "dashboard/mark", action: isPinned ? "unpin" : "pin", id })}
+        />
+      )}
+    </>
+  );
+}
+
+export function Action({ action, children }: { action: ToHost; children: string }): VNode {
+  return <LinkButton onClick={() => post(action)}>{children}</LinkButton>;
+}
+
+/** What can be done with any message. `children` come first, and only where the conversation can be changed. */
+export function MessageActions(props: { sending: Sending; reply?: number; children?: ComponentChildren }): VNode {
+  const { readOnly } = useContext(RowContext);
+  const { id, state } = props.sending;
+  return (
+    <div class="actions">
+      {!readOnly && props.children}
+      <Action action={{ type: "copyMessage", id }}>{l10n.t("Copy")}</Action>
+      {(state === "trimmed" || state === "folded") && (
+        <Action action={{ type: "dashboard/open-trim", id }}>{l10n.t("Compare with original")}</Action>
+      )}
+      {props.reply !== undefined && (
+        <Action action={{ type: "dashboard/open-request", id: props.reply }}>{l10n.t("Open request")}</Action>
+      )}
+      {!readOnly && <ContextActions {...props.sending} />}
+    </div>
+  );
+}
+
+function ContextActions({ id, state }: Sending): VNode {
+  return (
+    <>
+      {(state === "excluded" || state === "folded") && (
+        <Action action={{ type: "dashboard/mark", action: "restore", id }}>{l10n.t("Restore message")}</Action>
+      )}
+      {state !== "excluded" && (
+        <Action action={{ type: "dashboard/mark", action: "exclude", id }}>{l10n.t("Exclude")}</Action>
+      )}
+      <Action action={{ type: "dashboard/fold", upTo: id }}>{l10n.t("Fold up to here")}</Action>
+    </>
+  );
+}
+
+export function RestoreCheckpoint({ id }: { id: number }): VNode {
+  return <Action action={{ type: "restoreCheckpoint", id }}>{l10n.t("Restore checkpoint")}</Action>;
+}
+
+/** Follows a text that is too long for the panel. */
+export function ShowAll({ id }: { id: number }): VNode {
+  return (
+    <p class="muted">
+      {l10n.t("Only the start is shown.")}{" "}
+      <Action action={{ type: "dashboard/open-original", id }}>{l10n.t("Open all of it")}</Action>
+    </p>
+  );
+}
+
+interface ToggleProps {
+  icon: string;
+  isOpen: boolean;
+  onToggle(this: void): void;
+  title?: string;
+  children: ComponentChildren;
+}
+
+/** The line that opens a compact row. */
+export function Toggle({ icon, isOpen, onToggle, title, children }: ToggleProps): VNode {
+  return (
+    <button type="button" class="toggle" aria-expanded={isOpen} title={title} onClick={onToggle}>
+      <Icon name={isOpen ? "chevron-down" : icon} />
+      {children}
+    </button>
+  );
+}

@@ -1,0 +1,25 @@
+import "../../styles/rows.css";
+import { memo } from "preact/compat";
+import type { Row } from "../../../src/protocol.ts";
+import { FoldRow, NoticeRow, StopRow } from "./events.tsx";
+import { ReplyRow, UserRow } from "./messages.tsx";
+import { ContextRow, ToolRow } from "./tools.tsx";
+
+export const RowView = memo(({ row }: { row: Row }) => {
+  switch (row.kind) {
+    case "user":
+      return <UserRow row={row} />;
+    case "reply":
+      return <ReplyRow row={row} />;
+    case "context":
+      return <ContextRow row={row} />;
+    case "tool":
+      return <ToolRow row={row} />;
+    case "fold":
+      return <FoldRow row={row} />;
+    case "notice":
+      return <NoticeRow row={row} />;
+    case "stop":
+      return <StopRow row={row} />;
+  }
+});

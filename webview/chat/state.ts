@@ -1,0 +1,34 @@
+// The page's copy of what the host owns. Only the host's updates change it.
+import type { ApprovalCard, ChatUpdate, Detail, Row, Run, Status } from "../../src/protocol.ts";
+import { onUpdate } from "../host.ts";
+import { Store } from "../store.ts";
+
+export const status = new Store<Status | undefined>(undefined);
+/** The list has a hole for each row that was never in sight. `epoch` counts the times it was replaced. */
+export const transcript = new Store<{ epoch: number; rows: (Row | undefined)[] }>({ epoch: 0, rows: [] });
+export const details = new Store<Record<number, Detail>>({});
+export const run = new Store<Run | undefined>(undefined);
+export const stream = new Store({ text: "", reasoning: "" });
+export const approvals = new Store<ApprovalCard[]>([]);
+export const problem = new Store<string | undefined>(undefined);
+
+onUpdate((update) => {
+  if (update.type === "status") status.value = update.status;
+  else if (update.type === "rows") applyRows(update);
+  else if (update.type === "detail") details.value = { ...details.value, [update.detail.id]: update.detail };
+  else if (update.type === "run") run.value = update.run;
+  else if (update.type === "approvals") approvals.value = update.approvals;
+  else if (update.type === "problem") problem.value = update.text;
+  else if (update.type === "stream") {
+    const { channel, from, text } = update;
+    stream.value = { ...stream.value, [channel]: stream.value[channel].slice(0, from) + text };
+  }
+});
+
+function applyRows({ reset, count, rows: changed }: Extract<ChatUpdate, { type: "rows" }>): void {
+  const rows = reset ? [] : transcript.value.rows;
+  rows.length = count;
+  for (const [index, row] of changed) rows[index] = row;
+  if (reset) details.value = {};
+  transcript.value = { epoch: transcript.value.epoch + Number(reset), rows };
+}

@@ -1,0 +1,82 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { Virtualizer, type VirtualizerHandle } from "virtua";
+import type { Row } from "../../src/protocol.ts";
+import { IconButton } from "../controls.tsx";
+import { post, useUpdate } from "../host.ts";
+import { useStore } from "../store.ts";
+import { useFollowing } from "./following.ts";
+import { LiveRows } from "./live.tsx";
+import { RowContext } from "./rows/context.ts";
+import { RowView } from "./rows/row.tsx";
+import { status, transcript } from "./state.ts";
+
+/** Up to this many rows are all drawn, so that a screen reader can walk through them. */
+const SHORT_TRANSCRIPT = 100;
+/** Rows are fetched by the page, one page ahead on each side. */
+const PAGE = 30;
+const TYPICAL_ROW_PIXELS = 40;
+
+export function Transcript(): VNode {
+  const { rows } = useStore(transcript);
+  const readOnly = useStore(status)?.readOnly !== undefined;
+  const list = useRef<VirtualizerHandle>(null);
+  const watched = useRef("");
+  const { scroller, content, isFollowing, setFollowing } = useFollowing();
+  const [highlighted, setHighlighted] = useState<number>();
+  const [opened] = useState(() => new Set<string>());
+  const surroundings = useMemo(
+    () => ({ readOnly, opened, holdStill: () => setFollowing(false) }),
+    [readOnly, opened, setFollowing],
+  );
+
+  function watchRowsInSight(offset: number): void {
+    if (!list.current) return;
+    const first = Math.floor(list.current.findItemIndex(offset) / PAGE);
+    const last = Math.floor(list.current.findItemIndex(offset + list.current.viewportSize) / PAGE);
+    const range = { from: Math.max(0, first - 1) * PAGE, to: (last + 2) * PAGE };
+    if (watched.current !== JSON.stringify(range)) post({ type: "watchRows", ...range });
+    watched.current = JSON.stringify(range);
+  }
+
+  useUpdate("showRow", ({ index }) => {
+    setFollowing(false);
+    setHighlighted(index);
+    list.current?.scrollToIndex(index, { align: "center" });
+  });
+
+  return (
+    <div class="transcript">
+      <div class="scrolling" ref={scroller} role="log" aria-live="off" aria-label={l10n.t("Conversation")} tabIndex={0}>
+        <div class="column" ref={content}>
+          <RowContext.Provider value={surroundings}>
+            <Virtualizer
+              ref={list}
+              scrollRef={scroller}
+              data={rows}
+              itemSize={TYPICAL_ROW_PIXELS}
+              keepMounted={rows.length <= SHORT_TRANSCRIPT ? [...rows.keys()] : undefined}
+              onScroll={watchRowsInSight}
+            >
+              {(row: Row | undefined, index: number) => (
+                <div key={index} class={row ? (index === highlighted ? "row highlighted" : "row") : "row unloaded"}>
+                  {row && <RowView row={row} />}
+                </div>
+              )}
+            </Virtualizer>
+            {!readOnly && <LiveRows />}
+          </RowContext.Provider>
+        </div>
+      </div>
+      {!isFollowing && (
+        <IconButton
+          class="to-end"
+          icon="arrow-down"
+          label={l10n.t("Go to the end")}
+          onClick={() => setFollowing(true)}
+        />
+      )}
+    </div>
+  );
+}

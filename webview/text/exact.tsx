@@ -1,0 +1,31 @@
+import type { VNode } from "preact";
+
+/** Characters that show as nothing or as a space, or that reorder the text around them. */
+const HIDDEN = /((?![\t\n ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])/u;
+
+/** Text as it really is, for where the user must judge it: each hidden character is spelled out. */
+export function Exact({ text }: { text: string }): VNode {
+  const pieces = text.split(HIDDEN);
+  return <>{pieces.map((piece, index) => (index % 2 === 0 ? piece : <mark key={index}>{codeOf(piece)}</mark>))}</>;
+}
+
+/** A unified diff, from its first hunk on. */
+export function Diff({ text }: { text: string }): VNode {
+  const lines = text
+    .slice(Math.max(0, text.indexOf("@@")))
+    .replace(/\n$/, "")
+    .split("\n");
+  return (
+    <pre class="output diff">
+      {lines.map((line, index) => (
+        <div key={index} class={{ "+": "added", "-": "removed", "@": "muted" }[line.charAt(0)]}>
+          <Exact text={line.replace(/\r$/, "")} />
+        </div>
+      ))}
+    </pre>
+  );
+}
+
+function codeOf(character: string): string {
+  return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+}

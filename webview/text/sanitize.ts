@@ -1,0 +1,37 @@
+import DOMPurify from "dompurify";
+import { Marked, Renderer, type Token } from "marked";
+
+const TAGS = "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li pre code em strong del a table thead tbody tr th td";
+
+/** Markup that could load, run or imitate something is shown as the text that was written. */
+const asText = ({ raw }: { raw: string }): string => raw.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+
+const marked = new Marked({
+  breaks: true,
+  renderer: {
+    html: (token) => (token.block ? `<p>${asText(token)}</p>` : asText(token)),
+    image: asText,
+    checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
+    // The tooltip shows where a link really leads.
+    link(token) {
+      return Renderer.prototype.link.call(this, { ...token, title: token.href });
+    },
+  },
+});
+
+/** The blocks of a text, so that a growing one need only have its last drawn again. */
+export function blocksOf(markdown: string): Token[] {
+  return marked.lexer(markdown).filter((token) => token.type !== "space");
+}
+
+export function sanitized(block: Token): DocumentFragment {
+  return DOMPurify.sanitize(marked.parser([block]), {
+    ALLOWED_TAGS: TAGS.split(" "),
+    ALLOWED_ATTR: ["href", "title", "start", "align"],
+    ADD_URI_SAFE_ATTR: ["start", "align"],
+    ALLOWED_URI_REGEXP: /^https?:\/\//i,
+    ALLOW_ARIA_ATTR: false,
+    ALLOW_DATA_ATTR: false,
+    RETURN_DOM_FRAGMENT: true,
+  });
+}
