@@ -20,7 +20,7 @@ export function App(): VNode {
       <TabBar current={tab} />
       <ReadOnlyBanner />
       <Problem />
-      <main role="tabpanel" aria-labelledby={`tab-${tab}`}>
+      <div role="tabpanel" aria-labelledby={`tab-${tab}`}>
         {/* The chat stays laid out behind the other tabs, so that it keeps its place. */}
         <div class="page chat" inert={tab !== "chat"}>
           <ChatTab />
@@ -31,7 +31,7 @@ export function App(): VNode {
           </div>
         )}
         {tab === "history" && <HistoryTab />}
-      </main>
+      </div>
     </>
   );
 }

@@ -19,7 +19,7 @@ interface ButtonProps {
 }
 
 export function Button({ appearance = "primary", disabled, onClick, ...rest }: ButtonProps): VNode {
-  return h("vscode-button", { appearance, disabled, onClick: disabled ? undefined : () => onClick(), ...rest });
+  return h<object>("vscode-button", { appearance, disabled, onClick: disabled ? undefined : () => onClick(), ...rest });
 }
 
 /** A codicon, by its name. */
@@ -71,7 +71,7 @@ interface TextFieldProps {
 }
 
 export function TextField({ label, value, autofocus, onInput, onEnter, onEscape }: TextFieldProps): VNode {
-  return h(
+  return h<object>(
     "vscode-text-field",
     {
       value,
@@ -96,7 +96,7 @@ interface DropdownProps<Value extends string> {
 }
 
 export function Dropdown<Value extends string>({ label, value, options, onChange }: DropdownProps<Value>): VNode {
-  return h(
+  return h<object>(
     "vscode-dropdown",
     {
       "aria-label": label,

@@ -166,6 +166,7 @@ export type ChatCommand =
   | { type: "setMode"; mode: Status["mode"] }
   | { type: "resend"; id: EventId; text: string }
   | { type: "retry" | "restoreCheckpoint" | "showChanges" | "copyMessage"; id: EventId }
+  | { type: "openAgent"; id: string; task: string }
   | { type: "answer"; id: number; verdict: Verdict }
   | { type: "reviewEdit"; id: number }
   | { type: "copy"; text: string }

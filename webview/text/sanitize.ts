@@ -25,7 +25,7 @@ export function blocksOf(markdown: string): Token[] {
 }
 
 export function sanitized(block: Token): DocumentFragment {
-  return DOMPurify.sanitize(marked.parser([block]), {
+  const fragment = DOMPurify.sanitize(marked.parser([block]), {
     ALLOWED_TAGS: TAGS.split(" "),
     ALLOWED_ATTR: ["href", "title", "start", "align"],
     ADD_URI_SAFE_ATTR: ["start", "align"],
@@ -34,4 +34,5 @@ export function sanitized(block: Token): DocumentFragment {
     ALLOW_DATA_ATTR: false,
     RETURN_DOM_FRAGMENT: true,
   });
+  return fragment ?? new DocumentFragment();
 }

@@ -63,8 +63,12 @@ function selection(): Mention | undefined {
 function mentionOfEditor({ document, selection }: vscode.TextEditor): Mention {
   const path = vscode.workspace.asRelativePath(document.uri);
   if (document.uri.scheme !== "file") return { kind: "text", label: path, text: document.getText(selection) };
-  const { start, end } = selection;
-  return { kind: "path", path, range: { first: start.line + 1, last: end.character === 0 ? end.line : end.line + 1 } };
+  return { kind: "path", path, range: linesOf(selection) };
+}
+
+/** A selection of whole lines ends at the start of the next one. */
+export function linesOf({ start, end }: vscode.Range): { first: number; last: number } {
+  return { first: start.line + 1, last: end.character === 0 ? end.line : end.line + 1 };
 }
 
 function problems(): Mention {

@@ -95,7 +95,7 @@ export function Agents({ agents }: { agents: AgentLine[] }): VNode {
             type="button"
             class="agent"
             title={l10n.t("Open this sub-agent's transcript")}
-            onClick={() => post({ type: "dashboard/open-agent", agent: id })}
+            onClick={() => post({ type: "openAgent", id, task })}
           >
             <Icon name={icon} spin={status === "running"} />
             <span class="ellipsis">{task}</span>
