@@ -93,7 +93,7 @@ export type DashboardAction =
   | { type: "dashboard/fix"; rule: Finding["rule"] }
   /** The request that the reply `id` answered, or without an id the next one. */
   | { type: "dashboard/open-request"; id?: EventId }
-  | { type: "dashboard/open-trim"; id: EventId }
+  | { type: "dashboard/open-trim" | "dashboard/open-original"; id: EventId }
   | { type: "dashboard/export" }
   | { type: "dashboard/set-prices" }
   | { type: "dashboard/load-spending" }

@@ -35,6 +35,11 @@ export async function openRequest({ header, events }: Conversation, reply?: Even
   await vscode.window.showTextDocument(uriOf(name, { text: "request", conversation: header.id, length, id: length }));
 }
 
+export async function openOriginal({ header }: Conversation, id: EventId): Promise<void> {
+  const address: Address = { text: "original", conversation: header.id, length: id + 1, id };
+  await vscode.window.showTextDocument(uriOf(vscode.l10n.t("Message {0}", id), address));
+}
+
 export async function openTrim({ header, events }: Conversation, id: EventId): Promise<void> {
   const address = { conversation: header.id, length: events.length, id };
   await vscode.commands.executeCommand(

@@ -9,7 +9,7 @@ import type { Chat } from "../chat.ts";
 import { inform } from "../report.ts";
 import { analyses } from "./analyze.ts";
 import { configure, exportConversation, pinFile } from "./commands.ts";
-import { openRequest, openTrim } from "./documents.ts";
+import { openOriginal, openRequest, openTrim } from "./documents.ts";
 import { DashboardFeed } from "./feed.ts";
 import { applyFix, choicesOf } from "./fixes.ts";
 
@@ -68,6 +68,8 @@ export class DashboardPresenter {
         return chat.conversation && openRequest(chat.conversation, action.id);
       case "dashboard/open-trim":
         return chat.conversation && openTrim(chat.conversation, action.id);
+      case "dashboard/open-original":
+        return chat.conversation && openOriginal(chat.conversation, action.id);
       case "dashboard/export":
         return exportConversation(chat);
       case "dashboard/set-prices":
