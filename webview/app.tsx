@@ -89,7 +89,7 @@ function ReadOnlyBanner(): VNode | null {
       <p>
         {readOnly.title} <span class="muted">{l10n.t("(read-only)")}</span>{" "}
         {readOnly.canResume && (
-          <LinkButton onClick={() => post({ type: "resumeHere" })}>{l10n.t("Try again")}</LinkButton>
+          <LinkButton onClick={() => post({ type: "reopen" })}>{l10n.t("Try again")}</LinkButton>
         )}
       </p>
     </div>

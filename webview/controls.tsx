@@ -8,6 +8,8 @@ import {
 } from "@vscode/webview-ui-toolkit";
 import { type ComponentChildren, h, type VNode } from "preact";
 
+type Props = Record<string, unknown>;
+
 provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeDropdown(), vsCodeOption(), vsCodeTextField());
 
 interface ButtonProps {
@@ -19,7 +21,7 @@ interface ButtonProps {
 }
 
 export function Button({ appearance = "primary", disabled, onClick, ...rest }: ButtonProps): VNode {
-  return h<object>("vscode-button", { appearance, disabled, onClick: disabled ? undefined : () => onClick(), ...rest });
+  return h<Props>("vscode-button", { appearance, disabled, onClick: disabled ? undefined : () => onClick(), ...rest });
 }
 
 /** A codicon, by its name. */
@@ -71,7 +73,7 @@ interface TextFieldProps {
 }
 
 export function TextField({ label, value, autofocus, onInput, onEnter, onEscape }: TextFieldProps): VNode {
-  return h<object>(
+  return h<Props>(
     "vscode-text-field",
     {
       value,
@@ -96,7 +98,7 @@ interface DropdownProps<Value extends string> {
 }
 
 export function Dropdown<Value extends string>({ label, value, options, onChange }: DropdownProps<Value>): VNode {
-  return h<object>(
+  return h<Props>(
     "vscode-dropdown",
     {
       "aria-label": label,

@@ -161,7 +161,7 @@ export type TranscriptAction =
 
 export type ChatCommand =
   | { type: "send"; text: string }
-  | { type: "stop" | "continue" | "newConversation" | "leaveReadOnly" | "resumeHere" }
+  | { type: "stop" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
   | { type: "pickModel" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" }
   | { type: "setMode"; mode: Status["mode"] }
   | { type: "resend"; id: EventId; text: string }

@@ -9,7 +9,7 @@ const SUBJECT_KEYS = ["command", "pattern", "path", "file_path", "id"];
 
 export function labelOf(call: ToolCall): CallLabel {
   const args = argumentsOf(call) ?? {};
-  const subject = [...SUBJECT_KEYS.map((key) => args[key]), ...Object.values(args)].find(
+  const subject = [...SUBJECT_KEYS.map((key) => args[key]), ...Object.values(args).flat()].find(
     (value) => typeof value === "string" || typeof value === "number",
   );
   return {

@@ -35,7 +35,7 @@ export class ChatCommands {
         return this.#send(command.text);
       case "stop":
         return chat.stop();
-      case "continue":
+      case "resume":
         return (await services.ensureReady()) && session?.resume();
       case "retry":
         return (await services.ensureReady()) && session?.retry(command.id);
@@ -74,7 +74,7 @@ export class ChatCommands {
       }
       case "leaveReadOnly":
         return chat.leaveReadOnly();
-      case "resumeHere":
+      case "reopen":
         return conversation && this.#history.open(conversation.header.id);
       case "listConversations":
         return this.#history.list(command.query);

@@ -96,8 +96,8 @@ export function StopRow({ row }: { row: RowOf<"stop"> }): VNode {
 function NextSteps({ reason }: Pick<RowOf<"stop">, "reason">): VNode {
   return (
     <div class="buttons">
-      <Button appearance={reason === "stopped" ? "secondary" : "primary"} onClick={() => post({ type: "continue" })}>
-        {reason === "error" ? l10n.t("Try again") : l10n.t("Continue")}
+      <Button appearance={reason === "stopped" ? "secondary" : "primary"} onClick={() => post({ type: "resume" })}>
+        {reason === "error" ? l10n.t("Try again") : l10n.t("Resume")}
       </Button>
       {reason === "does-not-fit" && (
         <Button appearance="secondary" onClick={() => showDashboard("next")}>
