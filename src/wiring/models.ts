@@ -31,6 +31,10 @@ async function connect(
   { editorModel, fetch }: ModelOptions,
   storeDir: string,
 ): Promise<Model> {
+  if (settings.provider === "demo") {
+    const { demoModel } = await import("../models/demo/model.ts");
+    return demoModel(settings);
+  }
   const { connectModel, withRetries } = await import("../models/connect.ts");
   if (settings.provider !== "vscode-lm") return connectModel(settings, { key, storeDir, fetch });
   if (!editorModel) throw new Error(l10n.t("The editor's models work only in the editor. Choose another provider."));
