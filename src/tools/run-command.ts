@@ -21,12 +21,13 @@ const schema = z.object({
     .describe("For a server or watcher: start it, then repeat the same command to read new output or stop it."),
 });
 
-interface Options extends Authority {
+export interface CommandOptions extends Authority {
+  /** A name or a path. Like the timeout, it is read at each use. */
   shell?: string;
   commandTimeoutSeconds: number;
 }
 
-export function runCommandTool(jobs: Jobs, options: Options): Tool<z.infer<typeof schema>> {
+export function runCommandTool(jobs: Jobs, options: CommandOptions): Tool<z.infer<typeof schema>> {
   return {
     name: "run_command",
     description: "Run a shell command (timeout in seconds; background for servers).",

@@ -1,6 +1,4 @@
-import type { Approval } from "../agent/approval.ts";
 import type { Files } from "../agent/files.ts";
-import type { Rights } from "../agent/settings.ts";
 import type { Toolbox } from "../agent/toolbox.ts";
 import { Jobs } from "./commands/jobs.ts";
 import { describeShell, findShell } from "./commands/shell.ts";
@@ -11,23 +9,16 @@ import { Workspace } from "./files/workspace.ts";
 import { listDirTool, listingOf } from "./list-dir.ts";
 import { excerptOf, readFileTool } from "./read-file.ts";
 import { readRules } from "./rules-file.ts";
-import { runCommandTool } from "./run-command.ts";
+import { type CommandOptions, runCommandTool } from "./run-command.ts";
 import { searchTool } from "./search.ts";
 import { writeFileTool } from "./write-file.ts";
 
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: "macOS", linux: "Linux", win32: "Windows" };
 
-export interface ToolboxOptions {
+export interface ToolboxOptions extends CommandOptions {
   roots: string[];
-  rights: () => Rights;
-  /** Saves what the user allowed "always": a command's rules, or edits. */
-  remember: (approval: Approval) => void;
   /** Absent: the disk. */
   files?: Files;
-  assets: string;
-  /** A name or a path. Like the timeout, it is read at each use. */
-  shell?: string;
-  commandTimeoutSeconds: number;
 }
 
 export function createToolbox(options: ToolboxOptions): Toolbox {

@@ -1,23 +1,39 @@
 import type { Approval } from "../../agent/approval.ts";
 import type { Rights } from "../../agent/settings.ts";
-import type { ToolContext } from "../../agent/tool.ts";
+import { type ToolContext, ToolError } from "../../agent/tool.ts";
 import { refusal } from "../refusal.ts";
+import { allowanceOf } from "./allow.ts";
+import { denialOf } from "./deny.ts";
+import { parseFor } from "./parse.ts";
 import type { Shell } from "./shell.ts";
 
 export interface Authority {
   rights: () => Rights;
+  /** Saves what the user allowed "always": a command's rules, or edits. */
   remember: (approval: Approval) => void;
   assets: string;
 }
 
-export async function permit(
-  command: string,
-  _shell: Shell,
-  authority: Authority,
-  context: ToolContext,
-): Promise<void> {
-  const { approvals, denyCommands } = authority.rights();
+/** Returns only if the user's rules, or the user, allow the command. Deny rules come first. */
+export async function permit(command: string, shell: Shell, authority: Authority, context: ToolContext): Promise<void> {
+  const { approvals, allowCommands, denyCommands } = authority.rights();
   if (approvals === "all" && denyCommands.length === 0) return;
-  const verdict = await context.ask({ kind: "command", command, rules: [] });
-  if (!verdict.allow) throw refusal("this command", verdict.reason);
+
+  const parse = await parseFor(shell, authority.assets);
+  const denial = denialOf(command, denyCommands, parse);
+  if (denial?.certainty === "certain") {
+    throw new ToolError(`Refused by the user's deny rule "${denial.rule}". Do not work around it.`, "denied");
+  }
+  let rules: string[] = [];
+  if (!denial) {
+    const allowance = allowanceOf(command, allowCommands, parse);
+    if (approvals === "all" || allowance.isAllowed) return;
+    rules = allowance.rules;
+  }
+
+  const approval: Approval = { kind: "command", command, rules };
+  const verdict = await context.ask(approval);
+  const doubt = denial ? `, which may fall under the deny rule "${denial.rule}"` : "";
+  if (!verdict.allow) throw refusal(`this command${doubt}`, verdict.reason);
+  if (verdict.always && rules.length > 0) authority.remember(approval);
 }
