@@ -7,6 +7,7 @@ import type { Chat } from "./editor/chat.ts";
 import type { Core } from "./editor/core.ts";
 import { EditorFiles } from "./editor/files/editor-files.ts";
 import { connectEditorModel, listEditorModels } from "./editor/language-model.ts";
+import { editorFetch } from "./editor/network.ts";
 import { registerEditor } from "./editor/register.ts";
 import { reportError } from "./editor/report.ts";
 import { rememberApproval } from "./editor/settings/configuration.ts";
@@ -32,7 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
     async listModels(settings, key) {
       if (settings.provider === "vscode-lm") return listEditorModels();
       const { listModels } = await import("./models/connect.ts");
-      return listModels(settings, { key, fetch });
+      return listModels(settings, { key, fetch: editorFetch });
     },
   };
   const keys = new Keys(context.secrets, catalog);
@@ -47,8 +48,7 @@ export function activate(context: vscode.ExtensionContext): void {
         store,
         assets,
         shaper,
-        // The editor's own, which follows its proxy and certificate settings.
-        fetch,
+        fetch: editorFetch,
         files: new EditorFiles({ readBytes, writeAtomically }),
         keyFor: (model) => keys.get(model),
         editorModel: connectEditorModel,

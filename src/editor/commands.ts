@@ -4,6 +4,7 @@ import type { Mention } from "../agent/input.ts";
 import type { Session } from "../agent/session.ts";
 import type { Chat } from "./chat.ts";
 import { pickTurn } from "./checkpoints/restore.ts";
+import { linesOf } from "./panel/mentions.ts";
 import type { Panel } from "./panel/register.ts";
 import { inform, reportError } from "./report.ts";
 import type { Reviews } from "./review.ts";
@@ -32,7 +33,7 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
     showTimeline: () => panel.reveal("tokens"),
     showHistory: () => panel.reveal("history"),
     openInEditor: () => panel.openInEditor(),
-    newConversation: () => Promise.all([chat.startNew(), panel.reveal("chat")]),
+    newConversation: () => startNew(chat, panel),
     foldNow: () => foldNow(chat),
     addToChat(file, selected) {
       for (const mention of mentionsOf(file, selected)) chat.addMention(mention);
@@ -89,6 +90,15 @@ async function runAgent(chat: Chat, panel: Panel): Promise<void> {
   await Promise.all([chat.send({ text }), panel.reveal("chat")]);
 }
 
+async function startNew(chat: Chat, panel: Panel): Promise<void> {
+  if (chat.run) {
+    const question = l10n.t("The agent is still working. Stop it and start a new conversation?");
+    if (!(await vscode.window.showWarningMessage(question, { modal: true }, l10n.t("Stop and Start New")))) return;
+  }
+  await chat.startNew();
+  await panel.reveal("chat");
+}
+
 async function currentSession(chat: Chat): Promise<Session> {
   const session = await chat.ensureSession();
   if (session.conversation.events.some(({ type }) => type === "user")) return session;
@@ -110,9 +120,5 @@ function mentionsOf(file: vscode.Uri | undefined, selected: vscode.Uri[] | undef
   const uri = file ?? editor?.document.uri;
   if (uri?.scheme !== "file") throw new Error(l10n.t("Open a saved file first, or use the explorer's menu."));
   const selection = editor?.document.uri.fsPath === uri.fsPath ? editor.selection : undefined;
-  if (!selection || selection.isEmpty) return [{ kind: "path", path: uri.fsPath }];
-  const { start, end } = selection;
-  // A selection of whole lines ends at the start of the next one.
-  const last = end.character === 0 ? end.line : end.line + 1;
-  return [{ kind: "path", path: uri.fsPath, range: { first: start.line + 1, last } }];
+  return [{ kind: "path", path: uri.fsPath, range: selection?.isEmpty === false ? linesOf(selection) : undefined }];
 }

@@ -5,6 +5,7 @@ export type Address = Pick<ModelSettings, "provider" | "baseUrl">;
 
 export interface ListedModel {
   id: string;
+  name?: string;
   contextWindow?: number;
   prices?: Prices;
 }

@@ -93,7 +93,7 @@ export class ModelChooser {
         ];
       }
       const steps = models.map((model) => ({
-        label: model.id,
+        label: model.name ?? model.id,
         description: describeModel(model),
         take: async () => ({ ...address, model: model.id }),
       }));
