@@ -25,7 +25,7 @@ export function withoutRepeats(
   id: EventId,
   view: View,
 ): { text: string; basis: EventId[] } | undefined {
-  const earlier = earlierTexts(content.source, content.text, view);
+  const earlier = earlierTexts(content.source, content.trim?.text ?? content.text, view);
   if (earlier.length === 0) return undefined;
   const places = new Map<string, [Earlier, number][]>();
   for (const text of earlier) {

@@ -29,29 +29,29 @@ export function staleEntries(view: View): Map<Entry, Staleness> {
   return stale;
 }
 
-function isStale(
-  entry: Entry,
-  { kind, files }: Subject,
-  facts: { age: number; tokens: number; use: FileUse },
-): boolean {
+function isStale(entry: Entry, { kind, files }: Subject, facts: { age: number; tokens: number; use: FileUse }): boolean {
   const { age, tokens, use } = facts;
-  if (kind === "output") return age >= K.age;
-  if (kind === "search") return age >= K.searchAge;
+  if (entry === use.openFailure) return use.idle(entry.unit, []) > K.failAge;
+  if (kind === "output" || kind === "search") return age >= K.age && use.idle(entry.unit, []) >= K.searchAge;
+  if (kind === "answer" || entry.event.type === "attachment") return use.asks(entry.unit) > K.asks;
   if (kind === "prose") return age >= K.proseAge;
-  // The chance that a text is needed again falls as its file lies idle; the cost of carrying it grows with its size.
-  let lease = K.lease * (K.leaseSize / tokens) ** K.beta;
-  if (files.some((file) => use.edited.has(file))) lease *= K.edited;
+  let lease = K.lease * Math.max(1, (K.leaseSize / tokens) ** K.beta);
+  const named = files.some((file) => use.named.has(file));
+  const edited = files.some((file) => use.edited.has(file));
   if (kind === "diff") lease *= K.diffLease;
-  if (entry.refetched) lease *= 3;
-  return use.idle(entry.unit, files) > Math.max(K.leaseMin, lease);
+  lease *= Math.max(named ? K.named : 1, edited ? (kind === "written" ? K.written : K.edited) : 1, entry.refetched ? K.refetch : 1);
+  return use.idle(entry.unit, files) > lease;
 }
 
 /** When each file was last worked on. */
 class FileUse {
   readonly edited = new Set<string>();
+  readonly named = new Set<string>();
+  openFailure?: Entry;
   readonly #lastUse = new Map<string, number>();
   readonly #times = new Map<Unit, number>();
   #now = 0;
+  #users: number[] = [];
 
   constructor(units: readonly Unit[]) {
     for (const unit of units) {
@@ -63,9 +63,20 @@ class FileUse {
         const written = subjectOf(head).files;
         for (const file of [...filesMentionedBy(head.event), ...written]) this.#lastUse.set(file, this.#now);
         for (const file of written) this.edited.add(file);
+        for (const result of results) {
+          const { verdict } = subjectOf(result);
+          if (verdict) this.openFailure = verdict === "failed" ? result : undefined;
+        }
+      } else if (head?.event.type === "user") {
+        this.#users.push(head.event.id);
+        for (const file of filesMentionedBy(head.event)) this.named.add(file), this.#lastUse.set(file, this.#now);
       }
       this.#times.set(unit, this.#now);
     }
+  }
+
+  asks(unit: Unit): number {
+    return this.#users.filter((id) => id > (unit.entries[0]?.event.id ?? 0)).length;
   }
 
   idle(unit: Unit, files: string[]): number {

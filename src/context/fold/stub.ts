@@ -7,7 +7,7 @@ import { isError } from "../trim/signals.ts";
 import { K } from "./k.ts";
 import { namesIn } from "./names.ts";
 import type { Staleness } from "./staleness.ts";
-import { mapStrings, type Subject } from "./subject.ts";
+import { fileNamesIn, mapStrings, type Subject } from "./subject.ts";
 
 const REPLACED_TEXT = /^old_?(string|str|text)$/i;
 const LINE_CHARS = 160;
@@ -21,12 +21,14 @@ export function resultStub(event: ResultEvent | AttachmentEvent, subject: Subjec
   const lines = text.split("\n").filter((line) => line.trim() !== "");
   const [first = ""] = lines;
   const outcome =
-    subject.kind === "output" || subject.kind === "prose"
+    subject.kind === "output" || subject.kind === "document"
       ? [first, lines.find((line) => isError(line)), lines.at(-1)]
       : [];
   const kept = [...new Set(outcome)].flatMap((line) => (line === undefined ? [] : [shorten(line, LINE_CHARS)]));
+  const hits = subject.kind === "search" ? [...new Set(fileNamesIn(text))].filter((f) => /\.[a-z]{1,4}$/.test(f)).slice(0, K.hits) : [];
+  const files = hits.length > 0 ? ` Files: ${hits.join(" ")}` : "";
   const what = event.type === "attachment" ? `${shorten(event.label, LINE_CHARS)} folded` : "folded";
-  return [...kept, cutMarker(what, event.id) + index(text, kept.join("\n"), shown)].join("\n");
+  return [...kept, cutMarker(what, event.id) + files + index(text, kept.join("\n"), shown)].join("\n");
 }
 
 /** A reply with its bulky arguments and long narration cut. Reasoning stays, since providers check it. */
