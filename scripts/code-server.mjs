@@ -6,6 +6,9 @@ import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { ensureCodeServer } from "./programs.mjs";
 
+/** Ends the server's own process group when our pipe to it closes, so that it never outlives us, however we end. */
+const TETHER = 'exec 3<&0; (read _ <&3; kill -9 0) & exec "$0" "$@" </dev/null';
+
 /** Keeps all its state under `profile`. Resolves once it listens, on a free port. */
 export async function startCodeServer({ profile, vsixFiles, askForTrust = false, env = {} }) {
   const program = ensureCodeServer();
@@ -26,16 +29,8 @@ export async function startCodeServer({ profile, vsixFiles, askForTrust = false,
 
   const flags = ["--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
   if (!askForTrust) flags.push("--disable-workspace-trust");
-  const server = spawn(program, [...folders, ...flags], { ...options, detached: true, stdio: "pipe" });
+  const server = spawn("sh", ["-c", TETHER, program, ...folders, ...flags], { ...options, detached: true });
   const exited = once(server, "exit");
-  const kill = () => {
-    try {
-      process.kill(-Number(server.pid), "SIGKILL");
-    } catch {
-      // The group has ended already.
-    }
-  };
-  process.once("exit", kill);
 
   let log = "";
   const url = await new Promise((resolve, reject) => {
@@ -50,8 +45,7 @@ export async function startCodeServer({ profile, vsixFiles, askForTrust = false,
   });
 
   async function stop() {
-    process.off("exit", kill);
-    kill();
+    server.stdin.end();
     await exited;
   }
   return { url, stop };

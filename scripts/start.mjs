@@ -18,7 +18,6 @@ if (onPath("code")) {
   await import("./package.mjs");
   const profile = join(homedir(), ".cache", "tokenfold", "profile");
   const { url } = await startCodeServer({ profile, vsixFiles: [resolve("tokenfold.vsix")] });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit());
   const address = `${url}?folder=${encodeURI(folder)}`;
   const opener = onPath(process.platform === "darwin" ? "open" : "xdg-open");
   const hasScreen = process.platform === "darwin" || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;

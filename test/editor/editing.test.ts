@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
 import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually } from "./support/workbench.ts";
+import { eventually, pictureFailure } from "./support/workbench.ts";
 
 /** 你好 and 世界 in GBK. */
 const [HELLO, WORLD] = ["c4e3bac3", "cac0bde7"];
@@ -54,6 +54,8 @@ beforeAll(async () => {
   const settings = { ...model.settings, ...saveActions };
   editor = await launchEditor({ folder: join(home, "both.code-workspace"), settings, extensions: [CHECKER] });
 });
+
+afterEach(({ task }) => pictureFailure(editor, task));
 
 afterAll(async () => {
   await Promise.all([editor?.close(), model.close()]);

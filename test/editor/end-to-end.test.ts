@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
 import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually } from "./support/workbench.ts";
+import { eventually, pictureFailure } from "./support/workbench.ts";
 
 const notes = (name: string) => Array.from({ length: 80 }, (_, n) => `${name} ${n}: 数据 ${n * 7919}`).join("\n");
 const [KEPT, FOLDED] = [notes("kept"), notes("folded")];
@@ -14,6 +14,8 @@ const LOAD_PROBE = {
   manifest: { contributes: { commands: [{ command: "probe.loaded", title: "Probe: List Loaded" }] } },
   source: `
     const vscode = require("vscode");
+    let threads = 0;
+    process.on("worker", () => threads++);
     exports.activate = () => vscode.commands.registerCommand("probe.loaded", async () => {
       const tokenfold = vscode.extensions.getExtension("tokenfold.tokenfold");
       await tokenfold.activate();
@@ -21,13 +23,10 @@ const LOAD_PROBE = {
       const urls = [];
       session.connect();
       session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
-      session.on("NodeWorker.attachedToWorker", ({ params }) => urls.push(params.workerInfo.url));
       await session.post("Debugger.enable");
-      await session.post("NodeWorker.enable", { waitForDebuggerOnStart: false });
-      await new Promise(setImmediate);
       session.disconnect();
       const own = urls.filter((url) => url.startsWith("file:") && url.includes(tokenfold.extensionPath));
-      require("node:fs").writeFileSync(process.env.HOME + "/loaded.json", JSON.stringify(own));
+      require("node:fs").writeFileSync(process.env.HOME + "/loaded.json", JSON.stringify({ urls: own, threads }));
     });`,
 };
 
@@ -62,25 +61,29 @@ describe("the packaged extension, from activation to a pinned result", () => {
     editor = await launchEditor({ folder, settings, extensions: [LOAD_PROBE] });
   });
 
+  afterEach(({ task }) => pictureFailure(editor, task));
+
   afterAll(async () => {
     await Promise.all([editor?.close(), model.close(), decoy.close()]);
     rmSync(folder, { recursive: true });
   });
 
-  /** The npm packages bundled into the files that are loaded. */
-  async function loadedPackages() {
+  /** The npm packages bundled into the files that are loaded, and the threads started. The tokenizer has its own. */
+  async function loaded() {
     const report = join(editor.home, "loaded.json");
     rmSync(report, { force: true });
     await editor.runCommand("Probe: List Loaded");
-    const urls: string[] = await eventually(() => JSON.parse(readFileSync(report, "utf8")));
+    const { urls, threads } = await eventually(() => JSON.parse(readFileSync(report, "utf8")));
     const code = urls.map((url) => readFileSync(new URL(url), "utf8")).join("\n");
-    return [...new Set(code.match(/(?<=^\/\/ .*node_modules\/)(@[^/]+\/)?[^/]+/gm))].join(" ");
+    const names = [...code.matchAll(/^\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)/gm)].map((match) => match[1]);
+    return { packages: [...new Set(names)].join(" "), threads };
   }
 
   it("activates without a tokenizer, a grammar, a provider or MCP", async () => {
-    const packages = await loadedPackages();
+    const { packages, threads } = await loaded();
     expect(packages).toContain("@vscode/l10n");
     expect(packages).not.toMatch(/tiktoken|tree-sitter|ai-sdk|\bai\b|modelcontextprotocol|undici/);
+    expect(threads).toBe(0);
   });
 
   it("fixes a bug on disk from a task typed into the palette", async () => {
@@ -97,8 +100,8 @@ describe("the packaged extension, from activation to a pinned result", () => {
   });
 
   it("has loaded the tokenizer and a provider by then", async () => {
-    const packages = await loadedPackages();
-    expect(packages).toContain("js-tiktoken");
+    const { packages, threads } = await loaded();
+    expect(threads).toBeGreaterThan(0);
     expect(packages).toContain("@ai-sdk/openai-compatible");
   });
 

@@ -1,10 +1,10 @@
 import { execa } from "execa";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
 import { type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually } from "./support/workbench.ts";
+import { eventually, pictureFailure } from "./support/workbench.ts";
 
 const KEY = "sk-first-run-0123456789";
 const routes = { "/v1/models": { data: [{ id: "large", context_length: 64_000 }, { id: "small" }] } };
@@ -21,6 +21,8 @@ describe("a new user's first run", () => {
     [model, other] = [await startScriptedModel({ key: KEY, routes }), await startScriptedModel({ routes })];
     editor = await launchEditor({ folder, untrusted: true, env: { TMPDIR: temporary } });
   });
+
+  afterEach(({ task }) => pictureFailure(editor, task));
 
   afterAll(async () => {
     await Promise.all([editor?.close(), model.close(), other.close()]);

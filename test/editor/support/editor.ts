@@ -38,6 +38,7 @@ const QUIET_SETTINGS = {
   "chat.disableAIFeatures": true,
   "security.workspace.trust.startupPrompt": "never",
   "files.autoSave": "off",
+  "telemetry.telemetryLevel": "off",
   "git.enabled": false,
   "typescript.disableAutomaticTypeAcquisition": true,
   "json.schemaDownload.enable": false,

@@ -1,5 +1,5 @@
 import type { FrameLocator, Page } from "playwright-core";
-import { vi } from "vitest";
+import { type TestContext, vi } from "vitest";
 
 const THEMES = {
   dark: { label: "Dark Modern", className: "vs-dark" },
@@ -110,4 +110,9 @@ export class Workbench {
     await (area === "panel" ? this.page.locator(".part.sidebar") : this.page).screenshot({ path });
     return path;
   }
+}
+
+/** For `afterEach`: leaves a picture of a failed test in test-results. */
+export async function pictureFailure(workbench: Workbench | undefined, task: TestContext["task"]) {
+  if (task.result?.state === "fail") await workbench?.screenshot(`failed-${task.name.replaceAll(/\W+/g, "-")}`);
 }
