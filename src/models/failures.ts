@@ -15,7 +15,7 @@ const WINDOW_NAMED = [
 ];
 const EMPTY_ACCOUNT = /insufficient[ _](quota|balance|credits)|credit balance|arrearage|billing_error|余额不足|欠费/i;
 /** Qwen words its per-minute limit as OpenAI words an empty account. */
-const PASSING_LIMIT = /allocated quota|Throttling|help\.aliyun\.com|alibabacloud\.com/;
+const PASSING_LIMIT = /allocated quota|Throttling|help\.aliyun\.com|alibabacloud\.com/i;
 const BAD_KEY = /api[ _-]?key[ _](not valid|invalid|expired)|authentication_error/i;
 
 export interface Refusal {

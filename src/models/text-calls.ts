@@ -1,4 +1,5 @@
 import type { Json, ToolCall, ToolSpec } from "../conversation/content.ts";
+import { LIMITS } from "../limits.ts";
 import { parseObject } from "./history.ts";
 
 export type TextCall = Pick<ToolCall, "name" | "arguments">;
@@ -9,6 +10,7 @@ interface Found {
   calls: TextCall[];
 }
 
+const QUOTE_REACH = 200;
 const WRAPPERS = /<\/?(?:function_calls|tool_calls)>|\[TOOL_CALLS\]|<\|python_tag\|>|```\w{0,8}\s{0,8}```/g;
 const NAMED_TAG = /<(function|invoke|parameter)(?:=| name=")([\w.-]{1,64})"?[^<>]{0,40}>/;
 const OPENING_TAG = new RegExp(`${NAMED_TAG.source}|<([\\w-]{1,64})>`, "g");
@@ -34,7 +36,7 @@ interface Element {
 function elementsOf(text: string, accept: (tag: string, start: number) => boolean): Element[] {
   const elements: Element[] = [];
   const opening = new RegExp(OPENING_TAG);
-  for (let match; (match = opening.exec(text));) {
+  for (let match; elements.length < LIMITS.callsPerReply && (match = opening.exec(text));) {
     const tag = match[1] ?? match[3] ?? "";
     if (!accept(tag, match.index)) continue;
     const close = text.indexOf(`</${tag}>`, opening.lastIndex);
@@ -54,8 +56,7 @@ function taggedCalls(text: string, tools: ToolSpec[]): Found[] {
     "invoke",
     ...tools.map(({ name }) => name),
   ]);
-  // A tag in backticks is being talked about.
-  const elements = elementsOf(text, (tag, start) => tags.has(tag) && text[start - 1] !== "`");
+  const elements = elementsOf(text, (tag, start) => tags.has(tag) && !isQuoted(text, start));
   return elements
     .map((element) => ({ ...element, calls: callsIn(element, tools) }))
     .filter(({ calls }) => calls.length);
@@ -98,19 +99,29 @@ function bareCalls(text: string, tools: ToolSpec[]): Found[] {
   const read = (start: number, end: number): Found[] => {
     const calls = jsonCalls(text.slice(start, end));
     const isOffered = calls.length > 0 && calls.every((call) => tools.some(({ name }) => name === call.name));
-    return isOffered && text[start - 1] !== "`" ? [{ start, end, calls }] : [];
+    return isOffered && !isQuoted(text, start) ? [{ start, end, calls }] : [];
   };
   const first = text.search(/\[?\s{0,8}\{/);
   const whole = first < 0 ? [] : read(first, Math.max(text.lastIndexOf("}"), text.lastIndexOf("]")) + 1);
   if (whole.length > 0) return whole;
-  const fences = [...text.matchAll(/^```.*$/gm)];
+  const fences = [...text.matchAll(/^```.*$/gm)].slice(0, 2 * LIMITS.callsPerReply);
   const fenced = fences.flatMap((fence, at) => {
     const close = at % 2 === 0 ? fences[at + 1] : undefined;
     return close ? read(fence.index + fence[0].length, close.index) : [];
   });
-  return fenced.length > 0
-    ? fenced
-    : [...text.matchAll(/^\{.*$/gm)].flatMap((m) => read(m.index, m.index + m[0].length));
+  if (fenced.length > 0) return fenced;
+  const lines = [...text.matchAll(/^\{.*$/gm)].slice(0, LIMITS.callsPerReply);
+  return lines.flatMap((line) => read(line.index, line.index + line[0].length));
+}
+
+/** What stands in backticks is being talked about. */
+function isQuoted(text: string, at: number): boolean {
+  const line =
+    text
+      .slice(Math.max(0, at - QUOTE_REACH), at + 1)
+      .split("\n")
+      .at(-1) ?? "";
+  return line.replaceAll("```", "").split("`").length % 2 === 0;
 }
 
 function jsonCalls(text: string): TextCall[] {

@@ -21,4 +21,19 @@ describe("an OpenAI-compatible endpoint", () => {
     expect(server.visits.map(({ path }) => path)).toEqual(["/v1/chat/completions"]);
     expect(server.visits[0].headers.authorization).toBeUndefined();
   });
+
+  it("may answer in one piece", async () => {
+    const call = { id: "1", type: "function", function: { name: "read_file", arguments: "{}" } };
+    const body = {
+      choices: [
+        { message: { role: "assistant", content: "Hi", tool_calls: [call, call] }, finish_reason: "tool_calls" },
+      ],
+      usage: { prompt_tokens: 9, completion_tokens: 2 },
+    };
+    const server = await kept(startChatServer({ respond: () => ({ status: 200, body }) }));
+    expect(await ask(await connect(`${server.url}/chat/completions`))).toMatchObject({
+      parts: [{ text: "Hi" }, { id: "1" }, { id: expect.stringMatching(/^\w{9,}$/) }],
+      usage: { input: 9, output: 2 },
+    });
+  });
 });

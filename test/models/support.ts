@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest";
 import type { CallOptions, CallProgress, Model, ModelError } from "../../src/agent/model.ts";
 import type { ModelSettings } from "../../src/agent/settings.ts";
 import type { Message, Request } from "../../src/context/request.ts";
+import { callsOf, type ReplyPart } from "../../src/conversation/content.ts";
 import { type Access, connectModel } from "../../src/models/connect.ts";
 
 export const READ_FILE = {
@@ -69,4 +70,23 @@ export function failureOf(call: Promise<unknown>): Promise<ModelError> {
     () => Promise.reject(new Error("The call succeeded.")),
     (error: ModelError) => error,
   );
+}
+
+/** A reply as it comes back from the log, with a result for each call. */
+export function turnOf({ info }: Pick<Model, "info">, parts: ReplyPart[], predatesRewrite = false): Message[] {
+  const origin = { provider: info.provider, model: info.id };
+  return [
+    { role: "assistant", parts: JSON.parse(JSON.stringify(parts)), origin, predatesRewrite },
+    ...callsOf(parts).map(({ id, name }): Message => ({
+      role: "tool",
+      callId: id,
+      tool: name,
+      text: "1: x",
+      failed: false,
+    })),
+  ];
+}
+
+export function noticesIn(progress: CallProgress[]) {
+  return progress.flatMap((event) => (event.type === "notice" ? event.kind : []));
 }

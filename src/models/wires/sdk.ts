@@ -23,7 +23,7 @@ export async function streamSdk(
   reply: ReplyDraft,
   endpoint: Endpoint,
 ): Promise<void> {
-  const { stream } = await model.doStream({
+  const { stream, response } = await model.doStream({
     ...call,
     tools: tools.map(({ parameters, ...tool }) => ({ type: "function", ...tool, inputSchema: parameters })),
     includeRawChunks: true,
@@ -36,6 +36,7 @@ export async function streamSdk(
     else if (JSONParseError.isInstance(part.error)) throw endpoint.notAnApi();
     else if (isErrorEvent(event)) throw endpoint.refused({ body: JSON.stringify(event) });
   }
+  if (event === undefined && !response?.headers?.["content-type"]?.includes("event-stream")) throw endpoint.notAnApi();
 }
 
 function take(part: LanguageModelV3StreamPart, reply: ReplyDraft): void {

@@ -5,13 +5,13 @@ import { bearer, demand, inTwo, type Protocol, type ServerOptions, sse, startSer
 /** OpenAI's Chat Completions, as most compatible servers speak it. */
 export function chatProtocol({
   usageOf = openAiUsage,
-  reasoningOf = (text: string, _id: number): object[] => inTwo(text).map((piece) => ({ reasoning_content: piece })),
+  reasoningOf = (text: string): object[] => inTwo(text).map((piece) => ({ reasoning_content: piece })),
 } = {}): Protocol {
   return {
     basePath: "/v1",
     path: /^\/v1\/chat\/completions$/,
     keyOf: bearer,
-    read: readChat,
+    read: (body) => readChat(body),
     overflow: (tokens, window) =>
       `This model's maximum context length is ${window} tokens. However, your messages resulted in ${tokens} tokens.`,
     error: (message) => ({ error: { message, type: "invalid_request_error" } }),
@@ -19,7 +19,7 @@ export function chatProtocol({
       const chunk = (rest: object) => sse({ id: `chat-${id}`, object: "chat.completion.chunk", ...rest });
       const deltas = [
         { role: "assistant", content: "" },
-        ...(reasoning ? reasoningOf(reasoning, id) : []),
+        ...(reasoning ? reasoningOf(reasoning) : []),
         ...inTwo(text).map((content) => ({ content })),
         ...calls.flatMap((call, index) =>
           [
@@ -51,7 +51,7 @@ export function openAiUsage(usage: Usage): object {
   };
 }
 
-export function readChat(body: any): Segment[] {
+export function readChat(body: any, { alternates = true } = {}): Segment[] {
   demand(body.model && body.stream, "'model' and 'stream' are required.");
   demand(body.tools?.length !== 0, "'tools' must not be empty.");
   demand(["user", "tool"].includes(body.messages.at(-1)?.role), "The last message must be a user or tool message.");
@@ -61,7 +61,10 @@ export function readChat(body: any): Segment[] {
     if (message.role === "tool") demand(open.delete(message.tool_call_id), `Message ${at} answers no tool call.`);
     else demand(open.size === 0, "'tool_calls' must be followed by a tool message for each call.");
     demand(message.role !== "system" || at === 0, "The system message must come first.");
-    demand(message.role === "tool" || message.role !== body.messages[at - 1]?.role, "Roles must alternate.");
+    demand(
+      !alternates || message.role === "tool" || message.role !== body.messages[at - 1]?.role,
+      "Roles must alternate.",
+    );
     demand(message.role === "tool" || message.content?.length > 0 || calls.length > 0, `Message ${at} is empty.`);
     for (const call of calls) {
       demand(call.id && !open.has(call.id), "Tool call ids must be unique.");
