@@ -91,7 +91,7 @@ function pricesFrom(flags: Flags): ModelSettings["prices"] {
   return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
-function policyFrom(flags: Flags): PolicyOverrides {
+export function policyFrom(flags: Flags): PolicyOverrides {
   const strategies: PolicyOverrides["strategies"] = {};
   for (const flag of ["enable", "disable"] as const) {
     for (const given of flags[flag]?.flatMap((names) => names.split(",")) ?? []) {

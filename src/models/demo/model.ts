@@ -58,7 +58,8 @@ function problemWith({ tool, text, failed }: Extract<Message, { role: "tool" }>,
       "Sorry, I am only a script, and it fits only Tokenfold's sample project. Choose a model to work here.",
     );
   }
-  if (!failed || step.fails) return undefined;
+  const isRed = tool === "run_command" && !text.startsWith("Exit code 0");
+  if (!failed && (!isRed || step.fails)) return undefined;
   return l10n.t(
     "I am only a script, and that step did not go as it expects. Send a message to try it again, or start over on a fresh copy of the sample.",
   );

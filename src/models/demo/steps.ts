@@ -6,7 +6,7 @@ export interface ScriptedCall {
 export interface Step {
   text: string;
   call: ScriptedCall;
-  /** The script goes on from a failure here, and from no other. */
+  /** A command that is expected to exit with an error. */
   fails?: boolean;
 }
 
