@@ -7,7 +7,7 @@ import { headOf } from "./signals.ts";
 /** In the order in which they are tried. */
 const ROLES = ["totals", "passed", "failure", "routine", "detail"] as const;
 type Role = (typeof ROLES)[number];
-const PROGRESS_LINES = 12;
+const PROGRESS_LINES = 20;
 
 export interface LogLine extends Line {
   role?: Role;

@@ -21,7 +21,7 @@ const REPETITIVE = { lines: 30, share: 0.8 };
 /** Steps from an error line. */
 const SURROUNDINGS = { near: [1, -1, 2, -2], far: [3, -3, 4, 5, 6, 7, 8, 9, 10] };
 const DETAILS = { lines: 4, within: 200 };
-const CLIP = { leastTokens: 80, longChars: 320, share: 0.7 };
+const CLIP = { leastTokens: 60, longChars: 320, share: 0.7 };
 
 /** Keeps what a reader of any output looks for: its ends, errors with their surroundings, and what stands out. */
 export function trimOutput(lines: LogLine[], id: EventId, { tokens, withErrors }: OutputBudget): string {

@@ -10,8 +10,8 @@ import { earlierUses, headOf, isError } from "./signals.ts";
 /** `path:12:text`, or `path-12-text` for a line around a hit. */
 const HIT = /^((?:[A-Za-z]:)?[^:\s][^:\t]*?):(\d+):/;
 const CONTEXT = /^((?:[A-Za-z]:)?[^:\s]+?\.\w+)-(\d+)-/;
-/** Under a heading, or from a search of one file. */
-const BARE = /^(?: {2}Line )?()(\d+)(?::|-(?!\d\d-))/;
+/** From a search of one file. */
+const BARE = /^()(\d+)(?::|-(?!\d\d-))/;
 const UNNUMBERED = /^((?:[A-Za-z]:)?[^:\s]+\.\w+):/;
 const LINE_TOKENS = 60;
 /** A file's hits are taken so many at a time. */

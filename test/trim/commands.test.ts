@@ -1,0 +1,151 @@
+import { describe, expect, it } from "vitest";
+import { policyFor } from "../../src/context/policy.ts";
+import { commandKind, filesPrintedBy } from "../../src/context/trim/command-kind.ts";
+import { STDERR_HEADING } from "../../src/conversation/content.ts";
+import { arrive, lines, ran, word } from "./support.ts";
+
+const { resultTokens } = policyFor("balanced");
+const withLine = (count: number, at: number, odd: string, usual: (n: number) => string) =>
+  lines(count, (n) => (n === at ? odd : usual(n)));
+
+describe("Trimming hides the error", () => {
+  it.each([
+    ["numbered", "./migrate", (n: number) => `migrated row ${n}`],
+    ["varied", "./migrate", (n: number) => `${word(n)} then ${word(n + 9)}`],
+    ["saved", "cat migrate.log", (n: number) => `migrated row ${n}`],
+  ])("keeps start, end and the error with its surroundings in 10,000 %s lines", async (_, command, usual) => {
+    const { sent, sentTokens } = await ran(command, withLine(10_000, 5000, "Error: duplicate key", usual));
+    expect(sent).toContain(`Exit code 1\n${usual(1)}\n`);
+    expect(sent).toContain(`${usual(4999)}\nError: duplicate key\n${usual(5001)}`);
+    expect(sent).toContain(usual(10_000));
+    expect(sent).toMatch(/\[…lines \d+-499\d; recall 7\]/);
+    expect(sentTokens).toBeLessThanOrEqual(resultTokens);
+  });
+
+  it.each([
+    ["its words", "checksum mismatch on shard seven", (n: number) => `12:${n % 60} worker ${n % 8} stored item ${n}`],
+    ["one word", "user kim synced, state=torn", (n: number) => `user ${word(n)} synced, state=ok`],
+    ["one number", "GET /items/77 status 503", (n: number) => `GET /items/${n} status 200`],
+    ["Chinese words", "第七个分片的校验和不一致", (n: number) => `已处理第 ${n} 条记录`],
+  ])("keeps a line that stands out by %s, wherever it is", async (_, odd, usual) => {
+    for (const at of [40, 1777, 4960])
+      expect((await ran("./sync", withLine(5000, at, odd, usual), 0)).sent).toContain(odd);
+  });
+
+  it("finds a rare line in a million", async () => {
+    const { sent } = await ran(
+      "./sync",
+      withLine(1_000_000, 600_000, "shard seven is torn", (n) => `row ${n}`),
+    );
+    expect(sent).toContain("shard seven is torn");
+    expect(sent).toMatch(/\[…lines \d+-600000; recall 7\]/);
+  });
+
+  it("keeps one error among thousands of another", async () => {
+    const output = withLine(5000, 2500, "ERROR disk is full", (n) => `ERROR retry ${n} timed out`);
+    expect((await ran("./sync", output)).sent).toContain("disk is full");
+  });
+
+  it("keeps an error inside one giant line", async () => {
+    const { sent } = await ran(
+      "./sync",
+      `${"step done ".repeat(50_000)}fatal: lost the lock ${"step done ".repeat(50_000)}`,
+    );
+    expect(sent).toContain("fatal: lost the lock");
+  });
+
+  it("keeps the ends of both streams", async () => {
+    const { sent } = await ran(
+      "./sync",
+      `${lines(900, word)}\nall sent\n${STDERR_HEADING}\n${lines(900, word)}\ngiving up`,
+    );
+    expect(sent).toContain(`all sent\n${STDERR_HEADING}`);
+    expect(sent).toMatch(/giving up$/);
+  });
+});
+
+describe("command output", () => {
+  it("goes byte for byte when small", async () => {
+    expect((await ran("ls", "a.ts  \r\n\n\n<output>\n1\ta\n2\tb\n3\tc\n</output>\n", 0)).trim).toBeUndefined();
+  });
+
+  it("loses colour codes and progress redraws, which is no loss of text", async () => {
+    const { trim } = await ran(
+      "./fetch",
+      `${lines(99, (n) => `\x1b[32m${n}%\x1b[0m`).replaceAll("\n", "\r")}\rdone\r\nok`,
+      0,
+    );
+    expect(trim).toMatchObject({ text: "Exit code 0\ndone\nok", partial: false, strategy: "commands" });
+  });
+
+  it("collapses repeats well below the budget", async () => {
+    expect(
+      (
+        await ran(
+          "./wait",
+          lines(3000, (n) => `waiting ${n}s`),
+          0,
+        )
+      ).sentTokens,
+    ).toBeLessThan(150);
+  });
+
+  it("gives every file of a large diff a share", async () => {
+    const file = (name: string, count: number) =>
+      `diff --git a/${name} b/${name}\nindex 1a2b3c4..5d6e7f8 100644\n--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n${lines(count, (n) => `+${name} ${word(n)}`)}`;
+    const { sent } = await ran("git diff", [file("lock", 3000), file("cart.ts", 9), file("dump", 3000)].join("\n"), 0);
+    expect(sent).toContain(`diff cart.ts\n@@ -1 +1 @@\n${lines(9, (n) => `+cart.ts ${word(n)}`)}`);
+  });
+
+  it("treats printed source as file text", async () => {
+    const source = lines(300, (n) => `\tthrow new Error("${word(n)}");`);
+    expect((await ran("sed -n 1,300p a.ts", source, 0)).trim).toBeUndefined();
+    const numbered = source.split("\n").map((line, index) => `${String(index + 41).padStart(6)}\t${line}`);
+    const { sent } = await ran("nl -ba a.ts | sed -n 41,340p", numbered.join("\n"), 0);
+    expect(sent).toContain(`[line 41]\n${source.split("\n", 9).join("\n")}\n[line 50]\n`);
+  });
+});
+
+describe("another agent's results", () => {
+  const source = lines(40, (n) => `  const ${word(n)} = "${n}";`);
+  const read = { kind: "read", path: "a.ts", firstLine: 1, ranged: false } as const;
+
+  it.each(["     N→", "N\t", "0000N| ", "N: ", "N. "])("lose the gutter %j and keep exact lines", async (gutter) => {
+    const numbered = source.split("\n").map((line, index) => gutter.replace("N", String(index + 1)) + line);
+    const { trim } = await arrive(
+      `${numbered.join("\n")}\n<system-reminder>\nMind the rules.\n</system-reminder>\n`,
+      read,
+    );
+    expect(trim).toMatchObject({ text: source, partial: false });
+  });
+
+  it("lose their frame and JSON escapes, and keep the exit code", async () => {
+    const envelope = JSON.stringify({ chunk_id: "a1", wall_time_seconds: 0.5, exit_code: 2, output: `${source}\n` });
+    const text = `Script completed\nWall time 0.5 seconds\nOutput:\n\n${envelope}`;
+    expect((await arrive(text, { kind: "command", command: "cat a.ts" })).sent).toBe(`exit_code 2\n${source}`);
+  });
+
+  it("lose an edit's echo of the file", async () => {
+    const text = `The file /home/dev/shop/a.ts has been updated. Here's the result of running \`cat -n\` on a snippet:\n${lines(20, (n) => `   ${n}→x`)}`;
+    const { sent } = await arrive(text, { kind: "edit", paths: ["/home/dev/shop/a.ts"] });
+    expect(sent).toBe("The file a.ts has been updated.\n[…lines 2-21; recall 7]");
+  });
+});
+
+it.each([
+  ["cd src && nl -ba a.ts | sed -n '1,20p'", "file", ["a.ts"]],
+  ["head -n 20 a.ts; tail -5 'b c.ts' 2>/dev/null", "file", ["a.ts", "b c.ts"]],
+  [`bash -lc "sed -n 1,9p a.ts"`, "file", ["a.ts"]],
+  ["git show HEAD~1:src/a.ts", "file", ["src/a.ts"]],
+  ["Get-Content a.ts", "file", ["a.ts"]],
+  ["git --no-pager diff -- a.ts | head -50", "diff", []],
+  ["rg -n 'cat a|b' src", "search", []],
+  ["cat a.ts | grep import", "search", []],
+  ["CI=1 timeout 60 npx vitest run 2>&1 | tail -20", "test", []],
+  ["python -m pytest -q | grep FAILED", "test", []],
+  ["cat > a.ts <<'EOF'\ncat b.ts\nEOF\nnode a.ts", "other", []],
+  ["sed -i 's/a/b/' a.ts", "other", []],
+  ["echo 'unclosed", "other", []],
+])("reads the command %j", (command, kind, files) => {
+  expect([commandKind(command), filesPrintedBy(command)]).toEqual([kind, files]);
+});
