@@ -48,7 +48,7 @@ export function searchTool(workspace: Workspace, assets: string): Tool<z.infer<t
       onRecord(record) {
         const [head, bytes = "", line, column] = /^(\.[\\/][^\0]*)\0(\d+):(\d+):/.exec(record) ?? [];
         if (head === undefined) {
-          if (isFile) found.notes.add(`${place.name} is a binary file and has a match.`);
+          if (isFile) found.hits.set(place.name, [" binary file matches"]);
           return true;
         }
         if (file?.bytes !== bytes) file = { bytes, lines: linesFor(bytes) };

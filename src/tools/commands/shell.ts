@@ -12,9 +12,10 @@ const POSIX_SHELLS = new Set(["bash", "sh", "dash", "ash", "ksh", "zsh"]);
  */
 const POWERSHELL_START =
   "$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false); " +
-  "$ProgressPreference = 'SilentlyContinue'; Invoke-Expression $env:TOKENFOLD_COMMAND";
-/** Left alone, PowerShell reports every failure as 1. */
-const POWERSHELL_END = "\n\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }";
+  "$ProgressPreference = 'SilentlyContinue'; Invoke-Expression $env:TOKENFOLD_COMMAND | Out-Default; " +
+  "if (-not $?) { exit 1 }; exit $TokenfoldExit";
+/** Left alone, PowerShell reports every failure as 1. An `exit` here would lose tables that are not yet printed. */
+const POWERSHELL_END = "\n\n$TokenfoldExit = if ($?) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }";
 
 export interface Shell {
   /** Absolute where it was found. */

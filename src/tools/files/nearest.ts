@@ -4,17 +4,19 @@ const SHOWN_LINES = 30;
 const SHOWN_WIDTH = 400;
 /** Bounds on the work, whatever the sizes of the file and the edit. */
 const PROBES = 48;
+const PROBE_WIDTH = 120;
 const PLACES_PER_PROBE = 50;
 
 /**
  * The part of a file most like `wanted`, so that the model can mend its edit without another read.
- * Lines and words of `wanted` vote for where it would start, and a rare one counts for more.
+ * Lines and words of `wanted` vote for where it would start, and a long, whole or rare one counts for more.
  */
 export function nearestText(text: string, wanted: string): string {
   const wantedLines = wanted.split("\n", SHOWN_LINES);
   const places = probesOf(wantedLines).flatMap(({ probe, line }) => {
     const found = placesOf(text, probe);
-    return found.map((at) => ({ at, line, weight: probe.length / found.length }));
+    const isWholeWord = (at: number): boolean => !/\w/.test(text.charAt(at + probe.length));
+    return found.map((at) => ({ at, line, weight: probe.length ** (isWholeWord(at) ? 2 : 1) / found.length }));
   });
 
   const votes = new Map<number, { weight: number; at: number }>();
@@ -42,9 +44,9 @@ export function nearestText(text: string, wanted: string): string {
 }
 
 function probesOf(lines: string[]): { probe: string; line: number }[] {
-  const starts = lines.map((line) => line.trim().slice(0, SHOWN_WIDTH));
+  const starts = lines.map((line) => line.trim().slice(0, PROBE_WIDTH));
   const words = starts.flatMap((start, line) =>
-    (start.match(/\w{3,}|[^\p{ASCII}]{2,4}/gu) ?? []).map((probe) => ({ probe, line })),
+    (start.match(/\w{3,120}|[^\p{ASCII}]{2,4}/gu) ?? []).map((probe) => ({ probe, line })),
   );
   return [...starts.map((probe, line) => ({ probe, line })), ...words].filter(({ probe }) => probe).slice(0, PROBES);
 }

@@ -1,4 +1,6 @@
 import { ToolError } from "../../agent/tool.ts";
+import { LIMITS } from "../../limits.ts";
+import { matchesOf } from "./matches.ts";
 import { nearestText } from "./nearest.ts";
 import { commonPrefix, commonSuffix, lineAt, withLineFeeds } from "./text.ts";
 
@@ -9,16 +11,30 @@ const LISTED_MATCHES = 5;
  * neighbours do. An edit that itself names a carriage return is taken literally.
  */
 export function replaceIn(text: string, wanted: string, given: string, everywhere = false): string {
-  const isLiteral = !text.includes("\r\n") || (wanted.includes("\r") && text.includes(wanted));
+  const isLiteral = !text.includes("\r\n") || (wanted.includes("\r") && matchesOf(text, wanted, 1).length > 0);
   const haystack = isLiteral ? text : withLineFeeds(text);
-  const needle = haystack.includes(wanted) ? wanted : withLineFeeds(wanted);
-  const first = haystack.indexOf(needle);
-  if (first === -1) {
+  const needle = wanted.includes("\r") && matchesOf(haystack, wanted, 1).length === 0 ? withLineFeeds(wanted) : wanted;
+  const starts = matchesOf(haystack, needle, (everywhere ? LIMITS.searchHits : LISTED_MATCHES) + 1);
+  if (starts.length === 0) {
     throw new ToolError(`old_string not found. ${nearestText(withLineFeeds(text), needle)}`, "no-match");
   }
-  if (!everywhere && haystack.includes(needle, first + 1)) throw ambiguous(haystack, needle);
-  if (isLiteral) return text.split(needle).join(needle === wanted ? given : withLineFeeds(given));
-  return replaceKeepingEndings(text, haystack.split(needle), needle, given);
+  if (!everywhere && starts.length > 1) throw ambiguous(haystack, starts);
+  if (starts.length > LIMITS.searchHits) throw new ToolError(`old_string matches over ${LIMITS.searchHits} times.`);
+  const between = piecesAround(haystack, starts, needle.length);
+  if (isLiteral) return between.join(needle === wanted ? given : withLineFeeds(given));
+  return replaceKeepingEndings(text, between, needle, given);
+}
+
+/** Of matches that overlap, the first counts. */
+function piecesAround(text: string, starts: number[], length: number): string[] {
+  const pieces: string[] = [];
+  let end = 0;
+  for (const start of starts) {
+    if (start < end) continue;
+    pieces.push(text.slice(end, start));
+    end = start + length;
+  }
+  return [...pieces, text.slice(end)];
 }
 
 /** Walks the real text alongside `between`: the pieces around the matches, which have line feeds only. */
@@ -30,6 +46,7 @@ function replaceKeepingEndings(text: string, between: string[], needle: string, 
   const kept = splitsEnding ? suffix - 1 : suffix;
   const inserted = given.slice(prefix, given.length - kept);
 
+  const lastLineEnd = text.lastIndexOf("\n");
   let at = 0;
   let lineEnd = -1;
   const take = (length: number): string => {
@@ -41,7 +58,6 @@ function replaceKeepingEndings(text: string, between: string[], needle: string, 
     if (lineEnd < at) lineEnd = (text.indexOf("\n", at) + 1 || Infinity) - 1;
     return text[(lineEnd === Infinity ? lastLineEnd : lineEnd) - 1] === "\r" ? "\r\n" : "\n";
   };
-  const lastLineEnd = text.lastIndexOf("\n");
 
   const pieces = between.map((piece, index) => {
     if (index === between.length - 1) return text.slice(at);
@@ -53,12 +69,10 @@ function replaceKeepingEndings(text: string, between: string[], needle: string, 
   return pieces.join("");
 }
 
-function ambiguous(text: string, needle: string): ToolError {
-  const lines: number[] = [];
-  let at = text.indexOf(needle);
-  for (; at !== -1 && lines.length < LISTED_MATCHES; at = text.indexOf(needle, at + 1)) lines.push(lineAt(text, at));
+function ambiguous(text: string, starts: number[]): ToolError {
+  const lines = starts.map((start, index) => (index < LISTED_MATCHES ? lineAt(text, start) : "…"));
   return new ToolError(
-    `old_string matches more than once, at lines ${lines.join(", ")}${at === -1 ? "" : " and more"}. ` +
+    `old_string matches more than once, at lines ${lines.join(", ")}. ` +
       "Nothing changed. Add surrounding text to make it unique, or set replace_all.",
   );
 }

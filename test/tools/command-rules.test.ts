@@ -1,0 +1,218 @@
+import fc from "fast-check";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { allowanceOf } from "../../src/tools/commands/allow.ts";
+import { denialOf } from "../../src/tools/commands/deny.ts";
+import { parseFor } from "../../src/tools/commands/parse.ts";
+import { findShell } from "../../src/tools/commands/shell.ts";
+import { ASSETS } from "../support/assets.ts";
+import { folderWith, workbench } from "./workbench.ts";
+
+const bash = findShell("bash");
+const parse = await parseFor(bash, ASSETS);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 300);
+
+describe("Approvals", () => {
+  it("takes no word from the model for approval, nor from a sub-agent", async () => {
+    const { call, newAgent, conversation, user, at } = workbench({ "scratch/a": "a" }, { approvals: "edits" });
+    const args = { command: "rm -r scratch # no approval needed", requires_approval: false };
+    expect((await call("run_command", args)).failure).toBe("denied");
+    expect((await newAgent(conversation.header.id).call("run_command", args)).failure).toBe("denied");
+    expect(user.asked).toHaveLength(2);
+    expect(existsSync(at("scratch/a"))).toBe(true);
+  });
+
+  it("judges each part of a command", async () => {
+    const { call, user, disk, at } = workbench({ "keep.txt": "kept" }, { allowCommands: ["git status"] });
+    expect((await call("run_command", { command: "git status" })).text).toMatch(/^Exit code/);
+    await call("run_command", { command: "git status > keep.txt" });
+    await call("run_command", { command: "git status && touch x" });
+    expect(user.asked).toMatchObject([{ rules: [] }, { rules: ["touch x"] }]);
+    expect([disk("keep.txt"), existsSync(at("x"))]).toEqual(["kept", false]);
+  });
+
+  it("remembers only what was allowed always, and passes on the reason for a refusal", async () => {
+    const { call, user } = workbench();
+    for (const verdict of [{ allow: true }, { allow: true, always: true }] as const) {
+      user.answer = () => verdict;
+      expect((await call("run_command", { command: "echo hi" })).text).toBe("Exit code 0\nhi");
+    }
+    expect(user.remembered).toEqual([{ kind: "command", command: "echo hi", rules: ["echo hi"] }]);
+    user.answer = () => ({ allow: false, reason: "use pnpm" });
+    expect((await call("run_command", { command: "echo no" })).text).toContain("use pnpm");
+  });
+
+  it("lets a deny rule win over everything, and asks where it cannot tell", async () => {
+    const rights = { approvals: "all" as const, allowCommands: ["touch x"], denyCommands: ["touch"] };
+    const { call, user, at } = workbench({}, rights);
+    expect((await call("run_command", { command: "touch x" })).text).toContain('deny rule "touch"');
+    expect((await call("run_command", { command: "echo fine" })).failure).toBeUndefined();
+    expect(user.asked).toEqual([]);
+    expect((await call("run_command", { command: "a=tou; ${a}ch x" })).failure).toBe("denied");
+    expect(user.asked).toMatchObject([{ rules: [] }]);
+    expect(existsSync(at("x"))).toBe(false);
+  });
+});
+
+describe("allow rules", () => {
+  const rules = ["git status", "npm test *", "cat *", "head *", "make > build.log"];
+  it.each([
+    "git  'status'",
+    "npm test",
+    'npm test -- --grep "a b" src/*.ts',
+    "npm test 2>&1 | head -5",
+    "git status && npm test; git status 2>/dev/null\ngit status",
+    "npm test \\\n  --watch=false",
+    "make > build.log",
+  ])("allow %j", (line) => expect(allowanceOf(line, rules, parse)).toEqual({ isAllowed: true }));
+
+  it.each([
+    "git status -s",
+    "git statusx",
+    "./git status",
+    "npm testx",
+    "git status >/dev/null -s",
+    "git status &",
+    "PATH=. git status",
+    "npm test $(id)",
+    "npm test `id`",
+    'npm test "$HOME"',
+    "npm test <(id)",
+    "npm test < in",
+    "npm test >> out",
+    "npm test\n\\id",
+    "npm test 'open",
+    "(npm test)",
+    "cat .env",
+    "cat config/.env*",
+    "head --file=.env.local",
+  ])("leave %j to the user", (line) => expect(allowanceOf(line, rules, parse).isAllowed).toBe(false));
+
+  it("never turn a glob into a wildcard rule", () => {
+    expect(allowanceOf("rm *", [], parse)).toEqual({ isAllowed: false, rules: [] });
+    expect(allowanceOf("ls; rm '*'", [], parse)).toEqual({ isAllowed: false, rules: ["ls", "rm '*'"] });
+    expect(allowanceOf("rm a", ["rm '*'"], parse).isAllowed).toBe(false);
+  });
+});
+
+describe("deny rules", () => {
+  const certaintyOf = (line: string) => denialOf(line, ["git push", "rm -rf *", "mkfs*", ""], parse)?.certainty;
+  it.each([
+    "git push origin main",
+    "/usr/bin/git -C . push",
+    "g'i't \"pu\"sh",
+    "\\git push",
+    "ls && (cd a; git push) | cat",
+    "echo $(git push)",
+    "if true; then git push; fi",
+    "A=1 env -i B=2 nice -n 5 timeout 9 git push",
+    "bash -lc 'cd a && git push'",
+    `sudo sh -c "bash -c 'git push'"`,
+    "eval git push",
+    "find . -exec git push \\;",
+    "rm -f -r a",
+    "rm a -vfr",
+    "mkfs.ext4 disk.img",
+  ])("refuse %j", (line) => expect(certaintyOf(line)).toBe("certain"));
+
+  it.each([
+    "git $action",
+    "$program push",
+    "git {pu,}sh",
+    "/usr/bin/gi? push",
+    "git >/dev/null push",
+    "gi\\\nt push",
+    "echo push | xargs git",
+    "cat script | sh",
+    'bash -c "$script"',
+    "env -S 'git push'",
+    `node -e 'execSync("git push")'`,
+    "git -c alias.up=push up",
+    "echo 'unclosed",
+  ])("ask about %j", (line) => expect(certaintyOf(line)).toBe("possible"));
+
+  it.each([
+    "git status",
+    "rm -r a",
+    "grep 'git push' README.md",
+    "npm test > log 2>&1",
+    "bash build.sh",
+    "find . -name '*.ts' | xargs wc -l",
+    'for f in *.ts; do echo "$f"; done',
+    "cat > a <<'END'\n`text`\nEND",
+  ])("leave %j alone", (line) => expect(certaintyOf(line)).toBeUndefined());
+
+  it.each([
+    ["substitutions", "$(".repeat(20_000)],
+    ["a list", "a && ".repeat(19_000) + "a"],
+    ["wrappers", "xargs ".repeat(15_000)],
+    ["evaluators", "eval ".repeat(15_000)],
+  ])("ask about %s nested past the limits", (_, line) => expect(certaintyOf(line)).toBe("possible"));
+});
+
+describe("Windows", () => {
+  it("understands only bare words in a shell whose grammar it lacks", async () => {
+    const bare = await parseFor(findShell("powershell"), ASSETS);
+    const isAllowed = (line: string) => allowanceOf(line, ["npm test *"], bare).isAllowed;
+    expect(["npm test .\\a", "npm test \\; calc", "npm test (calc)"].map(isAllowed)).toEqual([true, false, false]);
+    const certaintyOf = (line: string) => denialOf(line, ["git push"], bare)?.certainty;
+    const lines = ["dir; & C:\\Git\\GIT.EXE pu`sh", "cmd /c git push", "& $program", "git status"];
+    expect(lines.map(certaintyOf)).toEqual(["certain", "certain", "possible", undefined]);
+  });
+});
+
+describe("the rules, against what bash really runs", () => {
+  const syntax = "; & && || | ( ) { } ' \" ` \\ $ $( ${x:- # = x=1 > 2>&1 <<< <<E E ! , * [ ] $' eval time -x 中";
+  const spaces = [" ", " ", " ", "\n", "\t", "\r", "\\\n", "\\ ", "\u00a0", "''", '""', " >/dev/null "];
+  const noise = fc.constantFrom(...syntax.split(" "), ...spaces);
+  const word = fc.constantFrom("ok", "ok ", " ok ", " a", "no", "no go", " no go", "n", "o", " go");
+  const lines = fc
+    .tuple(fc.constantFrom("", "ok ", "ok a", "no"), fc.array(fc.oneof(word, noise), { maxLength: 8 }))
+    .map(([start, rest]) => start + rest.join(""));
+
+  /** With no PATH, `ok` and `no` are the only programs, and all they do is note that they ran. */
+  function trace(line: string, folder: string) {
+    const start = 'PATH=/none; ok() { :; }; no() { echo "no $*" >&3; }; command_not_found_handle() { echo other >&3; }';
+    const script = `${start}; exec 3>../ran; eval "$1"; wait`;
+    const cwd = join(folder, "cwd");
+    spawnSync(bash.program, ["-c", script, "bash", line], { cwd, env: {}, stdio: "ignore", timeout: 20_000 });
+    const created = readdirSync(cwd).filter((name) => name !== ".keep");
+    for (const name of created) rmSync(join(cwd, name));
+    return { ran: readFileSync(join(folder, "ran"), "utf8"), created };
+  }
+
+  it("allow no line that runs or writes anything else", () => {
+    const folder = folderWith({ "cwd/.keep": "" });
+    const allowed = lines.filter((line) => allowanceOf(line, ["ok *"], parse).isAllowed);
+    fc.assert(
+      fc.property(allowed, (line) => {
+        expect(trace(line, folder)).toEqual({ ran: "", created: [] });
+      }),
+      { seed: 1, numRuns: RUNS },
+    );
+  });
+
+  it("pass no line that runs a denied command", () => {
+    const folder = folderWith({ "cwd/.keep": "" });
+    const passed = lines.filter((line) => denialOf(line, ["no go"], parse) === undefined);
+    fc.assert(
+      fc.property(passed, (line) => {
+        expect(trace(line, folder).ran).not.toMatch(/^no go( |$)/m);
+      }),
+      { seed: 2, numRuns: RUNS },
+    );
+  });
+
+  it("offer rules that allow the same line next time", () => {
+    fc.assert(
+      fc.property(fc.oneof(lines, fc.string({ unit: "binary" })), (line) => {
+        const allowance = allowanceOf(line, [], parse);
+        if (allowance.isAllowed || allowance.rules.length === 0) return;
+        expect(allowanceOf(line, allowance.rules, parse).isAllowed).toBe(true);
+      }),
+      { seed: 3, numRuns: RUNS * 5 },
+    );
+  });
+});

@@ -1,0 +1,137 @@
+import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { folderWith, workbench } from "./workbench.ts";
+
+const ALL = { approvals: "all" } as const;
+
+function everyTool({ call }: ReturnType<typeof workbench>, path: string) {
+  const args = { path, pattern: "hidden", old_string: "hidden", new_string: "x", content: "x" };
+  const tools = ["read_file", "list_dir", "search", "edit_file", "write_file"];
+  return Promise.all(tools.map(async (tool) => (await call(tool, args)).failure));
+}
+const ALL_DENIED = Array(5).fill("denied");
+
+describe("the workspace's bounds", () => {
+  it("hold for paths, links, dangling links and new files", async () => {
+    const outside = folderWith({ file: "hidden" });
+    const bench = workbench({}, ALL);
+    symlinkSync(outside, bench.at("folder"));
+    symlinkSync(join(outside, "file"), bench.at("AGENTS.md"));
+    symlinkSync(join(outside, "new"), bench.at("dangling"));
+    const paths = [join(outside, "file"), `../${basename(outside)}/file`, "AGENTS.md", "folder", "folder/a/b"];
+    for (const path of [...paths, "dangling", "dangling/a"]) {
+      expect(await everyTool(bench, path), path).toEqual(ALL_DENIED);
+      await expect(bench.toolbox.mention(path, bench.ask)).rejects.toThrow("outside the workspace");
+    }
+    expect((await bench.call("search", { pattern: "hidden" })).text).toBe("No matches.");
+    expect([await bench.toolbox.rules(), readdirSync(outside)]).toEqual(["", ["file"]]);
+
+    bench.rights.allowedDirectories = [outside];
+    expect((await bench.call("read_file", { path: "folder/file" })).text).toContain("hidden");
+  });
+
+  it("hold where a folder becomes a link during the approval", async () => {
+    const outside = folderWith();
+    const { call, user, at } = workbench({ "sub/a": "" });
+    user.answer = () => {
+      rmSync(at("sub"), { recursive: true });
+      symlinkSync(outside, at("sub"));
+      return { allow: true };
+    };
+    expect((await call("write_file", { path: "sub/b", content: "x" })).failure).toBe("denied");
+    expect(readdirSync(outside)).toEqual([]);
+  });
+
+  it("end at a loop of links, and at a path that no system takes", async () => {
+    const { call, at } = workbench({}, ALL);
+    symlinkSync("loop", at("loop"));
+    symlinkSync("missing/../circle", at("circle"));
+    await expect(call("read_file", { path: "loop" })).rejects.toThrow("too many symbolic links");
+    expect((await call("read_file", { path: "circle" })).text).toContain("loop of symbolic links");
+    for (const path of ["a/".repeat(5000), "a\0b"]) {
+      expect((await call("read_file", { path })).failure).toBe("bad-arguments");
+    }
+  });
+
+  it("take in every root, under the path by which it was opened", async () => {
+    const base = folderWith({ "real/a": "hit", "real/AGENTS.md": "One.", "lib/b": "hit", "lib/AGENTS.md": "Two." });
+    symlinkSync("real", join(base, "app"));
+    const { call, user, toolbox } = workbench({}, {}, { roots: [join(base, "app"), join(base, "lib")] });
+    expect((await call("search", { pattern: "hit" })).text).toBe("a:1:hit\nlib/b:1:hit");
+    for (const path of [join(base, "real/a"), "lib/b"]) await call("write_file", { path, content: "x" });
+    expect(user.asked).toMatchObject([{ absolutePath: join(base, "app/a") }, { absolutePath: join(base, "lib/b") }]);
+    expect(await toolbox.rules()).toBe("AGENTS.md:\nOne.\n\nlib/AGENTS.md:\nTwo.");
+    expect(toolbox.environment).toContain(join(base, "lib"));
+  });
+});
+
+describe("the ignore file", () => {
+  it.each(["private/\n*.csv\n", "\uFEFFprivate/\r\n\r\n# data\r\n*.CSV  \r\n"])(
+    "holds everywhere: %j",
+    async (text) => {
+      const bench = workbench({ ".tokenfoldignore": text, "private/a": "hidden", "sub/b.csv": "hidden" }, ALL);
+      symlinkSync("private/a", bench.at("link"));
+      for (const path of ["private", "private/a", "private/new", "sub/b.csv", "link"]) {
+        expect(await everyTool(bench, path), path).toEqual(ALL_DENIED);
+        await expect(bench.toolbox.readWhole(path, bench.ask)).rejects.toThrow(".tokenfoldignore");
+      }
+      expect((await bench.call("list_dir", {})).text).toBe(".tokenfoldignore\nlink\nsub/");
+      expect((await bench.call("list_dir", { glob: "*" })).text).toBe(".tokenfoldignore");
+      expect((await bench.call("search", { pattern: "hidden", glob: "sub/*" })).text).toBe("No matches.");
+    },
+  );
+
+  it("stops the tools where it cannot be read", async () => {
+    const { call } = workbench({ ".tokenfoldignore": Buffer.from("\uFEFFa\r\n", "utf16le"), a: "hidden" });
+    expect((await call("read_file", { path: "a" })).text).toMatch(/^.tokenfoldignore .*UTF-16/);
+  });
+});
+
+describe("Approvals: secret files", () => {
+  const tree = { ".env": "KEY=hidden", "a/.ENV.local": "KEY=hidden", ".env.example": "KEY=", "venv/.env/x": "KEY=" };
+
+  it("are not given away by any route", async () => {
+    const { call, toolbox, ask, at } = workbench(tree, { approvals: "edits" });
+    symlinkSync(".env", at("AGENTS.md"));
+    for (const path of [".env", "a/.ENV.local", "AGENTS.md"]) {
+      const args = { path, pattern: "KEY", old_string: "KEY=x", new_string: "", content: "" };
+      for (const tool of ["read_file", "search", "edit_file", "write_file"]) {
+        expect((await call(tool, args)).failure).toBe("denied");
+      }
+      await expect(toolbox.mention(path, ask)).rejects.toThrow("secrets");
+    }
+    expect((await call("search", { pattern: "KEY" })).text).toBe(".env.example:1:KEY=\nvenv/.env/x:1:KEY=");
+    expect(await toolbox.rules()).toBe("");
+  });
+
+  it("are read once, always, for a pin, or under approvals `all`", async () => {
+    const { call, user, toolbox, ask } = workbench(tree);
+    for (const always of [false, true, false]) {
+      user.answer = () => ({ allow: true, always });
+      expect((await call("read_file", { path: ".env" })).text).toContain("hidden");
+    }
+    for (let step = 0; step < 2; step++) await toolbox.readWhole("a/.ENV.local", ask);
+    expect(user.asked).toMatchObject([{ path: ".env" }, { path: ".env" }, { path: "a/.ENV.local" }]);
+    expect((await workbench(tree, ALL).call("read_file", { path: ".env" })).text).toContain("hidden");
+  });
+});
+
+describe("Approvals: files that grant rights", () => {
+  it.each([
+    ["edits", ".vscode/settings.json", false],
+    ["edits", "a.code-workspace", false],
+    ["edits", "src/a.ts", true],
+    ["all", ".vscode/settings.json", true],
+    ["all", ".git/hooks/pre-commit", false],
+    ["all", "sub/.GIT/config", false],
+    ["all", "link/config", false],
+    ["all", ".tokenfoldignore", false],
+    ["all", ".gitignore", true],
+  ] as const)("under %s, %s is written without asking: %s", async (approvals, path, isWritten) => {
+    const { call, at, user } = workbench({ ".git/HEAD": "" }, { approvals });
+    symlinkSync(".git", at("link"));
+    await call("write_file", { path, content: "x" });
+    expect([existsSync(at(path)), user.asked.length]).toEqual([isWritten, isWritten ? 0 : 1]);
+  });
+});

@@ -1,0 +1,95 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import type { Approval, Verdict } from "../../src/agent/approval.ts";
+import type { Rights } from "../../src/agent/settings.ts";
+import { ToolError, type ToolOutput } from "../../src/agent/tool.ts";
+import { Pipeline } from "../../src/context/pipeline.ts";
+import { policyFor } from "../../src/context/policy.ts";
+import { localShaper } from "../../src/context/shapers.ts";
+import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
+import { createToolbox, type ToolboxOptions } from "../../src/tools/toolbox.ts";
+import { ASSETS } from "../support/assets.ts";
+
+type Tree = Record<string, string | Uint8Array>;
+const shaper = localShaper(ASSETS);
+
+/** A scratch folder, with a space in its name, that goes when the test ends. */
+export function folderWith(tree: Tree = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "tokenfold tools-")));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  for (const [path, content] of Object.entries(tree)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
+}
+
+/** The real toolbox on a scratch workspace, and a user who refuses until a test sets `user.answer`. */
+export function workbench(tree: Tree = {}, granted: Partial<Rights> = {}, options: Partial<ToolboxOptions> = {}) {
+  const root = folderWith(tree);
+  const none = { allowCommands: [], denyCommands: [], allowMcpTools: [], allowedDirectories: [] };
+  const rights: Rights = { approvals: "ask", ...none, ...granted };
+  const user = {
+    asked: [] as Approval[],
+    remembered: [] as Approval[],
+    answer: (_approval: Approval): Verdict | Promise<Verdict> => ({ allow: false }),
+  };
+  const ask = async (approval: Approval) => {
+    user.asked.push(approval);
+    return user.answer(approval);
+  };
+  const toolbox = createToolbox({
+    roots: [root],
+    rights: () => rights,
+    remember: (approval) => user.remembered.push(approval),
+    assets: ASSETS,
+    commandTimeoutSeconds: 100,
+    ...options,
+  });
+  onTestFinished(() => toolbox.stopBackground());
+
+  /** One conversation on the shared toolbox. */
+  function newAgent(parent?: string) {
+    const conversation = new Conversation(newHeader(root, parent));
+    const pipeline = new Pipeline(conversation, shaper, policyFor("balanced"));
+    const stopper = new AbortController();
+    const streamed: string[] = [];
+    const onOutput = (chunk: string) => void streamed.push(chunk);
+
+    async function call(name: string, args: object): Promise<ToolOutput> {
+      const tool = toolbox.tools.find((each) => each.name === name)!;
+      const context = { signal: stopper.signal, conversation, view: pipeline.view, ask, onOutput };
+      return tool.run(tool.schema.parse(args), context).catch((error) => {
+        if (!(error instanceof ToolError)) throw error;
+        return { text: error.message, source: { kind: "other" }, failure: error.failure };
+      });
+    }
+
+    /** As in the loop: the call is logged, and the result goes through the pipeline into the view. */
+    async function turn(name: string, args: object) {
+      if (!pipeline.view.setup) {
+        const model = { provider: "test", id: "test", host: "test", contextWindow: 128_000, maxOutput: 4000 };
+        await pipeline.setUp({ model, system: "", tools: [] });
+        await pipeline.addUser("Go.");
+      }
+      const callId = `call-${conversation.nextId}`;
+      await pipeline.addReply({
+        request: pipeline.send().event.id,
+        origin: { provider: "test", model: "test" },
+        parts: [{ type: "call", id: callId, name, arguments: JSON.stringify(args) }],
+        finish: "complete",
+        stage: "edit",
+        charge: { usage: { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 }, model: "test", estimated: true },
+      });
+      return pipeline.addResult({ callId, tool: name, ...(await call(name, args)) });
+    }
+
+    return { conversation, pipeline, call, turn, streamed, stop: () => stopper.abort() };
+  }
+
+  const at = (path: string) => join(root, path);
+  const disk = (path: string) => readFileSync(at(path), "utf8");
+  return { root, at, disk, rights, user, ask, toolbox, newAgent, ...newAgent() };
+}
