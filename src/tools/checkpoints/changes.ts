@@ -1,0 +1,66 @@
+import ignore from "ignore";
+import { basename, dirname, relative, sep } from "node:path";
+import type { Span } from "../../agent/checkpoints.ts";
+import { IGNORE_FILE } from "../files/special-files.ts";
+import type { Archive } from "./archive.ts";
+import { statsOf } from "./listing.ts";
+import { type Difference, LEFT_OUT, partsOf } from "./trees.ts";
+
+const IGNORE_FILES = new Set([".gitignore", ".ignore", ".rgignore", IGNORE_FILE]);
+
+/** What several spans did to a file: `before` the first that changed it, and `after` the last. */
+export interface FileHistory extends Difference {
+  /** The first version and those that the agent wrote. Any other is somebody else's work. */
+  expected: Set<string | undefined>;
+  /** It may hold somebody else's work from between or within the spans. */
+  isMixed: boolean;
+}
+
+export async function historiesOf(archive: Archive, spans: readonly (Span & { to: string })[]): Promise<FileHistory[]> {
+  const histories = new Map<string, FileHistory>();
+  for (const { from, to, uncertain = false } of spans) {
+    for (const { absolutePath, before, after } of await changesBetween(archive, from, to)) {
+      const history = histories.get(absolutePath) ?? {
+        absolutePath,
+        before,
+        expected: new Set([before]),
+        isMixed: false,
+      };
+      history.isMixed ||= uncertain || !history.expected.has(before);
+      history.after = after;
+      history.expected.add(after);
+      histories.set(absolutePath, history);
+    }
+  }
+  return [...histories.values()].sort((a, b) => (a.absolutePath < b.absolutePath ? -1 : 1));
+}
+
+/** Leaves out files that were not copied, and those that only came into view or left it as ignore rules changed. */
+async function changesBetween(archive: Archive, from: string, to: string): Promise<Difference[]> {
+  const differences = (await archive.trees.compare(from, to)).filter(({ before }) => before !== LEFT_OUT);
+  const ignoreFiles = differences.filter(({ absolutePath }) => IGNORE_FILES.has(basename(absolutePath)));
+  const wasIgnored = await rulesOf(archive, ignoreFiles, "before");
+  const isIgnored = await rulesOf(archive, ignoreFiles, "after");
+  return differences.filter(({ absolutePath, before, after }) => {
+    if (before === undefined && wasIgnored(absolutePath)) return false;
+    return after === undefined ? !(isIgnored(absolutePath) && statsOf(absolutePath)) : after !== LEFT_OUT;
+  });
+}
+
+async function rulesOf(
+  archive: Archive,
+  files: Difference[],
+  side: "before" | "after",
+): Promise<(path: string) => boolean> {
+  const rules: { folder: string; patterns: ignore.Ignore }[] = [];
+  for (const { absolutePath, [side]: version } of files) {
+    if (version === undefined || version === LEFT_OUT) continue;
+    const text = new TextDecoder().decode(await archive.objects.get(partsOf(version).hash));
+    rules.push({ folder: dirname(absolutePath), patterns: ignore({ ignorecase: false }).add(text) });
+  }
+  return (path) =>
+    rules.some(({ folder, patterns }) => {
+      const inner = relative(folder, path).replaceAll(sep, "/");
+      return ignore.isPathValid(inner) && patterns.ignores(inner);
+    });
+}

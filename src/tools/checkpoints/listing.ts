@@ -1,0 +1,82 @@
+import * as l10n from "@vscode/l10n";
+import { existsSync, lstatSync, type Stats } from "node:fs";
+import { join, sep } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { LIMITS } from "../../limits.ts";
+import { decode, ripgrep } from "../files/ripgrep.ts";
+import { IGNORE_FILE } from "../files/special-files.ts";
+
+/** Left out even where no ignore file names them. */
+const GENERATED = ["node_modules", ".venv", "__pycache__", ".hg", ".svn", ".jj"];
+const SLICE_MS = 15;
+
+export interface ListingOptions {
+  assets: string;
+  /** Left out where it lies in the workspace. */
+  storeDir: string;
+}
+
+/** The regular files under a root that no ignore file covers, by their relative path with forward slashes. */
+export async function listFiles(
+  root: string,
+  options: ListingOptions,
+  signal: AbortSignal,
+): Promise<Map<string, Stats>> {
+  const paths: string[] = [];
+  const ignoreFile = existsSync(join(root, IGNORE_FILE)) ? [`--ignore-file=${IGNORE_FILE}`] : [];
+  const { finished } = await ripgrep({
+    assets: options.assets,
+    cwd: root,
+    args: ["--files", "--path-separator=/", ...ignoreFile, ...GENERATED.map((name) => `--glob=!${name}`)],
+    separator: "\0",
+    signal,
+    onRecord: (bytes) => paths.push(decode(bytes)) <= LIMITS.checkpointFiles,
+  });
+  if (!finished) throw tooLarge(root);
+
+  const files = new Map<string, Stats>();
+  await eachInSlices(paths, signal, (path) => {
+    const absolutePath = join(root, path);
+    const stats = absolutePath.startsWith(options.storeDir + sep) ? undefined : statsOf(absolutePath);
+    if (stats?.isFile()) files.set(path, stats);
+  });
+  let bytes = 0;
+  for (const { size } of files.values()) if (size <= LIMITS.checkpointFileBytes) bytes += size;
+  if (bytes > LIMITS.checkpointBytes) throw tooLarge(root);
+  return files;
+}
+
+/** Blocking calls are several times as quick for many small files, so they are made with pauses for the host. */
+export async function eachInSlices<T>(
+  items: Iterable<T>,
+  signal: AbortSignal,
+  visit: (item: T) => void | Promise<void>,
+): Promise<void> {
+  let sliceStart = performance.now();
+  for (const item of items) {
+    await visit(item);
+    if (performance.now() - sliceStart < SLICE_MS) continue;
+    await nextTurn(undefined, { signal });
+    sliceStart = performance.now();
+  }
+}
+
+/** Undefined where nothing can be seen at the path. */
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function tooLarge(root: string): Error {
+  return new Error(
+    l10n.t(
+      "{0} holds more than {1} files or {2} MB. Name its data and build folders in .gitignore, or open a smaller folder.",
+      root,
+      LIMITS.checkpointFiles,
+      LIMITS.checkpointBytes / 2 ** 20,
+    ),
+  );
+}
