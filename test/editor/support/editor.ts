@@ -38,6 +38,9 @@ const QUIET_SETTINGS = {
   "chat.disableAIFeatures": true,
   "security.workspace.trust.startupPrompt": "never",
   "files.autoSave": "off",
+  "workbench.reduceMotion": "on",
+  "editor.cursorBlinking": "solid",
+  "editor.minimap.enabled": false,
   "telemetry.telemetryLevel": "off",
   "git.enabled": false,
   "typescript.disableAutomaticTypeAcquisition": true,
@@ -51,6 +54,8 @@ const BROWSER_FLAGS = [
   "--disable-component-update",
   "--disable-sync",
   "--disable-quic",
+  "--disable-gpu",
+  "--disable-software-rasterizer",
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
