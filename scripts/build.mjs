@@ -6,27 +6,11 @@ import { basename, dirname } from "node:path";
 import { thirdPartyNotices } from "./notices.mjs";
 
 const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "bash"];
-const builds = (path) =>
-  build({
-    entryPoints: [path],
-    bundle: true,
-    write: false,
-    format: "esm",
-    packages: "external",
-    logLevel: "silent",
-  }).then(
-    () => true,
-    (error) => void console.warn(`Left out ${path}: ${error.message}`),
-  );
-const present = async (entries) => {
-  const ready = await Promise.all(Object.values(entries).map(builds));
-  return Object.fromEntries(Object.entries(entries).filter((_, index) => ready[index]));
-};
 
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
   build({
-    entryPoints: await present({ extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/worker.ts" }),
+    entryPoints: { extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/worker.ts" },
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

@@ -17,7 +17,7 @@ async function start(agents: Record<string, Conversation> = {}) {
   const tool = recallTool(async (id) => agents[id]?.events ?? Promise.reject(new Error("deleted")));
   return {
     pipeline,
-    async call(text: string, source: Source, args = {}) {
+    call: async (text: string, source: Source, args = {}) => {
       const id = `call-${conversation.nextId}`;
       const charge = { model: "test", usage: { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 }, estimated: true };
       const parts = [{ type: "call", id, name: "tool", arguments: JSON.stringify(args) } as const];
@@ -31,7 +31,7 @@ async function start(agents: Record<string, Conversation> = {}) {
       });
       return pipeline.addResult({ callId: id, tool: "tool", text, source });
     },
-    async recall(args: Parameters<typeof tool.run>[0], signal = new AbortController().signal) {
+    recall: async (args: Parameters<typeof tool.run>[0], signal = new AbortController().signal) => {
       const ask = () => Promise.reject(new Error("recall needs no approval"));
       return (await tool.run(args, { signal, conversation, view: pipeline.view, ask, onOutput() {} })).text;
     },

@@ -18,9 +18,9 @@ export function demoModel({ contextWindow = WINDOW }: ModelSettings): Model {
   const maxOutput = Math.min(1024, Math.floor(contextWindow / 8));
   return {
     info: { provider: "demo", id: "scripted", host: l10n.t("none (scripted demo)"), contextWindow, maxOutput },
-    async complete(request, { onProgress }) {
+    async complete(request, options) {
       const { text, calls, done } = replyTo(request);
-      onProgress({ type: "text", delta: text });
+      options.onProgress({ type: "text", delta: text });
       const parts = calls.map(({ name, args }): ReplyPart => {
         return { type: "call", id: `demo_${done}_${randomUUID().slice(0, 8)}`, name, arguments: JSON.stringify(args) };
       });
