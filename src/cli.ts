@@ -9,6 +9,7 @@ type Command = (args: string[], assets: string) => Promise<number>;
 
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./cli/run.ts")).runCommand],
+  ["replay", async () => (await import("./cli/replay.ts")).replayCommand],
   ["export", async () => (await import("./cli/export.ts")).exportCommand],
   ["list", async () => (await import("./cli/list.ts")).listCommand],
 ]);

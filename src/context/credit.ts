@@ -1,7 +1,9 @@
 import type { ModelInfo, RequestMeasure } from "../conversation/measures.ts";
-import { K } from "./fold/k.ts";
 
+/** The usual price of output, where the model's is unknown. */
 const OUTPUT_PRICE = 5;
+/** The share of the baseline's bill that folds may stake before anything has been saved. */
+const OVERDRAFT = 0.02;
 
 /** Prices as multiples of fresh input. Without a cache, all input costs the same. */
 export function ratesOf(model: ModelInfo | undefined): { read: number; write: number; output: number } {
@@ -14,5 +16,5 @@ export function ratesOf(model: ModelInfo | undefined): { read: number; write: nu
 export function creditOf(measure: RequestMeasure, model: ModelInfo | undefined, isWarm: boolean): number {
   const { read, write } = ratesOf(model);
   const bill = (tokens: number, reused: number): number => tokens * write - (isWarm ? reused * (write - read) : 0);
-  return bill(measure.baseline, measure.baselineReused) * (1 + K.slack) - bill(measure.tokens, measure.reused);
+  return bill(measure.baseline, measure.baselineReused) * (1 + OVERDRAFT) - bill(measure.tokens, measure.reused);
 }

@@ -12,20 +12,22 @@ export interface Policy {
   fileTokens: number;
   /** The most that a range which the model asked for may take. */
   rangeTokens: number;
+  /** How many turns a file may lie idle before its text goes stale. */
+  idleTurns: number;
   /** The share of the window at which history is folded whatever it costs. */
   foldThreshold: number;
 }
 
-export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strategies">> {
+export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strategies" | "idleTurns">> {
   /** Switches single strategies on or off. */
   strategies?: Partial<Record<Strategy, boolean>>;
 }
 
-const BALANCED = { resultTokens: 600, fileTokens: 12_000, rangeTokens: 12_000, foldThreshold: 0.8 };
+const BALANCED = { resultTokens: 600, fileTokens: 13_000, rangeTokens: 13_000, idleTurns: 8, foldThreshold: 0.8 };
 const BUDGETS: Record<Preset, typeof BALANCED> = {
   off: BALANCED,
   balanced: BALANCED,
-  lean: { ...BALANCED, resultTokens: 450, fileTokens: 4000, rangeTokens: 6000 },
+  lean: { ...BALANCED, resultTokens: 450, fileTokens: 4000, rangeTokens: 6000, idleTurns: 7 },
 };
 
 export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Policy {
@@ -39,6 +41,7 @@ export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Poli
     resultTokens: overrides.resultTokens ?? budgets.resultTokens,
     fileTokens: overrides.fileTokens ?? budgets.fileTokens,
     rangeTokens: overrides.rangeTokens ?? budgets.rangeTokens,
+    idleTurns: budgets.idleTurns,
     foldThreshold: overrides.foldThreshold ?? budgets.foldThreshold,
   };
 }

@@ -23,9 +23,9 @@ export interface ReplayOptions {
   contextWindow?: number;
   prices?: Prices;
   signal?: AbortSignal;
-  onProgress?(share: number): void;
+  onProgress?: (share: number) => void;
   /** Each request of the main agent, as it would have been sent. */
-  onRequest?(request: Request, isSummary: boolean): void;
+  onRequest?: (request: Request, isSummary: boolean) => void;
 }
 
 /** Runs a recorded run through the pipeline, and returns the conversation that Tokenfold would have had. */

@@ -6,19 +6,15 @@ import type { RecordedCall } from "./recorded.ts";
 type Kind = "read" | "search" | "list" | "edit" | "command" | "report";
 
 /** Other agents' tools, in lower case. A tool that is not here is of kind `other`. */
-const TOOLS: Record<Kind, string[]> = {
-  read: ["read", "read_file", "readfile", "view", "view_file", "open", "open_file", "cat"],
-  search: ["grep", "rg", "search", "search_files", "grep_search", "search_file_content", "codebase_search"],
-  list: ["glob", "ls", "list", "list_dir", "list_files", "list_directory", "find", "file_search"],
-  edit: [
-    ...["edit", "multiedit", "edit_file", "notebookedit", "str_replace", "replace", "insert", "apply_patch", "patch"],
-    ...["write", "write_file", "write_to_file", "create", "create_file", "replace_in_file", "replace_string_in_file"],
-  ],
-  command: [
-    ...["bash", "shell", "powershell", "exec", "exec_command", "shell_command", "local_shell", "execute_bash"],
-    ...["execute_command", "run_command", "run_shell_command", "run_in_terminal", "terminal"],
-  ],
-  report: ["task", "agent", "delegate"],
+const TOOLS: Record<Kind, string> = {
+  read: "read read_file readfile view view_file open open_file cat",
+  search: "grep rg search search_files grep_search search_file_content codebase_search",
+  list: "glob ls list list_dir list_files list_directory find file_search",
+  edit: `edit multiedit edit_file notebookedit str_replace replace insert apply_patch patch
+    write write_file write_to_file create create_file replace_in_file replace_string_in_file`,
+  command: `bash shell powershell exec exec_command shell_command local_shell execute_bash
+    execute_command run_command run_shell_command run_in_terminal terminal`,
+  report: "task agent delegate",
 };
 /** These wait for the command that was started last. */
 const WAITERS = ["wait", "write_stdin", "bashoutput", "read_bash"];
@@ -32,7 +28,9 @@ const ARGUMENTS = {
   pattern: ["pattern", "query", "regex"],
 };
 
-const KINDS = new Map(Object.entries(TOOLS).flatMap(([kind, names]) => names.map((name) => [name, kind as Kind])));
+const KINDS = new Map(
+  Object.entries(TOOLS).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as Kind])),
+);
 const PATCHED_FILE = /\*\*\* (?:Update|Add|Delete) File: (.+?)(?=\n|\\n|$)/g;
 /** A shell command inside a script that calls tools. */
 const SCRIPTED_COMMAND = /\bcmd"?\s*:\s*(?:("(?:\\.|[^"\\])*")|`([^`]*)`)/g;
@@ -41,7 +39,9 @@ const SCRIPTED_COMMAND = /\bcmd"?\s*:\s*(?:("(?:\\.|[^"\\])*")|`([^`]*)`)/g;
 export function sourceOf(call: RecordedCall, previous?: Source): Source {
   const args = parse(call.arguments);
   const argument = (name: keyof typeof ARGUMENTS): unknown =>
-    ARGUMENTS[name].map((key) => (args as Record<string, unknown> | null)?.[key]).find((value) => value != null);
+    ARGUMENTS[name]
+      .map((key) => (args as Record<string, unknown> | null)?.[key])
+      .find((value) => value !== undefined && value !== null);
   const text = (name: keyof typeof ARGUMENTS): string => [argument(name) ?? []].flat().filter(isString).at(-1) ?? "";
   const name = call.name.toLowerCase();
   const kind = KINDS.get(MULTIPLEXERS.includes(name) ? text("command") : name);

@@ -6,7 +6,6 @@ import type { Policy } from "../policy.ts";
 import type { Shaper } from "../shaper.ts";
 import type { View } from "../view.ts";
 import { Folds } from "./folds.ts";
-import { K } from "./k.ts";
 import { bestCut, SUMMARY_TOKENS } from "./payback.ts";
 import { describeExcess, floorOf, foldableUnits, isProtected, limitOf, oldestUntil, sizeOf } from "./space.ts";
 import { staleEntries, type Staleness } from "./staleness.ts";
@@ -17,6 +16,8 @@ export type { Summariser };
 
 /** After an overflow error our count is known to be too low, by how much we cannot tell. */
 const OVERFLOW_SHARE = 0.75;
+/** Short of the window, a summary is considered only for so much, and so old, that stubs cannot remove. */
+const SUMMARY_PAYS = { tokens: 8000, turnsOld: 12 };
 /** Turns to wait before asking again for a summary that failed. */
 const SUMMARY_PAUSE = 8;
 
@@ -73,18 +74,19 @@ export class Folder {
     const view = this.#view;
     const now = this.#conversation.now();
     const reason = view.setup?.model.cache && !view.isCacheWarm(now) ? "cold" : "pays";
-    const stale = staleEntries(view);
+    const stale = staleEntries(view, policy);
     const stubs = policy.strategies.has("stubs") ? await this.#stubber.candidates(stale) : [];
     const savings = new Map(stubs.map(({ entry, saving }) => [entry.event.id, saving]));
     let cut = bestCut(view, savings, now);
 
     const old = foldableUnits(view).filter(
       (unit) =>
-        view.history.turns - unit.turn > K.sumAge && unit.entries.every((e) => stale.get(e) === "stale" || e.stub),
+        view.history.turns - unit.turn > SUMMARY_PAYS.turnsOld &&
+        unit.entries.every((e) => stale.get(e) === "stale" || e.stub),
     );
     const entries = old.flatMap((unit) => unit.entries);
     const beyondStubs = sizeOf(entries, view) - sum(entries.map(({ event }) => savings.get(event.id) ?? 0));
-    if (summarise && beyondStubs >= K.sumMin) {
+    if (summarise && beyondStubs >= SUMMARY_PAYS.tokens) {
       for (const entry of entries) savings.set(entry.event.id, sizeOf([entry], view));
       const deeper = bestCut(view, savings, now, true);
       if (deeper && deeper.gain > (cut?.gain ?? 0) && deeper.from <= headOf(old[0])) {
@@ -122,8 +124,11 @@ export class Folder {
       return;
 
     const mayStub = policy.strategies.has("stubs");
-    const stale = mayStub ? await this.#stubber.candidates(staleEntries(view)) : [];
-    if (sum(stale.map(({ saving }) => saving)) >= excess()) return void (await this.#folds.stub(reason, stale));
+    const stale = mayStub ? await this.#stubber.candidates(staleEntries(view, policy)) : [];
+    if (sum(stale.map(({ saving }) => saving)) >= excess()) {
+      await this.#folds.stub(reason, stale);
+      return;
+    }
 
     if (summarise && units.length > 0) {
       const oldest = oldestUntil(excess() + SUMMARY_TOKENS, units, (unit) => sizeOf(unit.entries, view));

@@ -1,10 +1,13 @@
 import type { EventId } from "../../conversation/measures.ts";
 import { ratesOf } from "../credit.ts";
 import type { View } from "../view.ts";
-import { K } from "./k.ts";
 
 /** What is known of a summary's size and price before it is written. */
 export const SUMMARY_TOKENS = 600;
+
+/** The requests over which a fold must pay back. It is hopeful, and `View.credit` bounds what the hope can cost. */
+const HORIZON = 40;
+const LEAST_BATCH = { tokens: 600, share: 0.06 };
 
 export interface Cut {
   /** Messages before this one are left alone, so that the cache still serves them. */
@@ -21,8 +24,6 @@ export interface Cut {
 export function bestCut(view: View, savings: Map<EventId, number>, now: number, summarised = false): Cut | undefined {
   const { read, write, output } = ratesOf(view.setup?.model);
   const cached = view.isCacheWarm(now) ? view.intact : 0;
-  // A run is as likely to be before its middle as past it.
-  const horizon = Math.min(K.hMax, Math.max(K.hMin, view.history.turns * K.hMul));
   const { tokens } = view.measure();
   const added = summarised ? SUMMARY_TOKENS : 0;
   let outlay = summarised ? tokens * (cached > 0 ? read : write) + added * (output + write) : 0;
@@ -32,10 +33,10 @@ export function bestCut(view: View, savings: Map<EventId, number>, now: number, 
     const saved = savings.get(id) ?? 0;
     saving += saved;
     outlay += (size - saved) * write - size * (at < cached ? read : write);
-    const gain = saving * read * horizon - outlay;
+    const gain = saving * read * HORIZON - outlay;
     // The outlay comes from what was saved so far, so a run that ends right after a fold still costs no more.
     const affordable = outlay <= view.credit;
     if (saved > 0 && affordable && gain > (best?.gain ?? 0)) best = { from: id, saving, gain };
   }
-  return best && best.saving >= Math.max(K.minSave, tokens * K.minShare) ? best : undefined;
+  return best && best.saving >= Math.max(LEAST_BATCH.tokens, tokens * LEAST_BATCH.share) ? best : undefined;
 }

@@ -1,85 +1,53 @@
 import type { EventId } from "../../conversation/measures.ts";
 import { hasContent } from "../block.ts";
-import type { Entry, Unit } from "../history.ts";
+import type { Entry } from "../history.ts";
+import type { Policy } from "../policy.ts";
 import type { View } from "../view.ts";
-import { K } from "./k.ts";
-import { filesMentionedBy, type Subject, subjectOf } from "./subject.ts";
+import { Activity } from "./activity.ts";
+import { subjectOf } from "./subject.ts";
+
+/** Nothing goes stale before the model has had it in front of it for so many more turns. */
+const FRESH_TURNS = 2;
+/** A text below this size costs so little to carry that it stays longer. */
+const SMALL_TOKENS = 600;
+/** How much longer than `Policy.idleTurns` a file's text stays. In recorded runs these files get the later edits. */
+const LONGER = { edited: 2, intended: 4 };
 
 /** `spent` is for an edit whose new text is still in use: only the text that it replaced is dead. */
 export type Staleness = "stale" | "spent";
 
-/** Which messages the work has probably moved on from. */
-export function staleEntries(view: View): Map<Entry, Staleness> {
+/** The messages that the work has probably moved on from. */
+export function staleEntries(view: View, policy: Policy): Map<Entry, Staleness> {
   const { units, byId } = view.layout;
+  const { turns, sharedUntil } = view.history;
+  const activity = new Activity(units);
   const stale = new Map<Entry, Staleness>();
-  const use = new FileUse(units);
   const pointedTo = new Set<EventId>();
-  for (const unit of units.toReversed()) {
-    for (const entry of unit.entries.toReversed()) {
-      const { event } = entry;
-      const subject = subjectOf(entry);
-      const age = view.history.turns - unit.turn - 1;
-      const tokens = byId.get(event.id)?.tokens ?? 0;
-      const isKept = entry.pinned || entry.restored || pointedTo.has(event.id) || event.id <= view.history.sharedUntil;
-      if (!isKept && isStale(entry, subject, { age, tokens, use })) stale.set(entry, "stale");
-      else if (!isKept && subject.kind === "written" && age >= 1) stale.set(entry, "spent");
-      else if (hasContent(event) && !entry.stub) for (const id of event.trim?.basis ?? []) pointedTo.add(id);
-    }
+  for (const entry of units.flatMap((unit) => unit.entries).reverse()) {
+    const { event, unit } = entry;
+    const isKept = entry.pinned || entry.restored || pointedTo.has(event.id) || event.id <= sharedUntil;
+    const isOld = !isKept && turns - unit.turn > FRESH_TURNS;
+    if (isOld && hasLapsed(entry, byId.get(event.id)?.tokens ?? 0, activity, policy)) stale.set(entry, "stale");
+    else if (isOld && subjectOf(entry).kind === "written") stale.set(entry, "spent");
+    else if (hasContent(event) && !entry.stub) for (const id of event.trim?.basis ?? []) pointedTo.add(id);
   }
   return stale;
 }
 
-function isStale(entry: Entry, { kind, files }: Subject, facts: { age: number; tokens: number; use: FileUse }): boolean {
-  const { age, tokens, use } = facts;
-  if (entry === use.openFailure) return use.idle(entry.unit, []) > K.failAge;
-  if (kind === "output" || kind === "search") return age >= K.age && use.idle(entry.unit, []) >= K.searchAge;
-  if (kind === "answer" || entry.event.type === "attachment") return use.asks(entry.unit) > K.asks;
-  if (kind === "prose") return age >= K.proseAge;
-  let lease = K.lease * Math.max(1, (K.leaseSize / tokens) ** K.beta);
-  const named = files.some((file) => use.named.has(file));
-  const edited = files.some((file) => use.edited.has(file));
-  if (kind === "diff") lease *= K.diffLease;
-  lease *= Math.max(named ? K.named : 1, edited ? (kind === "written" ? K.written : K.edited) : 1, entry.refetched ? K.refetch : 1);
-  return use.idle(entry.unit, files) > lease;
-}
-
-/** When each file was last worked on. */
-class FileUse {
-  readonly edited = new Set<string>();
-  readonly named = new Set<string>();
-  openFailure?: Entry;
-  readonly #lastUse = new Map<string, number>();
-  readonly #times = new Map<Unit, number>();
-  #now = 0;
-  #users: number[] = [];
-
-  constructor(units: readonly Unit[]) {
-    for (const unit of units) {
-      const [head, ...results] = unit.entries;
-      if (head?.event.type === "reply") {
-        // While the agent only reads, it is gathering files for one purpose, so time passes slowly.
-        const onlyReads = results.length > 0 && results.every((result) => subjectOf(result).kind === "file");
-        this.#now += onlyReads ? K.readAge : 1;
-        const written = subjectOf(head).files;
-        for (const file of [...filesMentionedBy(head.event), ...written]) this.#lastUse.set(file, this.#now);
-        for (const file of written) this.edited.add(file);
-        for (const result of results) {
-          const { verdict } = subjectOf(result);
-          if (verdict) this.openFailure = verdict === "failed" ? result : undefined;
-        }
-      } else if (head?.event.type === "user") {
-        this.#users.push(head.event.id);
-        for (const file of filesMentionedBy(head.event)) this.named.add(file), this.#lastUse.set(file, this.#now);
-      }
-      this.#times.set(unit, this.#now);
-    }
+function hasLapsed(entry: Entry, tokens: number, activity: Activity, { idleTurns }: Policy): boolean {
+  const { kind, files } = subjectOf(entry);
+  const idle = activity.idle(entry.unit, files);
+  if (entry === activity.openFailure) return idle > idleTurns;
+  if (kind === "narration") return true;
+  if (kind === "output" || kind === "search") return idle >= FRESH_TURNS;
+  // What the user attached to the current request, or is answering with it (a plan, say), is part of that request.
+  if (kind === "answer" || entry.event.type === "attachment") {
+    if (activity.asksSince(entry.unit) <= 1) return false;
+    if (files.length === 0) return true;
   }
-
-  asks(unit: Unit): number {
-    return this.#users.filter((id) => id > (unit.entries[0]?.event.id ?? 0)).length;
-  }
-
-  idle(unit: Unit, files: string[]): number {
-    return this.#now - Math.max(this.#times.get(unit) ?? 0, ...files.map((file) => this.#lastUse.get(file) ?? 0));
-  }
+  const isIntended = kind === "written" || entry.refetched || files.some((file) => activity.namedByUser.has(file));
+  const isEdited = files.some((file) => activity.edited.has(file));
+  const byUse = isIntended ? LONGER.intended : isEdited ? LONGER.edited : 1;
+  const bySize = Math.max(1, Math.sqrt(SMALL_TOKENS / tokens));
+  return idle > idleTurns * byUse * bySize * (kind === "diff" ? 0.5 : 1);
 }

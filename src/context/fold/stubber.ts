@@ -5,7 +5,6 @@ import type { Entry } from "../history.ts";
 import type { Message } from "../request.ts";
 import type { Shaper } from "../shaper.ts";
 import type { View } from "../view.ts";
-import { K } from "./k.ts";
 import { namesIn } from "./names.ts";
 import type { Staleness } from "./staleness.ts";
 import { replyStub, resultStub, type Shown } from "./stub.ts";
@@ -47,7 +46,7 @@ export class Stubber {
         const size = MESSAGE_TOKENS + (this.#sizes[staleness].get(entry.event) ?? 0);
         return { entry, staleness, saving: (byId.get(entry.event.id)?.tokens ?? 0) - size };
       })
-      .filter(({ saving }) => saving >= K.least)
+      .filter(({ saving }) => saving >= LEAST_SAVING)
       .sort((a, b) => a.entry.event.id - b.entry.event.id);
   }
 

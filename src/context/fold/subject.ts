@@ -7,7 +7,7 @@ import { isError } from "../trim/signals.ts";
 
 /** What a message is about, as far as its going stale depends on that. */
 export interface Subject {
-  kind: "file" | "diff" | "written" | "search" | "output" | "prose" | "answer" | "document";
+  kind: "file" | "diff" | "written" | "search" | "output" | "narration" | "answer" | "document";
   /** The files whose text it holds, by base name, since models spell one path in many ways. */
   files: string[];
   /** For a run of tests, a build or a linter. */
@@ -21,16 +21,18 @@ const contentSubjects = new WeakMap<MessageEvent, Subject>();
 const mentions = new WeakMap<MessageEvent, ReadonlySet<string>>();
 
 export function subjectOf({ event, unit }: Entry): Subject {
-  if (hasContent(event)) return cached(contentSubjects, event, () => contentSubject(event.source, event.trim?.text ?? event.text));
+  if (hasContent(event))
+    return cached(contentSubjects, event, () => contentSubject(event.source, event.trim?.text ?? event.text));
   const sources = unit.entries.flatMap((entry) => (hasContent(entry.event) ? [entry.event.source] : []));
   const files = sources.flatMap((source) => (source.kind === "edit" ? source.paths.map(baseName) : []));
-  return { kind: files.length > 0 ? "written" : sources.length > 0 ? "prose" : "answer", files };
+  return { kind: files.length > 0 ? "written" : sources.length > 0 ? "narration" : "answer", files };
 }
 
 /** The base names of the files that a message speaks of or works on. */
 export function filesMentionedBy(event: ReplyEvent | UserEvent): ReadonlySet<string> {
   return cached(mentions, event, () => {
-    const texts = event.type === "user" ? [event.text] : [textOf(event.parts), ...callsOf(event.parts).flatMap(stringsOf)];
+    const texts =
+      event.type === "user" ? [event.text] : [textOf(event.parts), ...callsOf(event.parts).flatMap(stringsOf)];
     return new Set(texts.flatMap(fileNamesIn));
   });
 }

@@ -4,7 +4,6 @@ import { hasContent } from "../block.ts";
 import type { Unit } from "../history.ts";
 import type { Request } from "../request.ts";
 import type { View } from "../view.ts";
-import { K } from "./k.ts";
 
 /**
  * Sends a summary request of about `tokens` and logs its spend. `complete` is false for a reply that was cut or
@@ -24,7 +23,7 @@ const INSTRUCTION_TOKENS = 90;
 const HEADING = "[Summary of the turns that were folded]\n";
 const FOOTER = "[Older turns are left out; recall with a pattern searches them.]";
 const LEAST_CHARS = 12;
-const LISTED_FILES = 30;
+const LISTED = { files: 30, names: 200 };
 const REFUSAL =
   /^\W*(?:(?:i['’]?m |i am )?sorry|i apologi[sz]e|unfortunately|as an ai|i (?:can['’]?t|cannot|can not|won['’]?t|will not|refuse|must decline)|(?:i['’]m|i am) (?:unable|not able|afraid)|很?抱歉|对不起|我(?:无法|不能))/i;
 
@@ -86,9 +85,9 @@ export function withFacts(summary: string, removed: Unit[], names: string[]): st
   return [
     summary,
     FOOTER,
-    list("Changed", [...changed], LISTED_FILES),
-    list("Read", onlyRead, LISTED_FILES),
-    list("Names", names, K.idx),
+    list("Changed", [...changed], LISTED.files),
+    list("Read", onlyRead, LISTED.files),
+    list("Names", names, LISTED.names),
   ]
     .filter((line) => line !== "")
     .join("\n");

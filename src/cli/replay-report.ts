@@ -1,0 +1,56 @@
+import * as l10n from "@vscode/l10n";
+import { inputTokens, type Usage } from "../conversation/measures.ts";
+import { formatMoney } from "../usage/cost.ts";
+import { type Figures, figuresOf } from "../usage/figures.ts";
+import { spendOf } from "../usage/spend.ts";
+import type { Analysis } from "../wiring/analyze.ts";
+
+/** The output of `tokenfold replay --json`. The figures are the dashboard's, for what Tokenfold would have sent. */
+export interface ReplayReport extends Figures {
+  preset: string;
+  folds: number;
+  /** What the log says that its agent used. Absent where it says nothing. */
+  recorded?: { replies: number; usage: Usage };
+  skipped: Record<string, number>;
+}
+
+export function reportOf({ conversation, recorded, skipped, toolCalls }: Analysis, preset: string): ReplayReport {
+  const { calls: replies, usage } = spendOf(recorded.map((each) => ({ usage: each, estimated: false })));
+  const folds = conversation.events.filter((event) => event.type === "fold" && event.reason !== "recorded").length;
+  const figures = figuresOf(conversation.events);
+  return { preset, ...figures, toolCalls, folds, recorded: replies > 0 ? { replies, usage } : undefined, skipped };
+}
+
+export function reportText(report: ReplayReport): string {
+  const { totalTokens, baselineTokens, recorded } = report;
+  const share = baselineTokens > 0 ? Math.round((100 * totalTokens) / baselineTokens) : 100;
+  const lines = [
+    l10n.t("{0} requests, {1} tool calls, {2} folds", report.calls, report.toolCalls, report.folds),
+    l10n.t("Without compression: {0} tokens", count(baselineTokens)),
+    l10n.t("With preset {0}: {1} tokens ({2}%)", report.preset, count(totalTokens), share),
+    ...Object.entries(report.savedBy)
+      .sort(([, a], [, b]) => b.tokens - a.tokens)
+      .map(([saving, { tokens }]) => `  ${saving.padEnd(10)}${count(-tokens).padStart(12)}`),
+    ...Object.entries(report.cost).map(([currency, amount]) =>
+      l10n.t(
+        "Cost with a prompt cache: {0} instead of {1}",
+        formatMoney({ amount, currency }),
+        formatMoney({ amount: amount + (report.saved.money[currency] ?? 0), currency }),
+      ),
+    ),
+    l10n.t("These are estimates, without system prompt and tools. No model was called."),
+  ];
+  if (recorded) {
+    const { usage } = recorded;
+    lines.push(
+      l10n.t("The log records {0} input and {1} output tokens.", count(inputTokens(usage)), count(usage.output)),
+    );
+  }
+  const skipped = Object.entries(report.skipped).map(([reason, records]) => `${reason} ${records}`);
+  if (skipped.length > 0) lines.push(l10n.t("Records skipped: {0}", skipped.join(", ")));
+  return lines.join("\n");
+}
+
+function count(tokens: number): string {
+  return tokens.toLocaleString();
+}

@@ -1,0 +1,31 @@
+import type { Conversation } from "../conversation/conversation.ts";
+import type { Usage } from "../conversation/measures.ts";
+import { pricingOf } from "../models/prices.ts";
+import { importLog } from "../replay/import/index.ts";
+import { replay, type ReplayOptions } from "../replay/replay.ts";
+
+export interface Analysis {
+  /** What Tokenfold would have sent. */
+  conversation: Conversation;
+  skipped: Record<string, number>;
+  /** The usage that the log holds for its replies, sub-agents' included. */
+  recorded: Usage[];
+  /** In the log, sub-agents' included. */
+  toolCalls: number;
+}
+
+/** Imports another agent's log and replays it at its model's prices, with no key and no network. */
+export async function analyzeLog(path: string, options: Omit<ReplayOptions, "prices">): Promise<Analysis> {
+  const { signal, onProgress } = options;
+  const run = await importLog(path, { signal, onProgress: (share) => onProgress?.(share / 2) });
+  const { model = "" } = run;
+  const { prices } = pricingOf({ provider: /claude/i.test(model) ? "anthropic" : "openai", model });
+  const conversation = await replay(run, { ...options, prices, onProgress: (share) => onProgress?.((1 + share) / 2) });
+  const replies = [run.messages, ...run.sidechains].flat().filter((message) => message.role === "assistant");
+  return {
+    conversation,
+    skipped: run.skipped,
+    recorded: replies.flatMap(({ usage }) => usage ?? []),
+    toolCalls: replies.reduce((count, { calls }) => count + calls.length, 0),
+  };
+}
