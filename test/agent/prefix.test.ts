@@ -1,0 +1,94 @@
+import { resolve } from "node:path";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { priceOf } from "../../src/usage/cost.ts";
+import { asksForSummary } from "./support/demo.ts";
+import {
+  call,
+  calling,
+  expectEachExtendsTheLast,
+  inTurn,
+  read,
+  rigFor,
+  sourceOf,
+  toolNames,
+} from "./support/helpers.ts";
+import { shaper } from "./support/rig.ts";
+import { CACHING_MODEL, PRICES } from "./support/caching.ts";
+
+describe("the prefix", () => {
+  it("takes at most 1,000 tokens on the wire, with all tools and a short task", async () => {
+    const rig = await rigFor({ respond: inTurn() });
+    await rig.send("Fix the failing test in src/cart.js");
+    const [request] = rig.server.requests;
+    const [tokens] = await shaper.count([JSON.stringify(request)]);
+    expect(tokens).toBeLessThanOrEqual(1000);
+    expect(toolNames(request)).toHaveLength(8);
+
+    const system = request.messages[0].content.replace(/.*$/, "<system, shell and workspace>");
+    const tools = request.tools.map((tool: any) => JSON.stringify(tool.function));
+    await expect(`${system}\n\n${tools.join("\n")}\n`).toMatchFileSnapshot("__snapshots__/prefix.txt");
+  });
+
+  it("describes each field only when the slim prefix is switched off", async () => {
+    const rig = await rigFor({ respond: inTurn() });
+    await rig.send("One");
+    rig.settings.policy = { strategies: { prefix: false } };
+    await rig.send("Two");
+    const described = rig.server.requests.map(
+      ({ tools }) => "description" in tools[0].function.parameters.properties.path,
+    );
+    expect(described).toEqual([false, true]);
+  });
+});
+
+describe("Cache misses", () => {
+  it("bills no more over 60 turns with savings on than off", async () => {
+    const names = Array.from({ length: 60 }, (_, turn) => `file${turn}`);
+    const files = Object.fromEntries(names.map((name) => [name, sourceOf(`${name}_`, 60)]));
+    const bills = [];
+    for (const preset of ["balanced", "off"] as const) {
+      const replies = names.map((name) => calling(read(name)));
+      const rig = await rigFor({
+        ...CACHING_MODEL,
+        preset,
+        files,
+        respond: (request) =>
+          asksForSummary(request) ? { text: "Goal: read each file." } : (replies.shift() ?? { text: "Done." }),
+      });
+      expect(await rig.send("Read each file")).toMatchObject({ reason: "done" });
+      expect(rig.server.usage.cacheRead).toBeGreaterThan(rig.server.usage.cacheWrite);
+      bills.push(priceOf(rig.server.usage, PRICES));
+    }
+    expect(bills[0]).toBeLessThanOrEqual(bills[1]);
+  });
+
+  it("keeps the prefix while an MCP server connects and its tool is loaded", async () => {
+    const files = { command: process.execPath, args: [resolve("test/agent/support/file-server.mjs")] };
+    const turns = [
+      read("a"),
+      call("mcp", { find: "file" }),
+      call("mcp", { call: "files/dump", arguments: { path: "a" } }),
+    ];
+    const rig = await rigFor({
+      files: { a: "From the server" },
+      mcpServers: { files },
+      respond: inTurn(...turns.map((turn) => calling(turn))),
+    });
+    await rig.send("Go");
+    expect(rig.events("result").at(-1)?.text).toContain("From the server");
+    expectEachExtendsTheLast(rig.server.requests);
+  });
+
+  it("only appends over five turns, a reload and midnight", async () => {
+    vi.useFakeTimers({ toFake: ["Date"], now: new Date(2030, 0, 1, 23, 59, 58), shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const rig = await rigFor({ respond: inTurn() });
+    for (const word of ["one", "two", "three", "four", "five"]) {
+      await rig.send(word);
+      vi.advanceTimersByTime(1000);
+      if (word === "three") await rig.reopen();
+    }
+    expect(rig.server.requests).toHaveLength(5);
+    expectEachExtendsTheLast(rig.server.requests);
+  });
+});

@@ -1,0 +1,19 @@
+// `npm run bench` runs every benchmark, and `npm run bench -- NAME...` those named.
+const BENCHMARKS: Record<string, () => Promise<{ run(): Promise<void> }>> = {
+  task: () => import("./task.ts"),
+  "sub-agents": () => import("./sub-agents.ts"),
+  import: () => import("./import.ts"),
+  dashboard: () => import("./dashboard.ts"),
+};
+
+const known = Object.keys(BENCHMARKS);
+const names = process.argv.length > 2 ? process.argv.slice(2) : known;
+const unknown = names.find((name) => !known.includes(name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${known.join(", ")}.`);
+  process.exit(2);
+}
+for (const name of names) {
+  console.log(`\n== ${name} ==`);
+  await (await BENCHMARKS[name]()).run();
+}

@@ -1,0 +1,33 @@
+import { PassThrough } from "node:stream";
+import { describe, expect, it } from "vitest";
+import { terminalApprovals } from "../../src/cli/run/approvals.ts";
+
+function terminal() {
+  const [input, output] = [1, 2].map(() => Object.assign(new PassThrough({ encoding: "utf8" }), { isTTY: true }));
+  return { input, output, ask: terminalApprovals({ input, output }) };
+}
+
+const { signal } = new AbortController();
+
+describe("approvals in a terminal", () => {
+  it("asks one question at a time, and takes other words as the reason for a no", async () => {
+    const { input, output, ask } = terminal();
+    const answers = ["Y", "always", "", "use npm"];
+    output.on("data", () => input.write(`${answers.shift()}\r\n`));
+    const verdicts = answers.map(() => ask({ kind: "command", command: "make", rules: ["make"] }, signal));
+    expect(await Promise.all(verdicts)).toEqual([
+      { allow: true },
+      { allow: true, always: true },
+      { allow: false },
+      { allow: false, reason: "use npm" },
+    ]);
+  });
+
+  it("shows an edit as a diff that cannot hide a line, and refuses at the end of input", async () => {
+    const { input, output, ask } = terminal();
+    input.end();
+    const edit = { kind: "edit", path: "a", absolutePath: "/a", before: "old\n", after: "new\u001b[2K\n" } as const;
+    expect(await ask(edit, signal)).toEqual({ allow: false });
+    expect(output.read()).toContain("-old\n+new\\u001b[2K");
+  });
+});

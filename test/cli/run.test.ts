@@ -1,0 +1,158 @@
+import { execa } from "execa";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { version } from "../../package.json";
+import { call, calling, command, inTurn, lastText, node, until, wholeText, write } from "../agent/support/helpers.ts";
+import { scratchFolders } from "../agent/support/rig.ts";
+import { CLI } from "../support/assets.ts";
+import { startChatServer } from "../support/servers/chat.ts";
+import type { ServerOptions } from "../support/servers/server.ts";
+
+const tokenfold = (args: string[], input = "") => execa(process.execPath, [CLI, ...args], { input, reject: false });
+
+async function commandLine(respond: ServerOptions["respond"], files?: Record<string, string>) {
+  const { scratch, project, storeDir } = scratchFolders(files);
+  const server = await startChatServer({ respond });
+  onTestFinished(async () => {
+    await server.close();
+    rmSync(scratch, { recursive: true, force: true });
+    expect(server.refusals).toEqual([]);
+  });
+  const model = [
+    "--provider",
+    "openai-compatible",
+    "--base-url",
+    server.url,
+    "--model",
+    "m",
+    "--context-window",
+    "32000",
+  ];
+  const common = ["run", ...model, "--cwd", project, "--store", storeDir];
+  const start = (...args: string[]) => tokenfold([...common, ...args]);
+  const json = async (...args: string[]) => {
+    const { stdout, exitCode } = await start("--json", ...args);
+    return { ...JSON.parse(stdout), exitCode };
+  };
+  const latestId = async () => JSON.parse((await tokenfold(["list", "--store", storeDir, "--json"])).stdout)[0].id;
+  return { project, server, common, start, json, latestId, has: (path: string) => existsSync(join(project, path)) };
+}
+
+describe("tokenfold run", () => {
+  it("does a task and prints one object whose usage is the server's", async () => {
+    const cli = await commandLine(inTurn(calling(write("a.txt", "你好")), { text: "Written." }));
+    const result = await cli.json("Write it", "--preset", "balanced", "--yes");
+    expect(result).toMatchObject({
+      status: "done",
+      exitCode: 0,
+      usage: cli.server.usage,
+      answer: "Written.",
+      cost: null,
+    });
+    expect(readFileSync(join(cli.project, "a.txt"), "utf8")).toBe("你好");
+    expect(await cli.latestId()).toBe(result.id);
+  });
+
+  it("refuses what needs approval without a terminal, and follows the rules given", async () => {
+    const cli = await commandLine(inTurn(calling(write("a.txt", "x"), command("mkdir b"), command("mkdir c"))));
+    const { stderr } = await cli.start("Go", "--allow", "mkdir c");
+    expect(["a.txt", "b", "c"].map(cli.has)).toEqual([false, false, true]);
+    expect(stderr).toContain("--yes");
+  });
+
+  it("prints the answer alone on standard output, and no control character anywhere", async () => {
+    const hostile = "\u001b]0;title\u0007\r\u009b2J\u202e";
+    const cli = await commandLine(inTurn({ text: hostile, calls: [call(hostile, {})] }, { text: `Answer${hostile}` }));
+    const { stdout, stderr } = await tokenfold([...cli.common, "-"], "\uFEFF从标准输入");
+    expect(lastText(cli.server.requests[0])).toBe("从标准输入");
+    expect(stdout).toMatch(/^Answer\\u001b.*$/);
+    expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
+  });
+
+  it("stops at a cap with its own status even with --yes, and resumes with or without a task", async () => {
+    const cli = await commandLine(inTurn(calling(call("list_dir", {}))));
+    const capped = await cli.json("Go", "--yes", "--max-run-tokens", "1200");
+    expect(capped).toMatchObject({ status: "cap", exitCode: 4 });
+    expect(await cli.json("--resume", capped.id)).toMatchObject({ id: capped.id, status: "done" });
+    const last = await cli.json("And more", "--resume", capped.id);
+    expect(last.usage).toEqual(cli.server.usage);
+    expect(last.runUsage.output).toBeLessThan(last.usage.output);
+    expect(wholeText(cli.server.requests[2])).toMatch(/Go[^]*And more$/);
+  });
+
+  it("ends a command on Ctrl-C and still prints its object", async () => {
+    const cli = await commandLine(
+      inTurn(calling(node("fs.writeFileSync('pid', '' + process.pid); setTimeout(() => {}, 90000)"))),
+    );
+    const running = cli.start("Go", "--yes", "--json");
+    await until(() => cli.has("pid") && readFileSync(join(cli.project, "pid"), "utf8"));
+    running.kill("SIGINT");
+    const { stdout, exitCode } = await running;
+    expect([JSON.parse(stdout).status, exitCode]).toEqual(["stopped", 130]);
+  });
+
+  it("reads an MCP configuration saved with a BOM and CRLF", async () => {
+    const config = '\uFEFF{\r\n"servers": {"notes": {"command": "notes-server"}}\r\n}\r\n';
+    const cli = await commandLine(inTurn(), { "mcp.json": config });
+    await cli.start("Go", "--mcp-config", join(cli.project, "mcp.json"));
+    expect(JSON.stringify(cli.server.requests[0].tools)).toContain("(notes)");
+    writeFileSync(join(cli.project, "mcp.json"), '{"servers": {"notes": {}}}');
+    const { message } = await cli.json("Go", "--mcp-config", join(cli.project, "mcp.json"));
+    expect(message).toMatch(/mcp\.json[^]*servers\.notes/);
+  });
+
+  it.each([
+    [["Go", "--frobnicate"], 2, "--frobnicate"],
+    [[], 2, "Give a task"],
+    [["Go", "--preset", "tiny"], 2, "off, balanced, lean"],
+    [["Go", "--context-window", "8k"], 2, "--context-window must be a whole number"],
+    [["Go", "--cwd", "no/such/folder"], 2, "a folder that exists"],
+    [["Go", "--resume", "unknown"], 1, "no conversation"],
+  ])("explains %j in its object", async (args, exitCode, message) => {
+    const cli = await commandLine(inTurn());
+    expect(await cli.json(...args)).toMatchObject({
+      id: null,
+      status: "error",
+      exitCode,
+      message: expect.stringContaining(message),
+    });
+  });
+
+  it("names an endpoint that is down, and keeps the conversation", async () => {
+    const cli = await commandLine(inTurn());
+    await cli.server.close();
+    const result = await cli.json("Go");
+    expect(result).toMatchObject({ status: "error", exitCode: 1, message: expect.stringContaining("127.0.0.1") });
+    expect(await cli.latestId()).toBe(result.id);
+  });
+});
+
+describe("Unpaired calls", () => {
+  it("closes a run that was killed during a command, and reruns nothing", async () => {
+    const wait = node(
+      "fs.appendFileSync('started', 'x'); setInterval(() => fs.existsSync('started') || process.exit(), 50)",
+    );
+    const cli = await commandLine(inTurn(calling(wait)));
+    const running = cli.start("Go", "--yes");
+    await until(() => cli.has("started"));
+    running.kill("SIGKILL");
+    await running;
+    expect(await cli.json("continue", "--yes", "--resume", await cli.latestId())).toMatchObject({ status: "done" });
+    expect(wholeText(cli.server.requests[1])).toMatch(/Interrupted, effects unknown.\ncontinue$/);
+    expect(readFileSync(join(cli.project, "started"), "utf8")).toBe("x");
+  });
+});
+
+describe("tokenfold", () => {
+  it("prints its version and help, and refuses an unknown command", async () => {
+    expect((await tokenfold(["--version"])).stdout).toBe(version);
+    expect(await tokenfold(["walk"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("Usage:") });
+  });
+
+  it("has every option of run in its manual", async () => {
+    const flags = (await tokenfold(["run", "--help"])).stdout.match(/(?<=^ +)--[\w-]+/gm)!;
+    const manual = readFileSync("docs/command-line.md", "utf8");
+    expect(flags.filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
+  });
+});
