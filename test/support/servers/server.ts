@@ -30,6 +30,8 @@ export interface ServerOptions {
   key?: string;
   /** Answers to other paths, such as `/v1/models`. */
   routes?: Record<string, unknown>;
+  /** Another loopback address to listen on. */
+  host?: string;
   tls?: { key: string; cert: string };
 }
 
@@ -131,10 +133,10 @@ export async function startServer(protocol: Protocol, options: ServerOptions): P
       send(response, { status: error instanceof Refusal ? 400 : 422, body: protocol.error(error.message) });
     });
   const server = options.tls ? createTlsServer(options.tls, listener) : createServer(listener);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
+  await once(server.listen(0, options.host ?? "127.0.0.1"), "listening");
+  const { address, port } = server.address() as AddressInfo;
   return {
-    url: `${options.tls ? "https" : "http"}://127.0.0.1:${port}${protocol.basePath}`,
+    url: `${options.tls ? "https" : "http"}://${address}:${port}${protocol.basePath}`,
     ...seen,
     usage,
     close: () =>

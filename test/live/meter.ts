@@ -1,0 +1,40 @@
+import type { Fetch } from "../../src/models/endpoint.ts";
+import { environmentFetch } from "../../src/models/environment-fetch.ts";
+
+/** Reads a stream's usage without the adapters, so that the ledger is checked against something else. */
+function usageIn(stream: string): { input: number; output: number } {
+  const last = (...names: string[]) =>
+    names.reduce(
+      (sum, name) => sum + Number([...stream.matchAll(new RegExp(`"${name}": ?(\\d+)`, "g"))].at(-1)?.[1] ?? 0),
+      0,
+    );
+  return {
+    input:
+      last("prompt_tokens", "promptTokenCount", "prompt_eval_count") ||
+      last("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+    output:
+      last("completion_tokens", "candidatesTokenCount", "thoughtsTokenCount", "eval_count") || last("output_tokens"),
+  };
+}
+
+/**
+ * Counts what passes between the agent and the endpoint. With `forceCalls`, the first reply to each user message has
+ * to be a tool call, which a very small model never makes unasked, and the others have to be text.
+ */
+export function startMeter(forceCalls: boolean) {
+  const send = environmentFetch(process.env);
+  const totals = { input: 0, output: 0, refusals: [] as string[] };
+  const fetch: Fetch = async (url, init) => {
+    const body = typeof init.body === "string" ? JSON.parse(init.body) : undefined;
+    if (forceCalls && body?.tools) body.tool_choice = body.messages.at(-1).role === "user" ? "required" : "none";
+    const response = await send(url, { ...init, body: body && JSON.stringify(body) });
+    if (!body || url.endsWith("/api/show")) return response;
+    const text = await response.text();
+    if (!response.ok && response.status !== 429) totals.refusals.push(text);
+    const usage = usageIn(text);
+    totals.input += usage.input;
+    totals.output += usage.output;
+    return new Response(text, response);
+  };
+  return { fetch, totals };
+}

@@ -1,0 +1,83 @@
+import { describe, expect, it, onTestFinished } from "vitest";
+import type { Settings } from "../../src/agent/settings.ts";
+import { settingsFrom } from "../../src/cli/run/settings.ts";
+import { inputTokens } from "../../src/conversation/measures.ts";
+import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { Ledger } from "../../src/usage/ledger.ts";
+import { asksForSummary, demoResponder } from "../agent/support/demo.ts";
+import { STAND_INS } from "../support/servers/providers.ts";
+import { sessionOnSample } from "./session.ts";
+import { kept, scratch } from "./support.ts";
+
+const WINDOW = 12_000;
+
+function settingsFor({ provider, model }: (typeof STAND_INS)[number], url: string): Settings {
+  return settingsFrom({ provider, model, "base-url": url, "context-window": `${WINDOW}`, yes: true }, {});
+}
+
+function open(settings: () => Settings) {
+  const run = sessionOnSample(scratch(), settings);
+  onTestFinished(run.close);
+  return run;
+}
+
+const copiesIn = (request: unknown, text: string) =>
+  JSON.stringify(request).split(JSON.stringify(text).slice(1, -1)).length - 1;
+
+describe("the scripted 36-call task, with folds and a pin", () => {
+  it.each(STAND_INS)(
+    "runs through $provider, and the ledger equals the server's count",
+    { timeout: 400_000 },
+    async (standIn) => {
+      const script = demoResponder();
+      let pinned = { text: "", from: 0 };
+      const server = await kept(
+        standIn.start({
+          contextWindow: WINDOW,
+          respond(request, index) {
+            if (index === 12) void session.foldNow();
+            // The pin brings a folded result back, while a reply is on its way.
+            if (index === 16) {
+              const result = events.find((event) => event.type === "result")!;
+              session.pipeline.mark("pin", result.id);
+              pinned = { text: result.text, from: server.requests.length };
+            }
+            if (index === 24) void session.foldNow();
+            return { ...script(request), reasoning: `Thinking about step ${index}.` };
+          },
+        }),
+      );
+      const { session, events } = open(() => settingsFor(standIn, server.url));
+
+      expect(await session.send({ text: DEMO_TASK })).toMatchObject({ reason: "done" });
+      expect(server.refusals).toEqual([]);
+      const { totals } = new Ledger(events);
+      expect(totals).toMatchObject({
+        usage: server.usage,
+        calls: server.requests.length,
+        estimatedCalls: 0,
+        toolCalls: 36,
+      });
+      expect(totals.bySource.summary?.calls).toBeGreaterThan(1);
+      expect(totals.usage.cacheRead / inputTokens(totals.usage)).toBeGreaterThan(0.6);
+      const later = server.requests.slice(pinned.from).filter((request) => !asksForSummary(request));
+      expect(new Set(later.map((request) => copiesIn(request, pinned.text)))).toEqual(new Set([1]));
+    },
+  );
+
+  it("survives a switch to the next provider at every step", { timeout: 400_000 }, async () => {
+    const script = demoResponder();
+    let step = 0;
+    const respond = (request: unknown) => ({ ...script(request), reasoning: `Thinking about step ${step++}.` });
+    const servers = await Promise.all(STAND_INS.map(({ start }) => kept(start({ respond, contextWindow: WINDOW }))));
+    const { session, events } = open(() =>
+      settingsFor(STAND_INS[step % servers.length], servers[step % servers.length].url),
+    );
+
+    expect(await session.send({ text: DEMO_TASK })).toMatchObject({ reason: "done" });
+    expect(servers.flatMap((server) => server.refusals)).toEqual([]);
+    expect(servers.every((server) => server.requests.length > 1)).toBe(true);
+    const billed = servers.reduce((sum, server) => sum + inputTokens(server.usage), 0);
+    expect(inputTokens(new Ledger(events).totals.usage)).toBe(billed);
+  });
+});
