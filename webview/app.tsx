@@ -88,9 +88,7 @@ function ReadOnlyBanner(): VNode | null {
       />
       <p>
         {readOnly.title} <span class="muted">{l10n.t("(read-only)")}</span>{" "}
-        {readOnly.canResume && (
-          <LinkButton onClick={() => post({ type: "reopen" })}>{l10n.t("Try again")}</LinkButton>
-        )}
+        {readOnly.canResume && <LinkButton onClick={() => post({ type: "reopen" })}>{l10n.t("Try again")}</LinkButton>}
       </p>
     </div>
   );

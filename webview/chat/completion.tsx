@@ -29,7 +29,9 @@ export function useCompletion(beforeCaret: string, replace: (text: string) => vo
     setOffered(update.suggestions);
     setActive(0);
   });
-  useEffect(() => void document.getElementById(`${LIST_ID}-${active}`)?.scrollIntoView({ block: "nearest" }), [active]);
+  useEffect(() => {
+    document.getElementById(`${LIST_ID}-${active}`)?.scrollIntoView({ block: "nearest" });
+  }, [active]);
 
   // The host's answer may lag behind the typing.
   const suggestions = offered.filter(({ name }) => name.toLowerCase().includes(query?.toLowerCase() ?? ""));

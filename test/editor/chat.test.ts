@@ -1,0 +1,281 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { Store } from "../../src/conversation/store.ts";
+import { addMessages } from "../panel/long-conversation.ts";
+import { startChatServer } from "../support/servers/chat.ts";
+import type { Failure, ModelServer, Reply } from "../support/servers/server.ts";
+import { type Editor, eventually, launchEditor, scratchFolder } from "./support/editor.ts";
+
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+const folder = scratchFolder({
+  "src/cart.js": "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n",
+  "log.js": "for (let n = 0; n < 3000; n++) console.log(`step ${n} ok`);\nprocess.exit(1);\n",
+  "serve.js": 'console.log("listening");\nsetInterval(() => {}, 1000);\n',
+});
+const storeDir = scratchFolder();
+const script: (Reply | Failure)[] = [];
+let server: ModelServer;
+let editor: Editor;
+
+const button = (name: string | RegExp) => editor.panel.getByRole("button", { name, exact: true });
+const article = (name: string) => editor.panel.getByRole("article", { name, exact: true }).last();
+const text = (shown: string | RegExp) => editor.panel.getByText(shown).last();
+const box = () => editor.panel.getByRole("textbox", { name: "Message", exact: true });
+const lastRequest = () => JSON.stringify(server.requests.at(-1));
+const call = (name: string, args: object) => ({ name, args });
+
+async function send(message: string, ...replies: (Reply | Failure)[]) {
+  script.push(...replies);
+  await box().fill(message);
+  await box().press("Enter");
+}
+
+async function finished(lastWords: string) {
+  await article("Reply").getByText(lastWords).waitFor();
+  await button("Stop").waitFor({ state: "detached" });
+}
+
+async function startAfresh() {
+  await editor.runCommand("Tokenfold: New Conversation");
+  await text("Describe a task. The agent").waitFor();
+}
+
+beforeAll(async () => {
+  server = await startChatServer({ respond: () => script.shift() ?? { text: "The script has ended." } });
+  const settings = {
+    "tokenfold.provider": "openai-compatible",
+    "tokenfold.baseUrl": server.url,
+    "tokenfold.model": "scripted-model",
+    "tokenfold.contextWindow": 4_000_000,
+  };
+  editor = await launchEditor({ folder, settings, env: { TOKENFOLD_STORE: storeDir } });
+  await editor.runCommand("Tokenfold: New Conversation");
+  await editor.setPanelWidth(300);
+});
+
+afterEach(async ({ task }) => {
+  if (task.result?.state === "fail") await editor.screenshot("chat-failure");
+});
+
+afterAll(async () => {
+  await editor?.close();
+  await server?.close();
+});
+
+describe("the chat", () => {
+  it("says where code goes, and does not send on the Enter that ends a composition", async () => {
+    await text(`Your code goes to ${new URL(server.url).host}`).waitFor();
+    await editor.screenshot("chat-welcome", "panel");
+    await box().fill("nihao");
+    await box().dispatchEvent("keydown", { key: "Enter", isComposing: true });
+    await box().dispatchEvent("keydown", { key: "Enter", keyCode: 229 });
+    expect(await box().inputValue()).toBe("nihao");
+  });
+
+  it("completes a mention, takes a pasted image, and asks before an edit and a command", async () => {
+    script.push(
+      {
+        reasoning: "Quantities are ignored.",
+        text: "I will **read** the cart first.",
+        calls: [call("read_file", { path: "src/cart.js" }), call("search", { pattern: "total" })],
+      },
+      {
+        calls: [
+          call("edit_file", { path: "src/cart.js", old_string: "item.price,", new_string: "item.price * item.count," }),
+        ],
+      },
+      { calls: [call("run_command", { command: "node log.js" })] },
+      {
+        text: "The total now counts quantities:\n\n```js\nsum + item.price * item.count\n```\n\n- `total` is fixed\n- nothing else changed",
+      },
+    );
+    await box().fill("Fix @car");
+    await editor.panel.getByRole("option", { name: "src/cart.js" }).waitFor();
+    await editor.screenshot("chat-mention", "panel");
+    await box().press("Enter");
+    expect(await box().inputValue()).toBe("Fix @src/cart.js ");
+    await box().evaluate((element, base64) => {
+      const clipboardData = new DataTransfer();
+      const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+      clipboardData.items.add(new File([bytes], "shot.png", { type: "image/png" }));
+      element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }, PIXEL);
+    await button("Remove shot.png").waitFor();
+    await button("Send").click();
+
+    await text("Apply this edit?").waitFor();
+    expect(JSON.stringify(server.requests[0])).toContain("items.reduce");
+    expect(JSON.stringify(server.requests[0])).toContain(PIXEL);
+    await editor.screenshot("chat-approval");
+    await button(/^Pin message: Read src\/cart.js/).click();
+    await button(/^Unpin message: Read/).waitFor();
+    await button("Allow once").click();
+    await text("Run this command?").waitFor();
+    await button("Allow once").press("Enter");
+    await finished("The total now counts");
+    expect(readFileSync(join(folder, "src/cart.js"), "utf8")).toContain("item.price * item.count");
+    await article("Run node log.js").getByText("trimmed").waitFor();
+    await button("See all changes").waitFor();
+    await button("Copy code").waitFor();
+  });
+
+  it("opens rows, and fits 300 pixels in each theme", async () => {
+    for (const theme of ["light", "high-contrast", "dark"] as const) {
+      await editor.setTheme(theme);
+      await editor.panel.locator(`body.vscode-${theme}`).waitFor();
+      await editor.screenshot(`chat-${theme}`, "panel");
+    }
+    await button("Reasoning").click();
+    await text("Quantities are ignored.").waitFor();
+    await button(/^Edit src\/cart.js/).click();
+    await editor.panel.locator(".diff .added", { hasText: "item.count" }).waitFor();
+    await editor.screenshot("chat-opened", "panel");
+    expect(await editor.panel.getByRole("log").evaluate((log) => log.scrollWidth - log.clientWidth)).toBe(0);
+  });
+
+  it("shows the same conversation at full width", async () => {
+    await editor.runCommand("Tokenfold: Open in Editor Tab");
+    await editor.page.locator(".tab", { hasText: "Tokenfold" }).waitFor();
+    await eventually(async () => expect(await editor.page.locator("iframe.webview").count()).toBe(2));
+    await editor.lastWebview.getByText("The total now counts").waitFor();
+    await editor.screenshot("chat-wide");
+    await editor.page
+      .locator(".tab", { hasText: "Tokenfold" })
+      .getByRole("button", { name: /^Close/ })
+      .click();
+    expect(await button(/^Unpin message/).count()).toBe(1);
+  });
+
+  it("excludes a result, retries a reply and resends an edited message", async () => {
+    await button(/^Search total/).click();
+    await article("Search total").getByRole("button", { name: "Exclude" }).click();
+    await article("Search total").getByText("excluded").waitFor();
+    await send("Explain it", { text: "First try." });
+    await finished("First try.");
+    expect(lastRequest()).toContain("The user took this out");
+
+    script.push({ text: "Second try." }, { text: "In short." });
+    await article("Reply").getByRole("button", { name: "More actions" }).click();
+    await button("Retry").click();
+    await finished("Second try.");
+    expect(lastRequest()).not.toContain("First try.");
+
+    await article("You").getByRole("button", { name: "More actions" }).click();
+    await button("Edit and resend").click();
+    await editor.panel.getByRole("textbox", { name: "Edit message" }).fill("Be brief");
+    await button("Resend").click();
+    await finished("In short.");
+    expect(lastRequest()).toContain("Be brief");
+    expect(lastRequest()).not.toContain("Explain it");
+  });
+
+  it("streams a command's output, queues a message, stops, and resumes", async () => {
+    await startAfresh();
+    await send("Serve", { calls: [call("run_command", { command: "node serve.js" })] });
+    await button("Allow once").click();
+    await editor.panel.locator(".output.live", { hasText: "listening" }).waitFor();
+    await send("Use port 80");
+    await text("Queued for the next turn").waitFor();
+    await editor.screenshot("chat-running", "panel");
+    await button("Stop").click();
+    script.push({ status: 429, headers: { "retry-after": "4" } }, { text: "Resumed." });
+    await button("Resume").click();
+    await text(/Rate limit: going on in|Retrying in/).waitFor();
+    await finished("Resumed.");
+    expect(lastRequest()).toContain("Use port 80");
+  });
+
+  it("names a failure with a way on, and opens a sub-agent's transcript", async () => {
+    await send("Split it", { status: 401, body: { error: { message: "Bad key" } } });
+    await button("Choose a model").waitFor();
+    await editor.screenshot("chat-error", "panel");
+    script.push(
+      { calls: [call("delegate", { tasks: ["Count the files"] })] },
+      { text: "Listing them.", calls: [call("list_dir", {})] },
+      { text: JSON.stringify({ status: "done", summary: "Three.", need_decision: null }) },
+      { text: "There are three." },
+    );
+    await button("Try again").click();
+    await finished("There are three.");
+    await editor.screenshot("chat-agents", "panel");
+    await button(/^Count the files done · .* tokens/).click();
+    await text("Listing them.").waitFor();
+    expect(await button(/^Pin message/).count()).toBe(0);
+    await button("Back to the current conversation").click();
+    await text("There are three.").waitFor();
+  });
+
+  it("keeps hostile text as text, and spells out hidden characters in an approval", async () => {
+    await startAfresh();
+    const bait = new URL("/bait", server.url).href;
+    const hostile = [
+      `<img src="${bait}" onerror="document.title='ran'"> <script>document.title='ran'</script>`,
+      `<form action="${bait}"><button>Allow once</button><input></form>`,
+      `<style>body { display: none }</style>`,
+      `![picture](${bait}) [one](command:workbench.action.quit) [two](javascript:void(0)) [three](${bait})`,
+      "- [x] checked",
+    ].join("\n\n");
+    await send("Go", { text: hostile, calls: [call("run_command", { command: "echo safe\u202e\u200b" })] });
+    const approval = editor.panel.getByRole("region", { name: "Run this command?" });
+    expect(await approval.locator("pre").textContent()).toBe("echo safeU+202EU+200B");
+    const markdown = article("Reply").locator(".markdown");
+    expect(await markdown.textContent()).toContain("<button>Allow once</button>");
+    expect(await markdown.locator("img, script, form, button, input, style").count()).toBe(0);
+    const links = await markdown.locator("[href]").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
+    expect(new Set(links)).toEqual(new Set([bait]));
+    await editor.screenshot("chat-hostile", "panel");
+
+    script.push({ text: `${">".repeat(20_000)} deep` });
+    await button("Give a reason…").click();
+    await editor.panel.getByRole("textbox", { name: "Tell the agent why" }).fill("Not that one");
+    await editor.page.keyboard.press("Enter");
+    await finished("deep");
+    expect(lastRequest()).toContain("Not that one");
+    expect(server.visits.map(({ path }) => path)).not.toContain("/bait");
+  });
+
+  it("searches, renames, resumes and deletes conversations", async () => {
+    const item = (name: string) => editor.panel.getByRole("group", { name, exact: true });
+    await editor.panel.getByRole("tab", { name: "History" }).click();
+    await item("Serve").getByRole("button", { name: "Rename" }).click();
+    await editor.panel.getByRole("textbox", { name: "Title" }).fill("Dev server");
+    await editor.page.keyboard.press("Enter");
+    await item("Dev server").waitFor();
+    await editor.screenshot("chat-history", "panel");
+    await item("Go").getByRole("button", { name: "Delete" }).click();
+    await editor.page.locator(".monaco-dialog-box").getByRole("button", { name: "Delete" }).click();
+    await item("Go").waitFor({ state: "detached" });
+    await editor.panel.getByRole("textbox", { name: "Search conversations" }).fill("port 80");
+    await eventually(async () => expect(await button("Rename").count()).toBe(1));
+    await button(/^Dev server/).click();
+    await text("There are three.").waitFor();
+  });
+});
+
+describe("A frozen panel", () => {
+  it("draws few of 5,000 messages, and loses nothing when the page reloads in mid-run", async () => {
+    const store = new Store(storeDir);
+    const conversation = store.create(folder);
+    addMessages(conversation, 5000);
+    store.close(conversation.header.id);
+    await editor.panel.getByRole("tab", { name: "History" }).click();
+    await button(/^Message 1 /).click();
+    await text("Message 5000 has").waitFor();
+    expect(await editor.panel.getByRole("article").count()).toBeLessThan(60);
+    await editor.panel.getByRole("log").press("Home");
+    await text("Message 2 has").waitFor();
+
+    await send("One more", { text: "Half a reply", end: "hang" });
+    await text("Half a reply").waitFor();
+    await box().fill("A draft");
+    await editor.panel.getByRole("tab", { name: "Tokens" }).click();
+    await editor.panel.locator("body").evaluate((body) => body.setAttribute("data-old", ""));
+    await editor.runCommand("Developer: Reload Webviews");
+    await editor.panel.locator("body:not([data-old])").getByRole("tab", { name: "Chat" }).click();
+    await text("Half a reply").waitFor();
+    expect(await box().inputValue()).toBe("A draft");
+    await editor.runCommand("Tokenfold: Stop");
+    await button("Resume").waitFor();
+  });
+});

@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { Store } from "../../src/conversation/store.ts";
+import { LIMITS } from "../../src/limits.ts";
+import { loadPage, startChat, until } from "./support.ts";
+
+const EDIT = { calls: [{ name: "edit_file", args: { path: "a.txt", old_string: "two", new_string: "2" } }] };
+
+describe("an edit that waits in the panel and in the diff view", () => {
+  async function waitingEdit() {
+    const started = await startChat([EDIT]);
+    const running = started.chat.send({ text: "Edit" });
+    await until(() => expect(started.reviews).toHaveLength(1));
+    return { ...started, running, file: () => readFileSync(join(started.root, "a.txt"), "utf8") };
+  }
+
+  it("takes the panel's answer, closes the view and ignores a later one", async () => {
+    const { chat, reviews, running, file, server } = await waitingEdit();
+    const [card] = loadPage(chat).approvals;
+    expect(card).toMatchObject({ path: "a.txt", diff: { text: "@@ -1 +1 @@\n one\n-two\n+2" } });
+    chat.approvals.answer(card.id, { allow: false, reason: "Keep words" });
+    reviews[0].answer({ allow: true });
+    await running;
+    expect(reviews[0].signal.aborted).toBe(true);
+    expect(file()).toBe("one\ntwo\n");
+    expect(JSON.stringify(server.requests[1])).toContain("Keep words");
+  });
+
+  it("takes the view's answer and withdraws the panel's question", async () => {
+    const { chat, reviews, running, file } = await waitingEdit();
+    reviews[0].answer({ allow: true });
+    await running;
+    expect(file()).toBe("one\n2\n");
+    expect(loadPage(chat).approvals).toEqual([]);
+  });
+
+  it("is withdrawn from both by Stop", async () => {
+    const { chat, reviews, running, file } = await waitingEdit();
+    await Promise.all([chat.stop(), running]);
+    expect([chat.approvals.pending.size, reviews[0].signal.aborted, file()]).toEqual([0, true, "one\ntwo\n"]);
+  });
+});
+
+describe("the window's conversation", () => {
+  it("is open again after a reload, with its pins", async () => {
+    const { chat, openWindow } = await startChat();
+    await chat.send({ text: "Remember" });
+    chat.session!.pipeline.mark("pin", loadPage(chat).rows[0].id);
+    const { rows } = loadPage(chat);
+    await chat.dispose();
+    const page = loadPage(openWindow());
+    await until(() => expect(page.rows).toEqual(rows));
+  });
+
+  it("can be read while another window holds it, and resumed once that lets go", async () => {
+    const { chat, store } = await startChat();
+    await chat.send({ text: "Shared" });
+    const id = chat.currentId!;
+    await chat.startNew();
+    const other = new Store(store.dir);
+    await other.open(id);
+    await chat.open(id);
+    expect([chat.session, chat.readOnly?.canResume]).toEqual([undefined, true]);
+    expect(loadPage(chat).rows[0]).toMatchObject({ body: { text: "Shared" } });
+    other.close(id);
+    await chat.open(id);
+    expect(chat.session?.conversation.header.id).toBe(id);
+  });
+
+  it("keeps the attachments of a message that is refused, and sends them with the next", async () => {
+    const { chat, server } = await startChat();
+    chat.addMention({ kind: "path", path: "a.txt" });
+    await expect(chat.send({ text: "x".repeat(LIMITS.messageBytes + 1) })).rejects.toThrow(/MB/);
+    await chat.send({ text: "Read it" });
+    expect(JSON.stringify(server.requests[0])).toContain("one\\ntwo");
+    expect(chat.attachments).toEqual([]);
+  });
+});

@@ -1,0 +1,41 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { bestSuggestions, mentionedNames, pathSuggestions } from "../../src/editor/panel/mention-names.ts";
+
+describe("mentions", () => {
+  it.each([
+    ["Fix @src/a.ts now", [["src/a.ts"]]],
+    [
+      "See @a.ts, then (@b.ts).",
+      [
+        ["a.ts,", "a.ts"],
+        ["b.ts).", "b.ts"],
+      ],
+    ],
+    ['Read @"my notes.md"', [["my notes.md"]]],
+    ["请看@src/价格.ts，然后修复", [["src/价格.ts"]]],
+    ["Write to me@example.com", []],
+  ])("finds the names in %j", (text, names) => {
+    expect(mentionedNames(text)).toEqual(names);
+  });
+
+  it("finds only names that are in the text", () => {
+    const texts = fc.string({ unit: fc.constantFrom("@", '"', " ", "\n", ".", "a", "/", "，", "😀") });
+    const property = fc.property(texts, (text) =>
+      mentionedNames(text)
+        .flat()
+        .every((name) => text.includes(name)),
+    );
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+
+  it("offers names that start with the query first, in any letter case, folders included", () => {
+    const all = pathSuggestions(["src/cart/total.ts", "test/deep/Cart.test.ts", "discard.ts"]);
+    expect(bestSuggestions(all, "CAR").map(({ name }) => name)).toEqual([
+      "src/cart/",
+      "test/deep/Cart.test.ts",
+      "discard.ts",
+      "src/cart/total.ts",
+    ]);
+  });
+});

@@ -1,0 +1,120 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { LIMITS } from "../../src/limits.ts";
+import { addMessages } from "./long-conversation.ts";
+import { loadPage, startChat, until } from "./support.ts";
+
+const sizeOf = (value: unknown) => JSON.stringify(value).length;
+
+describe("A frozen panel", () => {
+  it("sends as little of 5,000 messages as of 100, and the rest when they come into sight", async () => {
+    const { chat } = await startChat();
+    const { conversation } = await chat.ensureSession();
+    addMessages(conversation, 100);
+    const short = sizeOf(loadPage(chat).updates);
+    addMessages(conversation, 4900);
+    const page = loadPage(chat);
+    expect(page.rows).toHaveLength(5000);
+    expect(sizeOf(page.updates)).toBeLessThan(short * 1.1);
+    expect(page.rows[20]).toBeUndefined();
+    page.presenter.handle({ type: "watchRows", from: 0, to: 30 });
+    expect(page.rows[20]).toMatchObject({ kind: "user", body: { text: "Message 21" } });
+  });
+
+  it("sends only the row that a pin changed", async () => {
+    const { chat } = await startChat();
+    const { conversation, pipeline } = await chat.ensureSession();
+    addMessages(conversation, 200);
+    const page = loadPage(chat);
+    page.updates.length = 0;
+    pipeline.mark("pin", page.rows[192].id);
+    page.presenter.refresh();
+    expect(page.updates).toMatchObject([{ type: "rows", rows: [[192, { sending: { state: "pinned" } }]] }]);
+  });
+
+  it("keeps a large result in the host until its row opens, and then sends its start", async () => {
+    const command = `node -e "console.log('😀x'.repeat(1e5))"`;
+    const { chat } = await startChat([{ calls: [{ name: "run_command", args: { command } }] }]);
+    const running = chat.send({ text: "Print" });
+    await until(() => expect(chat.approvals.pending.size).toBe(1));
+    chat.approvals.answer(0, { allow: true });
+    await running;
+    const page = loadPage(chat);
+    expect(sizeOf(page.updates)).toBeLessThan(3000);
+    page.presenter.handle({ type: "loadDetail", id: page.rows[1].id });
+    const { detail } = page.updates.findLast((update) => update.type === "detail")!;
+    expect(detail.body.cut).toBe(true);
+    expect(detail.body.text.length).toBeLessThanOrEqual(LIMITS.panelChars);
+    expect(detail.body.text).not.toMatch(/\p{Surrogate}/u);
+    expect(detail.arguments?.text).toBe(`command: ${command}`);
+  });
+
+  it("gives a page that loads in mid-run the reply so far and the queued message", async () => {
+    const { chat } = await startChat([{ reasoning: "Hmm.", text: "Half a rep", end: "hang" }]);
+    const first = loadPage(chat);
+    const running = chat.send({ text: "Go" });
+    await until(() => expect(first.stream).toEqual({ reasoning: "Hmm.", text: "Half a rep" }));
+    const queued = chat.send({ text: "And then" });
+    await until(() => expect(first.run?.queued).toEqual(["And then"]));
+    const second = loadPage(chat);
+    expect([second.rows, second.stream, second.run]).toEqual([first.rows, first.stream, first.run]);
+    await Promise.all([chat.stop(), running, queued]);
+    await until(() => expect(second.run).toBeUndefined());
+    expect(second.stream).toEqual({ reasoning: "", text: "" });
+    expect(second.rows.at(-1)).toMatchObject({ kind: "stop", reason: "stopped", isLatest: true });
+  });
+
+  it("leaves a page that follows the changes with the rows that a fresh page gets", async () => {
+    const { chat } = await startChat();
+    const step = fc.tuple(
+      fc.constantFrom("add", "pin", "unpin", "exclude", "restore", "rewind"),
+      fc.nat(),
+      fc.boolean(),
+    );
+    const property = fc.asyncProperty(fc.array(step, { maxLength: 9 }), async (steps) => {
+      await chat.startNew();
+      const { conversation, pipeline } = await chat.ensureSession();
+      addMessages(conversation, 10);
+      const page = loadPage(chat);
+      for (const [action, pick, refreshes] of steps) {
+        const ids = [...pipeline.view.history.entries.keys()];
+        const target = ids[pick % ids.length];
+        if (action === "add" || target === undefined) addMessages(conversation, 10);
+        else if (action === "rewind") conversation.append({ type: "rewind", to: target });
+        else conversation.append({ type: "mark", action, target });
+        if (refreshes) page.presenter.refresh();
+      }
+      page.presenter.refresh();
+      expect(page.rows).toEqual(loadPage(chat).rows);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 60 });
+  });
+});
+
+describe("rows", () => {
+  it("labels calls whose arguments are malformed, and counts an edit's lines", async () => {
+    const edit = { name: "edit_file", args: { path: "a.txt", old_string: "two", new_string: "+2\n-3" } };
+    const { chat } = await startChat([{ calls: [{ name: "read_file", args: "{oops" }, edit] }]);
+    const running = chat.send({ text: "Edit" });
+    await until(() => expect(chat.approvals.pending.size).toBe(1));
+    chat.approvals.answer(0, { allow: true });
+    await running;
+    expect(loadPage(chat).rows).toMatchObject([
+      { kind: "user" },
+      { tool: "read_file", subject: "", failure: "bad-arguments" },
+      { tool: "edit_file", subject: "a.txt", lines: { added: 2, removed: 1 } },
+      { kind: "reply" },
+      { kind: "stop", changedFiles: true },
+    ]);
+  });
+
+  it("shows each sub-agent's task, status and spend", async () => {
+    const report = JSON.stringify({ status: "partial", summary: "Half.", need_decision: null });
+    const { chat } = await startChat([{ calls: [{ name: "delegate", args: { tasks: ["Look"] } }] }, { text: report }]);
+    await chat.send({ text: "Split" });
+    expect(loadPage(chat).rows[1]).toMatchObject({
+      subject: "Look",
+      agents: [{ task: "Look", status: "partial", tokens: expect.any(Number), cost: {} }],
+    });
+  });
+});
