@@ -56,17 +56,8 @@ export function activate(context: vscode.ExtensionContext): void {
       }),
     openCheckpoints: (roots) => openCheckpoints({ roots, storeDir: store.dir, assets }),
     async analyzeLog({ preset, policy }, path, options) {
-      const [{ importLog }, { replay }] = await Promise.all([
-        import("./replay/import/index.ts"),
-        import("./replay/replay.ts"),
-      ]);
-      const { signal } = options;
-      const run = await importLog(path, { signal, onProgress: (share) => options.onProgress(share / 2) });
-      const onProgress = (share: number): void => options.onProgress((1 + share) / 2);
-      const conversation = await replay(run, { shaper, policy: policyFor(preset, policy), signal, onProgress });
-      const messages = [run.messages, ...run.sidechains].flat();
-      const recorded = messages.flatMap((message) => (message.role === "assistant" && message.usage) || []);
-      return { conversation, skipped: run.skipped, recorded };
+      const { analyzeLog } = await import("./wiring/analyze.ts");
+      return analyzeLog(path, { ...options, shaper, policy: policyFor(preset, policy) });
     },
   };
   chat = registerEditor(context, core, keys);

@@ -15,7 +15,8 @@ const LOAD_PROBE = {
   source: `
     const vscode = require("vscode");
     let threads = 0;
-    process.on("worker", () => threads++);
+    // The editor runs its module hooks on a thread too, of a subclass.
+    process.on("worker", (worker) => (threads += worker.constructor === require("node:worker_threads").Worker));
     exports.activate = () => vscode.commands.registerCommand("probe.loaded", async () => {
       const tokenfold = vscode.extensions.getExtension("tokenfold.tokenfold");
       await tokenfold.activate();

@@ -44,6 +44,7 @@ const QUIET_SETTINGS = {
   "telemetry.telemetryLevel": "off",
   "git.enabled": false,
   "typescript.disableAutomaticTypeAcquisition": true,
+  "typescript.tsserver.useSyntaxServer": "never",
   "json.schemaDownload.enable": false,
   "npm.fetchOnlinePackageInfo": false,
   "remote.autoForwardPorts": false,
