@@ -11,7 +11,7 @@ import { ChatPresenter } from "../../src/editor/panel/presenter.ts";
 import type { Services } from "../../src/editor/services.ts";
 import type { ApprovalCard, ChatUpdate, Row, Run } from "../../src/protocol.ts";
 import { openSession } from "../../src/wiring/session.ts";
-import { assets } from "../support/assets.ts";
+import { ASSETS } from "../support/assets.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import type { Reply } from "../support/servers/server.ts";
 
@@ -36,7 +36,7 @@ export async function startChat(replies: Reply[] = []) {
     mcpServers: {},
   };
   const reviews: { answer(verdict: Verdict): void; signal: AbortSignal }[] = [];
-  const shared = { store, roots: [root], assets, shaper: localShaper(assets), settings: () => settings };
+  const shared = { store, roots: [root], assets: ASSETS, shaper: localShaper(ASSETS), settings: () => settings };
   const services = {
     store,
     roots: () => [root],

@@ -8,7 +8,7 @@ import { costOf } from "../../src/usage/cost.ts";
 import { exportUsage } from "../../src/usage/export.ts";
 import { figuresOf } from "../../src/usage/figures.ts";
 import { reportOf, spendingOf } from "../../src/usage/spending.ts";
-import { assets } from "../support/assets.ts";
+import { CLI } from "../support/assets.ts";
 import { dollars, PRICES, Run } from "./run.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "tokenfold-usage-"));
@@ -21,7 +21,7 @@ const recordsOf = (jsonl: string) =>
     .split("\n")
     .map((line) => JSON.parse(line));
 const tokenfoldExport = (...args: string[]) =>
-  execa("node", [join(assets, "cli.js"), "export", ...args], { reject: false, stripFinalNewline: false });
+  execa("node", [CLI, "export", ...args], { reject: false, stripFinalNewline: false });
 
 function stored(store: Store, project: string, play: (run: Run) => unknown, parent?: string) {
   const run = new Run({}, store.create(project, parent));
