@@ -8,8 +8,6 @@ import type { Usage } from "../conversation/measures.ts";
 type Turn = vscode.LanguageModelChatMessage;
 type TurnPart = Turn["content"][number];
 
-/** The API has no say in caching, but the services behind it do cache. */
-const CACHE = { read: 0.1, write: 1, lifetimeMs: 5 * 60_000 };
 /** `maxInputTokens` already leaves room for the reply. */
 const REPLY_TOKENS = 4096;
 
@@ -27,7 +25,7 @@ export async function connectEditorModel(settings: ModelSettings): Promise<Model
   const maxOutput = Math.min(REPLY_TOKENS, contextWindow >> 3);
   const host = `VS Code (${model.vendor})`;
   return {
-    info: { provider: settings.provider, id: settings.model, host, contextWindow, maxOutput, cache: CACHE },
+    info: { provider: settings.provider, id: settings.model, host, contextWindow, maxOutput },
     complete: (request, options) => complete(model, request, options),
   };
 }

@@ -1,22 +1,19 @@
 import * as l10n from "@vscode/l10n";
 import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
-import { LEAST_CREDIBLE_SHARE } from "../context/calibration.ts";
 import type { Request } from "../context/request.ts";
 import { callsOf, type ReplyPart, textOf } from "../conversation/content.ts";
-import { inputTokens } from "../conversation/measures.ts";
-import { acceptable, losesReasoning } from "./history.ts";
+import { acceptable, losesReasoning, signaturesIn } from "./history.ts";
 import { findTextCalls } from "./text-calls.ts";
 import { newCallId } from "./wire.ts";
 
-/** No model is loaded with a smaller window, so a shorter request was not cut. */
-const SMALLEST_WINDOW = 2048;
 const REFUSED_SIGNATURE = /signature|bound to a different|encrypted.content/i;
 
 /** Sends only what the model accepts, and lets no reply pass for more than it is. */
 export function withChecks(model: Model, settings: ModelSettings): Model {
   const { info } = model;
-  let warnedOfTruncation = false;
+  // Sent again, they would be refused at every turn, and void all that was signed while they were gone.
+  const refused = new Set<string>();
 
   async function send(request: Request, options: CallOptions): Promise<Completion> {
     const dropped = (text: string): void => options.onProgress({ type: "notice", kind: "reasoning-dropped", text });
@@ -24,33 +21,22 @@ export function withChecks(model: Model, settings: ModelSettings): Model {
       dropped(l10n.t("Earlier messages changed, so the reasoning that was signed over them is no longer sent."));
     }
     try {
-      return await model.complete(acceptable(request, info), options);
+      return await model.complete(acceptable(request, info, refused), options);
     } catch (error) {
       // A signature also fails for causes that the log cannot show, such as a key of another account.
-      if (!(error instanceof ModelError && error.kind === "request" && REFUSED_SIGNATURE.test(error.message)))
-        throw error;
+      const isRefusal =
+        error instanceof ModelError && error.kind === "request" && REFUSED_SIGNATURE.test(error.message);
+      const suspects = request.messages.flatMap(signaturesIn).filter((signature) => !refused.has(signature));
+      if (!isRefusal || suspects.length === 0) throw error;
+      for (const signature of suspects) refused.add(signature);
       dropped(l10n.t("{0} refused earlier signed reasoning, so the request was sent without it.", info.host));
-      return model.complete(acceptable(request, info, false), options);
+      return model.complete(acceptable(request, info, refused), options);
     }
   }
 
   return {
     info,
-    async complete(request, options) {
-      const completion = await send(request, options);
-      const read = completion.usage ? inputTokens(completion.usage) : options.estimate;
-      if (!warnedOfTruncation && options.estimate > SMALLEST_WINDOW && read < options.estimate * LEAST_CREDIBLE_SHARE) {
-        warnedOfTruncation = true;
-        const text = l10n.t(
-          "{0} read only {1} of about {2} tokens, so the request was probably truncated and pins may be lost. Load the model with a larger window, or set the context window to the one that is loaded.",
-          info.host,
-          read,
-          options.estimate,
-        );
-        options.onProgress({ type: "notice", kind: "input-truncated", text });
-      }
-      return takeTextCalls(completion, request, settings);
-    },
+    complete: async (request, options) => takeTextCalls(await send(request, options), request, settings),
   };
 }
 

@@ -9,11 +9,10 @@ import { type ListedModel, listOffered, loadedWindow } from "./listing.ts";
 import { catalogueWindow, pricingOf } from "./prices.ts";
 import { endpointOf, KEY_VARIABLE, needsKey, PROVIDER_FACTS } from "./providers.ts";
 import { withBackoff } from "./retry.ts";
+import { timeoutOf, withTimeout } from "./timeout.ts";
 import type { Connection, Wire } from "./wire.ts";
 import { wiredModel } from "./wired-model.ts";
 
-/** A local model on a CPU may read a long prompt for minutes before its first byte. */
-const TIMEOUT_SECONDS = 600;
 /** Lists and facts come at once or not at all. */
 const LOOKUP_TIMEOUT_SECONDS = 15;
 
@@ -31,8 +30,14 @@ export async function connectModel(settings: ModelSettings, access: Access & { s
   return withRetries(wiredModel(await wireFor(connection), connection, description), settings, access.storeDir);
 }
 
+/** One of the editor's models, which come with neither prices nor a timeout. */
+export function adoptModel(model: Model, settings: ModelSettings, storeDir: string): Model {
+  const timed = withTimeout(model, timeoutOf(settings));
+  return withRetries({ ...timed, info: { ...model.info, ...pricingOf(settings) } }, settings, storeDir);
+}
+
 /** Gives a bare model what all models share: the rate limit, retries, and checks on requests and replies. */
-export function withRetries(model: Model, settings: ModelSettings, storeDir: string): Model {
+function withRetries(model: Model, settings: ModelSettings, storeDir: string): Model {
   const { tokensPerMinute } = settings;
   return withChecks(withBackoff(tokensPerMinute ? withRateLimit(model, tokensPerMinute, storeDir) : model), settings);
 }
@@ -68,7 +73,7 @@ async function endpointFor(
     throw new ModelError("auth", message);
   }
   const send = access.fetch ?? (await import("./environment-fetch.ts")).environmentFetch(process.env);
-  return new Endpoint(url, key, send, Math.min(settings.timeoutSeconds || TIMEOUT_SECONDS, longest));
+  return new Endpoint(url, key, send, Math.min(timeoutOf(settings), longest));
 }
 
 async function wireFor(connection: Connection): Promise<Wire> {

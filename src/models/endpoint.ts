@@ -1,6 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model.ts";
 import { explainNetworkFault, explainRefusal, type Refusal, retryAfterOf } from "./failures.ts";
+import { abortAfter, silentFor } from "./timeout.ts";
 
 /** It must have no timeouts of its own. `proxyFor` lets an error name the proxy. */
 export type Fetch = ((url: string, init: RequestInit) => Promise<Response>) & {
@@ -43,11 +44,13 @@ export class Endpoint {
     const silence = new AbortController();
     const signal = AbortSignal.any([silence.signal, ...(init.signal ? [init.signal] : [])]);
     const watch = async <Result>(step: () => Promise<Result>): Promise<Result> => {
-      const timer = setTimeout(() => silence.abort(), Math.min(this.#timeoutSeconds * 1000, 2 ** 31 - 1));
+      const timer = abortAfter(this.#timeoutSeconds, silence);
       try {
         return await step();
       } catch (error) {
-        throw signal.aborted ? this.#silent() : explainNetworkFault(this.#route(), error);
+        throw signal.aborted
+          ? silentFor(this.#route(), this.#timeoutSeconds)
+          : explainNetworkFault(this.#route(), error);
       } finally {
         clearTimeout(timer);
       }
@@ -94,17 +97,6 @@ export class Endpoint {
     // A proxy's address may hold a password.
     const name = proxy?.replace(/^(.*@|\w+:\/\/)/, "").replace(/\/$/, "");
     return name ? l10n.t("{0} (through the proxy {1})", this.url.host, name) : this.url.host;
-  }
-
-  #silent(): ModelError {
-    return new ModelError(
-      "timeout",
-      l10n.t(
-        "{0} was silent for {1} seconds. If it is only slow, raise the timeout.",
-        this.#route(),
-        this.#timeoutSeconds,
-      ),
-    );
   }
 
   #redirected(headers: Headers): ModelError {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Message, Request } from "../context/request.ts";
 import type { Json, ReplyPart } from "../conversation/content.ts";
 import type { ModelInfo } from "../conversation/measures.ts";
@@ -9,9 +10,9 @@ const GO_ON: Message = { role: "user", text: "Continue." };
 
 /**
  * The request as `model` will accept it, whoever wrote its history. Each message's form depends only on those ahead
- * of it, so a request still extends the last.
+ * of it, so a request still extends the last. A reply with a `refused` signature goes without its reasoning.
  */
-export function acceptable(request: Request, model: ModelInfo, keepReasoning = true): Request {
+export function acceptable(request: Request, model: ModelInfo, refused: ReadonlySet<string>): Request {
   const messages: Message[] = [];
   const ids = new Map<string, string>();
   const awaitsUser = (): boolean => (messages.at(-1)?.role ?? "assistant") === "assistant";
@@ -20,7 +21,8 @@ export function acceptable(request: Request, model: ModelInfo, keepReasoning = t
   const counts = request.messages.map((message) => {
     if (message.role === "assistant") {
       const isOwn = wrote(model, message);
-      const kept = keepReasoning && isOwn && !isVoided(message, model) ? message.parts : unsigned(message.parts);
+      const isRefused = refused.size > 0 && signaturesIn(message).some((signature) => refused.has(signature));
+      const kept = isOwn && !isRefused && !isVoided(message, model) ? message.parts : unsigned(message.parts);
       const parts = sendable(kept).map((part) => {
         if (part.type !== "call") return part;
         // Another provider's ids may repeat, or be too long or of the wrong alphabet.
@@ -47,6 +49,12 @@ export function losesReasoning({ messages }: Request, model: ModelInfo): boolean
     replies.every((reply) => isVoided(reply, model)) &&
     replies.some((reply) => wrote(model, reply) && reply.parts.some((part) => part.type === "reasoning"))
   );
+}
+
+/** A digest of the provider's own fields on each part of a message. */
+export function signaturesIn(message: Message): string[] {
+  const signed = message.role === "assistant" ? message.parts.filter((part) => part.opaque) : [];
+  return signed.map((part) => createHash("sha256").update(JSON.stringify(part.opaque)).digest("base64"));
 }
 
 /** Undefined unless `text` is a JSON object. */

@@ -3,7 +3,7 @@ import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model.ts";
 import type { ModelSettings, Provider } from "../agent/settings.ts";
 import type { ModelInfo, Prices } from "../conversation/measures.ts";
-import { endpointOf, isLoopback, PROVIDER_FACTS } from "./providers.ts";
+import { endpointOf, hasEndpoint, isLoopback, PROVIDER_FACTS } from "./providers.ts";
 
 type Cache = NonNullable<ModelInfo["cache"]>;
 type Subject = Pick<ModelSettings, "provider" | "baseUrl" | "model" | "prices">;
@@ -34,6 +34,7 @@ const CACHES: Partial<Record<Provider, Partial<Cache>>> = {
 
 /** The bundled catalogue's entry for this model at this endpoint, as of now. */
 function entryOf(subject: Subject): PriceCalculation | undefined {
+  if (!hasEndpoint(subject)) return undefined;
   const byAddress = calcPrice({}, subject.model, { providerApiUrl: endpointOf(subject).href });
   const providerId = CATALOGUE_IDS[subject.provider];
   return byAddress ?? (providerId ? calcPrice({}, subject.model, { providerId }) : undefined) ?? undefined;

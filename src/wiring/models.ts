@@ -35,8 +35,8 @@ async function connect(
     const { demoModel } = await import("../models/demo/model.ts");
     return demoModel(settings);
   }
-  const { connectModel, withRetries } = await import("../models/connect.ts");
+  const { adoptModel, connectModel } = await import("../models/connect.ts");
   if (settings.provider !== "vscode-lm") return connectModel(settings, { key, storeDir, fetch });
   if (!editorModel) throw new Error(l10n.t("The editor's models work only in the editor. Choose another provider."));
-  return withRetries(await editorModel(settings), settings, storeDir);
+  return adoptModel(await editorModel(settings), settings, storeDir);
 }

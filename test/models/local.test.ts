@@ -2,11 +2,12 @@ import fc from "fast-check";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { adoptModel } from "../../src/models/connect.ts";
 import { findTextCalls } from "../../src/models/text-calls.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { startLlamaCppServer } from "../support/servers/dialects.ts";
 import { startOllamaServer } from "../support/servers/ollama.ts";
-import { ask, connect, failureOf, kept, noticesIn, READ_FILE, requestOf } from "./support.ts";
+import { ask, connect, failureOf, kept, noticesIn, READ_FILE, requestOf, scratch } from "./support.ts";
 
 const respond = () => ({ text: "Hi" });
 
@@ -40,17 +41,6 @@ describe("Local models: the window", () => {
     expect((await ask(model)).progress[0]).toMatchObject({ text: expect.stringContaining("32768 tokens are assumed") });
     expect(noticesIn((await ask(model)).progress)).toEqual([]);
   });
-
-  it("is doubted where far less was read than sent", async () => {
-    const usage = { input: 4096, cacheRead: 0, cacheWrite: 0, output: 1 };
-    const server = await kept(startChatServer({ respond: () => ({ text: "Hi", usage }) }));
-    const model = await connect(server.url);
-    expect(noticesIn((await ask(model, requestOf("hi"), { estimate: 4500 })).progress)).toEqual([]);
-    expect((await ask(model, requestOf("hi"), { estimate: 9000 })).progress.at(-1)).toMatchObject({
-      kind: "input-truncated",
-      text: expect.stringMatching(/4096 of about 9000.*pins may be lost/),
-    });
-  });
 });
 
 describe("Local models: the timeout", () => {
@@ -71,6 +61,27 @@ describe("Local models: the timeout", () => {
     const error = await failureOf(ask(await connect(server.url, { timeoutSeconds: 0.5 })));
     expect(error).toMatchObject({ kind: "timeout", message: expect.stringContaining("silent for 0.5 seconds") });
     expect(server.requests.length).toBeLessThan(2);
+  });
+});
+
+describe("the editor's models", () => {
+  const settings = { provider: "vscode-lm", model: "vendor/model" } as const;
+
+  it("are ended by the timeout too, and what came is still accounted for", async () => {
+    const server = await kept(startChatServer({ respond: () => ({ text: "Hi", end: "hang" }) }));
+    const model = adoptModel(await connect(server.url), { ...settings, timeoutSeconds: 0.5 }, scratch());
+    expect(await failureOf(ask(model))).toMatchObject({
+      kind: "timeout",
+      message: expect.stringContaining("silent for 0.5 seconds"),
+      details: { partial: expect.anything() },
+    });
+  });
+
+  it("have the user's prices, or none", async () => {
+    const bare = await connect((await kept(startChatServer({ respond }))).url);
+    const prices = { currency: "EUR", input: 2, output: 8, cacheRead: 0.5 };
+    expect(adoptModel(bare, settings, scratch()).info.prices).toBeUndefined();
+    expect(adoptModel(bare, { ...settings, prices }, scratch()).info).toMatchObject({ prices, cache: { read: 0.25 } });
   });
 });
 

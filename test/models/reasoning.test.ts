@@ -24,12 +24,15 @@ describe("Signed reasoning", () => {
     );
   });
 
-  it("recovers from a signature that is refused for a cause which the log does not show", async () => {
+  it("drops, once and for good, a signature that is refused for a cause which the log does not show", async () => {
     const server = await kept(startAnthropicServer({ respond }));
     const model = await connect(server.url, CLAUDE);
-    const { progress } = await ask(model, requestOf("Changed.", ...turnOf(model, (await ask(model)).parts)));
+    const stale = turnOf(model, (await ask(model)).parts);
+    const second = await ask(model, requestOf("Changed.", ...stale));
+    const third = await ask(model, requestOf("Changed.", ...stale, ...turnOf(model, second.parts)));
     expect(server.refusals).toEqual([expect.stringContaining("bound to a different conversation")]);
-    expect(noticesIn(progress)).toEqual(["reasoning-dropped"]);
+    expect([second, third].map(({ progress }) => noticesIn(progress))).toEqual([["reasoning-dropped"], []]);
+    expect(server.requests.at(-1).messages[3].content[0].type).toBe("thinking");
   });
 
   it("returns a signed call to its own model, and gives another the placeholder", async () => {

@@ -2,8 +2,9 @@ import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { ModelError } from "../../agent/model.ts";
 import { type Provider, PROVIDERS } from "../../agent/settings.ts";
-import { userValue } from "../settings/configuration.ts";
-import type { ModelChoice } from "../settings/parse.ts";
+import { readSetting, userValue } from "../settings/configuration.ts";
+import { type ModelChoice, overrideKey } from "../settings/parse.ts";
+import type { ModelOverride } from "../settings/schema.ts";
 import { type Address, type Catalog, hostOf, type ListedModel } from "./catalog.ts";
 import type { Keys } from "./keys.ts";
 
@@ -92,9 +93,10 @@ export class ModelChooser {
           elsewhere,
         ];
       }
+      const overrides = readSetting("modelOverrides");
       const steps = models.map((model) => ({
         label: model.name ?? model.id,
-        description: describeModel(model),
+        description: describeModel(model, overrides[overrideKey({ provider, model: model.id })]),
         take: async () => ({ ...address, model: model.id }),
       }));
       return [...steps, byName, elsewhere];
@@ -115,11 +117,14 @@ async function askName(address: Address): Promise<ModelChoice | undefined> {
   return name?.trim() ? { ...address, model: name.trim() } : undefined;
 }
 
-function describeModel({ contextWindow, prices }: ListedModel): string {
+/** The user's own window and prices come first. */
+function describeModel(listed: ListedModel, own: ModelOverride = {}): string {
+  const contextWindow = own.contextWindow ?? listed.contextWindow;
   const window = contextWindow
     ? l10n.t("{0}-token window", contextWindow.toLocaleString(vscode.env.language))
     : l10n.t("window unknown");
-  if (!prices) return `${window} · ${l10n.t("prices unknown")}`;
-  const [input, output] = [prices.input, prices.output].map((price) => Number(price.toPrecision(3)));
-  return `${window} · ${l10n.t("{0} in, {1} out ({2} per million)", String(input), String(output), prices.currency)}`;
+  const { input, output, currency = "USD" } = own.prices ?? listed.prices ?? {};
+  if (input === undefined || output === undefined) return `${window} · ${l10n.t("prices unknown")}`;
+  const short = (price: number): string => String(Number(price.toPrecision(3)));
+  return `${window} · ${l10n.t("{0} in, {1} out ({2} per million)", short(input), short(output), currency)}`;
 }

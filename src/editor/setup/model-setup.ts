@@ -53,7 +53,7 @@ export class ModelSetup {
       choice.model,
       hostOf(this.#catalog, choice),
     );
-    inform(message, { label: l10n.t("Set Window and Prices"), run: () => askOverride(choice) });
+    inform(message, offerOverride(choice));
     return true;
   }
 
@@ -68,7 +68,19 @@ export class ModelSetup {
     const choice = item === other ? await this.#chooser.choose(this.#usableModel()) : undefined;
     if (!choice) return;
     await writeSetting("summaryModel", choice);
-    inform(l10n.t("Summaries are now written by {0} at {1}.", choice.model, hostOf(this.#catalog, choice)));
+    const host = hostOf(this.#catalog, choice);
+    inform(l10n.t("Summaries are now written by {0} at {1}.", choice.model, host), offerOverride(choice));
+  }
+
+  async configureModel(): Promise<void> {
+    const items = this.#modelsInUse().map((model) => ({
+      model,
+      label: model.model,
+      description: hostOf(this.#catalog, model),
+    }));
+    const title = l10n.t("Set the window and prices of which model?");
+    const item = items.length > 1 ? await vscode.window.showQuickPick(items, { title }) : items[0];
+    if (item) await askOverride(item.model);
   }
 
   async setKey(): Promise<void> {
@@ -114,6 +126,10 @@ export class ModelSetup {
       return undefined;
     }
   }
+}
+
+function offerOverride(choice: ModelChoice): Parameters<typeof inform>[1] {
+  return { label: l10n.t("Set Window and Prices"), run: () => askOverride(choice) };
 }
 
 /** Settings that were made for the previous model must not pass to the next. */

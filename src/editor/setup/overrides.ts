@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { Prices } from "../../conversation/measures.ts";
 import { readSetting, writeSetting } from "../settings/configuration.ts";
-import { type ModelChoice, overrideKey } from "../settings/parse.ts";
+import { mainModel, type ModelChoice, overrideKey } from "../settings/parse.ts";
 import { currency, type ModelOverride } from "../settings/schema.ts";
 import { parsePrice, parseTokens } from "./numbers.ts";
 
@@ -15,7 +15,10 @@ export async function saveOverride(choice: ModelChoice, change: ModelOverride): 
 /** Asks for one of a model's window, reply limit and prices, and saves it with that model. */
 export async function askOverride(choice: ModelChoice): Promise<void> {
   const { contextWindow, maxOutput, prices } = readSetting("modelOverrides")[overrideKey(choice)] ?? {};
-  const window = readSetting("contextWindow") ?? contextWindow;
+  // `tokenfold.contextWindow` is the main model's alone.
+  const main = mainModel(readSetting);
+  const isMain = main !== undefined && overrideKey(main) === overrideKey(choice);
+  const window = isMain ? main.contextWindow : contextWindow;
   const automatic = l10n.t("automatic");
   const items = [
     { label: l10n.t("Context window"), description: String(window ?? automatic), field: "contextWindow", window },
@@ -36,14 +39,14 @@ export async function askOverride(choice: ModelChoice): Promise<void> {
   if (!answer) return;
   await saveOverride(choice, { [item.field]: answer.value });
   // It would hide the window that was just set.
-  if (item.field === "contextWindow") await writeSetting("contextWindow");
+  if (isMain && item.field === "contextWindow") await writeSetting("contextWindow");
 }
 
 /** Undefined where the user backs out, and without a value where they leave it empty. */
 type Answer<Value> = { value?: Value } | undefined;
 
 async function ask<Value>(
-  options: { title: string; prompt: string; value?: string | number },
+  { isRequired, ...options }: { title: string; prompt: string; value?: string | number; isRequired?: boolean },
   parse: (text: string) => Value | undefined,
   problem: string,
 ): Promise<Answer<Value>> {
@@ -51,7 +54,7 @@ async function ask<Value>(
     ...options,
     value: options.value?.toString(),
     ignoreFocusOut: true,
-    validateInput: (text) => (text.trim() === "" || parse(text) !== undefined ? undefined : problem),
+    validateInput: (text) => ((text.trim() === "" && !isRequired) || parse(text) !== undefined ? undefined : problem),
   });
   return text === undefined ? undefined : { value: parse(text) };
 }
@@ -81,9 +84,17 @@ async function askPrices(known: Partial<Prices>): Promise<ModelOverride | undefi
     ["cacheWrite", l10n.t("Price of input written to the cache")],
   ] as const;
   for (const [bucket, title] of buckets) {
-    const prompt = l10n.t("In {0} per million tokens. Leave it empty if you do not know.", code.value);
+    // The cache's prices can be worked out from these two, and no cost without them.
+    const isRequired = bucket === "input" || bucket === "output";
+    const prompt = isRequired
+      ? l10n.t("In {0} per million tokens.", code.value)
+      : l10n.t("In {0} per million tokens. Leave it empty if you do not know.", code.value);
     const value = known.currency === code.value ? known[bucket] : undefined;
-    const price = await ask({ title, prompt, value }, parsePrice, l10n.t("Enter a number with a point, such as 0.28."));
+    const price = await ask(
+      { title, prompt, value, isRequired },
+      parsePrice,
+      l10n.t("Enter a number with a point, such as 0.28."),
+    );
     if (!price) return undefined;
     prices[bucket] = price.value;
   }
