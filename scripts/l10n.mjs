@@ -1,7 +1,7 @@
-// Prints every l10n.t string of src and webview as an untranslated bundle.
+// Drops stale messages from the Chinese bundle, and prints those that it lacks.
 import { transformSync } from "esbuild";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { runInNewContext } from "node:vm";
 
@@ -17,13 +17,20 @@ export function messagesIn(source, path) {
   });
 }
 
+/** The command line speaks English only. */
 export function extractMessages() {
   const paths = ["src", "webview"]
     .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)))
-    .filter((path) => /\.tsx?$/.test(path));
+    .filter((path) => /\.tsx?$/.test(path) && !path.startsWith(`src${sep}cli`));
   return [...new Set(paths.sort().flatMap((path) => messagesIn(readFileSync(path, "utf8"), path)))];
 }
 
 if (import.meta.url === pathToFileURL(process.argv[1]).href) {
-  console.log(JSON.stringify(Object.fromEntries(extractMessages().map((text) => [text, text])), null, 2));
+  const path = "media/l10n/bundle.l10n.zh-cn.json";
+  const bundle = JSON.parse(readFileSync(path, "utf8"));
+  const messages = extractMessages();
+  const asBundle = (texts) =>
+    JSON.stringify(Object.fromEntries(texts.map((text) => [text, bundle[text] ?? ""])), null, 2);
+  writeFileSync(path, `${asBundle(messages.filter((text) => bundle[text]))}\n`);
+  console.log(asBundle(messages.filter((text) => !bundle[text])));
 }
