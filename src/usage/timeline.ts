@@ -23,6 +23,8 @@ export interface Point extends Pick<
   tokensPerMinute: number;
   /** The deepest fold since the main agent's last request. */
   fold?: FoldEvent["depth"];
+  /** Whether the provider left earlier reasoning out of this request. */
+  droppedReasoning: boolean;
 }
 
 /** The points of the rows from index `from` on. */
@@ -50,6 +52,7 @@ export function pointsOf(events: readonly Event[], rows: readonly Row[], from = 
       baselineCost: cost && money !== undefined ? cost.amount + money : undefined,
       tokensPerMinute: tokensPerMinute(rows, from + offset),
       fold,
+      droppedReasoning: isReply && events.slice(row.request, id).some(dropsReasoning),
     };
   });
 }
@@ -59,6 +62,10 @@ export function tokensPerMinute(rows: readonly Row[], index: number): number {
   let tokens = 0;
   for (let at = index, row = rows[at]; row && row.at > since; row = rows[--at]) tokens += totalTokens(row.usage);
   return tokens;
+}
+
+function dropsReasoning(event: Event): boolean {
+  return event.type === "notice" && event.kind === "reasoning-dropped";
 }
 
 function foldIn(events: Event[]): FoldEvent["depth"] | undefined {

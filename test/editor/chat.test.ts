@@ -1,11 +1,12 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
 import { addMessages } from "../panel/long-conversation.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import type { Failure, ModelServer, Reply } from "../support/servers/server.ts";
-import { type Editor, eventually, launchEditor, scratchFolder } from "./support/editor.ts";
+import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { eventually, pictureFailure } from "./support/workbench.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const folder = scratchFolder({
@@ -54,13 +55,12 @@ beforeAll(async () => {
   await editor.setPanelWidth(300);
 });
 
-afterEach(async ({ task }) => {
-  if (task.result?.state === "fail") await editor.screenshot("chat-failure");
-});
+afterEach(({ task }) => pictureFailure(editor, task));
 
 afterAll(async () => {
   await editor?.close();
   await server?.close();
+  for (const path of [folder, storeDir]) rmSync(path, { recursive: true, force: true });
 });
 
 describe("the chat", () => {
@@ -168,6 +168,23 @@ describe("the chat", () => {
     await finished("In short.");
     expect(lastRequest()).toContain("Be brief");
     expect(lastRequest()).not.toContain("Explain it");
+  });
+
+  it("changes nothing in plan mode, and asks again in act mode", async () => {
+    const write = { calls: [call("write_file", { path: "plan.txt", content: "x" })] };
+    const pressed = (name: string) => editor.panel.getByRole("button", { name, exact: true, pressed: true });
+    await button("Plan").click();
+    await pressed("Plan").waitFor();
+    await send("Plan it", write, { text: "Here is the plan." });
+    await finished("Here is the plan.");
+    expect(lastRequest()).toContain("plan mode is read-only");
+    expect(existsSync(join(folder, "plan.txt"))).toBe(false);
+    await button("Act").click();
+    await pressed("Act").waitFor();
+    await send("Do it", write, { text: "Written." });
+    await button("Allow once").click();
+    await finished("Written.");
+    expect(readFileSync(join(folder, "plan.txt"), "utf8")).toBe("x");
   });
 
   it("streams a command's output, queues a message, stops, and resumes", async () => {

@@ -1,10 +1,12 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { inputTokens } from "../../src/conversation/measures.ts";
+import { CLI } from "../support/assets.ts";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
 import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually } from "./support/workbench.ts";
+import { eventually, pictureFailure } from "./support/workbench.ts";
 
 const notes = (name: string) => Array.from({ length: 80 }, (_, n) => `${name} ${n}: 数据 ${n * 7919}`).join("\n");
 const FILES = {
@@ -21,6 +23,7 @@ const AGENT_LOG = [
   record("user", "List the folder"),
   record("assistant", [{ type: "tool_use", id: "a", name: "Bash", input: { command: "ls" } }], {
     id: "1",
+    model: "claude-sonnet-4-5",
     usage: USAGE,
   }),
   record("user", [{ type: "tool_result", tool_use_id: "a", content: "one.txt" }]),
@@ -46,6 +49,8 @@ describe("the dashboard", () => {
     };
     editor = await launchEditor({ folder, settings });
   });
+
+  afterEach(({ task }) => pictureFailure(editor, task));
 
   afterAll(async () => {
     await Promise.all([editor?.close(), model.close()]);
@@ -227,7 +232,7 @@ describe("the dashboard", () => {
     expect(await row("Failed calls").innerText()).toMatch(/3 \(43%\)\s+0 \(0%\)/);
   });
 
-  it("analyses another agent's log without calling a model", async () => {
+  it("analyses another agent's log as the command line does, without calling a model", async () => {
     const requests = model.visits.length;
     await editor.runCommand("Tokenfold: Analyze Agent Log");
     await choosePath("agent.jsonl");
@@ -235,5 +240,11 @@ describe("the dashboard", () => {
     expect(about).toContain("8,200 tokens in (8,000 cached), 60 out");
     expect(about).toContain("from-a-later-version (1)");
     expect(model.visits).toHaveLength(requests);
+
+    const json = execFileSync(process.execPath, [CLI, "replay", join(folder, "agent.jsonl"), "--json"]);
+    const report = JSON.parse(json.toString());
+    await button("Timeline").click();
+    expect(await row("Input tokens").getByRole("cell").innerText()).toBe(`~${report.inputTokens}`);
+    expect(await row("Cost").innerText()).toContain(`$${Number(report.cost.USD.toPrecision(2))}`);
   });
 });

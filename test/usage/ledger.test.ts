@@ -97,6 +97,13 @@ describe("the timeline", () => {
     for (const from of [1, 2, 3]) expect(pointsOf(run.events, rows, from)).toEqual(points.slice(from));
   });
 
+  it("marks only the request from which earlier reasoning was dropped", () => {
+    const run = new Run();
+    for (const notice of ["retry", "reasoning-dropped", undefined] as const) run.turn({ notice });
+    const points = pointsOf(run.events, new Ledger(run.events).rows);
+    expect(points.map((point) => point.droppedReasoning)).toEqual([false, true, false]);
+  });
+
   it("counts the tokens of the last minute", () => {
     const run = new Run();
     run.turns(2, reported(990));

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { View } from "../../src/context/view.ts";
 import type { Source, Trim } from "../../src/conversation/content.ts";
 import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
-import type { Draft, FoldEvent, ReplyEvent, ResultEvent } from "../../src/conversation/events.ts";
+import type { Draft, FoldEvent, NoticeEvent, ReplyEvent, ResultEvent } from "../../src/conversation/events.ts";
 import type { Charge, ModelInfo, Prices } from "../../src/conversation/measures.ts";
 
 export const PRICES: Prices = { currency: "USD", input: 1, cacheRead: 0.1, cacheWrite: 1.25, output: 5 };
@@ -23,6 +23,8 @@ export interface Turn extends Partial<Pick<ResultEvent, "tool" | "text" | "token
   trim?: Partial<Trim>;
   charge?: Partial<Charge>;
   finish?: ReplyEvent["finish"];
+  /** Logged between the request and its reply. */
+  notice?: NoticeEvent["kind"];
 }
 
 const isSame = (a: object, b: object) => a === b || isDeepStrictEqual(a, b);
@@ -64,11 +66,12 @@ export class Run {
   }
 
   /** A request, a reply that calls one tool, and its result. */
-  turn({ tool = "run_command", tokens = 1000, path, trim, charge, finish = "complete", ...rest }: Turn = {}) {
+  turn({ tool = "run_command", tokens = 1000, path, trim, charge, finish = "complete", notice, ...rest }: Turn = {}) {
     this.now += 5000;
     const callId = `call-${this.events.length}`;
     const billed = { ...this.#bill(), ...charge };
     const request = this.add({ type: "request", measure: this.view.measure() });
+    if (notice) this.add({ type: "notice", kind: notice, text: notice });
     const reply = this.add({
       type: "reply",
       request: request.id,

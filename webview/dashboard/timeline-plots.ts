@@ -45,7 +45,8 @@ export function describePoint(point: Point | undefined, figures: Figures): strin
   const { number, source, agent, stage, tools, fold, estimated } = point;
   const who = agent === undefined ? source !== "reply" && sourceName(source) : agentName(agent, figures);
   const facts = [who, stage && stageName(stage), [...new Set(tools)].join(", "), fold && foldName(fold)];
-  return [`#${number}`, estimated && l10n.t("estimated"), ...facts].filter(Boolean).join(" · ");
+  const caveats = [estimated && l10n.t("estimated"), point.droppedReasoning && l10n.t("earlier reasoning dropped")];
+  return [`#${number}`, ...caveats, ...facts].filter(Boolean).join(" · ");
 }
 
 function partLines(): Line[] {
