@@ -11,8 +11,7 @@ import type { Reviews } from "./review.ts";
 import { openSettings } from "./settings/configuration.ts";
 import type { Demo } from "./setup/demo.ts";
 import type { Keys } from "./setup/keys.ts";
-import { type ModelSetup, requireModel } from "./setup/model-setup.ts";
-import { askOverride } from "./setup/overrides.ts";
+import type { ModelSetup } from "./setup/model-setup.ts";
 
 interface Parts {
   chat: Chat;
@@ -53,7 +52,7 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
     rejectEdit: (file) => reviews.reject(file),
     selectModel: () => setup.selectModel(),
     selectSummaryModel: () => setup.selectSummaryModel(),
-    configureModel: () => askOverride(requireModel()),
+    configureModel: () => setup.configureModel(),
     setApiKey: () => setup.setKey(),
     removeApiKey: () => keys.askToRemove(),
     runDemo: () => Promise.all([demo.run(chat), panel.reveal("chat")]),

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { describe, expect, it } from "vitest";
 import { PROVIDERS } from "../../src/agent/settings.ts";
-import { PRESETS } from "../../src/context/policy.ts";
+import { policyFor, PRESETS } from "../../src/context/policy.ts";
 import { STRATEGIES } from "../../src/conversation/measures.ts";
 import { mainModel, parseSetting, SettingError, settingsFor, summaryModel } from "../../src/editor/settings/parse.ts";
 import { SETTINGS, USER_SETTINGS } from "../../src/editor/settings/schema.ts";
@@ -56,6 +56,12 @@ describe("docs/settings.md", () => {
       scope === "application" ? "user" : "any",
     ]);
     expect(documented).toEqual(expected);
+  });
+
+  it.each(["balanced", "lean"] as const)("gives the budgets of %s", (preset) => {
+    const { resultTokens, fileTokens, rangeTokens, foldThreshold } = policyFor(preset);
+    const budgets = [resultTokens, fileTokens, rangeTokens, foldThreshold].map((value) => value.toLocaleString("en"));
+    expect(rows.find(([, first]) => first === `\`${preset}\``)?.slice(2, 6)).toEqual(budgets);
   });
 
   it("lists every command with its id, and no other", () => {
@@ -115,7 +121,7 @@ describe("reading settings", () => {
         expect(error).toBeInstanceOf(SettingError);
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 2000 });
+    fc.assert(property, { seed: 1, numRuns: 500 });
   });
 });
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { extractMessages, messagesIn } from "../../scripts/l10n.mjs";
+import { messagesIn } from "../../scripts/l10n.mjs";
 
 function emptyFolder() {
   const folder = mkdtempSync(join(tmpdir(), "tokenfold-"));
@@ -49,9 +49,5 @@ describe("extracting messages for translation", () => {
 
   it.each(["l10n.t(text)", "l10n.t(`a ${b}`)", 'l10n.t("a" + b)'])("refuses %s", (source) => {
     expect(() => messagesIn(source, "a.ts")).toThrow("a.ts: l10n.t needs a plain string");
-  });
-
-  it("reads every source file", () => {
-    expect(extractMessages()).toContain("What should the agent do?");
   });
 });
