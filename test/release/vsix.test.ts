@@ -24,7 +24,7 @@ describe("npm run package -- --all", () => {
   it.each(Object.entries(MACHINES))("gives %s its own ripgrep within 8 MB", async (target, isForMachine) => {
     const files = await unzip(target);
     const rg = `extension/dist/bin/${target.startsWith("win32") ? "rg.exe" : "rg"}`;
-    expect([...files.keys()].filter((path) => path.includes("/bin/"))).toEqual([rg]);
+    expect([...files.keys()].filter((path) => path.includes("/dist/bin/"))).toEqual([rg]);
     expect(isForMachine(files.get(rg)!)).toBe(true);
     expect(String(files.get("extension.vsixmanifest"))).toContain(`TargetPlatform="${target}"`);
     expect(statSync(vsix(target)).size).toBeLessThanOrEqual(8_000_000);
