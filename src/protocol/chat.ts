@@ -62,6 +62,8 @@ export type Row =
         call?: Sending;
         failure?: Failure;
         exitCode?: number;
+        /** The file that it read. */
+        file?: string;
         lines?: { added: number; removed: number };
         agents: AgentLine[];
       })

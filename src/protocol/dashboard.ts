@@ -24,6 +24,8 @@ export interface Overview {
   window?: { used: number; size: number };
   tokensPerMinute?: number;
   readOnly: boolean;
+  /** The demo's script stands in for the model, so there is no price to set. */
+  scripted: boolean;
   analysis?: Analysis;
 }
 
@@ -89,7 +91,8 @@ export type DashboardAction =
   | { type: "dashboard/fold"; upTo?: EventId }
   | { type: "dashboard/set-folding"; mode: FoldingEvent["mode"] }
   | { type: "dashboard/edit-summary"; fold: EventId; text: string }
-  | { type: "dashboard/pin-file" }
+  /** Without a path, the user picks the file. */
+  | { type: "dashboard/pin-file"; path?: string }
   | { type: "dashboard/fix"; rule: Finding["rule"] }
   /** The request that the reply `id` answered, or without an id the next one. */
   | { type: "dashboard/open-request"; id?: EventId }

@@ -3,7 +3,9 @@ import type { Event, ReplyEvent, ResultEvent, SetupEvent, SpendEvent } from "../
 import type { Charge, EventId, RequestMeasure, Saving, Stage } from "../conversation/measures.ts";
 import { Baseline, type CacheOutcome, overhead, type Saved } from "./baseline.ts";
 import { addMoney, type Amounts, costOf } from "./cost.ts";
-import { addCall, type Call, noSpend, type Spend } from "./spend.ts";
+import { addCall, type Call, noSpend, type Spend, totalTokens } from "./spend.ts";
+
+const MINUTE_MS = 60_000;
 
 export type CallSource = "reply" | SpendEvent["source"];
 
@@ -26,6 +28,8 @@ export interface Row extends Call {
   tools: string[];
   resultLength: number;
   saved: Saved[];
+  /** Of this call and those in the minute before it. */
+  tokensPerMinute: number;
 }
 
 export interface Savings {
@@ -45,6 +49,7 @@ export interface Totals extends Spend {
 
 /** Every model call of a conversation and its sub-agents, as a pure function of the log. It follows the log. */
 export class Ledger {
+  static readonly #shared = new WeakMap<readonly Event[], Ledger>();
   readonly #events: readonly Event[];
   #applied = 0;
   readonly #rows: Row[] = [];
@@ -58,8 +63,17 @@ export class Ledger {
     failedToolCalls: 0,
   };
   readonly #baselines = new Map<string | undefined, Baseline>();
+  /** The first row of the latest minute, and the tokens from there on. */
+  readonly #minute = { from: 0, tokens: 0 };
   #setup?: SetupEvent;
   #lastReply?: Row;
+
+  /** One for all who show the same log, so that a long one is added up once. */
+  static of(events: readonly Event[]): Ledger {
+    const ledger = Ledger.#shared.get(events) ?? new Ledger(events);
+    Ledger.#shared.set(events, ledger);
+    return ledger;
+  }
 
   constructor(events: readonly Event[]) {
     this.#events = events;
@@ -112,6 +126,7 @@ export class Ledger {
   #add(row: Row, charge: Charge): void {
     if (row.measure) Object.assign(row, this.#compare(row, row.measure, charge));
     this.#rows.push(row);
+    row.tokensPerMinute = this.#moveMinuteTo(row);
     const totals = this.#totals;
     addCall(totals, row);
     addCall((totals.bySource[row.source] ??= noSpend()), row);
@@ -124,6 +139,15 @@ export class Ledger {
     }
     // Known prices and nothing saved make zero, not unknown.
     if (row.cost && charge.prices) addMoney(totals.saved.money, { ...row.cost, amount: 0 });
+  }
+
+  #moveMinuteTo({ at, usage }: Row): number {
+    const minute = this.#minute;
+    minute.tokens += totalTokens(usage);
+    for (let old = this.#rows[minute.from]; old && old.at <= at - MINUTE_MS; old = this.#rows[++minute.from]) {
+      minute.tokens -= totalTokens(old.usage);
+    }
+    return minute.tokens;
   }
 
   #compare({ at, agent, tools }: Row, measure: RequestMeasure, charge: Charge): Pick<Row, "saved" | "cache"> {
@@ -157,5 +181,6 @@ export function savedMoney({ saved, cost }: Row): number | undefined {
 
 function rowOf(id: EventId, at: number, source: CallSource, charge: Charge): Row {
   const { model, usage, estimated } = charge;
-  return { id, at, source, model, usage, estimated, cost: costOf(charge), tools: [], resultLength: 0, saved: [] };
+  const cost = costOf(charge);
+  return { id, at, source, model, usage, estimated, cost, tools: [], resultLength: 0, saved: [], tokensPerMinute: 0 };
 }

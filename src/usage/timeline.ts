@@ -3,12 +3,10 @@ import { type EventId, inputTokens, type Part, PARTS, type RequestMeasure } from
 import { type Row, savedMoney, savedTokens } from "./ledger.ts";
 import { totalTokens } from "./spend.ts";
 
-const MINUTE_MS = 60_000;
-
 /** One model call on the timeline, in the provider's counts. */
 export interface Point extends Pick<
   Row,
-  "id" | "source" | "agent" | "stage" | "tools" | "usage" | "estimated" | "cost"
+  "id" | "source" | "agent" | "stage" | "tools" | "usage" | "estimated" | "cost" | "tokensPerMinute"
 > {
   /** From 1. */
   number: number;
@@ -19,8 +17,6 @@ export interface Point extends Pick<
   /** Input and output without compression: 0 for a call that would not have been made. */
   baseline: number;
   baselineCost?: number;
-  /** Of this call and those in the minute before it. */
-  tokensPerMinute: number;
   /** The deepest fold since the main agent's last request. */
   fold?: FoldEvent["depth"];
   /** Whether the provider left earlier reasoning out of this request. */
@@ -31,7 +27,7 @@ export interface Point extends Pick<
 export function pointsOf(events: readonly Event[], rows: readonly Row[], from = 0): Point[] {
   let lastReply = rows.findLast((row, index) => index < from && row.source === "reply");
   return rows.slice(from).map((row, offset) => {
-    const { id, source, agent, stage, tools, usage, estimated, cost, measure } = row;
+    const { id, source, agent, stage, tools, usage, estimated, cost, measure, tokensPerMinute } = row;
     const isReply = source === "reply";
     const fold = isReply ? foldIn(events.slice(lastReply?.request ?? 0, row.request)) : undefined;
     const money = savedMoney(row);
@@ -50,18 +46,11 @@ export function pointsOf(events: readonly Event[], rows: readonly Row[], from = 
       parts: isReply && measure ? scaledParts(measure, inputTokens(usage)) : undefined,
       baseline: totalTokens(usage) + savedTokens(row),
       baselineCost: cost && money !== undefined ? cost.amount + money : undefined,
-      tokensPerMinute: tokensPerMinute(rows, from + offset),
+      tokensPerMinute,
       fold,
       droppedReasoning: isReply && events.slice(row.request, id).some(dropsReasoning),
     };
   });
-}
-
-export function tokensPerMinute(rows: readonly Row[], index: number): number {
-  const since = (rows[index]?.at ?? 0) - MINUTE_MS;
-  let tokens = 0;
-  for (let at = index, row = rows[at]; row && row.at > since; row = rows[--at]) tokens += totalTokens(row.usage);
-  return tokens;
 }
 
 function dropsReasoning(event: Event): boolean {

@@ -111,7 +111,8 @@ describe("the dashboard", () => {
     const { input, cacheRead, output } = model.usage;
     const cost = `$${Number(((input * 3 + cacheRead * 0.3 + output * 15) / 1e6).toPrecision(2))}`;
     expect(await row("Cost").innerText()).toContain(cost);
-    expect(await editor.page.locator(".statusbar").innerText()).toContain(`tokens · ${cost}`);
+    const statusBar = editor.page.locator(".statusbar");
+    await eventually(async () => expect(await statusBar.innerText()).toContain(`tokens · ${cost}`));
   });
 
   it("works the timeline by keyboard, as a table, and from a point to its message", async () => {
@@ -198,6 +199,15 @@ describe("the dashboard", () => {
     expect(await nextRequest()).not.toContain("four 40:");
   });
 
+  it("pins a file from the transcript", async () => {
+    await model.run(editor, "Read the third again", [call("read_file", { path: "three.txt", offset: 1, limit: 2 })]);
+    const read = editor.panel.getByRole("article", { name: "Read three.txt" }).last();
+    await read.getByRole("button", { name: /^Read three\.txt/ }).click();
+    await read.getByRole("button", { name: "Pin file" }).click();
+    await button("Unpin message: three.txt").waitFor();
+    expect((await nextRequest()).split("Read the third again").at(-1)).toContain(FILES["three.txt"]);
+  });
+
   it("changes a setting on the advisor's word", async () => {
     await model.run(
       editor,
@@ -229,7 +239,7 @@ describe("the dashboard", () => {
     await model.run(editor, "Add a file", [call("write_file", { path: "new.txt", content: "a\nb\n" })]);
     await show("All runs");
     expect(await row("new.txt").innerText()).toMatch(/–\s+\+2 −0/);
-    expect(await row("Failed calls").innerText()).toMatch(/3 \(43%\)\s+0 \(0%\)/);
+    expect(await row("Failed calls").innerText()).toMatch(/3 \(38%\)\s+0 \(0%\)/);
   });
 
   it("analyses another agent's log as the command line does, without calling a model", async () => {

@@ -108,6 +108,12 @@ describe("rows", () => {
     ]);
   });
 
+  it("says when folding was changed", async () => {
+    const { chat } = await startChat();
+    (await chat.ensureSession()).conversation.append({ type: "folding", mode: "postponed" });
+    expect(loadPage(chat).rows).toMatchObject([{ kind: "notice", text: "Folding is postponed for ten turns." }]);
+  });
+
   it("shows each sub-agent's task, status and spend", async () => {
     const report = JSON.stringify({ status: "partial", summary: "Half.", need_decision: null });
     const { chat } = await startChat([{ calls: [{ name: "delegate", args: { tasks: ["Look"] } }] }, { text: report }]);

@@ -150,7 +150,7 @@ function modelName(destination: Status["destination"]): string {
 }
 
 function describe({ scripted, host, summary }: NonNullable<Status["destination"]>): string {
-  if (scripted) return l10n.t("Scripted demo: no model, and nothing leaves this machine");
+  if (scripted) return l10n.t("No model: nothing leaves this machine");
   if (!summary) return l10n.t("Your code goes to {0}", host);
   return l10n.t("Your code goes to {0}, and for summaries to {1} ({2})", host, summary.host, summary.model);
 }

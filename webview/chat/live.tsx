@@ -8,7 +8,7 @@ import { post } from "../host.ts";
 import { useStore } from "../store.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { Reasoning } from "./rows/messages.tsx";
-import { Agents, lookOf } from "./rows/tools.tsx";
+import { Agents, CallName } from "./rows/tools.tsx";
 import { approvals, run, status, stream } from "./state.ts";
 
 /** What follows the last row during a run: the reply on its way, the calls at work, the messages that wait. */
@@ -32,7 +32,7 @@ export function LiveRows(): VNode | null {
         <div key={call.id} class="compact">
           <div class="line working">
             <Icon name={call.started ? "loading" : "ellipsis"} spin={call.started} />
-            <span class="verb">{lookOf(call).verb}</span> <span class="subject ellipsis">{call.subject}</span>
+            <CallName call={call} />
           </div>
           {call.output && (
             <div class="output live">

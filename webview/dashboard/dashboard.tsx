@@ -45,7 +45,7 @@ export function Dashboard(): VNode | null {
           </button>
         ))}
         <IconButton
-          icon="export"
+          icon="desktop-download"
           label={l10n.t("Export token usage")}
           disabled={figures.calls === 0}
           onClick={() => post({ type: "dashboard/export" })}

@@ -7,9 +7,15 @@ import { post } from "../host.ts";
 import { about, amountsText, costText, inputOf, isPriced, orUnknown, savedShare, tokensText } from "./wording.ts";
 
 /** What did it cost, what was saved, and how full is the window. */
-export function Headline({ overview: { figures, window, analysis } }: { overview: Overview }): VNode {
-  const { inputTokens, usage, cacheHitRate, saved, estimatedCalls, calls } = figures;
+export function Headline({ overview }: { overview: Overview }): VNode {
+  const { figures, window, analysis, scripted } = overview;
+  const { inputTokens, usage, saved, calls } = figures;
   const savedMoney = Object.keys(saved.money).length > 0 ? ` · ${amountsText(saved.money)}` : "";
+  const toolCalls = (
+    <Tile name={l10n.t("Tool calls")} value={formatCount(figures.toolCalls)}>
+      {l10n.t("in {0} requests", formatCount(calls))}
+    </Tile>
+  );
   return (
     <>
       {analysis && <AnalysisNote analysis={analysis} />}
@@ -17,13 +23,7 @@ export function Headline({ overview: { figures, window, analysis } }: { overview
         <Tile name={l10n.t("Tokens")} value={tokensText(figures)}>
           {l10n.t("{0} in · {1} out", formatTokens(inputTokens), formatTokens(usage.output))}
         </Tile>
-        <Tile name={l10n.t("Cost")} value={costText(figures)}>
-          {isPriced(figures) || analysis ? (
-            cacheHitRate !== undefined && l10n.t("{0} of input cached", about(figures) + formatPercent(cacheHitRate))
-          ) : (
-            <LinkButton onClick={() => post({ type: "dashboard/set-prices" })}>{l10n.t("Set prices")}</LinkButton>
-          )}
-        </Tile>
+        {scripted ? toolCalls : <CostTile overview={overview} />}
         <Tile
           name={l10n.t("Saved, estimated")}
           value={orUnknown(savedShare(figures), formatPercent)}
@@ -36,18 +36,37 @@ export function Headline({ overview: { figures, window, analysis } }: { overview
             {l10n.t("~{0} of {1}", formatTokens(window.used), formatTokens(window.size))}
           </Tile>
         ) : (
-          <Tile name={l10n.t("Tool calls")} value={formatCount(figures.toolCalls)}>
-            {l10n.t("in {0} requests", formatCount(calls))}
-          </Tile>
+          toolCalls
         )}
       </dl>
-      {estimatedCalls > 0 && !analysis && (
-        <p class="dash-note">
-          {l10n.t("~ Estimated: the provider reported no usage for {0} of {1} requests.", estimatedCalls, calls)}
-        </p>
-      )}
+      <EstimateNote overview={overview} />
       <UnpricedNote figures={figures} />
     </>
+  );
+}
+
+function CostTile({ overview: { figures, analysis } }: { overview: Overview }): VNode {
+  const { cacheHitRate } = figures;
+  return (
+    <Tile name={l10n.t("Cost")} value={costText(figures)}>
+      {isPriced(figures) || analysis ? (
+        cacheHitRate !== undefined && l10n.t("{0} of input cached", about(figures) + formatPercent(cacheHitRate))
+      ) : (
+        <LinkButton onClick={() => post({ type: "dashboard/set-prices" })}>{l10n.t("Set prices")}</LinkButton>
+      )}
+    </Tile>
+  );
+}
+
+function EstimateNote({ overview: { figures, analysis, scripted } }: { overview: Overview }): VNode | null {
+  const { estimatedCalls, calls } = figures;
+  if (estimatedCalls === 0 || analysis) return null;
+  return (
+    <p class="dash-note">
+      {scripted
+        ? l10n.t("~ Counted from the scripted demo's requests.")
+        : l10n.t("~ Estimated: the provider reported no usage for {0} of {1} requests.", estimatedCalls, calls)}
+    </p>
   );
 }
 

@@ -38,7 +38,7 @@ export class DashboardFeed {
   constructor(events: readonly Event[], view: View, post: (update: DashboardUpdate) => void) {
     this.#events = events;
     this.#view = view;
-    this.#ledger = new Ledger(events);
+    this.#ledger = Ledger.of(events);
     this.#heaviest = new Heaviest(events);
     this.#post = post;
   }
@@ -49,7 +49,8 @@ export class DashboardFeed {
     const size = analysis ? undefined : view.setup?.model.contextWindow;
     const window = size === undefined ? undefined : { used: view.measure().estimate, size };
     const figures = figuresOf(this.#ledger);
-    const overview = { figures, window, readOnly, analysis, tokensPerMinute: choices?.tokensPerMinute };
+    const scripted = view.setup?.model.provider === "demo";
+    const overview = { figures, window, readOnly, scripted, analysis, tokensPerMinute: choices?.tokensPerMinute };
     this.#postIfChanged({ type: "dashboard/overview", overview });
     this.#postPoints(details);
     if (!details) return;

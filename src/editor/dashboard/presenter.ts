@@ -34,6 +34,10 @@ export class DashboardPresenter {
     );
   }
 
+  get isOpen(): boolean {
+    return this.#details;
+  }
+
   /** For a page that has loaded anew and holds nothing. */
   resend(): void {
     this.#shown = undefined;
@@ -61,7 +65,7 @@ export class DashboardPresenter {
       case "dashboard/edit-summary":
         return (await this.#session()).pipeline.editSummary(action.fold, action.text);
       case "dashboard/pin-file":
-        return pinFile(chat);
+        return action.path === undefined ? pinFile(chat) : (await this.#session()).pinFile(action.path);
       case "dashboard/fix":
         return this.#fix(action.rule);
       case "dashboard/open-request":

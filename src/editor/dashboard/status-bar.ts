@@ -6,6 +6,8 @@ import { Ledger, type Totals } from "../../usage/ledger.ts";
 import { totalTokens } from "../../usage/spend.ts";
 import type { Chat } from "../chat.ts";
 
+/** The transcript of a long conversation goes out before its calls are added up. */
+const UPDATE_DELAY_MS = 100;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** The live total of the window's own conversation, whichever one the panel shows. */
@@ -14,10 +16,12 @@ export function registerStatusBar(chat: Chat): vscode.Disposable {
   item.name = vscode.l10n.t("Tokenfold total");
   item.command = "tokenfold.showTimeline";
   let own: { conversation: Conversation; ledger: Ledger; calls: number } | undefined;
+  let timer: NodeJS.Timeout | undefined;
   const update = (): void => {
+    timer = undefined;
     const conversation = chat.session?.conversation;
     if (own?.conversation.header.id !== chat.currentId) {
-      own = conversation && { conversation, ledger: new Ledger(conversation.events), calls: 0 };
+      own = conversation && { conversation, ledger: Ledger.of(conversation.events), calls: 0 };
       item.hide();
     }
     if (!own || own.ledger.totals.calls === own.calls) return;
@@ -26,7 +30,8 @@ export function registerStatusBar(chat: Chat): vscode.Disposable {
     item.show();
   };
   update();
-  return vscode.Disposable.from(item, chat.onDidProgress(update));
+  const progress = chat.onDidProgress(() => (timer ??= setTimeout(update, UPDATE_DELAY_MS)));
+  return vscode.Disposable.from(item, progress, { dispose: () => clearTimeout(timer) });
 }
 
 function describe({ usage, cost, saved, estimatedCalls, unpricedCalls }: Totals): { text: string; tooltip: string } {

@@ -41,6 +41,10 @@ export class Connection {
     });
   }
 
+  get showsDashboard(): boolean {
+    return this.#dashboard.isOpen;
+  }
+
   showTab(tab: Tab): void {
     if (this.#presenter) this.#post({ type: "showTab", tab });
     else this.#awaitedTab = tab;

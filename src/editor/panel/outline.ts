@@ -58,7 +58,9 @@ export class Outline {
       case "setup":
         return this.#model !== undefined && this.#model !== event.model.id;
       default:
-        return ["user", "note", "attachment", "file", "result", "fold", "notice", "stop"].includes(event.type);
+        return ["user", "note", "attachment", "file", "result", "fold", "folding", "notice", "stop"].includes(
+          event.type,
+        );
     }
   }
 

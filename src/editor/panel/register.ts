@@ -32,10 +32,11 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
     awaitedTab = undefined;
   }
 
-  function adoptEditorTab(panel: vscode.WebviewPanel): void {
+  function adoptEditorTab(panel: vscode.WebviewPanel): Connection {
     editorTab = panel;
+    panel.iconPath = new vscode.ThemeIcon("fold");
     panel.onDidDispose(() => (editorTab = undefined));
-    connect(panel);
+    return connect(panel);
   }
 
   /** A run that waits for an answer must not look stuck while the panel is hidden. */
@@ -48,7 +49,7 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
   context.subscriptions.push(
     vscode.window.registerWebviewViewProvider(VIEW_ID, { resolveWebviewView }, { webviewOptions: KEEP_PAGE }),
     vscode.window.registerWebviewPanelSerializer(EDITOR_TAB_TYPE, {
-      deserializeWebviewPanel: async (panel) => adoptEditorTab(panel),
+      deserializeWebviewPanel: async (panel) => void adoptEditorTab(panel),
     }),
     chat.onDidProgress(showBadge),
   );
@@ -60,9 +61,8 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
     },
     openInEditor() {
       if (editorTab) return editorTab.reveal();
-      adoptEditorTab(
-        vscode.window.createWebviewPanel(EDITOR_TAB_TYPE, "Tokenfold", vscode.ViewColumn.Active, KEEP_PAGE),
-      );
+      const panel = vscode.window.createWebviewPanel(EDITOR_TAB_TYPE, "Tokenfold", vscode.ViewColumn.Active, KEEP_PAGE);
+      adoptEditorTab(panel).showTab(side?.connection.showsDashboard ? "tokens" : "chat");
     },
   };
 }

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
 import type { View } from "../../context/view.ts";
 import { type FileChange, textOf } from "../../conversation/content.ts";
-import type { Event, FoldEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
+import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import type { Detail, Row, RowOf, Sending } from "../../protocol.ts";
 import type { Ledger } from "../../usage/ledger.ts";
 import { reportedAgents } from "./agents.ts";
@@ -43,6 +43,8 @@ export function rowOf(event: Event, readings: Readings): Row {
       return foldRow(event, readings);
     case "setup":
       return { kind: "notice", id, text: l10n.t("Switched to {0} at {1}", event.model.id, event.model.host) };
+    case "folding":
+      return { kind: "notice", id, text: foldingText(event) };
     case "notice":
       return { kind: "notice", id, text: excerptOf(event.text).text, warning: true };
     case "stop": {
@@ -95,6 +97,7 @@ function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): Row {
     call: reply && sendingOf(reply, view),
     failure,
     exitCode: source.kind === "command" ? source.exitCode : undefined,
+    file: source.kind === "read" && !failure ? source.path : undefined,
     lines: changes?.length ? countChangedLines(changes) : undefined,
     agents: reportedAgents(event, ledger),
   };
@@ -114,6 +117,14 @@ function foldRow(event: FoldEvent, { outline, view }: Readings): Row {
     summary: (inUse ?? event.summary)?.text,
     editable: inUse !== undefined,
   };
+}
+
+function foldingText({ mode }: FoldingEvent): string {
+  return {
+    auto: l10n.t("History is folded when it pays."),
+    postponed: l10n.t("Folding is postponed for ten turns."),
+    off: l10n.t("Folding is off until the window is full."),
+  }[mode];
 }
 
 function isLastStop(stop: Event, outline: Outline): boolean {

@@ -23,7 +23,7 @@ export class Transcript implements Readings {
   constructor(events: readonly Event[], view: View, post: (update: ChatUpdate) => void) {
     this.view = view;
     this.outline = new Outline(events);
-    this.ledger = new Ledger(events);
+    this.ledger = Ledger.of(events);
     this.#events = events;
     this.#post = post;
   }

@@ -2,7 +2,6 @@ import * as l10n from "@vscode/l10n";
 import { inputTokens } from "../../conversation/measures.ts";
 import type { Row } from "../ledger.ts";
 import { totalTokens } from "../spend.ts";
-import { tokensPerMinute } from "../timeline.ts";
 import type { Advice, Facts, Fix } from "./finding.ts";
 
 /** The pace to keep, as a share of the one that was refused. */
@@ -14,10 +13,9 @@ export function rateLimit({ events, ledger: { rows }, choices }: Facts): Advice 
   const notices = events.filter((event) => event.type === "notice" && event.kind === "rate-limit");
   const last = notices.at(-1);
   if (!last) return undefined;
-  const index = rows.findLastIndex((row) => row.id < last.id);
-  const pace = tokensPerMinute(rows, index);
+  const request = rows.findLast((row) => row.id < last.id);
+  const pace = request?.tokensPerMinute ?? 0;
   const tokens = Math.floor((pace * SAFE_PACE) / 1000) * 1000;
-  const request = rows[index];
   // Pacing helps only where a minute holds several requests; otherwise they must be smaller.
   const canPace = request !== undefined && tokens >= 2 * totalTokens(request.usage);
   if (canPace ? (choices.tokensPerMinute ?? Infinity) <= tokens : choices.preset === "lean") return undefined;

@@ -50,6 +50,10 @@ export function FoldRow({ row }: { row: RowOf<"fold"> }): VNode {
             <div class="actions">
               {editable && <LinkButton onClick={() => showDashboard("next")}>{l10n.t("Edit summary")}</LinkButton>}
               <Action action={{ type: "dashboard/mark", action: "restore", id }}>{l10n.t("Undo fold")}</Action>
+              <Action action={{ type: "dashboard/set-folding", mode: "postponed" }}>
+                {l10n.t("Postpone folding")}
+              </Action>
+              <Action action={{ type: "dashboard/set-folding", mode: "off" }}>{l10n.t("Turn folding off")}</Action>
             </div>
           )}
         </div>

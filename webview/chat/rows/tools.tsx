@@ -6,9 +6,11 @@ import { formatMoney, formatTokens } from "../../format.ts";
 import { post } from "../../host.ts";
 import { Diff } from "../../text/exact.tsx";
 import { useDetail, useOpen } from "./context.ts";
-import { MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
+import { Action, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
 
-export function lookOf({ tool }: CallLabel): { icon: string; verb: string } {
+const PATH_TOOLS = ["read_file", "list_dir", "edit_file", "write_file"];
+
+function lookOf({ tool }: CallLabel): { icon: string; verb: string } {
   const looks = new Map([
     ["read_file", { icon: "file", verb: l10n.t("Read") }],
     ["list_dir", { icon: "folder", verb: l10n.t("List") }],
@@ -22,6 +24,18 @@ export function lookOf({ tool }: CallLabel): { icon: string; verb: string } {
   return looks.get(tool) ?? { icon: "tools", verb: tool };
 }
 
+/** What a call does, and to what. */
+export function CallName({ call }: { call: CallLabel }): VNode {
+  return (
+    <>
+      <span class="verb">{lookOf(call).verb}</span>{" "}
+      <span class={PATH_TOOLS.includes(call.tool) ? "subject ellipsis path" : "subject ellipsis"}>
+        {call.subject && <span dir="ltr">{call.subject}</span>}
+      </span>
+    </>
+  );
+}
+
 export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
   const { id, sending, subject, call, lines, agents } = row;
   const [isOpen, toggle] = useOpen(`detail ${id}`);
@@ -32,8 +46,7 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
     <article class={`compact ${sending.state}`} aria-label={name}>
       <div class="line">
         <Toggle icon={icon} isOpen={isOpen} onToggle={toggle} title={`${row.tool} ${subject}`}>
-          <span class="verb">{verb}</span> <span class="subject ellipsis">{subject}</span>{" "}
-          {trouble && <span class="outcome failed">{trouble}</span>}
+          <CallName call={row} /> {trouble && <span class="outcome failed">{trouble}</span>}
           {lines && (
             <span class="outcome">
               <span class="plus">+{lines.added}</span> <span class="minus">−{lines.removed}</span>
@@ -47,6 +60,9 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
         <div class="opened">
           <Contents row={row} />
           <MessageActions sending={sending} reply={call?.id}>
+            {row.file !== undefined && (
+              <Action action={{ type: "dashboard/pin-file", path: row.file }}>{l10n.t("Pin file")}</Action>
+            )}
             <RestoreCheckpoint id={id} />
           </MessageActions>
         </div>
