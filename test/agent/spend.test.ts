@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { costOf } from "../../src/usage/cost.ts";
+import { exportUsage } from "../../src/usage/export.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { totalTokens } from "../../src/usage/spend.ts";
 import { asksForSummary } from "./support/demo.ts";
@@ -101,6 +102,8 @@ describe("Wrong figures", () => {
       2, 8, 2,
     ]);
     expect(cents(cost.USD)).toBe(12);
+    const exported = exportUsage(rig.session.conversation.events, "jsonl").trimEnd().split("\n");
+    expect(cents(exported.reduce((sum, line) => sum + JSON.parse(line).cost, 0))).toBe(12);
     const today = await rig.store.spentOn(Date.now());
     expect(cents(today.reduce((sum, charge) => sum + costOf(charge)!.amount, 0))).toBe(12);
     rig.settings.caps = { dayCost: 0.12 };

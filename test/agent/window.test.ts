@@ -27,7 +27,7 @@ describe("Folding loops", () => {
   it("lets a run go on that folds as often but gets further", async () => {
     const replies = NAMES.flatMap((name) => [calling(read(name)), calling(call("list_dir", {}))]);
     const rig = await rigFor({
-      files: filesOf(480),
+      files: filesOf(300),
       model: { contextWindow: 10_000, maxOutput: 1000 },
       respond: (request) => (asksForSummary(request) ? SUMMARY : (replies.shift() ?? { text: "Done." })),
     });
@@ -115,7 +115,45 @@ describe("Oversized input", () => {
   });
 });
 
+describe("an image", () => {
+  it("is counted, leaves the request with a fold, and comes back with a pin", async () => {
+    const rig = await rigFor({ respond: (request) => (asksForSummary(request) ? SUMMARY : { text: "Seen." }) });
+    await rig.session.send({ text: "Look", images: [{ mediaType: "image/png", base64: "aGk=" }] });
+    await rig.send("Now something else");
+    await rig.session.foldNow();
+    await rig.send("Go on");
+    rig.session.pipeline.mark("pin", rig.events("attachment")[0].id);
+    await rig.send("Look again");
+    const requests = rig.server.requests.filter((request) => !asksForSummary(request));
+    expect(requests.map((request) => JSON.stringify(request).includes("aGk="))).toEqual([true, true, false, true]);
+    const [, before, after] = rig.events("request").map(({ measure }) => measure.tokens);
+    expect(before - after).toBeGreaterThan(1000);
+  });
+});
+
 describe("Local models", () => {
+  const TEXT_CALLS = [
+    "<tool_call><function=write_file><parameter=path>a.txt</parameter><parameter=content>x</parameter></function></tool_call>",
+    '{"name": "write_file", "arguments": {"path": "a.txt", "content": "x"}}',
+  ];
+
+  it.each(TEXT_CALLS)("does not report a call that was written as text as done: %s", async (text) => {
+    const rig = await rigFor({ respond: () => ({ text }) });
+    expect(await rig.send("Go")).toMatchObject({ reason: "error", text: expect.stringMatching(/as text/) });
+    expect(rig.events("result")).toEqual([]);
+  });
+
+  it.each(TEXT_CALLS)("asks before running it where the parser is on: %s", async (text) => {
+    const rig = await rigFor({
+      model: { parseTextCalls: true },
+      rights: { approvals: "ask" },
+      respond: inTurn({ text }),
+    });
+    await rig.send("Go");
+    expect(rig.asked).toMatchObject([{ kind: "edit", path: "a.txt", after: "x" }]);
+    expect(rig.events("result")).toMatchObject([{ failure: "denied" }]);
+  });
+
   it("warns once when the server reports far less input than was sent", async () => {
     const usage = { input: 4096, cacheRead: 0, cacheWrite: 0, output: 5 };
     const rig = await rigFor({

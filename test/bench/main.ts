@@ -2,8 +2,11 @@
 const BENCHMARKS: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   task: () => import("./task.ts"),
   "sub-agents": () => import("./sub-agents.ts"),
+  counting: () => import("./counting.ts"),
   import: () => import("./import.ts"),
+  "command-memory": () => import("./command-memory.ts"),
   dashboard: () => import("./dashboard.ts"),
+  panel: () => import("./panel.ts"),
 };
 
 const known = Object.keys(BENCHMARKS);

@@ -13,8 +13,7 @@ export function delegating(
   const left = new Map(tasks.map((task) => [task, [...scripts[task]]]));
   return (request: any): Reply => {
     if (asksForSummary(request)) return { text: "Goal: the task above. Done so far: some files were read." };
-    if (request.tools.some((tool: any) => tool.function.name === "delegate"))
-      return parent.shift() ?? { text: "Done." };
+    if (JSON.stringify(request.tools).includes('"delegate"')) return parent.shift() ?? { text: "Done." };
     const said = JSON.stringify(request.messages.filter(({ role }: any) => role === "user"));
     const task = tasks.find((candidate) => said.includes(`${candidate}"`) || said.includes(`${candidate}\\n`));
     return left.get(task!)!.shift() ?? REPORT;

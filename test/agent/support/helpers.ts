@@ -29,7 +29,7 @@ export const inTurn =
 export const textsOf = (request: any): string[] => request.messages.map(({ content }: any) => contentText(content));
 export const wholeText = (request: any): string => textsOf(request).join("\n");
 export const lastText = (request: any): string => textsOf(request).at(-1)!;
-export const toolNames = (request: any): string[] => request.tools.map((tool: any) => tool.function.name);
+export const toolNames = (request: any): string[] => request.tools.map((tool: any) => (tool.function ?? tool).name);
 
 export const until = (condition: () => unknown) =>
   vi.waitUntil(condition, { timeout: 100_000, interval: 20 }) as Promise<unknown>;
