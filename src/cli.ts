@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import * as l10n from "@vscode/l10n";
 import { version } from "../package.json";
-import { messageOf } from "./agent/stops.ts";
-import { EXIT_CODES, exitCodeFor, UsageError } from "./cli/exit-codes.ts";
+import { EXIT_CODES, exitCodeFor, explain, UsageError } from "./cli/exit-codes.ts";
 import { printError } from "./cli/terminal.ts";
 
 type Command = (args: string[], assets: string) => Promise<number>;
@@ -31,6 +30,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   if (name === undefined) throw new UsageError(`${l10n.t("Give a command.")}\n\n${help()}`);
   const load = COMMANDS.get(name);
   if (load) return (await load())(args, import.meta.dirname);
+  if (name === "help" && args[0] !== undefined) return main([args[0], "--help"]);
   if (["--version", "-v"].includes(name)) console.log(version);
   else if (["--help", "-h", "help"].includes(name)) console.log(help());
   else throw new UsageError(`${l10n.t('There is no command "{0}".', name)}\n\n${help()}`);
@@ -47,6 +47,6 @@ for (const stream of [process.stdout, process.stderr]) {
 try {
   process.exitCode = await main(process.argv.slice(2));
 } catch (error) {
-  printError(messageOf(error));
+  printError(explain(error));
   process.exitCode = exitCodeFor(error);
 }

@@ -75,7 +75,7 @@ export class Budget {
         : l10n.t("This run has used {0}, and the next request (up to {1}) would pass its cap of {2}.", ...figures);
     const verdict = await this.#ask({ kind: "cap", text });
     if (verdict.allow) this.#raised.set(cap, verdict.always ? Infinity : used + next + limit);
-    else this.refusal = stops.cap(text);
+    else this.refusal = Number.isFinite(next) ? stops.cap(text) : { reason: "cap", text };
   }
 
   #measure(cap: Cap, spend: Spend, prices?: Prices): { used: number; next: number; format: (n: number) => string } {

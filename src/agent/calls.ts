@@ -4,7 +4,7 @@ import { LIMITS } from "../limits.ts";
 import type { Agent } from "./agent.ts";
 import { argumentsFor } from "./arguments.ts";
 import { messageOf } from "./stops.ts";
-import { type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
+import { refuseIfStopped, type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
 
 const SHOWN_NAME_CHARS = 80;
 
@@ -33,14 +33,22 @@ export async function answerCalls(agent: Agent, reply: ReplyEvent, tools: readon
   if (mayChange) await agent.checkpoint?.();
 }
 
-function toolContext(agent: Agent, callId: string): ToolContext {
+function toolContext(agent: Agent, job: Job): ToolContext {
   const { run, pipeline } = agent;
+  // What the user saves while deciding is their own change, which a restore must not take for the agent's.
+  const askBetweenCheckpoints: ToolContext["ask"] = async (approval) => {
+    await agent.checkpoint?.();
+    const verdict = await run.ask(approval);
+    await agent.checkpoint?.();
+    refuseIfStopped(run.signal);
+    return verdict;
+  };
   return {
     signal: run.signal,
     conversation: pipeline.conversation,
     view: pipeline.view,
-    ask: run.ask,
-    onOutput: (chunk) => agent.emit({ type: "tool-output", callId, chunk }),
+    ask: mayChangeFiles(job) ? askBetweenCheckpoints : run.ask,
+    onOutput: (chunk) => agent.emit({ type: "tool-output", callId: job.call.id, chunk }),
   };
 }
 
@@ -74,7 +82,7 @@ async function outputOf(agent: Agent, job: Job, tools: readonly Tool[]): Promise
     const tool = runnable(agent, job, tools);
     const args = argumentsFor(tool, job.call);
     agent.emit({ type: "tool-start", callId: job.call.id, tool: tool.name });
-    return await tool.run(args, toolContext(agent, job.call.id));
+    return await tool.run(args, toolContext(agent, job));
   } catch (error) {
     const source = { kind: "other" } as const;
     if (error instanceof ToolError) return { text: error.message, source, failure: error.failure };
@@ -85,7 +93,7 @@ async function outputOf(agent: Agent, job: Job, tools: readonly Tool[]): Promise
 
 function runnable({ run }: Agent, { call, tool, obstacle }: Job, tools: readonly Tool[]): Tool {
   if (obstacle) throw obstacle;
-  if (run.signal.aborted) throw new ToolError("Interrupted before it started.", "interrupted");
+  refuseIfStopped(run.signal);
   if (!tool) {
     const names = tools.map(({ name }) => name).join(", ");
     throw new ToolError(

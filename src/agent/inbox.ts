@@ -44,16 +44,17 @@ export class Inbox {
 /** Throws, with the cause and the fix, for a message that cannot be sent. */
 export function checkInput({ text, images = [] }: Input): void {
   if (text.trim() === "") throw new Error(l10n.t("The message is empty. Say what you want done."));
-  if (Buffer.byteLength(text) > LIMITS.messageBytes) {
-    const limit = LIMITS.messageBytes / MB;
-    throw new Error(l10n.t("A message can be at most {0} MB. Save the text to a file and mention that.", limit));
-  }
+  if (Buffer.byteLength(text) > LIMITS.messageBytes) throw new Error(messageTooLong());
   for (const { mediaType, base64 } of images) {
     if (!IMAGE_TYPES.includes(mediaType)) throw new Error(l10n.t("An image must be PNG, JPEG, GIF or WebP."));
     if (Buffer.byteLength(base64, "base64") > LIMITS.imageBytes) {
       throw new Error(l10n.t("An image can be at most {0} MB. Crop it or scale it down.", LIMITS.imageBytes / MB));
     }
   }
+}
+
+export function messageTooLong(): string {
+  return l10n.t("A message can be at most {0} MB. Save the text to a file and mention that.", LIMITS.messageBytes / MB);
 }
 
 async function attach({ pipeline, run }: Agent, mention: Mention): Promise<void> {

@@ -47,3 +47,7 @@ export class ToolError extends Error {
     this.failure = failure;
   }
 }
+
+export function refuseIfStopped(signal: AbortSignal): void {
+  if (signal.aborted) throw new ToolError("Interrupted before it started.", "interrupted");
+}

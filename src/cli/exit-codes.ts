@@ -1,3 +1,5 @@
+import * as l10n from "@vscode/l10n";
+import { messageOf } from "../agent/stops.ts";
 import type { StopReason } from "../conversation/events.ts";
 
 export const EXIT_CODES: Record<StopReason | "usage", number> = {
@@ -18,6 +20,17 @@ export const EXIT_CODES: Record<StopReason | "usage", number> = {
 export class UsageError extends Error {}
 
 export function exitCodeFor(error: unknown): number {
-  const isFromParseArgs = String((error as { code?: unknown } | undefined)?.code).startsWith("ERR_PARSE_ARGS");
-  return error instanceof UsageError || isFromParseArgs ? EXIT_CODES.usage : EXIT_CODES.error;
+  return error instanceof UsageError || codeOf(error).startsWith("ERR_PARSE_ARGS")
+    ? EXIT_CODES.usage
+    : EXIT_CODES.error;
+}
+
+/** Node's own message for a mistyped option is about positional arguments. */
+export function explain(error: unknown): string {
+  const option = codeOf(error) === "ERR_PARSE_ARGS_UNKNOWN_OPTION" && /'(.+?)'/.exec(messageOf(error))?.[1];
+  return option ? l10n.t("There is no option {0}. --help lists the options.", option) : messageOf(error);
+}
+
+function codeOf(error: unknown): string {
+  return String((error as { code?: unknown } | undefined)?.code);
 }

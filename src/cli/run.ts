@@ -7,8 +7,9 @@ import type { Conversation } from "../conversation/conversation.ts";
 import { defaultStoreDir, Store } from "../conversation/store.ts";
 import { keyFromEnvironment } from "../models/providers.ts";
 import { openSession } from "../wiring/session.ts";
-import { EXIT_CODES, UsageError } from "./exit-codes.ts";
+import { EXIT_CODES, explain, UsageError } from "./exit-codes.ts";
 import { grant, terminalApprovals } from "./run/approvals.ts";
+import { checkWorkspacePaths } from "./run/files.ts";
 import { type Flags, parseFlags, runHelp } from "./run/flags.ts";
 import { showProgress } from "./run/progress.ts";
 import { resultOf, totalsLine } from "./run/result.ts";
@@ -27,7 +28,7 @@ export async function runCommand(args: string[], assets: string): Promise<number
     return EXIT_CODES.done;
   } catch (error) {
     // The flags may be what could not be parsed.
-    if (args.includes("--json")) console.log(JSON.stringify(resultOf(stops.error(error))));
+    if (args.includes("--json")) console.log(JSON.stringify(resultOf(stops.error(explain(error)))));
     throw error;
   }
 }
@@ -41,10 +42,12 @@ async function run(flags: Flags, words: string[], assets: string): Promise<numbe
   const conversation =
     flags.resume === undefined ? store.create(given?.[0] ?? process.cwd()) : await store.open(flags.resume);
   try {
+    const roots = given ?? [folder("cwd", conversation.header.project)];
+    checkWorkspacePaths(flags, roots);
     const session = openSession({
       conversation,
       store,
-      roots: given ?? [folder("cwd", conversation.header.project)],
+      roots,
       assets,
       shaper: localShaper(assets),
       settings: () => settings,
@@ -90,6 +93,6 @@ function printEnding(stop: Stop, conversation: Conversation, { quiet }: Flags): 
   if (stop.reason !== "done") printError(stop.text);
   if (quiet || !conversation.events.some((event) => event.type === "user")) return;
   printStatus(totalsLine(conversation));
-  if (stop.reason !== "done")
-    printStatus(l10n.t("To go on, give the same options and --resume {0}", conversation.header.id));
+  if (stop.reason === "done") return;
+  printStatus(l10n.t("To go on, give the options again with --resume {0}", conversation.header.id));
 }

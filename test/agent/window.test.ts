@@ -5,7 +5,8 @@ import { call, calling, command, inTurn, read, rigFor, sourceOf, wholeText } fro
 
 const SUMMARY = { text: "Goal: compare the files. Findings: each defines constants. Next step: go on." };
 const NAMES = ["a", "b", "c", "d", "e", "f"];
-const filesOf = (lines: number) => Object.fromEntries(NAMES.map((name) => [name, sourceOf(name, lines)]));
+const filesOf = (lines: number, names = NAMES) =>
+  Object.fromEntries(names.map((name) => [name, sourceOf(name, lines)]));
 
 describe("Folding loops", () => {
   it.each(["balanced", "off"] as const)("pauses a run that keeps reading what was just folded (%s)", async (preset) => {
@@ -25,9 +26,10 @@ describe("Folding loops", () => {
   });
 
   it("lets a run go on that folds as often but gets further", async () => {
-    const replies = NAMES.flatMap((name) => [calling(read(name)), calling(call("list_dir", {}))]);
+    const names = Array.from("abcdefghijkl");
+    const replies = names.flatMap((name) => [calling(read(name)), calling(call("list_dir", {}))]);
     const rig = await rigFor({
-      files: filesOf(300),
+      files: filesOf(300, names),
       model: { contextWindow: 10_000, maxOutput: 1000 },
       respond: (request) => (asksForSummary(request) ? SUMMARY : (replies.shift() ?? { text: "Done." })),
     });

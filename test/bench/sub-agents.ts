@@ -8,7 +8,7 @@ import { CACHING_MODEL } from "../agent/support/caching.ts";
 import { delegating } from "../agent/support/delegating.ts";
 import { startRig } from "../agent/support/rig.ts";
 import type { Reply } from "../support/servers/server.ts";
-import { printTable } from "./table.ts";
+import { startTable } from "./table.ts";
 
 const PATHS = ["index.js", "util.js", "request.js"];
 const FILES = Object.fromEntries(
@@ -44,31 +44,31 @@ async function measure(agents: number, preset: Preset, isShared: boolean) {
   const rig = await startRig({ ...CACHING_MODEL, preset, files: FILES, respond });
   try {
     await rig.send("Study fetch");
-    const { bySource } = new Ledger(rig.session.conversation.events).totals;
+    const { usage, cost } = new Ledger(rig.session.conversation.events).totals;
     assert.equal(rig.events("spend").filter(({ measure }) => measure).length, agents * 21);
-    return { tokens: totalTokens(bySource.subagent!.usage), cost: bySource.subagent!.cost.USD };
+    return { tokens: totalTokens(usage), cost: cost.USD };
   } finally {
     await rig.close();
   }
 }
 
+const VARIANTS: [name: string, ...Parameters<typeof measure>][] = [
+  ["one, preset off", 1, "off", false],
+  ["three, preset off, nothing shared", 3, "off", false],
+  ["three, balanced, nothing shared", 3, "balanced", false],
+  ["three, balanced, shared files", 3, "balanced", true],
+];
+
 export async function run(): Promise<void> {
-  const one = await measure(1, "off", false);
-  const results = [
-    ["one, uncompressed", one],
-    ["three, uncompressed, nothing shared", await measure(3, "off", false)],
-    ["three, balanced, nothing shared", await measure(3, "balanced", false)],
-    ["three, balanced, shared files", await measure(3, "balanced", true)],
-  ] as const;
-  const times = (ratio: number) => `${ratio.toFixed(2)}x`;
-  printTable(
-    ["", "tokens", "of one", "cached cost", "of one"],
-    results.map(([name, { tokens, cost }]) => [
-      name,
-      tokens,
-      times(tokens / one.tokens),
-      `$${cost.toFixed(3)}`,
-      times(cost / one.cost),
-    ]),
+  const printRow = startTable(
+    VARIANTS.map(([name]) => name),
+    ["tokens", "of one", "cached cost", "of one"],
   );
+  const times = (ratio: number) => `${ratio.toFixed(2)}x`;
+  let one;
+  for (const [name, ...variant] of VARIANTS) {
+    const { tokens, cost } = await measure(...variant);
+    one ??= { tokens, cost };
+    printRow(name, [tokens, times(tokens / one.tokens), `$${cost.toFixed(3)}`, times(cost / one.cost)]);
+  }
 }

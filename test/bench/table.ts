@@ -1,12 +1,25 @@
 type Cell = string | number | undefined;
 
+const LEAST_WIDTH = 9;
+
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-export function printTable(headings: string[], rows: Cell[][]): void {
+/** Prints the headings, and returns what prints a row as soon as it is measured. */
+export function startTable(names: string[], headings: string[]): (name: string, cells: Cell[]) => void {
+  const nameWidth = Math.max(...names.map(({ length }) => length));
   const text = (cell: Cell) => (typeof cell === "number" ? Math.round(cell).toLocaleString("en") : (cell ?? "unknown"));
-  const lines = [headings, ...rows].map((row) => row.map(text));
-  const widths = headings.map((_, column) => Math.max(...lines.map((line) => line[column].length)));
-  for (const line of lines) {
-    console.log(line.map((cell, at) => (at === 0 ? cell.padEnd(widths[at]) : cell.padStart(widths[at]))).join("  "));
-  }
+  const printRow = (name: string, cells: Cell[]) => {
+    const padded = cells.map((cell, at) => text(cell).padStart(Math.max(LEAST_WIDTH, headings[at].length)));
+    console.log([name.padEnd(nameWidth), ...padded].join("  "));
+  };
+  printRow("", headings);
+  return printRow;
+}
+
+export function printTable([, ...headings]: string[], rows: Cell[][]): void {
+  const printRow = startTable(
+    rows.map(([name]) => String(name)),
+    headings,
+  );
+  for (const [name, ...cells] of rows) printRow(String(name), cells);
 }

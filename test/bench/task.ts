@@ -9,7 +9,7 @@ import { Ledger } from "../../src/usage/ledger.ts";
 import { CACHING_MODEL } from "../agent/support/caching.ts";
 import { demoResponder } from "../agent/support/demo.ts";
 import { startRig } from "../agent/support/rig.ts";
-import { percent, printTable } from "./table.ts";
+import { percent, startTable } from "./table.ts";
 
 type Variant = Pick<Settings, "preset" | "policy">;
 
@@ -20,11 +20,11 @@ const only = (...on: Strategy[]): Variant => ({
 
 const VARIANTS: [string, Variant][] = [
   ["preset off", { preset: "off", policy: {} }],
-  ["everything off", only()],
-  ...STRATEGIES.map((strategy): [string, Variant] => [`only ${strategy}`, only(strategy)]),
   ["all on (balanced)", { preset: "balanced", policy: {} }],
   ["all on, with stages", only(...STRATEGIES)],
   ["preset lean", { preset: "lean", policy: {} }],
+  ["everything off", only()],
+  ...STRATEGIES.map((strategy): [string, Variant] => [`only ${strategy}`, only(strategy)]),
 ];
 
 async function measure(variant: Variant) {
@@ -42,14 +42,16 @@ async function measure(variant: Variant) {
 }
 
 export async function run(): Promise<void> {
-  const rows = [];
+  const printRow = startTable(
+    VARIANTS.map(([name]) => name),
+    ["total input", "of off", "first 10", "last 5", "per call", "cached cost", "of off"],
+  );
   let off;
   for (const [name, variant] of VARIANTS) {
     const figures = await measure(variant);
     off ??= figures;
     const { input, meanInputFirst10, meanInputLast5, tokensPerToolCall, cost } = figures;
     const means = [meanInputFirst10, meanInputLast5, tokensPerToolCall];
-    rows.push([name, input, percent(input / off.input), ...means, `$${cost.toFixed(4)}`, percent(cost / off.cost)]);
+    printRow(name, [input, percent(input / off.input), ...means, `$${cost.toFixed(4)}`, percent(cost / off.cost)]);
   }
-  printTable(["", "total input", "of off", "first 10", "last 5", "per call", "cached cost", "of off"], rows);
 }

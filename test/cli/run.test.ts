@@ -64,8 +64,8 @@ describe("tokenfold run", () => {
   it("prints the answer alone on standard output, and no control character anywhere", async () => {
     const hostile = "\u001b]0;title\u0007\r\u009b2J\u202e";
     const cli = await commandLine(inTurn({ text: hostile, calls: [call(hostile, {})] }, { text: `Answer${hostile}` }));
-    const { stdout, stderr } = await tokenfold([...cli.common, "-"], "\uFEFF从标准输入");
-    expect(lastText(cli.server.requests[0])).toBe("从标准输入");
+    const { stdout, stderr } = await tokenfold([...cli.common, "-"], "\uFEFF从\r\n标准输入\r\n");
+    expect(lastText(cli.server.requests[0])).toBe("从\n标准输入");
     expect(stdout).toMatch(/^Answer\\u001b.*$/);
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
   });
@@ -99,11 +99,12 @@ describe("tokenfold run", () => {
     expect(JSON.stringify(cli.server.requests[0].tools)).toContain("(notes)");
     writeFileSync(join(cli.project, "mcp.json"), '{"servers": {"notes": {}}}');
     const { message } = await cli.json("Go", "--mcp-config", join(cli.project, "mcp.json"));
-    expect(message).toMatch(/mcp\.json[^]*servers\.notes/);
+    expect(message).toMatch(/mcp\.json.*notes\.command/);
   });
 
   it.each([
-    [["Go", "--frobnicate"], 2, "--frobnicate"],
+    [["Go", "--frobnicate"], 2, "There is no option --frobnicate."],
+    [["Go", "--attach", "gone.txt"], 2, "There is no gone.txt"],
     [[], 2, "Give a task"],
     [["Go", "--preset", "tiny"], 2, "off, balanced, lean"],
     [["Go", "--context-window", "8k"], 2, "--context-window must be a whole number"],

@@ -1,6 +1,5 @@
 import type { Checkpoints } from "../checkpoints.ts";
-import type { Tool, ToolContext, ToolOutput } from "../tool.ts";
-import { ToolError } from "../tool.ts";
+import { refuseIfStopped, type Tool, type ToolContext, type ToolOutput } from "../tool.ts";
 import { Turnstile } from "../waiting.ts";
 
 /** Lets siblings change files one call at a time, so that none cuts into another's change and each change has an author. */
@@ -16,7 +15,7 @@ export class SharedWorkspace {
   guard(tool: Tool, changed: Set<string>): Tool {
     if (tool.readOnly) return tool;
     const run = async (args: unknown, context: ToolContext): Promise<ToolOutput> => {
-      if (context.signal.aborted) throw new ToolError("Interrupted before it started.", "interrupted");
+      refuseIfStopped(context.signal);
       // Edits say what they changed. For anything else only snapshots can tell.
       const from = tool.name === "edit_file" || tool.name === "write_file" ? undefined : await this.#snapshot();
       try {

@@ -1,7 +1,9 @@
 import * as l10n from "@vscode/l10n";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { messageOf } from "../../agent/stops.ts";
 import { UsageError } from "../exit-codes.ts";
+import type { Flags } from "./flags.ts";
 
 /** Reads a file that a flag names. */
 export function readGiven(path: string, mostBytes: number): Buffer {
@@ -12,4 +14,23 @@ export function readGiven(path: string, mostBytes: number): Buffer {
     throw new UsageError(l10n.t("{0} cannot be read. Check the path. ({1})", path, messageOf(error)));
   }
   throw new UsageError(l10n.t("{0} must be a file of at most {1} MB.", path, mostBytes / 2 ** 20));
+}
+
+export function utf8Of(bytes: Uint8Array, name: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new UsageError(l10n.t("{0} is not UTF-8 text. Save it as UTF-8.", name));
+  }
+}
+
+/** Nobody may be watching, so a run does not start without a file that it was meant to have. */
+export function checkWorkspacePaths({ attach = [], pin = [] }: Flags, roots: string[]): void {
+  // With several folders, a path may start with a folder's name.
+  const bases = roots.length > 1 ? [...roots, ...roots.map((root) => dirname(root))] : roots;
+  const missing = [...attach, ...pin].find((path) => !bases.some((base) => existsSync(resolve(base, path))));
+  if (missing === undefined) return;
+  throw new UsageError(
+    l10n.t("There is no {0} in {1}. Give a path from the top of the workspace.", missing, roots.join(", ")),
+  );
 }

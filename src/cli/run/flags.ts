@@ -2,6 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { parseArgs } from "node:util";
 import { PROVIDERS } from "../../agent/settings.ts";
 import { STRATEGIES } from "../../conversation/measures.ts";
+import { KEY_VARIABLE, PROVIDER_FACTS } from "../../models/providers.ts";
 
 const text = (value: string, help: () => string) => ({ type: "string", value, help }) as const;
 const list = (value: string, help: () => string) => ({ type: "string", multiple: true, value, help }) as const;
@@ -21,7 +22,7 @@ const FLAGS = {
   "summary-base-url": text("URL", () => l10n.t("Its endpoint, if not the main one")),
 
   preset: text("P", () => l10n.t("off, balanced (the default) or lean")),
-  enable: list("STRATEGY", () => STRATEGIES.join(", ")),
+  enable: list("STRATEGY", () => l10n.t("Switch on one of: {0}", STRATEGIES.join(", "))),
   disable: list("STRATEGY", () => l10n.t("Switch one of those off")),
   "result-tokens": text("N", () => l10n.t("The budget of a command's output or a search")),
   "file-tokens": text("N", () => l10n.t("A larger file is sent as head, tail and outline")),
@@ -72,10 +73,30 @@ export function parseFlags(args: string[]): Parsed {
 }
 
 export function runHelp(): string {
-  const rows = Object.entries(FLAGS).map(([name, { value, help }]) => `  ${`--${name} ${value}`.padEnd(28)}${help()}`);
+  const headings: Partial<Record<string, string>> = {
+    provider: l10n.t("Model"),
+    preset: l10n.t("Saving tokens"),
+    cwd: l10n.t("Workspace and task"),
+    yes: l10n.t("Rights"),
+    "max-steps": l10n.t("Caps and prices"),
+    json: l10n.t("Output"),
+  };
+  const rows = Object.entries(FLAGS).flatMap(([name, flag]) => {
+    const usage = `--${name}${"short" in flag ? `, -${flag.short}` : ""} ${flag.value}`;
+    const row = `  ${usage.padEnd(28)}${flag.help()}`;
+    return headings[name] ? ["", headings[name], row] : [row];
+  });
+  const keys = new Set(Object.values(PROVIDER_FACTS).flatMap(({ keyVariable }) => keyVariable ?? []));
   return [
     l10n.t('Usage: tokenfold run "TASK" [options]    (a task of - is read from standard input)'),
     "",
+    '  tokenfold run "Fix the failing test" --provider anthropic --model MODEL',
+    '  tokenfold run "Fix the failing test" --base-url http://127.0.0.1:8080/v1 --model MODEL --yes --json',
     ...rows,
+    "",
+    l10n.t("Environment"),
+    `  ${l10n.t("The key, for any endpoint: {0}", KEY_VARIABLE)}`,
+    `  ${l10n.t("A provider's own key: {0}", [...keys].join(", "))}`,
+    `  ${l10n.t("Defaults for options: {0}", "TOKENFOLD_PROVIDER, TOKENFOLD_BASE_URL, TOKENFOLD_MODEL, TOKENFOLD_STORE")}`,
   ].join("\n");
 }

@@ -37,6 +37,10 @@ function linesOf(event: Event, wasStreamed: boolean): string[] {
     case "result":
       if (event.failure) return [`  ✗ ${oneLine(event.text, LINE_CHARS)}`];
       return event.trim ? [`  ${l10n.t("trimmed from {0} to {1} tokens", event.tokens, event.trim.tokens)}`] : [];
+    case "spend":
+      return event.tools?.length
+        ? [`  → ${oneLine(l10n.t("sub-agent: {0}", event.tools.join(", ")), LINE_CHARS)}`]
+        : [];
     case "fold":
       return [l10n.t("Folded the history from {0} to {1} tokens.", event.before, event.after)];
     case "notice":
@@ -60,5 +64,5 @@ function liveLine(update: LiveUpdate): string | undefined {
   }
   if (update.type === "summarising" && update.active) return l10n.t("Writing a summary.");
   if (update.type !== "agent" || update.running) return undefined;
-  return `  ${l10n.t("A sub-agent ended after {0} calls: {1}", update.calls, oneLine(update.task, LINE_CHARS / 2))}`;
+  return `  ${l10n.t("A sub-agent has ended: {0}", oneLine(update.task, LINE_CHARS / 2))}`;
 }

@@ -47,10 +47,10 @@ export function resultOf(stop: Stop, conversation?: Conversation, runStart: Even
 export function totalsLine({ header, events }: Conversation): string {
   const { totals } = new Ledger(events);
   return l10n.t(
-    "Conversation {0}: {1} tool calls, {2}. Estimated saving: {3} tokens.",
+    "Conversation {0} has used {1}. Tool calls: {2}. Estimated saving: {3} tokens.",
     header.id,
-    totals.toolCalls,
     describeSpend(totals),
+    totals.toolCalls,
     Math.round(totals.saved.tokens).toLocaleString("en"),
   );
 }

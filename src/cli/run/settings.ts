@@ -31,7 +31,7 @@ export function settingsFrom(flags: Flags, env: NodeJS.ProcessEnv): Settings {
     maxSteps: wholeNumber(flags, "max-steps") ?? MAX_STEPS,
     shell: flags.shell,
     commandTimeoutSeconds: positiveNumber(flags, "command-timeout") ?? COMMAND_TIMEOUT_SECONDS,
-    mcpServers: flags["mcp-config"] === undefined ? {} : readMcpConfig(flags["mcp-config"]),
+    mcpServers: flags["mcp-config"] === undefined ? {} : readMcpConfig(flags["mcp-config"], env),
   };
 }
 
@@ -40,7 +40,10 @@ function mainModel(flags: Flags, env: NodeJS.ProcessEnv): ModelSettings {
   // An endpoint and a model in the environment belong to the provider there.
   const usual = provider === (env.TOKENFOLD_PROVIDER || "openai-compatible").toLowerCase() ? env : {};
   const model = (flags.model ?? usual.TOKENFOLD_MODEL)?.trim() || (provider === "demo" ? "scripted" : undefined);
-  if (!model) throw new UsageError(l10n.t("No model is set. Give --model, with --provider or --base-url."));
+  if (!model)
+    throw new UsageError(
+      l10n.t("No model is set. Give --model M, with --provider P or --base-url URL. --help has examples."),
+    );
   return {
     provider,
     model,

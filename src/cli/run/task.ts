@@ -1,11 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import { basename, extname } from "node:path";
-import { checkInput } from "../../agent/inbox.ts";
+import { checkInput, messageTooLong } from "../../agent/inbox.ts";
 import type { Input } from "../../agent/input.ts";
 import { messageOf } from "../../agent/stops.ts";
 import { LIMITS } from "../../limits.ts";
 import { UsageError } from "../exit-codes.ts";
-import { readGiven } from "./files.ts";
+import { readGiven, utf8Of } from "./files.ts";
 import type { Flags } from "./flags.ts";
 
 /** Undefined where a conversation is resumed without a new message. */
@@ -38,8 +38,7 @@ async function readStandardInput(): Promise<string> {
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     bytes += chunk.length;
-    // Twice the limit is enough to be refused, whatever decoding drops.
-    if (bytes > 2 * LIMITS.messageBytes) break;
+    if (bytes > LIMITS.messageBytes) throw new UsageError(messageTooLong());
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return utf8Of(Buffer.concat(chunks), l10n.t("Standard input")).replaceAll("\r\n", "\n").trimEnd();
 }
