@@ -70,6 +70,11 @@ describe("the dashboard", () => {
     await button(section).click();
   }
 
+  async function showAllFigures() {
+    await show("Timeline");
+    if ((await button("All figures").getAttribute("aria-expanded")) === "false") await button("All figures").click();
+  }
+
   async function act(action: string, label: string) {
     await show("Next request");
     await block(label).hover();
@@ -105,8 +110,7 @@ describe("the dashboard", () => {
       call("read_file", { path: "three.txt" }),
       call("run_command", { command: "node noisy.cjs" }),
     ]);
-    await show("Timeline");
-    await button("All figures").click();
+    await showAllFigures();
     await row("Input tokens").getByText(inputTokens(model.usage).toLocaleString("en"), { exact: true }).waitFor();
     const { input, cacheRead, output } = model.usage;
     const cost = `$${Number(((input * 3 + cacheRead * 0.3 + output * 15) / 1e6).toPrecision(2))}`;
@@ -253,7 +257,7 @@ describe("the dashboard", () => {
 
     const json = execFileSync(process.execPath, [CLI, "replay", join(folder, "agent.jsonl"), "--json"]);
     const report = JSON.parse(json.toString());
-    await button("Timeline").click();
+    await showAllFigures();
     expect(await row("Input tokens").getByRole("cell").innerText()).toBe(`~${report.inputTokens}`);
     expect(await row("Cost").innerText()).toContain(`$${Number(report.cost.USD.toPrecision(2))}`);
   });

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { policyFor } from "../../src/context/policy.ts";
 import { DashboardFeed } from "../../src/editor/dashboard/feed.ts";
@@ -5,6 +6,7 @@ import { Heaviest } from "../../src/editor/dashboard/heaviest.ts";
 import { blocksOf, nextRequestOf } from "../../src/editor/dashboard/next-request.ts";
 import { originalText, requestText, shortText } from "../../src/editor/dashboard/request-text.ts";
 import type { DashboardUpdate } from "../../src/protocol.ts";
+import { addMessages } from "../panel/long-conversation.ts";
 import { read, Run } from "./run.ts";
 
 /** A feed, and the lists that a panel builds from what it sends. */
@@ -26,7 +28,7 @@ function watch(run: Run) {
 describe("A frozen panel", () => {
   it("sends only changes with 5,000 messages, and only the latest points while the dashboard is closed", () => {
     const run = new Run();
-    run.turns(2500, { tokens: 30 });
+    addMessages(run.conversation, 5000);
     const panel = watch(run);
     expect(panel.update(false).map(({ type }) => type)).toEqual(["dashboard/overview", "dashboard/points"]);
     expect(panel.lists["dashboard/points"]).toHaveLength(60);
@@ -73,6 +75,30 @@ describe("the heaviest results", () => {
       { label: "read_file small.ts", requests: 4, carried: 4000, isCut: false },
       { label: "read_file large.ts", requests: 3, carried: 3000 + 2 * 14, isCut: true },
     ]);
+  });
+
+  it("weigh what the requests held, through any folds, pins and rewinds", () => {
+    const step = fc.tuple(fc.constantFrom("stub", "summary", "pin", "exclude", "rewind", "undo", "nothing"), fc.nat());
+    const property = fc.property(fc.array(step, { maxLength: 7 }), (steps) => {
+      const run = new Run();
+      const heaviest = new Heaviest(run.events);
+      const carried: Record<number, number> = {};
+      const results = () => run.view.blocks.filter(({ id }) => run.events[id].type === "result");
+      run.turn({ trim: {} });
+      for (const [action, pick] of steps) {
+        const target = results()[pick % results().length]?.id;
+        const fold = run.events.findLast(({ type }) => type === "fold");
+        if (action === "summary") run.summarise("Summary");
+        else if (action === "undo" && fold) run.add({ type: "mark", action: "restore", target: fold.id });
+        else if (action === "stub" && target) run.stub(target);
+        else if (action === "rewind" && target) run.add({ type: "rewind", to: target + 1 });
+        else if ((action === "pin" || action === "exclude") && target) run.add({ type: "mark", action, target });
+        for (const { id, tokens } of results()) carried[id] = (carried[id] ?? 0) + tokens;
+        run.turn({ trim: {} });
+        expect(Object.fromEntries(heaviest.ranking().map((load) => [load.id, load.carried]))).toEqual(carried);
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });
 
