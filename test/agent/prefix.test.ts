@@ -42,12 +42,18 @@ describe("the prefix", () => {
 });
 
 describe("Cache misses", () => {
-  it("bills no more over 60 turns with savings on than off", async () => {
-    const names = Array.from({ length: 60 }, (_, turn) => `file${turn}`);
-    const files = Object.fromEntries(names.map((name) => [name, sourceOf(`${name}_`, 60)]));
+  const names = Array.from({ length: 60 }, (_, turn) => `file${turn}`);
+  const files = Object.fromEntries(names.map((name) => [name, sourceOf(`${name}_`, 60)]));
+  const searchOrRead = (name: string, turn: number) =>
+    turn % 2 === 0 ? call("search", { pattern: "compute", path: name }) : read(name);
+
+  it.each([
+    { work: "reads that cannot be trimmed", callFor: read, leastFolds: 0 },
+    { work: "searches and reads, with folds", callFor: searchOrRead, leastFolds: 1 },
+  ])("bills no more with savings on than off, over 60 turns of $work", async ({ callFor, leastFolds }) => {
     const bills = [];
     for (const preset of ["balanced", "off"] as const) {
-      const replies = names.map((name) => calling(read(name)));
+      const replies = names.map((name, turn) => calling(callFor(name, turn)));
       const rig = await rigFor({
         ...CACHING_MODEL,
         preset,
@@ -57,6 +63,7 @@ describe("Cache misses", () => {
       });
       expect(await rig.send("Read each file")).toMatchObject({ reason: "done" });
       expect(rig.server.usage.cacheRead).toBeGreaterThan(rig.server.usage.cacheWrite);
+      if (preset === "balanced") expect(rig.events("fold").length).toBeGreaterThanOrEqual(leastFolds);
       bills.push(priceOf(rig.server.usage, PRICES));
     }
     expect(bills[0]).toBeLessThanOrEqual(bills[1]);

@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { randomInt } from "node:crypto";
+import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Approval, Verdict } from "../../../src/agent/approval.ts";
@@ -28,7 +29,9 @@ export interface RigOptions extends Partial<Omit<Settings, "model" | "rights">> 
 }
 
 export function scratchFolders(files: Record<string, string> = {}) {
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "tokenfold-")));
+  // The path is in the prompt. With digits only, it takes the same number of tokens in every run.
+  const scratch = join(realpathSync(tmpdir()), `tokenfold-${randomInt(1e11, 1e12)}`);
+  mkdirSync(scratch, { mode: 0o700 });
   const project = join(scratch, "project");
   mkdirSync(project);
   for (const [path, text] of Object.entries(files)) {
