@@ -113,15 +113,8 @@ export class Folder {
     const excess = (): number => this.#tokens() - target;
     const fits = (): boolean => this.#tokens() <= limit;
     const units = foldableUnits(view);
-    if (
-      fits() &&
-      sizeOf(
-        units.flatMap((unit) => unit.entries),
-        view,
-      ) <
-        SUMMARY_TOKENS * 2
-    )
-      return;
+    const foldable = units.flatMap((unit) => unit.entries);
+    if (fits() && sizeOf(foldable, view) < SUMMARY_TOKENS * 2) return;
 
     const mayStub = policy.strategies.has("stubs");
     const stale = mayStub ? await this.#stubber.candidates(staleEntries(view, policy)) : [];

@@ -11,6 +11,9 @@ import type { Staleness } from "./staleness.ts";
 import type { Candidate, Stubber } from "./stubber.ts";
 import { askForSummary, type Summariser, summaryRequest, withFacts, withHeading, withoutFacts } from "./summary.ts";
 
+/** How far back a summary's lists of files look, so that a fold's work does not grow with the log. */
+const LISTED_UNITS = 400;
+
 /** Makes and logs a fold of each depth. When to fold, and what, is the folder's business. */
 export class Folds {
   readonly #conversation: Conversation;
@@ -37,7 +40,9 @@ export class Folds {
     summarise: Summariser,
     { limit, most }: { limit: number; most: number },
   ): Promise<FoldEvent | undefined> {
-    const { request, tokens, seen } = summaryRequest(this.#view, limit);
+    // A model that cannot be reached fails again below, where the user is told.
+    const room = await summarise.room?.().catch(() => undefined);
+    const { request, tokens, seen } = summaryRequest(this.#view, Math.min(limit, room ?? limit));
     // What the summary's author could not see must not vanish behind it.
     const covered = units.filter((unit) => unit.entries.every(({ event }) => seen.has(event.id)));
     if (covered.length === 0) return undefined;
@@ -80,7 +85,7 @@ export class Folds {
     const leaves = (block: (typeof blocks)[number]): boolean => going.has(block.id) || block.part === "summary";
     const shown = this.#stubber.namesOf(blocks.filter((block) => !leaves(block)));
     const names = [...this.#stubber.namesOf(blocks.filter(leaves).reverse())].filter((name) => !shown.has(name));
-    const removed = [...history.units.slice(-400).filter((unit) => unit.removedBy), ...units];
+    const removed = [...history.units.slice(-LISTED_UNITS).filter((unit) => unit.removedBy), ...units];
     const texts = [withFacts(body, removed, names), withFacts(body, removed, []), withFacts(body, [], [])];
     const sized = (await this.#shaper.count(texts)).map((tokens, at) => ({ text: texts[at] ?? "", tokens }));
     return sized.reduce((longer, shorter) => (longer.tokens <= most ? longer : shorter));

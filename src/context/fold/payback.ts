@@ -7,6 +7,8 @@ export const SUMMARY_TOKENS = 600;
 
 /** The requests over which a fold must pay back. It is hopeful, and `View.credit` bounds what the hope can cost. */
 const HORIZON = 40;
+/** A run that is not in debt may also spend what a fold saves over the next few requests, which a long run will make. */
+const ADVANCE = { requests: 4, ofTurns: 0.2 };
 const LEAST_BATCH = { tokens: 600, share: 0.06 };
 
 export interface Cut {
@@ -27,6 +29,7 @@ export function bestCut(view: View, savings: Map<EventId, number>, now: number, 
   const { tokens } = view.measure();
   const added = summarised ? SUMMARY_TOKENS : 0;
   let outlay = summarised ? tokens * (cached > 0 ? read : write) + added * (output + write) : 0;
+  const advance = view.credit < 0 ? 0 : Math.min(ADVANCE.requests, view.history.turns * ADVANCE.ofTurns);
   let saving = -added;
   let best: Cut | undefined;
   for (const [at, { id, tokens: size }] of [...view.blocks.entries()].reverse()) {
@@ -34,8 +37,8 @@ export function bestCut(view: View, savings: Map<EventId, number>, now: number, 
     saving += saved;
     outlay += (size - saved) * write - size * (at < cached ? read : write);
     const gain = saving * read * HORIZON - outlay;
-    // The outlay comes from what was saved so far, so a run that ends right after a fold still costs no more.
-    const affordable = outlay <= view.credit;
+    // The outlay comes from what was saved so far, so a run that ends right after a fold still costs little more.
+    const affordable = outlay <= view.credit + saving * read * advance;
     if (saved > 0 && affordable && gain > (best?.gain ?? 0)) best = { from: id, saving, gain };
   }
   return best && best.saving >= Math.max(LEAST_BATCH.tokens, tokens * LEAST_BATCH.share) ? best : undefined;

@@ -33,8 +33,14 @@ export function foldableUnits(view: View): Unit[] {
 
 /** The fewest of the oldest items whose sizes add up to `tokens`, or all of them. */
 export function oldestUntil<Item>(tokens: number, items: readonly Item[], size: (item: Item) => number): Item[] {
+  const taken: Item[] = [];
   let left = tokens;
-  return items.filter((item) => left > 0 && ((left -= size(item)), true));
+  for (const item of items) {
+    if (left <= 0) break;
+    taken.push(item);
+    left -= size(item);
+  }
+  return taken;
 }
 
 /** The size of the request if all that may be folded were gone. */

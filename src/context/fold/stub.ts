@@ -1,8 +1,9 @@
-import type { ReplyPart } from "../../conversation/content.ts";
+import type { ReplyPart, Source } from "../../conversation/content.ts";
 import type { AttachmentEvent, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { cutMarker } from "../marker.ts";
+import { cutMarker, markersIn } from "../marker.ts";
 import { shorten, sliceWhole } from "../trim/lines.ts";
+import { LOG_FORMATS } from "../trim/log-formats.ts";
 import { isError } from "../trim/signals.ts";
 import { namesIn } from "./names.ts";
 import type { Staleness } from "./staleness.ts";
@@ -10,9 +11,10 @@ import { fileNamesIn, mapStrings, type Subject } from "./subject.ts";
 
 const REPLACED_TEXT = /^old_?(string|str|text)$/i;
 const PATH = /(path|file)s?$/i;
+const LINE_START = /^ *[^\s:(]+(?=:\d|:?$)/gm;
 /** Characters kept of a line, of an argument's start, and of each end of what the agent said. */
 const KEPT = { line: 160, argument: 100, narration: 80, answer: 320 };
-const LISTED = { files: 8, leastNames: 8, mostNames: 80, charsPerName: 150 };
+const LISTED = { files: 8, totals: 2, leastNames: 8, mostNames: 80, charsPerName: 150 };
 
 /** Names that the request already shows. A stub lists only the others, and adds them here. */
 export type Shown = Set<string>;
@@ -20,12 +22,12 @@ export type Shown = Set<string>;
 /** A result as a line or a few: how it ended, and an index that tells the model when to recall it. */
 export function resultStub(event: ResultEvent | AttachmentEvent, { kind }: Subject, shown: Shown): string {
   const text = event.trim?.text ?? event.text;
-  const outcome = kind === "output" || kind === "document" ? outcomeOf(text) : [];
+  const outcome = kind === "output" || kind === "document" ? outcomeOf(text, event.source) : [];
   const marker = cutMarker(
     event.type === "attachment" ? `${shorten(event.label, KEPT.line)} folded` : "folded",
     event.id,
   );
-  const files = kind === "search" ? list("Files", [...new Set(fileNamesIn(text))].slice(0, LISTED.files)) : "";
+  const files = kind === "search" ? list("Files", filesListedIn(text).slice(0, LISTED.files)) : "";
   return [...outcome, marker + files + index(text, outcome.join("\n"), shown)].join("\n");
 }
 
@@ -43,11 +45,18 @@ export function replyStub({ id, parts }: ReplyEvent, staleness: Staleness, shown
   });
 }
 
-/** The status line, the first error and the last line. */
-function outcomeOf(text: string): string[] {
-  const lines = text.split("\n").filter((line) => line.trim() !== "");
-  const telling = new Set([lines[0], lines.find(isError), lines.at(-1)]);
+/** The status line, the first error, and a test run's totals or else the last line. An edit's diff has no verdict. */
+function outcomeOf(text: string, source: Source): string[] {
+  const lines = text.split("\n").filter((line) => line.trim() !== "" && markersIn(line)[0] !== line);
+  const totals = lines.filter((line) => LOG_FORMATS.some((format) => format.totals?.test(line))).slice(-LISTED.totals);
+  const end = source.kind === "edit" ? [] : totals.length > 0 ? totals : lines.slice(-1);
+  const telling = new Set([lines[0], lines.find(isError), ...end]);
   return [...telling].flatMap((line) => (line === undefined ? [] : shorten(line, KEPT.line)));
+}
+
+/** A path starts its line, which sets it apart from `order.id` in a hit. */
+function filesListedIn(text: string): string[] {
+  return [...new Set(fileNamesIn(text.match(LINE_START)?.join("\n") ?? ""))];
 }
 
 function ends(text: string, head: number, tail: number, id: EventId, shown: Shown): string {

@@ -44,7 +44,10 @@ export function fileNamesIn(text: string): string[] {
 /** A call's arguments with their escapes undone. */
 export function stringsOf(call: ToolCall): string[] {
   const strings: string[] = [];
-  mapStrings(call, (text) => (strings.push(text), text));
+  mapStrings(call, (text) => {
+    strings.push(text);
+    return text;
+  });
   return strings;
 }
 

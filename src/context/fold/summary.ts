@@ -5,11 +5,15 @@ import type { Unit } from "../history.ts";
 import type { Request } from "../request.ts";
 import type { View } from "../view.ts";
 
-/**
- * Sends a summary request of about `tokens` and logs its spend. `complete` is false for a reply that was cut or
- * refused. A rejection leaves the history as it is; an `AbortError` ends the fold altogether.
- */
-export type Summariser = (request: Request, tokens: number) => Promise<{ text: string; complete: boolean }>;
+export interface Summariser {
+  /**
+   * Sends a summary request of about `tokens` and logs its spend. `complete` is false for a reply that was cut or
+   * refused. A rejection leaves the history as it is; an `AbortError` ends the fold altogether.
+   */
+  (request: Request, tokens: number): Promise<{ text: string; complete: boolean }>;
+  /** The largest request that the summary's model takes, where that is not the conversation's own. */
+  room?(): Promise<number>;
+}
 
 export const SUMMARY_INSTRUCTION = `Pause the work and call no tool. Write a summary of this conversation to replace its older turns. Use under 400 words, in the user's language, under these headings:
 Goal: the current request; mark earlier ones as done or dropped.

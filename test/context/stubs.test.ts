@@ -1,0 +1,157 @@
+import { describe, expect, it } from "vitest";
+import { type Policy, policyFor } from "../../src/context/policy.ts";
+import type { Request } from "../../src/context/request.ts";
+import { countTokens } from "../../src/context/tokens/count.ts";
+import { allText, CACHE, chore, code, command, Driver, edit, occurrences, read, readOf, textOf } from "./driver.ts";
+
+/** What a provider with a prefix cache would charge, from the requests alone. */
+function billOf(requests: Request[]) {
+  let previous: string[] = [];
+  let bill = 0;
+  for (const texts of requests.map(({ messages }) => messages.map(textOf))) {
+    const firstNew = texts.findIndex((text, at) => text !== previous[at]);
+    texts.forEach((text, at) => (bill += countTokens(text) * (at < firstNew ? CACHE.read : CACHE.write)));
+    previous = texts;
+  }
+  return bill;
+}
+
+async function longRun(turns: number, driver: Driver) {
+  await driver.say("Tidy the modules");
+  for (let turn = 0; turn < turns; turn++) await driver.turn(turn % 4 === 0 ? readOf(`module${turn}`) : chore(turn));
+  return driver;
+}
+
+/** The turns after which a result is first folded, among chores. */
+async function turnsKept(driver: Driver, result: number, eachTurn = () => driver.chores(1) as Promise<unknown>) {
+  let turns = 0;
+  for (; turns < 60 && driver.view.stateOf(result) !== "folded"; turns++) await eachTurn();
+  return turns;
+}
+
+describe("the timing of folds", () => {
+  it("never raises the bill by more than the overdraft, wherever the run ends, and lowers it in the end", async () => {
+    const play = (policy: Policy) => longRun(60, new Driver({}, policy));
+    const [on, off] = [await play(policyFor("balanced")), await play(policyFor("off"))];
+    const share = (turns: number) => billOf(on.requests.slice(0, turns)) / billOf(off.requests.slice(0, turns));
+    for (let turns = 2; turns <= 60; turns += 2) expect(share(turns)).toBeLessThan(1.025);
+    expect(share(60)).toBeLessThan(0.8);
+    expect([off.eventsOf("fold"), on.summaryRequests]).toEqual([[], []]);
+  });
+
+  it("folds sooner where there is no cache to lose", async () => {
+    const [cached, uncached] = [await longRun(30, new Driver()), await longRun(30, new Driver({ cache: undefined }))];
+    expect(uncached.eventsOf("fold")[0].id).toBeLessThan(cached.eventsOf("fold")[0].id);
+  });
+
+  it("folds when the cache has expired anyway", async () => {
+    const driver = new Driver();
+    await driver.say("Run the jobs");
+    driver.pipeline.conversation.append({ type: "folding", mode: "off" });
+    await driver.chores(8);
+    driver.pipeline.conversation.append({ type: "folding", mode: "auto" });
+    driver.now += CACHE.lifetimeMs;
+    await driver.next();
+    expect(driver.eventsOf("fold")).toMatchObject([{ reason: "cold", depth: "stubs" }]);
+  });
+});
+
+describe("what goes stale", () => {
+  const start = async (task = "Look around") => {
+    const driver = new Driver({ cache: undefined });
+    await driver.say(task);
+    return driver;
+  };
+
+  it("is none of twelve small files that are read to be compared", async () => {
+    const driver = await start("Compare the handlers");
+    const reads = Array.from({ length: 12 }, (_, n) => readOf(`handler${n}`, 30));
+    for (const call of reads) await driver.turn(call);
+    const request = await driver.next();
+    expect(reads.map(({ text }) => occurrences(request, text))).toEqual(reads.map(() => 1));
+  });
+
+  it("is not a file that is still being edited, but is the text that the edits replaced", async () => {
+    const driver = await start();
+    const { result } = await driver.turn(readOf("money"));
+    const change = (n: number) => edit("src/money.ts", code(`old${n}`, 20), code(`new${n}`, 2));
+    let edits = 0;
+    expect(await turnsKept(driver, result, () => driver.turn(change(edits++)))).toBe(60);
+    const text = allText(await driver.next());
+    expect([text.includes("old50_"), text.includes("new50_")]).toEqual([false, true]);
+  });
+
+  it("goes later when it was fetched again, or the user named it", async () => {
+    const driver = await start();
+    const once = await turnsKept(driver, (await driver.turn(readOf("money"))).result);
+    expect(await turnsKept(driver, (await driver.turn(readOf("money"))).result)).toBeGreaterThan(once * 2);
+    const named = await start("Look at money.ts");
+    expect(await turnsKept(named, (await named.turn(readOf("money"))).result)).toBeGreaterThan(once * 2);
+  });
+
+  it("keeps a failure longer than a pass, and its stub says how it ended", async () => {
+    const output = `${chore(1).text}\nError: expected 1042, got 1041\n${chore(2).text}\n1 failed`.replaceAll(
+      "Exit code 0\n",
+      "",
+    );
+    const driver = await start();
+    const passed = await turnsKept(driver, (await driver.turn(command("npm test", chore(3).text))).result);
+    const { result } = await driver.turn(command("npm test", output, 1));
+    expect(await turnsKept(driver, result)).toBeGreaterThan(passed);
+    expect(allText(await driver.next())).toContain(
+      `Exit code 1\nError: expected 1042, got 1041\n1 failed\n[…folded; recall ${result}]`,
+    );
+  });
+
+  it("leaves reasoning as it was, and flags it once earlier text has changed", async () => {
+    const driver = await start();
+    const reasoning = { type: "reasoning", text: code("thought", 10), opaque: { test: { signature: "s" } } } as const;
+    await driver.turn(chore(1));
+    await driver.turn(edit("src/a.ts", code("old", 30), "x"), [reasoning]);
+    expect((await driver.next()).messages[3]).toMatchObject({ predatesRewrite: false });
+    await driver.chores(8);
+    expect((await driver.next()).messages[3]).toMatchObject({ parts: [reasoning, {}], predatesRewrite: true });
+  });
+});
+
+describe("a re-read", () => {
+  const body = code("money", 80);
+  const changed = body.replace("compute(40,", "compute(-40,");
+
+  async function readTwice(policy?: Policy) {
+    const driver = new Driver({}, policy);
+    await driver.say("Fix money.ts");
+    const first = await driver.turn(read("src/money.ts", body));
+    await driver.turn(read("src/money.ts", changed));
+    const last = async () => textOf((await driver.next()).messages.at(-1)!);
+    return { driver, first, last };
+  }
+
+  it("gives only what changed", async () => {
+    const text = await (await readTwice()).last();
+    expect(text).toContain("compute(-40,");
+    expect(text).toMatch(/lines 2.38 unchanged, shown above[^]*lines 42.79 unchanged/);
+    expect(countTokens(text)).toBeLessThan(countTokens(changed) / 6);
+  });
+
+  it("is sent whole once the earlier text has left the request", async () => {
+    const { driver, first, last } = await readTwice();
+    driver.pipeline.mark("exclude", first.result);
+    expect(await last()).toContain(changed);
+    driver.pipeline.mark("restore", first.result);
+    expect(await last()).not.toContain(changed);
+    await driver.foldNow();
+    expect(await last()).toContain(changed);
+  });
+
+  it("is sent whole when the model asks again at once", async () => {
+    const { driver, last } = await readTwice();
+    await driver.turn(read("src/money.ts", changed));
+    expect(await last()).toContain(changed);
+  });
+
+  it("is sent whole with that strategy off", async () => {
+    const { last } = await readTwice(policyFor("balanced", { strategies: { rereads: false } }));
+    expect(await last()).toContain(changed);
+  });
+});
