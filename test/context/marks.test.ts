@@ -132,7 +132,7 @@ describe("holding folds back", () => {
   });
 
   it("keeps a restored result through later automatic folds", async () => {
-    const driver = new Driver();
+    const driver = new Driver({ cache: undefined });
     await driver.say("Run the jobs");
     const { result } = await driver.turn(chore(1));
     await driver.chores(20);

@@ -2,18 +2,24 @@ import { describe, expect, it } from "vitest";
 import { type Policy, policyFor } from "../../src/context/policy.ts";
 import type { Request } from "../../src/context/request.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
+import { lines, word } from "../trim/support.ts";
 import { allText, CACHE, chore, code, command, Driver, edit, occurrences, read, readOf, textOf } from "./driver.ts";
 
-/** What a provider with a prefix cache would charge, from the requests alone. */
-function billOf(requests: Request[]) {
+/** What a provider with a prefix cache would have charged after each request. */
+function billsOf(requests: Request[]) {
   let previous: string[] = [];
   let bill = 0;
-  for (const texts of requests.map(({ messages }) => messages.map(textOf))) {
+  const counts = new Map<string, number>();
+  return requests.map(({ messages }) => {
+    const texts = messages.map(textOf);
     const firstNew = texts.findIndex((text, at) => text !== previous[at]);
-    texts.forEach((text, at) => (bill += countTokens(text) * (at < firstNew ? CACHE.read : CACHE.write)));
+    for (const [at, text] of texts.entries()) {
+      counts.set(text, counts.get(text) ?? countTokens(text));
+      bill += counts.get(text)! * (at < firstNew ? CACHE.read : CACHE.write);
+    }
     previous = texts;
-  }
-  return bill;
+    return bill;
+  });
 }
 
 async function longRun(turns: number, driver: Driver) {
@@ -30,17 +36,18 @@ async function turnsKept(driver: Driver, result: number, eachTurn = () => driver
 }
 
 describe("the timing of folds", () => {
-  it("never raises the bill by more than the overdraft, wherever the run ends, and lowers it in the end", async () => {
+  it("lowers the bill of a run that trimming cannot help, and earns back its first fold within five requests", async () => {
     const play = (policy: Policy) => longRun(60, new Driver({}, policy));
     const [on, off] = [await play(policyFor("balanced")), await play(policyFor("off"))];
-    const share = (turns: number) => billOf(on.requests.slice(0, turns)) / billOf(off.requests.slice(0, turns));
-    for (let turns = 2; turns <= 60; turns += 2) expect(share(turns)).toBeLessThan(1.025);
-    expect(share(60)).toBeLessThan(0.8);
+    const baseline = billsOf(off.requests);
+    const shares = billsOf(on.requests).map((bill, at) => bill / baseline[at]);
+    expect(shares.filter((share) => share > 1.01).length).toBeLessThanOrEqual(5);
+    expect(shares[59]).toBeLessThan(0.8);
     expect([off.eventsOf("fold"), on.summaryRequests]).toEqual([[], []]);
   });
 
   it("folds sooner where there is no cache to lose", async () => {
-    const [cached, uncached] = [await longRun(30, new Driver()), await longRun(30, new Driver({ cache: undefined }))];
+    const [cached, uncached] = [await longRun(60, new Driver()), await longRun(60, new Driver({ cache: undefined }))];
     expect(uncached.eventsOf("fold")[0].id).toBeLessThan(cached.eventsOf("fold")[0].id);
   });
 
@@ -101,6 +108,22 @@ describe("what goes stale", () => {
     expect(allText(await driver.next())).toContain(
       `Exit code 1\nError: expected 1042, got 1041\n1 failed\n[…folded; recall ${result}]`,
     );
+  });
+
+  it("leaves a stub with a run's totals, an edit's first line and a search's files", async () => {
+    const driver = await start();
+    const hits = lines(9, (n) => `src/file${n % 2}.ts:${n}:console.log(order.id, ${word(n)}, "${word(n + 50)}");`);
+    const { results } = await driver.turn([
+      command("npm test", `${chore(1).text}\nℹ pass 8\nℹ fail 0\nℹ todo 0`),
+      { ...edit("a.ts", "a", "b"), text: `Edited a.ts (+9 -0)\n${lines(9, (n) => `+${word(n)} = ${n};`)}\n }` },
+      { name: "search", args: {}, text: hits, source: { kind: "search" } },
+    ]);
+    await driver.chores(6);
+    expect((await driver.next()).messages.slice(2, 5).map(textOf)).toEqual([
+      `Exit code 0\nℹ pass 8\nℹ fail 0\n[…folded; recall ${results[0]}]`,
+      `Edited a.ts (+9 -0)\n[…folded; recall ${results[1]}]`,
+      `[…folded; recall ${results[2]}] Files: file1.ts file0.ts`,
+    ]);
   });
 
   it("leaves reasoning as it was, and flags it once earlier text has changed", async () => {

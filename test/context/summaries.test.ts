@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { policyFor } from "../../src/context/policy.ts";
-import { allText, chore, code, Driver, edit, occurrences, readOf, SUMMARY, textOf } from "./driver.ts";
+import { allText, code, command, Driver, edit, occurrences, readOf, SUMMARY, textOf } from "./driver.ts";
 
 async function working(driver = new Driver()) {
   await driver.say("Fix the rounding");
@@ -133,7 +133,7 @@ describe("the window", () => {
   it("shares what is left between parallel results that would each fill it", async () => {
     const driver = new Driver({ contextWindow: 4000 });
     await driver.say("Compare them");
-    await driver.turn([readOf("one", 400), readOf("two", 400), readOf("three", 400), chore(1)]);
+    await driver.turn([readOf("one", 400), readOf("two", 400), readOf("three", 400), command("node -v", "v20")]);
     const results = (await driver.next()).messages.slice(2).map(textOf);
     expect(driver.view.measure().tokens).toBeLessThanOrEqual(4000);
     expect(results.map((text) => /recall \d+/.test(text))).toEqual([true, true, true, false]);
