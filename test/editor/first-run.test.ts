@@ -7,7 +7,7 @@ import { type ScriptedModel, startScriptedModel } from "./support/scripted-model
 import { eventually, pictureFailure } from "./support/workbench.ts";
 
 const KEY = "sk-first-run-0123456789";
-const routes = { "/v1/models": { data: [{ id: "large", context_length: 64_000 }, { id: "small" }] } };
+const routes = { "/v1/models": { data: [{ id: "large", context_length: 64_000 }, { id: "small" }, { id: "tiny" }] } };
 
 describe("a new user's first run", () => {
   let editor: Editor;
@@ -69,9 +69,9 @@ describe("a new user's first run", () => {
     const host = new URL(model.url).host;
     await editor.runCommand("Tokenfold: Select Model");
     await editor.pick("OpenAI-compatible");
-    await editor.answer("Endpoint", "localhost:1");
+    await editor.answer("This address will receive", "localhost:1");
     await editor.quickInput.getByText("Start it with http://").waitFor();
-    await editor.answer("Endpoint", model.url);
+    await editor.answer("This address will receive", model.url);
     await editor.pick("Enter an API key");
     await editor.answer(`API key for ${host}`, ` ${KEY} `);
     await editor.quickInput.getByText(`Your code will be sent to ${host}`).waitFor();
@@ -88,7 +88,9 @@ describe("a new user's first run", () => {
     await editor.runCommand("Tokenfold: Set Context Window and Prices");
     await editor.pick("Prices");
     await editor.answer("Currency", "cny");
-    await editor.answer(/Price of input(?! )/, "2");
+    await editor.answer("Price of input", "");
+    await editor.quickInput.getByText("Enter a number with a point").waitFor();
+    await editor.answer("Price of input", "2");
     await editor.answer("Price of output", "8");
     await editor.answer("read from the cache", "0.2");
     await editor.answer("written to the cache", "");
@@ -98,6 +100,7 @@ describe("a new user's first run", () => {
     editor.updateSettings({ "tokenfold.contextWindow": 50_000 });
     await model.run(editor, "Hello again");
     await editor.runCommand("Tokenfold: Select Model");
+    await editor.quickInput.getByText("2 in, 8 out (CNY per million)").waitFor();
     await editor.pick("small");
     await eventually(() => expect(setting("model")).toBe("small"));
     expect(setting("contextWindow")).toBeUndefined();
@@ -109,11 +112,21 @@ describe("a new user's first run", () => {
     await editor.pick("Another model");
     await editor.pick("Another provider or endpoint");
     await editor.pick("OpenAI-compatible");
-    await editor.answer("Endpoint", other.url);
-    await editor.pick("small");
+    await editor.answer("This address will receive", other.url);
+    await editor.pick("tiny");
     await editor.panel.getByText(new URL(other.url).host).first().waitFor();
     expect(other.visits.length).toBeGreaterThan(0);
     expect(JSON.stringify(other.visits)).not.toContain(KEY);
+  });
+
+  it("sets the summary model's window apart from the main model's", async () => {
+    await editor.runCommand("Tokenfold: Set Context Window and Prices");
+    await editor.pick(new URL(other.url).host);
+    await editor.pick("Context window");
+    await editor.answer("In tokens", "16k");
+    await eventually(() =>
+      expect(setting("modelOverrides")["openai-compatible/tiny"]).toEqual({ contextWindow: 16_000 }),
+    );
   });
 
   it("removes the key, and takes a new one", async () => {
@@ -130,7 +143,7 @@ describe("a new user's first run", () => {
 
     await editor.runCommand("Tokenfold: Set API Key");
     await editor.pick(new URL(model.url).host);
-    await editor.answer("API key for", KEY);
+    await editor.answer("secret storage", KEY);
     await editor.notification("Saved the API key").waitFor();
     await model.run(editor, "With a key");
   });

@@ -1,12 +1,14 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { Store } from "../../src/conversation/store.ts";
+import { kept } from "../models/support.ts";
 import { makeCertificate } from "../support/servers/certificate.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { startProxy } from "../support/servers/proxy.ts";
 import type { ModelServer } from "../support/servers/server.ts";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
-import { eventually } from "./support/workbench.ts";
+import { eventually, pictureFailure } from "./support/workbench.ts";
 
 /** Gives the editor a scripted model that reads a file and says what it holds, and a command that reports a setting. */
 const PROVIDER = {
@@ -30,6 +32,11 @@ const PROVIDER = {
         }],
         async provideLanguageModelChatResponse(_model, messages, { tools }, progress) {
           record("request.json", { tools: tools.map((tool) => tool.name), roles: messages.map(({ role }) => role) });
+          // It ignores the cancellation token.
+          if (messages.at(-1).content.at(-1).value?.endsWith("Hang")) {
+            progress.report(new vscode.LanguageModelTextPart("Thinking for ever"));
+            return new Promise(() => {});
+          }
           const result = messages.at(-1).content.find((part) => part.callId === "call_1");
           progress.report(result
             ? new vscode.LanguageModelTextPart("The note says " + /kumquat/.exec(result.content[0].value))
@@ -49,14 +56,18 @@ let editor: Editor;
 let server: ModelServer;
 let proxy: Awaited<ReturnType<typeof startProxy>>;
 const folder = scratchFolder({ "note.txt": "kumquat\n" });
+const trusted = makeCertificate(folder);
 const recorded = (name: string) => JSON.parse(readFileSync(join(editor.home, name), "utf8"));
 
 beforeAll(async () => {
   server = await startChatServer({ respond: () => ({ text: "Reached directly." }), host: HOST });
   proxy = await startProxy();
-  const settings = { "tokenfold.provider": "vscode-lm", "tokenfold.model": "scripted/reader" };
-  editor = await launchEditor({ folder, settings, extensions: [PROVIDER] });
+  const prices = { currency: "EUR", input: 2, output: 8, cacheRead: 0.5, cacheWrite: 2 };
+  const settings = { "tokenfold.modelOverrides": { "vscode-lm/scripted/reader": { prices } } };
+  editor = await launchEditor({ folder, settings, extensions: [PROVIDER], env: { NODE_EXTRA_CA_CERTS: trusted.file } });
 });
+
+afterEach(({ task }) => pictureFailure(editor, task));
 
 afterAll(async () => {
   await Promise.all([editor?.close(), server.close(), proxy.close()]);
@@ -72,11 +83,36 @@ async function useModel(name: string, settings: Record<string, unknown>) {
   });
 }
 
+async function replies() {
+  const store = new Store(join(editor.home, ".tokenfold"));
+  const logs = await Promise.all((await store.list()).map(({ id }) => store.read(id)));
+  return logs.flatMap(({ events }) => events.filter((event) => event.type === "reply"));
+}
+
 describe("the editor's own models", () => {
-  it("run a task with tools, without a key", async () => {
+  it("are listed by the picker, and run a task with tools without a key", async () => {
+    await editor.runCommand("Probe: Report Settings");
+    await editor.runCommand("Tokenfold: Select Model");
+    await editor.pick("The editor's own models");
+    await editor.pick(/Reader.*22,500-token window.*2 in, 8 out \(EUR/);
+    await editor.notification("now uses scripted/reader").waitFor();
     await editor.runAgent("What does the note say?");
     await editor.panel.getByText("The note says kumquat").waitFor();
     expect(recorded("request.json")).toEqual({ tools: expect.arrayContaining(["read_file"]), roles: [1, 1, 2, 1] });
+  });
+
+  it("are charged as they report, at the user's prices", async () => {
+    const usage = { input: 100, cacheRead: 600, cacheWrite: 0, output: 11 };
+    const reply = { charge: { usage, estimated: false, prices: { currency: "EUR", input: 2 } } };
+    await eventually(async () => expect(await replies()).toMatchObject([reply, reply]));
+  });
+
+  it("end on Stop even where their provider does not, with an estimate of the spend", async () => {
+    await editor.runAgent("Hang");
+    await editor.panel.getByText("Thinking for ever").waitFor();
+    await editor.runCommand("Tokenfold: Stop");
+    const interrupted = async () => (await replies()).find(({ finish }) => finish === "interrupted");
+    await eventually(async () => expect(await interrupted()).toMatchObject({ charge: { estimated: true } }));
   });
 });
 
@@ -101,14 +137,17 @@ describe("Proxies", () => {
     expect(server.requests.map(({ model }) => model)).toEqual(["direct"]);
   });
 
-  it("leave certificates checked", async () => {
-    const secure = await startChatServer({ respond: () => ({ text: "Hi" }), tls: makeCertificate(editor.home).tls });
-    await useModel("untrusted", { "tokenfold.baseUrl": secure.url });
+  it("leave certificates checked, and honour an added authority", async () => {
+    const respond = () => ({ text: "Reached securely." });
+    const stranger = await kept(startChatServer({ respond, tls: makeCertificate(editor.home).tls }));
+    await useModel("untrusted", { "tokenfold.baseUrl": stranger.url });
     await editor.runAgent("Hello once more");
-    await editor.panel
-      .getByText(/certificate of 127\.0\.0\.1:\d+ is not trusted/)
-      .waitFor()
-      .finally(() => secure.close());
-    expect(secure.visits).toEqual([]);
+    await editor.panel.getByText(/certificate of 127\.0\.0\.1:\d+ is not trusted/).waitFor();
+    expect(stranger.visits).toEqual([]);
+
+    const known = await kept(startChatServer({ respond, tls: trusted.tls }));
+    await useModel("trusted", { "tokenfold.baseUrl": known.url });
+    await editor.runAgent("Hello at last");
+    await editor.panel.getByText("Reached securely.").waitFor();
   });
 });
