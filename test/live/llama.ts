@@ -5,7 +5,11 @@ import { type AddressInfo, createServer } from "node:net";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { asksForSummary } from "../agent/support/demo.ts";
 import { onPath } from "../../scripts/programs.mjs";
+
+/** Any read of one of the sample's sources, in llama.cpp's grammar notation. */
+const READ_CALL = String.raw`root ::= "{\"name\":\"read_file\",\"arguments\":{\"path\":\"src/" ("checkout" | "rates" | "refunds") ".js\"}}"`;
 
 const CACHE = join(homedir(), ".cache", "tokenfold");
 
@@ -50,6 +54,15 @@ async function freePort(): Promise<number> {
   return port;
 }
 
+/**
+ * A very small model calls no tool unasked, and `tool_choice: "required"` lets it talk first without end. So a grammar
+ * makes its first reply to each user message a call, which it writes as text.
+ */
+export function withForcedCall(body: any): unknown {
+  const mustCall = body.messages.at(-1).role === "user" && !asksForSummary(body);
+  return { ...body, tool_choice: "none", grammar: mustCall ? READ_CALL : undefined };
+}
+
 /** Installs what is missing, and serves a small model on loopback. */
 export async function startLlama(contextWindow: number, log: string) {
   const [program, file, port] = [ensureLlamaServer(), ensureModel(), await freePort()];
@@ -67,12 +80,13 @@ export async function startLlama(contextWindow: number, log: string) {
     `${contextWindow}`,
     "-np",
     "1",
-    "--seed",
-    "1",
+    "--temp",
+    "0",
   ];
   const output = openSync(log, "w");
   const server = spawn(program, [...args, "--jinja", ...template], { stdio: ["ignore", output, output] });
   process.on("exit", () => server.kill());
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
   const url = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${url}/health`).catch(() => undefined))?.ok) {
     if (server.exitCode !== null || server.signalCode) throw new Error(`llama-server ended. See ${log}.`);

@@ -10,12 +10,12 @@ import { inputTokens } from "../../src/conversation/measures.ts";
 import { DEMO_TASK } from "../../src/models/demo/script.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { sessionOnSample } from "../models/session.ts";
-import { startLlama } from "./llama.ts";
+import { startLlama, withForcedCall } from "./llama.ts";
 import { startMeter } from "./meter.ts";
 
 const LOCAL_WINDOW = 3072;
 /** A small model stops early, so follow-ups fill its window. */
-const FOLLOW_UPS = ["money", "discounts", "invoice", "refunds", "catalog"].map((name): Input => ({
+const FOLLOW_UPS = ["money", "discounts", "invoice"].map((name): Input => ({
   text: `Is the bug in src/${name}.js?`,
   mentions: [{ kind: "path", path: `src/${name}.js` }],
 }));
@@ -23,7 +23,14 @@ const FOLLOW_UPS = ["money", "discounts", "invoice", "refunds", "catalog"].map((
 const home = mkdtempSync(join(tmpdir(), "tokenfold-live-"));
 const given = parseFlags(process.argv.slice(2)).values;
 const llama = given.model ? undefined : await startLlama(LOCAL_WINDOW, join(home, "llama.log"));
-const local: Flags = { provider: "llamacpp", "base-url": llama?.url, model: llama?.model, "max-output": "128" };
+const local: Flags = {
+  provider: "llamacpp",
+  "base-url": llama?.url,
+  model: llama?.model,
+  "max-output": "32",
+  "max-steps": "2",
+  "parse-text-calls": true,
+};
 const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
 const problems: string[] = [];
 
@@ -31,7 +38,7 @@ async function measure(preset: string) {
   // A model that nobody scripted may edit the copy and run its tests, and nothing else.
   const flags = { approvals: "edits", allow: ["npm test", "node --test"], ...(llama && local), ...given, preset };
   const settings = settingsFrom(flags, process.env);
-  const meter = startMeter(llama !== undefined);
+  const meter = startMeter(llama && withForcedCall);
   const { session, events, folder, close } = sessionOnSample(join(home, preset), () => settings, meter.fetch);
   const stops: string[] = [];
   for (const input of [{ text: DEMO_TASK }, ...(llama ? FOLLOW_UPS : [])]) {
@@ -55,6 +62,7 @@ async function measure(preset: string) {
     );
   }
   if (llama && preset === "balanced" && folds === 0) problems.push("balanced: nothing was folded.");
+  if (llama && totals.toolCalls === 0) problems.push(`${preset}: the model called no tool.`);
   return {
     "sample's tests": spawnSync("node", ["--test"], { cwd: folder }).status === 0 ? "pass" : "fail",
     "last stop": stops.at(-1),

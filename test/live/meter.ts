@@ -17,18 +17,13 @@ function usageIn(stream: string): { input: number; output: number } {
   };
 }
 
-/**
- * Counts what passes between the agent and the endpoint. With `forceCalls`, the first reply to each user message has
- * to be a tool call, which a very small model never makes unasked, and the others have to be text.
- */
-export function startMeter(forceCalls: boolean) {
+/** Counts what passes between the agent and the endpoint. `adjust` may change each request on its way. */
+export function startMeter(adjust: (body: any) => unknown = (body) => body) {
   const send = environmentFetch(process.env);
   const totals = { input: 0, output: 0, refusals: [] as string[] };
   const fetch: Fetch = async (url, init) => {
-    const body = typeof init.body === "string" ? JSON.parse(init.body) : undefined;
-    if (forceCalls && body?.tools) body.tool_choice = body.messages.at(-1).role === "user" ? "required" : "none";
-    const response = await send(url, { ...init, body: body && JSON.stringify(body) });
-    if (!body || url.endsWith("/api/show")) return response;
+    if (typeof init.body !== "string" || url.endsWith("/api/show")) return send(url, init);
+    const response = await send(url, { ...init, body: JSON.stringify(adjust(JSON.parse(init.body))) });
     const text = await response.text();
     if (!response.ok && response.status !== 429) totals.refusals.push(text);
     const usage = usageIn(text);
