@@ -2,20 +2,31 @@ import type { Summariser } from "../context/fold/folder.ts";
 import { textOf } from "../conversation/content.ts";
 import type { Agent } from "./agent.ts";
 import { attempt, logFailure, logSpend, type ModelCall } from "./attempts.ts";
-import { ModelError } from "./model.ts";
+import { type Model, ModelError } from "./model.ts";
 import { unlessAborted } from "./waiting.ts";
+
+/** Counts are not calibrated on a model that only writes summaries, so some of its window is left spare. */
+const USABLE_SHARE = 0.9;
 
 /** Rejects with an AbortError where the user stopped the run or a cap refused the request. */
 export function summariserFor(agent: Agent): Summariser {
   const { environment, budget, signal } = agent.run;
-  return async (request, estimate) => {
-    const settings = environment.settings();
-    const model = await unlessAborted(environment.models.get(settings.summaryModel ?? settings.model), signal);
+  const { summaryModel, model: mainModel } = environment.settings();
+  const connect = (): Promise<Model> => unlessAborted(environment.models.get(summaryModel ?? mainModel), signal);
+  const summarise: Summariser = async (request, estimate) => {
+    const model = await connect();
     const show: ModelCall["show"] = (update) => update.type === "wait" && agent.emit(update);
     const summary = await budget.within(model.info, estimate, () => write(agent, { model, request, estimate, show }));
     if (!summary) throw new DOMException(budget.refusal?.text, "AbortError");
     return summary;
   };
+  if (summaryModel) {
+    summarise.room = async () => {
+      const { contextWindow, maxOutput } = (await connect()).info;
+      return Math.floor((contextWindow - maxOutput) * USABLE_SHARE);
+    };
+  }
+  return summarise;
 }
 
 async function write(agent: Agent, call: ModelCall): ReturnType<Summariser> {

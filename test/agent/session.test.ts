@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { inputTokens } from "../../src/conversation/measures.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { asksForSummary } from "./support/demo.ts";
 import {
@@ -191,5 +192,22 @@ describe("messages", () => {
     expect(await rig.session.foldNow()).toMatchObject({ depth: "summary" });
     expect(rig.server.requests.map(({ model }) => model)).toEqual(["m", "m", "small"]);
     expect(rig.events("spend")).toMatchObject([{ source: "summary", charge: { model: "small" } }]);
+  });
+
+  it("asks that model for no more than its own window takes", async () => {
+    const names = Array.from("abcdef");
+    const replies = names.map((name) => calling(read(name)));
+    const rig = await rigFor({
+      files: Object.fromEntries(names.map((name) => [name, sourceOf(name, 200)])),
+      respond: (request) =>
+        asksForSummary(request)
+          ? { text: "Goal: read all. Done so far: some were." }
+          : (replies.shift() ?? { text: "Read." }),
+    });
+    rig.settings.summaryModel = { ...rig.settings.model, model: "small", contextWindow: 8000 };
+    await rig.send("Go");
+    expect(rig.events("request").at(-1)?.measure.tokens).toBeGreaterThan(12_000);
+    expect(await rig.session.foldNow()).toMatchObject({ depth: "summary" });
+    expect(inputTokens(rig.events("spend")[0].charge.usage)).toBeLessThan(8000);
   });
 });
