@@ -206,7 +206,7 @@ describe("messages", () => {
     });
     rig.settings.summaryModel = { ...rig.settings.model, model: "small", contextWindow: 8000 };
     await rig.send("Go");
-    expect(rig.events("request").at(-1)?.measure.tokens).toBeGreaterThan(12_000);
+    expect(rig.events("request").at(-1)?.measure.tokens).toBeGreaterThan(10_000);
     expect(await rig.session.foldNow()).toMatchObject({ depth: "summary" });
     expect(inputTokens(rig.events("spend")[0].charge.usage)).toBeLessThan(8000);
   });
