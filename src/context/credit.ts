@@ -1,4 +1,4 @@
-import type { ModelInfo, RequestMeasure } from "../conversation/measures.ts";
+import { inputTokens, type ModelInfo, type RequestMeasure, type Usage } from "../conversation/measures.ts";
 
 /** The usual price of output, where the model's is unknown. */
 const OUTPUT_PRICE = 5;
@@ -17,4 +17,11 @@ export function creditOf(measure: RequestMeasure, model: ModelInfo | undefined, 
   const { read, write } = ratesOf(model);
   const bill = (tokens: number, reused: number): number => tokens * write - (isWarm ? reused * (write - read) : 0);
   return bill(measure.baseline, measure.baselineReused) * (1 + OVERDRAFT) - bill(measure.tokens, measure.reused);
+}
+
+/** Some caches hold a prefix only where a request marked it, so a rewrite may lose more of it than it changed. */
+export function costOfMiss({ tokens, reused }: RequestMeasure, usage: Usage, model: ModelInfo | undefined): number {
+  const { read, write } = ratesOf(model);
+  const served = (tokens * usage.cacheRead) / Math.max(1, inputTokens(usage));
+  return Math.max(0, reused - served) * (write - read);
 }

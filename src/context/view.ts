@@ -1,15 +1,13 @@
-import { isDeepStrictEqual } from "node:util";
 import { currentBranch } from "../conversation/conversation.ts";
-import type { Event, FoldingEvent, ReplyEvent, RequestEvent, SetupEvent } from "../conversation/events.ts";
-import { type EventId, inputTokens, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
+import type { Event, FoldingEvent, SetupEvent } from "../conversation/events.ts";
+import { type EventId, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
 import type { Block, BlockState } from "./block.ts";
-import { Calibration } from "./calibration.ts";
-import { creditOf, ratesOf } from "./credit.ts";
-import { History, isMessage } from "./history.ts";
-import { Layout } from "./layout.ts";
+import type { CacheMarks } from "./cache-marks.ts";
+import type { Calibration } from "./calibration.ts";
+import type { History } from "./history.ts";
+import type { Layout } from "./layout.ts";
 import type { Message, Request } from "./request.ts";
-
-const POSTPONED_TURNS = 10;
+import { isSameModel, isSamePrefix, ViewState } from "./view-state.ts";
 
 /** The next request, as a pure function of the log. It follows the log as that grows. */
 export class View {
@@ -40,6 +38,10 @@ export class View {
 
   get calibration(): Calibration {
     return this.#current().calibration;
+  }
+
+  get marks(): CacheMarks {
+    return this.#current().marks;
   }
 
   /** How many blocks at the start are as the last request had them. */
@@ -130,93 +132,6 @@ export class View {
   }
 }
 
-class ViewState {
-  readonly history = new History();
-  readonly layout = new Layout(this.history);
-  calibration = new Calibration();
-  setup?: SetupEvent;
-  sent?: { request: RequestEvent; setup?: SetupEvent; answered: boolean };
-  intact = 0;
-  /** The blocks ahead of the last rewrite, which the next is likely to leave alone too. */
-  frozen = 0;
-  rewrittenAt: EventId = -1;
-  credit = 0;
-  ceiling = Infinity;
-  folding: "auto" | "off" = "auto";
-  postponedUntil = 0;
-  readonly #undone: ReadonlySet<EventId | undefined>;
-
-  constructor(undone: ReadonlySet<EventId | undefined> = new Set()) {
-    this.#undone = undone;
-  }
-
-  apply(event: Event): void {
-    const { history, layout } = this;
-    const length = layout.blocks.length;
-    let changed = length;
-    if (isMessage(event)) {
-      changed = layout.add(history.add(event));
-      if (event.type === "reply") this.#answer(event);
-      // The reply on its way did not see this message, yet will stand after it.
-      else if (this.sent?.answered === false) this.rewrittenAt = event.id;
-    } else if (event.type === "fold" && !this.#undone.has(event.id)) {
-      history.fold(event);
-      changed = event.reason === "recorded" ? layout.restart() : layout.redraw("sent");
-      if (event.reason === "overflow" && this.sent) this.ceiling = this.sent.request.measure.tokens - 1;
-    } else if (event.type === "mark" && this.#undone.has(event.target)) {
-      this.postponedUntil = history.turns + POSTPONED_TURNS;
-      changed = 0;
-    } else if (event.type === "mark") {
-      history.mark(event);
-      changed = layout.redraw("all");
-    } else if (event.type === "summary-edit" && history.summary?.fold.id === event.fold) {
-      Object.assign(history.summary, { text: event.text, tokens: event.tokens });
-      changed = layout.redraw("sent");
-    } else if (event.type === "setup") {
-      if (!isSameModel(this.setup, event)) this.calibration = new Calibration();
-      if (!isDeepStrictEqual(this.setup?.model, event.model)) this.ceiling = Infinity;
-      if (!isSamePrefix(this.setup, event)) this.rewrittenAt = event.id;
-      this.setup = event;
-    } else if (event.type === "request") {
-      this.credit += creditOf(event.measure, this.setup?.model, this.isWithinLifetime(event.at));
-      this.sent = { request: event, setup: this.setup, answered: false };
-      this.intact = length;
-    } else if (event.type === "spend" && event.source === "summary") {
-      const { read, write, output } = ratesOf(this.setup?.model);
-      const { usage } = event.charge;
-      this.credit -= usage.input + usage.cacheRead * read + usage.cacheWrite * write + usage.output * output;
-    } else if (this.sent && (event.type === "stop" || (event.type === "spend" && event.source !== "subagent"))) {
-      this.sent.answered = true;
-    } else if (event.type === "folding") {
-      this.folding = event.mode === "off" ? "off" : "auto";
-      this.postponedUntil = event.mode === "postponed" ? history.turns + POSTPONED_TURNS : 0;
-    }
-    if (changed < length) {
-      this.intact = Math.min(this.intact, changed);
-      this.frozen = changed;
-      this.rewrittenAt = event.id;
-    }
-  }
-
-  isWithinLifetime(now: number): boolean {
-    return this.sent !== undefined && now - this.sent.request.at < (this.setup?.model.cache?.lifetimeMs ?? 0);
-  }
-
-  #answer({ charge }: ReplyEvent): void {
-    if (!this.sent) return;
-    this.sent.answered = true;
-    if (!charge.estimated) this.calibration.record(this.sent.request.measure.tokens, inputTokens(charge.usage));
-  }
-}
-
 export function tokensOf(blocks: readonly Block[]): number {
   return blocks.reduce((sum, block) => sum + block.tokens, 0);
-}
-
-function isSameModel(a?: SetupEvent, b?: SetupEvent): boolean {
-  return a?.model.id === b?.model.id && a?.model.host === b?.model.host;
-}
-
-function isSamePrefix(a?: SetupEvent, b?: SetupEvent): boolean {
-  return a?.system === b?.system && isDeepStrictEqual(a?.tools, b?.tools);
 }

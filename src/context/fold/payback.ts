@@ -1,6 +1,6 @@
 import type { EventId } from "../../conversation/measures.ts";
 import { ratesOf } from "../credit.ts";
-import type { View } from "../view.ts";
+import { tokensOf, type View } from "../view.ts";
 
 /** What is known of a summary's size and price before it is written. */
 export const SUMMARY_TOKENS = 600;
@@ -36,10 +36,13 @@ export function bestCut(view: View, savings: Map<EventId, number>, now: number, 
     const saved = savings.get(id) ?? 0;
     saving += saved;
     outlay += (size - saved) * write - size * (at < cached ? read : write);
-    const gain = saving * read * HORIZON - outlay;
+    if (saved === 0) continue;
+    const unserved = at < cached ? tokensOf(view.blocks.slice(view.marks.servedOf(at), at)) : 0;
+    const price = outlay + unserved * (write - read);
+    const gain = saving * read * HORIZON - price;
     // The outlay comes from what was saved so far, so a run that ends right after a fold still costs little more.
-    const affordable = outlay <= view.credit + saving * read * advance;
-    if (saved > 0 && affordable && gain > (best?.gain ?? 0)) best = { from: id, saving, gain };
+    const affordable = price <= view.credit + saving * read * advance;
+    if (affordable && gain > (best?.gain ?? 0)) best = { from: id, saving, gain };
   }
   return best && best.saving >= Math.max(LEAST_BATCH.tokens, tokens * LEAST_BATCH.share) ? best : undefined;
 }
