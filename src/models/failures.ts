@@ -37,7 +37,11 @@ export function explainRefusal(host: string, { status, body, retryAfterMs }: Ref
     return new ModelError("billing", message);
   }
   if (status === 401 || status === 403 || BAD_KEY.test(body)) {
-    const message = l10n.t("{0} refused the API key. Enter a key that may use this model. ({1})", host, detail);
+    const message = l10n.t(
+      "{0} refused the API key. Enter a key that may use this model; on the command line, set the provider's variable or TOKENFOLD_API_KEY. ({1})",
+      host,
+      detail,
+    );
     return new ModelError("auth", message);
   }
   // No wait helps a request that is larger than the whole per-minute allowance.
