@@ -32,6 +32,8 @@ const home = scratchFolder({
   "both.code-workspace": JSON.stringify({ folders: [{ path: "app" }, { path: "legacy" }] }),
   "app/reviewed.txt": "old\n",
   "app/typed.txt": "first\nsecond  \nthird",
+  "app/left.txt": "old\n",
+  "app/right.txt": "old\n",
   "app/mixed.txt": MIXED,
   "app/invalid.txt": INVALID,
   "app/checked.txt": "BADOLD\nfine\n",
@@ -124,6 +126,16 @@ describe("Edits", () => {
     await editor.page.keyboard.press("ControlOrMeta+Z");
     await buffer("mixed.txt").getByText("three").waitFor();
     await editor.runCommand("File: Revert File");
+  });
+
+  it("saves two unsaved files that one reply edits", async () => {
+    const names = ["left.txt", "right.txt"];
+    for (const name of names) {
+      await editor.openFile(name);
+      await editor.page.keyboard.type("typed ");
+    }
+    await model.run(editor, "Edit", [{ calls: names.flatMap((name) => edit(name, "old", "new").calls!) }]);
+    expect(names.map((name) => onDisk(`app/${name}`))).toEqual(["typed new\n", "typed new\n"]);
   });
 
   it("follows files.encoding in a second folder, and refuses what would be damaged", async () => {

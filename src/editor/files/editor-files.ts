@@ -25,6 +25,7 @@ export interface Disk {
 export class EditorFiles implements Files {
   readonly #disk: Disk;
   readonly #problems = new Map<string, () => Promise<string[]>>();
+  #lastSave?: Promise<void>;
 
   constructor(disk: Disk) {
     this.#disk = disk;
@@ -76,9 +77,7 @@ export class EditorFiles implements Files {
     if (!(await vscode.workspace.applyEdit(edit))) return false;
 
     const { version } = document;
-    // An ordinary save would run the formatter and other save actions. This one takes the active editor.
-    await vscode.window.showTextDocument(document, { preserveFocus: true });
-    await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+    await this.#save(document);
     if (document.isDirty && document.version === version) {
       throw new ToolError("The edit is in the editor, but the file could not be saved. Ask the user to save it.");
     }
@@ -87,6 +86,14 @@ export class EditorFiles implements Files {
       inform(l10n.t("Your unsaved changes in {0} were saved with the agent's edit, so that commands see both.", name));
     }
     return true;
+  }
+
+  /** An ordinary save would run the formatter. This one takes the active editor, so saves must take turns. */
+  #save(document: vscode.TextDocument): Promise<void> {
+    return (this.#lastSave = Promise.allSettled([this.#lastSave]).then(async () => {
+      await vscode.window.showTextDocument(document, { preserveFocus: true });
+      await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+    }));
   }
 }
 

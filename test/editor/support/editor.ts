@@ -24,6 +24,8 @@ export interface LaunchOptions {
   extensions?: TestExtension[];
   /** Leaves workspace trust on, so that the folder opens in Restricted Mode. */
   untrusted?: boolean;
+  /** The display language, such as "zh-cn". Its language pack is empty, so the editor's own text stays English. */
+  language?: string;
   env?: Record<string, string>;
 }
 
@@ -82,6 +84,7 @@ export async function launchEditor(options: LaunchOptions = {}) {
     askForTrust: options.untrusted,
     env: { HOME: home, XDG_DATA_HOME: join(home, "share"), XDG_CONFIG_HOME: join(home, "config"), ...options.env },
   });
+  if (options.language) setLanguage(join(home, "data"), options.language);
   const browser = await chromium.launch({ executablePath: ensureChromium(), args: BROWSER_FLAGS });
   const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
   page.setDefaultTimeout(90_000);
@@ -110,6 +113,15 @@ export async function launchEditor(options: LaunchOptions = {}) {
     throw error;
   });
   return Object.assign(workbench, { home, open, close, readSettings, updateSettings });
+}
+
+/** Writes what installing a language pack and choosing its language would. */
+function setLanguage(data: string, locale: string) {
+  const translations = { vscode: join(data, "main.i18n.json") };
+  const pack = { hash: "empty", extensions: [], translations };
+  writeFileSync(translations.vscode, JSON.stringify({ contents: {} }));
+  writeFileSync(join(data, "languagepacks.json"), JSON.stringify({ [locale]: pack }));
+  writeFileSync(join(data, "User/argv.json"), JSON.stringify({ locale }));
 }
 
 async function packExtension({ name, source, manifest }: TestExtension, home: string) {

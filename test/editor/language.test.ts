@@ -1,0 +1,67 @@
+import { rmSync } from "node:fs";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { extractMessages } from "../../scripts/l10n.mjs";
+import { startChatServer } from "../support/servers/chat.ts";
+import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { call } from "./support/scripted-model.ts";
+import { pictureFailure } from "./support/workbench.ts";
+
+describe("an editor in Simplified Chinese", () => {
+  let editor: Editor;
+  let server: Awaited<ReturnType<typeof startChatServer>>;
+  const folder = scratchFolder({ "说明.txt": "你好\n" });
+  const english = new Set(extractMessages());
+
+  /** What the panel shows or tells a screen reader that is still one of the English messages. */
+  async function untranslated() {
+    const texts = await editor.panel
+      .locator("#app *")
+      .evaluateAll((elements) =>
+        elements.flatMap((element) => [element.textContent, element.ariaLabel, element.getAttribute("title")]),
+      );
+    return texts.filter((text) => english.has(text?.trim()));
+  }
+
+  beforeAll(async () => {
+    const replies = [call("read_file", { path: "说明.txt" }), call("run_command", { command: "pwd" })];
+    server = await startChatServer({ respond: () => replies.shift() ?? { text: "看完了。" } });
+    const settings = {
+      "tokenfold.baseUrl": server.url,
+      "tokenfold.model": "scripted",
+      "tokenfold.contextWindow": 100_000,
+      "tokenfold.maxSteps": 2,
+    };
+    editor = await launchEditor({ folder, settings, language: "zh-cn" });
+  });
+
+  afterEach(({ task }) => pictureFailure(editor, task));
+
+  afterAll(async () => {
+    await Promise.all([editor?.close(), server.close()]);
+    rmSync(folder, { recursive: true });
+  });
+
+  it("has its commands, prompts, panel and the agent's own messages in Chinese", async () => {
+    await editor.runCommand("Tokenfold: 运行智能体");
+    await editor.answer("要让智能体做什么？", "看看说明");
+    await editor.panel.getByRole("button", { name: "允许一次" }).click();
+    await editor.panel.getByText("已达到 2 步的上限").waitFor();
+    await editor.panel.getByRole("button", { name: "继续运行" }).click();
+    await editor.panel.getByText("看完了。").first().waitFor();
+    expect(await editor.panel.locator("html").getAttribute("lang")).toBe("zh-cn");
+    expect(await untranslated()).toEqual([]);
+    await editor.screenshot("chinese-chat", "panel");
+  });
+
+  it("has the dashboard in Chinese", async () => {
+    await editor.runCommand("Tokenfold: 显示 Token 时间线");
+    await editor.panel.getByText("节省（估算）").first().waitFor();
+    expect(await untranslated()).toEqual([]);
+    await editor.screenshot("chinese-dashboard", "panel");
+  });
+
+  it("sends the model nothing of the interface's language", () => {
+    const { messages, tools } = server.requests[0];
+    expect(JSON.stringify([messages[0], tools])).not.toMatch(/\p{Script=Han}/u);
+  });
+});
