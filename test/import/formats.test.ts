@@ -105,6 +105,11 @@ describe("message lists", () => {
     expect(usages(run.messages)).toEqual([{ input: 1000, cacheRead: 9000, cacheWrite: 0, output: 7 }]);
   });
 
+  it("reads counts that were saved as text", async () => {
+    const run = await load([{ role: "assistant", usage: { prompt_tokens: "100", completion_tokens: "7" } }]);
+    expect(usages(run.messages)).toEqual([{ input: 100, cacheRead: 0, cacheWrite: 0, output: 7 }]);
+  });
+
   it("does not join several conversations into one", async () => {
     await expect(load([{ messages }, { messages }])).rejects.toThrow(/several conversations/);
   });
@@ -300,7 +305,9 @@ describe("Tokenfold logs", () => {
     const run = await importLog("test/fixtures/store/version-1.jsonl");
     expect(outline(run.messages)).toContain("call_1 exit 1\nok 1\nok 2\nnot ok 3 sum");
     expect(outline(run.messages).join()).not.toContain("taken back");
-    expect(usages(run.messages)).toEqual([{ input: 120, cacheRead: 600, cacheWrite: 40, output: 25 }]);
+    const [reported, ...estimated] = usages(run.messages);
+    expect(reported).toEqual({ input: 120, cacheRead: 600, cacheWrite: 40, output: 25 });
+    expect(estimated).toEqual([undefined, undefined, undefined, undefined]);
   });
 
   it("refuses a newer version", async () => {

@@ -6,6 +6,7 @@ import type { Charge } from "../../src/conversation/measures.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { answer, charge, logOf, say, scratch } from "./support.ts";
 
+const FIXTURE = "test/fixtures/store/version-1.jsonl";
 const inputOf = (charges: Charge[]) => charges.reduce((sum, { usage }) => sum + usage.input, 0);
 
 describe("the store", () => {
@@ -60,19 +61,38 @@ describe("the store", () => {
   });
 
   it("opens a version-1 log of every event type whole", async () => {
-    const fixture = "test/fixtures/store/version-1.jsonl";
-    const [header, ...events] = readFileSync(fixture, "utf8")
+    const [header, ...events] = readFileSync(FIXTURE, "utf8")
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
     const store = new Store(scratch());
-    cpSync(fixture, logOf(store.dir, header.id));
+    cpSync(FIXTURE, logOf(store.dir, header.id));
 
     const conversation = await store.open(header.id);
     expect(conversation.events).toEqual(events);
-    const declared = readFileSync("src/conversation/events.ts", "utf8").matchAll(/^ {2}type: "([\w-]+)";/gm);
-    expect(new Set(events.map((event) => event.type))).toEqual(new Set([...declared].map((match) => match[1])));
     expect(JSON.stringify(new View(conversation.events).request())).toContain("Never commit.");
+  });
+
+  it("has each declared field and value in that log, and each event type in the manual", () => {
+    const source = ["events", "content", "measures"]
+      .map((name) => readFileSync(`src/conversation/${name}.ts`, "utf8"))
+      .join("")
+      .replaceAll(/\/\*[^]*?\*\/|^import .*|^export function [^]*?^}/gm, "");
+    const found = (pattern: RegExp) => Array.from(source.matchAll(pattern), ([, name]) => name);
+    const fields = found(/(?<!\[)\b(\w+)\??: /g).map((name) => `"${name}":`);
+    const values = found(/("[\w-]+")/g);
+    const [fixture, manual] = [FIXTURE, "docs/stored-format.md"].map((path) => readFileSync(path, "utf8"));
+    expect([...fields, ...values]).toEqual(expect.arrayContaining(['"standalone":', '"recorded"']));
+    expect([...fields, ...values].filter((name) => !fixture.includes(name))).toEqual([]);
+    expect(found(/^ {2}type: "([\w-]+)";/gm).filter((type) => !manual.includes(`\`${type}\``))).toEqual([]);
+  });
+
+  it("takes no event that it could not read back", async () => {
+    const store = new Store(scratch());
+    const conversation = store.create("/project");
+    expect(() => answer(conversation, "Miscounted", Number.NaN)).toThrow(/malformed reply event/);
+    say(conversation, "Later");
+    expect((await store.read(conversation.header.id)).events).toMatchObject([{ text: "Later" }]);
   });
 });
 

@@ -36,15 +36,21 @@ export const answer = (conversation: Conversation, text: string, input = 10) =>
   });
 
 /** Bundles a program that has `Store` in scope, for tests that need a second process. */
-export async function programWithStore(body: string) {
-  const outfile = join(scratch(), "program.mjs");
+export const programWithStore = (body: string) =>
+  bundle(`import { Store } from "./src/conversation/store.ts";\n${body}`);
+
+export async function bundle(contents: string) {
+  const outdir = scratch();
   await build({
-    stdin: { contents: `import { Store } from "./src/conversation/store.ts";\n${body}`, resolveDir: "." },
-    outfile,
+    stdin: { contents, resolveDir: "." },
+    outdir,
+    outExtension: { ".js": ".mjs" },
+    splitting: true,
     bundle: true,
+    minify: true,
     platform: "node",
     format: "esm",
     banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
   });
-  return outfile;
+  return join(outdir, "stdin.mjs");
 }

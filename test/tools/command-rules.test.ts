@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { allowanceOf } from "../../src/tools/commands/allow.ts";
@@ -13,6 +13,8 @@ import { folderWith, workbench } from "./workbench.ts";
 const bash = findShell("bash");
 const parse = await parseFor(bash, ASSETS);
 const RUNS = Number(process.env.FUZZ_RUNS ?? 300);
+/** The file that stands in for /dev/null when generated lines are run. */
+const SINK = "sink";
 
 describe("Approvals", () => {
   it("takes no word from the model for approval, nor from a sub-agent", async () => {
@@ -172,19 +174,37 @@ describe("the rules, against what bash really runs", () => {
     .tuple(fc.constantFrom("", "ok ", "ok a", "no"), fc.array(fc.oneof(word, noise), { maxLength: 8 }))
     .map(([start, rest]) => start + rest.join(""));
 
-  /** With no PATH, `ok` and `no` are the only programs, and all they do is note that they ran. */
-  function trace(line: string, folder: string) {
-    const start = 'PATH=/none; ok() { :; }; no() { echo "no $*" >&3; }; command_not_found_handle() { echo other >&3; }';
-    const script = `${start}; exec 3>../ran; eval "$1"; wait`;
-    const cwd = join(folder, "cwd");
-    spawnSync(bash.program, ["-c", script, "bash", line], { cwd, env: {}, stdio: "ignore", timeout: 20_000 });
-    const created = readdirSync(cwd).filter((name) => name !== ".keep");
+  /**
+   * Runs a line in an empty folder that it cannot leave. Text without a slash, a dot or a tilde names no other folder,
+   * and the rest of the check keeps out the variables, escapes and builtins that could produce one.
+   * There are no programs: `ok` and `no` are functions that only note that they ran.
+   */
+  function trace(line: string, cwd: string) {
+    const confined = line.replaceAll("/dev/null", SINK);
+    if (/[/.~_03-9A-DF-Z]|\\[xu]\w|cd|pwd/.test(confined)) throw new Error(`This line might leave its folder: ${line}`);
+    const start = 'PATH=$PWD; ok() { :; }; no() { echo "no $*" >&3; }; command_not_found_handle() { echo other >&3; }';
+    const script = `${start}; eval "$1"; wait`;
+    const { output, error } = spawnSync(bash.program, ["-c", script, "bash", confined], {
+      cwd,
+      env: {},
+      stdio: ["ignore", "ignore", "ignore", "pipe"],
+      timeout: 20_000,
+    });
+    if (error) throw error;
+    const created = readdirSync(cwd);
     for (const name of created) rmSync(join(cwd, name));
-    return { ran: readFileSync(join(folder, "ran"), "utf8"), created };
+    return { ran: String(output[3]), created: created.filter((name) => name !== SINK) };
   }
 
+  it("notice what a line runs and writes", () => {
+    expect(trace("no go; a; ok >/dev/nulla >/dev/null", folderWith())).toEqual({
+      ran: "no go\nother\n",
+      created: [`${SINK}a`],
+    });
+  });
+
   it("allow no line that runs or writes anything else", () => {
-    const folder = folderWith({ "cwd/.keep": "" });
+    const folder = folderWith();
     const allowed = lines.filter((line) => allowanceOf(line, ["ok *"], parse).isAllowed);
     fc.assert(
       fc.property(allowed, (line) => {
@@ -195,7 +215,7 @@ describe("the rules, against what bash really runs", () => {
   });
 
   it("pass no line that runs a denied command", () => {
-    const folder = folderWith({ "cwd/.keep": "" });
+    const folder = folderWith();
     const passed = lines.filter((line) => denialOf(line, ["no go"], parse) === undefined);
     fc.assert(
       fc.property(passed, (line) => {

@@ -67,7 +67,7 @@ describe("the workspace's bounds", () => {
 });
 
 describe("the ignore file", () => {
-  it.each(["private/\n*.csv\n", "\uFEFFprivate/\r\n\r\n# data\r\n*.CSV  \r\n"])(
+  it.each(["private/\n*.csv\n", "\uFEFFprivate/\r\n\r\n# data\r\n*.CSV  \r\n", "private/\r*.csv\r"])(
     "holds everywhere: %j",
     async (text) => {
       const bench = workbench({ ".tokenfoldignore": text, "private/a": "hidden", "sub/b.csv": "hidden" }, ALL);

@@ -20,7 +20,12 @@ interface Owner {
   host: string;
 }
 
-/** The right to write one conversation. It lapses when its process ends or falls silent. */
+/**
+ * The right to write one conversation. It lapses when its process ends or falls silent.
+ *
+ * proper-lockfile does not record an owner. It could not name the other window or see at once that a killed one is
+ * gone, and it learns of a lost lock only on a timer, by when a window that slept may have written.
+ */
 export class Lock {
   readonly #path: string;
   readonly #claim = JSON.stringify({ pid: process.pid, host: hostname(), token: randomUUID() });

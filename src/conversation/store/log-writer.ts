@@ -5,6 +5,7 @@ import type { Event, Header } from "../events.ts";
 import { explainWriteError, StoreError } from "./errors.ts";
 import { Lock } from "./lock.ts";
 import { FILE_MODE, writeWhole } from "./private-files.ts";
+import { isEvent } from "./schema.ts";
 
 export interface LogPaths {
   log: string;
@@ -35,6 +36,9 @@ export class LogWriter {
   }
 
   append(event: Event): void {
+    const { type } = event;
+    // A reader would stop at it, and set aside all that follows.
+    if (!isEvent(event)) throw new TypeError(`Refused to store a malformed ${type} event.`);
     try {
       if (!this.isCurrent) {
         throw new StoreError(
@@ -46,7 +50,7 @@ export class LogWriter {
       const line = `${JSON.stringify(event)}\n`;
       if (this.#bytes === 0) this.#start(`${JSON.stringify(this.#header)}\n${line}`);
       // Waiting for the disk after each event would stall the editor; once a run is enough to outlast a power cut.
-      else this.#extend(line, event.type === "stop");
+      else this.#extend(line, type === "stop");
     } catch (error) {
       throw explainWriteError(error, this.#paths.log);
     }

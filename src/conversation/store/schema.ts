@@ -17,11 +17,13 @@ export const chargeSchema = z.object({
   billed: count.optional(),
 });
 
+const trim = z.object({ ...sized, strategy: text });
+
 const content = {
   ...sized,
   source: z.object({ kind: text }),
   baselineTokens: count,
-  trim: z.object({ ...sized, strategy: text, basis: z.array(id).optional() }).optional(),
+  trim: trim.extend({ basis: z.array(id).optional(), standalone: trim.optional() }).optional(),
 };
 
 const parts = z.array(
@@ -71,7 +73,7 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
     tool: text,
     changes: z.array(z.object({ path: text, diff: text })).optional(),
   }),
-  spend: z.object({ source: text, charge: chargeSchema, measure: measure.optional() }),
+  spend: z.object({ source: text, charge: chargeSchema, measure: measure.optional(), tools: z.array(text).optional() }),
   fold: z.object({
     reason: text,
     depth: text,

@@ -18,7 +18,8 @@ export function asText(value: unknown): string | undefined {
 }
 
 export function asCount(value: unknown): number {
-  return Number.isSafeInteger(value) ? Math.max(0, value as number) : 0;
+  const count = typeof value === "string" ? Number(value) : value;
+  return Number.isSafeInteger(count) ? Math.max(0, count as number) : 0;
 }
 
 export function asTime(value: unknown): number | undefined {

@@ -56,7 +56,8 @@ async function rulesOf(
   for (const { absolutePath, [side]: version } of files) {
     if (version === undefined || version === LEFT_OUT) continue;
     const text = new TextDecoder().decode(await archive.objects.get(partsOf(version).hash));
-    rules.push({ folder: dirname(absolutePath), patterns: ignore({ ignorecase: false }).add(text) });
+    const ignorecase = basename(absolutePath) === IGNORE_FILE;
+    rules.push({ folder: dirname(absolutePath), patterns: ignore({ ignorecase }).add(text) });
   }
   return (path) =>
     rules.some(({ folder, patterns }) => {

@@ -1,10 +1,10 @@
 import * as l10n from "@vscode/l10n";
-import { existsSync, lstatSync, type Stats } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS } from "../../limits.ts";
 import { decode, ripgrep } from "../files/ripgrep.ts";
-import { IGNORE_FILE } from "../files/special-files.ts";
+import { readIgnoreFile } from "../files/workspace.ts";
 
 /** Left out even where no ignore file names them. */
 const GENERATED = ["node_modules", ".venv", "__pycache__", ".hg", ".svn", ".jj"];
@@ -23,14 +23,17 @@ export async function listFiles(
   signal: AbortSignal,
 ): Promise<Map<string, Stats>> {
   const paths: string[] = [];
-  const ignoreFile = existsSync(join(root, IGNORE_FILE)) ? [`--ignore-file=${IGNORE_FILE}`] : [];
+  const hidden = await readIgnoreFile(root);
   const { finished } = await ripgrep({
     assets: options.assets,
     cwd: root,
-    args: ["--files", "--path-separator=/", ...ignoreFile, ...GENERATED.map((name) => `--glob=!${name}`)],
+    args: ["--files", "--path-separator=/", ...GENERATED.map((name) => `--glob=!${name}`)],
     separator: "\0",
     signal,
-    onRecord: (bytes) => paths.push(decode(bytes)) <= LIMITS.checkpointFiles,
+    onRecord(bytes) {
+      const path = decode(bytes);
+      return hidden.ignores(path) || paths.push(path) <= LIMITS.checkpointFiles;
+    },
   });
   if (!finished) throw tooLarge(root);
 

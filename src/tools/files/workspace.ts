@@ -128,10 +128,15 @@ export class Workspace {
       paths.map(async (path) => ({
         path,
         realPath: await realPathOf(path),
-        ignored: ignore({ allowRelativePaths: true }).add((await diskFiles.read(join(path, IGNORE_FILE))) ?? ""),
+        ignored: await readIgnoreFile(path),
       })),
     );
   }
+}
+
+export async function readIgnoreFile(folder: string): Promise<ignore.Ignore> {
+  const text = (await diskFiles.read(join(folder, IGNORE_FILE))) ?? "";
+  return ignore({ allowRelativePaths: true }).add(text.split(/[\r\n]/));
 }
 
 export function notFound({ name }: Place): ToolError {

@@ -24,17 +24,26 @@ export class Connection {
   readonly #connected: Promise<void>;
   #link?: Link;
   #closing?: Promise<void>;
+  #hasAnswered = false;
 
   constructor(name: string, server: McpServer, options: ConnectionOptions) {
     this.#name = name;
     this.#server = server;
     this.#options = options;
     this.#client.onclose = () => queueMicrotask(() => void this.close());
+    this.#client.onerror = ({ message }) => {
+      if (message.startsWith("SSE stream disconnected")) void this.#closeIfGone();
+    };
     this.#connected = this.#connect();
   }
 
   get isClosed(): boolean {
     return this.#closing !== undefined;
+  }
+
+  /** Whether it has listed its tools before. */
+  get hasAnswered(): boolean {
+    return this.#hasAnswered;
   }
 
   /** Asked anew each time, since a server's tools may change. */
@@ -49,6 +58,7 @@ export class Connection {
         tools.push(...page.tools);
         cursor = page.nextCursor;
       }
+      this.#hasAnswered = true;
       return tools;
     } catch (error) {
       await this.close();
@@ -84,6 +94,12 @@ export class Connection {
   async #connect(): Promise<void> {
     this.#link = linkTo(this.#server, this.#options.cwd);
     await this.#client.connect(this.#link.transport, { timeout: LIMITS.mcpStartSeconds * 1000 });
+  }
+
+  /** The SDK leaves a call whose stream broke waiting, in case the server is there to resume it. */
+  async #closeIfGone(): Promise<void> {
+    if (this.isClosed) return;
+    await this.#client.ping().catch((error) => (error instanceof McpError ? undefined : this.close()));
   }
 
   #explain(error: unknown): ToolError {

@@ -37,7 +37,7 @@ const schema = z.object({
  * One tool stands for all the servers' tools. Their definitions arrive as its results, so they cost nothing until
  * they are wanted, and the start of the request never depends on what a server says or when.
  */
-export function connectMcp(options: McpOptions): { tools: Tool[]; close(): Promise<void> } {
+export function connectMcp(options: McpOptions): { tools: Tool[]; close: () => Promise<void> } {
   const { cwd, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = options;
   const servers = new Servers(options.servers, { cwd, timeoutSeconds });
   const tool: Tool<z.infer<typeof schema>> = {

@@ -1,3 +1,4 @@
+import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { addAbortListener } from "node:events";
 import type { McpServer } from "../../agent/settings.ts";
 import { ToolError } from "../../agent/tool.ts";
@@ -21,8 +22,8 @@ export class Servers {
   /** Rejects once `signal` is aborted, while the server goes on starting. */
   async catalogOf(name: string, signal: AbortSignal): Promise<CatalogEntry[]> {
     signal.throwIfAborted();
-    const listed = this.connectionTo(name).then((connection) => connection.tools());
-    const tools = await new Promise<Awaited<typeof listed>>((resolve, reject) => {
+    const listed = this.#toolsOf(name);
+    const tools = await new Promise<Tool[]>((resolve, reject) => {
       const listener = addAbortListener(signal, () => reject(signal.reason));
       void listed.then(resolve, reject).finally(() => listener[Symbol.dispose]());
     });
@@ -42,5 +43,16 @@ export class Servers {
   async close(): Promise<void> {
     this.#isClosed = true;
     await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
+  }
+
+  /** A session that worked before may only have lapsed, so it gets a second try on a new one. */
+  async #toolsOf(name: string): Promise<Tool[]> {
+    const connection = await this.connectionTo(name);
+    try {
+      return await connection.tools();
+    } catch (error) {
+      if (!connection.hasAnswered) throw error;
+      return (await this.connectionTo(name)).tools();
+    }
   }
 }

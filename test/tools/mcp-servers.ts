@@ -1,0 +1,52 @@
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { onTestFinished } from "vitest";
+
+const REFERENCE = resolve("node_modules/@modelcontextprotocol/server-everything/dist");
+
+/** The protocol's reference server. */
+export const referenceOverStdio = { command: process.execPath, args: [`${REFERENCE}/index.js`, "stdio"] };
+
+/** See awkward-server.mjs. */
+export const awkward = { command: process.execPath, args: [resolve("test/tools/awkward-server.mjs")] };
+
+export async function listen(listener: RequestListener) {
+  const server = createServer(listener);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const stop = () => server.close().closeAllConnections();
+  onTestFinished(stop);
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`, stop };
+}
+
+/** The reference server's own launcher listens on every interface, so its server is mounted on loopback here. */
+export async function referenceOverHttp() {
+  const reference = await import(pathToFileURL(`${REFERENCE}/server/index.js`).href);
+  const sessions = new Map<unknown, StreamableHTTPServerTransport>();
+  const headers: IncomingHttpHeaders[] = [];
+
+  async function startSession() {
+    const { server, cleanup } = reference.createServer();
+    const transport: StreamableHTTPServerTransport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: randomUUID,
+      onsessioninitialized: (id) => void sessions.set(id, transport),
+      onsessionclosed: (id) => void sessions.delete(id),
+    });
+    onTestFinished(() => cleanup(transport.sessionId));
+    await server.connect(transport);
+    return transport;
+  }
+
+  const { url, stop } = await listen(async (request, response) => {
+    headers.push(request.headers);
+    const id = request.headers["mcp-session-id"];
+    const transport = id === undefined ? await startSession() : sessions.get(id);
+    if (transport) await transport.handleRequest(request, response);
+    else response.writeHead(404).end("No such session");
+  });
+  return { url, stop, sessions, headers };
+}

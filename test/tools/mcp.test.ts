@@ -1,0 +1,224 @@
+import { spawnSync } from "node:child_process";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import type { McpServer } from "../../src/agent/settings.ts";
+import { countTokens } from "../../src/context/tokens/count.ts";
+import { connectMcp } from "../../src/tools/mcp/index.ts";
+import {
+  call,
+  calling,
+  expectEachExtendsTheLast,
+  inTurn,
+  lastText,
+  rigFor,
+  sourceOf,
+  until,
+} from "../agent/support/helpers.ts";
+import { awkward, listen, referenceOverHttp, referenceOverStdio } from "./mcp-servers.ts";
+import { workbench } from "./workbench.ts";
+
+const SUM = { a: 2, b: 3 };
+const LONG = "ref/trigger-long-running-operation";
+const TRANSPORTS: [string, () => Promise<McpServer>][] = [
+  ["stdio", async () => referenceOverStdio],
+  ["HTTP", async () => ({ url: (await referenceOverHttp()).url })],
+];
+
+function mcpBench(servers: Record<string, McpServer>, timeoutSeconds?: number) {
+  const bench = workbench({}, { approvals: "all" });
+  const { tools, close } = connectMcp({
+    servers,
+    timeoutSeconds,
+    cwd: bench.root,
+    rights: () => bench.rights,
+    remember: (approval) => bench.user.remembered.push(approval),
+  });
+  onTestFinished(close);
+  bench.toolbox.tools.push(...tools);
+  return {
+    ...bench,
+    close,
+    find: (find: string) => bench.call("mcp", { find }),
+    use: (name: string, args?: unknown) => bench.call("mcp", { call: name, arguments: args }),
+  };
+}
+
+describe.each(TRANSPORTS)("the reference MCP server over %s", (_, start) => {
+  it("is searched and called without a change to the prefix, and its result is trimmed", async () => {
+    const message = sourceOf("value", 1500);
+    const turns = [
+      call("mcp", { find: "echo" }),
+      call("mcp", { call: "ref/get-sum", arguments: SUM }),
+      call("mcp", { call: "ref/echo", arguments: { message } }),
+    ];
+    const rig = await rigFor({
+      mcpServers: { ref: await start() },
+      respond: inTurn(...turns.map((turn) => calling(turn))),
+    });
+    expect(await rig.send("Go")).toMatchObject({ reason: "done" });
+    const [, found, sum, echoed] = rig.server.requests.map(lastText);
+    expect(found).toMatch(/ref\/echo: .*\narguments: .*"message"/);
+    expect(sum).toContain("is 5");
+    expectEachExtendsTheLast(rig.server.requests.slice(0, 3));
+    expect(rig.events("result")[2].text).toContain(message);
+    expect(countTokens(echoed)).toBeLessThan(countTokens(message) / 4);
+    expect(echoed).toContain("recall");
+  });
+
+  it("asks before each call that no rule of the user's covers", async () => {
+    const { use, find, rights, user } = mcpBench({ ref: await start() });
+    rights.approvals = "edits";
+    expect((await find("sum")).failure).toBeUndefined();
+    expect((await use("ref/get-sum", SUM)).failure).toBe("denied");
+    expect(user.asked).toMatchObject([{ kind: "mcp", server: "ref", tool: "get-sum" }]);
+    user.answer = () => ({ allow: true, always: true });
+    expect((await use("ref/get-sum", SUM)).text).toContain("is 5");
+    expect(user.remembered).toEqual([user.asked[1]]);
+
+    user.answer = () => ({ allow: false });
+    const failureWith = async (rule: string) => {
+      rights.allowMcpTools = [rule];
+      return (await use("ref/get-sum", SUM)).failure;
+    };
+    for (const rule of ["ref/get-sum", "ref/*"]) expect(await failureWith(rule)).toBeUndefined();
+    for (const rule of ["ref/echo", "ref/get", "other/*"]) expect(await failureWith(rule)).toBe("denied");
+  });
+
+  it("names what is no text, and helps with a wrong call", async () => {
+    const { use } = mcpBench({ ref: await start() });
+    expect((await use("ref/get-tiny-image")).text).toMatch(/\[image\/png, \d+ bytes, not shown\]/);
+    expect((await use("ref/get-resource-links", { count: 1 })).text).toContain("[link: ");
+    expect((await use("ref/get-sum", JSON.stringify(SUM))).text).toContain("is 5");
+    expect(await use("ref/get-sum", { a: 1 })).toMatchObject({
+      failure: "bad-arguments",
+      text: expect.stringContaining("Missing: b"),
+    });
+    expect((await use("ref/get-sum", { a: "x", b: 1 })).failure).toBe("error");
+    const unknown = await use("ref/sum");
+    expect([unknown.failure, unknown.text]).toEqual(["unknown-tool", expect.stringContaining("ref/get-sum")]);
+    expect((await use("echo")).text).toContain("Servers: ref");
+  });
+
+  it("gives up on a silent call", async () => {
+    const { use } = mcpBench({ ref: await start() }, 0.2);
+    const { failure, text } = await use(LONG, { duration: 600, steps: 1 });
+    expect([failure, text]).toEqual(["timeout", "MCP server ref did not answer in time. Effects unknown."]);
+  });
+
+  it("streams a slow call's progress until Stop, and stays usable", async () => {
+    const { use, streamed, stop, newAgent } = mcpBench({ ref: await start() });
+    const running = use(LONG, { duration: 100, steps: 200 });
+    await until(() => streamed.includes("1/200\n"));
+    stop();
+    await expect(running).rejects.toMatchObject({ name: "AbortError" });
+    expect((await newAgent().call("mcp", { call: "ref/get-sum", arguments: SUM })).text).toContain("is 5");
+  });
+});
+
+describe("many MCP tools", () => {
+  it("add at most 200 tokens while 100 are unused", async () => {
+    const firstRequest = async (mcpServers: Record<string, McpServer>) => {
+      const rig = await rigFor({ mcpServers, respond: inTurn() });
+      await rig.send("Go");
+      return countTokens(JSON.stringify(rig.server.requests[0].tools)) + rig.events("setup")[0].tokens.system;
+    };
+    const added = (await firstRequest({ awkward })) - (await firstRequest({}));
+    expect(added).toBeGreaterThan(0);
+    expect(added).toBeLessThanOrEqual(200);
+  });
+
+  it("are all found, across pages", async () => {
+    const { find, use } = mcpBench({ awkward });
+    expect((await find("")).text.match(/^awkward\//gm)).toHaveLength(100);
+    expect((await find("report_96")).text).toMatch(/^awkward\/report_96: .*\narguments: .*period.*$/);
+    expect((await use("awkward/report_96")).text).toBe("Ran report_96");
+  });
+});
+
+describe("an MCP server that fails", () => {
+  it("is named with its cause, beside the tools of those that work", async () => {
+    const closed = await listen(() => {});
+    closed.stop();
+    const { find } = mcpBench({
+      awkward,
+      missing: { command: "no-such-program" },
+      exits: { command: process.execPath, args: ["-e", "console.error('Set the token'); process.exit(1)"] },
+      closed: { url: closed.url },
+    });
+    let text = "not ready";
+    while (text.includes("not ready")) ({ text } = await find("crash"));
+    for (const part of ["awkward/crash: ", "no-such-program ENOENT", "Set the token", "ECONNREFUSED"]) {
+      expect(text).toContain(part);
+    }
+  });
+
+  it("does not hold up Stop while it never answers", async () => {
+    let isAsked = false;
+    const { find, stop } = mcpBench({ mute: { url: (await listen(() => void (isAsked = true))).url } });
+    const finding = find("");
+    await until(() => isAsked);
+    stop();
+    await expect(finding).rejects.toMatchObject({ name: "AbortError" });
+  });
+
+  it.each([
+    ["crash", "Out of widgets"],
+    ["flood", "more than 16 MB"],
+  ])("is started again after a %s", async (name, cause) => {
+    const { use } = mcpBench({ awkward });
+    expect((await use(`awkward/${name}`)).text).toContain(cause);
+    expect((await use("awkward/report_1")).text).toBe("Ran report_1");
+  });
+
+  it("ends a call at once when it dies under it", async () => {
+    const server = await referenceOverHttp();
+    const { use, streamed } = mcpBench({ ref: { url: server.url } }, 3600);
+    const running = use(LONG, { duration: 100, steps: 200 });
+    await until(() => streamed.length > 0);
+    server.stop();
+    expect((await running).text).toMatch(/^MCP server ref failed/);
+  });
+
+  it("gets a new session after it has forgotten the old one", async () => {
+    const server = await referenceOverHttp();
+    const { use } = mcpBench({ ref: { url: server.url } });
+    await use("ref/get-sum", SUM);
+    server.sessions.clear();
+    expect((await use("ref/get-sum", SUM)).text).toContain("is 5");
+  });
+});
+
+describe("what an MCP server is given", () => {
+  it("is its own variables, and no provider's key", async () => {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    vi.stubEnv("OPENAI_API_KEY", "a-model-key");
+    const { text } = await mcpBench({ ref: { ...referenceOverStdio, env: { COLOUR: "teal" } } }).use("ref/get-env");
+    expect(text).toContain("teal");
+    expect(text).not.toContain("a-model-key");
+  });
+
+  it("is its headers, which reach neither another origin nor an error's text", async () => {
+    const headers = { Authorization: "Bearer a-server-token" };
+    const ref = await referenceOverHttp();
+    const moved = await listen((_, response) => response.writeHead(307, { location: ref.url }).end());
+    const refusing = await listen((request, response) => response.writeHead(401).end(request.headers.authorization));
+    expect((await mcpBench({ moved: { url: moved.url, headers } }).find("")).failure).toBe("error");
+    expect(ref.headers).toEqual([]);
+    expect((await mcpBench({ no: { url: refusing.url, headers } }).find("")).text).toMatch(/Bearer \[hidden\].*401/);
+
+    const { find, close } = mcpBench({ ref: { url: ref.url, headers } });
+    await find("");
+    await close();
+    expect(new Set(ref.headers.map(({ authorization }) => authorization))).toEqual(new Set([headers.Authorization]));
+    await until(() => ref.sessions.size === 0);
+  });
+
+  it("ends with the conversation, and so do its processes", async () => {
+    const { use, close } = mcpBench({ awkward });
+    const pids = (await use("awkward/family")).text.split(" ");
+    const stateOf = (pid: string) => spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout.trim();
+    const alive = () => pids.filter((pid) => /^[^Z]/.test(stateOf(pid)));
+    expect(alive()).toHaveLength(2);
+    await close();
+    expect(alive()).toEqual([]);
+  });
+});
