@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import type { Sending } from "../src/protocol.ts";
 import { boot } from "./host.ts";
 
 const whole = new Intl.NumberFormat(boot.language, { maximumFractionDigits: 0 });
@@ -36,4 +37,14 @@ export function formatDuration(milliseconds: number): string {
 
 export function formatDateTime(time: number): string {
   return dateTime.format(time);
+}
+
+export function stateName(state: Sending["state"]): string {
+  return {
+    whole: l10n.t("whole"),
+    trimmed: l10n.t("trimmed"),
+    folded: l10n.t("folded"),
+    pinned: l10n.t("pinned"),
+    excluded: l10n.t("excluded"),
+  }[state];
 }

@@ -3,14 +3,14 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { WindowBlock } from "../../src/protocol.ts";
 import { Dropdown, IconButton, LinkButton } from "../controls.tsx";
-import { formatTokens } from "../format.ts";
+import { formatTokens, stateName } from "../format.ts";
 import { post } from "../host.ts";
 import { showMessage } from "../navigation.ts";
 import { useStore } from "../store.ts";
 import { CompareButton } from "./breakdowns.tsx";
 import * as data from "./data.ts";
 import { PAGE_SIZE, pageOf, Pager } from "./table.tsx";
-import { stateName, WindowMap } from "./window-map.tsx";
+import { WindowMap } from "./window-map.tsx";
 
 /** The messages of the next request, as a map and as a list with what can be done to each. */
 export function Blocks({ prefixTokens, readOnly }: { prefixTokens: number; readOnly: boolean }): VNode | null {

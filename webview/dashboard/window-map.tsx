@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import type { WindowBlock } from "../../src/protocol.ts";
-import { formatTokens } from "../format.ts";
+import { formatTokens, stateName } from "../format.ts";
 
 type State = WindowBlock["state"];
 
@@ -13,16 +13,6 @@ interface Segment {
   tokens: number;
   /** Its largest block. */
   block: WindowBlock;
-}
-
-export function stateName(state: State): string {
-  return {
-    whole: l10n.t("whole"),
-    trimmed: l10n.t("trimmed"),
-    folded: l10n.t("folded"),
-    pinned: l10n.t("pinned"),
-    excluded: l10n.t("excluded"),
-  }[state];
 }
 
 interface WindowMapProps {

@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useContext } from "preact/hooks";
 import type { Sending, ToHost } from "../../../src/protocol.ts";
 import { Icon, IconButton, LinkButton } from "../../controls.tsx";
-import { formatCount, formatTokens } from "../../format.ts";
+import { formatCount, formatTokens, stateName } from "../../format.ts";
 import { post } from "../../host.ts";
 import { RowContext } from "./context.ts";
 
@@ -15,13 +15,6 @@ export function SendingControls({ sending, name }: { sending: Sending; name: str
   const { id, state, tokens, fullTokens } = sending;
   const isPinned = state === "pinned";
   const shortName = name.slice(0, NAME_CHARS);
-  const word = {
-    whole: l10n.t("whole"),
-    trimmed: l10n.t("trimmed"),
-    folded: l10n.t("folded"),
-    pinned: l10n.t("pinned"),
-    excluded: l10n.t("excluded"),
-  }[state];
   const size = l10n.t("The next request holds {0} of its {1} tokens", formatCount(tokens), formatCount(fullTokens));
   return (
     <>
@@ -29,7 +22,7 @@ export function SendingControls({ sending, name }: { sending: Sending; name: str
         {tokens === fullTokens ? formatTokens(tokens) : `${formatTokens(fullTokens)} → ${formatTokens(tokens)}`}
       </span>
       <span class={`state ${state}`} title={size}>
-        {word}
+        {stateName(state)}
       </span>
       {!readOnly && (
         <IconButton
