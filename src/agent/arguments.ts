@@ -1,4 +1,6 @@
+import type { z } from "zod";
 import type { ToolCall } from "../conversation/content.ts";
+import { parseJson } from "../conversation/lines.ts";
 import { messageOf } from "./stops.ts";
 import { signatureOf } from "./tool-specs.ts";
 import { type Tool, ToolError } from "./tool.ts";
@@ -15,7 +17,8 @@ export function argumentsFor<Args>(tool: Tool<Args>, call: ToolCall): Args {
   } catch (error) {
     throw refusal(`the arguments are not valid JSON (${messageOf(error)})`);
   }
-  const parsed = tool.schema.safeParse(json);
+  let parsed = tool.schema.safeParse(json);
+  if (!parsed.success) parsed = tool.schema.safeParse(unquoted(json, parsed.error));
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.slice(0, REPORTED_ISSUES);
   throw refusal(issues.map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`).join("; "));
@@ -31,9 +34,20 @@ export function stringArgument(call: ToolCall, field: string): string | undefine
   }
 }
 
-/** Models send nothing for no arguments, and null for a field that they mean to leave out. */
+/** Small models put numbers and lists in quotes. Asking again would cost a whole request. */
+function unquoted(json: unknown, { issues }: z.ZodError): unknown {
+  let fields = json as Record<PropertyKey, unknown>;
+  for (const { code, path } of issues) {
+    const [name] = path;
+    if (code !== "invalid_type" || name === undefined || typeof fields[name] !== "string") continue;
+    fields = { ...fields, [name]: parseJson(fields[name]) ?? fields[name] };
+  }
+  return fields;
+}
+
+/** Models send nothing for no arguments, and null or false for a field that they mean to leave out. */
 function parse(call: ToolCall): unknown {
   const json: unknown = JSON.parse(call.arguments.trim() || "{}");
   if (typeof json !== "object" || json === null || Array.isArray(json)) return json;
-  return Object.fromEntries(Object.entries(json).filter(([, value]) => value !== null));
+  return Object.fromEntries(Object.entries(json).filter(([, value]) => value !== null && value !== false));
 }

@@ -39,7 +39,8 @@ async function step(agent: Agent, watch: ProgressWatch, setbacks: Setbacks): Pro
   const prepared = await pipeline.prepare(summariserFor(agent), setbacks.overflowed);
   if (run.signal.aborted) return stops.stopped();
   if (!prepared.fits) return stops.doesNotFit(prepared.problem);
-  if (watch.isStuck()) return stops.noProgress(describeSpend(run.budget.spent));
+  const circle = watch.circle();
+  if (circle) return stops[circle](describeSpend(run.budget.spent));
 
   const { estimate } = pipeline.view.measure();
   const outcome = await run.budget.within(kit.model.info, estimate, () => requestReply(agent, kit));

@@ -13,7 +13,10 @@ export async function refresh(agent: Agent): Promise<void> {
 
 async function refreshPinnedFiles({ pipeline, run }: Agent): Promise<void> {
   for (const path of pipeline.pinnedPaths()) {
-    const reading = run.environment.toolbox().readWhole(path, run.ask);
+    const reading = run.environment
+      .toolbox()
+      .readWhole(path, run.ask)
+      .then((file) => file.text);
     const text = await reading.catch((error: unknown) => `[Cannot be read now: ${messageOf(error)}]`);
     // The user may have stopped the run, or unpinned the file, while it was read.
     if (!run.signal.aborted && pipeline.pinnedPaths().includes(path)) await pipeline.pinFile(path, text);

@@ -122,7 +122,8 @@ export class Session {
 
   async pinFile(path: string): Promise<void> {
     const { run } = mainAgent(this.#parts, this.#controller.signal);
-    await this.pipeline.pinFile(path, await run.environment.toolbox().readWhole(path, run.ask));
+    const { name, text } = await run.environment.toolbox().readWhole(path, run.ask);
+    await this.pipeline.pinFile(name, text);
   }
 
   /** During a run it waits for the end of the step. Undefined where nothing was folded. */

@@ -23,10 +23,17 @@ export const stops = {
     text: l10n.t("The reply was cut at the model's output limit. Resume to get the rest, or raise the limit."),
   }),
   doesNotFit: (problem: string): Stop => ({ reason: "does-not-fit", text: problem }),
-  noProgress: (spend: string): Stop => ({
+  refetching: (spend: string): Stop => ({
     reason: "no-progress",
     text: l10n.t(
       "Paused: the model keeps fetching again what was just folded, and this run has used {0}. Use a larger window, unpin something, or split the task.",
+      spend,
+    ),
+  }),
+  failing: (spend: string): Stop => ({
+    reason: "no-progress",
+    text: l10n.t(
+      "Paused: the model's calls keep failing in the same way, and this run has used {0}. Tell it what to do instead, or try another model.",
       spend,
     ),
   }),

@@ -1,5 +1,5 @@
 import type { Summariser } from "../context/fold/folder.ts";
-import { textOf } from "../conversation/content.ts";
+import { callsOf, textOf } from "../conversation/content.ts";
 import type { Agent } from "./agent.ts";
 import { attempt, logFailure, logSpend, type ModelCall } from "./attempts.ts";
 import { type Model, ModelError } from "./model.ts";
@@ -38,5 +38,6 @@ async function write(agent: Agent, call: ModelCall): ReturnType<Summariser> {
     throw outcome;
   }
   await logSpend(agent, call, "summary", outcome);
-  return { text: textOf(outcome.parts), complete: outcome.finish === "complete" };
+  const { parts, finish } = outcome;
+  return { text: textOf(parts), complete: finish === "complete", calledTools: callsOf(parts).length > 0 };
 }

@@ -15,8 +15,8 @@ export interface Toolbox {
   rules(): Promise<string>;
   /** A file or a folder, as `read_file` or `list_dir` would give it. */
   mention(path: string, ask: ToolContext["ask"], range?: LineRange): Promise<ToolOutput>;
-  /** For pinned files: the text as it is. A secret file is asked for only the first time. */
-  readWhole(path: string, ask: ToolContext["ask"]): Promise<string>;
+  /** For pinned files: the text as it is, and its one name however it was spelt. A secret file is asked for only the first time. */
+  readWhole(path: string, ask: ToolContext["ask"]): Promise<{ name: string; text: string }>;
   /** Ends background commands and whatever finished commands left running. Call it on Stop and at the end. */
   stopBackground(): Promise<void>;
 }

@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { defaultStoreDir, Store } from "../conversation/store.ts";
 import { EXPORT_FORMATS, type ExportFormat, exportUsage } from "../usage/export.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
+import { printError } from "./terminal.ts";
 
 export async function exportCommand(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({
@@ -26,7 +27,8 @@ export async function exportCommand(args: string[]): Promise<number> {
     throw new UsageError(`${l10n.t("Give one conversation's id. tokenfold list shows them.")}\n\n${usage}`);
   }
   const format = formatOf(values.format, values.out);
-  const { events } = await new Store(values.store ?? defaultStoreDir()).read(id);
+  const { events, isWhole } = await new Store(values.store ?? defaultStoreDir()).read(id);
+  if (!isWhole) printError(l10n.t("The log is damaged after {0} events. The export ends there.", events.length));
   const text = exportUsage(events, format);
   if (values.out === undefined) process.stdout.write(text);
   else await write(values.out, text);

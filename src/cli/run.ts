@@ -44,6 +44,9 @@ async function run(flags: Flags, words: string[], assets: string): Promise<numbe
   try {
     const roots = given ?? [folder("cwd", conversation.header.project)];
     checkWorkspacePaths(flags, roots);
+    const last = conversation.events.at(-1);
+    // Opening a damaged log ends it with a notice, before anything listens.
+    if (last?.type === "notice") printError(last.text);
     const session = openSession({
       conversation,
       store,

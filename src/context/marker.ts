@@ -5,7 +5,7 @@ export function cutMarker(what: string, id: EventId): string {
   return `[…${what}; recall ${id}]`;
 }
 
-/** The markers in a text, so that a write which would put one into a file can be refused. */
+/** The markers in a text, so that a write which would put one into a file can be refused. Models retype `…` as dots. */
 export function markersIn(text: string): string[] {
-  return text.match(/\[…[^\n]{0,400}?; recall \d+\]/g) ?? [];
+  return text.match(/\[(?:…|\.{3})[^\n]{0,400}?; recall \d+\]/g) ?? [];
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Content, Source } from "../conversation/content.ts";
+import type { Content } from "../conversation/content.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { hasContent } from "./block.ts";
 import { contentSubject, subjectOf } from "./fold/subject.ts";
@@ -25,7 +25,7 @@ export function withoutRepeats(
   id: EventId,
   view: View,
 ): { text: string; basis: EventId[] } | undefined {
-  const earlier = earlierTexts(content.source, content.trim?.text ?? content.text, view);
+  const earlier = earlierTexts(content, view);
   if (earlier.length === 0) return undefined;
   const places = new Map<string, [Earlier, number][]>();
   for (const text of earlier) {
@@ -60,12 +60,12 @@ export function withoutRepeats(
   return basis.size > 0 ? { text: [...kept, ...all.slice(copied)].join("\n"), basis: [...basis] } : undefined;
 }
 
-/** The texts of the same files that the request holds uncut, newest first. */
-function earlierTexts(source: Source, text: string, view: View): Earlier[] {
-  const { kind, files } = contentSubject(source, text);
+/** The texts of the same files that the request holds uncut, or cut from the very same text. Newest first. */
+function earlierTexts({ source, text, trim }: Content, view: View): Earlier[] {
+  const { kind, files } = contentSubject(source, trim?.text ?? text);
   if (kind !== "file" && kind !== "diff") return [];
   const texts: Earlier[] = [];
-  for (const { id, complete, message } of view.blocks.toReversed()) {
+  for (const { id, complete, state, message } of view.blocks.toReversed()) {
     const entry = view.history.entries.get(id);
     if (!entry || !hasContent(entry.event) || message.role === "assistant") continue;
     const other = entry.event.source;
@@ -76,7 +76,7 @@ function earlierTexts(source: Source, text: string, view: View): Earlier[] {
       source.kind === "read" && other.kind === "read"
         ? source.path === other.path
         : subjectOf(entry).files.some((file) => files.includes(file));
-    if (isSameFile && complete)
+    if (isSameFile && (complete || (state === "trimmed" && entry.event.text === text)))
       texts.push({ id, lines: message.text.split("\n").filter((line) => !SIGNPOST.test(line)) });
   }
   return texts;

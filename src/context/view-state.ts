@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Event, ReplyEvent, RequestEvent, SetupEvent } from "../conversation/events.ts";
-import { type EventId, inputTokens } from "../conversation/measures.ts";
+import { type EventId, inputTokens, type ModelInfo } from "../conversation/measures.ts";
+import { CacheEvidence } from "./cache-evidence.ts";
 import { CacheMarks } from "./cache-marks.ts";
 import { Calibration } from "./calibration.ts";
 import { costOfMiss, creditOf, ratesOf } from "./credit.ts";
@@ -15,7 +16,7 @@ export class ViewState {
   readonly layout = new Layout(this.history);
   calibration = new Calibration();
   setup?: SetupEvent;
-  sent?: { request: RequestEvent; setup?: SetupEvent; answered: boolean; isRewrite: boolean };
+  sent?: { request: RequestEvent; setup?: SetupEvent; answered: boolean; wasWarm: boolean; isRewrite: boolean };
   intact = 0;
   /** The blocks ahead of the last rewrite, which the next is likely to leave alone too. */
   frozen = 0;
@@ -25,10 +26,17 @@ export class ViewState {
   ceiling = Infinity;
   folding: "auto" | "off" = "auto";
   postponedUntil = 0;
+  #evidence = new CacheEvidence();
   readonly #undone: ReadonlySet<EventId | undefined>;
 
   constructor(undone: ReadonlySet<EventId | undefined> = new Set()) {
     this.#undone = undone;
+  }
+
+  /** The model as it bills. A free one is local, where a cache saves time even if it goes unreported. */
+  get model(): ModelInfo | undefined {
+    const model = this.setup?.model;
+    return model && this.#evidence.isAbsent && model.prices?.input !== 0 ? { ...model, cache: undefined } : model;
   }
 
   apply(event: Event): void {
@@ -57,18 +65,20 @@ export class ViewState {
       if (!isSameModel(this.setup, event)) {
         this.calibration = new Calibration();
         this.marks = new CacheMarks();
+        this.#evidence = new CacheEvidence();
       }
       if (!isDeepStrictEqual(this.setup?.model, event.model)) this.ceiling = Infinity;
       if (!isSamePrefix(this.setup, event)) this.rewrittenAt = event.id;
       this.setup = event;
     } else if (event.type === "request") {
-      this.credit += creditOf(event.measure, this.setup?.model, this.isWithinLifetime(event.at));
-      const isRewrite = this.isWithinLifetime(event.at) && this.rewrittenAt > (this.sent?.request.id ?? Infinity);
-      this.sent = { request: event, setup: this.setup, answered: false, isRewrite };
+      const wasWarm = this.isWithinLifetime(event.at);
+      this.credit += creditOf(event.measure, this.model, wasWarm);
+      const isRewrite = wasWarm && this.rewrittenAt > (this.sent?.request.id ?? Infinity);
+      this.sent = { request: event, setup: this.setup, answered: false, wasWarm, isRewrite };
       this.marks.add(this.intact, length);
       this.intact = length;
     } else if (event.type === "spend" && event.source === "summary") {
-      const { read, write, output } = ratesOf(this.setup?.model);
+      const { read, write, output } = ratesOf(this.model);
       const { usage } = event.charge;
       this.credit -= usage.input + usage.cacheRead * read + usage.cacheWrite * write + usage.output * output;
     } else if (this.sent && (event.type === "stop" || (event.type === "spend" && event.source !== "subagent"))) {
@@ -86,7 +96,7 @@ export class ViewState {
   }
 
   isWithinLifetime(now: number): boolean {
-    return this.sent !== undefined && now - this.sent.request.at < (this.setup?.model.cache?.lifetimeMs ?? 0);
+    return this.sent !== undefined && now - this.sent.request.at < (this.model?.cache?.lifetimeMs ?? 0);
   }
 
   #answer({ charge }: ReplyEvent): void {
@@ -95,7 +105,8 @@ export class ViewState {
     if (charge.estimated) return;
     const { measure } = this.sent.request;
     this.calibration.record(measure.tokens, inputTokens(charge.usage));
-    const lost = this.sent.isRewrite ? costOfMiss(measure, charge.usage, this.setup?.model) : 0;
+    const lost = this.sent.isRewrite ? costOfMiss(measure, charge.usage, this.model) : 0;
+    this.#evidence.record(charge.usage, this.sent.wasWarm ? measure.reused : 0);
     this.credit -= lost;
     this.marks.recordMiss(lost / measure.tokens);
   }

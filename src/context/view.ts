@@ -1,6 +1,6 @@
 import { currentBranch } from "../conversation/conversation.ts";
 import type { Event, FoldingEvent, SetupEvent } from "../conversation/events.ts";
-import { type EventId, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
+import { type EventId, type ModelInfo, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
 import type { Block, BlockState } from "./block.ts";
 import type { CacheMarks } from "./cache-marks.ts";
 import type { Calibration } from "./calibration.ts";
@@ -34,6 +34,11 @@ export class View {
 
   get setup(): SetupEvent | undefined {
     return this.#current().setup;
+  }
+
+  /** The set-up's model, less a cache that its usage shows it not to have. */
+  get model(): ModelInfo | undefined {
+    return this.#current().model;
   }
 
   get calibration(): Calibration {

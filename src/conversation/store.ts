@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { existsSync } from "node:fs";
-import { readdir, readFile, rm } from "node:fs/promises";
+import { readdir, readFile, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { Conversation, newHeader } from "./conversation.ts";
@@ -54,10 +54,12 @@ export class Store {
     return opening;
   }
 
-  /** Takes no lock and writes nothing. */
-  async read(id: string): Promise<{ header: Header; events: Event[] }> {
-    const { header, events } = await readLog(this.#existingPathsOf(id).log);
-    return { header, events };
+  /** Takes no lock and writes nothing. `isWhole` is false where more follows the last good record. */
+  async read(id: string): Promise<{ header: Header; events: Event[]; isWhole: boolean }> {
+    const { log } = this.#existingPathsOf(id);
+    const { size } = await stat(log);
+    const { header, events, bytes } = await readLog(log);
+    return { header, events, isWhole: bytes >= size };
   }
 
   close(id: string): void {

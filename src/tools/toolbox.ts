@@ -57,7 +57,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       const place = await workspace.locate(path);
       const text = await workspace.read(place, pinned.has(place.absolutePath) ? async () => ({ allow: true }) : ask);
       pinned.add(place.absolutePath);
-      return text;
+      return { name: place.name, text };
     },
 
     stopBackground: () => jobs.stopAll(),

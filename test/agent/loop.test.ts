@@ -45,6 +45,27 @@ describe("the loop", () => {
     expect(rig.events("result").map(({ failure }) => failure)).toEqual([undefined, undefined]);
   });
 
+  it("takes a number in quotes, and false for an option that is not wanted", async () => {
+    const calls = [
+      call("read_file", { path: "12", offset: "2", limit: "1" }),
+      call("run_command", { command: "echo hi", background: false }),
+      call("read_file", { path: "12", offset: "soon" }),
+    ];
+    const rig = await rigFor({ files: { "12": "one\ntwo\nthree\n" }, respond: inTurn({ calls }) });
+    await rig.send("Go");
+    const results = rig.events("result");
+    expect(results.map(({ failure }) => failure)).toEqual([undefined, undefined, "bad-arguments"]);
+    expect(results[0].text.split("\n")[1]).toBe("two");
+  });
+
+  it("pauses a model whose calls keep failing alike, but lets it poll with a command", async () => {
+    const lost = await rigFor({ respond: () => calling(call("nope", {}), call("nope", {})) });
+    expect(await lost.send("Go")).toMatchObject({ reason: "no-progress", text: expect.stringContaining("failing") });
+    expect(lost.server.requests).toHaveLength(6);
+    const polling = await rigFor({ respond: inTurn(...Array(8).fill(calling(command("exit 1")))) });
+    expect(await polling.send("Go")).toMatchObject({ reason: "done" });
+  });
+
   it("pauses at the step limit and resumes", async () => {
     const look = calling(call("list_dir", {}));
     const rig = await rigFor({ maxSteps: 2, respond: inTurn(look, look, look) });

@@ -36,10 +36,30 @@ async function commandLine(respond: ServerOptions["respond"], files?: Record<str
     return { ...JSON.parse(stdout), exitCode };
   };
   const latestId = async () => JSON.parse((await tokenfold(["list", "--store", storeDir, "--json"])).stdout)[0].id;
-  return { project, server, common, start, json, latestId, has: (path: string) => existsSync(join(project, path)) };
+  return {
+    project,
+    storeDir,
+    server,
+    common,
+    start,
+    json,
+    latestId,
+    has: (path: string) => existsSync(join(project, path)),
+  };
 }
 
 describe("tokenfold run", () => {
+  it("says so when it exports or resumes a damaged log", async () => {
+    const cli = await commandLine(inTurn());
+    const { id } = await cli.json("Hello");
+    const log = join(cli.storeDir, "conversations", `${id}.jsonl`);
+    const exported = async () => (await tokenfold(["export", id, "--store", cli.storeDir])).stderr;
+    expect(await exported()).toBe("");
+    writeFileSync(log, readFileSync(log, "utf8").replace('"type":"reply"', "{bad"));
+    expect(await exported()).toContain("damaged");
+    expect((await cli.start("--resume", id, "--quiet", "Go on")).stderr).toMatch(/the rest is kept in .*\.damaged/);
+  });
+
   it("does a task and prints one object whose usage is the server's", async () => {
     const cli = await commandLine(inTurn(calling(write("a.txt", "你好")), { text: "Written." }));
     const result = await cli.json("Write it", "--preset", "balanced", "--yes");

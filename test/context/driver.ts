@@ -77,6 +77,8 @@ export class Driver {
   system = "You are a coding agent.";
   /** The provider's count of a request, where it reports one. */
   report?: (counted: number) => number;
+  /** The share of that count which it reports as read from its cache. */
+  cachedShare = 0;
   readonly requests: Request[] = [];
   readonly summaryRequests: Request[] = [];
   summary: () => ReturnType<Summariser> | Awaited<ReturnType<Summariser>> = () => ({ text: SUMMARY, complete: true });
@@ -145,7 +147,9 @@ export class Driver {
     const parts = calls.map(({ name, args }, at): ReplyPart => {
       return { type: "call", id: idOf(at), name, arguments: JSON.stringify(args) };
     });
-    const usage = { input: this.report?.(event.measure.tokens) ?? 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+    const reported = this.report?.(event.measure.tokens) ?? 0;
+    const cacheRead = Math.floor(reported * this.cachedShare);
+    const usage = { input: reported - cacheRead, cacheRead, cacheWrite: 0, output: 0 };
     const reply = await this.pipeline.addReply({
       request: event.id,
       origin: { provider: "test", model: this.model.id },

@@ -51,6 +51,16 @@ describe("the timing of folds", () => {
     expect(uncached.eventsOf("fold")[0].id).toBeLessThan(cached.eventsOf("fold")[0].id);
   });
 
+  it("learns that an endpoint gives no cache discount, unless it is free", async () => {
+    const free = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, currency: "USD" };
+    const play = (cachedShare: number, model = {}) =>
+      longRun(24, Object.assign(new Driver(model), { report: (counted: number) => counted, cachedShare }));
+    const drivers = [await play(0), await play(0.9), await play(0, { prices: free })];
+    expect(drivers.map((driver) => driver.view.isCacheWarm(0))).toEqual([false, true, true]);
+    const [uncached, cached] = drivers.map((driver) => driver.view.measure().tokens);
+    expect(uncached).toBeLessThan(cached * 0.8);
+  });
+
   it("folds when the cache has expired anyway", async () => {
     const driver = new Driver();
     await driver.say("Run the jobs");
@@ -171,6 +181,19 @@ describe("a re-read", () => {
     const { driver, last } = await readTwice();
     await driver.turn(read("src/money.ts", changed));
     expect(await last()).toContain(changed);
+  });
+
+  it("of a large file repeats the outline only if the file has changed", async () => {
+    const driver = new Driver();
+    const large = lines(700, (n) => `function do_${word(n)}() {\n  return ${n};\n}`);
+    await driver.say("Look at it");
+    const sizes: number[] = [];
+    for (const text of [large, large, large.replace("return 350;", "return -1;")]) {
+      await driver.turn(read("src/large.ts", text));
+      sizes.push(countTokens(textOf((await driver.next()).messages.at(-1)!)));
+      await driver.turn(command("true", ""));
+    }
+    expect(sizes.map((size) => size > 1000)).toEqual([true, false, true]);
   });
 
   it("is sent whole with that strategy off", async () => {

@@ -52,6 +52,10 @@ describe("a summary", () => {
     ["it was empty", () => ({ text: " \n", complete: true })],
     ["declined", () => ({ text: "I'm sorry, but I can't help with that.", complete: true })],
     ["declined", () => ({ text: "抱歉，我无法总结这段对话的内容。", complete: true })],
+    ["went on with the task", () => ({ text: "Sure, I will continue with the task now.", complete: true })],
+    ["went on with the task", () => ({ text: "好的，我将继续完成这个任务，先看下一个文件。", complete: true })],
+    ["went on with the task", () => ({ text: SUMMARY, complete: true, calledTools: true })],
+    ["left out most", () => ({ text: "Nothing to add.", complete: true })],
     ["cut off", () => ({ text: "Goal: fix the rounding. Done so", complete: false })],
     ["too long", () => ({ text: code("summary", 15_000), complete: true })],
     ["Timed out", () => Promise.reject(new Error("Timed out."))],
@@ -119,6 +123,22 @@ describe("the window", () => {
     }
     const request = await driver.next();
     expect(said.map((text) => occurrences(request, text))).toEqual([1, 1, 1, 1]);
+  });
+
+  it("keeps the plan that is being carried out, until the user has moved on", async () => {
+    const driver = new Driver({ contextWindow: 6000 });
+    const plan = code("step", 30);
+    await driver.say("Plan the change");
+    await driver.finish(plan);
+    const copiesAfter = async (message: string) => {
+      await driver.say(message);
+      for (let turn = 0; turn < 12; turn++) await driver.turn(readOf(`module${driver.events.length}`));
+      await driver.finish("Done.");
+      return occurrences(await driver.next(), plan);
+    };
+    expect(await copiesAfter("Carry it out")).toBe(1);
+    expect(driver.eventsOf("fold").map(({ depth }) => depth)).toContain("summary");
+    expect(await copiesAfter("Now something else")).toBe(0);
   });
 
   it("measures what cannot shrink first, and names it without a useless fold", async () => {

@@ -118,7 +118,7 @@ describe("Edits", () => {
   });
 
   it("changes no other byte of a file with a BOM and mixed line endings, and can be undone", async () => {
-    editor.updateSettings({ "tokenfold.approvals": "all" });
+    await editor.updateSettings({ "tokenfold.approvals": "all" });
     await editor.openFile("mixed.txt");
     await model.run(editor, "Edit", [edit("mixed.txt", "three", "3")]);
     expect(onDisk("app/mixed.txt")).toBe(MIXED.replace("three", "3"));

@@ -97,7 +97,7 @@ describe("a new user's first run", () => {
     const prices = { currency: "CNY", input: 2, output: 8, cacheRead: 0.2 };
     await eventually(() => expect(setting("modelOverrides")).toEqual({ "openai-compatible/large": { prices } }));
 
-    editor.updateSettings({ "tokenfold.contextWindow": 50_000 });
+    await editor.updateSettings({ "tokenfold.contextWindow": 50_000 });
     await model.run(editor, "Hello again");
     await editor.runCommand("Tokenfold: Select Model");
     await editor.quickInput.getByText("2 in, 8 out (CNY per million)").waitFor();
@@ -149,14 +149,11 @@ describe("a new user's first run", () => {
   });
 
   it("names an invalid setting", async () => {
-    editor.updateSettings({ "tokenfold.preset": "fast" });
-    await eventually(async () => {
-      await editor.page.keyboard.press("Escape");
-      await editor.runCommand("Tokenfold: Run Agent");
-      await editor.notification("tokenfold.preset is not valid").waitFor({ timeout: 3000 });
-    });
+    await editor.updateSettings({ "tokenfold.preset": "fast" });
+    await editor.runCommand("Tokenfold: Run Agent");
+    await editor.notification("tokenfold.preset is not valid").waitFor();
     expect(await editor.notification("tokenfold.preset").textContent()).toContain("balanced");
-    editor.updateSettings({ "tokenfold.preset": undefined });
+    await editor.updateSettings({ "tokenfold.preset": undefined });
   });
 
   it("asks for a folder where none is open", async () => {

@@ -16,15 +16,12 @@ const PROVIDER = {
   manifest: {
     contributes: {
       languageModelChatProviders: [{ vendor: "scripted", displayName: "Scripted" }],
-      commands: [{ command: "probe.settings", title: "Probe: Report Settings" }],
     },
   },
   source: `
     const vscode = require("vscode");
     const record = (name, value) => require("node:fs").writeFileSync(process.env.HOME + "/" + name, JSON.stringify(value));
     exports.activate = () => {
-      vscode.commands.registerCommand("probe.settings", () =>
-        record("settings.json", vscode.workspace.getConfiguration("tokenfold").get("model")));
       vscode.lm.registerLanguageModelChatProvider("scripted", {
         provideLanguageModelChatInformation: () => [{
           id: "reader", name: "Reader", family: "reader", version: "1",
@@ -74,13 +71,8 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-/** Returns once the extension host has the new settings. */
 async function useModel(name: string, settings: Record<string, unknown>) {
-  editor.updateSettings({ "tokenfold.provider": "openai-compatible", "tokenfold.model": name, ...settings });
-  await eventually(async () => {
-    await editor.runCommand("Probe: Report Settings");
-    expect(recorded("settings.json")).toBe(name);
-  });
+  await editor.updateSettings({ "tokenfold.provider": "openai-compatible", "tokenfold.model": name, ...settings });
 }
 
 async function replies() {

@@ -128,6 +128,7 @@ describe("Edits", () => {
     const { call, disk } = workbench({ "a.txt": `${marker}\nx\n` }, EDITS);
     expect((await call("write_file", { path: "new", content: `a\n${marker}` })).text).toContain("marker");
     expect((await call("edit_file", edit("x", marker))).text).toContain("marker");
+    expect((await call("edit_file", edit("x", marker.replace("…", "...")))).text).toContain("marker");
     await call("edit_file", edit("x", "y"));
     expect(disk("a.txt")).toBe(`${marker}\ny\n`);
   });

@@ -95,7 +95,7 @@ describe("the toolbox", () => {
     const { toolbox, ask } = workbench({ "src/a": "1\r\n2\r\n3\r\n" });
     expect((await toolbox.mention("src", ask)).text).toBe("a");
     expect((await toolbox.mention("src/a", ask, { start: 2, end: 3 })).text).toBe("src/a (lines 2-3 of 3)\n2\n3\n");
-    expect(await toolbox.readWhole("src/a", ask)).toBe("1\r\n2\r\n3\r\n");
+    expect(await toolbox.readWhole("./src/../src/a", ask)).toEqual({ name: "src/a", text: "1\r\n2\r\n3\r\n" });
   });
 
   it("reads AGENTS.md however it was saved", async () => {

@@ -32,6 +32,21 @@ describe("Trimming hides the error", () => {
       expect((await ran("./sync", withLine(5000, at, odd, usual), 0)).sent).toContain(odd);
   });
 
+  it.each([
+    "[2500] kaa mmo ... AssertionError: expected 41 to equal 42",
+    "[2500] java.lang.NullPointerException at Cart.java:12",
+    "cart.c:(.text+0x1a): undefined reference to `total'",
+    "[2500] kaa mmo ... not ok",
+    "[2500] kaa mmo ... MISMATCH",
+    "Killed",
+  ])("keeps %j among lines that share only a frame", async (odd) => {
+    for (const vocabulary of [7, 29, 900]) {
+      const pick = (n: number) => word(n % vocabulary);
+      const usual = (n: number) => `[${n}] ${pick(n)} ${pick(n >> 3)} ${pick(n >> 6)} ... ok`;
+      expect((await ran("./check", withLine(5000, 2500, odd, usual))).sent).toContain(odd);
+    }
+  });
+
   it("finds a rare line in a million", async () => {
     const { sent } = await ran(
       "./sync",
@@ -67,6 +82,16 @@ describe("Trimming hides the error", () => {
 describe("command output", () => {
   it("goes byte for byte when small", async () => {
     expect((await ran("ls", "a.ts  \r\n\n\n<output>\n1\ta\n2\tb\n3\tc\n</output>\n", 0)).trim).toBeUndefined();
+  });
+
+  it("keeps a short table whole, though its rows differ only in numbers", async () => {
+    const table = lines(40, (n) => `2024-03-${n} | ${(n * 7919) % 1000}`);
+    expect((await ran("./report", table, 0)).sent).toContain(table);
+  });
+
+  it("names binary data, and keeps the text around it", async () => {
+    const { sent } = await ran("./dump", `header\n\x7fELF${"\0\0\uFFFD@".repeat(200)}\na.ts\0b.ts`, 0);
+    expect(sent).toBe("Exit code 0\nheader\n[binary data]\na.ts\0b.ts");
   });
 
   it("loses colour codes and progress redraws, which is no loss of text", async () => {

@@ -7,7 +7,16 @@ import type { Shaper } from "../shaper.ts";
 import type { View } from "../view.ts";
 import { Folds } from "./folds.ts";
 import { bestCut, SUMMARY_TOKENS } from "./payback.ts";
-import { describeExcess, floorOf, foldableUnits, isProtected, limitOf, oldestUntil, sizeOf } from "./space.ts";
+import {
+  describeExcess,
+  expendableUnits,
+  floorOf,
+  foldableUnits,
+  isProtected,
+  limitOf,
+  oldestUntil,
+  sizeOf,
+} from "./space.ts";
 import { staleEntries, type Staleness } from "./staleness.ts";
 import { type Candidate, Stubber } from "./stubber.ts";
 import type { Summariser } from "./summary.ts";
@@ -73,7 +82,7 @@ export class Folder {
   async #foldIfItPays(policy: Policy, summarise: Summariser | undefined): Promise<void> {
     const view = this.#view;
     const now = this.#conversation.now();
-    const reason = view.setup?.model.cache && !view.isCacheWarm(now) ? "cold" : "pays";
+    const reason = view.model?.cache && !view.isCacheWarm(now) ? "cold" : "pays";
     const stale = staleEntries(view, policy);
     const stubs = policy.strategies.has("stubs") ? await this.#stubber.candidates(stale) : [];
     const savings = new Map(stubs.map(({ entry, saving }) => [entry.event.id, saving]));
@@ -112,7 +121,7 @@ export class Folder {
     const target = floor + Math.max(0, threshold - floor) / 2;
     const excess = (): number => this.#tokens() - target;
     const fits = (): boolean => this.#tokens() <= limit;
-    const units = foldableUnits(view);
+    const units = expendableUnits(view);
     const foldable = units.flatMap((unit) => unit.entries);
     if (fits() && sizeOf(foldable, view) < SUMMARY_TOKENS * 2) return;
 
@@ -130,7 +139,7 @@ export class Folder {
     }
     if (fits() && view.history.turns < this.#noSummaryBefore) return;
     if (mayStub) {
-      const all = await this.#allStubs(foldableUnits(view));
+      const all = await this.#allStubs(expendableUnits(view));
       await this.#folds.stub(
         reason,
         oldestUntil(excess(), all, ({ saving }) => saving),
@@ -147,7 +156,7 @@ export class Folder {
         unit.entries.filter((entry) => !entry.pinned),
         view,
       );
-    const turns = oldestUntil(excess, foldableUnits(view), size);
+    const turns = oldestUntil(excess, expendableUnits(view), size);
     const spare = (): number => Math.max(0, limit - floorOf(view)) / 2;
     if (turns.length > 0) await this.#folds.slide(reason, turns, spare());
     if (this.#tokens() <= limit) return;

@@ -46,18 +46,18 @@ export class Folds {
     // What the summary's author could not see must not vanish behind it.
     const covered = units.filter((unit) => unit.entries.every(({ event }) => seen.has(event.id)));
     if (covered.length === 0) return undefined;
-    const written = await askForSummary(summarise, request, tokens);
+    const written = await askForSummary(summarise, request, tokens, this.#earlierSummary());
     const summary = written.flaw ? undefined : await this.#withFacts(withHeading(written.text), covered, most);
     if (summary && summary.tokens <= most) return this.#remove(reason, "summary", covered, summary);
     const flaw = written.flaw ?? l10n.t("it was too long");
-    const text = l10n.t("The summary was not used: {0}. The history is as it was.", flaw);
+    const text = l10n.t("The summary was not used: {0}. It replaced nothing.", flaw);
     this.#conversation.append({ type: "notice", kind: "summary-failed", text });
     return undefined;
   }
 
   /** Drops turns with no summary of them. The earlier summary stays if it takes at most `most`. */
   async slide(reason: FoldReason, units: Unit[], most: number): Promise<FoldEvent> {
-    let summary = await this.#withFacts(withoutFacts(this.#view.history.summary?.text ?? ""), units, most);
+    let summary = await this.#withFacts(this.#earlierSummary(), units, most);
     if (summary.tokens > most) summary = await this.#withFacts("", units, most);
     return this.#remove(reason, "window", units, summary);
   }
@@ -77,6 +77,10 @@ export class Folds {
       left -= trim ? trim.tokens + MESSAGE_TOKENS : size;
     }
     if (stubs.length > 0) this.#log({ reason, depth: "stubs", stubs, removed: [] });
+  }
+
+  #earlierSummary(): string {
+    return withoutFacts(this.#view.history.summary?.text ?? "");
   }
 
   async #withFacts(body: string, units: Unit[], most: number): Promise<{ text: string; tokens: number }> {

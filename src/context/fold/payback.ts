@@ -24,7 +24,7 @@ export interface Cut {
  * write all that follows it to the cache again, so the oldest savings are not always worth taking.
  */
 export function bestCut(view: View, savings: Map<EventId, number>, now: number, summarised = false): Cut | undefined {
-  const { read, write, output } = ratesOf(view.setup?.model);
+  const { read, write, output } = ratesOf(view.model);
   const cached = view.isCacheWarm(now) ? view.intact : 0;
   const { tokens } = view.measure();
   const added = summarised ? SUMMARY_TOKENS : 0;

@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import { callsOf } from "../../conversation/content.ts";
 import { hasContent, MESSAGE_TOKENS } from "../block.ts";
 import type { Entry, Unit } from "../history.ts";
 import type { View } from "../view.ts";
@@ -6,6 +7,8 @@ import type { View } from "../view.ts";
 /** One result leaves some of the free space to those that come with it. */
 const RESULT_SHARE = 0.6;
 export const LEAST_ROOM = 80;
+/** A longer answer would crowd out the work on it. */
+const ANSWER_SHARE = 0.15;
 
 /** The largest request that the model takes, in our counts. */
 export function limitOf(view: View): number {
@@ -29,6 +32,16 @@ export function foldableUnits(view: View): Unit[] {
     if (!event || event.type === "user" || event.id <= view.history.sharedUntil) return false;
     return !isProtected(unit, view) && (!unit.removedBy || unit.entries.some((entry) => entry.restored));
   });
+}
+
+/** The foldable units but the answer that the user's latest message follows, which is often the plan being carried out. */
+export function expendableUnits(view: View): Unit[] {
+  const units = foldableUnits(view);
+  const { latestUser = -1 } = view.history;
+  const answer = units.findLast(({ entries: [head] }) => head?.event.type === "reply" && head.event.id < latestUser);
+  const event = answer?.entries[0]?.event;
+  if (!answer || event?.type !== "reply" || callsOf(event.parts).length > 0) return units;
+  return sizeOf(answer.entries, view) > limitOf(view) * ANSWER_SHARE ? units : units.filter((unit) => unit !== answer);
 }
 
 /** The fewest of the oldest items whose sizes add up to `tokens`, or all of them. */

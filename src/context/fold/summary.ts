@@ -10,7 +10,7 @@ export interface Summariser {
    * Sends a summary request of about `tokens` and logs its spend. `complete` is false for a reply that was cut or
    * refused. A rejection leaves the history as it is; an `AbortError` ends the fold altogether.
    */
-  (request: Request, tokens: number): Promise<{ text: string; complete: boolean }>;
+  (request: Request, tokens: number): Promise<{ text: string; complete: boolean; calledTools?: boolean }>;
   /** The largest request that the summary's model takes, where that is not the conversation's own. */
   room?(): Promise<number>;
 }
@@ -27,9 +27,12 @@ const INSTRUCTION_TOKENS = 90;
 const HEADING = "[Summary of the turns that were folded]\n";
 const FOOTER = "[Older turns are left out; recall with a pattern searches them.]";
 const LEAST_CHARS = 12;
+/** A summary this short must be neither small talk nor a fraction of the one that it replaces. */
+const BRIEF = { chars: 200, ofEarlier: 0.25 };
 const LISTED = { files: 30, names: 200 };
 const REFUSAL =
   /^\W*(?:(?:i['’]?m |i am )?sorry|i apologi[sz]e|unfortunately|as an ai|i (?:can['’]?t|cannot|can not|won['’]?t|will not|refuse|must decline)|(?:i['’]m|i am) (?:unable|not able|afraid)|很?抱歉|对不起|我(?:无法|不能))/i;
+const SMALL_TALK = /^\W*(?:(?:sure|ok|okay|let me|let['’]s|i will|i['’]ll)\b|好的|让我|我[将会来])[^:：\n]*$/i;
 
 /** Asks with the request as it stands, which the cache already holds, or with as much of its start as fits. */
 export function summaryRequest(view: View, limit: number): { request: Request; tokens: number; seen: Set<EventId> } {
@@ -52,12 +55,20 @@ export async function askForSummary(
   summarise: Summariser,
   request: Request,
   tokens: number,
+  earlier: string,
 ): Promise<{ text: string; flaw?: string }> {
   try {
-    const { text, complete } = await summarise(request, tokens);
+    const { text, complete, calledTools } = await summarise(request, tokens);
     if (!complete) return { text, flaw: l10n.t("it was cut off or refused") };
-    if (text.trim().length < LEAST_CHARS) return { text, flaw: l10n.t("it was empty") };
+    const chars = text.trim().length;
+    if (calledTools || (chars < BRIEF.chars && SMALL_TALK.test(text.trim()))) {
+      return { text, flaw: l10n.t("the model went on with the task instead") };
+    }
+    if (chars < LEAST_CHARS) return { text, flaw: l10n.t("it was empty") };
     if (REFUSAL.test(text.slice(0, 200))) return { text, flaw: l10n.t("the model declined to write it") };
+    if (chars < Math.min(BRIEF.chars, earlier.length * BRIEF.ofEarlier)) {
+      return { text, flaw: l10n.t("it left out most of the earlier summary") };
+    }
     return { text };
   } catch (error) {
     if (!(error instanceof Error) || error.name === "AbortError") throw error;

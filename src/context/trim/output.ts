@@ -3,7 +3,7 @@ import type { EventId } from "../../conversation/measures.ts";
 import { Excerpt, fitsIn, range } from "./excerpt.ts";
 import { joinLines } from "./lines.ts";
 import type { LogLine } from "./log.ts";
-import { earlierUses, headOf, isError, patternOf, templateCounts, TROUBLE } from "./signals.ts";
+import { earlierUses, headOf, isError, patternOf, TROUBLE, usualness } from "./signals.ts";
 
 export interface OutputBudget {
   /** For everything. */
@@ -17,7 +17,8 @@ const END_LINES = { first: 3, repeats: 8 };
 /** Further lines of one pattern are repeats. An error line may come more often. */
 const SHOWN_ALIKE = { plain: 2, errors: 5 };
 const RARE = { uses: 2, shareOfLines: 0.1 };
-const REPETITIVE = { lines: 30, share: 0.8 };
+/** Fewer lines of one pattern are more likely a table than progress. */
+const REPETITIVE = { lines: 60, share: 0.8 };
 /** Steps from an error line. */
 const SURROUNDINGS = { near: [1, -1, 2, -2], far: [3, -3, 4, 5, 6, 7, 8, 9, 10] };
 const DETAILS = { lines: 4, within: 200 };
@@ -100,8 +101,7 @@ class Output {
 
   /** Lines that differ from the many in their words, then those that differ only in a number that the others share. */
   rare(): number[] {
-    return [this.#patterns, this.#lines.map(({ text }) => headOf(text))].flatMap((texts) => {
-      const counts = templateCounts(texts);
+    return [this.#patterns, this.#lines.map(({ text }) => headOf(text))].flatMap(usualness).flatMap((counts) => {
       const uses = (index: number): number => counts[index] ?? 0;
       const rare = this.#written.filter((index) => uses(index) <= RARE.uses);
       return rare.length <= this.#written.length * RARE.shareOfLines ? rare.sort((a, b) => uses(a) - uses(b)) : [];

@@ -5,13 +5,15 @@ const HEAD_CHARS = 400;
 const ERROR_START =
   /^\s*(E {3}|[×✕✖✗●] |(--- )?FAIL|not ok |Traceback |\[?(ERROR|FATAL)\b|npm ERR!|[\w.]*(Error|Exception)( \[\w+\])?: )/;
 const ERROR_WITHIN =
-  /\b(ERROR|FATAL|CRITICAL|FAILED|FAILURE|panicked at|Segmentation fault)\b|(^|[\s:])(error|fatal|panic)(\[\w+\]| TS\d+)?:|: (fatal )?error |错误|失败|异常/;
+  /\b(ERROR|FATAL|CRITICAL|FAILED|FAILURE|panicked at|Segmentation fault)\b|(^|[\s:])(error|fatal|panic)(\[\w+\]| TS\d+)?:|: (fatal )?error |[a-z](Error|Exception)(: | at )|\snot ok\b|\s[✕✖✗] |undefined reference to|错误|失败|异常/;
 export const TROUBLE =
   /(?<![\w/.-])(?<!\b(?:0|no) )(errors?|fail(ed|ure|s)?|fatal|panic|exception|warn(ing)?|denied|refused|cannot|unable|not found|timed out)(?![\w/-]|: 0)|错误|失败|异常/i;
 const VARIABLE = /\b[\da-f]{7,}\b|\d+/g;
 const WORD = /[^\s=,;"'/()[\]]+/g;
 /** A word that fewer lines than this have is a value, and not part of the lines' template. */
 const TEMPLATE_WORD = { lines: 3, share: 0.02 };
+/** A word that so many lines have is part of their frame, however the rest varies. */
+const FRAME_SHARE = 0.3;
 
 export function headOf(text: string): string {
   return text.slice(0, HEAD_CHARS);
@@ -27,13 +29,23 @@ export function patternOf(text: string): string {
   return headOf(text).replace(VARIABLE, "0");
 }
 
-/** For each text, how many of the texts equal it once their uncommon words are masked. */
-export function templateCounts(texts: string[]): number[] {
-  const uses = tally(texts.flatMap((text) => text.match(WORD) ?? []));
+/**
+ * Three measures of how usual each text is: how many texts equal it once uncommon words are masked, how many have
+ * the same frame of frequent words, and how often its rarest word occurs.
+ */
+export function usualness(texts: string[]): number[][] {
+  const words = texts.map((text) => text.match(WORD) ?? []);
+  const uses = tally(words.flat());
+  const usesOf = (word: string): number => uses.get(word) ?? 0;
   const common = Math.max(TEMPLATE_WORD.lines, texts.length * TEMPLATE_WORD.share);
-  const templates = texts.map((text) => text.replace(WORD, (word) => ((uses.get(word) ?? 0) >= common ? word : "*")));
-  const counts = tally(templates);
-  return templates.map((template) => counts.get(template) ?? 0);
+  const templates = texts.map((text) => text.replace(WORD, (word) => (usesOf(word) >= common ? word : "*")));
+  const frames = words.map((some) => some.filter((word) => usesOf(word) >= texts.length * FRAME_SHARE).join(" "));
+  return [allUses(templates), allUses(frames), words.map((some) => Math.min(...some.map(usesOf)))];
+}
+
+function allUses(keys: string[]): number[] {
+  const counts = tally(keys);
+  return keys.map((key) => counts.get(key) ?? 0);
 }
 
 /** For each key, how often it came before. */

@@ -1,4 +1,4 @@
-// Takes off what terminals and other agents' tools put around a result. No content is left out here.
+// Takes off what terminals and other agents' tools put around a result. No readable text is left out here.
 import stripAnsi from "strip-ansi";
 import type { Line } from "./lines.ts";
 
@@ -12,14 +12,17 @@ const ENVELOPE = /^\{((?:"\w+":(?:"\w*"|[-\w.]+),){1,8})"(?:output|stdout)":"/;
 const ENVELOPE_FACT = /"(exit_?code|session_?id)":"?([-\w]+)/gi;
 const ENVELOPE_KEY = /exit_?code|session_?id|wall_time/i;
 const ESCAPE = /\\(?:["\\/nrt]|u[\da-fA-F]{4})/g;
+/** One NUL may separate names. Text has no run of them, nor one beside bytes that did not decode. */
+const BINARY = ["\0\0", "\0\uFFFD", "\uFFFD\0"];
 const LONGEST_UNESCAPED = 1_000_000;
 
 export function unwrap(lines: Line[]): Line[] {
   return withoutFrame(withoutReminders(lines)).flatMap(openEnvelope);
 }
 
-/** What a terminal would show: no colour codes, and only the last drawing of a progress line. */
+/** What a terminal would show: no colour codes, and only the last drawing of a progress line. Binary data is named. */
 export function asDisplayed({ number, text }: Line): Line {
+  if (BINARY.some((sign) => text.includes(sign))) return { number, text: "[binary data]" };
   const plain = text.includes("\x1b") ? stripAnsi(text.replaceAll("\x1b[G", "\r").replaceAll("\x1b[1G", "\r")) : text;
   return { number, text: plain.split("\r").findLast((drawing) => drawing.trim() !== "") ?? plain.replaceAll("\r", "") };
 }

@@ -1,4 +1,5 @@
 import { createVSIX } from "@vscode/vsce";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -103,9 +104,11 @@ export async function launchEditor(options: LaunchOptions = {}) {
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  /** The editor takes the change up a moment later: wait for its effect. `undefined` removes a setting. */
-  function updateSettings(changes: Record<string, unknown>) {
-    writeFileSync(settingsFile, JSON.stringify({ ...readSettings(), ...changes }));
+  /** Resolves once the window's title shows that the editor has read them. `undefined` removes a setting. */
+  async function updateSettings(changes: Record<string, unknown>) {
+    const title = randomUUID();
+    writeFileSync(settingsFile, JSON.stringify({ ...readSettings(), ...changes, "window.title": title }));
+    await page.waitForFunction((text) => document.title.includes(text), title);
   }
 
   await open(options.folder).catch(async (error) => {
