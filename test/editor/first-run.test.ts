@@ -41,7 +41,7 @@ describe("a new user's first run", () => {
       .first()
       .click();
     await editor.page.getByText("You trust this folder").waitFor();
-    await editor.page.keyboard.press("Escape");
+    await editor.page.locator(".monaco-modal-editor-block .codicon-close").first().click();
   });
 
   it("offers the scripted demo, which fixes a scratch copy and leaves the user's folder alone", async () => {
@@ -70,8 +70,7 @@ describe("a new user's first run", () => {
     await editor.runCommand("Tokenfold: Select Model");
     await editor.pick("OpenAI-compatible");
     await editor.answer("This address will receive", "localhost:1");
-    await editor.quickInput.getByText("Start it with http://").waitFor();
-    await editor.answer("This address will receive", model.url);
+    await editor.answer("Start it with http://", model.url);
     await editor.pick("Enter an API key");
     await editor.answer(`API key for ${host}`, ` ${KEY} `);
     await editor.quickInput.getByText(`Your code will be sent to ${host}`).waitFor();
@@ -89,8 +88,7 @@ describe("a new user's first run", () => {
     await editor.pick("Prices");
     await editor.answer("Currency", "cny");
     await editor.answer("Price of input", "");
-    await editor.quickInput.getByText("Enter a number with a point").waitFor();
-    await editor.answer("Price of input", "2");
+    await editor.answer("Enter a number with a point", "2");
     await editor.answer("Price of output", "8");
     await editor.answer("read from the cache", "0.2");
     await editor.answer("written to the cache", "");

@@ -16,12 +16,14 @@ const PROVIDER = {
   manifest: {
     contributes: {
       languageModelChatProviders: [{ vendor: "scripted", displayName: "Scripted" }],
+      commands: [{ command: "probe.ready", title: "Probe: Wait for the Provider" }],
     },
   },
   source: `
     const vscode = require("vscode");
     const record = (name, value) => require("node:fs").writeFileSync(process.env.HOME + "/" + name, JSON.stringify(value));
     exports.activate = () => {
+      vscode.commands.registerCommand("probe.ready", () => {});
       vscode.lm.registerLanguageModelChatProvider("scripted", {
         provideLanguageModelChatInformation: () => [{
           id: "reader", name: "Reader", family: "reader", version: "1",
@@ -83,7 +85,7 @@ async function replies() {
 
 describe("the editor's own models", () => {
   it("are listed by the picker, and run a task with tools without a key", async () => {
-    await editor.runCommand("Probe: Report Settings");
+    await editor.runCommand("Probe: Wait for the Provider");
     await editor.runCommand("Tokenfold: Select Model");
     await editor.pick("The editor's own models");
     await editor.pick(/Reader.*22,500-token window.*2 in, 8 out \(EUR/);

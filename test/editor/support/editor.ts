@@ -1,5 +1,4 @@
 import { createVSIX } from "@vscode/vsce";
-import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -104,11 +103,10 @@ export async function launchEditor(options: LaunchOptions = {}) {
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  /** Resolves once the window's title shows that the editor has read them. `undefined` removes a setting. */
+  /** Reloads the window, since code-server may not notice the change. `undefined` removes a setting. */
   async function updateSettings(changes: Record<string, unknown>) {
-    const title = randomUUID();
-    writeFileSync(settingsFile, JSON.stringify({ ...readSettings(), ...changes, "window.title": title }));
-    await page.waitForFunction((text) => document.title.includes(text), title);
+    writeFileSync(settingsFile, JSON.stringify({ ...readSettings(), ...changes }));
+    await workbench.reload();
   }
 
   await open(options.folder).catch(async (error) => {
