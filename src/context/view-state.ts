@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Event, ReplyEvent, RequestEvent, SetupEvent } from "../conversation/events.ts";
 import { type EventId, inputTokens, type ModelInfo } from "../conversation/measures.ts";
+import type { Block } from "./block.ts";
 import { CacheEvidence } from "./cache-evidence.ts";
 import { CacheMarks } from "./cache-marks.ts";
 import { Calibration } from "./calibration.ts";
@@ -9,6 +10,8 @@ import { History, isMessage } from "./history.ts";
 import { Layout } from "./layout.ts";
 
 const POSTPONED_TURNS = 10;
+/** The turns that a fold finds too fresh to touch, and where the next is therefore likely to start. */
+const UNSETTLED_TURNS = 3;
 
 /** What a view knows, built up one event at a time. */
 export class ViewState {
@@ -18,7 +21,7 @@ export class ViewState {
   setup?: SetupEvent;
   sent?: { request: RequestEvent; setup?: SetupEvent; answered: boolean; wasWarm: boolean; isRewrite: boolean };
   intact = 0;
-  /** The blocks ahead of the last rewrite, which the next is likely to leave alone too. */
+  /** The marked blocks ahead of the last rewrite, which the next is likely to leave alone too. */
   frozen = 0;
   marks = new CacheMarks();
   rewrittenAt: EventId = -1;
@@ -75,7 +78,7 @@ export class ViewState {
       this.credit += creditOf(event.measure, this.model, wasWarm);
       const isRewrite = wasWarm && this.rewrittenAt > (this.sent?.request.id ?? Infinity);
       this.sent = { request: event, setup: this.setup, answered: false, wasWarm, isRewrite };
-      this.marks.add(this.intact, length);
+      this.marks.add(this.boundaries());
       this.intact = length;
     } else if (event.type === "spend" && event.source === "summary") {
       const { read, write, output } = ratesOf(this.model);
@@ -90,9 +93,21 @@ export class ViewState {
     if (changed < length) {
       this.intact = Math.min(this.intact, changed);
       this.marks.dropAfter(changed);
-      this.frozen = changed;
+      this.frozen = this.marks.servedOf(changed);
       this.rewrittenAt = event.id;
     }
+  }
+
+  /** Where the next request marks the ends of prefixes to cache, in rising order. */
+  boundaries(): number[] {
+    const { history, layout, intact } = this;
+    const { blocks } = layout;
+    const shared = blocks.findIndex(({ id }) => id === history.sharedUntil) + 1;
+    const isUnsettled = ({ id }: Block): boolean =>
+      (history.entries.get(id)?.unit.turn ?? -Infinity) >= history.turns - UNSETTLED_TURNS;
+    const isRewrite = this.rewrittenAt > (this.sent?.request.id ?? Infinity);
+    const counts = [shared, this.frozen, isRewrite ? blocks.findIndex(isUnsettled) : intact, blocks.length];
+    return [...new Set(counts)].filter((count) => count > 0).sort((a, b) => a - b);
   }
 
   isWithinLifetime(now: number): boolean {
@@ -105,10 +120,8 @@ export class ViewState {
     if (charge.estimated) return;
     const { measure } = this.sent.request;
     this.calibration.record(measure.tokens, inputTokens(charge.usage));
-    const lost = this.sent.isRewrite ? costOfMiss(measure, charge.usage, this.model) : 0;
+    if (this.sent.isRewrite) this.credit -= costOfMiss(measure, charge.usage, this.model);
     this.#evidence.record(charge.usage, this.sent.wasWarm ? measure.reused : 0);
-    this.credit -= lost;
-    this.marks.recordMiss(lost / measure.tokens);
   }
 }
 

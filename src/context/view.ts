@@ -83,16 +83,15 @@ export class View {
   }
 
   request(): Request {
-    const { setup, history, layout, intact, frozen, rewrittenAt } = this.#current();
+    const state = this.#current();
+    const { setup, history, layout, rewrittenAt } = state;
     const messages = layout.blocks.map(({ id, message }): Message => {
       const event = history.entries.get(id)?.event;
       const isVoid = message.role === "assistant" && event?.type === "reply" && event.request < rewrittenAt;
       return isVoid ? { ...message, predatesRewrite: true } : message;
     });
-    const shared = layout.blocks.findIndex(({ id }) => id === history.sharedUntil);
-    const boundaries = new Set([shared + 1, frozen, intact, messages.length].filter((count) => count > 0));
     const { system = "", tools = [] } = setup ?? {};
-    return { system, tools, messages, boundaries: [...boundaries].sort((a, b) => a - b) };
+    return { system, tools, messages, boundaries: state.boundaries() };
   }
 
   measure(): RequestMeasure {

@@ -36,7 +36,13 @@ export interface ModelInfo {
   maxOutput: number;
   prices?: Prices;
   /** Prices as multiples of plain input, known even where money is not. Absent: no prompt cache. */
-  cache?: { read: number; write: number; lifetimeMs: number };
+  cache?: {
+    read: number;
+    write: number;
+    lifetimeMs: number;
+    /** It holds only the prefixes that a request marked. */
+    atBreakpoints?: boolean;
+  };
 }
 
 export const STRATEGIES = [

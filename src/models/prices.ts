@@ -54,6 +54,8 @@ export function pricingOf(subject: Subject, listed?: Prices, inputTokens = 0): P
   const usual = { ...USUAL_CACHE, ...CACHES[subject.provider] };
   const prices = overridden(known, subject.prices ?? {}, cacheOf(known, usual));
   const cache = cacheOf(prices, usual);
+  // The models that bill cache writes are those that match only at breakpoints.
+  if (cache.write > 1) cache.atBreakpoints = true;
   return { prices, cache: cache.read < 1 ? cache : undefined };
 }
 

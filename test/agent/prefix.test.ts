@@ -1,7 +1,9 @@
+import { cpSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { DEMO_TASK } from "../../src/models/demo/script.ts";
 import { priceOf } from "../../src/usage/cost.ts";
-import { asksForSummary } from "./support/demo.ts";
+import { asksForSummary, demoResponder } from "./support/demo.ts";
 import {
   call,
   calling,
@@ -67,6 +69,15 @@ describe("Cache misses", () => {
       bills.push(priceOf(rig.server.usage, PRICES));
     }
     expect(bills[0]).toBeLessThanOrEqual(bills[1]);
+  });
+
+  it("starts a later fold at a breakpoint, so that the cache still serves what the first one wrote", async () => {
+    const rig = await rigFor({ ...CACHING_MODEL, respond: demoResponder() });
+    cpSync("media/sample", rig.project, { recursive: true });
+    await rig.send(DEMO_TASK);
+    const after = rig.events("fold").map((fold) => rig.events("reply").find(({ id }) => id > fold.id)!.charge.usage);
+    expect(after.length).toBeGreaterThan(1);
+    expect(after.slice(1).filter(({ cacheRead, cacheWrite }) => cacheWrite > cacheRead)).toEqual([]);
   });
 
   it("keeps the prefix while an MCP server connects and its tool is loaded", async () => {

@@ -90,7 +90,7 @@ describe("prices", () => {
   it("come from the catalogue, with the cache's multiples and the tier of the request", () => {
     expect(pricingOf(sonnet)).toEqual({
       prices: { input: 3, cacheRead: 0.3, cacheWrite: 3.75, output: 15, currency: "USD" },
-      cache: { read: 0.1, write: 1.25, lifetimeMs: 300_000 },
+      cache: { read: 0.1, write: 1.25, lifetimeMs: 300_000, atBreakpoints: true },
     });
     expect(pricingOf(sonnet, undefined, 250_000).prices?.input).toBe(6);
   });

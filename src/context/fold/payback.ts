@@ -37,7 +37,8 @@ export function bestCut(view: View, savings: Map<EventId, number>, now: number, 
     saving += saved;
     outlay += (size - saved) * write - size * (at < cached ? read : write);
     if (saved === 0) continue;
-    const unserved = at < cached ? tokensOf(view.blocks.slice(view.marks.servedOf(at), at)) : 0;
+    const unserved =
+      at < cached && view.model?.cache?.atBreakpoints ? tokensOf(view.blocks.slice(view.marks.servedOf(at), at)) : 0;
     const price = outlay + unserved * (write - read);
     const gain = saving * read * HORIZON - price;
     // The outlay comes from what was saved so far, so a run that ends right after a fold still costs little more.

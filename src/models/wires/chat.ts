@@ -48,8 +48,7 @@ export function chatWire(connection: Connection): Wire {
 function dialectOf({ settings: { provider, model, maxOutput }, info }: Connection, cacheKey: string): Dialect {
   if (provider === "openai-chat") {
     const fields = { max_tokens: undefined, max_completion_tokens: maxOutput, prompt_cache_key: cacheKey };
-    // The models that bill cache writes are those that match only at breakpoints.
-    const hasBreakpoints = (info.cache?.write ?? 1) > 1;
+    const hasBreakpoints = info.cache?.atBreakpoints;
     return { fields, cacheMark: hasBreakpoints ? { prompt_cache_breakpoint: { mode: "explicit" } } : undefined };
   }
   if (provider === "openrouter") {

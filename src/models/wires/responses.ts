@@ -21,8 +21,7 @@ const usageEvent = z.object({
 /** OpenAI's Responses API. Nothing is stored there: reasoning comes back encrypted, and is sent again. */
 export function responsesWire({ endpoint, settings, info }: Connection): Wire {
   const provider = createOpenAI({ baseURL: endpoint.base, apiKey: endpoint.key, fetch: endpoint.fetch });
-  // The models that bill cache writes are those that match only at breakpoints.
-  const cacheMark = (info.cache?.write ?? 1) > 1 ? CACHE_MARK : undefined;
+  const cacheMark = info.cache?.atBreakpoints ? CACHE_MARK : undefined;
   let reasoningSummary: string | undefined = "auto";
 
   const send: Wire = (request, reply, { signal, cacheKey }) => {
