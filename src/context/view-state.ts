@@ -65,21 +65,9 @@ export class ViewState {
       Object.assign(history.summary, { text: event.text, tokens: event.tokens });
       changed = layout.redraw("sent");
     } else if (event.type === "setup") {
-      if (!isSameModel(this.setup, event)) {
-        this.calibration = new Calibration();
-        this.marks = new CacheMarks();
-        this.#evidence = new CacheEvidence();
-      }
-      if (!isDeepStrictEqual(this.setup?.model, event.model)) this.ceiling = Infinity;
-      if (!isSamePrefix(this.setup, event)) this.rewrittenAt = event.id;
-      this.setup = event;
+      this.#setUp(event);
     } else if (event.type === "request") {
-      const wasWarm = this.isWithinLifetime(event.at);
-      this.credit += creditOf(event.measure, this.model, wasWarm);
-      const isRewrite = wasWarm && this.rewrittenAt > (this.sent?.request.id ?? Infinity);
-      this.sent = { request: event, setup: this.setup, answered: false, wasWarm, isRewrite };
-      this.marks.add(this.boundaries());
-      this.intact = length;
+      this.#send(event);
     } else if (event.type === "spend" && event.source === "summary") {
       const { read, write, output } = ratesOf(this.model);
       const { usage } = event.charge;
@@ -105,13 +93,36 @@ export class ViewState {
     const shared = blocks.findIndex(({ id }) => id === history.sharedUntil) + 1;
     const isUnsettled = ({ id }: Block): boolean =>
       (history.entries.get(id)?.unit.turn ?? -Infinity) >= history.turns - UNSETTLED_TURNS;
-    const isRewrite = this.rewrittenAt > (this.sent?.request.id ?? Infinity);
-    const counts = [shared, this.frozen, isRewrite ? blocks.findIndex(isUnsettled) : intact, blocks.length];
+    const counts = [shared, this.frozen, this.#isRewritten ? blocks.findIndex(isUnsettled) : intact, blocks.length];
     return [...new Set(counts)].filter((count) => count > 0).sort((a, b) => a - b);
   }
 
   isWithinLifetime(now: number): boolean {
     return this.sent !== undefined && now - this.sent.request.at < (this.model?.cache?.lifetimeMs ?? 0);
+  }
+
+  /** Whether text that the last request held has changed since. */
+  get #isRewritten(): boolean {
+    return this.rewrittenAt > (this.sent?.request.id ?? Infinity);
+  }
+
+  #setUp(setup: SetupEvent): void {
+    if (!isSameModel(this.setup, setup)) {
+      this.calibration = new Calibration();
+      this.marks = new CacheMarks();
+      this.#evidence = new CacheEvidence();
+    }
+    if (!isDeepStrictEqual(this.setup?.model, setup.model)) this.ceiling = Infinity;
+    if (!isSamePrefix(this.setup, setup)) this.rewrittenAt = setup.id;
+    this.setup = setup;
+  }
+
+  #send(request: RequestEvent): void {
+    const wasWarm = this.isWithinLifetime(request.at);
+    this.credit += creditOf(request.measure, this.model, wasWarm);
+    this.marks.add(this.boundaries());
+    this.sent = { request, setup: this.setup, answered: false, wasWarm, isRewrite: wasWarm && this.#isRewritten };
+    this.intact = this.layout.blocks.length;
   }
 
   #answer({ charge }: ReplyEvent): void {

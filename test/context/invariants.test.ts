@@ -137,6 +137,11 @@ it(
         const calls = step.calls.map((each, n) => callOf(each, `<result ${at}.${n}>`));
         const speech = { type: "text", text: `<reply ${at}>` } as const;
         await driver.answer(calls, step.thinks ? [{ type: "reasoning", text: `Think ${at}` }, speech] : [speech]);
+        const { boundaries } = prepared.request;
+        expect(
+          boundaries.map((count) => driver.view.marks.servedOf(count)),
+          "remembers its breakpoints",
+        ).toEqual(boundaries);
       }
       for (const { depth } of driver.eventsOf("fold")) depths.add(depth);
     });
