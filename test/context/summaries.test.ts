@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { floorOf } from "../../src/context/fold/space.ts";
 import { policyFor } from "../../src/context/policy.ts";
 import { allText, code, command, Driver, edit, occurrences, readOf, SUMMARY, textOf } from "./driver.ts";
 
@@ -157,6 +158,17 @@ describe("the window", () => {
     const results = (await driver.next()).messages.slice(2).map(textOf);
     expect(driver.view.measure().tokens).toBeLessThanOrEqual(4000);
     expect(results.map((text) => /recall \d+/.test(text))).toEqual([true, true, true, false]);
+  });
+
+  it("goes on where the newest turn fits, but not beside the line for the dropped ones", async () => {
+    for (let spare = 0; spare < 40; spare += 4) {
+      const driver = new Driver({ contextWindow: 100_000 }, policyFor("off"));
+      await driver.say("Rewrite it");
+      await driver.chores(1);
+      await driver.turn(edit("a.ts", code("old", 50), code("new", 50)));
+      driver.model = { ...driver.model, contextWindow: floorOf(driver.view) + spare };
+      expect(await driver.prepare()).toMatchObject({ fits: true });
+    }
   });
 
   it("goes by the provider's counts where they run higher than ours", async () => {

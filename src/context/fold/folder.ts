@@ -146,6 +146,9 @@ export class Folder {
       );
     }
     if (!fits()) await this.#slide(reason, excess(), limit);
+    // The line that stands for the dropped turns takes room too.
+    if (this.#tokens() > limitOf(view))
+      await this.#squeezeNewest(reason, limit - this.#tokens() + floorOf(view), policy);
   }
 
   /** The last resort. The user's own words go after everything else. */
