@@ -143,6 +143,16 @@ const CASES: Case[] = [
     fix: { kind: "pin-file", path: "a.ts" },
   },
   {
+    rule: "edit-on-cut-text",
+    when: "the file is too large to pin",
+    play(run, faulty) {
+      run.turn({ ...read("a.ts"), tokens: 90_000, trim: { strategy: "files" } });
+      if (faulty) run.turn(NO_MATCH);
+    },
+    evidence: "a.ts",
+    fix: { kind: "note", text: expect.stringContaining("a.ts is too large") },
+  },
+  {
     rule: "wrong-tool",
     when: "an unknown tool is called twice",
     play: (run, faulty) => run.turns(faulty ? 2 : 1, { tool: "bash", failure: "unknown-tool" }),

@@ -41,7 +41,7 @@ function labelOf(fix: Fix): string {
     case "edit-summary":
       return l10n.t("Add the goal to the summary");
     case "pin-file":
-      return l10n.t("Pin the file");
+      return l10n.t("Pin the file ({0} tokens a request)", fix.tokens.toLocaleString());
     case "note":
       return l10n.t("Remind the model");
     case "fold":

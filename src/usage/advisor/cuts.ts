@@ -1,14 +1,16 @@
 import * as l10n from "@vscode/l10n";
 import { callsOf } from "../../conversation/content.ts";
-import type { ReplyEvent, ResultEvent } from "../../conversation/events.ts";
+import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { isFailedCall } from "../ledger.ts";
-import type { Advice, Facts } from "./finding.ts";
+import type { Advice, Facts, Fix } from "./finding.ts";
 
 const LEAST_FAILURES = 3;
 /** How many of a file's latest reads an edit may draw on. */
 const RECENT_READS = 4;
 const LEAST_READS_OF_A_LOOP = 3;
+/** A pin is in every request, so a larger one would cost more than the fault. */
+const MOST_PINNED_SHARE = 0.25;
 
 export function failuresAfterTrimming({ events, choices }: Facts): Advice | undefined {
   const afterCut = { calls: 0, failed: 0 };
@@ -109,12 +111,14 @@ export function editOnCutText({ events, pinnedPaths }: Facts): Advice | undefine
       const recent = reads.get(path) ?? [];
       const isCut = (read: (typeof recent)[number]): boolean =>
         read.result.trim?.partial === true || folded.has(read.result.id) || folded.has(read.reply);
-      if (recent.length === 0 || !recent.every(isCut) || pinnedPaths.has(path)) continue;
+      const last = recent.at(-1)?.result;
+      const fix = last && recent.every(isCut) && !pinnedPaths.has(path) && keepInView(path, last, events);
+      if (!fix) continue;
       advice = {
         title: l10n.t("An edit failed on text that was cut"),
         evidence: l10n.t("The edit did not match {0}, which the model saw only trimmed or folded.", path),
         message: event.id,
-        fix: { kind: "pin-file", path },
+        fix,
       };
     }
   }
@@ -131,15 +135,26 @@ export function rereadLoop({ events, pinnedPaths }: Facts): Advice | undefined {
     const earlier = reads.get(place);
     const count = earlier?.text === event.text ? earlier.count + 1 : 1;
     reads.set(place, { text: event.text, count });
-    if (count < LEAST_READS_OF_A_LOOP || pinnedPaths.has(path)) continue;
+    const fix = count >= LEAST_READS_OF_A_LOOP && !pinnedPaths.has(path) && keepInView(path, event, events);
+    if (!fix) continue;
     advice = {
       title: l10n.t("The same text is read again and again"),
       evidence: l10n.t("{0} was read {1} times without having changed.", path, count),
       message: event.id,
-      fix: { kind: "pin-file", path },
+      fix,
     };
   }
   return advice;
+}
+
+/** A pin, or for a file too large for one, a word to the model. Undefined once that word is given. */
+function keepInView(path: string, read: ResultEvent, events: readonly Event[]): Fix | undefined {
+  const totalLines = read.source.kind === "read" && read.source.ranged ? (read.source.totalLines ?? 0) : 0;
+  const tokens = Math.round(read.tokens * Math.max(1, totalLines / read.text.split("\n").length));
+  const window = events.findLast((event) => event.type === "setup")?.model.contextWindow ?? Infinity;
+  if (tokens <= window * MOST_PINNED_SHARE) return { kind: "pin-file", path, tokens };
+  const text = `${path} is too large to keep in view. Search it, and read only the lines that you are about to use.`;
+  return events.some((event) => event.type === "note" && event.text === text) ? undefined : { kind: "note", text };
 }
 
 function editedPath({ callId }: ResultEvent, reply: ReplyEvent | undefined): string {

@@ -4,7 +4,7 @@ import type { Ledger } from "../ledger.ts";
 
 export type Fix =
   | { kind: "edit-summary"; fold: EventId; text: string }
-  | { kind: "pin-file"; path: string }
+  | { kind: "pin-file"; path: string; tokens: number }
   /** Words for the model, sent with the next request. */
   | { kind: "note"; text: string }
   | { kind: "fold" }
