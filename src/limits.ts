@@ -1,4 +1,4 @@
-const MB = 1024 * 1024;
+export const MB = 1024 * 1024;
 
 /** Every limit of size, nesting and rate. docs/limits.md explains each. */
 export const LIMITS = {
@@ -32,6 +32,8 @@ export const LIMITS = {
   outlineMs: 10_000,
   /** The time that a model's pattern may take, in `recall` or to find a hit within a long line. */
   patternMs: 2000,
+  /** The time that a diff may hold up the extension host. Past it, the whole text stands in. */
+  diffMs: 40,
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,

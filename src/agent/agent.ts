@@ -55,7 +55,7 @@ export interface Agent {
   tools(): Tool[];
   /** Logs the messages that came in since the last step. */
   catchUp(): Promise<void>;
-  /** Comes before and after calls that may change files, which tells the agent's changes from the user's. */
-  checkpoint?(): Promise<void>;
+  /** Comes before and after calls that may change `paths` or other files, which tells the agent's changes from the user's. */
+  checkpoint?(paths?: string[]): Promise<void>;
   emit(update: LiveUpdate): void;
 }

@@ -2,7 +2,7 @@ import { callsOf, type ToolCall } from "../conversation/content.ts";
 import type { ReplyEvent } from "../conversation/events.ts";
 import { LIMITS } from "../limits.ts";
 import type { Agent } from "./agent.ts";
-import { argumentsFor } from "./arguments.ts";
+import { argumentsFor, stringArgument } from "./arguments.ts";
 import { messageOf } from "./stops.ts";
 import { refuseIfStopped, type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
 
@@ -22,8 +22,9 @@ export async function answerCalls(agent: Agent, reply: ReplyEvent, tools: readon
     tool: tools.find((tool) => tool.name === call.name),
     obstacle: obstacleTo(reply, index),
   }));
-  const mayChange = jobs.some(mayChangeFiles);
-  if (mayChange) await agent.checkpoint?.();
+  const changing = jobs.filter(mayChangeFiles);
+  const mayChange = changing.length > 0;
+  if (mayChange) await agent.checkpoint?.(changing.flatMap(({ call }) => stringArgument(call, "path") ?? []));
   for (const batch of batchesOf(jobs)) {
     const started = batch.map((job) => ({ call: job.call, output: outputOf(agent, job, tools) }));
     for (const { call, output } of started) {

@@ -1,4 +1,4 @@
-import type { Event } from "../conversation/events.ts";
+import type { Event, ResultEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 
 /** A stretch of the agent's work between two snapshots. */
@@ -36,6 +36,8 @@ export interface Restored {
 export interface Checkpoints {
   /** Returns an id, which is the same for the same files. Calls may overlap. */
   snapshot(signal?: AbortSignal): Promise<string>;
+  /** Later snapshots hold these files even if an ignore file covers them. */
+  include(absolutePaths: readonly string[]): void;
   /** What the spans changed, taken together. */
   changes(spans: readonly Span[]): Promise<ChangedFile[]>;
   content(version: string): Promise<Uint8Array>;
@@ -47,8 +49,26 @@ export interface Checkpoints {
 
 const READING = new Set(["read", "search", "list", "recall"]);
 
+export function mayHaveChangedFiles({ source }: ResultEvent): boolean {
+  return !READING.has(source.kind);
+}
+
+/** The files that tools edited from event `since` on, and of which the checkpoints hold no copy. */
+export async function unsavedEdits(
+  checkpoints: Checkpoints,
+  events: readonly Event[],
+  since: EventId,
+): Promise<string[]> {
+  const results = events.filter((event) => event.type === "result").filter(({ id }) => id >= since);
+  const edited = new Set(results.flatMap(({ changes = [] }) => changes.map(({ path }) => path)));
+  for (const span of spansOfWork(events, since)) {
+    for (const { path } of await checkpoints.changes([span])) edited.delete(path);
+  }
+  return [...edited];
+}
+
 /** The spans in which tools may have changed files, from event `since` up to event `until`. */
-export function spansOfWork(events: readonly Event[], since: EventId, until: EventId = events.length): Span[] {
+export function spansOfWork(events: readonly Event[], since: EventId, until: EventId = Infinity): Span[] {
   const spans: Span[] = [];
   let snapshot: string | undefined;
   let open: Span | undefined;
@@ -57,7 +77,7 @@ export function spansOfWork(events: readonly Event[], since: EventId, until: Eve
       if (open) open.to = event.snapshot;
       open = undefined;
       snapshot = event.snapshot;
-    } else if (event.type === "result" && !READING.has(event.source.kind)) {
+    } else if (event.type === "result" && mayHaveChangedFiles(event)) {
       if (!open && snapshot !== undefined && event.id >= since && event.id < until) {
         open = { from: snapshot };
         spans.push(open);

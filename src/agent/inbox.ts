@@ -1,10 +1,9 @@
 import * as l10n from "@vscode/l10n";
-import { LIMITS } from "../limits.ts";
+import { LIMITS, MB } from "../limits.ts";
 import type { Agent } from "./agent.ts";
 import type { Input, Mention } from "./input.ts";
 import { messageOf } from "./stops.ts";
 
-const MB = 1024 * 1024;
 /** What every provider takes. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
@@ -12,6 +11,7 @@ const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 export class Inbox {
   readonly #waiting: Input[] = [];
   readonly #onChange: () => void;
+  #delivering?: Input;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
@@ -26,10 +26,22 @@ export class Inbox {
     this.#onChange();
   }
 
+  /** Undefined where the message is already on its way into the log. */
+  withdraw(text: string): Input | undefined {
+    const index = this.#waiting.findIndex((input) => input.text === text && input !== this.#delivering);
+    if (index < 0) return undefined;
+    const [input] = this.#waiting.splice(index, 1);
+    this.#onChange();
+    return input;
+  }
+
   async deliver(agent: Agent): Promise<void> {
     for (let input = this.#waiting[0]; input; input = this.#waiting[0]) {
-      for (const mention of input.mentions ?? []) await attach(agent, mention);
+      this.#delivering = input;
       for (const { label = "pasted", ...image } of input.images ?? []) agent.pipeline.addImage(label, image);
+      // What the text names comes last, so that one rewind takes back both.
+      const mentions = input.mentions?.toSorted((a, b) => Number(a.inText ?? false) - Number(b.inText ?? false));
+      for (const mention of mentions ?? []) await attach(agent, mention);
       await agent.pipeline.addUser(input.text);
       this.#waiting.shift();
       this.#onChange();
@@ -59,13 +71,18 @@ export function messageTooLong(): string {
 
 async function attach({ pipeline, run }: Agent, mention: Mention): Promise<void> {
   if (mention.kind === "text") {
-    return pipeline.addAttachment(mention.label, `${mention.label}:\n${mention.text}`, { kind: "other" });
+    return pipeline.addAttachment(
+      mention.label,
+      `${mention.label}:\n${mention.text}`,
+      { kind: "other" },
+      mention.inText,
+    );
   }
   const { path, range } = mention;
   const lines = range && { start: range.first, end: range.last };
   try {
     const { text, source } = await run.environment.toolbox().mention(path, run.ask, lines);
-    await pipeline.addAttachment(range ? `${path}:${range.first}-${range.last}` : path, text, source);
+    await pipeline.addAttachment(range ? `${path}:${range.first}-${range.last}` : path, text, source, mention.inText);
   } catch (error) {
     const text = l10n.t("{0} was not attached: {1}", path, messageOf(error));
     pipeline.conversation.append({ type: "notice", kind: "other", text });

@@ -8,6 +8,7 @@ import { delegateTool } from "./delegate/tool.ts";
 import type { Inbox } from "./inbox.ts";
 import type { LiveUpdate } from "./live.ts";
 import { type Turnstile, unlessAborted } from "./waiting.ts";
+import { stoppedNote } from "./prompt.ts";
 
 export interface SessionParts {
   environment: Environment;
@@ -34,6 +35,8 @@ export function mainAgent(parts: SessionParts, signal: AbortSignal): Agent {
     tools: () => [...environment.toolbox().tools, delegateTool(agent)],
     checkpoint,
     async catchUp() {
+      const stopped = environment.toolbox().takeStopped();
+      if (stopped.length > 0) await pipeline.addNote(stoppedNote(stopped));
       if (inbox.texts.length > 0) await checkpoint();
       await inbox.deliver(agent);
     },

@@ -17,3 +17,7 @@ export const NOTES = {
   resume: "[Continue from where you stopped.]",
   empty: "[Your reply was empty. Call a tool or give your answer.]",
 } as const;
+
+export function stoppedNote(commands: string[]): string {
+  return `[The user stopped these background commands: ${commands.join("; ")}]`;
+}

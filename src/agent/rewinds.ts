@@ -3,10 +3,10 @@ import type { History } from "../context/history.ts";
 import type { MessageEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 
-/** Where a rewind goes to replace a user's message. Its mentions and images stay. */
+/** Where a rewind goes to replace a user's message. What was attached stays, unless the text named it. */
 export function pointToResend(history: History, id: EventId): EventId {
   if (headOf(history, id).type !== "user") throw new Error(l10n.t("Only your own messages can be edited."));
-  return id;
+  return firstBelongingTo(history, id, (event) => event.type === "attachment" && event.inText === true);
 }
 
 /** Where a rewind goes to ask again for a reply, or for the answer to a user's message. */
@@ -18,9 +18,13 @@ export function pointToRetry(history: History, id: EventId): EventId {
 /** Where a rewind goes to take back a whole turn: a reply with its results, or a message with what was attached. */
 export function pointBefore(history: History, id: EventId): EventId {
   const head = headOf(history, id);
-  if (head.type === "reply") return head.request;
-  const earlier = [...history.entries.values()].map(({ event }) => event).filter((event) => event.id < head.id);
-  return earlier[earlier.findLastIndex((event) => event.type !== "attachment") + 1]?.id ?? head.id;
+  return head.type === "reply" ? head.request : firstBelongingTo(history, head.id, ({ type }) => type === "attachment");
+}
+
+/** The first of the messages that stand right before `id` and belong to it, or `id` itself. */
+function firstBelongingTo(history: History, id: EventId, belongs: (event: MessageEvent) => boolean): EventId {
+  const earlier = [...history.entries.values()].map(({ event }) => event).filter((event) => event.id < id);
+  return earlier[earlier.findLastIndex((event) => !belongs(event)) + 1]?.id ?? id;
 }
 
 function headOf(history: History, id: EventId): MessageEvent {

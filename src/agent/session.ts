@@ -79,6 +79,11 @@ export class Session {
     return this.resume();
   }
 
+  /** Takes back a message that waits for the next turn. Undefined where that is too late. */
+  withdraw(text: string): Input | undefined {
+    return this.#parts.inbox.withdraw(text);
+  }
+
   async resume(): Promise<StopEvent> {
     if (this.#stopping) await this.#stopping;
     if (!this.#run) {
@@ -97,10 +102,10 @@ export class Session {
   }
 
   /** Replaces one of the user's messages and all that followed it. */
-  async resend(id: EventId, text: string): Promise<StopEvent> {
-    checkInput({ text });
+  async resend(id: EventId, input: Input): Promise<StopEvent> {
+    checkInput(input);
     await this.#rewind((history) => pointToResend(history, id));
-    return this.send({ text });
+    return this.send(input);
   }
 
   /** Asks again from a message. After a stop there is nothing to take back. */
@@ -124,6 +129,16 @@ export class Session {
     const { run } = mainAgent(this.#parts, this.#controller.signal);
     const { name, text } = await run.environment.toolbox().readWhole(path, run.ask);
     await this.pipeline.pinFile(name, text);
+  }
+
+  /** Logs the model's present window and prices now, where the next request would. */
+  async applySettings(): Promise<void> {
+    await this.#parts.turnstile.pass(() => setUp(mainAgent(this.#parts, this.#controller.signal)));
+  }
+
+  /** Ends the commands that run in the background, and leaves the run alone. */
+  stopBackground(): Promise<void> {
+    return this.#parts.environment.stopBackground();
   }
 
   /** During a run it waits for the end of the step. Undefined where nothing was folded. */
@@ -175,7 +190,7 @@ export class Session {
   async #halt(): Promise<void> {
     this.#controller.abort();
     await Promise.allSettled([this.#run, this.#parts.turnstile.pass(() => undefined)]);
-    await this.#parts.environment.stopBackground();
+    await this.stopBackground();
   }
 
   async #rewind(point: (history: History) => EventId): Promise<void> {

@@ -17,6 +17,10 @@ export interface Toolbox {
   mention(path: string, ask: ToolContext["ask"], range?: LineRange): Promise<ToolOutput>;
   /** For pinned files: the text as it is, and its one name however it was spelt. A secret file is asked for only the first time. */
   readWhole(path: string, ask: ToolContext["ask"]): Promise<{ name: string; text: string }>;
+  /** The absolute path of what the model names so. */
+  locate(path: string): Promise<string>;
   /** Ends background commands and whatever finished commands left running. Call it on Stop and at the end. */
   stopBackground(): Promise<void>;
+  /** The background commands that were ended so since the last call. The model takes them to be running. */
+  takeStopped(): string[];
 }

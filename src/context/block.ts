@@ -132,15 +132,15 @@ export function savingsOf(entry: Entry, block: Block | undefined): [Saving, numb
   const saved = baselineOf(event) - (block?.tokens ?? 0);
   if (isRecall(event)) return [["recall", saved]];
   if (entry.pinned || event.type === "file") return [["pins", saved]];
-  if (entry.excluded || (!block && !entry.unit.removedBy)) return [["excluded", saved]];
+  const isExcluded = entry.excluded || (!block && !entry.unit.removedBy);
   const trim = hasContent(event) &&
     event.trim && { by: event.trim.strategy, saved: event.baselineTokens - event.trim.tokens };
-  if (trim && block && block.state !== "folded") return [[trim.by, saved]];
-  const folder = entry.unit.removedBy ?? (entry.stub ? "stubs" : "summary");
-  if (!trim) return [[folder, saved]];
+  if (trim && block && block.state !== "folded" && !isExcluded) return [[trim.by, saved]];
+  const cause = isExcluded ? "excluded" : (entry.unit.removedBy ?? (entry.stub ? "stubs" : "summary"));
+  if (!trim) return [[cause, saved]];
   return [
     [trim.by, trim.saved],
-    [folder, saved - trim.saved],
+    [cause, saved - trim.saved],
   ];
 }
 

@@ -12,6 +12,7 @@ import {
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Draft, FoldEvent, MarkEvent, ReplyEvent, RequestEvent, ResultEvent } from "../conversation/events.ts";
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
+import { LIMITS } from "../limits.ts";
 import { MESSAGE_TOKENS } from "./block.ts";
 import { Folder, type Summariser } from "./fold/folder.ts";
 import { roomOf } from "./fold/space.ts";
@@ -23,7 +24,6 @@ import { View } from "./view.ts";
 
 /** Providers scale an image down to about this many tokens. */
 const IMAGE_TOKENS = 1200;
-const DIFF_TIMEOUT_MS = 40;
 
 export interface Prefix {
   model: ModelInfo;
@@ -76,8 +76,10 @@ export class Pipeline {
     this.conversation.append({ type: "note", text, shared, tokens: await this.#count(text) });
   }
 
-  async addAttachment(label: string, text: string, source: Source): Promise<void> {
-    await this.#arrive(text, source, (content) => this.conversation.append({ type: "attachment", label, ...content }));
+  async addAttachment(label: string, text: string, source: Source, inText?: boolean): Promise<void> {
+    await this.#arrive(text, source, (content) =>
+      this.conversation.append({ type: "attachment", label, inText, ...content }),
+    );
   }
 
   addImage(label: string, image: Image): void {
@@ -122,7 +124,7 @@ export class Pipeline {
     if (last?.text === text) return;
     const file = { type: "file", path, text, tokens: await this.#count(text) } as const;
     if (!first || !last) return void this.conversation.append(file);
-    const options = { context: 2, timeout: DIFF_TIMEOUT_MS, headerOptions: OMIT_HEADERS };
+    const options = { context: 2, timeout: LIMITS.diffMs, headerOptions: OMIT_HEADERS };
     const diff = createTwoFilesPatch(path, path, last.text, text, "", "", options) ?? `It now reads:\n${text}`;
     this.conversation.append({ ...file, update: { of: first.id, diff, tokens: await this.#count(diff) } });
   }

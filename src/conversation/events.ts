@@ -52,6 +52,8 @@ export interface AttachmentEvent extends Stamp, Content {
   type: "attachment";
   label: string;
   image?: Image;
+  /** The message that follows names it with `@`. */
+  inText?: boolean;
 }
 
 /** A pinned file: first as it was pinned, then once per change. */

@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import type { Mode } from "../agent/agent.ts";
 import type { Input, Mention } from "../agent/input.ts";
 import type { Session } from "../agent/session.ts";
 import { View } from "../context/view.ts";
@@ -35,10 +36,14 @@ export class Chat {
   /** What goes with the next message. */
   attachments: readonly Attachment[] = [];
   run?: LiveRun;
+  /** The commands that run in the background. */
+  background: string[] = [];
   /** Shown in front of the window's own conversation, whose run goes on meanwhile. */
   readOnly?: ReadOnly;
   #session?: Session;
   #reopened: Promise<void>;
+  /** Whoever was planning does not expect a new conversation to edit. */
+  #lastMode: Mode = "act";
   readonly #memory: Memory;
   readonly #changed = new Signal();
   readonly #progressed = new Signal();
@@ -72,6 +77,16 @@ export class Chat {
     return this.readOnly ? undefined : this.#session;
   }
 
+  get mode(): Mode {
+    return this.#session?.mode ?? this.#lastMode;
+  }
+
+  /** Whether the next message must leave the demo's conversation, and so its scratch folder, behind. */
+  get isLeavingDemo(): boolean {
+    const wasScripted = this.#session?.pipeline.view.setup?.model.provider === "demo";
+    return wasScripted && !this.run && this.services.destination()?.scripted === false;
+  }
+
   /** The id of the window's own conversation, whichever is shown. */
   get currentId(): string | undefined {
     return this.#session?.conversation.header.id;
@@ -84,12 +99,15 @@ export class Chat {
     if (this.#session) return this.#session;
     const [project] = this.services.roots();
     if (project === undefined) throw new Error(l10n.t("Open a folder first: Tokenfold works on the files in it."));
-    return this.#adopt(this.services.store.create(project));
+    const session = this.#adopt(this.services.store.create(project));
+    session.setMode(this.#lastMode);
+    return session;
   }
 
   /** Resolves when the run ends, or with undefined where the user has been told why it cannot start. */
   async send(input: Input): Promise<StopEvent | undefined> {
     if (!(await this.services.ensureReady())) return undefined;
+    if (this.isLeavingDemo) await this.startNew();
     const session = await this.ensureSession();
     const attached = this.attachments;
     const mentions = [...attached.filter((item) => item.kind !== "image"), ...(input.mentions ?? [])];
@@ -101,6 +119,16 @@ export class Chat {
       this.setAttachments([...attached, ...this.attachments]);
       throw error;
     }
+  }
+
+  /** Takes back a queued message, and what was attached to it. False where it is already sent. */
+  withdraw(text: string): boolean {
+    const input = this.#session?.withdraw(text);
+    if (!input) return false;
+    const { mentions = [], images = [] } = input;
+    const pasted = images.map(({ label = "", ...image }): Attachment => ({ kind: "image", label, image }));
+    this.setAttachments([...mentions.filter(({ inText }) => !inText), ...pasted, ...this.attachments]);
+    return true;
   }
 
   async stop(): Promise<void> {
@@ -162,7 +190,10 @@ export class Chat {
   }
 
   #adopt(conversation: Conversation): Session {
-    const session = this.services.openSession(conversation, this.approvals.ask);
+    const session = this.services.openSession(conversation, this.approvals.ask, (running) => {
+      this.background = running;
+      this.#progressed.fire();
+    });
     this.#session = session;
     conversation.subscribe((event) => {
       this.run?.logged(event);
@@ -185,6 +216,7 @@ export class Chat {
   async #close(): Promise<void> {
     const session = this.#session;
     if (!session) return;
+    this.#lastMode = session.mode;
     await session.dispose();
     this.services.store.close(session.conversation.header.id);
     this.#session = undefined;

@@ -4,9 +4,9 @@ import type { Mention } from "../agent/input.ts";
 import type { Session } from "../agent/session.ts";
 import type { Chat } from "./chat.ts";
 import { pickTurn } from "./checkpoints/restore.ts";
-import { linesOf } from "./panel/mentions.ts";
+import { inputFrom, linesOf } from "./panel/mentions.ts";
 import type { Panel } from "./panel/register.ts";
-import { inform, reportError } from "./report.ts";
+import { confirm, inform, reportError } from "./report.ts";
 import type { Reviews } from "./review.ts";
 import { openSettings } from "./settings/configuration.ts";
 import type { Demo } from "./setup/demo.ts";
@@ -46,7 +46,8 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
     async restoreCheckpoint() {
       const session = await currentSession(chat);
       const turn = await pickTurn(session);
-      if (turn !== undefined) await chat.services.restore(session, turn);
+      const text = turn === undefined ? undefined : await chat.services.restore(session, turn);
+      if (text !== undefined) await panel.putBack(text);
     },
     acceptEdit: (file) => reviews.accept(file),
     rejectEdit: (file) => reviews.reject(file),
@@ -75,8 +76,7 @@ function isUri(value: unknown): value is vscode.Uri {
 
 async function runAgent(chat: Chat, panel: Panel): Promise<void> {
   if (!(await chat.services.ensureReady())) return;
-  const followsDemo = !chat.run && chat.session?.pipeline.view.setup?.model.provider === "demo";
-  const continues = chat.currentId !== undefined && !followsDemo;
+  const continues = chat.currentId !== undefined && !chat.isLeavingDemo;
   const text = await vscode.window.showInputBox({
     title: l10n.t("What should the agent do?"),
     prompt: continues ? l10n.t("This continues the current conversation.") : undefined,
@@ -85,14 +85,14 @@ async function runAgent(chat: Chat, panel: Panel): Promise<void> {
     validateInput: (task) => (task.trim() === "" ? l10n.t("Type a task, or press Escape.") : undefined),
   });
   if (text === undefined) return;
-  if (followsDemo) await chat.startNew();
-  await Promise.all([chat.send({ text }), panel.reveal("chat")]);
+  const input = await inputFrom(text);
+  await Promise.all([chat.send(input), panel.reveal("chat")]);
 }
 
 async function startNew(chat: Chat, panel: Panel): Promise<void> {
   if (chat.run) {
     const question = l10n.t("The agent is still working. Stop it and start a new conversation?");
-    if (!(await vscode.window.showWarningMessage(question, { modal: true }, l10n.t("Stop and Start New")))) return;
+    if (!(await confirm(question, l10n.t("Stop and Start New")))) return;
   }
   await chat.startNew();
   await panel.reveal("chat");

@@ -11,7 +11,13 @@ export interface Core {
   store: Store;
   catalog: Catalog;
   demoTask: string;
-  openSession(options: { conversation: Conversation; roots: string[]; settings(): Settings; ask: Ask }): Session;
+  openSession(options: {
+    conversation: Conversation;
+    roots: string[];
+    settings(): Settings;
+    ask: Ask;
+    onBackground: (running: string[]) => void;
+  }): Session;
   openCheckpoints(roots: string[]): Checkpoints;
   analyzeLog(
     settings: Pick<Settings, "preset" | "policy">,

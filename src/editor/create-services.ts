@@ -72,9 +72,9 @@ export function createServices(
     onDidChangeSettings,
     ensureReady,
     checkpoints,
-    openSession(conversation, ask) {
+    openSession(conversation, ask, onBackground) {
       demo.follow(conversation.header.project);
-      return core.openSession({ conversation, roots: roots(), settings, ask });
+      return core.openSession({ conversation, roots: roots(), settings, ask, onBackground });
     },
     pickModel: () => setup.selectModel().then(() => undefined, reportError),
     reviewEdit: (edit, signal) => reviews.review(edit, signal),

@@ -12,6 +12,8 @@ import { Demo } from "./setup/demo.ts";
 import type { Keys } from "./setup/keys.ts";
 import { ModelSetup } from "./setup/model-setup.ts";
 
+const MODEL_FACTS = ["tokenfold.modelOverrides", "tokenfold.contextWindow"];
+
 /** Adds all of Tokenfold's interface to the window. */
 export function registerEditor(context: vscode.ExtensionContext, core: Core, keys: Keys): Chat {
   const setup = new ModelSetup(core.catalog, keys);
@@ -29,10 +31,20 @@ export function registerEditor(context: vscode.ExtensionContext, core: Core, key
       if (chat.currentId === undefined) demo.follow(undefined);
     }),
     services.onDidChangeSettings(() => void demo.leaveForModel(chat).catch(reportError)),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (MODEL_FACTS.some((name) => change.affectsConfiguration(name))) void applyModelFacts(chat);
+    }),
     vscode.workspace.onDidChangeWorkspaceFolders(() => reopen(chat).catch(reportError)),
   );
   demo.offer().catch(reportError);
   return chat;
+}
+
+/** So that the dashboard shows a new window or price at once. What is wrong with them is told at the next request. */
+async function applyModelFacts({ session, services }: Chat): Promise<void> {
+  const used = session?.pipeline.view.setup?.model.id;
+  if (used && !session.running && used === services.destination()?.model)
+    await session.applySettings().catch(() => undefined);
 }
 
 /** A session's rights cover the folders that it was opened with. */

@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
+import { messageOf } from "../agent/stops.ts";
 import { openSettings } from "./settings/configuration.ts";
 import { SettingError } from "./settings/parse.ts";
 
@@ -20,7 +21,7 @@ export function plain(text: string): string {
 
 /** Shows the error, with a button for its fix where it has one. It does not wait for the user. */
 export function reportError(error: unknown): void {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   const show = vscode.window.showErrorMessage;
   if (error instanceof SettingError) offer(show, message, l10n.t("Open Settings"), () => openSettings(error.setting));
   else if (error instanceof FixableError)
@@ -32,6 +33,10 @@ export function reportError(error: unknown): void {
 export function inform(message: string, action?: { label: string; run(): unknown }): void {
   if (action) offer(vscode.window.showInformationMessage, message, action.label, () => action.run());
   else void vscode.window.showInformationMessage(plain(message));
+}
+
+export async function confirm(question: string, action: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(question, { modal: true }, action)) === action;
 }
 
 function offer(

@@ -7,6 +7,8 @@ import type { Approval, Verdict } from "../agent/approval.ts";
 type Edit = Extract<Approval, { kind: "edit" }>;
 
 const SCHEME = "tokenfold-review";
+/** After so long without a key or a click in it, an editor no longer counts as in use. */
+const IDLE_MS = 30_000;
 
 interface Review {
   edit: Edit;
@@ -17,9 +19,15 @@ interface Review {
 /** Edits that wait for the user's word in the diff view. A document's query names its review. */
 export class Reviews implements vscode.TextDocumentContentProvider {
   readonly #pending = new Map<string, Review>();
+  #lastUsedAt = -Infinity;
 
   register(): vscode.Disposable {
-    return vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+    return vscode.Disposable.from(
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
+        if (kind !== undefined && textEditor.document.uri.scheme !== SCHEME) this.#lastUsedAt = Date.now();
+      }),
+    );
   }
 
   provideTextDocumentContent({ query, fragment }: vscode.Uri): string {
@@ -35,7 +43,7 @@ export class Reviews implements vscode.TextDocumentContentProvider {
     const side = (fragment: string): vscode.Uri =>
       vscode.Uri.from({ scheme: SCHEME, path: vscode.Uri.file(edit.absolutePath).path, query: id, fragment });
     const title = l10n.t("{0} (proposed edit)", basename(edit.path));
-    const options = { preview: false, preserveFocus: true };
+    const options = { preview: false, preserveFocus: true, viewColumn: this.#column() };
     await vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), title, options);
 
     const verdict = await review.verdict;
@@ -58,6 +66,14 @@ export class Reviews implements vscode.TextDocumentContentProvider {
       prompt: l10n.t("Tell the agent why, or leave it empty."),
     });
     if (reason !== undefined) review.answer({ allow: false, reason: reason.trim() || undefined });
+  }
+
+  /** In the active group the diff would cover the user's work, and swallow what they type. */
+  #column(): vscode.ViewColumn {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    if (!tab || reviewIn(tab)) return vscode.ViewColumn.Active;
+    const isIdle = tab.input instanceof vscode.TabInputText && !tab.isDirty && Date.now() - this.#lastUsedAt > IDLE_MS;
+    return isIdle ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside;
   }
 
   #add(edit: Edit): [string, Review] {

@@ -40,7 +40,7 @@ export interface Services {
   destination(): Destination | undefined;
   /** Fires when `settings()` or `destination()` may have changed. */
   onDidChangeSettings(listener: () => void): { dispose(): void };
-  openSession(conversation: Conversation, ask: Ask): Session;
+  openSession(conversation: Conversation, ask: Ask, onBackground: (running: string[]) => void): Session;
   /** Checks folder, trust and settings, and guides a first run. When false, the user has been told why. */
   ensureReady(): Promise<boolean>;
   pickModel(): Promise<void>;
@@ -51,7 +51,10 @@ export interface Services {
   reviewEdit(approval: Extract<Approval, { kind: "edit" }>, signal: AbortSignal): Promise<Verdict>;
   /** Opens all that changed in the run which holds the event `from`. */
   showRunChanges(conversation: Conversation, from: EventId): Promise<void>;
-  /** Asks what to restore, then takes files, conversation or both back to just before the event. */
-  restore(session: Session, eventId: EventId): Promise<void>;
+  /**
+   * Asks what to restore, then takes files, conversation or both back to just before the event.
+   * Returns the text of the user's message, where that was taken back.
+   */
+  restore(session: Session, eventId: EventId): Promise<string | undefined>;
   analyzeLog(path: string, options: { signal: AbortSignal; onProgress(share: number): void }): Promise<AnalyzedLog>;
 }

@@ -17,6 +17,7 @@ export interface Boot {
 export interface Sending {
   id: EventId;
   state: BlockState;
+  canExclude: boolean;
   /** In the next request, and in full. */
   tokens: number;
   fullTokens: number;
@@ -39,6 +40,8 @@ export interface AgentLine {
   id: string;
   task: string;
   status: string;
+  /** What it needs decided. */
+  question?: string;
   calls?: number;
   /** Absent until its first reply. */
   tokens?: number;
@@ -64,6 +67,7 @@ export type Row =
         exitCode?: number;
         /** The file that it read. */
         file?: string;
+        edited?: string;
         lines?: { added: number; removed: number };
         agents: AgentLine[];
       })
@@ -108,6 +112,9 @@ export interface Status {
   /** Present where the conversation can only be read. */
   readOnly?: { title: string; canResume: boolean };
   mode: "act" | "plan";
+  approvals: "ask" | "edits" | "all";
+  /** The commands that run in the background. */
+  background: string[];
   /** The labels of what goes with the next message. */
   attachments: string[];
 }
@@ -151,7 +158,7 @@ export type ChatUpdate =
   | { type: "conversations"; query: string; items: HistoryItem[] }
   | { type: "showTab"; tab: Tab }
   | { type: "showRow"; index: number }
-  /** A message that could not be sent goes back to the composer. */
+  /** A message that could not be sent, or was taken back, goes back to the composer. */
   | { type: "unsent"; text: string }
   | { type: "problem"; text: string };
 
@@ -162,9 +169,10 @@ export type TranscriptAction =
   | { type: "loadDetail"; id: EventId };
 
 export type ChatCommand =
-  | { type: "send"; text: string }
-  | { type: "stop" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
-  | { type: "pickModel" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" }
+  | { type: "send" | "withdraw"; text: string }
+  | { type: "openFile"; path: string }
+  | { type: "stop" | "stopBackground" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
+  | { type: "pickModel" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" | "openApprovals" }
   | { type: "setMode"; mode: Status["mode"] }
   | { type: "resend"; id: EventId; text: string }
   | { type: "retry" | "restoreCheckpoint" | "showChanges" | "copyMessage"; id: EventId }

@@ -26,6 +26,8 @@ export interface Overview {
   readOnly: boolean;
   /** The demo's script stands in for the model, so there is no price to set. */
   scripted: boolean;
+  /** For the next request. */
+  hasPrices: boolean;
   analysis?: Analysis;
 }
 
@@ -57,8 +59,10 @@ export interface Standing {
 }
 
 export interface NextRequest {
-  /** In the provider's counts. All other sizes here are in ours. */
+  /** In the provider's counts, like all sizes here. */
   estimate: number;
+  /** Turns the size of a `WindowBlock`, which is in our counts and so stays the same, into the provider's. */
+  scale: number;
   prefixTokens: number;
   /** Absent where the model is not known to have a cache. `share` is what a warm one would serve. */
   cache?: { warmUntil: number; share: number };

@@ -19,12 +19,14 @@ export interface ToolboxOptions extends CommandOptions {
   roots: string[];
   /** Absent: the disk. */
   files?: Files;
+  /** Hears which commands run in the background, whenever that changes. */
+  onBackground?: (running: string[]) => void;
 }
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
   const workspace = new Workspace(options.roots, options.files ?? diskFiles, options.rights);
   const changer = new Changer(workspace, options.remember);
-  const jobs = new Jobs(workspace.firstRoot);
+  const jobs = new Jobs(workspace.firstRoot, options.onBackground);
   const pinned = new Set<string>();
 
   return {
@@ -60,6 +62,8 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       return { name: place.name, text };
     },
 
+    locate: async (path) => (await workspace.locate(path)).absolutePath,
     stopBackground: () => jobs.stopAll(),
+    takeStopped: () => jobs.takeStopped(),
   };
 }

@@ -17,6 +17,7 @@ export interface ToolOptions {
   /** Saves what the user allowed "always". */
   remember: (approval: Approval) => void;
   files?: Files;
+  onBackground?: (running: string[]) => void;
 }
 
 /** A session's tools: the workspace's, `recall`, and those of the MCP servers in the present settings. */
@@ -31,13 +32,14 @@ export class Tools {
 
   /** Starts nothing unless the settings can be read, which they cannot in an untrusted workspace. */
   toolbox(): Toolbox {
-    const { store, roots, assets, settings, remember, files } = this.#options;
+    const { store, roots, assets, settings, remember, files, onBackground } = this.#options;
     const { mcpServers: servers } = settings();
     const rights = (): Rights => settings().rights;
     this.#workspace ??= createToolbox({
       roots,
       assets,
       files,
+      onBackground,
       rights,
       remember,
       get shell() {

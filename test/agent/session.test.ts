@@ -151,7 +151,7 @@ describe("messages", () => {
     expect(sent.match(/const a\d/g)).toEqual(["const a2", "const a3"]);
     expect(sent).toContain("a.js:1 unused");
     expect(JSON.stringify(rig.server.requests[0])).toContain("data:image/png;base64,aGk=");
-    expect(rig.events("attachment").map(({ label }) => label)).toEqual(["src/a.js:3-4", "src", "Problems", "pasted"]);
+    expect(rig.events("attachment").map(({ label }) => label)).toEqual(["pasted", "src/a.js:3-4", "src", "Problems"]);
     expect(rig.events("notice")).toMatchObject([{ text: expect.stringContaining("gone.js") }]);
   });
 
@@ -171,7 +171,7 @@ describe("messages", () => {
     const sent = () => textsOf(rig.server.requests.at(-1)).slice(1);
     await rig.send("One");
     await rig.session.send({ text: "Two", mentions: [{ kind: "path", path: "a" }] });
-    await rig.session.resend(rig.events("user")[1].id, "Three");
+    await rig.session.resend(rig.events("user")[1].id, { text: "Three" });
     expect(sent()).toEqual(["One", "Reply 0", expect.stringMatching(/AAA\s+Three$/)]);
     await rig.session.retry(rig.events("reply")[2].id);
     expect(rig.server.requests[3]).toEqual(rig.server.requests[2]);
@@ -179,7 +179,25 @@ describe("messages", () => {
     await rig.reopen();
     await rig.send("Four");
     expect(sent()).toEqual(["One", "Reply 0", "Four"]);
-    await expect(rig.session.resend(rig.events("reply")[0].id, "x")).rejects.toThrow("your own");
+    await expect(rig.session.resend(rig.events("reply")[0].id, { text: "x" })).rejects.toThrow("your own");
+  });
+
+  it("resends with what the new text names, and keeps what was attached apart from it", async () => {
+    const rig = await rigFor({ files: { a: "AAA", b: "BBB", c: "CCC" }, respond: () => ({ text: "Seen." }) });
+    const named = (path: string) => ({ kind: "path" as const, path, inText: true });
+    await rig.session.send({ text: "See @a", mentions: [named("a"), { kind: "path", path: "c" }] });
+    await rig.session.resend(rig.events("user")[0].id, { text: "See @b", mentions: [named("b")] });
+    expect(JSON.stringify(rig.server.requests[1]).match(/AAA|BBB|CCC/g)).toEqual(["CCC", "BBB"]);
+  });
+
+  it("tells the model, once, of a background command that Stop ended", async () => {
+    const serve = { name: "run_command", args: { command: "sleep 600", background: "start", timeout: 0.1 } };
+    const rig = await rigFor({ respond: inTurn(calling(serve)) });
+    await rig.send("Serve");
+    await rig.session.stop();
+    await rig.send("Go on");
+    await rig.send("And on");
+    expect(rig.events("note").map(({ text }) => text)).toEqual([expect.stringMatching(/stopped.*: sleep 600/)]);
   });
 
   it("has another model write the summary where one is set", async () => {

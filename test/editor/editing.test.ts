@@ -98,8 +98,8 @@ describe("Edits", () => {
     await editor.page.keyboard.type("A ");
     const script = [call("read_file", { path: "typed.txt" }), edit("typed.txt", "third", "3rd")];
     const run = await model.start(editor, "Edit", script);
-    await titleButton("Accept Edit").waitFor();
-    await editor.page.getByRole("tab", { name: /^typed\.txt(?! \(prop)/ }).click();
+    await editor.page.getByRole("tab", { name: /proposed edit/ }).waitFor();
+    // The diff opens beside an editor in use, so the file is still in sight.
     await buffer("typed.txt").click();
     await editor.page.keyboard.press("ControlOrMeta+Home");
     await editor.page.keyboard.type("B ");
@@ -199,9 +199,13 @@ describe("checkpoints", () => {
     expect([onDisk("app/mine.txt"), onDisk("app/theirs.txt")]).toEqual(["agent\nand the user\n", "start\n"]);
     expect(existsSync(join(home, "app/made.txt"))).toBe(false);
 
+    const box = editor.panel.getByRole("textbox", { name: "Message", exact: true });
+    await eventually(async () => expect(await box.inputValue()).toBe("Change three files"));
+
     await editor.notification("Files restored: 2.").getByRole("button", { name: "Undo" }).click();
     await eventually(() => expect([onDisk("app/theirs.txt"), onDisk("app/made.txt")]).toEqual(["agent\n", "made\n"]));
     await model.run(editor, "Go on");
     expect(JSON.stringify(model.requests.at(-1))).not.toContain("Change three files");
+    expect(JSON.stringify(model.requests.at(-1))).toContain("The user changed these files: made.txt, theirs.txt");
   });
 });

@@ -43,6 +43,29 @@ describe("an edit that waits in the panel and in the diff view", () => {
 });
 
 describe("the window's conversation", () => {
+  it("gives back a queued message with its attachments, and never sends it", async () => {
+    const { chat, reviews, server } = await startChat([EDIT]);
+    const running = chat.send({ text: "Edit" });
+    await until(() => expect(reviews).toHaveLength(1));
+    chat.addMention({ kind: "path", path: "a.txt" });
+    const queued = chat.send({ text: "Never mind" });
+    await until(() => expect(chat.run?.queued).toEqual(["Never mind"]));
+    expect([chat.withdraw("Never mind"), chat.withdraw("Edit")]).toEqual([true, false]);
+    expect(chat.attachments).toEqual([{ kind: "path", path: "a.txt" }]);
+    reviews[0].answer({ allow: true });
+    await Promise.all([running, queued]);
+    expect(JSON.stringify(server.requests)).not.toContain("Never mind");
+  });
+
+  it("stays in plan mode when a new one starts", async () => {
+    const { chat, reviews, server } = await startChat([EDIT]);
+    (await chat.ensureSession()).setMode("plan");
+    await chat.startNew();
+    await chat.send({ text: "Edit" });
+    expect(reviews).toEqual([]);
+    expect(JSON.stringify(server.requests[1])).toContain("plan mode is read-only");
+  });
+
   it("is open again after a reload, with its pins", async () => {
     const { chat, openWindow } = await startChat();
     await chat.send({ text: "Remember" });

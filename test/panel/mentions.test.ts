@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { bestSuggestions, mentionedNames, pathSuggestions } from "../../src/editor/panel/mention-names.ts";
+import { bestSuggestions, mentionedNames, pathSuggestions, splitRange } from "../../src/editor/panel/mention-names.ts";
 
 describe("mentions", () => {
   it.each([
@@ -14,9 +14,19 @@ describe("mentions", () => {
     ],
     ['Read @"my notes.md"', [["my notes.md"]]],
     ["请看@src/价格.ts，然后修复", [["src/价格.ts"]]],
+    ["请看@a.ts里的total函数", [["a.ts里的total函数", "a.ts里的total", "a.ts"]]],
     ["Write to me@example.com", []],
   ])("finds the names in %j", (text, names) => {
     expect(mentionedNames(text)).toEqual(names);
+  });
+
+  it("reads a range of lines, and leaves any other colon in the name", () => {
+    expect(["a.ts:10-20", "a.ts:7", "a.ts:0", "a.ts:9-3"].map(splitRange)).toEqual([
+      { path: "a.ts", range: { first: 10, last: 20 } },
+      { path: "a.ts", range: { first: 7, last: 7 } },
+      { path: "a.ts:0" },
+      { path: "a.ts:9-3" },
+    ]);
   });
 
   it("finds only names that are in the text", () => {

@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { describe, expect, it } from "vitest";
-import { spansOfWork } from "../../src/agent/checkpoints.ts";
+import { spansOfWork, unsavedEdits } from "../../src/agent/checkpoints.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { Archive } from "../../src/tools/checkpoints/archive.ts";
 import { openCheckpoints } from "../../src/tools/checkpoints/index.ts";
@@ -60,6 +60,25 @@ function workspace(tree: Parameters<typeof folderWith>[0], storeDir = folderWith
 }
 
 describe("checkpoints of a run", () => {
+  it("hold the ignored files that it edits or creates, and name the edits that they do not hold", async () => {
+    const files = { ".gitignore": "dist\n", "dist/local.json": "mine", "dist/other": "untouched", ".env": "KEY=1" };
+    const writes = [write("dist/local.json", "agent"), write("dist/new", "made"), write(".env", "KEY=2")];
+    const { rig, planFor } = await runWith({ files, respond: inTurn(...writes.map((call) => calling(call))) });
+    await rig.send("Go");
+    await rig.reopen();
+    const checkpoints = rig.session.checkpoints!;
+    const { undo } = await checkpoints.restore(await planFor(0));
+    expect(contentsOf(rig.project)).toEqual({ ...files, ".env": "KEY=2" });
+    expect(await unsavedEdits(checkpoints, rig.session.conversation.events, 0)).toEqual([".env"]);
+    await checkpoints.restore(await checkpoints.planRestore([undo]));
+    expect(contentsOf(rig.project)).toMatchObject({ "dist/local.json": "agent", "dist/new": "made" });
+  });
+
+  it("never take a file that was included midway for a new one", async () => {
+    const { checkpoints, span, at } = workspace({ ".gitignore": "local\n", local: "mine" });
+    expect(await checkpoints.planRestore(await span(() => checkpoints.include([at("local")])))).toEqual([]);
+  });
+
   it("show all that it changed, by tools and by commands", async () => {
     const { rig, checkpoints, spansFrom } = await runWith({
       files: { a: "one", b: "two", same: "" },

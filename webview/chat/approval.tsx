@@ -41,7 +41,14 @@ function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
         )}
       </div>
       {reason !== undefined && (
-        <TextField label={l10n.t("Tell the agent why")} value={reason} autofocus onInput={setReason} onEnter={reject} />
+        <TextField
+          label={l10n.t("Tell the agent why")}
+          value={reason}
+          autofocus
+          onInput={setReason}
+          onEnter={reject}
+          onEscape={() => setReason(undefined)}
+        />
       )}
       <div class="buttons">
         <Button onClick={() => answer({ allow: true })}>{l10n.t("Allow once")}</Button>
@@ -108,7 +115,7 @@ function wordingOf(card: ApprovalCard): { question: string; always?: string } {
     case "edit":
       return {
         question: card.isNew ? l10n.t("Create this file?") : l10n.t("Apply this edit?"),
-        always: l10n.t("Always: allows all edits from now on."),
+        always: l10n.t("Always: allows edits in every project, until you change the approvals setting."),
       };
     case "command":
       return {

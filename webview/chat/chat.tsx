@@ -4,7 +4,7 @@ import { TimelineStrip } from "../dashboard/dashboard.tsx";
 import { useStore } from "../store.ts";
 import { ApprovalPrompt } from "./approval.tsx";
 import { Composer } from "./composer.tsx";
-import { RunStatus } from "./live.tsx";
+import { BackgroundCommands, RunStatus } from "./live.tsx";
 import { run, status, transcript } from "./state.ts";
 import { Transcript } from "./transcript.tsx";
 import { Welcome } from "./welcome.tsx";
@@ -20,6 +20,7 @@ export function ChatTab(): VNode | null {
       {rows.length === 0 && !isRunning ? <Welcome status={current} /> : <Transcript key={epoch} />}
       <div class="dock column">
         <ApprovalPrompt />
+        {!current.readOnly && <BackgroundCommands commands={current.background} />}
         <RunStatus />
         {!current.readOnly && <Composer status={current} />}
       </div>

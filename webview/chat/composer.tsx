@@ -3,16 +3,17 @@ import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Status } from "../../src/protocol.ts";
-import { Icon, IconButton, isComposing } from "../controls.tsx";
-import { post, recall, remember, useUpdate } from "../host.ts";
+import { Icon, IconButton, isComposing, LinkButton } from "../controls.tsx";
+import { post, recall, remember } from "../host.ts";
 import { useStore } from "../store.ts";
 import { useCompletion } from "./completion.tsx";
 import { attachPastedImages } from "./images.ts";
-import { problem, run } from "./state.ts";
+import { problem, run, unsent } from "./state.ts";
 
 export function Composer({ status }: { status: Status }): VNode {
   const { mode, attachments, destination } = status;
   const isRunning = useStore(run) !== undefined;
+  const returned = useStore(unsent);
   const box = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState(() => ({ text: recall("draft", ""), caret: 0 }));
   const completion = useCompletion(draft.text.slice(0, draft.caret), (start) =>
@@ -36,8 +37,9 @@ export function Composer({ status }: { status: Status }): VNode {
 
   function send(): void {
     const text = box.current?.value ?? "";
+    const lacksWords = text.trim() === "" && attachments.length > 0;
+    problem.value = lacksWords ? l10n.t("Add a few words on what to do with it.") : undefined;
     if (text.trim() === "") return;
-    problem.value = undefined;
     post({ type: "send", text });
     write("");
   }
@@ -50,7 +52,11 @@ export function Composer({ status }: { status: Status }): VNode {
     send();
   }
 
-  useUpdate("unsent", ({ text }) => write(isEmpty ? text : `${text}\n${draft.text}`));
+  useLayoutEffect(() => {
+    if (returned === undefined) return;
+    unsent.value = undefined;
+    write(isEmpty ? returned : `${returned}\n${draft.text}`);
+  });
   useFocusWithPage(box);
 
   return (
@@ -88,7 +94,12 @@ export function Composer({ status }: { status: Status }): VNode {
           <IconButton icon="send" label={l10n.t("Send")} disabled={isEmpty} onClick={send} />
         </div>
       </div>
-      {destination && <p class="destination muted">{describe(destination)}</p>}
+      {destination && (
+        <p class="destination muted">
+          {describe(destination)}
+          {!destination.scripted && <Unasked approvals={status.approvals} />}
+        </p>
+      )}
     </div>
   );
 }
@@ -141,6 +152,18 @@ function ModeSwitch({ mode }: Pick<Status, "mode">): VNode {
         </button>
       ))}
     </div>
+  );
+}
+
+function Unasked({ approvals }: Pick<Status, "approvals">): VNode | null {
+  if (approvals === "ask") return null;
+  return (
+    <>
+      {" · "}
+      <LinkButton title={l10n.t("Open settings")} onClick={() => post({ type: "openApprovals" })}>
+        {approvals === "all" ? l10n.t("never asks") : l10n.t("edits without asking")}
+      </LinkButton>
+    </>
   );
 }
 

@@ -44,10 +44,35 @@ export function LiveRows(): VNode | null {
       <Agents agents={current.agents} />
       {current.queued.map((message, index) => (
         <div key={index} class="message user queued">
-          <div class="line muted">{l10n.t("Queued for the next turn")}</div>
+          <div class="line muted">
+            <span class="grow">{l10n.t("Queued for the next turn")}</span>
+            <IconButton
+              icon="discard"
+              label={l10n.t("Take back")}
+              onClick={() => post({ type: "withdraw", text: message })}
+            />
+          </div>
           <p class="plain">{message}</p>
         </div>
       ))}
+    </div>
+  );
+}
+
+export function BackgroundCommands({ commands }: { commands: string[] }): VNode | null {
+  if (commands.length === 0) return null;
+  const text = l10n.t("In the background: {0}", commands.join("; "));
+  return (
+    <div class="line run-status muted">
+      <Icon name="terminal" />
+      <span class="grow ellipsis" title={text}>
+        {text}
+      </span>
+      <IconButton
+        icon="debug-stop"
+        label={l10n.t("End the background commands")}
+        onClick={() => post({ type: "stopBackground" })}
+      />
     </div>
   );
 }

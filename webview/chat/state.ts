@@ -11,19 +11,28 @@ export const run = new Store<Run | undefined>(undefined);
 export const stream = new Store({ text: "", reasoning: "" });
 export const approvals = new Store<ApprovalCard[]>([]);
 export const problem = new Store<string | undefined>(undefined);
+/** Text on its way back to the composer, which may not be there yet. */
+export const unsent = new Store<string | undefined>(undefined);
 
 onUpdate((update) => {
-  if (update.type === "status") status.value = update.status;
+  if (update.type === "status") applyStatus(update.status);
   else if (update.type === "rows") applyRows(update);
   else if (update.type === "detail") details.value = { ...details.value, [update.detail.id]: update.detail };
   else if (update.type === "run") run.value = update.run;
   else if (update.type === "approvals") approvals.value = update.approvals;
   else if (update.type === "problem") problem.value = update.text;
+  else if (update.type === "unsent") unsent.value = [unsent.value, update.text].filter(Boolean).join("\n");
   else if (update.type === "stream") {
     const { channel, from, text } = update;
     stream.value = { ...stream.value, [channel]: stream.value[channel].slice(0, from) + text };
   }
 });
+
+function applyStatus(next: Status): void {
+  const shown = status.value?.conversation;
+  if (shown !== undefined && shown !== next.conversation) problem.value = undefined;
+  status.value = next;
+}
 
 function applyRows({ reset, count, rows: changed }: Extract<ChatUpdate, { type: "rows" }>): void {
   const rows = reset ? [] : transcript.value.rows;

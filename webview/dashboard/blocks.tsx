@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { WindowBlock } from "../../src/protocol.ts";
+import type { NextRequest, WindowBlock } from "../../src/protocol.ts";
 import { Dropdown, IconButton, LinkButton } from "../controls.tsx";
 import { formatTokens, stateName } from "../format.ts";
 import { post } from "../host.ts";
@@ -13,8 +13,10 @@ import { PAGE_SIZE, pageOf, Pager } from "./table.tsx";
 import { WindowMap } from "./window-map.tsx";
 
 /** The messages of the next request, as a map and as a list with what can be done to each. */
-export function Blocks({ prefixTokens, readOnly }: { prefixTokens: number; readOnly: boolean }): VNode | null {
-  const blocks = useStore(data.blocks);
+export function Blocks({ next, readOnly }: { next: NextRequest; readOnly: boolean }): VNode | null {
+  const { prefixTokens, scale } = next;
+  const counted = useStore(data.blocks);
+  const blocks = useMemo(() => counted.map((block) => ({ ...block, tokens: block.tokens * scale })), [counted, scale]);
   const [order, setOrder] = useState<"sent" | "size">("sent");
   const [wanted, setPage] = useState(0);
   const [chosen, setChosen] = useState<number>();
@@ -33,8 +35,8 @@ export function Blocks({ prefixTokens, readOnly }: { prefixTokens: number; readO
     { value: "sent", label: l10n.t("In order") },
     { value: "size", label: l10n.t("Largest first") },
   ] as const;
-  const reorder = (next: typeof order): void => {
-    setOrder(next);
+  const reorder = (chosenOrder: typeof order): void => {
+    setOrder(chosenOrder);
     setPage(0);
   };
   return (

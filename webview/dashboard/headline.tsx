@@ -45,12 +45,14 @@ export function Headline({ overview }: { overview: Overview }): VNode {
   );
 }
 
-function CostTile({ overview: { figures, analysis } }: { overview: Overview }): VNode {
+function CostTile({ overview: { figures, analysis, hasPrices } }: { overview: Overview }): VNode {
   const { cacheHitRate } = figures;
   return (
     <Tile name={l10n.t("Cost")} value={costText(figures)}>
       {isPriced(figures) || analysis ? (
         cacheHitRate !== undefined && l10n.t("{0} of input cached", about(figures) + formatPercent(cacheHitRate))
+      ) : hasPrices ? (
+        l10n.t("priced from the next request")
       ) : (
         <LinkButton onClick={() => post({ type: "dashboard/set-prices" })}>{l10n.t("Set prices")}</LinkButton>
       )}

@@ -31,7 +31,7 @@ export function NextRequest({ readOnly }: { readOnly: boolean }): VNode | null {
         <p class="dash-note">
           <Icon name={isWarm ? "flame" : "circle-slash"} /> {cacheText(next, isWarm)}
         </p>
-        <Blocks prefixTokens={next.prefixTokens} readOnly={readOnly} />
+        <Blocks next={next} readOnly={readOnly} />
       </section>
       <div>
         <Pins next={next} readOnly={readOnly} />

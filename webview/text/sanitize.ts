@@ -1,12 +1,13 @@
 import DOMPurify from "dompurify";
 import { Marked, Renderer, type Token } from "marked";
+import cjkFriendly from "marked-cjk-friendly";
 
 const TAGS = "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li pre code em strong del a table thead tbody tr th td";
 
 /** Markup that could load, run or imitate something is shown as the text that was written. */
 const asText = ({ raw }: { raw: string }): string => raw.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
-const marked = new Marked({
+const marked = new Marked(cjkFriendly(), {
   breaks: true,
   renderer: {
     html: (token) => (token.block ? `<p>${asText(token)}</p>` : asText(token)),

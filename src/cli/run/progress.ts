@@ -16,8 +16,10 @@ export function showProgress(session: Session, streams: boolean): void {
     isMidLine = false;
     for (const line of lines) printStatus(line);
   };
-  session.conversation.subscribe((event) => print(linesOf(event, streams)));
+  const tasks = new Map<string | undefined, string>();
+  session.conversation.subscribe((event) => print(linesOf(event, streams, tasks)));
   session.subscribe((update) => {
+    if (update.type === "agent") tasks.set(update.id, update.task);
     if (update.type === "text" && streams) {
       process.stderr.write(harmless(update.delta));
       isMidLine = true;
@@ -27,7 +29,7 @@ export function showProgress(session: Session, streams: boolean): void {
   });
 }
 
-function linesOf(event: Event, wasStreamed: boolean): string[] {
+function linesOf(event: Event, wasStreamed: boolean, tasks: Map<string | undefined, string>): string[] {
   switch (event.type) {
     case "reply": {
       const calls = callsOf(event.parts);
@@ -37,10 +39,11 @@ function linesOf(event: Event, wasStreamed: boolean): string[] {
     case "result":
       if (event.failure) return [`  ✗ ${oneLine(event.text, LINE_CHARS)}`];
       return event.trim ? [`  ${l10n.t("trimmed from {0} to {1} tokens", event.tokens, event.trim.tokens)}`] : [];
-    case "spend":
-      return event.tools?.length
-        ? [`  → ${oneLine(l10n.t("sub-agent: {0}", event.tools.join(", ")), LINE_CHARS)}`]
-        : [];
+    case "spend": {
+      const task = oneLine(tasks.get(event.agent) ?? "", LINE_CHARS / 4);
+      const line = l10n.t('sub-agent "{0}": {1}', task, event.tools?.join(", ") ?? "");
+      return event.tools?.length ? [`  → ${oneLine(line, LINE_CHARS)}`] : [];
+    }
     case "fold":
       return [l10n.t("Folded the history from {0} to {1} tokens.", event.before, event.after)];
     case "notice":

@@ -55,7 +55,12 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
   }),
   user: z.object(sized),
   note: z.object(sized),
-  attachment: z.object({ ...content, label: text, image: z.object({ mediaType: text, base64: text }).optional() }),
+  attachment: z.object({
+    ...content,
+    label: text,
+    inText: z.boolean().optional(),
+    image: z.object({ mediaType: text, base64: text }).optional(),
+  }),
   file: z.object({ ...sized, path: text, update: z.object({ of: id, diff: text, tokens: count }).optional() }),
   request: z.object({ measure }),
   reply: z.object({

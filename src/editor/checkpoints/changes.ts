@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { type ChangedFile, type Checkpoints, spansOfWork } from "../../agent/checkpoints.ts";
-import type { Conversation } from "../../conversation/conversation.ts";
+import { type Conversation, currentBranch } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { inform } from "../report.ts";
 
@@ -20,13 +20,14 @@ export function registerCheckpointFiles(checkpoints: () => Checkpoints): vscode.
 
 export async function showRunChanges(
   checkpoints: Checkpoints,
-  { events }: Conversation,
+  conversation: Conversation,
   within: EventId,
 ): Promise<void> {
+  const events = currentBranch(conversation.events);
   const since = events.findLast(({ type, id }) => type === "stop" && id < within)?.id ?? 0;
   const until = events.find(({ type, id }) => type === "stop" && id >= within)?.id;
   const files = await checkpoints.changes(spansOfWork(events, since, until));
-  if (files.length === 0) return inform(l10n.t("This run changed no files."));
+  if (files.length === 0) return inform(l10n.t("This run changed no file that checkpoints hold."));
   await showFiles(l10n.t("Changes of this run"), files);
 }
 

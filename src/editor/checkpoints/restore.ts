@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { type Checkpoints, type RestoreStep, type Span, spansOfWork } from "../../agent/checkpoints.ts";
+import { type Checkpoints, type RestoreStep, type Span, spansOfWork, unsavedEdits } from "../../agent/checkpoints.ts";
 import type { Session } from "../../agent/session.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
@@ -19,7 +19,7 @@ export async function pickTurn({ conversation }: Session): Promise<EventId | und
   return (await vscode.window.showQuickPick(items, { title: l10n.t("Go back to just before which message?") }))?.id;
 }
 
-export async function restore(checkpoints: Checkpoints, session: Session, to: EventId): Promise<void> {
+export async function restore(checkpoints: Checkpoints, session: Session, to: EventId): Promise<string | undefined> {
   const scope = await vscode.window.showQuickPick(
     [
       { label: l10n.t("Files and conversation"), files: true, conversation: true },
@@ -28,36 +28,45 @@ export async function restore(checkpoints: Checkpoints, session: Session, to: Ev
     ],
     { title: l10n.t("What do you want to restore?") },
   );
-  if (!scope) return;
+  if (!scope) return undefined;
   await session.stop();
-  const restored = scope.files ? await restoreFiles(checkpoints, spansOfWork(session.conversation.events, to)) : [];
-  if (!restored) return;
-  if (scope.conversation) await session.rewind(to);
-  else if (restored.length > 0)
-    await session.pipeline.addNote(`The user undid your changes to: ${restored.join(", ")}`);
+  const { events } = session.conversation;
+  const restored = scope.files ? await restoreFiles(checkpoints, session, spansOfWork(events, to)) : [];
+  if (!restored) return undefined;
+  if (scope.files)
+    warn(l10n.t("Not restored, because checkpoints hold no copy:"), await unsavedEdits(checkpoints, events, to));
+  if (!scope.conversation) {
+    if (restored.length > 0) await session.pipeline.addNote(`The user undid your changes to: ${restored.join(", ")}`);
+    return undefined;
+  }
+  await session.rewind(to);
+  return events[to]?.type === "user" ? events[to].text : undefined;
+}
+
+async function undoRestore(checkpoints: Checkpoints, session: Session, undo: Span): Promise<void> {
+  const restored = await restoreFiles(checkpoints, session, [undo]);
+  if (restored?.length) await session.pipeline.addNote(`The user changed these files: ${restored.join(", ")}`);
+}
+
+function warn(cause: string, paths: string[]): void {
+  if (paths.length > 0) void vscode.window.showWarningMessage(plain(`${cause} ${paths.join(", ")}`));
 }
 
 /** Returns the paths that were restored, or undefined where the user backs out. */
-async function restoreFiles(checkpoints: Checkpoints, spans: Span[]): Promise<string[] | undefined> {
+async function restoreFiles(checkpoints: Checkpoints, session: Session, spans: Span[]): Promise<string[] | undefined> {
   const plan = await checkpoints.planRestore(spans);
   if (plan.length === 0) {
-    inform(l10n.t("No file needs restoring."));
+    inform(l10n.t("No file was restored."));
     return [];
   }
   const steps = await withoutKept(plan);
   if (!steps) return undefined;
   const { undo, skipped } = await checkpoints.restore(steps);
-  if (skipped.length > 0) {
-    const message = l10n.t(
-      "Not restored, because they changed meanwhile or cannot be written: {0}",
-      skipped.join(", "),
-    );
-    void vscode.window.showWarningMessage(plain(message));
-  }
+  warn(l10n.t("Not restored, because they changed meanwhile or cannot be written:"), skipped);
   const restored = steps.map(({ path }) => path).filter((path) => !skipped.includes(path));
   inform(l10n.t("Files restored: {0}.", restored.length), {
     label: l10n.t("Undo"),
-    run: () => restoreFiles(checkpoints, [undo]),
+    run: () => undoRestore(checkpoints, session, undo),
   });
   return restored;
 }

@@ -50,7 +50,16 @@ export class DashboardFeed {
     const window = size === undefined ? undefined : { used: view.measure().estimate, size };
     const figures = figuresOf(this.#ledger);
     const scripted = view.setup?.model.provider === "demo";
-    const overview = { figures, window, readOnly, scripted, analysis, tokensPerMinute: choices?.tokensPerMinute };
+    const hasPrices = view.setup?.model.prices !== undefined;
+    const overview = {
+      figures,
+      window,
+      readOnly,
+      scripted,
+      hasPrices,
+      analysis,
+      tokensPerMinute: choices?.tokensPerMinute,
+    };
     this.#postIfChanged({ type: "dashboard/overview", overview });
     this.#postPoints(details);
     if (!details) return;

@@ -27,12 +27,13 @@ export function nextRequestOf(view: View, events: readonly Event[]): NextRequest
   const cold = inputCost(model, 0, estimate);
   const standing = (label: string, size: number): Standing => ({
     label,
-    tokens: size,
+    tokens: Math.round(size * scale),
     cost: inputCost(model, size * scale, size * scale),
   });
   return {
     estimate,
-    prefixTokens: parts.system + parts.tools,
+    scale,
+    prefixTokens: Math.round((parts.system + parts.tools) * scale),
     cache: model?.cache && { warmUntil: reused > 0 ? sentAt + model.cache.lifetimeMs : 0, share: reused / tokens },
     cost: warm && cold && { warm, cold },
     rules: prefix?.rules ? standing(l10n.t("Rules from AGENTS.md"), prefix.rules) : undefined,
@@ -41,7 +42,7 @@ export function nextRequestOf(view: View, events: readonly Event[]): NextRequest
       .filter(({ excluded, event }) => excluded && !view.layout.byId.has(event.id))
       .map(({ event }) => ({ id: event.id, label: labelOf(event) })),
     folding: view.folding,
-    lastFold: lastFoldOf(events),
+    lastFold: lastFoldOf(events, scale),
   };
 }
 
@@ -62,9 +63,9 @@ function pinsOf({ blocks, history, layout }: View): { id: number; label: string;
   });
 }
 
-function lastFoldOf(events: readonly Event[]): NextRequest["lastFold"] {
+function lastFoldOf(events: readonly Event[], scale: number): NextRequest["lastFold"] {
   const undone = new Set(events.filter((event) => event.type === "mark").map((mark) => mark.target));
   const folds = currentBranch(events).filter((event) => event.type === "fold");
   const fold = folds.findLast(({ id }) => !undone.has(id));
-  return fold && { id: fold.id, before: fold.before, after: fold.after };
+  return fold && { id: fold.id, before: Math.round(fold.before * scale), after: Math.round(fold.after * scale) };
 }

@@ -91,8 +91,10 @@ export class EditorFiles implements Files {
   /** An ordinary save would run the formatter. This one takes the active editor, so saves must take turns. */
   #save(document: vscode.TextDocument): Promise<void> {
     return (this.#lastSave = Promise.allSettled([this.#lastSave]).then(async () => {
+      const shown = vscode.window.activeTextEditor?.document ?? document;
       await vscode.window.showTextDocument(document, { preserveFocus: true });
       await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
+      if (shown !== document) await vscode.window.showTextDocument(shown, { preserveFocus: true });
     }));
   }
 }

@@ -7,6 +7,8 @@ const PATIENCE_MS = 1500;
 const MOST_PROBLEMS = 5;
 const MOST_CHARACTERS = 200;
 
+let lastOpened: string | undefined;
+
 /** Call it just before an edit. The function that it returns tells, after the edit, what is newly wrong. */
 export function watchProblems(uri: vscode.Uri, before: string | undefined): () => Promise<string[]> {
   // Language servers look only at files in a tab, so for any other we do not know what was wrong already.
@@ -23,19 +25,21 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
 
   return async () => {
     const document = await vscode.workspace.openTextDocument(uri);
-    if (!isInTab(uri)) {
-      await vscode.commands.executeCommand("vscode.open", uri, {
-        background: true,
-        preserveFocus: true,
-        preview: true,
-      });
-    }
+    if (!isInTab(uri)) await openBehind(uri);
     if (fresh().length === 0)
       await nextEvent(vscode.languages.onDidChangeDiagnostics, () => fresh().length > 0, PATIENCE_MS);
     const problems = wasChecked ? fresh() : withinChange(fresh(), document, before);
     const lines = problems.slice(0, MOST_PROBLEMS).map(describe);
     return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
   };
+}
+
+async function openBehind(uri: vscode.Uri): Promise<void> {
+  // One preview tab replaces another, which must not be the one that the user is reading.
+  const { input, isPreview } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
+  const preview = !isPreview || (input instanceof vscode.TabInputText && input.uri.toString() === lastOpened);
+  lastOpened = uri.toString();
+  await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview });
 }
 
 function withinChange(

@@ -1,6 +1,5 @@
 import { diffLines } from "diff";
-
-const DIFF_TIMEOUT_MS = 40;
+import { LIMITS } from "../../limits.ts";
 
 /** Replaces the characters from `start` up to `end` of the earlier text. */
 export interface TextEdit {
@@ -11,7 +10,7 @@ export interface TextEdit {
 
 /** Edits of whole lines that turn `before` into `after`. Other lines are left alone, and so is a cursor in them. */
 export function textEdits(before: string, after: string): TextEdit[] {
-  const changes = diffLines(before, after, { timeout: DIFF_TIMEOUT_MS });
+  const changes = diffLines(before, after, { timeout: LIMITS.diffMs });
   if (!changes) return [{ start: 0, end: before.length, text: after }];
   const edits: TextEdit[] = [];
   let offset = 0;

@@ -1,3 +1,4 @@
+import type { Report } from "../../agent/delegate/report.ts";
 import type { ResultEvent } from "../../conversation/events.ts";
 import { parseJson } from "../../conversation/lines.ts";
 import type { AgentLine } from "../../protocol.ts";
@@ -12,9 +13,9 @@ export function agentLine(agent: Omit<AgentLine, "tokens" | "cost">, ledger: Led
 /** The sub-agents behind a `delegate` result. */
 export function reportedAgents({ source, text }: ResultEvent, ledger: Ledger): AgentLine[] {
   if (source.kind !== "report") return [];
-  const reports = parseJson(text) as Pick<AgentLine, "task" | "status">[] | undefined;
+  const reports = parseJson(text) as Report[] | undefined;
   return source.agents.map((id, index) => {
-    const { task = "", status = "failed" } = reports?.[index] ?? {};
-    return agentLine({ id, task, status }, ledger);
+    const { task = "", status = "failed", need_decision } = reports?.[index] ?? {};
+    return agentLine({ id, task, status, question: need_decision ?? undefined }, ledger);
   });
 }

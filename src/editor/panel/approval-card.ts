@@ -1,9 +1,8 @@
 import { structuredPatch } from "diff";
 import type { Approval } from "../../agent/approval.ts";
+import { LIMITS } from "../../limits.ts";
 import type { ApprovalCard, Excerpt } from "../../protocol.ts";
 import { excerptOf } from "./excerpt.ts";
-
-const DIFF_TIMEOUT_MS = 40;
 
 export function approvalCard(id: number, approval: Approval): ApprovalCard {
   if (approval.kind !== "edit") return { id, ...approval };
@@ -12,7 +11,7 @@ export function approvalCard(id: number, approval: Approval): ApprovalCard {
 }
 
 function diffOf(before: string | undefined, after: string): Excerpt {
-  const patch = structuredPatch("", "", before ?? "", after, "", "", { context: 2, timeout: DIFF_TIMEOUT_MS });
+  const patch = structuredPatch("", "", before ?? "", after, "", "", { context: 2, timeout: LIMITS.diffMs });
   if (!patch) return { text: "", cut: true };
   const lines = patch.hunks.flatMap((hunk) => [`@@ -${hunk.oldStart} +${hunk.newStart} @@`, ...hunk.lines]);
   return excerptOf(lines.join("\n"));

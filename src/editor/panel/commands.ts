@@ -1,9 +1,13 @@
 import * as vscode from "vscode";
 import { Conversation } from "../../conversation/conversation.ts";
+import type { EventId } from "../../conversation/measures.ts";
 import type { ChatCommand, ChatUpdate } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
+import { confirm } from "../report.ts";
+import { openSettings } from "../settings/configuration.ts";
+import { findFile } from "../workspace.ts";
 import { History } from "./history.ts";
-import { Mentions } from "./mentions.ts";
+import { inputFrom, Mentions } from "./mentions.ts";
 import { wholeTextOf } from "./rows.ts";
 
 const EDITOR_COMMANDS = {
@@ -38,13 +42,23 @@ export class ChatCommands {
       case "resume":
         return (await services.ensureReady()) && session?.resume();
       case "retry":
-        return (await services.ensureReady()) && session?.retry(command.id);
+        return (
+          (await this.#mayDiscardAfter(command.id)) && (await services.ensureReady()) && session?.retry(command.id)
+        );
       case "resend":
-        return (await services.ensureReady()) && session?.resend(command.id, command.text);
+        return (await services.ensureReady()) && session?.resend(command.id, await inputFrom(command.text));
+      case "withdraw":
+        return chat.withdraw(command.text) && this.#post({ type: "unsent", text: command.text });
+      case "stopBackground":
+        return session?.stopBackground();
+      case "openFile":
+        return openFile(services.roots(), command.path);
       case "setMode":
         return (await chat.ensureSession()).setMode(command.mode);
-      case "restoreCheckpoint":
-        return session && services.restore(session, command.id);
+      case "restoreCheckpoint": {
+        const text = session && (await services.restore(session, command.id));
+        return text !== undefined && this.#post({ type: "unsent", text });
+      }
       case "showChanges":
         return conversation && services.showRunChanges(conversation, command.id);
       case "answer":
@@ -84,6 +98,8 @@ export class ChatCommands {
         return this.#history.rename(command.id, command.title);
       case "deleteConversation":
         return this.#history.delete(command.id);
+      case "openApprovals":
+        return openSettings("approvals");
       case "pickModel":
         return services.pickModel();
       default:
@@ -94,9 +110,21 @@ export class ChatCommands {
   async #send(text: string): Promise<void> {
     let isLogged = false;
     try {
-      isLogged = (await this.#chat.send({ text, mentions: await this.#mentions.inText(text) })) !== undefined;
+      isLogged = (await this.#chat.send(await inputFrom(text))) !== undefined;
     } finally {
       if (!isLogged) this.#post({ type: "unsent", text });
     }
   }
+
+  async #mayDiscardAfter(id: EventId): Promise<boolean> {
+    if ((this.#chat.view?.history.latestUser ?? id) <= id) return true;
+    const question = vscode.l10n.t("Retry from here? Your later messages and their replies are taken back.");
+    return confirm(question, vscode.l10n.t("Retry"));
+  }
+}
+
+async function openFile(roots: string[], name: string): Promise<void> {
+  const path = await findFile(roots, name);
+  if (path === undefined) throw new Error(vscode.l10n.t("{0} no longer exists.", name));
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path));
 }

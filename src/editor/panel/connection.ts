@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { DashboardAction, Status, Tab, ToHost, ToPanel } from "../../protocol.ts";
+import type { DashboardAction, Status, ToHost, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { DashboardPresenter } from "../dashboard/presenter.ts";
 import { ChatCommands } from "./commands.ts";
@@ -15,7 +15,7 @@ export class Connection {
   readonly #subscriptions: vscode.Disposable;
   #presenter?: ChatPresenter;
   /** Asked for before the page could hear it. */
-  #awaitedTab?: Tab;
+  readonly #awaited: ToPanel[] = [];
 
   constructor(webview: vscode.Webview, chat: Chat, dist: vscode.Uri) {
     this.#webview = webview;
@@ -45,9 +45,9 @@ export class Connection {
     return this.#dashboard.isOpen;
   }
 
-  showTab(tab: Tab): void {
-    if (this.#presenter) this.#post({ type: "showTab", tab });
-    else this.#awaitedTab = tab;
+  tell(...updates: ToPanel[]): void {
+    if (this.#presenter) for (const update of updates) this.#post(update);
+    else this.#awaited.push(...updates);
   }
 
   dispose(): void {
@@ -75,8 +75,7 @@ export class Connection {
     this.#presenter?.dispose();
     this.#presenter = new ChatPresenter(this.#chat, this.#post, () => this.#obstacle());
     this.#dashboard.resend();
-    if (this.#awaitedTab) this.showTab(this.#awaitedTab);
-    this.#awaitedTab = undefined;
+    this.tell(...this.#awaited.splice(0));
   }
 
   #obstacle(): Status["obstacle"] {

@@ -1,7 +1,11 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { Conversation } from "../../conversation/conversation.ts";
 import type { ChatUpdate } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
+import { confirm, plain } from "../report.ts";
+import { isSampleCopy } from "../setup/sample-copy.ts";
+import { workspaceRoots } from "../workspace.ts";
 
 /** The stored conversations, as one page lists them. */
 export class History {
@@ -26,6 +30,7 @@ export class History {
   }
 
   async open(id: string): Promise<void> {
+    if (!(await this.#mayGoOnHere(id))) return;
     if (this.#chat.run && id !== this.#chat.currentId) {
       const question = vscode.l10n.t("Stop the current run and open the other conversation?");
       if (!(await confirm(question, vscode.l10n.t("Stop and Open")))) return;
@@ -48,8 +53,20 @@ export class History {
     await chat.services.store.delete(id);
     await this.list();
   }
-}
 
-async function confirm(question: string, action: string): Promise<boolean> {
-  return (await vscode.window.showWarningMessage(question, { modal: true }, action)) === action;
+  /** Another project's conversation would work on this window's files. It can also be shown only to be read. */
+  async #mayGoOnHere(id: string): Promise<boolean> {
+    const { services, currentId } = this.#chat;
+    const project = (await services.store.list()).find((listing) => listing.id === id)?.project;
+    if (id === currentId || !project || workspaceRoots().includes(project) || isSampleCopy(project)) return true;
+    const [read, goOn] = [vscode.l10n.t("Only Read It"), vscode.l10n.t("Go On in This Folder")];
+    const belongs = vscode.l10n.t("This conversation belongs to {0}.", project);
+    const choice = await vscode.window.showWarningMessage(plain(belongs), { modal: true }, read, goOn);
+    if (choice === read) {
+      const { header, events } = await services.store.read(id);
+      this.#chat.showReadOnly(new Conversation(header, events), belongs);
+      this.#post({ type: "showTab", tab: "chat" });
+    }
+    return choice === goOn;
+  }
 }

@@ -4,12 +4,25 @@ import type { Suggestion } from "../../protocol.ts";
 const MAX_SUGGESTIONS = 12;
 /** `@name` or `@"a name"`, but not the middle of an email address. Chinese text has no spaces around one. */
 const MENTION = /(?<![\w@])@(?:"([^"\n]+)"|([^\s"，。；：！？、（）]+))/g;
+/** Where a Chinese word follows a name at once, as in `@a.ts里的函数`. */
+const WORD_AFTER_NAME = /(?<=\w)(?=\p{Script=Han})/gu;
+const MOST_READINGS = 8;
 
-/** For each mention in a message, the names that it may stand for: a sentence's punctuation may have stuck to it. */
+/** For each mention in a message, the names that it may stand for, longest first: words or punctuation may have stuck to it. */
 export function mentionedNames(text: string): string[][] {
-  return [...text.matchAll(MENTION)].map(([, quoted, bare = ""]) =>
-    quoted ? [quoted] : [...new Set([bare, bare.replace(/[.,;:!?)'`]{1,3}$/, "")])],
-  );
+  return [...text.matchAll(MENTION)].map(([, quoted, bare = ""]) => {
+    if (quoted) return [quoted];
+    const starts = [...bare.matchAll(WORD_AFTER_NAME)].slice(0, MOST_READINGS).map(({ index }) => bare.slice(0, index));
+    return [...new Set([bare, bare.replace(/[.,;:!?)'`]{1,3}$/, ""), ...starts.reverse()])];
+  });
+}
+
+/** Reads `a.ts:10-20` and `a.ts:10`. */
+export function splitRange(name: string): { path: string; range?: { first: number; last: number } } {
+  const [, path, first, last = first] = /^(.+):([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?$/.exec(name) ?? [];
+  return path && Number(last) >= Number(first)
+    ? { path, range: { first: Number(first), last: Number(last) } }
+    : { path: name };
 }
 
 /** The files, and the folders that hold them. */

@@ -1,13 +1,14 @@
 import * as vscode from "vscode";
-import type { Mention } from "../../agent/input.ts";
+import type { Input, Mention } from "../../agent/input.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Suggestion } from "../../protocol.ts";
-import { bestSuggestions, mentionedNames, pathSuggestions } from "./mention-names.ts";
+import { findFile, workspaceRoots } from "../workspace.ts";
+import { bestSuggestions, mentionedNames, pathSuggestions, splitRange } from "./mention-names.ts";
 
 const LISTING_LIFETIME_MS = 10_000;
 const SKIPPED_FOLDERS = "**/{.git,node_modules,.venv,__pycache__}/**";
 
-/** What `@` can name: files, folders, the selection and the editor's problems. */
+/** Completes what `@` can name: files, folders, the selection and the editor's problems. */
 export class Mentions {
   #listing?: { at: number; paths: Thenable<Suggestion[]> };
 
@@ -15,16 +16,6 @@ export class Mentions {
     const special: Suggestion[] = [{ kind: "problems", name: "problems" }];
     if (selection()) special.unshift({ kind: "selection", name: "selection" });
     return bestSuggestions([...special, ...(await this.#paths())], query);
-  }
-
-  /** A name that stands for nothing stays plain text, as a decorator or a package's scope should. */
-  async inText(text: string): Promise<Mention[]> {
-    const found = new Map<string, Mention>();
-    for (const names of mentionedNames(text)) {
-      const mention = (await Promise.all(names.map(mentionOf))).find(Boolean);
-      if (mention) found.set(JSON.stringify(mention), mention);
-    }
-    return [...found.values()];
   }
 
   #paths(): Thenable<Suggestion[]> {
@@ -38,19 +29,26 @@ export class Mentions {
   }
 }
 
+/** A message with what it names. A name that stands for nothing stays plain text, as a decorator or a package's scope should. */
+export async function inputFrom(text: string): Promise<Input> {
+  const found = new Map<string, Mention>();
+  for (const names of mentionedNames(text)) {
+    const mention = (await Promise.all(names.map(mentionOf))).find(Boolean);
+    if (mention) found.set(JSON.stringify(mention), { ...mention, inText: true });
+  }
+  return { text, mentions: [...found.values()] };
+}
+
 async function mentionOf(name: string): Promise<Mention | undefined> {
   if (name === "selection") return selection();
   if (name === "problems") return problems();
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  const [head, ...rest] = name.split("/");
-  const named = folders.length > 1 ? folders.find((folder) => folder.name === head) : undefined;
-  const root = named ?? folders[0];
-  if (!root || name === "") return undefined;
-  const uri = vscode.Uri.joinPath(root.uri, named ? rest.join("/") : name);
-  return vscode.workspace.fs.stat(uri).then(
-    () => ({ kind: "path", path: named ? uri.fsPath : name }),
-    () => undefined,
-  );
+  const { path, range } = splitRange(name);
+  const roots = workspaceRoots();
+  // A multi-root workspace may name a folder otherwise than the disk does.
+  const [head, ...rest] = path.split("/");
+  const named = roots.length > 1 && vscode.workspace.workspaceFolders?.find((folder) => folder.name === head);
+  const file = await findFile(roots, named ? vscode.Uri.joinPath(named.uri, ...rest).fsPath : path);
+  return file === undefined ? undefined : { kind: "path", path: roots.length > 1 ? file : path, range };
 }
 
 function selection(): Mention | undefined {

@@ -1,3 +1,4 @@
+import { mayHaveChangedFiles } from "../../agent/checkpoints.ts";
 import { callsOf, type ToolCall } from "../../conversation/content.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
@@ -14,7 +15,8 @@ export class Outline {
   #applied = 0;
   #lastReply?: ReplyEvent;
   #model?: string;
-  #run: { snapshot?: string; changed: boolean } = { changed: false };
+  /** `worked`: a tool has run since the snapshot. What changes at other times is not the agent's doing. */
+  #run: { snapshot?: string; worked?: boolean; changed: boolean } = { changed: false };
 
   constructor(events: readonly Event[]) {
     this.#events = events;
@@ -71,9 +73,10 @@ export class Outline {
     else if (event.type === "result") {
       if (this.#lastReply) this.#callers.set(event.id, this.#lastReply);
       if (event.changes?.length) this.#run.changed = true;
+      this.#run.worked ||= mayHaveChangedFiles(event);
     } else if (event.type === "checkpoint") {
-      this.#run.snapshot ??= event.snapshot;
-      if (this.#run.snapshot !== event.snapshot) this.#run.changed = true;
+      const { snapshot = event.snapshot, worked = false, changed } = this.#run;
+      this.#run = { snapshot: event.snapshot, changed: changed || (worked && snapshot !== event.snapshot) };
     } else if (event.type === "stop") {
       if (this.#run.changed) this.stopsWithChanges.add(event.id);
       this.#run = { changed: false };

@@ -2,6 +2,7 @@ import stripAnsi from "strip-ansi";
 import { View } from "../../context/view.ts";
 import type { ChatUpdate, Run, Status, TranscriptAction } from "../../protocol.ts";
 import type { Attachment, Chat } from "../chat.ts";
+import type { Services } from "../services.ts";
 import { agentLine } from "./agents.ts";
 import { approvalCard } from "./approval-card.ts";
 import { labelOf } from "./calls.ts";
@@ -73,13 +74,15 @@ export class ChatPresenter {
   }
 
   #status(): Status {
-    const { conversation, services, session, readOnly, attachments } = this.#chat;
+    const { conversation, services, mode, readOnly, attachments, background } = this.#chat;
     return {
       conversation: conversation?.header.id,
       obstacle: this.#obstacle(),
       destination: services.destination(),
       readOnly: readOnly && { title: readOnly.title, canResume: readOnly.canResume },
-      mode: session?.mode ?? "act",
+      mode,
+      background,
+      approvals: approvalsOf(services),
       attachments: attachments.map(labelOfAttachment),
     };
   }
@@ -111,6 +114,15 @@ export class ChatPresenter {
       if (text !== "" || from < this.#streamed[channel]) this.#post({ type: "stream", channel, from, text });
     }
     this.#streamed = { of: stream, text: stream.text.length, reasoning: stream.reasoning.length };
+  }
+}
+
+function approvalsOf(services: Services): Status["approvals"] {
+  try {
+    return services.settings().rights.approvals;
+  } catch {
+    // Nothing runs, and the next attempt says why.
+    return "ask";
   }
 }
 

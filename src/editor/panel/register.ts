@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Tab } from "../../protocol.ts";
+import type { Tab, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { Connection } from "./connection.ts";
 
@@ -10,6 +10,8 @@ const KEEP_PAGE = { retainContextWhenHidden: true };
 
 export interface Panel {
   reveal(tab: Tab): Promise<void>;
+  /** Reveals the chat with this text in its message box. */
+  putBack(text: string): Promise<void>;
   openInEditor(): void;
 }
 
@@ -17,7 +19,8 @@ export interface Panel {
 export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Panel {
   let side: { view: vscode.WebviewView; connection: Connection } | undefined;
   let editorTab: vscode.WebviewPanel | undefined;
-  let awaitedTab: Tab | undefined;
+  /** Asked for before the side panel existed. */
+  const awaited: ToPanel[] = [];
 
   function connect(host: vscode.WebviewView | vscode.WebviewPanel): Connection {
     const connection = new Connection(host.webview, chat, vscode.Uri.joinPath(context.extensionUri, "dist"));
@@ -28,8 +31,13 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
   function resolveWebviewView(view: vscode.WebviewView): void {
     side = { view, connection: connect(view) };
     view.onDidDispose(() => (side = undefined));
-    if (awaitedTab) side.connection.showTab(awaitedTab);
-    awaitedTab = undefined;
+    side.connection.tell(...awaited.splice(0));
+  }
+
+  async function reveal(tab: Tab, ...updates: ToPanel[]): Promise<void> {
+    awaited.push({ type: "showTab", tab }, ...updates);
+    side?.connection.tell(...awaited.splice(0));
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
   }
 
   function adoptEditorTab(panel: vscode.WebviewPanel): Connection {
@@ -54,15 +62,12 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
     chat.onDidProgress(showBadge),
   );
   return {
-    async reveal(tab) {
-      if (side) side.connection.showTab(tab);
-      else awaitedTab = tab;
-      await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
-    },
+    reveal,
+    putBack: (text) => reveal("chat", { type: "unsent", text }),
     openInEditor() {
       if (editorTab) return editorTab.reveal();
       const panel = vscode.window.createWebviewPanel(EDITOR_TAB_TYPE, "Tokenfold", vscode.ViewColumn.Active, KEEP_PAGE);
-      adoptEditorTab(panel).showTab(side?.connection.showsDashboard ? "tokens" : "chat");
+      adoptEditorTab(panel).tell({ type: "showTab", tab: side?.connection.showsDashboard ? "tokens" : "chat" });
     },
   };
 }

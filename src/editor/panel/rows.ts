@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
+import { NOTES } from "../../agent/prompt.ts";
 import type { View } from "../../context/view.ts";
 import { type FileChange, textOf } from "../../conversation/content.ts";
 import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
@@ -36,7 +37,7 @@ export function rowOf(event: Event, readings: Readings): Row {
     case "file":
       return contextRow(event, "file", event.update ? l10n.t("{0} (changed)", event.path) : event.path, view);
     case "note":
-      return contextRow(event, "note", event.text, view);
+      return contextRow(event, "note", noteLabel(event.text), view);
     case "result":
       return toolRow(event, readings);
     case "fold":
@@ -66,6 +67,8 @@ export function wholeTextOf(event: Event | undefined): string {
 export function detailOf(event: Event, outline: Outline): Detail {
   const { id } = event;
   if (event.type === "reply") return { id, body: excerptOf(textOf(event.parts, "reasoning")) };
+  // It is asked for only to be edited.
+  if (event.type === "user") return { id, body: { text: event.text, cut: false } };
   const { text, cut } = excerptOf(wholeTextOf(event));
   const body = { text: stripAnsi(text), cut };
   if (event.type === "attachment") return { id, body, image: event.image };
@@ -78,7 +81,14 @@ export function detailOf(event: Event, outline: Outline): Detail {
 function sendingOf({ id, tokens }: MessageEvent, view: View): Sending {
   const state = view.stateOf(id) ?? "excluded";
   const isWhole = state === "whole" || state === "pinned";
-  return { id, state, tokens: isWhole ? tokens : (view.layout.byId.get(id)?.tokens ?? 0), fullTokens: tokens };
+  const canExclude = state !== "excluded" && id !== view.history.firstUser && id !== view.history.latestUser;
+  return {
+    id,
+    state,
+    canExclude,
+    tokens: isWhole ? tokens : (view.layout.byId.get(id)?.tokens ?? 0),
+    fullTokens: tokens,
+  };
 }
 
 function contextRow(event: MessageEvent, origin: RowOf<"context">["origin"], label: string, view: View): Row {
@@ -98,6 +108,7 @@ function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): Row {
     failure,
     exitCode: source.kind === "command" ? source.exitCode : undefined,
     file: source.kind === "read" && !failure ? source.path : undefined,
+    edited: changes?.[0]?.path,
     lines: changes?.length ? countChangedLines(changes) : undefined,
     agents: reportedAgents(event, ledger),
   };
@@ -117,6 +128,11 @@ function foldRow(event: FoldEvent, { outline, view }: Readings): Row {
     summary: (inUse ?? event.summary)?.text,
     editable: inUse !== undefined,
   };
+}
+
+function noteLabel(text: string): string {
+  if (text === NOTES.plan) return l10n.t("Plan mode: the agent only reads");
+  return text === NOTES.act ? l10n.t("Act mode: the agent may edit and run") : text.replace(/^\[(.*)\]$/s, "$1");
 }
 
 function foldingText({ mode }: FoldingEvent): string {

@@ -33,13 +33,14 @@ export class Demo {
     this.folder = folder;
     this.running = true;
     try {
+      (await chat.ensureSession()).setMode("act");
       await chat.send({ text: this.#task });
     } finally {
       this.running = false;
     }
     if (opened || this.folder !== folder) return;
     const message = l10n.t(
-      "The demo worked on a scratch copy in {0}. Start a new conversation for your own project.",
+      "The demo worked on a scratch copy in {0}. Your next task starts a new conversation in your own project.",
       folder,
     );
     inform(message, { label: l10n.t("New Conversation"), run: () => chat.startNew() });

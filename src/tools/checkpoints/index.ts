@@ -2,6 +2,7 @@ import { basename, join, relative, resolve, sep } from "node:path";
 import type { ChangedFile, Checkpoints, Restored, RestoreStep, Span } from "../../agent/checkpoints.ts";
 import { codeOf, explainWriteError } from "../../conversation/store/errors.ts";
 import { pathWithin } from "../files/real-path.ts";
+import { isSecret } from "../files/special-files.ts";
 import { Archive } from "./archive.ts";
 import { type FileHistory, historiesOf } from "./changes.ts";
 import { RootScanner } from "./root-scanner.ts";
@@ -23,6 +24,9 @@ class WorkspaceCheckpoints implements Checkpoints {
   readonly #dir: string;
   readonly #archive: Archive;
   readonly #scanners: RootScanner[];
+  readonly #candidates = new Set<string>();
+  /** The candidates that a scan did not list. */
+  readonly #included = new Set<string>();
   #lastSnapshot: Promise<unknown> = Promise.resolve();
 
   constructor({ roots, storeDir, assets }: CheckpointOptions) {
@@ -36,6 +40,10 @@ class WorkspaceCheckpoints implements Checkpoints {
     const snapshot = this.#lastSnapshot.then(() => this.#scan(signal));
     this.#lastSnapshot = snapshot.catch(() => {});
     return snapshot;
+  }
+
+  include(absolutePaths: readonly string[]): void {
+    for (const path of absolutePaths) if (this.#rootOf(path) && !isSecret(path)) this.#candidates.add(path);
   }
 
   async changes(spans: readonly Span[]): Promise<ChangedFile[]> {
@@ -65,6 +73,7 @@ class WorkspaceCheckpoints implements Checkpoints {
   }
 
   async restore(steps: readonly RestoreStep[]): Promise<Restored> {
+    this.include(steps.map(({ absolutePath }) => absolutePath));
     const from = await this.snapshot();
     const skipped: string[] = [];
     // Removals go first, since a file may have to make way for a folder, or a folder for a file.
@@ -78,7 +87,7 @@ class WorkspaceCheckpoints implements Checkpoints {
     try {
       const roots = new Map<string, string>();
       for (const scanner of this.#scanners) roots.set(scanner.root, await scanner.scan(signal));
-      const snapshot = await this.#archive.trees.writeSnapshot(roots);
+      const snapshot = await this.#archive.trees.writeSnapshot(roots, await this.#includedVersions());
       this.#archive.keep(snapshot);
       // The run does not wait for it, and a failure only means that it is tried again tomorrow.
       this.#archive.pruneDaily().catch(() => {});
@@ -86,6 +95,15 @@ class WorkspaceCheckpoints implements Checkpoints {
     } catch (error) {
       throw codeOf(error) && !signal.aborted ? explainWriteError(error, this.#dir) : error;
     }
+  }
+
+  async #includedVersions(): Promise<Map<string, string | undefined>> {
+    for (const path of this.#candidates) {
+      if (!this.#scanners.some((scanner) => scanner.lists(path))) this.#included.add(path);
+    }
+    const versions = new Map<string, string | undefined>();
+    for (const path of this.#included) versions.set(path, await this.#current(path));
+    return versions;
   }
 
   async #histories(spans: readonly Span[]): Promise<FileHistory[]> {

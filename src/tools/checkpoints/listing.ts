@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { lstatSync, type Stats } from "node:fs";
 import { join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { LIMITS } from "../../limits.ts";
+import { LIMITS, MB } from "../../limits.ts";
 import { decode, ripgrep } from "../files/ripgrep.ts";
 import { readIgnoreFile } from "../files/workspace.ts";
 
@@ -79,7 +79,7 @@ function tooLarge(root: string): Error {
       "{0} holds more than {1} files or {2} MB. Name its data and build folders in .gitignore, or open a smaller folder.",
       root,
       LIMITS.checkpointFiles,
-      LIMITS.checkpointBytes / 2 ** 20,
+      LIMITS.checkpointBytes / MB,
     ),
   );
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { parseJson } from "../../conversation/lines.ts";
 import { writeWhole } from "../../conversation/store/private-files.ts";
 import { LIMITS } from "../../limits.ts";
+import { pathWithin } from "../files/real-path.ts";
 import { isSecret } from "../files/special-files.ts";
 import type { Archive } from "./archive.ts";
 import { eachInSlices, listFiles, type ListingOptions } from "./listing.ts";
@@ -57,6 +58,11 @@ export class RootScanner {
     });
     this.#last = last && isSame && last.files.size === files.size ? last : await this.#save(files);
     return this.#last.tree;
+  }
+
+  /** Whether the last scan came upon the file. */
+  lists(absolutePath: string): boolean {
+    return this.#last?.files.has(pathWithin(this.root, absolutePath) ?? "") ?? false;
   }
 
   async #store(path: string, { size, mode }: Stats): Promise<string> {

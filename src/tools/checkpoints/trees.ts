@@ -51,8 +51,11 @@ export class Trees {
     return this.#objects.put(serialise(tree));
   }
 
-  writeSnapshot(roots: Map<string, string>): Promise<string> {
-    return this.#objects.put(serialise(new Map([...roots].map(([root, hash]) => [root, TREE + hash]))));
+  /** Each of `files` is a root of its own, so that a snapshot which does not know it says nothing about it. */
+  async writeSnapshot(roots: Map<string, string>, files: Map<string, string | undefined>): Promise<string> {
+    const tree: Tree = new Map([...roots].map(([root, hash]) => [root, TREE + hash]));
+    for (const [path, version] of files) tree.set(path, version ?? TREE + (await this.write([])));
+    return this.#objects.put(serialise(tree));
   }
 
   /** The files that differ, in the roots that both snapshots have. */

@@ -16,10 +16,13 @@ export class Jobs {
   readonly #cwd: string;
   readonly #tag = randomUUID();
   readonly #background = new Map<string, Job>();
+  readonly #onBackground?: (running: string[]) => void;
   #started = 0;
+  readonly #stopped: string[] = [];
 
-  constructor(cwd: string) {
+  constructor(cwd: string, onBackground?: (running: string[]) => void) {
     this.#cwd = cwd;
+    this.#onBackground = onBackground;
   }
 
   start(shell: Shell, command: string): Job {
@@ -29,13 +32,16 @@ export class Jobs {
   }
 
   startInBackground(shell: Shell, command: string): Job {
-    const running = [...this.#background].filter(([, job]) => !job.exit).map(([each]) => each);
+    const running = this.#running();
     if (running.includes(command)) throw new ToolError('It is already running. Use background "read" or "stop".');
     if (running.length >= LIMITS.backgroundCommands) {
       throw new ToolError(`${running.length} background commands are running. Stop one first:\n${running.join("\n")}`);
     }
     const job = this.start(shell, command);
     if (job.pid !== undefined) this.#background.set(command, job);
+    const announce = (): void => this.#onBackground?.(this.#running());
+    announce();
+    void job.ended.then(announce, announce);
     return job;
   }
 
@@ -50,8 +56,19 @@ export class Jobs {
   async stopAll(): Promise<void> {
     if (this.#started === 0) return;
     const leaders = [...liveGroups].filter(([, owner]) => owner === this).map(([leader]) => leader);
+    this.#stopped.push(...this.#running());
     this.#background.clear();
+    this.#onBackground?.([]);
     await endProcesses(leaders, this.#tag);
+  }
+
+  /** The background commands that `stopAll` has ended since the last call. */
+  takeStopped(): string[] {
+    return this.#stopped.splice(0);
+  }
+
+  #running(): string[] {
+    return [...this.#background].filter(([, job]) => !job.exit).map(([command]) => command);
   }
 
   /** Forgets a group soon after its last member ends, because the system may then reuse its number. */

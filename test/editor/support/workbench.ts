@@ -52,6 +52,8 @@ export class Workbench {
       });
     });
     await row.click();
+    // Or the next pick could take the palette's own row.
+    await row.waitFor({ state: "hidden" });
   }
 
   /** Answers the input box whose title or prompt holds `prompt`. */

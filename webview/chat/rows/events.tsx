@@ -8,7 +8,7 @@ import { formatTokens } from "../../format.ts";
 import { post } from "../../host.ts";
 import { useStore } from "../../store.ts";
 import { Markdown } from "../../text/markdown.tsx";
-import { run } from "../state.ts";
+import { run, status } from "../state.ts";
 import { RowContext, useOpen } from "./context.ts";
 import { Action, Toggle } from "./parts.tsx";
 
@@ -75,6 +75,7 @@ export function StopRow({ row }: { row: RowOf<"stop"> }): VNode {
   const { id, reason, text, changedFiles, isLatest } = row;
   const { readOnly } = useContext(RowContext);
   const isRunning = useStore(run) !== undefined;
+  const isPlanning = useStore(status)?.mode === "plan";
   const isQuiet = reason === "done" || reason === "stopped";
   const icon = new Map([
     ["done", "check"],
@@ -92,7 +93,22 @@ export function StopRow({ row }: { row: RowOf<"stop"> }): VNode {
           )}
         </p>
         {isLatest && !readOnly && !isRunning && reason !== "done" && <NextSteps reason={reason} />}
+        {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && <CarryOut />}
       </div>
+    </div>
+  );
+}
+
+function CarryOut(): VNode {
+  function carryOut(): void {
+    post({ type: "setMode", mode: "act" });
+    post({ type: "send", text: l10n.t("Carry out the plan.") });
+  }
+  return (
+    <div class="buttons">
+      <Button appearance="secondary" onClick={carryOut}>
+        {l10n.t("Carry out the plan")}
+      </Button>
     </div>
   );
 }
@@ -105,7 +121,7 @@ function NextSteps({ reason }: Pick<RowOf<"stop">, "reason">): VNode {
       </Button>
       {reason === "does-not-fit" && (
         <Button appearance="secondary" onClick={() => showDashboard("next")}>
-          {l10n.t("Review pins")}
+          {l10n.t("Review the request")}
         </Button>
       )}
       {["error", "does-not-fit", "no-progress"].includes(reason) && (

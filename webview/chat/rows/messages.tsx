@@ -12,7 +12,9 @@ export function UserRow({ row }: { row: RowOf<"user"> }): VNode {
   const { id, body, sending } = row;
   const [hasActions, toggleActions] = useOpen(`actions ${id}`);
   const [isEditing, setEditing] = useState(false);
-  if (isEditing) return <Editor id={id} text={body.text} onClose={() => setEditing(false)} />;
+  const close = (): void => setEditing(false);
+  if (isEditing)
+    return body.cut ? <LongEditor id={id} onClose={close} /> : <Editor id={id} text={body.text} onClose={close} />;
   return (
     <article class={`message user ${sending.state}`} aria-label={l10n.t("You")}>
       <div class="line">
@@ -24,7 +26,7 @@ export function UserRow({ row }: { row: RowOf<"user"> }): VNode {
       {body.cut && <ShowAll id={id} />}
       {hasActions && (
         <MessageActions sending={sending}>
-          {!body.cut && <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>}
+          <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>
           <RestoreCheckpoint id={id} />
         </MessageActions>
       )}
@@ -95,6 +97,16 @@ function StoredReasoning({ id }: { id: number }): VNode {
 function MoreButton({ isOpen, onToggle }: { isOpen: boolean; onToggle(this: void): void }): VNode {
   return (
     <IconButton class="more" icon="ellipsis" label={l10n.t("More actions")} expanded={isOpen} onClick={onToggle} />
+  );
+}
+
+/** For a message of which the row holds only the start. */
+function LongEditor({ id, onClose }: { id: number; onClose(this: void): void }): VNode {
+  const text = useDetail(id)?.body.text;
+  return text === undefined ? (
+    <p class="muted">{l10n.t("Loading…")}</p>
+  ) : (
+    <Editor id={id} text={text} onClose={onClose} />
   );
 }
 

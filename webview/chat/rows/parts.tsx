@@ -64,15 +64,13 @@ export function MessageActions(props: { sending: Sending; reply?: number; childr
   );
 }
 
-function ContextActions({ id, state }: Sending): VNode {
+function ContextActions({ id, state, canExclude }: Sending): VNode {
   return (
     <>
       {(state === "excluded" || state === "folded") && (
         <Action action={{ type: "dashboard/mark", action: "restore", id }}>{l10n.t("Restore message")}</Action>
       )}
-      {state !== "excluded" && (
-        <Action action={{ type: "dashboard/mark", action: "exclude", id }}>{l10n.t("Exclude")}</Action>
-      )}
+      {canExclude && <Action action={{ type: "dashboard/mark", action: "exclude", id }}>{l10n.t("Exclude")}</Action>}
       <Action action={{ type: "dashboard/fold", upTo: id }}>{l10n.t("Fold up to here")}</Action>
     </>
   );

@@ -42,6 +42,7 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
   const { icon, verb } = lookOf(row);
   const name = `${verb} ${subject}`;
   const trouble = troubleOf(row);
+  const path = row.file ?? row.edited;
   return (
     <article class={`compact ${sending.state}`} aria-label={name}>
       <div class="line">
@@ -60,6 +61,7 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
         <div class="opened">
           <Contents row={row} />
           <MessageActions sending={sending} reply={call?.id}>
+            {path !== undefined && <Action action={{ type: "openFile", path }}>{l10n.t("Open file")}</Action>}
             {row.file !== undefined && (
               <Action action={{ type: "dashboard/pin-file", path: row.file }}>{l10n.t("Pin file")}</Action>
             )}
@@ -97,11 +99,11 @@ export function ContextRow({ row }: { row: RowOf<"context"> }): VNode {
 export function Agents({ agents }: { agents: AgentLine[] }): VNode {
   return (
     <>
-      {agents.map(({ id, task, status, calls, tokens, cost }) => {
+      {agents.map(({ id, task, status, question, calls, tokens, cost }) => {
         const { icon, word } = standingOf(status);
         const facts = [
           word,
-          calls !== undefined && l10n.t("{0} calls", calls),
+          calls !== undefined && (calls === 1 ? l10n.t("1 call") : l10n.t("{0} calls", calls)),
           tokens !== undefined && l10n.t("{0} tokens", formatTokens(tokens)),
           ...Object.entries(cost).map(([currency, amount]) => formatMoney(amount, currency)),
         ];
@@ -116,6 +118,7 @@ export function Agents({ agents }: { agents: AgentLine[] }): VNode {
             <Icon name={icon} spin={status === "running"} />
             <span class="ellipsis">{task}</span>
             <span class="muted">{facts.filter(Boolean).join(" · ")}</span>
+            {question && <span class="question">{l10n.t("It asks: {0}", question)}</span>}
           </button>
         );
       })}
@@ -152,7 +155,7 @@ function Contents({ row }: { row: RowOf<"tool" | "context"> }): VNode {
 }
 
 function troubleOf({ failure, exitCode }: RowOf<"tool">): string | undefined {
-  if (failure === "denied") return l10n.t("rejected");
+  if (failure === "denied") return l10n.t("not allowed");
   if (failure === "interrupted") return l10n.t("interrupted");
   if (failure === "timeout") return l10n.t("timed out");
   if (exitCode) return l10n.t("exit {0}", exitCode);

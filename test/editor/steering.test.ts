@@ -1,0 +1,159 @@
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { Store } from "../../src/conversation/store.ts";
+import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
+import { eventually, pictureFailure } from "./support/workbench.ts";
+
+const folder = scratchFolder({ "a.txt": "AAA\n", "b.txt": "one\nBBB\nthree\n", "notes.txt": "" });
+const storeDir = scratchFolder();
+let editor: Editor;
+let model: ScriptedModel;
+
+const button = (name: string | RegExp) => editor.panel.getByRole("button", { name, exact: true });
+const box = () => editor.panel.getByRole("textbox", { name: "Message", exact: true });
+const dialog = (name: string) => editor.page.getByRole("dialog").getByRole("button", { name, exact: true });
+const lastRequest = () => JSON.stringify(model.requests.at(-1));
+
+async function act(author: string, action: string) {
+  await editor.panel
+    .getByRole("article", { name: author })
+    .first()
+    .getByRole("button", { name: "More actions" })
+    .click();
+  await button(action).click();
+}
+
+async function resend(text: string) {
+  await editor.panel.getByRole("textbox", { name: "Edit message" }).fill(text);
+  await button("Resend").click();
+  await eventually(() => expect(lastRequest()).toContain(text));
+}
+
+beforeAll(async () => {
+  model = await startScriptedModel();
+  const settings = { ...model.settings, "tokenfold.allowCommands": ["sleep *"] };
+  editor = await launchEditor({ folder, settings, env: { TOKENFOLD_STORE: storeDir } });
+});
+
+beforeEach(async () => {
+  await editor.runCommand("Tokenfold: New Conversation");
+  await editor.panel.getByText("Describe a task. The agent").waitFor();
+});
+
+afterEach(async ({ task }) => {
+  await pictureFailure(editor, task);
+  await button("Stop").waitFor({ state: "detached" });
+});
+
+afterAll(async () => {
+  await Promise.all([editor?.close(), model.close()]);
+  for (const path of [folder, storeDir]) rmSync(path, { recursive: true });
+});
+
+describe("steering a conversation", () => {
+  it("attaches what the palette's task names, in Chinese too, and follows an edit of it", async () => {
+    await model.run(editor, "请看@a.txt里的内容", [{ text: "**重要：**请看。", calls: call("list_dir", {}).calls }]);
+    expect(lastRequest()).toContain("AAA");
+    await editor.panel.locator("strong", { hasText: "重要：" }).waitFor();
+    await act("You", "Edit and resend");
+    await resend("See @b.txt:2");
+    expect(lastRequest().match(/AAA|BBB|three/g)).toEqual(["BBB"]);
+  });
+
+  it("lets a first message that does not fit be shortened", async () => {
+    await box().fill("many different words 0123456789 ".repeat(20_000));
+    await box().press("Enter");
+    await editor.panel.getByText("The request does not fit").waitFor();
+    await act("You", "Edit and resend");
+    expect(await editor.panel.getByRole("textbox", { name: "Edit message" }).inputValue()).toHaveLength(640_000);
+    await resend("Few words");
+  });
+
+  it("asks before a retry takes back later messages", async () => {
+    await model.run(editor, "First");
+    await model.run(editor, "Second");
+    await act("Reply", "Retry");
+    await dialog("Retry").click();
+    await eventually(() => expect(lastRequest()).not.toContain("Second"));
+  });
+
+  it("keeps the user's keys in their file while an edit is proposed, and gives back a queued message", async () => {
+    await editor.openFile("notes.txt");
+    const run = await model.start(editor, "Edit", [
+      call("run_command", { command: "sleep 3" }),
+      call("edit_file", { path: "a.txt", old_string: "AAA", new_string: "aaa" }),
+    ]);
+    await editor.page.locator('.monaco-editor[data-uri$="notes.txt"]').click();
+    await editor.page.keyboard.type("before ");
+    await editor.page.locator(".monaco-diff-editor").getByText("aaa", { exact: true }).waitFor();
+    await editor.page.keyboard.type("after");
+    await editor.page.keyboard.press("ControlOrMeta+S");
+    await eventually(() => expect(readFileSync(join(folder, "notes.txt"), "utf8")).toBe("before after"));
+
+    await box().fill("On second thoughts");
+    await box().press("Enter");
+    await button("Take back").click();
+    await eventually(async () => expect(await box().inputValue()).toBe("On second thoughts"));
+    await editor.screenshot("steering-beside");
+    await box().fill("");
+    await button("Allow once").click();
+    await run.finished();
+    expect(lastRequest()).not.toContain("second thoughts");
+
+    await button(/^Edit a.txt/).click();
+    await button("Open file").click();
+    await editor.page.getByRole("tab", { name: /^a\.txt/, selected: true }).waitFor();
+  });
+
+  it("shows a background command after the run, and ends it", async () => {
+    await model.run(editor, "Serve", [call("run_command", { command: "sleep 600", background: "start" })]);
+    await editor.panel.getByText("In the background: sleep 600").waitFor();
+    await editor.screenshot("steering-background", "panel");
+    await button("End the background commands").click();
+    await editor.panel.getByText("In the background").waitFor({ state: "detached" });
+    await model.run(editor, "Go on");
+    expect(lastRequest()).toContain("stopped these background commands: sleep 600");
+  });
+
+  it("carries out a plan with one click", async () => {
+    await button("Plan").click();
+    await model.run(editor, "Plan it");
+    await editor.screenshot("steering-plan", "panel");
+    await button("Carry out the plan").click();
+    await eventually(() => expect(lastRequest()).toMatch(/Plan mode is over.*Carry out the plan/));
+  });
+
+  it("shows a new window at once", async () => {
+    await model.run(editor, "Hello");
+    await editor.runCommand("Tokenfold: Set Context Window and Prices");
+    await editor.pick("Context window");
+    await editor.answer("In tokens", "90000");
+    await editor.runCommand("Tokenfold: Show Token Timeline");
+    const tile = editor.panel.locator("div:has(> dt)", { hasText: "Window in use" });
+    await eventually(async () => expect(await tile.textContent()).toContain("of 90K"));
+  });
+
+  it("asks before another project's conversation goes on here", async () => {
+    const store = new Store(storeDir);
+    const other = store.create("/elsewhere/shop");
+    other.append({ type: "user", text: "Fix the till", tokens: 3 });
+    store.close(other.header.id);
+    await editor.runCommand("Tokenfold: Show History");
+    await button(/^Fix the till/).click();
+    await dialog("Only Read It").click();
+    await editor.panel.getByText("belongs to /elsewhere/shop").waitFor();
+    expect(await box().count()).toBe(0);
+  });
+
+  it("takes the task that follows the demo to the user's own folder", async () => {
+    await editor.runCommand("Tokenfold: Run Scripted Demo");
+    await button("Stop").click();
+    await button("Resume").waitFor();
+    await box().fill("Now my project");
+    await box().press("Enter");
+    await eventually(() => expect(lastRequest()).toContain("Now my project"));
+    expect(model.requests.at(-1).messages).toMatchObject([{ content: expect.stringContaining(folder) }, {}]);
+  });
+});
