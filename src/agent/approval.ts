@@ -1,4 +1,9 @@
-export type Approval =
+export type Approval = Question & {
+  /** The task of the sub-agent that asks. */
+  agent?: string;
+};
+
+type Question =
   /** `before` is absent for a new file. */
   | { kind: "edit"; path: string; absolutePath: string; before?: string; after: string }
   /** `rules` are what "always" would add to the user's allow list; none: it can only be allowed once. */

@@ -4,9 +4,10 @@ import type { Mention } from "../agent/input.ts";
 import type { Session } from "../agent/session.ts";
 import type { Chat } from "./chat.ts";
 import { pickTurn } from "./checkpoints/restore.ts";
+import { foldNow } from "./dashboard/commands.ts";
 import { inputFrom, linesOf } from "./panel/mentions.ts";
 import type { Panel } from "./panel/register.ts";
-import { confirm, inform, reportError } from "./report.ts";
+import { confirm, reportError } from "./report.ts";
 import type { Reviews } from "./review.ts";
 import { openSettings } from "./settings/configuration.ts";
 import type { Demo } from "./setup/demo.ts";
@@ -33,7 +34,7 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
     showHistory: () => panel.reveal("history"),
     openInEditor: () => panel.openInEditor(),
     newConversation: () => startNew(chat, panel),
-    foldNow: () => foldNow(chat),
+    foldNow: async () => foldNow(await currentSession(chat)),
     addToChat(file, selected) {
       for (const mention of mentionsOf(file, selected)) chat.addMention(mention);
       return panel.reveal("chat");
@@ -102,15 +103,6 @@ async function currentSession(chat: Chat): Promise<Session> {
   const session = await chat.ensureSession();
   if (session.conversation.events.some(({ type }) => type === "user")) return session;
   throw new Error(l10n.t('This conversation is empty. Start it with "Tokenfold: Run Agent".'));
-}
-
-async function foldNow(chat: Chat): Promise<void> {
-  const session = await currentSession(chat);
-  const progress = { location: vscode.ProgressLocation.Window, title: l10n.t("Folding…") };
-  const fold = await vscode.window.withProgress(progress, () => session.foldNow());
-  if (!fold) return inform(l10n.t("Nothing was folded: what is left is new, pinned or already short."));
-  const [before = "", after = ""] = [fold.before, fold.after].map((size) => size.toLocaleString(vscode.env.language));
-  inform(l10n.t("Folded the next request from {0} to {1} tokens.", before, after));
 }
 
 function mentionsOf(file: vscode.Uri | undefined, selected: vscode.Uri[] | undefined): Mention[] {

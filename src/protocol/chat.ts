@@ -89,7 +89,7 @@ export interface Detail {
   image?: Image;
 }
 
-export type ApprovalCard = { id: number } & (
+export type ApprovalCard = { id: number; agent?: string } & (
   | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt }
   | { kind: "command"; command: string; rules: string[] }
   | { kind: "secret"; path: string }

@@ -47,13 +47,14 @@ const onDisk = (path: string, encoding: BufferEncoding = "utf8") => readFileSync
 const edit = (path: string, old_string: string, new_string: string) =>
   call("edit_file", { path, old_string, new_string });
 const titleButton = (name: string) => editor.page.locator(".editor-actions").getByRole("button", { name });
+const activeTab = () => editor.page.locator(".editor-group-container.active .tab.active .label-name").textContent();
 const buffer = (name: string) =>
   editor.page.locator(`.monaco-editor[data-uri^="vscode-remote"][data-uri$="${name}"] .view-lines`);
 
 beforeAll(async () => {
   model = await startScriptedModel();
   const saveActions = { "files.trimTrailingWhitespace": true, "files.insertFinalNewline": true };
-  const settings = { ...model.settings, ...saveActions };
+  const settings = { ...model.settings, ...saveActions, "workbench.editor.enablePreviewFromQuickOpen": true };
   editor = await launchEditor({ folder: join(home, "both.code-workspace"), settings, extensions: [CHECKER] });
 });
 
@@ -134,8 +135,9 @@ describe("Edits", () => {
       await editor.openFile(name);
       await editor.page.keyboard.type("typed ");
     }
-    await model.run(editor, "Edit", [{ calls: names.flatMap((name) => edit(name, "old", "new").calls!) }]);
+    await model.run(editor, "Edit", [{ calls: names.toReversed().flatMap((name) => edit(name, "old", "new").calls!) }]);
     expect(names.map((name) => onDisk(`app/${name}`))).toEqual(["typed new\n", "typed new\n"]);
+    expect(await activeTab()).toBe("right.txt");
   });
 
   it("follows files.encoding in a second folder, and refuses what would be damaged", async () => {
@@ -155,10 +157,12 @@ describe("Edits", () => {
     expect(onDisk("app/invalid.txt", "hex")).toBe(INVALID.toString("hex"));
   });
 
-  it("tells the model of new problems only", async () => {
+  it("tells the model of new problems only, and leaves the user's preview tab open", async () => {
+    await editor.openFile("selected.txt");
     const [result] = await model.run(editor, "Edit", [edit("checked.txt", "fine", "BADNEW")]);
     expect(result).toContain("line 2: Found BADNEW");
     expect(result).not.toContain("Found BADOLD");
+    expect(await activeTab()).toBe("selected.txt");
   });
 });
 

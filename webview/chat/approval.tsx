@@ -32,6 +32,11 @@ function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
         <strong class="grow">{question}</strong>
         {others > 0 && <span class="muted">{l10n.t("{0} more", others)}</span>}
       </div>
+      {card.agent && (
+        <p class="muted ellipsis" title={card.agent}>
+          {l10n.t("Sub-agent: {0}", card.agent)}
+        </p>
+      )}
       <div class="scrolling">
         <Subject card={card} />
         {always && (

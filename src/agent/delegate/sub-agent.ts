@@ -34,7 +34,7 @@ export class SubAgent {
     this.#parent = parent;
     this.#task = task;
     this.#agent = {
-      run: parent.run,
+      run: { ...parent.run, ask: (approval) => parent.run.ask({ ...approval, agent: task }) },
       pipeline,
       turnstile: new Turnstile(),
       callIds: new Set(),

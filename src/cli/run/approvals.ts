@@ -26,7 +26,8 @@ export function terminalApprovals({ input, output }: Terminal): Environment["ask
     }
     return turnstile.pass(async () => {
       if (signal.aborted) return { allow: false };
-      output.write(harmless(`\n${describe(approval)}\n${choicesFor(approval)} `));
+      const asker = approval.agent === undefined ? "" : `${l10n.t("Sub-agent: {0}", approval.agent)}\n`;
+      output.write(harmless(`\n${asker}${describe(approval)}\n${choicesFor(approval)} `));
       return verdictOf(await readLine(input, signal));
     });
   };

@@ -1,7 +1,10 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import type { Session } from "../../agent/session.ts";
+import type { EventId } from "../../conversation/measures.ts";
 import { type ExportFormat, exportUsage } from "../../usage/export.ts";
 import type { Chat } from "../chat.ts";
+import { inform } from "../report.ts";
 import { saveOverride } from "../setup/overrides.ts";
 import type { SettingValue } from "./fixes.ts";
 
@@ -23,6 +26,21 @@ export async function exportConversation({ conversation, services }: Chat): Prom
   if (!file) return;
   await vscode.workspace.fs.writeFile(file, Buffer.from(exportUsage(conversation.events, choice.format)));
   vscode.window.setStatusBarMessage(vscode.l10n.t("Exported to {0}", basename(file.fsPath)), 5000);
+}
+
+export async function foldNow(session: Session, upTo?: EventId): Promise<void> {
+  const progress = {
+    location: vscode.ProgressLocation.Notification,
+    title: vscode.l10n.t("Folding…"),
+    cancellable: !session.running,
+  };
+  const fold = await vscode.window.withProgress(progress, (_, token) => {
+    token.onCancellationRequested(() => session.stop());
+    return session.foldNow(upTo);
+  });
+  if (!fold) return inform(vscode.l10n.t("Nothing was folded: what is left is new, pinned or already short."));
+  const [before = "", after = ""] = [fold.before, fold.after].map((size) => size.toLocaleString(vscode.env.language));
+  inform(vscode.l10n.t("Folded the next request from {0} to {1} tokens.", before, after));
 }
 
 export async function pinFile(chat: Chat, given?: vscode.Uri): Promise<void> {

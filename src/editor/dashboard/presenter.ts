@@ -6,9 +6,8 @@ import type { DashboardAction, DashboardUpdate, Finding } from "../../protocol.t
 import type { Choices } from "../../usage/advisor/finding.ts";
 import { reportOf, spendingOf } from "../../usage/spending.ts";
 import type { Chat } from "../chat.ts";
-import { inform } from "../report.ts";
 import { analyses } from "./analyze.ts";
-import { configure, exportConversation, pinFile } from "./commands.ts";
+import { configure, exportConversation, foldNow, pinFile } from "./commands.ts";
 import { openOriginal, openRequest, openTrim } from "./documents.ts";
 import { DashboardFeed } from "./feed.ts";
 import { applyFix, choicesOf } from "./fixes.ts";
@@ -58,8 +57,7 @@ export class DashboardPresenter {
       case "dashboard/mark":
         return (await this.#session()).pipeline.mark(action.action, action.id);
       case "dashboard/fold":
-        if (await (await this.#session()).foldNow(action.upTo)) return;
-        return inform(vscode.l10n.t("Nothing was folded."));
+        return foldNow(await this.#session(), action.upTo);
       case "dashboard/set-folding":
         return void (await this.#session()).conversation.append({ type: "folding", mode: action.mode });
       case "dashboard/edit-summary":
