@@ -9,7 +9,7 @@ import type { Message } from "./request.ts";
 export const MESSAGE_TOKENS = 4;
 /** An upper bound for a label or marker that is added without counting it. */
 const LABEL_TOKENS = 10;
-const EARLIER_LABEL = "[Earlier message; the current request is the last one]\n";
+const EARLIER_LABEL = { text: "[Earlier message; the current request is the last one]\n", tokens: 13 };
 
 export type BlockState = "whole" | "trimmed" | "folded" | "pinned" | "excluded";
 
@@ -77,7 +77,7 @@ function textForm(entry: Entry, event: Exclude<MessageEvent, ReplyEvent>, histor
   });
   if (entry.excluded) return leftOut("excluded", "[The user took this out.]");
   if (event.type === "user" && isEarlier(event.id, history)) {
-    return whole(entry, EARLIER_LABEL + event.text, event.tokens + LABEL_TOKENS);
+    return whole(entry, EARLIER_LABEL.text + event.text, event.tokens + EARLIER_LABEL.tokens);
   }
   if (entry.pinned || event.type === "user" || event.type === "note") return whole(entry, event.text, event.tokens);
   if (isOnlyCompany(entry)) return leftOut("folded", cutMarker("folded", event.id));
@@ -96,8 +96,13 @@ function arrivalForm(entry: Entry, { text, tokens, trim }: Content, history: His
 
 function fileForm(entry: Entry, { path, text, tokens, update }: FileEvent): Form<string> {
   return update && !entry.merged
-    ? whole(entry, `[Pinned file ${path} changed]\n${update.diff}`, update.tokens + LABEL_TOKENS)
-    : whole(entry, `[Pinned file ${path}]\n${text}`, tokens + LABEL_TOKENS);
+    ? whole(entry, `[Pinned file ${path} changed]\n${update.diff}`, update.tokens + fileLabelTokens(path))
+    : whole(entry, `[Pinned file ${path}]\n${text}`, tokens + fileLabelTokens(path));
+}
+
+/** In a path, a token takes more than two bytes. */
+function fileLabelTokens(path: string): number {
+  return LABEL_TOKENS + Math.ceil(Buffer.byteLength(path) / 2);
 }
 
 /** Once the turns around a user message are gone, nothing else says that it was dealt with. */
@@ -122,7 +127,7 @@ export function hasContent(event: MessageEvent): event is ResultEvent | Attachme
 /** The message's size in the baseline, which never needs `recall`. */
 export function baselineOf(event: MessageEvent): number {
   if (isRecall(event)) return 0;
-  if (event.type === "file") return (event.update ?? event).tokens + LABEL_TOKENS + MESSAGE_TOKENS;
+  if (event.type === "file") return (event.update ?? event).tokens + fileLabelTokens(event.path) + MESSAGE_TOKENS;
   return (hasContent(event) ? event.baselineTokens : event.tokens) + MESSAGE_TOKENS;
 }
 

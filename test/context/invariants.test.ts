@@ -61,7 +61,7 @@ async function takeAside(driver: Driver, step: { do: string; pick: number; size:
     await pipeline.addAttachment("notes", `${tag}\n${code("note", step.size)}`, { kind: "other" });
   if (step.do === "pin" || step.do === "unpin" || step.do === "restore") pipeline.mark(step.do, target);
   if (step.do === "pin file")
-    await pipeline.pinFile(`pinned${step.pick % 2}.ts`, `${code("pin", step.size >> 2)}\n${tag}`);
+    await pipeline.pinFile(`src/订单/pinned-${step.pick % 2}.test.ts`, `${code("pin", step.size >> 2)}\n${tag}`);
   if (step.do === "fold") await driver.foldNow(step.pick % 2 === 0 ? target : undefined);
   if (step.do === "undo" && summary) pipeline.mark("restore", summary.fold.id);
   if (step.do === "edit summary" && summary) await pipeline.editSummary(summary.fold.id, tag);
@@ -91,6 +91,7 @@ function expectInvariants(driver: Driver, request: Request) {
   const texts = request.messages.map(textOf);
   const counted = sum([request.system, ...texts].map((text) => countTokens(text) + 4));
   expect(counted, "fits").toBeLessThanOrEqual(model.contextWindow);
+  expect(counted, "is not undercounted").toBeLessThanOrEqual(view.measure().tokens);
 
   const { entries, firstUser, latestUser } = view.history;
   for (const { event, pinned } of entries.values()) {
