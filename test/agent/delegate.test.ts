@@ -166,8 +166,7 @@ describe("Approvals", () => {
     });
     await rig.send("Go");
     expect(rig.asked).toMatchObject(Array(2).fill({ kind: "command", command: "rm -r scratch" }));
-    const tasks = rig.live.flatMap((update) => (update.type === "agent" ? update.task : []));
-    expect(new Set(rig.asked.map(({ agent }) => agent))).toEqual(new Set(tasks));
+    expect(rig.asked.map(({ agent }) => agent)).toEqual(["Clean", undefined]);
     expect(existsSync(join(rig.project, "scratch/keep.txt"))).toBe(true);
   });
 });

@@ -218,7 +218,7 @@ describe("the loop", () => {
     });
     await rig.send("Go");
     const [atMessage, before, after, ...rest] = rig.events("checkpoint").map(({ snapshot }) => snapshot);
-    expect([before, rest]).toEqual([atMessage, []]);
+    expect([await rig.session.checkpoints?.changes([{ from: atMessage, to: before }]), rest]).toEqual([[], []]);
     expect(await rig.session.checkpoints?.changes([{ from: before, to: after }])).toMatchObject([{ path: "a.txt" }]);
   });
 

@@ -119,7 +119,11 @@ export async function launchEditor(options: LaunchOptions = {}) {
 /** Writes what installing a language pack and choosing its language would. */
 function setLanguage(data: string, locale: string) {
   const translations = { vscode: join(data, "main.i18n.json") };
-  const pack = { hash: "empty", extensions: [], translations };
+  const pack = {
+    hash: "empty",
+    extensions: [{ extensionIdentifier: { id: "test.language-pack" }, version: "1.0.0" }],
+    translations,
+  };
   writeFileSync(translations.vscode, JSON.stringify({ contents: {} }));
   writeFileSync(join(data, "languagepacks.json"), JSON.stringify({ [locale]: pack }));
   writeFileSync(join(data, "User/argv.json"), JSON.stringify({ locale }));

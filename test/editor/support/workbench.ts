@@ -12,6 +12,8 @@ export function eventually<Result>(check: () => Result | Promise<Result>) {
   return vi.waitFor(check, { timeout: 90_000, interval: 200 });
 }
 
+const literally = (text: string) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+
 /** What a user does in the editor's own interface. */
 export class Workbench {
   readonly page: Page;
@@ -51,9 +53,7 @@ export class Workbench {
         throw error;
       });
     });
-    await row.click();
-    // Or the next pick could take the palette's own row.
-    await row.waitFor({ state: "hidden" });
+    await this.#click(".label-name", new RegExp(`^${literally(title)}$`));
   }
 
   /** Answers the input box whose title or prompt holds `prompt`. */
@@ -65,7 +65,18 @@ export class Workbench {
 
   /** Chooses the quick pick's item that holds `text`. */
   async pick(text: string | RegExp) {
-    await this.quickInput.locator(".monaco-list-row", { hasText: text }).first().click();
+    await this.#click(".quick-input-list-entry", typeof text === "string" ? new RegExp(literally(text)) : text);
+  }
+
+  /** The list reuses its elements for other items, so finding a row and clicking it must be one step. */
+  async #click(part: string, pattern: RegExp) {
+    const clickMatch = (widget: Element, [selector, wanted]: readonly [string, RegExp]) => {
+      const rows = widget.querySelectorAll<HTMLElement>(`.monaco-list-row ${selector}`);
+      const row = [...rows].find((each) => each.checkVisibility() && wanted.test(each.textContent));
+      if (!row) throw new Error(`No item matches ${wanted}.`);
+      row.click();
+    };
+    await eventually(() => this.quickInput.evaluate(clickMatch, [part, pattern] as const));
   }
 
   /** Starts a task from the palette. */
