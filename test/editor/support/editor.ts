@@ -1,5 +1,14 @@
 import { createVSIX } from "@vscode/vsce";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { chromium } from "playwright-core";
@@ -37,6 +46,8 @@ const QUIET_SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "workbench.tips.enabled": false,
+  // A tooltip under the resting pointer would cover what is clicked next.
+  "workbench.hover.delay": 3_600_000,
   "chat.disableAIFeatures": true,
   "security.workspace.trust.startupPrompt": "never",
   "files.autoSave": "off",
@@ -105,7 +116,9 @@ export async function launchEditor(options: LaunchOptions = {}) {
 
   /** Reloads the window, since code-server may not notice the change. `undefined` removes a setting. */
   async function updateSettings(changes: Record<string, unknown>) {
-    writeFileSync(settingsFile, JSON.stringify({ ...readSettings(), ...changes }));
+    // In one step, or the editor may read the file while it is empty.
+    writeFileSync(join(home, "settings.next"), JSON.stringify({ ...readSettings(), ...changes }));
+    renameSync(join(home, "settings.next"), settingsFile);
     await workbench.reload();
   }
 
