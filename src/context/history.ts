@@ -94,7 +94,8 @@ export class History {
 
   mark({ action, target }: MarkEvent): void {
     const entry = this.entries.get(target);
-    if (!entry) return;
+    // An exclusion outlasts a rewind, which may have made its message the latest.
+    if (!entry || (action === "exclude" && target === this.latestUser)) return;
     if (entry.event.type === "file") {
       const first = entry.event.update?.of ?? target;
       for (const version of this.pinnedFiles.get(first) ?? []) version.pinned = false;

@@ -103,6 +103,16 @@ describe("an exclusion", () => {
     expect((await driver.next()).messages.at(-1)).toMatchObject({ role: "tool", text: "[The user took this out.]" });
   });
 
+  it("ends where a rewind makes its message the latest", async () => {
+    const driver = new Driver();
+    await driver.say("Run the jobs");
+    const middle = await driver.say("Only the first");
+    const last = await driver.say("No, all of them");
+    driver.pipeline.mark("exclude", middle);
+    driver.pipeline.conversation.append({ type: "rewind", to: last });
+    expect(occurrences(await driver.next(), "Only the first")).toBe(1);
+  });
+
   it("is refused, with the reason, for the task and for the call of a pinned result", async () => {
     const driver = new Driver();
     const task = await driver.say("Look around");
