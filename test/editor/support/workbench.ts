@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { FrameLocator, Page } from "playwright-core";
-import { type TestContext, vi } from "vitest";
+import type { TestContext } from "vitest";
 
 const THEMES = {
   dark: { label: "Dark Modern", className: "vs-dark" },
@@ -7,9 +8,15 @@ const THEMES = {
   "high-contrast": { label: "Dark High Contrast", className: "hc-black" },
 };
 
-/** Retries until `check` stops throwing, with patience enough for a loaded machine. */
-export function eventually<Result>(check: () => Result | Promise<Result>) {
-  return vi.waitFor(check, { timeout: 90_000, interval: 200 });
+/** Retries until `check` stops throwing, with patience enough for a loaded machine. Unlike `vi.waitFor`, it works in a benchmark too. */
+export async function eventually<Result>(check: () => Result | Promise<Result>) {
+  for (const deadline = Date.now() + 90_000; ; await sleep(200)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
 }
 
 const literally = (text: string) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
