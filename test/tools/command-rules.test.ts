@@ -232,7 +232,7 @@ describe("the rules, against what bash really runs", () => {
         if (allowance.isAllowed || allowance.rules.length === 0) return;
         expect(allowanceOf(line, allowance.rules, parse).isAllowed).toBe(true);
       }),
-      { seed: 3, numRuns: RUNS * 5 },
+      { seed: 3, numRuns: RUNS * 5, examples: [["+\0\n\u0001"]] },
     );
   });
 });

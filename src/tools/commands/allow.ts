@@ -16,14 +16,20 @@ export function allowanceOf(line: string, rules: string[], parse: Parse): Allowa
   const { commands, isPlain } = parse(line);
   if (!isPlain || commands.length === 0) return { isAllowed: false, rules: [] };
 
-  const patterns = rules
-    .map(parse)
-    .flatMap((rule) => (rule.isPlain && rule.commands.length === 1 ? rule.commands : []));
-  const open = commands.filter((command) => !patterns.some((pattern) => allows(pattern, command)));
+  const open = notAllowed(commands, rules, parse);
   if (open.length === 0) return { isAllowed: true };
   const canBeRule = open.every((command) => command.every(({ kind }) => kind === "literal"));
   if (!canBeRule) return { isAllowed: false, rules: [] };
-  return { isAllowed: false, rules: commands.length === 1 ? [line.trim()] : [...new Set(open.map(ruleFor))] };
+  if (commands.length === 1) return { isAllowed: false, rules: [line.trim()] };
+  const offered = [...new Set(open.map(ruleFor))];
+  return { isAllowed: false, rules: notAllowed(open, offered, parse).length === 0 ? offered : [] };
+}
+
+function notAllowed(commands: Command[], rules: string[], parse: Parse): Command[] {
+  const patterns = rules
+    .map(parse)
+    .flatMap((rule) => (rule.isPlain && rule.commands.length === 1 ? rule.commands : []));
+  return commands.filter((command) => !patterns.some((pattern) => allows(pattern, command)));
 }
 
 function allows(rule: Command, command: Command): boolean {
