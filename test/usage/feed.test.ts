@@ -123,8 +123,8 @@ describe("the next request", () => {
     const run = new Run();
     const { result } = run.turn({ tokens: 996, trim: {} });
     run.add({ type: "mark", action: "pin", target: result.id });
-    const file = run.add({ type: "file", path: "a.ts", text: "a", tokens: 486 });
-    run.add({ type: "file", path: "a.ts", text: "b", tokens: 486, update: { of: file.id, diff: "+b", tokens: 86 } });
+    const file = run.add({ type: "file", path: "a.ts", text: "a", tokens: 484 });
+    run.add({ type: "file", path: "a.ts", text: "b", tokens: 484, update: { of: file.id, diff: "+b", tokens: 84 } });
     const { rules, pins } = nextRequestOf(run.view, run.events);
     expect([rules!, ...pins].map(({ tokens, cost }) => [tokens, cost?.amount])).toEqual([
       [100, 0.00001],
