@@ -7,8 +7,8 @@ import { checkpointerFor } from "./checkpointer.ts";
 import { delegateTool } from "./delegate/tool.ts";
 import type { Inbox } from "./inbox.ts";
 import type { LiveUpdate } from "./live.ts";
-import { type Turnstile, unlessAborted } from "./waiting.ts";
 import { stoppedNote } from "./prompt.ts";
+import { type Turnstile, unlessAborted } from "./waiting.ts";
 
 export interface SessionParts {
   environment: Environment;

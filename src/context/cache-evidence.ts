@@ -1,7 +1,5 @@
-import type { Usage } from "../conversation/measures.ts";
+import { SURELY_CACHED_TOKENS, type Usage } from "../conversation/measures.ts";
 
-/** Providers cache no shorter prefix than about this. */
-const LEAST_CACHED_TOKENS = 2048;
 /** Caches are best effort, so a few misses prove nothing. */
 const TELLING_MISSES = 4;
 
@@ -17,6 +15,6 @@ export class CacheEvidence {
   /** `reusable`: the tokens that a cache could have served. */
   record(usage: Usage, reusable: number): void {
     if (usage.cacheRead + usage.cacheWrite > 0) this.#wasUsed = true;
-    else if (reusable >= LEAST_CACHED_TOKENS) this.#misses += 1;
+    else if (reusable >= SURELY_CACHED_TOKENS) this.#misses += 1;
   }
 }

@@ -95,7 +95,7 @@ export class History {
   mark({ action, target }: MarkEvent): void {
     const entry = this.entries.get(target);
     // An exclusion outlasts a rewind, which may have made its message the latest.
-    if (!entry || (action === "exclude" && target === this.latestUser)) return;
+    if (!entry || (action === "exclude" && this.isAlwaysSent(target))) return;
     if (entry.event.type === "file") {
       const first = entry.event.update?.of ?? target;
       for (const version of this.pinnedFiles.get(first) ?? []) version.pinned = false;
@@ -105,6 +105,11 @@ export class History {
     entry.pinned = action === "pin" || (action === "restore" && entry.pinned);
     if (action !== "unpin") entry.excluded = action === "exclude";
     if (action === "restore") Object.assign(entry, { stub: undefined, restored: true });
+  }
+
+  /** The user's first and latest messages, which no fold or exclusion takes out. */
+  isAlwaysSent(id: EventId): boolean {
+    return id === this.firstUser || id === this.latestUser;
   }
 
   /** Calls of the last reply that have no result. */

@@ -131,12 +131,12 @@ export class Pipeline {
 
   /** Throws, with the reason, where the request would not stay valid. */
   mark(action: MarkEvent["action"], target: EventId): void {
-    const { entries, firstUser, latestUser } = this.view.history;
-    const entry = entries.get(target);
+    const { history } = this.view;
+    const entry = history.entries.get(target);
     const isUndo = action === "restore" && this.conversation.events[target]?.type === "fold";
     if (!entry && !isUndo) throw new Error(l10n.t("That is not a message of this conversation."));
     if (entry?.event.type === "file" && (action === "pin" || action === "restore")) return;
-    if (action === "exclude" && (target === firstUser || target === latestUser)) {
+    if (action === "exclude" && history.isAlwaysSent(target)) {
       throw new Error(l10n.t("Your first and latest messages are always sent. Edit the message instead."));
     }
     if (action === "exclude" && entry?.event.type === "reply" && entry.unit.entries.slice(1).some((e) => e.pinned)) {

@@ -6,12 +6,13 @@ import { CacheEvidence } from "./cache-evidence.ts";
 import { CacheMarks } from "./cache-marks.ts";
 import { Calibration } from "./calibration.ts";
 import { costOfMiss, creditOf, ratesOf } from "./credit.ts";
+import { FRESH_TURNS } from "./fold/staleness.ts";
 import { History, isMessage } from "./history.ts";
 import { Layout } from "./layout.ts";
 
 const POSTPONED_TURNS = 10;
 /** The turns that a fold finds too fresh to touch, and where the next is therefore likely to start. */
-const UNSETTLED_TURNS = 3;
+const UNSETTLED_TURNS = FRESH_TURNS + 1;
 
 /** What a view knows, built up one event at a time. */
 export class ViewState {

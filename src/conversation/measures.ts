@@ -45,6 +45,9 @@ export interface ModelInfo {
   };
 }
 
+/** Providers do not cache a short start, so a miss below this says nothing about their cache. */
+export const SURELY_CACHED_TOKENS = 2048;
+
 export const STRATEGIES = [
   "prefix",
   "stages",

@@ -155,6 +155,11 @@ export class Chat {
     this.#changed.fire();
   }
 
+  async showStored(id: string, title: string, canResume = false): Promise<void> {
+    const { header, events } = await this.services.store.read(id);
+    this.showReadOnly(new Conversation(header, events), title, canResume);
+  }
+
   leaveReadOnly(): void {
     if (!this.readOnly) return;
     this.readOnly = undefined;
@@ -181,8 +186,7 @@ export class Chat {
       conversation = await store.open(id);
     } catch (error) {
       // Another window may hold it, or the store may be read-only. It can still be read.
-      const { header, events } = await store.read(id);
-      return this.showReadOnly(new Conversation(header, events), (error as Error).message, true);
+      return this.showStored(id, (error as Error).message, true);
     }
     await this.#close();
     this.readOnly = undefined;

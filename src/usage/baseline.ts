@@ -1,9 +1,14 @@
-import { type Charge, inputTokens, type Prices, type RequestMeasure, type Saving } from "../conversation/measures.ts";
+import {
+  type Charge,
+  inputTokens,
+  type Prices,
+  type RequestMeasure,
+  type Saving,
+  SURELY_CACHED_TOKENS,
+} from "../conversation/measures.ts";
 import { costOf, PRICE_UNIT } from "./cost.ts";
 import { totalTokens } from "./spend.ts";
 
-/** Providers do not cache a short start, so a miss below this says nothing about their cache. */
-const SURELY_CACHED_TOKENS = 2048;
 const USUAL_CACHE_LIFETIME_MS = 5 * 60_000;
 
 /** How much less one call used than the baseline would have. `money` is absent where prices are unknown. */

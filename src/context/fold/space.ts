@@ -19,10 +19,10 @@ export function limitOf(view: View): number {
 
 /** What no fold removes: the first and latest user messages, pinned files and all not yet seen. */
 export function isProtected(unit: Unit, view: View): boolean {
-  const { firstUser, latestUser, turns } = view.history;
+  const { history } = view;
   const event = unit.entries[0]?.event;
-  if (!event || event.id === firstUser || event.id === latestUser || event.type === "file") return true;
-  return unit.turn >= turns - (event.type === "reply" ? 1 : 0);
+  if (!event || history.isAlwaysSent(event.id) || event.type === "file") return true;
+  return unit.turn >= history.turns - (event.type === "reply" ? 1 : 0);
 }
 
 /** What a fold may take before the window forces it further: all but the user's words and a shared prefix. */

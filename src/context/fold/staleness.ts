@@ -7,7 +7,7 @@ import { Activity } from "./activity.ts";
 import { subjectOf } from "./subject.ts";
 
 /** Nothing goes stale before the model has had it in front of it for so many more turns. */
-const FRESH_TURNS = 2;
+export const FRESH_TURNS = 2;
 /** A text below this size costs so little to carry that it stays longer. */
 const SMALL_TOKENS = 600;
 /** How much longer than `Policy.idleTurns` a file's text stays. In recorded runs these files get the later edits. */

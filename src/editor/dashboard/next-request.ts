@@ -12,8 +12,7 @@ export function blocksOf({ blocks, history }: View): WindowBlock[] {
     const event = history.entries.get(id)?.event;
     if (!event) return { id, state, tokens, kind: "summary", label: l10n.t("Summary"), canExclude: false };
     const kind = event.type === "file" ? "file" : "message";
-    const isProtected = id === history.firstUser || id === history.latestUser;
-    const canExclude = kind === "message" && !isProtected && state !== "pinned" && state !== "excluded";
+    const canExclude = kind === "message" && !history.isAlwaysSent(id) && state !== "pinned" && state !== "excluded";
     return { id, state, tokens, kind, label: labelOf(event), canExclude };
   });
 }

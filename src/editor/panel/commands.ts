@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { Conversation } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import type { ChatCommand, ChatUpdate } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
@@ -82,10 +81,8 @@ export class ChatCommands {
         ]);
       case "detach":
         return chat.setAttachments(chat.attachments.toSpliced(command.index, 1));
-      case "openAgent": {
-        const { header, events } = await services.store.read(command.id);
-        return chat.showReadOnly(new Conversation(header, events), vscode.l10n.t("Sub-agent: {0}", command.task));
-      }
+      case "openAgent":
+        return chat.showStored(command.id, vscode.l10n.t("Sub-agent: {0}", command.task));
       case "leaveReadOnly":
         return chat.leaveReadOnly();
       case "reopen":

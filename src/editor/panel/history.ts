@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { Conversation } from "../../conversation/conversation.ts";
 import type { ChatUpdate } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { confirm, plain } from "../report.ts";
@@ -63,8 +62,7 @@ export class History {
     const belongs = vscode.l10n.t("This conversation belongs to {0}.", project);
     const choice = await vscode.window.showWarningMessage(plain(belongs), { modal: true }, read, goOn);
     if (choice === read) {
-      const { header, events } = await services.store.read(id);
-      this.#chat.showReadOnly(new Conversation(header, events), belongs);
+      await this.#chat.showStored(id, belongs);
       this.#post({ type: "showTab", tab: "chat" });
     }
     return choice === goOn;

@@ -81,7 +81,7 @@ export function detailOf(event: Event, outline: Outline): Detail {
 function sendingOf({ id, tokens }: MessageEvent, view: View): Sending {
   const state = view.stateOf(id) ?? "excluded";
   const isWhole = state === "whole" || state === "pinned";
-  const canExclude = state !== "excluded" && id !== view.history.firstUser && id !== view.history.latestUser;
+  const canExclude = state !== "excluded" && !view.history.isAlwaysSent(id);
   return {
     id,
     state,
