@@ -34,7 +34,7 @@ export interface Restored {
 
 /** Snapshots of the workspace's files on disk. Errors carry a message for the user. */
 export interface Checkpoints {
-  /** Returns an id, which is the same for the same files. Calls may overlap. */
+  /** Returns an id, which is the same for the same files until more are included. Calls may overlap. */
   snapshot(signal?: AbortSignal): Promise<string>;
   /** Later snapshots hold these files even if an ignore file covers them. */
   include(absolutePaths: readonly string[]): void;

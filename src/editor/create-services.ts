@@ -69,6 +69,7 @@ export function createServices(
     roots,
     settings,
     destination,
+    approvals,
     onDidChangeSettings,
     ensureReady,
     checkpoints,
@@ -82,4 +83,14 @@ export function createServices(
     restore: async (session, eventId) => restore(checkpoints(), session, eventId),
     analyzeLog: async (path, options) => core.analyzeLog(policySettings(readSetting), path, options),
   };
+}
+
+function approvals(): Settings["rights"]["approvals"] {
+  try {
+    requireTrust();
+    return readSetting("approvals");
+  } catch {
+    // Nothing runs, and the next attempt says why.
+    return "ask";
+  }
 }

@@ -38,6 +38,8 @@ export interface Services {
   settings(): Settings;
   /** Undefined until a model is set. */
   destination(): Destination | undefined;
+  /** That setting alone, which the panel reads at every update. */
+  approvals(): Settings["rights"]["approvals"];
   /** Fires when `settings()` or `destination()` may have changed. */
   onDidChangeSettings(listener: () => void): { dispose(): void };
   openSession(conversation: Conversation, ask: Ask, onBackground: (running: string[]) => void): Session;

@@ -214,11 +214,12 @@ describe("the loop", () => {
   it("takes checkpoints around what may change files", async () => {
     const rig = await rigFor({
       checkpoints: true,
+      files: { "a.txt": "old" },
       respond: inTurn(calling(call("list_dir", {})), calling(write("a.txt", "x"))),
     });
     await rig.send("Go");
     const [atMessage, before, after, ...rest] = rig.events("checkpoint").map(({ snapshot }) => snapshot);
-    expect([await rig.session.checkpoints?.changes([{ from: atMessage, to: before }]), rest]).toEqual([[], []]);
+    expect([before, rest]).toEqual([atMessage, []]);
     expect(await rig.session.checkpoints?.changes([{ from: before, to: after }])).toMatchObject([{ path: "a.txt" }]);
   });
 

@@ -2,7 +2,6 @@ import stripAnsi from "strip-ansi";
 import { View } from "../../context/view.ts";
 import type { ChatUpdate, Run, Status, TranscriptAction } from "../../protocol.ts";
 import type { Attachment, Chat } from "../chat.ts";
-import type { Services } from "../services.ts";
 import { agentLine } from "./agents.ts";
 import { approvalCard } from "./approval-card.ts";
 import { labelOf } from "./calls.ts";
@@ -82,7 +81,7 @@ export class ChatPresenter {
       readOnly: readOnly && { title: readOnly.title, canResume: readOnly.canResume },
       mode,
       background,
-      approvals: approvalsOf(services),
+      approvals: services.approvals(),
       attachments: attachments.map(labelOfAttachment),
     };
   }
@@ -114,15 +113,6 @@ export class ChatPresenter {
       if (text !== "" || from < this.#streamed[channel]) this.#post({ type: "stream", channel, from, text });
     }
     this.#streamed = { of: stream, text: stream.text.length, reasoning: stream.reasoning.length };
-  }
-}
-
-function approvalsOf(services: Services): Status["approvals"] {
-  try {
-    return services.settings().rights.approvals;
-  } catch {
-    // Nothing runs, and the next attempt says why.
-    return "ask";
   }
 }
 

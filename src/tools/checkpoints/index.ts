@@ -98,11 +98,12 @@ class WorkspaceCheckpoints implements Checkpoints {
   }
 
   async #includedVersions(): Promise<Map<string, string | undefined>> {
-    for (const path of this.#candidates) {
-      if (!this.#scanners.some((scanner) => scanner.lists(path))) this.#included.add(path);
-    }
     const versions = new Map<string, string | undefined>();
-    for (const path of this.#included) versions.set(path, await this.#current(path));
+    for (const path of this.#candidates) {
+      const scanned = this.#scanners.map((scanner) => scanner.scanned(path)).find(Boolean);
+      if (!scanned) this.#included.add(path);
+      if (this.#included.has(path)) versions.set(path, scanned ?? (await this.#current(path)));
+    }
     return versions;
   }
 

@@ -60,9 +60,9 @@ export class RootScanner {
     return this.#last.tree;
   }
 
-  /** Whether the last scan came upon the file. */
-  lists(absolutePath: string): boolean {
-    return this.#last?.files.has(pathWithin(this.root, absolutePath) ?? "") ?? false;
+  /** The file's version, if the last scan came upon it. */
+  scanned(absolutePath: string): string | undefined {
+    return this.#last?.files.get(pathWithin(this.root, absolutePath) ?? "")?.[1];
   }
 
   async #store(path: string, { size, mode }: Stats): Promise<string> {
