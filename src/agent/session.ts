@@ -136,7 +136,7 @@ export class Session {
     await this.#parts.turnstile.pass(() => setUp(mainAgent(this.#parts, this.#controller.signal)));
   }
 
-  /** Ends the commands that run in the background, and leaves the run alone. */
+  /** Ends every process that the conversation's commands have left running. */
   stopBackground(): Promise<void> {
     return this.#parts.environment.stopBackground();
   }

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { type Policy, policyFor } from "../../src/context/policy.ts";
 import type { Request } from "../../src/context/request.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
+import { nextRequestOf } from "../../src/editor/dashboard/next-request.ts";
 import { lines, word } from "../trim/support.ts";
 import { allText, CACHE, chore, code, command, Driver, edit, occurrences, read, readOf, textOf } from "./driver.ts";
 
@@ -57,6 +58,8 @@ describe("the timing of folds", () => {
       longRun(24, Object.assign(new Driver(model), { report: (counted: number) => counted, cachedShare }));
     const drivers = [await play(0), await play(0.9), await play(0, { prices: free })];
     expect(drivers.map((driver) => driver.view.isCacheWarm(0))).toEqual([false, true, true]);
+    const shown = drivers.map(({ view, events }) => nextRequestOf(view, events).cache !== undefined);
+    expect(shown).toEqual([false, true, true]);
     const [uncached, cached] = drivers.map((driver) => driver.view.measure().tokens);
     expect(uncached).toBeLessThan(cached * 0.8);
   });

@@ -110,6 +110,11 @@ describe("steering a conversation", () => {
   it("shows a background command after the run, and ends it", async () => {
     await model.run(editor, "Serve", [call("run_command", { command: "sleep 600", background: "start" })]);
     await editor.panel.getByText("In the background: sleep 600").waitFor();
+    const next = await model.start(editor, "Ask", [call("run_command", { command: "pwd" })]);
+    await button("Allow once").waitFor();
+    expect(await button("End the background commands").isDisabled()).toBe(true);
+    await button("Allow once").click();
+    await next.finished();
     await editor.screenshot("steering-background", "panel");
     await button("End the background commands").click();
     await editor.panel.getByText("In the background").waitFor({ state: "detached" });

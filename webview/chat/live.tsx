@@ -60,6 +60,8 @@ export function LiveRows(): VNode | null {
 }
 
 export function BackgroundCommands({ commands }: { commands: string[] }): VNode | null {
+  // The button would end the run's own command too. Stop does both.
+  const isRunning = useStore(run) !== undefined;
   if (commands.length === 0) return null;
   const text = l10n.t("In the background: {0}", commands.join("; "));
   return (
@@ -71,6 +73,7 @@ export function BackgroundCommands({ commands }: { commands: string[] }): VNode 
       <IconButton
         icon="debug-stop"
         label={l10n.t("End the background commands")}
+        disabled={isRunning}
         onClick={() => post({ type: "stopBackground" })}
       />
     </div>

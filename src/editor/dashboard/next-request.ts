@@ -19,7 +19,8 @@ export function blocksOf({ blocks, history }: View): WindowBlock[] {
 
 export function nextRequestOf(view: View, events: readonly Event[]): NextRequest {
   const { tokens, reused, estimate, parts } = view.measure();
-  const { model, tokens: prefix } = view.setup ?? {};
+  const { model } = view;
+  const prefix = view.setup?.tokens;
   const scale = estimate / Math.max(1, tokens);
   const sentAt = events.findLast((event) => event.type === "request")?.at ?? 0;
   const warm = inputCost(model, reused * scale, estimate);
