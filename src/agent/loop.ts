@@ -1,14 +1,14 @@
 import { callsOf } from "../conversation/content.ts";
 import type { Agent } from "./agent.ts";
-import { describeSpend } from "./budget.ts";
-import { answerCalls } from "./calls.ts";
-import { ProgressWatch } from "./progress.ts";
-import { refresh } from "./refresh.ts";
-import { requestReply } from "./reply.ts";
-import { Setbacks } from "./setbacks.ts";
-import { setUp } from "./set-up.ts";
+import { describeSpend } from "./limits/budget.ts";
+import { answerCalls } from "./calls/answer.ts";
+import { ProgressWatch } from "./limits/progress.ts";
+import { refresh } from "./request/refresh.ts";
+import { requestReply } from "./request/reply.ts";
+import { Setbacks } from "./request/setbacks.ts";
+import { setUp } from "./request/set-up.ts";
 import { type Stop, stops } from "./stops.ts";
-import { summariserFor } from "./summariser.ts";
+import { summariserFor } from "./request/summariser.ts";
 
 /** Takes steps until there is a reason to stop, and returns that reason. */
 export async function runLoop(agent: Agent): Promise<Stop> {

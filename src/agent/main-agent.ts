@@ -2,12 +2,12 @@ import type { Pipeline } from "../context/pipeline.ts";
 import { callsOf } from "../conversation/content.ts";
 import type { Ledger } from "../usage/ledger.ts";
 import type { Agent, Environment, Mode, Run } from "./agent.ts";
-import { Budget } from "./budget.ts";
-import { checkpointerFor } from "./checkpointer.ts";
+import { Budget } from "./limits/budget.ts";
+import { checkpointerFor } from "./checkpoints/recorder.ts";
 import { delegateTool } from "./delegate/tool.ts";
-import type { Inbox } from "./inbox.ts";
+import type { Inbox } from "./session/inbox.ts";
 import type { LiveUpdate } from "./live.ts";
-import { stoppedNote } from "./prompt.ts";
+import { stoppedNote } from "./request/prompt.ts";
 import { type Turnstile, unlessAborted } from "./waiting.ts";
 
 export interface SessionParts {

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import type { Input } from "../agent/input.ts";
-import type { Session } from "../agent/session.ts";
+import type { Input } from "../agent/session/input.ts";
+import type { Session } from "../agent/session/session.ts";
 import { type Stop, stops } from "../agent/stops.ts";
 import { localShaper } from "../context/shapers.ts";
 import type { Conversation } from "../conversation/conversation.ts";

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { Mode } from "../agent/agent.ts";
-import type { Input, Mention } from "../agent/input.ts";
-import type { Session } from "../agent/session.ts";
+import type { Input, Mention } from "../agent/session/input.ts";
+import type { Session } from "../agent/session/session.ts";
 import { View } from "../context/view.ts";
 import type { Image } from "../conversation/content.ts";
 import { Conversation } from "../conversation/conversation.ts";

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import type { Mention } from "../agent/input.ts";
-import type { Session } from "../agent/session.ts";
+import type { Mention } from "../agent/session/input.ts";
+import type { Session } from "../agent/session/session.ts";
 import type { Chat } from "./chat.ts";
 import { pickTurn } from "./checkpoints/restore.ts";
 import { foldNow } from "./dashboard/commands.ts";

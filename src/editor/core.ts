@@ -1,5 +1,5 @@
-import type { Checkpoints } from "../agent/checkpoints.ts";
-import type { Session } from "../agent/session.ts";
+import type { Checkpoints } from "../agent/checkpoints/snapshots.ts";
+import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Store } from "../conversation/store.ts";

@@ -1,4 +1,4 @@
-import type { Checkpoints } from "../agent/checkpoints.ts";
+import type { Checkpoints } from "../agent/checkpoints/snapshots.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
 import { showRunChanges } from "./checkpoints/changes.ts";
 import { restore } from "./checkpoints/restore.ts";

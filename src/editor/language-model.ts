@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model.ts";
+import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import type { Message, Request } from "../context/request.ts";
 import type { ReplyPart } from "../conversation/content.ts";

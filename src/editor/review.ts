@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Approval, Verdict } from "../agent/approval.ts";
+import type { Approval, Verdict } from "../agent/calls/approval.ts";
 
 type Edit = Extract<Approval, { kind: "edit" }>;
 

@@ -1,5 +1,5 @@
-import type { Approval, Verdict } from "../agent/approval.ts";
-import type { Session } from "../agent/session.ts";
+import type { Approval, Verdict } from "../agent/calls/approval.ts";
+import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { EventId, Usage } from "../conversation/measures.ts";

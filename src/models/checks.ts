@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model.ts";
+import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import type { Request } from "../context/request.ts";
 import { callsOf, type ReplyPart, textOf } from "../conversation/content.ts";

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { type Model, ModelError } from "../agent/model.ts";
+import { type Model, ModelError } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import { withChecks } from "./checks.ts";
 import { describeModel } from "./describe.ts";

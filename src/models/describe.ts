@@ -1,4 +1,4 @@
-import { ModelError } from "../agent/model.ts";
+import { ModelError } from "../agent/model/model.ts";
 import type { ModelSettings, Provider } from "../agent/settings.ts";
 import type { ModelInfo, Prices } from "../conversation/measures.ts";
 import type { Endpoint } from "./endpoint.ts";

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model.ts";
+import { ModelError } from "../agent/model/model.ts";
 
 const DETAIL_CHARS = 400;
 

@@ -4,7 +4,7 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
 import { z } from "zod";
-import { type CallOptions, type Model, ModelError, type Output } from "../agent/model.ts";
+import { type CallOptions, type Model, ModelError, type Output } from "../agent/model/model.ts";
 import { inputTokens } from "../conversation/measures.ts";
 import { parseObject } from "./history.ts";
 import { waitUntil } from "./retry.ts";

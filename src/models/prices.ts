@@ -1,6 +1,6 @@
 import { calcPrice, type ModelPrice, type PriceCalculation } from "@pydantic/genai-prices";
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model.ts";
+import { ModelError } from "../agent/model/model.ts";
 import type { ModelSettings, Provider } from "../agent/settings.ts";
 import type { ModelInfo, Prices } from "../conversation/measures.ts";
 import { endpointOf, hasEndpoint, isLoopback, PROVIDER_FACTS } from "./providers.ts";

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type CallOptions, type Model, ModelError, type ModelErrorKind } from "../agent/model.ts";
+import { type CallOptions, type Model, ModelError, type ModelErrorKind } from "../agent/model/model.ts";
 
 const ATTEMPTS = 5;
 /** Doubled at each attempt. Other kinds of error are not retried: they would only happen again. */

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { type CallProgress, type Model, ModelError, type ModelErrorDetails } from "../agent/model.ts";
+import { type CallProgress, type Model, ModelError, type ModelErrorDetails } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 
 /** A local model on a CPU may read a long prompt for minutes before its first byte. */

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { type Model, ModelError, type Output } from "../agent/model.ts";
+import { type Model, ModelError, type Output } from "../agent/model/model.ts";
 import { inputTokens } from "../conversation/measures.ts";
 import type { Description } from "./describe.ts";
 import type { Endpoint } from "./endpoint.ts";

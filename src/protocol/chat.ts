@@ -1,4 +1,4 @@
-import type { Verdict } from "../agent/approval.ts";
+import type { Verdict } from "../agent/calls/approval.ts";
 import type { BlockState } from "../context/block.ts";
 import type { Image } from "../conversation/content.ts";
 import type { Failure, FoldEvent, ReplyEvent, StopReason } from "../conversation/events.ts";

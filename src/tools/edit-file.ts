@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Tool, ToolError } from "../agent/tool.ts";
+import { type Tool, ToolError } from "../agent/calls/tool.ts";
 import type { Changer, Rewrite } from "./files/changer.ts";
 import { replaceIn } from "./files/replace.ts";
 

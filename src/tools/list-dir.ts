@@ -2,7 +2,7 @@ import type { Dirent } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { type Tool, ToolError, type ToolOutput } from "../agent/tool.ts";
+import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
 import { LIMITS } from "../limits.ts";
 import { decode, globArguments, ripgrep } from "./files/ripgrep.ts";
 import { notFound, type Place, type Workspace } from "./files/workspace.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Tool, ToolError, type ToolOutput } from "../agent/tool.ts";
+import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
 import { countLines, skipLines, withLineFeeds } from "./files/text.ts";
 import type { Versions } from "./files/versions.ts";
 import type { Workspace } from "./files/workspace.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Tool, ToolError, type ToolOutput } from "../agent/tool.ts";
+import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
 import type { History } from "../context/history.ts";
 import type { MessageEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";

@@ -1,4 +1,4 @@
-import { ToolError } from "../agent/tool.ts";
+import { ToolError } from "../agent/calls/tool.ts";
 
 /** What the model is told when the user says no, or is not there to say yes. */
 export function refusal(action: string, reason: string | undefined): ToolError {

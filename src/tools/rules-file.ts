@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { ToolError } from "../agent/tool.ts";
+import { ToolError } from "../agent/calls/tool.ts";
 import { isSecret } from "./files/special-files.ts";
 import { withLineFeeds } from "./files/text.ts";
 import type { Workspace } from "./files/workspace.ts";

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { z } from "zod";
-import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../agent/tool.ts";
+import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
 import type { Failure } from "../conversation/events.ts";
 import { LIMITS } from "../limits.ts";
 import type { Job } from "./commands/job.ts";

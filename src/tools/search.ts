@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
-import { type Tool, ToolError } from "../agent/tool.ts";
+import { type Tool, ToolError } from "../agent/calls/tool.ts";
 import { LIMITS } from "../limits.ts";
 import { decode, globArguments, ripgrep } from "./files/ripgrep.ts";
 import { isSecret } from "./files/special-files.ts";

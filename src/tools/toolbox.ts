@@ -1,5 +1,5 @@
-import type { Files } from "../agent/files.ts";
-import type { Toolbox } from "../agent/toolbox.ts";
+import type { Files } from "../agent/calls/files.ts";
+import type { Toolbox } from "../agent/calls/toolbox.ts";
 import { Jobs } from "./commands/jobs.ts";
 import { describeShell, findShell } from "./commands/shell.ts";
 import { editFileTool } from "./edit-file.ts";

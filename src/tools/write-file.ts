@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Tool, type ToolContext, ToolError } from "../agent/tool.ts";
+import { type Tool, type ToolContext, ToolError } from "../agent/calls/tool.ts";
 import type { Changer, Rewrite } from "./files/changer.ts";
 import { unseenLosses, wasRead } from "./files/evidence.ts";
 import type { Place } from "./files/workspace.ts";

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import type { Model } from "../agent/model.ts";
+import type { Model } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import type { Fetch } from "../models/endpoint.ts";
 

@@ -1,6 +1,6 @@
 import type { Environment } from "../agent/agent.ts";
-import { Models } from "../agent/models.ts";
-import { Session } from "../agent/session.ts";
+import { Connector } from "../agent/model/connector.ts";
+import { Session } from "../agent/session/session.ts";
 import type { Shaper } from "../context/shaper.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { openCheckpoints } from "../tools/checkpoints/index.ts";
@@ -24,7 +24,7 @@ export function openSession(options: SessionOptions): Session {
     store,
     shaper,
     ask,
-    models: new Models(connector(options, store.dir)),
+    models: new Connector(connector(options, store.dir)),
     checkpoints: options.checkpoints === false ? undefined : openCheckpoints({ roots, storeDir: store.dir, assets }),
     toolbox: () => tools.toolbox(),
     stopBackground: () => tools.stopBackground(),

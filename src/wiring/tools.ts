@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Approval } from "../agent/approval.ts";
-import type { Files } from "../agent/files.ts";
+import type { Approval } from "../agent/calls/approval.ts";
+import type { Files } from "../agent/calls/files.ts";
 import type { Rights, Settings } from "../agent/settings.ts";
-import type { Toolbox } from "../agent/toolbox.ts";
+import type { Toolbox } from "../agent/calls/toolbox.ts";
 import type { Store } from "../conversation/store.ts";
 import { connectMcp } from "../tools/mcp/index.ts";
 import { recallTool } from "../tools/recall.ts";

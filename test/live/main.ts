@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Input } from "../../src/agent/input.ts";
+import type { Input } from "../../src/agent/session/input.ts";
 import { type Flags, parseFlags } from "../../src/cli/run/flags.ts";
 import { settingsFrom } from "../../src/cli/run/settings.ts";
 import { inputTokens } from "../../src/conversation/measures.ts";

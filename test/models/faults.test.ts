@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import type { CallProgress, Model } from "../../src/agent/model.ts";
+import type { CallProgress, Model } from "../../src/agent/model/model.ts";
 import { environmentFetch } from "../../src/models/environment-fetch.ts";
 import { explainRefusal, retryAfterOf } from "../../src/models/failures.ts";
 import { endpointOf, keyFromEnvironment, needsKey } from "../../src/models/providers.ts";

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import type { CallOptions, CallProgress, Model, ModelError } from "../../src/agent/model.ts";
+import type { CallOptions, CallProgress, Model, ModelError } from "../../src/agent/model/model.ts";
 import type { ModelSettings } from "../../src/agent/settings.ts";
 import type { Message, Request } from "../../src/context/request.ts";
 import { callsOf, type ReplyPart } from "../../src/conversation/content.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import type { Verdict } from "../../src/agent/approval.ts";
+import type { Verdict } from "../../src/agent/calls/approval.ts";
 import type { Settings } from "../../src/agent/settings.ts";
 import { localShaper } from "../../src/context/shapers.ts";
 import { Store } from "../../src/conversation/store.ts";

@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { describe, expect, it } from "vitest";
-import { spansOfWork, unsavedEdits } from "../../src/agent/checkpoints.ts";
+import { spansOfWork, unsavedEdits } from "../../src/agent/checkpoints/snapshots.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { Archive } from "../../src/tools/checkpoints/archive.ts";
 import { openCheckpoints } from "../../src/tools/checkpoints/index.ts";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { specOf } from "../../src/agent/tool-specs.ts";
+import { specOf } from "../../src/agent/calls/tool-specs.ts";
 import { localShaper } from "../../src/context/shapers.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { ASSETS } from "../support/assets.ts";

@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import type { Approval, Verdict } from "../../src/agent/approval.ts";
+import type { Approval, Verdict } from "../../src/agent/calls/approval.ts";
 import type { Rights } from "../../src/agent/settings.ts";
-import { ToolError, type ToolOutput } from "../../src/agent/tool.ts";
+import { ToolError, type ToolOutput } from "../../src/agent/calls/tool.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";
 import { policyFor } from "../../src/context/policy.ts";
 import { localShaper } from "../../src/context/shapers.ts";

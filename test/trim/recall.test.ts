@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { specOf } from "../../src/agent/tool-specs.ts";
+import { specOf } from "../../src/agent/calls/tool-specs.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";
 import { policyFor } from "../../src/context/policy.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";

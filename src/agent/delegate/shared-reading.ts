@@ -1,6 +1,6 @@
 import type { Agent } from "../agent.ts";
 import { messageOf } from "../stops.ts";
-import { ToolError, type ToolOutput } from "../tool.ts";
+import { ToolError, type ToolOutput } from "../calls/tool.ts";
 
 /** A word with a file extension. Only ASCII, because Chinese text puts no space around a path. */
 const PATH_WORD = /[\w./\\@-]+/g;

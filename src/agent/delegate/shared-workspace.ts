@@ -1,5 +1,5 @@
-import type { Checkpoints } from "../checkpoints.ts";
-import { refuseIfStopped, type Tool, type ToolContext, type ToolOutput } from "../tool.ts";
+import type { Checkpoints } from "../checkpoints/snapshots.ts";
+import { refuseIfStopped, type Tool, type ToolContext, type ToolOutput } from "../calls/tool.ts";
 import { Turnstile } from "../waiting.ts";
 
 /** Lets siblings change files one call at a time, so that none cuts into another's change and each change has an author. */

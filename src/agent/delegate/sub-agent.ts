@@ -5,7 +5,7 @@ import type { Event } from "../../conversation/events.ts";
 import type { RequestMeasure } from "../../conversation/measures.ts";
 import type { Agent } from "../agent.ts";
 import { runLoop } from "../loop.ts";
-import { setUp } from "../set-up.ts";
+import { setUp } from "../request/set-up.ts";
 import { type Stop, stops } from "../stops.ts";
 import { Turnstile } from "../waiting.ts";
 import { pinInheritance } from "./inheritance.ts";

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
 import { LIMITS } from "../../limits.ts";
 import type { Agent } from "../agent.ts";
-import type { Tool } from "../tool.ts";
+import type { Tool } from "../calls/tool.ts";
 import { readShared } from "./shared-reading.ts";
 import { SharedWorkspace } from "./shared-workspace.ts";
 import { SubAgent } from "./sub-agent.ts";

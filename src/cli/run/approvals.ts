@@ -3,7 +3,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import type { Environment } from "../../agent/agent.ts";
-import type { Approval, Verdict } from "../../agent/approval.ts";
+import type { Approval, Verdict } from "../../agent/calls/approval.ts";
 import type { Rights } from "../../agent/settings.ts";
 import { Turnstile } from "../../agent/waiting.ts";
 import { harmless } from "../terminal.ts";

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
-import { stringArgument } from "../../agent/arguments.ts";
+import { stringArgument } from "../../agent/calls/arguments.ts";
 import type { LiveUpdate } from "../../agent/live.ts";
-import type { Session } from "../../agent/session.ts";
+import type { Session } from "../../agent/session/session.ts";
 import { callsOf, textOf, type ToolCall } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
 import { harmless, oneLine, printStatus } from "../terminal.ts";

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { describeSpend } from "../../agent/budget.ts";
+import { describeSpend } from "../../agent/limits/budget.ts";
 import { textOf } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Stop } from "../../agent/stops.ts";

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { basename, extname } from "node:path";
-import { checkInput, messageTooLong } from "../../agent/inbox.ts";
-import type { Input } from "../../agent/input.ts";
+import { checkInput, messageTooLong } from "../../agent/session/inbox.ts";
+import type { Input } from "../../agent/session/input.ts";
 import { messageOf } from "../../agent/stops.ts";
 import { LIMITS } from "../../limits.ts";
 import { UsageError } from "../exit-codes.ts";

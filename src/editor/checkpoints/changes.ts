@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { type ChangedFile, type Checkpoints, spansOfWork } from "../../agent/checkpoints.ts";
+import { type ChangedFile, type Checkpoints, spansOfWork } from "../../agent/checkpoints/snapshots.ts";
 import { type Conversation, currentBranch } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { inform } from "../report.ts";

@@ -1,7 +1,13 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { type Checkpoints, type RestoreStep, type Span, spansOfWork, unsavedEdits } from "../../agent/checkpoints.ts";
-import type { Session } from "../../agent/session.ts";
+import {
+  type Checkpoints,
+  type RestoreStep,
+  type Span,
+  spansOfWork,
+  unsavedEdits,
+} from "../../agent/checkpoints/snapshots.ts";
+import type { Session } from "../../agent/session/session.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { openDocument } from "../files/documents.ts";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Session } from "../../agent/session.ts";
+import type { Session } from "../../agent/session/session.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { type ExportFormat, exportUsage } from "../../usage/export.ts";
 import type { Chat } from "../chat.ts";

@@ -1,4 +1,4 @@
-import type { Session } from "../../agent/session.ts";
+import type { Session } from "../../agent/session/session.ts";
 import type { Settings } from "../../agent/settings.ts";
 import { policyFor } from "../../context/policy.ts";
 import type { Choices, Fix } from "../../usage/advisor/finding.ts";

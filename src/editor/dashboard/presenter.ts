@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Session } from "../../agent/session.ts";
+import type { Session } from "../../agent/session/session.ts";
 import { View } from "../../context/view.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { DashboardAction, DashboardUpdate, Finding } from "../../protocol.ts";

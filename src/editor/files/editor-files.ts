@@ -1,8 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Files } from "../../agent/files.ts";
-import { ToolError } from "../../agent/tool.ts";
+import type { Files } from "../../agent/calls/files.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 import { inform } from "../report.ts";
 import { nextEvent, openDocument } from "./documents.ts";
 import { decode, encode, requireIntact } from "./encoding.ts";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { ToolError } from "../../agent/tool.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 
 /** Without a byte order mark, in `files.encoding` or the encoding that the user reopened the file with. */
 export async function decode(

@@ -1,5 +1,5 @@
 import { structuredPatch } from "diff";
-import type { Approval } from "../../agent/approval.ts";
+import type { Approval } from "../../agent/calls/approval.ts";
 import { LIMITS } from "../../limits.ts";
 import type { ApprovalCard, Excerpt } from "../../protocol.ts";
 import { excerptOf } from "./excerpt.ts";

@@ -1,4 +1,4 @@
-import type { Approval, Verdict } from "../../agent/approval.ts";
+import type { Approval, Verdict } from "../../agent/calls/approval.ts";
 import type { Ask, Services } from "../services.ts";
 
 interface Pending {

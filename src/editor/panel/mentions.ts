@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Input, Mention } from "../../agent/input.ts";
+import type { Input, Mention } from "../../agent/session/input.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Suggestion } from "../../protocol.ts";
 import { findFile, workspaceRoots } from "../workspace.ts";

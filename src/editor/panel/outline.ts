@@ -1,4 +1,4 @@
-import { mayHaveChangedFiles } from "../../agent/checkpoints.ts";
+import { mayHaveChangedFiles } from "../../agent/checkpoints/snapshots.ts";
 import { callsOf, type ToolCall } from "../../conversation/content.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
-import { NOTES } from "../../agent/prompt.ts";
+import { NOTES } from "../../agent/request/prompt.ts";
 import type { View } from "../../context/view.ts";
 import { type FileChange, textOf } from "../../conversation/content.ts";
 import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Approval } from "../../agent/approval.ts";
+import type { Approval } from "../../agent/calls/approval.ts";
 import { parseSetting } from "./parse.ts";
 import { type SettingName, USER_SETTINGS, type Values } from "./schema.ts";
 

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { ModelError } from "../../agent/model.ts";
+import { ModelError } from "../../agent/model/model.ts";
 import { type Provider, PROVIDERS } from "../../agent/settings.ts";
 import { readSetting, userValue } from "../settings/configuration.ts";
 import { type ModelChoice, overrideKey } from "../settings/parse.ts";

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
-import type { Model } from "../../agent/model.ts";
+import type { Model } from "../../agent/model/model.ts";
 import type { ModelSettings } from "../../agent/settings.ts";
 import { SUMMARY_INSTRUCTION } from "../../context/fold/summary.ts";
 import type { Message, Request } from "../../context/request.ts";

@@ -1,6 +1,6 @@
 import { createOpenAI } from "@ai-sdk/openai";
 import { z } from "zod";
-import { ModelError } from "../../agent/model.ts";
+import { ModelError } from "../../agent/model/model.ts";
 import type { Connection, Wire } from "../wire.ts";
 import { count } from "./chat-usage.ts";
 import { sdkPrompt } from "./sdk-prompt.ts";

@@ -5,7 +5,7 @@ import {
   type LanguageModelV3FinishReason,
   type LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
-import type { Completion } from "../../agent/model.ts";
+import type { Completion } from "../../agent/model/model.ts";
 import type { Opaque, ToolSpec } from "../../conversation/content.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { ReplyDraft } from "../wire.ts";

@@ -1,6 +1,6 @@
 import ignore from "ignore";
 import { basename, dirname, relative, sep } from "node:path";
-import type { Span } from "../../agent/checkpoints.ts";
+import type { Span } from "../../agent/checkpoints/snapshots.ts";
 import { IGNORE_FILE } from "../files/special-files.ts";
 import type { Archive } from "./archive.ts";
 import { statsOf } from "./listing.ts";

@@ -1,5 +1,5 @@
 import { basename, join, relative, resolve, sep } from "node:path";
-import type { ChangedFile, Checkpoints, Restored, RestoreStep, Span } from "../../agent/checkpoints.ts";
+import type { ChangedFile, Checkpoints, Restored, RestoreStep, Span } from "../../agent/checkpoints/snapshots.ts";
 import { codeOf, explainWriteError } from "../../conversation/store/errors.ts";
 import { pathWithin } from "../files/real-path.ts";
 import { isSecret } from "../files/special-files.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import { ToolError } from "../../agent/tool.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { Job } from "./job.ts";
 import { endProcesses, signalProcess } from "./processes.ts";

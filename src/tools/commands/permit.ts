@@ -1,6 +1,6 @@
-import type { Approval } from "../../agent/approval.ts";
+import type { Approval } from "../../agent/calls/approval.ts";
 import type { Rights } from "../../agent/settings.ts";
-import { type ToolContext, ToolError } from "../../agent/tool.ts";
+import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { refusal } from "../refusal.ts";
 import { allowanceOf } from "./allow.ts";
 import { denialOf } from "./deny.ts";

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import type { ToolContext } from "../../agent/tool.ts";
+import type { ToolContext } from "../../agent/calls/tool.ts";
 import { sliceWhole } from "../files/text.ts";
 import type { Job } from "./job.ts";
 

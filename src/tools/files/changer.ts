@@ -1,5 +1,5 @@
-import type { Approval } from "../../agent/approval.ts";
-import { type ToolContext, ToolError, type ToolOutput } from "../../agent/tool.ts";
+import type { Approval } from "../../agent/calls/approval.ts";
+import { type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
 import { markersIn } from "../../context/marker.ts";
 import { LIMITS } from "../../limits.ts";
 import { refusal } from "../refusal.ts";

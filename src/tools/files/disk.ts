@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
 import { access, constants, mkdir, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { Files } from "../../agent/files.ts";
-import { ToolError } from "../../agent/tool.ts";
+import type { Files } from "../../agent/calls/files.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { realPathOf, unlessMissing } from "./real-path.ts";
 

@@ -1,4 +1,4 @@
-import { ToolError } from "../../agent/tool.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { matchesOf } from "./matches.ts";
 import { nearestText } from "./nearest.ts";

@@ -3,7 +3,7 @@ import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.j
 import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../../package.json" with { type: "json" };
 import type { McpServer } from "../../agent/settings.ts";
-import { type ToolContext, ToolError } from "../../agent/tool.ts";
+import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { type Link, linkTo } from "./transport.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Approval } from "../../agent/approval.ts";
+import type { Approval } from "../../agent/calls/approval.ts";
 import type { McpServer, Rights } from "../../agent/settings.ts";
-import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../../agent/tool.ts";
+import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
 import { parseJson } from "../../conversation/lines.ts";
 import { refusal } from "../refusal.ts";
 import { type CatalogEntry, definitionOf, findTools } from "./catalog.ts";

@@ -1,7 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { addAbortListener } from "node:events";
 import type { McpServer } from "../../agent/settings.ts";
-import { ToolError } from "../../agent/tool.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 import type { CatalogEntry } from "./catalog.ts";
 import type { Connection, ConnectionOptions } from "./connection.ts";
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { ToolError } from "../../agent/tool.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 import { toRegExp } from "../../context/trim/match.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Original } from "./original.ts";

@@ -1,4 +1,4 @@
-import { ToolError } from "../../agent/tool.ts";
+import { ToolError } from "../../agent/calls/tool.ts";
 import { cutMarker } from "../../context/marker.ts";
 import { countBreaks, sliceWhole, span } from "../../context/trim/lines.ts";
 import type { Original } from "./original.ts";

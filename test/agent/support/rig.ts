@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Approval, Verdict } from "../../../src/agent/approval.ts";
+import type { Approval, Verdict } from "../../../src/agent/calls/approval.ts";
 import type { LiveUpdate } from "../../../src/agent/live.ts";
 import type { Settings } from "../../../src/agent/settings.ts";
 import { localShaper } from "../../../src/context/shapers.ts";

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import type { Run } from "./agent.ts";
-import { messageOf } from "./stops.ts";
+import type { Run } from "../agent.ts";
+import { messageOf } from "../stops.ts";
 
 /** Logs the state of the workspace. After one failure, which is a notice, it leaves the rest of the run alone. */
 export function checkpointerFor({ environment, conversation, signal }: Run): (paths?: string[]) => Promise<void> {

@@ -1,9 +1,9 @@
-import type { Summariser } from "../context/fold/folder.ts";
-import { callsOf, textOf } from "../conversation/content.ts";
-import type { Agent } from "./agent.ts";
+import type { Summariser } from "../../context/fold/folder.ts";
+import { callsOf, textOf } from "../../conversation/content.ts";
+import type { Agent } from "../agent.ts";
 import { attempt, logFailure, logSpend, type ModelCall } from "./attempts.ts";
-import { type Model, ModelError } from "./model.ts";
-import { unlessAborted } from "./waiting.ts";
+import { type Model, ModelError } from "../model/model.ts";
+import { unlessAborted } from "../waiting.ts";
 
 /** Counts are not calibrated on a model that only writes summaries, so some of its window is left spare. */
 const USABLE_SHARE = 0.9;

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
-import type { History } from "../context/history.ts";
-import type { MessageEvent } from "../conversation/events.ts";
-import type { EventId } from "../conversation/measures.ts";
+import type { History } from "../../context/history.ts";
+import type { MessageEvent } from "../../conversation/events.ts";
+import type { EventId } from "../../conversation/measures.ts";
 
 /** Where a rewind goes to replace a user's message. What was attached stays, unless the text named it. */
 export function pointToResend(history: History, id: EventId): EventId {

@@ -1,26 +1,26 @@
 import * as l10n from "@vscode/l10n";
 import { setMaxListeners } from "node:events";
-import type { History } from "../context/history.ts";
-import { Pipeline } from "../context/pipeline.ts";
-import { policyFor } from "../context/policy.ts";
-import { callsOf } from "../conversation/content.ts";
-import type { Conversation } from "../conversation/conversation.ts";
-import type { FoldEvent, StopEvent } from "../conversation/events.ts";
-import type { EventId } from "../conversation/measures.ts";
-import { Ledger } from "../usage/ledger.ts";
-import type { Agent, Environment, Mode } from "./agent.ts";
-import type { Checkpoints } from "./checkpoints.ts";
+import type { History } from "../../context/history.ts";
+import { Pipeline } from "../../context/pipeline.ts";
+import { policyFor } from "../../context/policy.ts";
+import { callsOf } from "../../conversation/content.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { FoldEvent, StopEvent } from "../../conversation/events.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import { Ledger } from "../../usage/ledger.ts";
+import type { Agent, Environment, Mode } from "../agent.ts";
+import type { Checkpoints } from "../checkpoints/snapshots.ts";
 import { checkInput, Inbox } from "./inbox.ts";
 import type { Input } from "./input.ts";
-import type { LiveUpdate } from "./live.ts";
-import { runLoop } from "./loop.ts";
-import { mainAgent, type SessionParts } from "./main-agent.ts";
+import type { LiveUpdate } from "../live.ts";
+import { runLoop } from "../loop.ts";
+import { mainAgent, type SessionParts } from "../main-agent.ts";
 import { closeCrashedRun } from "./recovery.ts";
 import { pointBefore, pointToResend, pointToRetry } from "./rewinds.ts";
-import { setUp } from "./set-up.ts";
-import { type Stop, stops } from "./stops.ts";
-import { summariserFor } from "./summariser.ts";
-import { Turnstile } from "./waiting.ts";
+import { setUp } from "../request/set-up.ts";
+import { type Stop, stops } from "../stops.ts";
+import { summariserFor } from "../request/summariser.ts";
+import { Turnstile } from "../waiting.ts";
 
 /** A conversation that the user can drive. It has at most one run at a time. */
 export class Session {

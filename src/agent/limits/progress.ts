@@ -1,5 +1,5 @@
-import { callsOf } from "../conversation/content.ts";
-import type { Event } from "../conversation/events.ts";
+import { callsOf } from "../../conversation/content.ts";
+import type { Event } from "../../conversation/events.ts";
 
 const FRUITLESS_FOLDS = 3;
 const REPEATS = 2;

@@ -1,6 +1,6 @@
-import type { Pipeline } from "../context/pipeline.ts";
-import type { Event } from "../conversation/events.ts";
-import { stops } from "./stops.ts";
+import type { Pipeline } from "../../context/pipeline.ts";
+import type { Event } from "../../conversation/events.ts";
+import { stops } from "../stops.ts";
 
 /** Ends the run that a crash or a reload left open. Nothing is run again. */
 export async function closeCrashedRun(pipeline: Pipeline): Promise<void> {

@@ -1,5 +1,5 @@
-import type { Event, ResultEvent } from "../conversation/events.ts";
-import type { EventId } from "../conversation/measures.ts";
+import type { Event, ResultEvent } from "../../conversation/events.ts";
+import type { EventId } from "../../conversation/measures.ts";
 
 /** A stretch of the agent's work between two snapshots. */
 export interface Span {

@@ -1,10 +1,10 @@
-import { callsOf } from "../conversation/content.ts";
-import type { Agent } from "./agent.ts";
-import type { ModelError } from "./model.ts";
+import { callsOf } from "../../conversation/content.ts";
+import type { Agent } from "../agent.ts";
+import type { ModelError } from "../model/model.ts";
 import { NOTES } from "./prompt.ts";
 import type { Outcome } from "./reply.ts";
 import type { Kit } from "./set-up.ts";
-import { type Stop, stops } from "./stops.ts";
+import { type Stop, stops } from "../stops.ts";
 
 /** How often in a row a step may be tried again. An overflow is not billed, so it gets more tries. */
 const TRIES = { overflow: 5, empty: 2, cut: 2 };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolSpec } from "../conversation/content.ts";
+import type { ToolSpec } from "../../conversation/content.ts";
 import type { Tool } from "./tool.ts";
 
 /** Keywords that tell a model little, and that we check ourselves. */

@@ -1,9 +1,9 @@
 import type { ZodType } from "zod";
-import type { View } from "../context/view.ts";
-import type { FileChange, Source } from "../conversation/content.ts";
-import type { Conversation } from "../conversation/conversation.ts";
-import type { Failure } from "../conversation/events.ts";
-import type { Stage } from "../conversation/measures.ts";
+import type { View } from "../../context/view.ts";
+import type { FileChange, Source } from "../../conversation/content.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { Failure } from "../../conversation/events.ts";
+import type { Stage } from "../../conversation/measures.ts";
 import type { Approval, Verdict } from "./approval.ts";
 
 export interface ToolContext {

@@ -1,12 +1,12 @@
 import * as l10n from "@vscode/l10n";
-import { LEAST_CREDIBLE_SHARE } from "../context/calibration.ts";
-import { callsOf, type ReplyPart, textOf } from "../conversation/content.ts";
-import type { Conversation } from "../conversation/conversation.ts";
-import type { ReplyEvent, RequestEvent } from "../conversation/events.ts";
-import { inputTokens } from "../conversation/measures.ts";
-import type { Agent } from "./agent.ts";
+import { LEAST_CREDIBLE_SHARE } from "../../context/calibration.ts";
+import { callsOf, type ReplyPart, textOf } from "../../conversation/content.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { ReplyEvent, RequestEvent } from "../../conversation/events.ts";
+import { inputTokens } from "../../conversation/measures.ts";
+import type { Agent } from "../agent.ts";
 import { attempt, chargeFor, logFailure, logSpend, type ModelCall } from "./attempts.ts";
-import { type Completion, ModelError, type Output } from "./model.ts";
+import { type Completion, ModelError, type Output } from "../model/model.ts";
 import type { Kit } from "./set-up.ts";
 import { currentStage, stageAfter } from "./stages.ts";
 

@@ -1,4 +1,4 @@
-import type { Image } from "../conversation/content.ts";
+import type { Image } from "../../conversation/content.ts";
 
 export type Mention = Subject & {
   /** The message's text names it, so it goes when that text is edited. */

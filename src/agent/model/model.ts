@@ -1,7 +1,7 @@
-import type { Request } from "../context/request.ts";
-import type { ReplyPart } from "../conversation/content.ts";
-import type { NoticeEvent } from "../conversation/events.ts";
-import type { ModelInfo, Prices, Usage } from "../conversation/measures.ts";
+import type { Request } from "../../context/request.ts";
+import type { ReplyPart } from "../../conversation/content.ts";
+import type { NoticeEvent } from "../../conversation/events.ts";
+import type { ModelInfo, Prices, Usage } from "../../conversation/measures.ts";
 
 /** What a call produced, whether or not it came to an end. */
 export interface Output {

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { ToolCall } from "../conversation/content.ts";
-import { parseJson } from "../conversation/lines.ts";
-import { messageOf } from "./stops.ts";
+import type { ToolCall } from "../../conversation/content.ts";
+import { parseJson } from "../../conversation/lines.ts";
+import { messageOf } from "../stops.ts";
 import { signatureOf } from "./tool-specs.ts";
 import { type Tool, ToolError } from "./tool.ts";
 

@@ -1,6 +1,6 @@
-import type { Agent } from "./agent.ts";
+import type { Agent } from "../agent.ts";
 import { NOTES } from "./prompt.ts";
-import { messageOf } from "./stops.ts";
+import { messageOf } from "../stops.ts";
 
 /** Appends what changed outside the conversation since the last request. Nothing earlier is touched. */
 export async function refresh(agent: Agent): Promise<void> {

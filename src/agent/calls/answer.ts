@@ -1,9 +1,9 @@
-import { callsOf, type ToolCall } from "../conversation/content.ts";
-import type { ReplyEvent } from "../conversation/events.ts";
-import { LIMITS } from "../limits.ts";
-import type { Agent } from "./agent.ts";
+import { callsOf, type ToolCall } from "../../conversation/content.ts";
+import type { ReplyEvent } from "../../conversation/events.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Agent } from "../agent.ts";
 import { argumentsFor, stringArgument } from "./arguments.ts";
-import { messageOf } from "./stops.ts";
+import { messageOf } from "../stops.ts";
 import { refuseIfStopped, type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
 
 const SHOWN_NAME_CHARS = 80;

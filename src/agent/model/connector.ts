@@ -1,8 +1,8 @@
 import type { Model } from "./model.ts";
-import type { ModelSettings } from "./settings.ts";
+import type { ModelSettings } from "../settings.ts";
 
 /** Gives the model for some settings, with the window that its endpoint turned out to have. */
-export class Models {
+export class Connector {
   readonly #connect: (settings: ModelSettings) => Promise<Model>;
   readonly #windows = new Map<string, number>();
 

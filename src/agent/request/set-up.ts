@@ -1,13 +1,13 @@
-import { policyFor } from "../context/policy.ts";
-import type { ToolSpec } from "../conversation/content.ts";
-import type { Agent } from "./agent.ts";
-import type { Model } from "./model.ts";
+import { policyFor } from "../../context/policy.ts";
+import type { ToolSpec } from "../../conversation/content.ts";
+import type { Agent } from "../agent.ts";
+import type { Model } from "../model/model.ts";
 import { systemPrompt } from "./prompt.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "../settings.ts";
 import { currentStage, setStageTool, toolsAt } from "./stages.ts";
-import { specOf } from "./tool-specs.ts";
-import type { Tool } from "./tool.ts";
-import { unlessAborted } from "./waiting.ts";
+import { specOf } from "../calls/tool-specs.ts";
+import type { Tool } from "../calls/tool.ts";
+import { unlessAborted } from "../waiting.ts";
 
 /** What one step works with. */
 export interface Kit {

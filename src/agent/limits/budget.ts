@@ -1,12 +1,12 @@
 import * as l10n from "@vscode/l10n";
-import type { ModelInfo, Prices } from "../conversation/measures.ts";
-import { costOf, PRICE_UNIT } from "../usage/cost.ts";
-import type { Ledger } from "../usage/ledger.ts";
-import { type Spend, spendOf, totalTokens } from "../usage/spend.ts";
-import type { Environment, Run } from "./agent.ts";
-import type { Caps } from "./settings.ts";
-import { type Stop, stops } from "./stops.ts";
-import { Turnstile } from "./waiting.ts";
+import type { ModelInfo, Prices } from "../../conversation/measures.ts";
+import { costOf, PRICE_UNIT } from "../../usage/cost.ts";
+import type { Ledger } from "../../usage/ledger.ts";
+import { type Spend, spendOf, totalTokens } from "../../usage/spend.ts";
+import type { Environment, Run } from "../agent.ts";
+import type { Caps } from "../settings.ts";
+import { type Stop, stops } from "../stops.ts";
+import { Turnstile } from "../waiting.ts";
 
 type Cap = keyof Caps;
 const CAPS: Cap[] = ["runCost", "runTokens", "dayCost", "dayTokens"];

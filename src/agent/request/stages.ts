@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { kindsIn } from "../context/trim/command-kind.ts";
-import type { View } from "../context/view.ts";
-import type { ToolCall } from "../conversation/content.ts";
-import type { Stage } from "../conversation/measures.ts";
-import { stringArgument } from "./arguments.ts";
-import type { Tool } from "./tool.ts";
+import { kindsIn } from "../../context/trim/command-kind.ts";
+import type { View } from "../../context/view.ts";
+import type { ToolCall } from "../../conversation/content.ts";
+import type { Stage } from "../../conversation/measures.ts";
+import { stringArgument } from "../calls/arguments.ts";
+import type { Tool } from "../calls/tool.ts";
 
 const STAGES = ["explore", "edit", "test"] as const satisfies Stage[];
 

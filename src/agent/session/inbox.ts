@@ -1,8 +1,8 @@
 import * as l10n from "@vscode/l10n";
-import { LIMITS, MB } from "../limits.ts";
-import type { Agent } from "./agent.ts";
+import { LIMITS, MB } from "../../limits.ts";
+import type { Agent } from "../agent.ts";
 import type { Input, Mention } from "./input.ts";
-import { messageOf } from "./stops.ts";
+import { messageOf } from "../stops.ts";
 
 /** What every provider takes. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];

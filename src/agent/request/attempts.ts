@@ -1,9 +1,9 @@
-import type { Request } from "../context/request.ts";
-import type { SpendEvent } from "../conversation/events.ts";
-import type { Charge } from "../conversation/measures.ts";
-import type { Agent } from "./agent.ts";
-import type { LiveUpdate } from "./live.ts";
-import { type CallProgress, type Completion, type Model, ModelError, type Output } from "./model.ts";
+import type { Request } from "../../context/request.ts";
+import type { SpendEvent } from "../../conversation/events.ts";
+import type { Charge } from "../../conversation/measures.ts";
+import type { Agent } from "../agent.ts";
+import type { LiveUpdate } from "../live.ts";
+import { type CallProgress, type Completion, type Model, ModelError, type Output } from "../model/model.ts";
 
 export interface ModelCall {
   model: Model;
