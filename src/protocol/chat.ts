@@ -91,7 +91,7 @@ export interface Detail {
 
 export type ApprovalCard = { id: number; agent?: string } & (
   | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt }
-  | { kind: "command"; command: string; rules: string[] }
+  | { kind: "command"; command: string; cwd?: string; rules: string[] }
   | { kind: "secret"; path: string }
   | { kind: "mcp"; server: string; tool: string; arguments: string }
   | { kind: "cap"; text: string }

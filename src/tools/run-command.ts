@@ -8,12 +8,14 @@ import type { Jobs } from "./commands/jobs.ts";
 import { type Authority, permit } from "./commands/permit.ts";
 import { findShell, type Shell, syntaxHint } from "./commands/shell.ts";
 import { watch } from "./commands/watch.ts";
+import type { Workspace } from "./files/workspace.ts";
 
 /** Long enough for a server to say where it listens, or why it cannot. */
 const BACKGROUND_WAIT_SECONDS = 2;
 
 const schema = z.object({
-  command: z.string().describe("The command line. It runs in the workspace, with no input."),
+  command: z.string().describe("The command line. It runs with no input."),
+  cwd: z.string().optional().describe("The folder to run it in, if not the workspace's."),
   timeout: z.number().optional().describe("Seconds to wait for it."),
   background: z
     .enum(["start", "read", "stop"])
@@ -27,27 +29,42 @@ export interface CommandOptions extends Authority {
   commandTimeoutSeconds: number;
 }
 
-export function runCommandTool(jobs: Jobs, options: CommandOptions): Tool<z.infer<typeof schema>> {
+export function runCommandTool(
+  workspace: Workspace,
+  jobs: Jobs,
+  options: CommandOptions,
+): Tool<z.infer<typeof schema>> {
   return {
     name: "run_command",
     description: "Run a shell command (timeout in seconds; background for servers).",
     schema,
     readOnly: false,
     stages: ["test"],
-    async run({ command, timeout, background }, context) {
+    async run({ command, cwd, timeout, background }, context) {
       assertRunnable(command);
       const shell = findShell(options.shell);
       const usual = background ? BACKGROUND_WAIT_SECONDS : options.commandTimeoutSeconds;
       const seconds = timeout && timeout > 0 ? Math.min(timeout, LIMITS.commandSeconds) : usual;
       const call = { command, shell, seconds, context };
-      if (background === "read") return look(jobs.findInBackground(command), call);
-      if (background === "stop") return stop(jobs.findInBackground(command), call);
+      const folder = await folderOf(workspace, cwd);
+      const named = { command, cwd: folder.name };
+      if (background === "read") return look(jobs.background.find(named), call);
+      if (background === "stop") return stop(jobs.background.find(named), call);
 
-      await permit(command, shell, options, context);
+      await permit(named, shell, options, context);
       context.signal.throwIfAborted();
-      return background ? look(jobs.startInBackground(shell, command), call) : finish(jobs.start(shell, command), call);
+      const start = (): Job => jobs.start(shell, command, folder.path);
+      return background ? look(jobs.background.start(named, start), call) : finish(start(), call);
     },
   };
+}
+
+/** The first folder of the workspace needs no name. */
+async function folderOf(workspace: Workspace, cwd: string | undefined): Promise<{ path: string; name?: string }> {
+  if (!cwd) return { path: workspace.firstRoot };
+  const { name, absolutePath, kind } = await workspace.locate(cwd);
+  if (kind !== "folder") throw new ToolError(`Not run: cwd ${name} is not a directory.`, "bad-arguments");
+  return { path: absolutePath, name: absolutePath === workspace.firstRoot ? undefined : name };
 }
 
 interface Call {

@@ -19,14 +19,14 @@ export interface ToolboxOptions extends CommandOptions {
   roots: string[];
   /** Absent: the disk. */
   files?: Files;
-  /** Hears which commands run in the background, whenever that changes. */
+  /** Hears which commands run in the background, whenever that changes or they print. */
   onBackground?: (running: string[]) => void;
 }
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
   const workspace = new Workspace(options.roots, options.files ?? diskFiles, options.rights);
   const changer = new Changer(workspace, options.remember);
-  const jobs = new Jobs(workspace.firstRoot, options.onBackground);
+  const jobs = new Jobs(options.onBackground);
   const pinned = new Set<string>();
 
   return {
@@ -36,7 +36,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       searchTool(workspace, options.assets),
       editFileTool(changer),
       writeFileTool(changer),
-      runCommandTool(jobs, options),
+      runCommandTool(workspace, jobs, options),
     ],
 
     get environment() {
@@ -63,7 +63,8 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     },
 
     locate: async (path) => (await workspace.locate(path)).absolutePath,
-    stopBackground: () => jobs.stopAll(),
-    takeStopped: () => jobs.takeStopped(),
+    backgroundOutput: (name) => jobs.background.outputOf(name),
+    stopBackground: (name) => (name === undefined ? jobs.stopAll() : jobs.background.stop(name)),
+    takeStopped: () => jobs.background.takeStopped(),
   };
 }

@@ -42,6 +42,25 @@ describe("run_command", () => {
     expect((await run("kill -9 $$")).text).toBe("Exit code 137 (SIGKILL)");
   });
 
+  it("runs in the folder that it is given, and shows that to the user", async () => {
+    const { call, user, at, disk } = workbench({
+      "build/a": "top",
+      "sub/build/a": "",
+      "private/a": "",
+      ".tokenfoldignore": "private/",
+    });
+    user.answer = () => ({ allow: true });
+    expect((await call("run_command", { command: "rm -r build; pwd; ls", cwd: "sub" })).text).toBe(
+      `Exit code 0\n${at("sub")}`,
+    );
+    expect([disk("build/a"), user.asked]).toMatchObject(["top", [{ cwd: "sub" }]]);
+    const failures = { "..": "denied", private: "denied", nope: "bad-arguments", "build/a": "bad-arguments" };
+    for (const [cwd, failure] of Object.entries(failures)) {
+      expect(await call("run_command", { command: "pwd", cwd })).toMatchObject({ failure });
+    }
+    expect(user.asked).toHaveLength(1);
+  });
+
   it("passes on no provider's key", async () => {
     const variables = Object.values(PROVIDER_FACTS).map(({ keyVariable }) => keyVariable ?? KEY_VARIABLE);
     onTestFinished(() => void vi.unstubAllEnvs());
@@ -115,6 +134,23 @@ describe("Commands that hang", () => {
     expect((await run(command, { background: "stop" })).text).toBe("Stopped.");
     expect(stillAlive(seen)).toEqual([]);
     expect((await run("exit 2", { background: "start", timeout: 60 })).text).toBe("Exit code 2");
+  });
+
+  it("shows the user each background command's output, and stops one alone", async () => {
+    let running: string[] = [];
+    const { run, toolbox } = shellBench(
+      { "a/x": "", "b/x": "" },
+      { onBackground: (names: string[]) => (running = names) },
+    );
+    const command = 'basename "$PWD"; sleep 300';
+    for (const cwd of ["a", "b"]) await run(command, { cwd, background: "start", timeout: 0.01 });
+    await vi.waitFor(
+      () => expect(running.map((name) => toolbox.backgroundOutput(name))).toEqual(["a\n", "b\n"]),
+      PATIENT,
+    );
+    await toolbox.stopBackground(running[0]);
+    expect([running, toolbox.takeStopped()]).toEqual([[`${command} (in b)`], [`${command} (in a)`]]);
+    expect((await run(command, { cwd: "b", background: "read", timeout: 0.01 })).text).toMatch(/^Running/);
   });
 });
 

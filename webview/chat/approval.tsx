@@ -91,7 +91,16 @@ function Subject({ card }: { card: ApprovalCard }): VNode {
         </>
       );
     case "command":
-      return <Verbatim text={card.command} />;
+      return (
+        <>
+          <Verbatim text={card.command} />
+          {card.cwd && (
+            <p class="plain">
+              <Exact text={l10n.t("In the folder {0}", card.cwd)} />
+            </p>
+          )}
+        </>
+      );
     case "secret":
       return <Verbatim text={card.path} />;
     case "mcp":

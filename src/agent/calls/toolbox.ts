@@ -19,8 +19,10 @@ export interface Toolbox {
   readWhole(path: string, ask: ToolContext["ask"]): Promise<{ name: string; text: string }>;
   /** The absolute path of what the model names so. */
   locate(path: string): Promise<string>;
-  /** Ends background commands and whatever finished commands left running. Call it on Stop and at the end. */
-  stopBackground(): Promise<void>;
+  /** The end of what a background command has printed. It takes nothing from what the model will read. */
+  backgroundOutput(name: string): string;
+  /** Ends the one named, or else all and whatever finished commands left running, as on Stop and at the end. */
+  stopBackground(name?: string): Promise<void>;
   /** The background commands that were ended so since the last call. The model takes them to be running. */
   takeStopped(): string[];
 }

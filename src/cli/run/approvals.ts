@@ -48,8 +48,10 @@ function describe(approval: Exclude<Approval, { kind: "cap" }>): string {
       const diff = createTwoFilesPatch(path, path, before, after, undefined, undefined, options) ?? after;
       return `${diff}\n${l10n.t("Change {0}?", path)}`;
     }
-    case "command":
-      return `${approval.command.replace(/^/gm, "$ ")}\n${l10n.t("Run this command?")}`;
+    case "command": {
+      const question = approval.cwd ? l10n.t("Run this command in {0}?", approval.cwd) : l10n.t("Run this command?");
+      return `${approval.command.replace(/^/gm, "$ ")}\n${question}`;
+    }
     case "secret":
       return l10n.t("{0} may hold secrets. Send it to the model?", approval.path);
     case "mcp":

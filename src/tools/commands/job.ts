@@ -1,10 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import type { Socket } from "node:net";
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { STDERR_HEADING } from "../../conversation/content.ts";
 import { commandEnvironment } from "./environment.ts";
-import { Output } from "./output.ts";
+import { endOf, Output } from "./output.ts";
 import { endProcesses, TAG_VARIABLE } from "./processes.ts";
 import { invocationOf, type Shell } from "./shell.ts";
 
@@ -17,16 +17,18 @@ export interface Exit {
 }
 
 /** One command's shell, in a process group of its own. */
-export class Job {
+export class Job extends EventEmitter<{ output: [chunk: string] }> {
   /** Settles when the shell itself ends, whatever it started. Rejects where it could not start. */
   readonly ended: Promise<Exit>;
   exit: Exit | undefined;
-  onOutput: ((chunk: string) => void) | undefined;
+  /** The end of both streams as they came, for the user to watch. */
+  latestOutput = "";
   readonly #child: ChildProcess;
   readonly #tag: string;
   #unread: Record<"stdout" | "stderr", Output> | undefined = { stdout: new Output(), stderr: new Output() };
 
   constructor(shell: Shell, command: string, cwd: string, tag: string) {
+    super();
     const { args, env, windowsVerbatimArguments } = invocationOf(shell, command);
     this.#tag = tag;
     this.#child = spawn(shell.program, args, {
@@ -41,7 +43,8 @@ export class Job {
     for (const stream of ["stdout", "stderr"] as const) {
       this.#child[stream]?.setEncoding("utf8").on("data", (chunk: string) => {
         this.#unread?.[stream].add(chunk);
-        this.onOutput?.(chunk);
+        this.latestOutput = endOf(this.latestOutput, chunk);
+        this.emit("output", chunk);
       });
     }
     this.ended = this.#waitForExit();

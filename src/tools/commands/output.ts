@@ -3,6 +3,7 @@ import { clip, sliceWhole } from "../files/text.ts";
 
 /** Of an output past the limit, this many characters each are kept of the start, the errors between, and the end. */
 const KEPT = LIMITS.outputBytes / 32;
+const LIVE_CHARS = 16_000;
 const ERROR_WIDTH = 500;
 const ERROR_WORD = /error|fail|fatal|panic|exception|traceback|assert|错误|失败/gi;
 
@@ -70,6 +71,12 @@ export class Output {
     this.#errors.set(shapeOf(copy), copy);
     this.#errorChars += copy.length;
   }
+}
+
+/** As much of the newest output as a panel can draw. */
+export function endOf(earlier: string, chunk: string): string {
+  const text = chunk.length > LIVE_CHARS ? chunk : earlier + chunk;
+  return text.length > LIVE_CHARS ? sliceWhole(text, -LIVE_CHARS) : text;
 }
 
 function shapeOf(line: string): string {

@@ -3,6 +3,7 @@ import type { Rights } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { refusal } from "../refusal.ts";
 import { allowanceOf } from "./allow.ts";
+import type { Named } from "./background.ts";
 import { denialOf } from "./deny.ts";
 import { parseFor } from "./parse.ts";
 import type { Shell } from "./shell.ts";
@@ -15,7 +16,8 @@ export interface Authority {
 }
 
 /** Returns only if the user's rules, or the user, allow the command. Deny rules come first. */
-export async function permit(command: string, shell: Shell, authority: Authority, context: ToolContext): Promise<void> {
+export async function permit(named: Named, shell: Shell, authority: Authority, context: ToolContext): Promise<void> {
+  const { command } = named;
   const { approvals, allowCommands, denyCommands } = authority.rights();
   if (approvals === "all" && denyCommands.length === 0) return;
 
@@ -31,7 +33,7 @@ export async function permit(command: string, shell: Shell, authority: Authority
     rules = allowance.rules;
   }
 
-  const approval: Approval = { kind: "command", command, rules };
+  const approval: Approval = { kind: "command", ...named, rules };
   const verdict = await context.ask(approval);
   const doubt = denial ? `, which may fall under the deny rule "${denial.rule}"` : "";
   if (!verdict.allow) throw refusal(`this command${doubt}`, verdict.reason);

@@ -1,12 +1,11 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import type { ToolContext } from "../../agent/calls/tool.ts";
-import { sliceWhole } from "../files/text.ts";
 import type { Job } from "./job.ts";
+import { endOf } from "./output.ts";
 
 /** The panel gets the newest output at a pace that it can draw, however fast the command prints. */
 const LIVE_INTERVAL_MS = 50;
-const LIVE_CHARS = 16_000;
 
 /** Streams a job's output until it ends, the time is up or the user stops the run. The job is left as it is. */
 export async function watch(job: Job, seconds: number, context: ToolContext): Promise<"ended" | "timeout" | "stop"> {
@@ -15,10 +14,8 @@ export async function watch(job: Job, seconds: number, context: ToolContext): Pr
     if (unsent !== "") context.onOutput(unsent);
     unsent = "";
   };
-  job.onOutput = (chunk) => {
-    unsent = chunk.length > LIVE_CHARS ? chunk : unsent + chunk;
-    if (unsent.length > LIVE_CHARS) unsent = sliceWhole(unsent, -LIVE_CHARS);
-  };
+  const collect = (chunk: string): void => void (unsent = endOf(unsent, chunk));
+  job.on("output", collect);
   const sender = setInterval(send, LIVE_INTERVAL_MS);
   const done = new AbortController();
   try {
@@ -32,7 +29,7 @@ export async function watch(job: Job, seconds: number, context: ToolContext): Pr
   } finally {
     done.abort();
     clearInterval(sender);
-    job.onOutput = undefined;
+    job.off("output", collect);
     send();
   }
 }

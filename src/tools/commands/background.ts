@@ -1,0 +1,84 @@
+import { ToolError } from "../../agent/calls/tool.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Job } from "./job.ts";
+
+/** New output is announced at most this often. */
+const ANNOUNCE_MS = 500;
+
+/** A command line, and its folder as the model names it. Absent: the workspace's first. */
+export interface Named {
+  command: string;
+  cwd?: string;
+}
+
+/** The commands that run on between calls. Each goes by its own text, which the model knows without an id. */
+export class Background {
+  readonly #jobs = new Map<string, { command: string; job: Job }>();
+  readonly #stopped: string[] = [];
+  readonly #listener?: (running: string[]) => void;
+  #announcer?: NodeJS.Timeout;
+
+  constructor(listener?: (running: string[]) => void) {
+    this.#listener = listener;
+  }
+
+  start(named: Named, start: () => Job): Job {
+    const running = this.#running();
+    if (running.includes(nameOf(named))) throw new ToolError('It is already running. Use background "read" or "stop".');
+    if (running.length >= LIMITS.backgroundCommands) {
+      throw new ToolError(`${running.length} background commands are running. Stop one first:\n${running.join("\n")}`);
+    }
+    const job = start();
+    if (job.pid !== undefined) this.#jobs.set(nameOf(named), { command: named.command, job });
+    job.on("output", () => (this.#announcer ??= setTimeout(this.#announce, ANNOUNCE_MS).unref()));
+    this.#announce();
+    void job.ended.then(this.#announce, this.#announce);
+    return job;
+  }
+
+  /** The folder may be left out where the command alone is unambiguous. */
+  find(named: Named): Job {
+    const alike = [...this.#jobs.values()].filter(({ command }) => command === named.command);
+    const found = this.#jobs.get(nameOf(named)) ?? (alike.length === 1 && !named.cwd ? alike[0] : undefined);
+    if (found) return found.job;
+    const known = [...this.#jobs.keys()];
+    throw new ToolError(`No such background command.${known.length > 0 ? ` There are:\n${known.join("\n")}` : ""}`);
+  }
+
+  outputOf(name: string): string {
+    return this.#jobs.get(name)?.job.latestOutput ?? "";
+  }
+
+  /** At the user's wish. The model can still read what it printed. */
+  async stop(name: string): Promise<void> {
+    if (!this.#running().includes(name)) return;
+    this.#stopped.push(name);
+    await this.#jobs.get(name)?.job.stop();
+  }
+
+  /** For when all processes are about to be ended at once. */
+  clear(): void {
+    this.#stopped.push(...this.#running());
+    this.#jobs.clear();
+    this.#announce();
+  }
+
+  /** Those that the user has ended since the last call. */
+  takeStopped(): string[] {
+    return this.#stopped.splice(0);
+  }
+
+  #running(): string[] {
+    return [...this.#jobs].filter(([, { job }]) => !job.exit).map(([name]) => name);
+  }
+
+  readonly #announce = (): void => {
+    clearTimeout(this.#announcer);
+    this.#announcer = undefined;
+    this.#listener?.(this.#running());
+  };
+}
+
+function nameOf({ command, cwd }: Named): string {
+  return cwd ? `${command} (in ${cwd})` : command;
+}
