@@ -10,7 +10,7 @@ const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "b
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
   build({
-    entryPoints: { extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/worker.ts" },
+    entryPoints: { extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/trim/worker.ts" },
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

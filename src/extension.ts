@@ -1,7 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { policyFor } from "./context/policy.ts";
-import { workerShaper } from "./context/shapers.ts";
+import { policyFor, workerShaper } from "./context/index.ts";
 import { defaultStoreDir, Store } from "./conversation/store.ts";
 import type { Chat } from "./editor/chat.ts";
 import type { Core } from "./editor/core.ts";

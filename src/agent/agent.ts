@@ -1,5 +1,4 @@
-import type { Pipeline } from "../context/pipeline.ts";
-import type { Shaper } from "../context/shaper.ts";
+import type { Pipeline, Shaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { ModeEvent } from "../conversation/events.ts";
 import type { Store } from "../conversation/store.ts";

@@ -1,4 +1,4 @@
-import type { Pipeline } from "../context/pipeline.ts";
+import type { Pipeline } from "../context/index.ts";
 import { callsOf } from "../conversation/content.ts";
 import type { Ledger } from "../usage/ledger.ts";
 import type { Agent, Environment, Mode, Run } from "./agent.ts";

@@ -1,4 +1,4 @@
-import type { PolicyOverrides, Preset } from "../context/policy.ts";
+import type { PolicyOverrides, Preset } from "../context/index.ts";
 import type { Prices } from "../conversation/measures.ts";
 
 export const PROVIDERS = [

@@ -1,8 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { appendFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { policyFor, PRESETS } from "../context/policy.ts";
-import { localShaper } from "../context/shapers.ts";
+import { localShaper, policyFor, PRESETS } from "../context/index.ts";
 import { chatMessagesOf } from "../replay/chat-messages.ts";
 import { type ReplayOptions, STAND_IN_TOKENS } from "../replay/replay.ts";
 import { type Analysis, analyzeLog } from "../wiring/analyze.ts";

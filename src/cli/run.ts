@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import type { Input } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import { type Stop, stops } from "../agent/stops.ts";
-import { localShaper } from "../context/shapers.ts";
+import { localShaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { defaultStoreDir, Store } from "../conversation/store.ts";
 import { keyFromEnvironment } from "../models/providers.ts";

@@ -13,14 +13,14 @@ import type { Conversation } from "../conversation/conversation.ts";
 import type { Draft, FoldEvent, MarkEvent, ReplyEvent, RequestEvent, ResultEvent } from "../conversation/events.ts";
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
-import { MESSAGE_TOKENS } from "./block.ts";
+import { MESSAGE_TOKENS } from "./view/block.ts";
 import { Folder, type Summariser } from "./fold/folder.ts";
 import { roomOf } from "./fold/space.ts";
 import type { Policy } from "./policy.ts";
-import type { Request } from "./request.ts";
-import { withoutRepeats } from "./reread.ts";
-import type { Shape, Shaper } from "./shaper.ts";
-import { View } from "./view.ts";
+import type { Request } from "./view/request.ts";
+import { withoutRepeats } from "./fold/repeats.ts";
+import type { Shape, Shaper } from "./trim/arrival.ts";
+import { View } from "./view/view.ts";
 
 /** Providers scale an image down to about this many tokens. */
 const IMAGE_TOKENS = 1200;

@@ -14,7 +14,7 @@ import { readLog } from "./store/log-reader.ts";
 import { type LogPaths, LogWriter, repairEnd } from "./store/log-writer.ts";
 import { writeWhole } from "./store/private-files.ts";
 import { matchesQuery } from "./store/search.ts";
-import { dayOf } from "./store/spend.ts";
+import { dayOf } from "./store/daily-charges.ts";
 
 export { type Listing, StoreError };
 

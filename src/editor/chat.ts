@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import type { Mode } from "../agent/agent.ts";
 import type { Input, Mention } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
-import { View } from "../context/view.ts";
+import { View } from "../context/index.ts";
 import type { Image } from "../conversation/content.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import type { StopEvent } from "../conversation/events.ts";

@@ -6,7 +6,7 @@ import type { Chat } from "./chat.ts";
 import { pickTurn } from "./checkpoints/restore.ts";
 import { foldNow } from "./dashboard/commands.ts";
 import { inputFrom, linesOf } from "./panel/mentions.ts";
-import type { Panel } from "./panel/register.ts";
+import type { Panel } from "./panel-handle.ts";
 import { confirm, reportError } from "./report.ts";
 import type { Reviews } from "./review.ts";
 import { openSettings } from "./settings/configuration.ts";

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
-import type { Message, Request } from "../context/request.ts";
+import type { Message, Request } from "../context/index.ts";
 import type { ReplyPart } from "../conversation/content.ts";
 import type { Usage } from "../conversation/measures.ts";
 

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
-import type { Request } from "../context/request.ts";
+import type { Request } from "../context/index.ts";
 import { callsOf, type ReplyPart, textOf } from "../conversation/content.ts";
 import { acceptable, losesReasoning, signaturesIn } from "./history.ts";
 import { findTextCalls } from "./text-calls.ts";

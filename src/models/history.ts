@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Message, Request } from "../context/request.ts";
+import type { Message, Request } from "../context/index.ts";
 import type { Json, ReplyPart } from "../conversation/content.ts";
 import type { ModelInfo } from "../conversation/measures.ts";
 

@@ -1,5 +1,5 @@
 import type { Verdict } from "../agent/calls/approval.ts";
-import type { BlockState } from "../context/block.ts";
+import type { BlockState } from "../context/index.ts";
 import type { Image } from "../conversation/content.ts";
 import type { Failure, FoldEvent, ReplyEvent, StopReason } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";

@@ -1,4 +1,4 @@
-import type { BlockState } from "../context/block.ts";
+import type { BlockState } from "../context/index.ts";
 import type { FoldEvent, FoldingEvent, MarkEvent } from "../conversation/events.ts";
 import type { EventId, Part, Saving, Stage, Usage } from "../conversation/measures.ts";
 import type { Finding } from "../usage/advisor/finding.ts";

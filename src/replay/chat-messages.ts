@@ -1,4 +1,4 @@
-import type { Message, Request } from "../context/request.ts";
+import type { Message, Request } from "../context/index.ts";
 import { callsOf, textOf } from "../conversation/content.ts";
 
 /** A request's messages in the shape of OpenAI's Chat Completions. */

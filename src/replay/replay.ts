@@ -1,9 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Summariser } from "../context/fold/summary.ts";
-import { Pipeline } from "../context/pipeline.ts";
-import type { Policy } from "../context/policy.ts";
-import type { Request } from "../context/request.ts";
-import type { Shaper } from "../context/shaper.ts";
+import { Pipeline, type Policy, type Request, type Shaper, type Summariser } from "../context/index.ts";
 import { type ReplyPart, type Source } from "../conversation/content.ts";
 import { Conversation, newHeader } from "../conversation/conversation.ts";
 import type { Charge, ModelInfo, Prices, Stage } from "../conversation/measures.ts";

@@ -1,4 +1,4 @@
-import { commandKind } from "../context/trim/command-kind.ts";
+import { commandKind } from "../context/index.ts";
 import type { Source } from "../conversation/content.ts";
 import type { Stage } from "../conversation/measures.ts";
 import type { RecordedCall } from "./recorded.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
-import type { History } from "../context/history.ts";
+import type { History } from "../context/index.ts";
 import type { MessageEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { hitsIn } from "./recall/hits.ts";

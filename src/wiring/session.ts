@@ -1,7 +1,7 @@
 import type { Environment } from "../agent/agent.ts";
 import { Connector } from "../agent/model/connector.ts";
 import { Session } from "../agent/session/session.ts";
-import type { Shaper } from "../context/shaper.ts";
+import type { Shaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { openCheckpoints } from "../tools/checkpoints/index.ts";
 import { connector, type ModelOptions } from "./models.ts";

@@ -3,7 +3,7 @@ import o200k from "js-tiktoken/ranks/o200k_base";
 import { readdirSync, readFileSync } from "node:fs";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { policyFor } from "../../src/context/policy.ts";
-import { workerShaper } from "../../src/context/shapers.ts";
+import { workerShaper } from "../../src/context/trim/threads.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { ASSETS } from "../support/assets.ts";

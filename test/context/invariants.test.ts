@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { policyFor, PRESETS } from "../../src/context/policy.ts";
-import type { Request } from "../../src/context/request.ts";
+import type { Request } from "../../src/context/view/request.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
-import { View } from "../../src/context/view.ts";
+import { View } from "../../src/context/view/view.ts";
 import { wireText } from "../../src/conversation/content.ts";
 import type { Event } from "../../src/conversation/events.ts";
 import { STRATEGIES } from "../../src/conversation/measures.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { type Policy, policyFor } from "../../src/context/policy.ts";
-import type { Request } from "../../src/context/request.ts";
+import type { Request } from "../../src/context/view/request.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { nextRequestOf } from "../../src/editor/dashboard/next-request.ts";
 import { lines, word } from "../trim/support.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Settings } from "../../src/agent/settings.ts";
-import { localShaper } from "../../src/context/shapers.ts";
+import { localShaper } from "../../src/context/trim/threads.ts";
 import { Store } from "../../src/conversation/store.ts";
 import type { Fetch } from "../../src/models/endpoint.ts";
 import { keyFromEnvironment } from "../../src/models/providers.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { Message } from "../../src/context/request.ts";
+import type { Message } from "../../src/context/view/request.ts";
 import { callsOf, type ReplyPart, textOf } from "../../src/conversation/content.ts";
 import { inputTokens } from "../../src/conversation/measures.ts";
 import { STAND_INS } from "../support/servers/providers.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import type { Verdict } from "../../src/agent/calls/approval.ts";
 import type { Settings } from "../../src/agent/settings.ts";
-import { localShaper } from "../../src/context/shapers.ts";
+import { localShaper } from "../../src/context/trim/threads.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { Chat } from "../../src/editor/chat.ts";
 import { ChatPresenter } from "../../src/editor/panel/presenter.ts";

@@ -14,7 +14,7 @@ import {
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { View } from "../../src/context/view.ts";
+import { View } from "../../src/context/view/view.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { answer, logOf, programWithStore, say, scratch } from "./support.ts";
 

@@ -1,7 +1,7 @@
 // The program that kill.test.ts kills. It starts or resumes a run, and prints each event once the store has taken it.
 import { writeSync } from "node:fs";
 import type { Settings } from "../../src/agent/settings.ts";
-import type { Shaper } from "../../src/context/shaper.ts";
+import type { Shaper } from "../../src/context/trim/arrival.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { openSession } from "../../src/wiring/session.ts";
 

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { View } from "../../src/context/view.ts";
+import { View } from "../../src/context/view/view.ts";
 import type { Charge } from "../../src/conversation/measures.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { answer, charge, logOf, say, scratch } from "./support.ts";

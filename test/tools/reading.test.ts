@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { specOf } from "../../src/agent/calls/tool-specs.ts";
-import { localShaper } from "../../src/context/shapers.ts";
+import { localShaper } from "../../src/context/trim/threads.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { ASSETS } from "../support/assets.ts";
 import { workbench } from "./workbench.ts";

@@ -7,7 +7,7 @@ import type { Rights } from "../../src/agent/settings.ts";
 import { ToolError, type ToolOutput } from "../../src/agent/calls/tool.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";
 import { policyFor } from "../../src/context/policy.ts";
-import { localShaper } from "../../src/context/shapers.ts";
+import { localShaper } from "../../src/context/trim/threads.ts";
 import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
 import { createToolbox, type ToolboxOptions } from "../../src/tools/toolbox.ts";
 import { ASSETS } from "../support/assets.ts";

@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { policyFor } from "../../src/context/policy.ts";
-import { workerShaper } from "../../src/context/shapers.ts";
+import { workerShaper } from "../../src/context/trim/threads.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { ASSETS } from "../support/assets.ts";
@@ -83,7 +83,7 @@ describe("the worker thread", () => {
 
   it("lets an idle process end", () => {
     const outfile = join(scratchFolder(), "main.mjs");
-    const contents = `import { workerShaper } from "./src/context/shapers.ts";
+    const contents = `import { workerShaper } from "./src/context/trim/threads.ts";
       console.log(String(await workerShaper(${JSON.stringify(ASSETS)}).count(["two words"])));`;
     const stdin = { contents, resolveDir: "." };
     buildSync({ stdin, outfile, bundle: true, platform: "node", format: "esm", external: ["*/shape.ts"] });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { type Policy, policyFor } from "../../src/context/policy.ts";
-import { localShaper } from "../../src/context/shapers.ts";
+import { localShaper } from "../../src/context/trim/threads.ts";
 import type { Source } from "../../src/conversation/content.ts";
 import { ASSETS } from "../support/assets.ts";
 

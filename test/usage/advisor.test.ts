@@ -5,7 +5,7 @@ import { applyFix } from "../../src/editor/dashboard/fixes.ts";
 import { advise } from "../../src/usage/advisor/advisor.ts";
 import type { Choices, Finding } from "../../src/usage/advisor/finding.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
-import { localShaper } from "../../src/context/shapers.ts";
+import { localShaper } from "../../src/context/trim/threads.ts";
 import { assets } from "../support/assets.ts";
 import { dollars, read, Run, TASK } from "./run.ts";
 

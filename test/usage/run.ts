@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { View } from "../../src/context/view.ts";
+import { View } from "../../src/context/view/view.ts";
 import type { Source, Trim } from "../../src/conversation/content.ts";
 import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
 import type { Draft, FoldEvent, NoticeEvent, ReplyEvent, ResultEvent } from "../../src/conversation/events.ts";

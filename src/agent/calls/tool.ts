@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import type { View } from "../../context/view.ts";
+import type { View } from "../../context/index.ts";
 import type { FileChange, Source } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Failure } from "../../conversation/events.ts";

@@ -1,4 +1,4 @@
-import type { Pipeline } from "../../context/pipeline.ts";
+import type { Pipeline } from "../../context/index.ts";
 import { textOf } from "../../conversation/content.ts";
 import type { EventId } from "../../conversation/measures.ts";
 

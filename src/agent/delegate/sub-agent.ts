@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { Pipeline } from "../../context/pipeline.ts";
+import { Pipeline } from "../../context/index.ts";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { RequestMeasure } from "../../conversation/measures.ts";

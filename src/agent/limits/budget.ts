@@ -1,15 +1,24 @@
 import * as l10n from "@vscode/l10n";
 import type { ModelInfo, Prices } from "../../conversation/measures.ts";
+import type { Store } from "../../conversation/store.ts";
 import { costOf, PRICE_UNIT } from "../../usage/cost.ts";
 import type { Ledger } from "../../usage/ledger.ts";
 import { type Spend, spendOf, totalTokens } from "../../usage/spend.ts";
-import type { Environment, Run } from "../agent.ts";
-import type { Caps } from "../settings.ts";
+import type { Approval, Verdict } from "../calls/approval.ts";
+import type { Caps, Settings } from "../settings.ts";
 import { type Stop, stops } from "../stops.ts";
 import { Turnstile } from "../waiting.ts";
 
 type Cap = keyof Caps;
 const CAPS: Cap[] = ["runCost", "runTokens", "dayCost", "dayTokens"];
+
+type Ask = (approval: Approval) => Promise<Verdict>;
+
+/** Where the caps and the day's spend are read. */
+interface Books {
+  settings: () => Settings;
+  store: Store;
+}
 
 interface Planned {
   model: ModelInfo;
@@ -20,8 +29,8 @@ interface Planned {
 export class Budget {
   /** Set once the user has refused to pass a cap. It stops every agent of the run. */
   refusal?: Stop;
-  readonly #environment: Environment;
-  readonly #ask: Run["ask"];
+  readonly #environment: Books;
+  readonly #ask: Ask;
   readonly #ledger: Ledger;
   readonly #firstRow: number;
   /** Requests on their way, which sub-agents must count for one another. */
@@ -29,7 +38,7 @@ export class Budget {
   readonly #raised = new Map<Cap, number>();
   readonly #turnstile = new Turnstile();
 
-  constructor(environment: Environment, ledger: Ledger, ask: Run["ask"]) {
+  constructor(environment: Books, ledger: Ledger, ask: Ask) {
     this.#environment = environment;
     this.#ask = ask;
     this.#ledger = ledger;

@@ -1,4 +1,4 @@
-import type { Request } from "../../context/request.ts";
+import type { Request } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import type { NoticeEvent } from "../../conversation/events.ts";
 import type { ModelInfo, Prices, Usage } from "../../conversation/measures.ts";

@@ -1,4 +1,4 @@
-import type { Request } from "../../context/request.ts";
+import type { Request } from "../../context/index.ts";
 import type { SpendEvent } from "../../conversation/events.ts";
 import type { Charge } from "../../conversation/measures.ts";
 import type { Agent } from "../agent.ts";

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { LEAST_CREDIBLE_SHARE } from "../../context/calibration.ts";
+import { LEAST_CREDIBLE_SHARE } from "../../context/index.ts";
 import { callsOf, type ReplyPart, textOf } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { ReplyEvent, RequestEvent } from "../../conversation/events.ts";

@@ -1,4 +1,4 @@
-import { policyFor } from "../../context/policy.ts";
+import { policyFor } from "../../context/index.ts";
 import type { ToolSpec } from "../../conversation/content.ts";
 import type { Agent } from "../agent.ts";
 import type { Model } from "../model/model.ts";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { kindsIn } from "../../context/trim/command-kind.ts";
-import type { View } from "../../context/view.ts";
+import { kindsIn, type View } from "../../context/index.ts";
 import type { ToolCall } from "../../conversation/content.ts";
 import type { Stage } from "../../conversation/measures.ts";
 import { stringArgument } from "../calls/arguments.ts";

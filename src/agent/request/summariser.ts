@@ -1,4 +1,4 @@
-import type { Summariser } from "../../context/fold/folder.ts";
+import type { Summariser } from "../../context/index.ts";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import type { Agent } from "../agent.ts";
 import { attempt, logFailure, logSpend, type ModelCall } from "./attempts.ts";

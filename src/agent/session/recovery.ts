@@ -1,4 +1,4 @@
-import type { Pipeline } from "../../context/pipeline.ts";
+import type { Pipeline } from "../../context/index.ts";
 import type { Event } from "../../conversation/events.ts";
 import { stops } from "../stops.ts";
 

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import type { History } from "../../context/history.ts";
+import type { History } from "../../context/index.ts";
 import type { MessageEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 

@@ -1,8 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { setMaxListeners } from "node:events";
-import type { History } from "../../context/history.ts";
-import { Pipeline } from "../../context/pipeline.ts";
-import { policyFor } from "../../context/policy.ts";
+import { type History, Pipeline, policyFor } from "../../context/index.ts";
 import { callsOf } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { FoldEvent, StopEvent } from "../../conversation/events.ts";

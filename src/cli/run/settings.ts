@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { type ModelSettings, PROVIDERS, type Rights, type Settings } from "../../agent/settings.ts";
 import { messageOf } from "../../agent/stops.ts";
-import { type PolicyOverrides, PRESETS } from "../../context/policy.ts";
+import { type PolicyOverrides, PRESETS } from "../../context/index.ts";
 import { STRATEGIES } from "../../conversation/measures.ts";
 import { endpointOf, hasEndpoint } from "../../models/providers.ts";
 import { UsageError } from "../exit-codes.ts";

@@ -1,4 +1,4 @@
-import type { Entry, Unit } from "../history.ts";
+import type { Entry, Unit } from "../view/history.ts";
 import { filesMentionedBy, subjectOf } from "./subject.ts";
 
 /** A turn that only reads is gathering files for one purpose, so it ages the others little. */

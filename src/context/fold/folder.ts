@@ -1,10 +1,10 @@
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { FoldEvent, FoldReason } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import type { Entry, Unit } from "../history.ts";
+import type { Entry, Unit } from "../view/history.ts";
 import type { Policy } from "../policy.ts";
-import type { Shaper } from "../shaper.ts";
-import type { View } from "../view.ts";
+import type { Shaper } from "../trim/arrival.ts";
+import type { View } from "../view/view.ts";
 import { Folds } from "./folds.ts";
 import { bestCut, SUMMARY_TOKENS } from "./payback.ts";
 import {

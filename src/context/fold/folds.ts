@@ -1,11 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Draft, FoldEvent, FoldReason, Stub } from "../../conversation/events.ts";
-import { hasContent, MESSAGE_TOKENS } from "../block.ts";
-import type { Entry, Unit } from "../history.ts";
+import { hasContent, MESSAGE_TOKENS } from "../view/block.ts";
+import type { Entry, Unit } from "../view/history.ts";
 import type { Policy } from "../policy.ts";
-import type { Shaper } from "../shaper.ts";
-import type { View } from "../view.ts";
+import type { Shaper } from "../trim/arrival.ts";
+import type { View } from "../view/view.ts";
 import { LEAST_ROOM, sizeOf } from "./space.ts";
 import type { Staleness } from "./staleness.ts";
 import type { Candidate, Stubber } from "./stubber.ts";

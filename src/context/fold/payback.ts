@@ -1,6 +1,6 @@
 import type { EventId } from "../../conversation/measures.ts";
-import { ratesOf } from "../credit.ts";
-import { tokensOf, type View } from "../view.ts";
+import { ratesOf } from "../cache/rates.ts";
+import { tokensOf, type View } from "../view/view.ts";
 
 /** What is known of a summary's size and price before it is written. */
 export const SUMMARY_TOKENS = 600;
@@ -38,7 +38,7 @@ export function bestCut(view: View, savings: Map<EventId, number>, now: number, 
     outlay += (size - saved) * write - size * (at < cached ? read : write);
     if (saved === 0) continue;
     const unserved =
-      at < cached && view.model?.cache?.atBreakpoints ? tokensOf(view.blocks.slice(view.marks.servedOf(at), at)) : 0;
+      at < cached && view.model?.cache?.atBreakpoints ? tokensOf(view.blocks.slice(view.breakpoints.servedOf(at), at)) : 0;
     const price = outlay + unserved * (write - read);
     const gain = saving * read * HORIZON - price;
     // The outlay comes from what was saved so far, so a run that ends right after a fold still costs little more.

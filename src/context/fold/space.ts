@@ -1,8 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import { callsOf } from "../../conversation/content.ts";
-import { hasContent, MESSAGE_TOKENS } from "../block.ts";
-import type { Entry, Unit } from "../history.ts";
-import type { View } from "../view.ts";
+import { hasContent, MESSAGE_TOKENS } from "../view/block.ts";
+import type { Entry, Unit } from "../view/history.ts";
+import type { View } from "../view/view.ts";
 
 /** One result leaves some of the free space to those that come with it. */
 const RESULT_SHARE = 0.6;

@@ -1,8 +1,8 @@
 import type { EventId } from "../../conversation/measures.ts";
-import { hasContent } from "../block.ts";
-import type { Entry } from "../history.ts";
+import { hasContent } from "../view/block.ts";
+import type { Entry } from "../view/history.ts";
 import type { Policy } from "../policy.ts";
-import type { View } from "../view.ts";
+import type { View } from "../view/view.ts";
 import { Activity } from "./activity.ts";
 import { subjectOf } from "./subject.ts";
 

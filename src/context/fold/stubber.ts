@@ -1,10 +1,10 @@
 import { wireText } from "../../conversation/content.ts";
 import type { MessageEvent, Stub } from "../../conversation/events.ts";
-import { type Block, hasContent, MESSAGE_TOKENS } from "../block.ts";
-import type { Entry } from "../history.ts";
-import type { Message } from "../request.ts";
-import type { Shaper } from "../shaper.ts";
-import type { View } from "../view.ts";
+import { type Block, hasContent, MESSAGE_TOKENS } from "../view/block.ts";
+import type { Entry } from "../view/history.ts";
+import type { Message } from "../view/request.ts";
+import type { Shaper } from "../trim/arrival.ts";
+import type { View } from "../view/view.ts";
 import { namesIn } from "./names.ts";
 import type { Staleness } from "./staleness.ts";
 import { replyStub, resultStub, type Shown } from "./stub.ts";

@@ -1,7 +1,7 @@
 import { callsOf, type Source, textOf, type ToolCall } from "../../conversation/content.ts";
 import type { MessageEvent, ReplyEvent, UserEvent } from "../../conversation/events.ts";
-import { hasContent } from "../block.ts";
-import type { Entry } from "../history.ts";
+import { hasContent } from "../view/block.ts";
+import type { Entry } from "../view/history.ts";
 import { commandKind, filesPrintedBy } from "../trim/command-kind.ts";
 import { isError } from "../trim/signals.ts";
 

@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
 import type { EventId } from "../../conversation/measures.ts";
-import { hasContent } from "../block.ts";
-import type { Unit } from "../history.ts";
-import type { Request } from "../request.ts";
-import type { View } from "../view.ts";
+import { hasContent } from "../view/block.ts";
+import type { Unit } from "../view/history.ts";
+import type { Request } from "../view/request.ts";
+import type { View } from "../view/view.ts";
 
 export interface Summariser {
   /**

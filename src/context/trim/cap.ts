@@ -1,6 +1,6 @@
 import { LIMITS } from "../../limits.ts";
 import { cutMarker } from "../marker.ts";
-import type { Arrival } from "../shaper.ts";
+import type { Arrival } from "./arrival.ts";
 import { countTokens } from "../tokens/count.ts";
 import { countBreaks, firstNumber, sliceWhole, span } from "./lines.ts";
 

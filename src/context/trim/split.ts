@@ -1,5 +1,5 @@
 import { cutMarker } from "../marker.ts";
-import type { Arrival } from "../shaper.ts";
+import type { Arrival } from "./arrival.ts";
 import { countBreaks, firstNumber, type Line, span } from "./lines.ts";
 import { isError, patternOf } from "./signals.ts";
 

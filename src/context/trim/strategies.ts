@@ -1,6 +1,6 @@
 // Chooses how each kind of result is trimmed.
 import type { Strategy } from "../../conversation/measures.ts";
-import type { Arrival } from "../shaper.ts";
+import type { Arrival } from "./arrival.ts";
 import { commandKind, filesPrintedBy, kindsIn, patternSearchedBy } from "./command-kind.ts";
 import { trimDiff, withShortHeaders } from "./diff.ts";
 import { withoutEcho } from "./echo.ts";

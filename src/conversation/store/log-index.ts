@@ -8,7 +8,7 @@ import { ifMissing } from "./errors.ts";
 import { readHeader, scanEvents } from "./log-reader.ts";
 import { writeWhole } from "./private-files.ts";
 import { chargeSchema } from "./schema.ts";
-import { addSpend, type DailyCharge } from "./spend.ts";
+import { addSpend, type DailyCharge } from "./daily-charges.ts";
 
 const TITLE_CHARS = 80;
 

@@ -4,7 +4,7 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import type { Analysis } from "../../protocol.ts";
 import { spendOf } from "../../usage/spend.ts";
 import type { Chat } from "../chat.ts";
-import type { Panel } from "../panel/register.ts";
+import type { Panel } from "../panel-handle.ts";
 import type { AnalyzedLog } from "../services.ts";
 
 /** For the conversations that are replays of another agent's log. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { View } from "../../context/view.ts";
+import type { View } from "../../context/index.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { Analysis, DashboardUpdate, Finding, WindowBlock } from "../../protocol.ts";
 import { advise } from "../../usage/advisor/advisor.ts";

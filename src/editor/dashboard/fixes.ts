@@ -1,6 +1,6 @@
 import type { Session } from "../../agent/session/session.ts";
 import type { Settings } from "../../agent/settings.ts";
-import { policyFor } from "../../context/policy.ts";
+import { policyFor } from "../../context/index.ts";
 import type { Choices, Fix } from "../../usage/advisor/finding.ts";
 
 export type SettingValue = string | number | Record<string, boolean>;

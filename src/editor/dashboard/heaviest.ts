@@ -1,6 +1,4 @@
-import { type Block, hasContent } from "../../context/block.ts";
-import { isMessage } from "../../context/history.ts";
-import { View } from "../../context/view.ts";
+import { type Block, hasContent, isMessage, View } from "../../context/index.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import type { HeavyResult } from "../../protocol.ts";

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { tokensOf, type View } from "../../context/view.ts";
+import { tokensOf, type View } from "../../context/index.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { ModelInfo } from "../../conversation/measures.ts";

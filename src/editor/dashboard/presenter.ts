@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Session } from "../../agent/session/session.ts";
-import { View } from "../../context/view.ts";
+import { View } from "../../context/index.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { DashboardAction, DashboardUpdate, Finding } from "../../protocol.ts";
 import type { Choices } from "../../usage/advisor/finding.ts";

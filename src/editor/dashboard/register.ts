@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Chat } from "../chat.ts";
-import type { Panel } from "../panel/register.ts";
+import type { Panel } from "../panel-handle.ts";
 import { reportError } from "../report.ts";
 import { analyzeLog } from "./analyze.ts";
 import { exportConversation, pinFile } from "./commands.ts";

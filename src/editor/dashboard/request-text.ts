@@ -1,7 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { isMessage } from "../../context/history.ts";
-import type { Message } from "../../context/request.ts";
-import { View } from "../../context/view.ts";
+import { isMessage, type Message, View } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";

@@ -1,5 +1,5 @@
 import stripAnsi from "strip-ansi";
-import { View } from "../../context/view.ts";
+import { View } from "../../context/index.ts";
 import type { ChatUpdate, Run, Status, TranscriptAction } from "../../protocol.ts";
 import type { Attachment, Chat } from "../chat.ts";
 import { agentLine } from "./agents.ts";

@@ -1,19 +1,13 @@
 import * as vscode from "vscode";
 import type { Tab, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
+import type { Panel } from "../panel-handle.ts";
 import { Connection } from "./connection.ts";
 
 const VIEW_ID = "tokenfold.panel";
 const EDITOR_TAB_TYPE = "tokenfold.tab";
 /** Keeps the scroll position and what is half typed while another view is in front. */
 const KEEP_PAGE = { retainContextWhenHidden: true };
-
-export interface Panel {
-  reveal(tab: Tab): Promise<void>;
-  /** Reveals the chat with this text in its message box. */
-  putBack(text: string): Promise<void>;
-  openInEditor(): void;
-}
 
 /** The side panel, and the same page at full width in an editor tab. */
 export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Panel {

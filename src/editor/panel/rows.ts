@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
 import { NOTES } from "../../agent/request/prompt.ts";
-import type { View } from "../../context/view.ts";
+import type { View } from "../../context/index.ts";
 import { type FileChange, textOf } from "../../conversation/content.ts";
 import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import type { Detail, Row, RowOf, Sending } from "../../protocol.ts";

@@ -1,4 +1,4 @@
-import type { View } from "../../context/view.ts";
+import type { View } from "../../context/index.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { ChatUpdate, Row, TranscriptAction } from "../../protocol.ts";
 import { Ledger } from "../../usage/ledger.ts";

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { PROVIDERS } from "../../agent/settings.ts";
-import { PRESETS } from "../../context/policy.ts";
+import { PRESETS } from "../../context/index.ts";
 import { STRATEGIES } from "../../conversation/measures.ts";
 
 const text = z.string().trim();

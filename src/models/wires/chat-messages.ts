@@ -1,4 +1,4 @@
-import type { Message, Request } from "../../context/request.ts";
+import type { Message, Request } from "../../context/index.ts";
 import { callsOf, type Json, type ReplyPart, textOf } from "../../conversation/content.ts";
 import { breakpointsOf } from "../breakpoints.ts";
 

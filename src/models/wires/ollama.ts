@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { z } from "zod";
-import type { Message } from "../../context/request.ts";
+import type { Message } from "../../context/index.ts";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import { parseObject } from "../history.ts";
 import type { Connection, ReplyDraft, Wire } from "../wire.ts";

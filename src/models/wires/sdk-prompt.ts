@@ -1,5 +1,5 @@
 import type { LanguageModelV3Message, LanguageModelV3Prompt, SharedV3ProviderOptions } from "@ai-sdk/provider";
-import type { Message, Request } from "../../context/request.ts";
+import type { Message, Request } from "../../context/index.ts";
 import { breakpointsOf } from "../breakpoints.ts";
 import { parseObject } from "../history.ts";
 

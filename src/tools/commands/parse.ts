@@ -1,4 +1,4 @@
-import { parserFor } from "../../context/trim/grammar.ts";
+import { parserFor } from "../../context/index.ts";
 import type { Script, Word } from "./command.ts";
 import { parseBash } from "./parse-bash.ts";
 import type { Shell } from "./shell.ts";

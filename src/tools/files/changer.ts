@@ -1,6 +1,6 @@
 import type { Approval } from "../../agent/calls/approval.ts";
 import { type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
-import { markersIn } from "../../context/marker.ts";
+import { markersIn } from "../../context/index.ts";
 import { LIMITS } from "../../limits.ts";
 import { refusal } from "../refusal.ts";
 import { diffOf } from "./diff.ts";

@@ -1,5 +1,4 @@
-import { hasContent, type Block } from "../../context/block.ts";
-import type { View } from "../../context/view.ts";
+import { type Block, hasContent, type View } from "../../context/index.ts";
 import { callsOf } from "../../conversation/content.ts";
 
 /** How many lines of `before` a whole-file write would drop although the model cannot see them now. */

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { ToolError } from "../../agent/calls/tool.ts";
-import { toRegExp } from "../../context/trim/match.ts";
+import { toRegExp } from "../../context/index.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Original } from "./original.ts";
 import type { Range } from "./page.ts";

@@ -1,5 +1,4 @@
-import { isMessage } from "../../context/history.ts";
-import { firstNumber } from "../../context/trim/lines.ts";
+import { firstNumber, isMessage } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import type { Event, MessageEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";

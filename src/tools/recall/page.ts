@@ -1,6 +1,5 @@
 import { ToolError } from "../../agent/calls/tool.ts";
-import { cutMarker } from "../../context/marker.ts";
-import { countBreaks, sliceWhole, span } from "../../context/trim/lines.ts";
+import { countBreaks, cutMarker, sliceWhole, span } from "../../context/index.ts";
 import type { Original } from "./original.ts";
 
 export interface Range {

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import type { Approval, Verdict } from "../../../src/agent/calls/approval.ts";
 import type { LiveUpdate } from "../../../src/agent/live.ts";
 import type { Settings } from "../../../src/agent/settings.ts";
-import { localShaper } from "../../../src/context/shapers.ts";
+import { localShaper } from "../../../src/context/trim/threads.ts";
 import type { Conversation } from "../../../src/conversation/conversation.ts";
 import type { Event, EventOf } from "../../../src/conversation/events.ts";
 import { Store } from "../../../src/conversation/store.ts";

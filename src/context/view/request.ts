@@ -1,5 +1,5 @@
-import type { Image, ReplyPart, ToolSpec } from "../conversation/content.ts";
-import type { ReplyEvent } from "../conversation/events.ts";
+import type { Image, ReplyPart, ToolSpec } from "../../conversation/content.ts";
+import type { ReplyEvent } from "../../conversation/events.ts";
 
 export type Message =
   | { role: "user"; text: string; image?: Image }

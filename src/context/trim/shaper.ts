@@ -1,6 +1,6 @@
 import type { Trim } from "../../conversation/content.ts";
 import { markersIn } from "../marker.ts";
-import type { Arrival, Shape, Shaper } from "../shaper.ts";
+import type { Arrival, Shape, Shaper } from "./arrival.ts";
 import { countTokens } from "../tokens/count.ts";
 import { baselineCap, capTo } from "./cap.ts";
 import { type Job, trimByKind } from "./strategies.ts";

@@ -1,4 +1,4 @@
-import { inputTokens, type ModelInfo, type RequestMeasure, type Usage } from "../conversation/measures.ts";
+import { inputTokens, type ModelInfo, type RequestMeasure, type Usage } from "../../conversation/measures.ts";
 
 /** The usual price of output, where the model's is unknown. */
 const OUTPUT_PRICE = 5;

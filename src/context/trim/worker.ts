@@ -1,6 +1,6 @@
 import { parentPort, workerData } from "node:worker_threads";
-import type { Answer, Question } from "./shapers.ts";
-import { createShaper } from "./trim/shape.ts";
+import type { Answer, Question } from "./threads.ts";
+import { createShaper } from "./shaper.ts";
 
 const shaper = createShaper(workerData as string);
 

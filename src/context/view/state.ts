@@ -1,18 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Event, ReplyEvent, RequestEvent, SetupEvent } from "../conversation/events.ts";
-import { type EventId, inputTokens, type ModelInfo } from "../conversation/measures.ts";
+import type { Event, ReplyEvent, RequestEvent, SetupEvent } from "../../conversation/events.ts";
+import { type EventId, inputTokens, type ModelInfo } from "../../conversation/measures.ts";
 import type { Block } from "./block.ts";
-import { CacheEvidence } from "./cache-evidence.ts";
-import { CacheMarks } from "./cache-marks.ts";
-import { Calibration } from "./calibration.ts";
-import { costOfMiss, creditOf, ratesOf } from "./credit.ts";
-import { FRESH_TURNS } from "./fold/staleness.ts";
+import { CacheEvidence } from "../cache/evidence.ts";
+import { Breakpoints } from "../cache/breakpoints.ts";
+import { Calibration } from "../tokens/calibration.ts";
+import { costOfMiss, creditOf, ratesOf } from "../cache/rates.ts";
 import { History, isMessage } from "./history.ts";
 import { Layout } from "./layout.ts";
 
 const POSTPONED_TURNS = 10;
 /** The turns that a fold finds too fresh to touch, and where the next is therefore likely to start. */
-const UNSETTLED_TURNS = FRESH_TURNS + 1;
+const UNSETTLED_TURNS = 3;
 
 /** What a view knows, built up one event at a time. */
 export class ViewState {
@@ -24,7 +23,7 @@ export class ViewState {
   intact = 0;
   /** The marked blocks ahead of the last rewrite, which the next is likely to leave alone too. */
   frozen = 0;
-  marks = new CacheMarks();
+  breakpoints = new Breakpoints();
   rewrittenAt: EventId = -1;
   credit = 0;
   ceiling = Infinity;
@@ -81,8 +80,8 @@ export class ViewState {
     }
     if (changed < length) {
       this.intact = Math.min(this.intact, changed);
-      this.marks.dropAfter(changed);
-      this.frozen = this.marks.servedOf(changed);
+      this.breakpoints.dropAfter(changed);
+      this.frozen = this.breakpoints.servedOf(changed);
       this.rewrittenAt = event.id;
     }
   }
@@ -110,7 +109,7 @@ export class ViewState {
   #setUp(setup: SetupEvent): void {
     if (!isSameModel(this.setup, setup)) {
       this.calibration = new Calibration();
-      this.marks = new CacheMarks();
+      this.breakpoints = new Breakpoints();
       this.#evidence = new CacheEvidence();
     }
     if (!isDeepStrictEqual(this.setup?.model, setup.model)) this.ceiling = Infinity;
@@ -121,7 +120,7 @@ export class ViewState {
   #send(request: RequestEvent): void {
     const wasWarm = this.isWithinLifetime(request.at);
     this.credit += creditOf(request.measure, this.model, wasWarm);
-    this.marks.add(this.boundaries());
+    this.breakpoints.add(this.boundaries());
     this.sent = { request, setup: this.setup, answered: false, wasWarm, isRewrite: wasWarm && this.#isRewritten };
     this.intact = this.layout.blocks.length;
   }

@@ -1,8 +1,8 @@
-import { callsOf, type Content } from "../conversation/content.ts";
-import type { AttachmentEvent, FileEvent, MessageEvent, ReplyEvent, ResultEvent } from "../conversation/events.ts";
-import type { EventId, Part, Saving } from "../conversation/measures.ts";
+import { callsOf, type Content } from "../../conversation/content.ts";
+import type { AttachmentEvent, FileEvent, MessageEvent, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
+import type { EventId, Part, Saving } from "../../conversation/measures.ts";
 import { type Entry, type History, isSent, type Summary } from "./history.ts";
-import { cutMarker } from "./marker.ts";
+import { cutMarker } from "../marker.ts";
 import type { Message } from "./request.ts";
 
 /** What a provider's framing adds to each message. */

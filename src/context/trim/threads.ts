@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import type { Arrival, Shape, Shaper } from "./shaper.ts";
+import type { Arrival, Shape, Shaper } from "./arrival.ts";
 
 type Job = { texts: readonly string[] } | { arrival: Arrival };
 export type Question = { ticket: number; job: Job };
@@ -10,7 +10,7 @@ export type Answer = { ticket: number } & ({ value: number[] | Shape } | { error
 export function localShaper(assets: string): Shaper {
   let loading: Promise<Shaper> | undefined;
   const load = (): Promise<Shaper> =>
-    (loading ??= import("./trim/shape.ts").then(({ createShaper }) => createShaper(assets)));
+    (loading ??= import("./shaper.ts").then(({ createShaper }) => createShaper(assets)));
   return {
     count: async (texts) => (await load()).count(texts),
     shape: async (arrival) => (await load()).shape(arrival),

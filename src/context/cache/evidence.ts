@@ -1,4 +1,4 @@
-import { SURELY_CACHED_TOKENS, type Usage } from "../conversation/measures.ts";
+import { SURELY_CACHED_TOKENS, type Usage } from "../../conversation/measures.ts";
 
 /** Caches are best effort, so a few misses prove nothing. */
 const TELLING_MISSES = 4;

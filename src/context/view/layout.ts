@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { EventId, RequestMeasure, Saving } from "../conversation/measures.ts";
+import type { EventId, RequestMeasure, Saving } from "../../conversation/measures.ts";
 import { baselineOf, type Block, blockOf, savingsOf, summaryBlock } from "./block.ts";
 import { type Entry, type History, isSent, type Summary, type Unit } from "./history.ts";
 

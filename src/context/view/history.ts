@@ -1,6 +1,6 @@
-import { callsOf, type ToolCall } from "../conversation/content.ts";
-import type { Event, FileEvent, FoldEvent, MarkEvent, MessageEvent, Stub } from "../conversation/events.ts";
-import type { EventId } from "../conversation/measures.ts";
+import { callsOf, type ToolCall } from "../../conversation/content.ts";
+import type { Event, FileEvent, FoldEvent, MarkEvent, MessageEvent, Stub } from "../../conversation/events.ts";
+import type { EventId } from "../../conversation/measures.ts";
 
 /** A message and all that was decided about it. */
 export interface Entry<E extends MessageEvent = MessageEvent> {

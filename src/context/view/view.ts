@@ -1,13 +1,13 @@
-import { currentBranch } from "../conversation/conversation.ts";
-import type { Event, FoldingEvent, SetupEvent } from "../conversation/events.ts";
-import { type EventId, type ModelInfo, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
+import { currentBranch } from "../../conversation/conversation.ts";
+import type { Event, FoldingEvent, SetupEvent } from "../../conversation/events.ts";
+import { type EventId, type ModelInfo, type Part, PARTS, type RequestMeasure } from "../../conversation/measures.ts";
 import type { Block, BlockState } from "./block.ts";
-import type { CacheMarks } from "./cache-marks.ts";
-import type { Calibration } from "./calibration.ts";
+import type { Breakpoints } from "../cache/breakpoints.ts";
+import type { Calibration } from "../tokens/calibration.ts";
 import type { History } from "./history.ts";
 import type { Layout } from "./layout.ts";
 import type { Message, Request } from "./request.ts";
-import { isSameModel, isSamePrefix, ViewState } from "./view-state.ts";
+import { isSameModel, isSamePrefix, ViewState } from "./state.ts";
 
 /** The next request, as a pure function of the log. It follows the log as that grows. */
 export class View {
@@ -45,8 +45,8 @@ export class View {
     return this.#current().calibration;
   }
 
-  get marks(): CacheMarks {
-    return this.#current().marks;
+  get breakpoints(): Breakpoints {
+    return this.#current().breakpoints;
   }
 
   /** How many blocks at the start are as the last request had them. */

@@ -1,6 +1,6 @@
-import type { Content, Source } from "../conversation/content.ts";
-import type { EventId } from "../conversation/measures.ts";
-import type { Policy } from "./policy.ts";
+import type { Content, Source } from "../../conversation/content.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import type { Policy } from "../policy.ts";
 
 export interface Arrival {
   /** The id that cuts name. */

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Content } from "../conversation/content.ts";
-import type { EventId } from "../conversation/measures.ts";
-import { hasContent } from "./block.ts";
-import { contentSubject, subjectOf } from "./fold/subject.ts";
-import { cutMarker } from "./marker.ts";
-import { span } from "./trim/lines.ts";
-import type { View } from "./view.ts";
+import type { Content } from "../../conversation/content.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import { hasContent } from "../view/block.ts";
+import { contentSubject, subjectOf } from "./subject.ts";
+import { cutMarker } from "../marker.ts";
+import { span } from "../trim/lines.ts";
+import type { View } from "../view/view.ts";
 
 /** Where these fall depends on where a read began. */
 const SIGNPOST = /^\[line \d+\]$/;
