@@ -32,8 +32,10 @@ export interface Image {
 export type Source =
   /** The text is one header line, then the file's lines from `firstLine` on, unnumbered. */
   | { kind: "read"; path: string; firstLine: number; totalLines?: number; ranged: boolean }
-  /** Hits are `path:line:text` lines. */
-  | { kind: "search"; pattern?: string }
+  /** Definitions or ranges that were asked for together: for each part, one header line and then exactly its lines. */
+  | { kind: "excerpts"; parts: FilePart[] }
+  /** Hits are `path:line:text` lines, unless the tool has `grouped` them and kept them within the budget itself. */
+  | { kind: "search"; pattern?: string; grouped?: boolean }
   | { kind: "list" }
   | { kind: "edit"; paths: string[] }
   /** The text is a status line, standard output, then `STDERR_HEADING` and standard error if there is any. */
@@ -42,6 +44,13 @@ export type Source =
   /** Sub-agents' reports; `agents` are their conversations' ids. */
   | { kind: "report"; agents: string[] }
   | { kind: "other" };
+
+export interface FilePart {
+  path: string;
+  firstLine: number;
+  lastLine: number;
+  symbol?: string;
+}
 
 export const STDERR_HEADING = "--- stderr ---";
 

@@ -15,34 +15,45 @@ export class Conversation {
   readonly #events: Event[];
   readonly #persist: ConversationOptions["persist"];
   readonly #listeners = new Set<(event: Event) => void>();
+  /** The log is of an earlier version, so a `format` event must precede the next one. */
+  #isBehind: boolean;
 
   constructor(header: Header, events: Event[] = [], options: ConversationOptions = {}) {
     this.header = header;
     this.now = options.now ?? Date.now;
     this.#events = events;
     this.#persist = options.persist;
+    const { version } = events.findLast((event) => event.type === "format") ?? header;
+    this.#isBehind = version < FORMAT_VERSION;
   }
 
   get events(): readonly Event[] {
     return this.#events;
   }
 
+  /** The id that `append` will give. */
   get nextId(): EventId {
-    return this.#events.length;
+    return this.#events.length + Number(this.#isBehind);
   }
 
   append<D extends Draft>(draft: D): EventOf<D["type"]> {
-    const event = { id: this.nextId, at: this.now(), ...draft } as Event;
-    this.#persist?.(event);
-    this.#events.push(event);
-    for (const listener of this.#listeners) listener(event);
-    return event as EventOf<D["type"]>;
+    if (this.#isBehind) this.#add({ type: "format", version: FORMAT_VERSION });
+    return this.#add(draft) as EventOf<D["type"]>;
   }
 
   /** Returns the function that ends the subscription. */
   subscribe(listener: (event: Event) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  #add(draft: Draft): Event {
+    const event = { id: this.#events.length, at: this.now(), ...draft } as Event;
+    this.#persist?.(event);
+    this.#events.push(event);
+    this.#isBehind = false;
+    for (const listener of this.#listeners) listener(event);
+    return event;
   }
 }
 

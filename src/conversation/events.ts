@@ -1,7 +1,7 @@
 import type { Content, FileChange, Image, ReplyPart, ToolSpec } from "./content.ts";
 import type { Charge, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** The first record of a log. */
 export interface Header {
@@ -19,6 +19,15 @@ interface Stamp {
   id: EventId;
   /** Milliseconds since 1970. */
   at: number;
+}
+
+/**
+ * Comes before the first event that is added to a log of an earlier version. The release that began the log does not
+ * know this type, and so refuses the log instead of misreading what follows.
+ */
+export interface FormatEvent extends Stamp {
+  type: "format";
+  version: number;
 }
 
 /** The model and the start of every request from here on. Written only when something in it changes. */
@@ -197,6 +206,7 @@ export type MessageEvent = UserEvent | NoteEvent | AttachmentEvent | FileEvent |
 
 export type Event =
   | MessageEvent
+  | FormatEvent
   | SetupEvent
   | RequestEvent
   | SpendEvent

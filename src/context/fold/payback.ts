@@ -38,7 +38,9 @@ export function bestCut(view: View, savings: Map<EventId, number>, now: number, 
     outlay += (size - saved) * write - size * (at < cached ? read : write);
     if (saved === 0) continue;
     const unserved =
-      at < cached && view.model?.cache?.atBreakpoints ? tokensOf(view.blocks.slice(view.breakpoints.servedOf(at), at)) : 0;
+      at < cached && view.model?.cache?.atBreakpoints
+        ? tokensOf(view.blocks.slice(view.breakpoints.servedOf(at), at))
+        : 0;
     const price = outlay + unserved * (write - read);
     const gain = saving * read * HORIZON - price;
     // The outlay comes from what was saved so far, so a run that ends right after a fold still costs little more.

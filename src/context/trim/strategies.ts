@@ -42,7 +42,10 @@ export async function trimByKind(job: Job): Promise<Trimmed> {
       return using("files", job, () => trimRead(job, source.path, source.ranged, source.totalLines === undefined));
     case "edit":
       return using("files", job, () => trimEdit(job, source.paths));
+    case "excerpts":
+      return using("files", job, () => trimRead(job, "", true, false));
     case "search":
+      if (source.grouped) return undefined;
       return using("search", job, () => trimSearch(job, displayed(job), source.pattern));
     case "list":
       return using("search", job, () => trimPlain(job, displayed(job), policy.resultTokens));

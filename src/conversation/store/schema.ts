@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Event, Header } from "../events.ts";
+import { type Event, FORMAT_VERSION, type Header } from "../events.ts";
 
 // These check the shape that readers rely on. Added fields and added names of a kind or reason pass untouched.
 const text = z.string();
@@ -46,6 +46,7 @@ const measure = z.object({
 const stub = z.union([z.object({ target: id, ...sized }), z.object({ target: id, tokens: count, parts })]);
 
 const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
+  format: z.object({ version: z.int().max(FORMAT_VERSION) }),
   setup: z.object({
     model: z.object({ provider: text, id: text, host: text, contextWindow: count, maxOutput: count }),
     preset: text,
@@ -100,6 +101,7 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
 };
 
 const stamp = z.object({ id, at: count, type: text });
+const laterFormat = stamp.extend({ type: z.literal("format"), version: z.int().gt(FORMAT_VERSION) });
 const format = z.object({ format: z.literal("tokenfold"), version: z.int().positive() });
 const header = format.extend({ id: text, createdAt: count, project: text, parent: text.optional() });
 
@@ -117,8 +119,9 @@ export function isEvent(record: unknown): record is Event {
   return type !== undefined && Object.hasOwn(BODIES, type) && BODIES[type as Event["type"]].safeParse(record).success;
 }
 
-/** A sound record of a type that a later release added. */
+/** A sound record that only a later release writes: of an unknown type, or the start of a higher version. */
 export function isUnknownEvent(record: unknown): boolean {
+  if (laterFormat.safeParse(record).success) return true;
   const type = stamp.safeParse(record).data?.type;
   return type !== undefined && /^[a-z-]+$/.test(type) && !Object.hasOwn(BODIES, type);
 }

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import { type Event, FORMAT_VERSION } from "../../conversation/events.ts";
-import { isEvent, versionOf } from "../../conversation/store/schema.ts";
+import { isEvent, isUnknownEvent, versionOf } from "../../conversation/store/schema.ts";
 import type { RecordedMessage } from "../recorded.ts";
 import type { LogFormat, Skip } from "./format.ts";
 import { Transcript } from "./transcript.ts";
@@ -16,10 +16,9 @@ export const tokenfold: LogFormat = {
       add(record: unknown) {
         const version = versionOf(record);
         if (isEvent(record)) events.push(record);
-        else if (version === undefined) skip("malformed");
-        else if (version > FORMAT_VERSION) {
+        else if (isUnknownEvent(record) || (version ?? 0) > FORMAT_VERSION) {
           throw new Error(l10n.t("This log was written by a newer version of Tokenfold. Update Tokenfold to open it."));
-        }
+        } else if (version === undefined) skip("malformed");
       },
       finish: () => ({ messages: messagesOf(events, skip), sidechains: [] }),
     };
