@@ -94,11 +94,19 @@ export interface ReplyEvent extends Stamp {
 
 export type Failure = "error" | "unknown-tool" | "bad-arguments" | "no-match" | "denied" | "timeout" | "interrupted";
 
+/** Why a call did not go through, for the user and in their language. Never sent. */
+export interface ForUser {
+  /** The user said no. `text` is then their own words, if they gave any. */
+  rejected?: boolean;
+  text?: string;
+}
+
 export interface ResultEvent extends Stamp, Content {
   type: "result";
   callId: string;
   tool: string;
   failure?: Failure;
+  forUser?: ForUser;
   changes?: FileChange[];
 }
 

@@ -86,7 +86,8 @@ async function outputOf(agent: Agent, job: Job, tools: readonly Tool[]): Promise
     return await tool.run(args, toolContext(agent, job));
   } catch (error) {
     const source = { kind: "other" } as const;
-    if (error instanceof ToolError) return { text: error.message, source, failure: error.failure };
+    if (error instanceof ToolError)
+      return { text: error.message, source, failure: error.failure, forUser: error.forUser };
     if (agent.run.signal.aborted) return { text: "Interrupted, effects unknown.", source, failure: "interrupted" };
     return { text: `Failed: ${messageOf(error)}`, source, failure: "error" };
   }

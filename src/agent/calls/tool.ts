@@ -2,7 +2,7 @@ import type { ZodType } from "zod";
 import type { View } from "../../context/index.ts";
 import type { FileChange, Source } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
-import type { Failure } from "../../conversation/events.ts";
+import type { Failure, ForUser } from "../../conversation/events.ts";
 import type { Stage } from "../../conversation/measures.ts";
 import type { Approval, Verdict } from "./approval.ts";
 
@@ -22,6 +22,7 @@ export interface ToolOutput {
   text: string;
   source: Source;
   failure?: Failure;
+  forUser?: ForUser;
   changes?: FileChange[];
 }
 
@@ -41,10 +42,12 @@ export interface Tool<Args = unknown> {
 /** A failure that the model can act on. Its message becomes the result. */
 export class ToolError extends Error {
   readonly failure: Failure;
+  readonly forUser?: ForUser;
 
-  constructor(message: string, failure: Failure = "error") {
+  constructor(message: string, failure: Failure = "error", forUser?: ForUser) {
     super(message);
     this.failure = failure;
+    this.forUser = forUser;
   }
 }
 
