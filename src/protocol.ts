@@ -3,7 +3,7 @@ import type { ChatAction, ChatUpdate } from "./protocol/chat.ts";
 import type { DashboardAction, DashboardUpdate } from "./protocol/dashboard.ts";
 
 export type * from "./protocol/chat.ts";
-export type * from "./protocol/dashboard.ts";
+export * from "./protocol/dashboard.ts";
 
 export type ToPanel = ChatUpdate | DashboardUpdate;
 export type ToHost = ChatAction | DashboardAction;

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import type { Sending } from "../src/protocol.ts";
+import { formatAmounts, type Sending } from "../src/protocol.ts";
 import { boot } from "./host.ts";
 
 const whole = new Intl.NumberFormat(boot.language, { maximumFractionDigits: 0 });
@@ -23,11 +23,8 @@ export function formatPercent(share: number): string {
   return percent.format(share);
 }
 
-/** Keeps two significant digits of amounts below a cent. */
 export function formatMoney(amount: number, currency: string): string {
-  const digits = amount !== 0 && Math.abs(amount) < 0.1 ? { maximumSignificantDigits: 2 } : {};
-  if (!/^[a-z]{3}$/i.test(currency)) return `${amount.toLocaleString(boot.language, digits)} ${currency}`;
-  return amount.toLocaleString(boot.language, { style: "currency", currency, ...digits });
+  return formatAmounts({ [currency]: amount }, boot.language);
 }
 
 export function formatDuration(milliseconds: number): string {

@@ -6,9 +6,10 @@ import type { Amounts, Money } from "../usage/cost.ts";
 import type { Figures } from "../usage/figures.ts";
 import type { CallSource } from "../usage/ledger.ts";
 import type { Spend } from "../usage/spend.ts";
-import type { RunReport, Spending } from "../usage/spending.ts";
+import type { RunReport, Spending } from "../usage/all-runs.ts";
 import type { Point } from "../usage/timeline.ts";
 
+export { formatAmounts } from "../usage/cost.ts";
 export type { Amounts, CallSource, Figures, Finding, Money, Part, Point, RunReport, Saving, Spend, Spending, Stage };
 
 /** What an analysed log says about itself. */

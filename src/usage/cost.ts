@@ -26,9 +26,16 @@ export function addMoney(amounts: Amounts, money: Money | undefined): void {
   if (money) amounts[money.currency] = (amounts[money.currency] ?? 0) + money.amount;
 }
 
-/** Keeps two significant digits of a small amount. A currency may be any name that the user gave. */
-export function formatMoney({ amount, currency }: Money, language?: string): string {
+/** The one way to write money. It keeps two significant digits of a small amount. A currency may be any name that the user gave. */
+export function formatMoney({ amount, currency }: Money, language = "en"): string {
   const digits = amount !== 0 && Math.abs(amount) < 0.1 ? { maximumSignificantDigits: 2 } : {};
   if (!/^[a-z]{3}$/i.test(currency)) return `${amount.toLocaleString(language, digits)} ${currency}`;
   return amount.toLocaleString(language, { style: "currency", currency, ...digits });
+}
+
+/** Currencies stand side by side. Empty where the amounts are unknown. */
+export function formatAmounts(amounts: Amounts, language?: string): string {
+  return Object.entries(amounts)
+    .map(([currency, amount]) => formatMoney({ amount, currency }, language))
+    .join(" + ");
 }

@@ -107,7 +107,7 @@ describe("Wrong figures", () => {
     const today = await rig.store.spentOn(Date.now());
     expect(cents(today.reduce((sum, charge) => sum + costOf(charge)!.amount, 0))).toBe(12);
     rig.settings.caps = { dayCost: 0.12 };
-    expect(await rig.send("More")).toMatchObject({ reason: "cap", text: expect.stringContaining("used 0.12 USD") });
+    expect(await rig.send("More")).toMatchObject({ reason: "cap", text: expect.stringContaining("used $0.12") });
   });
 
   it("measures the saving on 10 MB of output against a capped baseline, net of the recall", async () => {

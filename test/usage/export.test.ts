@@ -7,7 +7,7 @@ import { Store } from "../../src/conversation/store.ts";
 import { costOf } from "../../src/usage/cost.ts";
 import { exportUsage } from "../../src/usage/export.ts";
 import { figuresOf } from "../../src/usage/figures.ts";
-import { reportOf, spendingOf } from "../../src/usage/spending.ts";
+import { reportOf, spendingOf } from "../../src/usage/all-runs.ts";
 import { CLI } from "../support/assets.ts";
 import { dollars, PRICES, Run } from "./run.ts";
 

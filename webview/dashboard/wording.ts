@@ -1,6 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import type { Amounts, CallSource, Figures, Money, Point, Saving, Spend, Stage } from "../../src/protocol.ts";
+import { formatAmounts } from "../../src/protocol.ts";
 import { formatMoney, formatTokens } from "../format.ts";
+import { boot } from "../host.ts";
 
 type Usage = Spend["usage"];
 
@@ -20,10 +22,8 @@ export function moneyText({ amount, currency }: Money): string {
   return formatMoney(amount, currency);
 }
 
-/** Currencies stand side by side. */
 export function amountsText(amounts: Amounts): string {
-  const texts = Object.entries(amounts).map(([currency, amount]) => formatMoney(amount, currency));
-  return texts.join(" + ") || l10n.t("unknown");
+  return formatAmounts(amounts, boot.language) || l10n.t("unknown");
 }
 
 export function isPriced({ calls, unpricedCalls }: Spend): boolean {

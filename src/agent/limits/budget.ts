@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { ModelInfo, Prices } from "../../conversation/measures.ts";
 import type { Store } from "../../conversation/store.ts";
-import { costOf, PRICE_UNIT } from "../../usage/cost.ts";
+import { costOf, formatAmounts, formatMoney, PRICE_UNIT } from "../../usage/cost.ts";
 import type { Ledger } from "../../usage/ledger.ts";
 import { type Spend, spendOf, totalTokens } from "../../usage/spend.ts";
 import type { Approval, Verdict } from "../calls/approval.ts";
@@ -95,7 +95,7 @@ export class Budget {
     const currency = prices?.currency ?? "USD";
     // A cache hit is never promised, so the request is priced as a miss.
     const next = prices ? (tokens * Math.max(prices.input, prices.cacheWrite)) / PRICE_UNIT : Infinity;
-    return { used: spend.cost[currency] ?? 0, next, format: (amount) => formatMoney(amount, currency) };
+    return { used: spend.cost[currency] ?? 0, next, format: (amount) => formatMoney({ amount, currency }) };
   }
 
   async #spentToday(): Promise<Spend> {
@@ -105,15 +105,12 @@ export class Budget {
 }
 
 export function describeSpend({ usage, cost, estimatedCalls, unpricedCalls }: Spend): string {
-  const money = Object.entries(cost).map(([currency, amount]) => formatMoney(amount, currency));
-  const spend = [formatTokens(totalTokens(usage)), ...(unpricedCalls > 0 ? [] : money)].join(", ");
+  const spend = [formatTokens(totalTokens(usage)), unpricedCalls === 0 && formatAmounts(cost)]
+    .filter(Boolean)
+    .join(", ");
   return estimatedCalls > 0 ? l10n.t("about {0}", spend) : spend;
 }
 
 function formatTokens(tokens: number): string {
   return l10n.t("{0} tokens", tokens.toLocaleString("en"));
-}
-
-function formatMoney(amount: number, currency: string): string {
-  return `${amount.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 4 })} ${currency}`;
 }

@@ -4,7 +4,7 @@ import { View } from "../../context/index.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { DashboardAction, DashboardUpdate, Finding } from "../../protocol.ts";
 import type { Choices } from "../../usage/advisor/finding.ts";
-import { reportOf, spendingOf } from "../../usage/spending.ts";
+import { reportOf, spendingOf } from "../../usage/all-runs.ts";
 import type { Chat } from "../chat.ts";
 import { analyses } from "./analyze.ts";
 import { configure, exportConversation, foldNow, pinFile } from "./commands.ts";

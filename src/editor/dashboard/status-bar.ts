@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { inputTokens } from "../../conversation/measures.ts";
-import { formatMoney } from "../../usage/cost.ts";
+import { formatAmounts } from "../../usage/cost.ts";
 import { Ledger, type Totals } from "../../usage/ledger.ts";
 import { totalTokens } from "../../usage/spend.ts";
 import type { Chat } from "../chat.ts";
@@ -37,10 +37,8 @@ export function registerStatusBar(chat: Chat): vscode.Disposable {
 function describe({ usage, cost, saved, estimatedCalls, unpricedCalls }: Totals): { text: string; tooltip: string } {
   const about = estimatedCalls > 0 ? "~" : "";
   const tokens = vscode.l10n.t("{0} tokens", about + compact.format(totalTokens(usage)));
-  const amounts = Object.entries(cost).map(([currency, amount]) =>
-    formatMoney({ amount, currency }, vscode.env.language),
-  );
-  const money = amounts.length > 0 ? ` · ${unpricedCalls > 0 ? "≥ " : about}${amounts.join(" + ")}` : "";
+  const amounts = formatAmounts(cost, vscode.env.language);
+  const money = amounts && ` · ${unpricedCalls > 0 ? "≥ " : about}${amounts}`;
   const tooltip = vscode.l10n.t(
     "Tokenfold: {0} tokens in, {1} out, about {2} saved",
     inputTokens(usage).toLocaleString(),
