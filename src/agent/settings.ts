@@ -1,22 +1,8 @@
 import type { PolicyOverrides, Preset } from "../context/index.ts";
 import type { Prices } from "../conversation/measures.ts";
+import type { Provider } from "./model/providers.ts";
 
-export const PROVIDERS = [
-  "anthropic",
-  "openai",
-  "openai-chat",
-  "gemini",
-  "deepseek",
-  "qwen",
-  "openrouter",
-  "ollama",
-  "lmstudio",
-  "llamacpp",
-  "openai-compatible",
-  "vscode-lm",
-  "demo",
-] as const;
-export type Provider = (typeof PROVIDERS)[number];
+export { type Provider, PROVIDERS } from "./model/providers.ts";
 
 export interface ModelSettings {
   provider: Provider;

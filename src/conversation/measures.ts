@@ -20,6 +20,10 @@ export interface Charge {
   usage: Usage;
   /** The provider reported nothing, so `usage` is our own count. */
   estimated: boolean;
+  /** The share of `usage.output` that was reasoning. Absent where the provider neither counted nor showed any. */
+  reasoning?: number;
+  /** The provider showed its reasoning but did not count it, so `reasoning` is our own count. */
+  reasoningEstimated?: boolean;
   /** In force at the time of the call; absent where unknown. */
   prices?: Prices;
   /** The amount that the provider says it charged, in the currency of `prices` (else USD). */

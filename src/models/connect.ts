@@ -77,10 +77,10 @@ async function endpointFor(
 }
 
 async function wireFor(connection: Connection): Promise<Wire> {
-  switch (connection.settings.provider) {
+  switch (PROVIDER_FACTS[connection.settings.provider].wire) {
     case "anthropic":
       return (await import("./wires/anthropic.ts")).anthropicWire(connection);
-    case "openai":
+    case "responses":
       return (await import("./wires/responses.ts")).responsesWire(connection);
     case "gemini":
       return (await import("./wires/gemini.ts")).geminiWire(connection);

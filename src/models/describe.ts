@@ -1,5 +1,5 @@
 import { ModelError } from "../agent/model/model.ts";
-import type { ModelSettings, Provider } from "../agent/settings.ts";
+import type { ModelSettings } from "../agent/settings.ts";
 import type { ModelInfo, Prices } from "../conversation/measures.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { listOffered, loadedWindow } from "./listing.ts";
@@ -8,8 +8,6 @@ import { PROVIDER_FACTS } from "./providers.ts";
 
 const ASSUMED_WINDOW = 32_768;
 const ASSUMED_HOSTED_WINDOW = 128_000;
-/** Their model lists name no window. */
-const SILENT_ON_WINDOWS: Provider[] = ["openai", "openai-chat", "deepseek", "qwen"];
 
 export interface Description {
   info: ModelInfo;
@@ -44,7 +42,7 @@ async function discover(
   }
   const known = given ?? catalogueWindow(settings);
   const lacksPrices = provider === "openrouter" && !pricingOf(settings).prices;
-  if ((known && !lacksPrices) || SILENT_ON_WINDOWS.includes(provider)) return { contextWindow: known };
+  if ((known && !lacksPrices) || PROVIDER_FACTS[provider].listsNoWindows) return { contextWindow: known };
   const listed = (await listOffered(provider, endpoint).catch(rethrowIfDown))?.find(({ id }) => id === model);
   return { contextWindow: known ?? listed?.contextWindow, prices: listed?.prices };
 }

@@ -1,7 +1,7 @@
 import { calcPrice, type ModelPrice, type PriceCalculation } from "@pydantic/genai-prices";
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model/model.ts";
-import type { ModelSettings, Provider } from "../agent/settings.ts";
+import type { ModelSettings } from "../agent/settings.ts";
 import type { ModelInfo, Prices } from "../conversation/measures.ts";
 import { endpointOf, hasEndpoint, isLoopback, PROVIDER_FACTS } from "./providers.ts";
 
@@ -11,32 +11,14 @@ type Subject = Pick<ModelSettings, "provider" | "baseUrl" | "model" | "prices">;
 const MINUTE_MS = 60_000;
 const FREE: Prices = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, currency: "USD" };
 
-const CATALOGUE_IDS: Partial<Record<Provider, string>> = {
-  anthropic: "anthropic",
-  openai: "openai",
-  "openai-chat": "openai",
-  gemini: "google",
-  deepseek: "deepseek",
-  openrouter: "openrouter",
-};
-
 /** Most endpoints cache a prefix. Assuming so errs towards folding late, which never raises a bill by much. */
 const USUAL_CACHE: Cache = { read: 0.1, write: 1, lifetimeMs: 5 * MINUTE_MS };
-const CACHES: Partial<Record<Provider, Partial<Cache>>> = {
-  anthropic: { write: 1.25 },
-  openai: { lifetimeMs: 30 * MINUTE_MS },
-  "openai-chat": { lifetimeMs: 30 * MINUTE_MS },
-  deepseek: { read: 0.03, lifetimeMs: 120 * MINUTE_MS },
-  qwen: { read: 0.2 },
-  llamacpp: { lifetimeMs: 120 * MINUTE_MS },
-  lmstudio: { lifetimeMs: 60 * MINUTE_MS },
-};
 
 /** The bundled catalogue's entry for this model at this endpoint, as of now. */
 function entryOf(subject: Subject): PriceCalculation | undefined {
   if (!hasEndpoint(subject)) return undefined;
   const byAddress = calcPrice({}, subject.model, { providerApiUrl: endpointOf(subject).href });
-  const providerId = CATALOGUE_IDS[subject.provider];
+  const providerId = PROVIDER_FACTS[subject.provider].catalogue;
   return byAddress ?? (providerId ? calcPrice({}, subject.model, { providerId }) : undefined) ?? undefined;
 }
 
@@ -51,7 +33,7 @@ export function catalogueWindow(subject: Subject): number | undefined {
 export function pricingOf(subject: Subject, listed?: Prices, inputTokens = 0): Pick<ModelInfo, "prices" | "cache"> {
   const isFree = PROVIDER_FACTS[subject.provider].selfHosted && isLoopback(endpointOf(subject));
   const known = isFree ? FREE : (listed ?? fromCatalogue(entryOf(subject)?.model_price, inputTokens));
-  const usual = { ...USUAL_CACHE, ...CACHES[subject.provider] };
+  const usual = { ...USUAL_CACHE, ...PROVIDER_FACTS[subject.provider].cache };
   const prices = overridden(known, subject.prices ?? {}, cacheOf(known, usual));
   const cache = cacheOf(prices, usual);
   // The models that bill cache writes are those that match only at breakpoints.

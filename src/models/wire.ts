@@ -25,6 +25,7 @@ export class ReplyDraft {
   /** The provider has begun to answer, and so may bill. */
   begun = false;
   usage?: Usage;
+  reasoning?: number;
   billed?: number;
   /** Unset until the provider says that the reply has ended. */
   finish?: Completion["finish"];

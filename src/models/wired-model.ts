@@ -10,11 +10,11 @@ import { type Connection, ReplyDraft, type Wire } from "./wire.ts";
 export function wiredModel(wire: Wire, { endpoint, settings, info }: Connection, description: Description): Model {
   let mustMentionWindow = description.isWindowAssumed;
 
-  function outputOf({ parts, usage, billed }: ReplyDraft, estimate: number): Output {
+  function outputOf({ parts, usage, reasoning, billed }: ReplyDraft, estimate: number): Output {
     const { prices } = pricingOf(settings, description.listedPrices, usage ? inputTokens(usage) : estimate);
     // What a provider says it charged is in dollars, and the user's own prices come first.
     const isOverridden = settings.prices?.input !== undefined || (prices?.currency ?? "USD") !== "USD";
-    return { parts, usage, prices, billed: isOverridden ? undefined : billed };
+    return { parts, usage, reasoning, prices, billed: isOverridden ? undefined : billed };
   }
 
   return {

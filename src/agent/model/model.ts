@@ -8,6 +8,8 @@ export interface Output {
   parts: ReplyPart[];
   /** Absent where the provider reported none. */
   usage?: Usage;
+  /** The share of the output that the provider counted as reasoning. */
+  reasoning?: number;
   /** At the time of the call, where they differ from the model's usual ones. */
   prices?: Prices;
   billed?: number;

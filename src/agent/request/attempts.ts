@@ -1,4 +1,5 @@
 import type { Request } from "../../context/index.ts";
+import { textOf } from "../../conversation/content.ts";
 import type { SpendEvent } from "../../conversation/events.ts";
 import type { Charge } from "../../conversation/measures.ts";
 import type { Agent } from "../agent.ts";
@@ -54,16 +55,26 @@ export async function logSpend(
 }
 
 export async function chargeFor({ pipeline }: Agent, { model, estimate }: ModelCall, output: Output): Promise<Charge> {
+  const { parts, billed } = output;
+  const usage = output.usage ?? {
+    input: estimate,
+    cacheRead: 0,
+    cacheWrite: 0,
+    output: await pipeline.countParts(parts),
+  };
+  const thoughts = textOf(parts, "reasoning");
+  // Gateways report a count of zero for reasoning that they pass on uncounted.
+  const reasoningEstimated = !output.reasoning && thoughts !== "";
+  const reasoning = reasoningEstimated
+    ? await pipeline.countParts([{ type: "text", text: thoughts }])
+    : output.reasoning;
   return {
     model: model.info.id,
-    usage: output.usage ?? {
-      input: estimate,
-      cacheRead: 0,
-      cacheWrite: 0,
-      output: await pipeline.countParts(output.parts),
-    },
+    usage,
     estimated: !output.usage,
+    reasoning: reasoning && Math.min(reasoning, usage.output),
+    reasoningEstimated: reasoningEstimated || undefined,
     prices: output.prices ?? model.info.prices,
-    billed: output.billed,
+    billed,
   };
 }

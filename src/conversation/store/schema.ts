@@ -13,6 +13,8 @@ export const chargeSchema = z.object({
   model: text,
   usage,
   estimated: z.boolean(),
+  reasoning: count.optional(),
+  reasoningEstimated: z.boolean().optional(),
   prices: prices.optional(),
   billed: count.optional(),
 });

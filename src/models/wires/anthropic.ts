@@ -13,6 +13,7 @@ const usage = z.object({
   cache_read_input_tokens: z.number().nullish(),
   cache_creation_input_tokens: z.number().nullish(),
   output_tokens: z.number().nullish(),
+  output_tokens_details: z.object({ thinking_tokens: z.number().nullish() }).nullish(),
 });
 const usageEvent = z.union([
   z.object({ usage }),
@@ -31,6 +32,7 @@ export function anthropicWire({ endpoint, settings, info }: Connection): Wire {
     const onEvent = (event: unknown): void => {
       const reported = usageEvent.safeParse(event).data?.usage;
       if (!reported) return;
+      reply.reasoning = reported.output_tokens_details?.thinking_tokens ?? reply.reasoning;
       reply.usage = {
         input: reported.input_tokens ?? reply.usage?.input ?? 0,
         cacheRead: reported.cache_read_input_tokens ?? reply.usage?.cacheRead ?? 0,

@@ -10,7 +10,7 @@ import { streamSdk } from "./sdk.ts";
 type Detail = { type?: string; index?: number; text?: string; summary?: string; [field: string]: Json | undefined };
 
 interface Chunk {
-  usage?: { cost?: unknown } | null;
+  usage?: { cost?: unknown; completion_tokens_details?: { reasoning_tokens?: number } } | null;
   choices?: { delta?: { reasoning?: string; reasoning_content?: string; reasoning_details?: Detail[] } }[];
 }
 
@@ -36,6 +36,7 @@ export function chatWire(connection: Connection): Wire {
     const onEvent = (event: unknown): void => {
       const { usage, choices } = (event ?? {}) as Chunk;
       reply.usage = readChatUsage(usage) ?? reply.usage;
+      reply.reasoning = usage?.completion_tokens_details?.reasoning_tokens ?? reply.reasoning;
       if (settings.provider === "openrouter" && typeof usage?.cost === "number") reply.billed = usage.cost;
       reasoning.read(choices);
     };

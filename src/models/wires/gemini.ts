@@ -28,6 +28,7 @@ export function geminiWire({ endpoint, settings }: Connection): Wire {
       const cacheRead = usage.cachedContentTokenCount;
       const output = usage.candidatesTokenCount + usage.thoughtsTokenCount;
       reply.usage = { input: usage.promptTokenCount - cacheRead, cacheRead, cacheWrite: 0, output };
+      reply.reasoning = usage.thoughtsTokenCount;
     };
     const call = {
       prompt: sdkPrompt(request),

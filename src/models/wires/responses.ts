@@ -14,6 +14,7 @@ const usageEvent = z.object({
       input_tokens: z.number(),
       input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
       output_tokens: count,
+      output_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
     }),
   }),
 });
@@ -31,6 +32,7 @@ export function responsesWire({ endpoint, settings, info }: Connection): Wire {
       const { cached_tokens: cacheRead = 0, cache_write_tokens: cacheWrite = 0 } = usage.input_tokens_details ?? {};
       const input = usage.input_tokens - cacheRead - cacheWrite;
       reply.usage = { input, cacheRead, cacheWrite, output: usage.output_tokens };
+      reply.reasoning = usage.output_tokens_details?.reasoning_tokens;
     };
     const call = {
       prompt: sdkPrompt(request, cacheMark),

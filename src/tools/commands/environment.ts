@@ -1,3 +1,5 @@
+import { KEY_VARIABLES } from "../../agent/model/providers.ts";
+
 /** Nobody is there to press a key, and output is read as UTF-8 without colour. */
 const UNATTENDED = {
   PAGER: "cat",
@@ -25,6 +27,7 @@ const PROVIDER_KEY =
 /** The host's environment without the keys to the models. */
 export function commandEnvironment(): NodeJS.ProcessEnv {
   // The editor's host sets ELECTRON_RUN_AS_NODE for itself, and it would break any Electron program.
-  const isPassedOn = (name: string): boolean => !PROVIDER_KEY.test(name) && name !== "ELECTRON_RUN_AS_NODE";
+  const isPassedOn = (name: string): boolean =>
+    !PROVIDER_KEY.test(name) && !KEY_VARIABLES.includes(name) && name !== "ELECTRON_RUN_AS_NODE";
   return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isPassedOn(name))), ...UNATTENDED };
 }
