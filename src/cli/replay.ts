@@ -1,35 +1,31 @@
 import * as l10n from "@vscode/l10n";
 import { appendFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { localShaper, policyFor, PRESETS } from "../context/index.ts";
+import { localShaper, policyFor } from "../context/index.ts";
 import { chatMessagesOf } from "../replay/chat-messages.ts";
 import { type ReplayOptions, STAND_IN_TOKENS } from "../replay/replay.ts";
+import { policySettings } from "../settings/read.ts";
+import { CONTEXT } from "../settings/table/context.ts";
 import { type Analysis, analyzeLog } from "../wiring/analyze.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { reportOf, reportText } from "./replay-report.ts";
-import { policyFrom } from "./run/settings.ts";
-import { oneOf, wholeNumber } from "./run/values.ts";
+import { flagReader, optionsFor } from "./run/setting-flags.ts";
 import { harmless } from "./terminal.ts";
 
 const OPTIONS = {
-  preset: { type: "string" },
-  enable: { type: "string", multiple: true },
-  disable: { type: "string", multiple: true },
-  "result-tokens": { type: "string" },
-  "file-tokens": { type: "string" },
-  "range-tokens": { type: "string" },
-  "fold-threshold": { type: "string" },
-  "context-window": { type: "string" },
   requests: { type: "string" },
   json: { type: "boolean" },
   help: { type: "boolean", short: "h" },
 } as const;
 
 export async function replayCommand(args: string[], assets: string): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const shared = optionsFor([...Object.keys(CONTEXT.settings), "contextWindow"]);
+  const { values, positionals } = parseArgs({ args, options: { ...shared, ...OPTIONS }, allowPositionals: true });
   const usage = l10n.t(
     "Usage: tokenfold replay FILE [--preset P] [--requests OUT.jsonl] [--json]\nIt also takes these options of tokenfold run: {0}",
-    "--enable --disable --result-tokens --file-tokens --range-tokens --fold-threshold --context-window",
+    Object.keys(shared)
+      .map((name) => `--${name}`)
+      .join(" "),
   );
   if (values.help) {
     console.log(usage);
@@ -37,8 +33,10 @@ export async function replayCommand(args: string[], assets: string): Promise<num
   }
   const [file] = positionals;
   if (file === undefined || positionals.length > 1) throw new UsageError(`${l10n.t("Give one log file.")}\n\n${usage}`);
-  const policy = policyFor(oneOf("preset", values.preset ?? "balanced", PRESETS), policyFrom(values));
-  const options = { shaper: localShaper(assets), policy, contextWindow: wholeNumber(values, "context-window") };
+  const read = flagReader(values);
+  const { preset, policy: overrides } = policySettings(read);
+  const policy = policyFor(preset, overrides);
+  const options = { shaper: localShaper(assets), policy, contextWindow: read("contextWindow") };
   const analysis = await (values.requests ? writeRequests(file, values.requests, options) : analyzeLog(file, options));
   const report = reportOf(analysis, policy.preset);
   console.log(values.json ? JSON.stringify(report) : harmless(reportText(report)));

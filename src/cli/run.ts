@@ -9,13 +9,12 @@ import { keyFromEnvironment } from "../models/providers.ts";
 import { openSession } from "../wiring/session.ts";
 import { EXIT_CODES, explain, UsageError } from "./exit-codes.ts";
 import { grant, terminalApprovals } from "./run/approvals.ts";
-import { checkWorkspacePaths } from "./run/files.ts";
+import { checkWorkspacePaths, workspaceFolder } from "./run/files.ts";
 import { type Flags, parseFlags, runHelp } from "./run/flags.ts";
 import { showProgress } from "./run/progress.ts";
 import { resultOf, totalsLine } from "./run/result.ts";
 import { settingsFrom } from "./run/settings.ts";
 import { taskFrom } from "./run/task.ts";
-import { folder } from "./run/values.ts";
 import { harmless, printError, printStatus } from "./terminal.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -37,12 +36,12 @@ async function run(flags: Flags, words: string[], assets: string): Promise<numbe
   if (flags.plan && flags.act) throw new UsageError(l10n.t("Give --plan or --act, not both."));
   const task = await taskFrom(words, flags);
   const settings = settingsFrom(flags, process.env);
-  const given = flags.cwd?.map((dir) => folder("cwd", dir));
+  const given = flags.cwd?.map(workspaceFolder);
   const store = new Store(flags.store ?? defaultStoreDir());
   const conversation =
     flags.resume === undefined ? store.create(given?.[0] ?? process.cwd()) : await store.open(flags.resume);
   try {
-    const roots = given ?? [folder("cwd", conversation.header.project)];
+    const roots = given ?? [workspaceFolder(conversation.header.project)];
     checkWorkspacePaths(flags, roots);
     const last = conversation.events.at(-1);
     // Opening a damaged log ends it with a notice, before anything listens.

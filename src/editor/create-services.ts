@@ -7,7 +7,7 @@ import { reportError } from "./report.ts";
 import type { Reviews } from "./review.ts";
 import type { Destination, Recipient, Services } from "./services.ts";
 import { onDidChangeSettings, readSetting } from "./settings/configuration.ts";
-import { mainModel, policySettings, settingsFor, summaryModel } from "./settings/parse.ts";
+import { mainModel, policySettings, settingsFor, summaryModel } from "../settings/read.ts";
 import { hostOf } from "./setup/catalog.ts";
 import type { Demo } from "./setup/demo.ts";
 import { type ModelSetup, requireModel } from "./setup/model-setup.ts";

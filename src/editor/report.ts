@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { messageOf } from "../agent/stops.ts";
 import { openSettings } from "./settings/configuration.ts";
-import { SettingError } from "./settings/parse.ts";
+import { SettingError } from "../settings/read.ts";
 
 /** An error whose fix is one of the editor's commands. */
 export class FixableError extends Error {

@@ -173,7 +173,7 @@ describe("tokenfold", () => {
 
   it("has every option of run in its manual", async () => {
     const flags = (await tokenfold(["run", "--help"])).stdout.match(/(?<=^ +)--[\w-]+/gm)!;
-    const manual = readFileSync("docs/command-line.md", "utf8");
+    const manual = readFileSync("docs/settings.md", "utf8");
     expect(flags.filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
   });
 });

@@ -1,73 +1,110 @@
 import fc from "fast-check";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { describe, expect, it } from "vitest";
-import { PROVIDERS } from "../../src/agent/settings.ts";
-import { policyFor, PRESETS } from "../../src/context/policy.ts";
-import { STRATEGIES } from "../../src/conversation/measures.ts";
-import { mainModel, parseSetting, SettingError, settingsFor, summaryModel } from "../../src/editor/settings/parse.ts";
-import { SETTINGS, USER_SETTINGS } from "../../src/editor/settings/schema.ts";
+import { UsageError } from "../../src/cli/exit-codes.ts";
+import { parseFlags } from "../../src/cli/run/flags.ts";
+import { flagReader } from "../../src/cli/run/setting-flags.ts";
+import { settingsFrom } from "../../src/cli/run/settings.ts";
+import { generatedFiles } from "../../src/manifest/files.ts";
+import { mainModel, parseSetting, SettingError, settingsFor, summaryModel } from "../../src/settings/read.ts";
+import { SETTINGS } from "../../src/settings/table.ts";
 import { parsePrice, parseTokens } from "../../src/editor/setup/numbers.ts";
 
-const manifestText = readFileSync("package.json", "utf8");
-const { contributes } = JSON.parse(manifestText);
-const english = JSON.parse(readFileSync("package.nls.json", "utf8"));
+const { contributes } = JSON.parse(readFileSync("package.json", "utf8"));
 const declared = Object.assign({}, ...contributes.configuration.map((group) => group.properties));
-const names = Object.keys(SETTINGS.shape);
+const names = Object.keys(SETTINGS);
 const reader = (values) => (name) =>
   parseSetting(name, name in values ? values[name] : declared[`tokenfold.${name}`].default);
 
-describe("the manifest", () => {
-  it("declares exactly the settings that are read, with valid defaults", () => {
-    expect(Object.keys(declared).sort()).toEqual(names.map((name) => `tokenfold.${name}`).sort());
-    for (const name of names) expect(() => reader({})(name), name).not.toThrow();
+describe("the table of settings", () => {
+  it("is what the generated files hold (else: npm run generate)", async () => {
+    for (const [path, text] of Object.entries(await generatedFiles()))
+      expect(readFileSync(path, "utf8"), path).toBe(text);
   });
 
-  it("gives user scope to exactly the settings that a repository may not set", () => {
-    const userScoped = names.filter((name) => declared[`tokenfold.${name}`].scope === "application");
-    expect(userScoped).toEqual(Object.keys(USER_SETTINGS));
+  it("gives the editor and the command line the same valid defaults", () => {
+    for (const name of names) expect(flagReader({})(name), name).toEqual(reader({})(name));
   });
 
-  it("offers every provider, preset and strategy", () => {
-    expect(declared["tokenfold.provider"].enum).toEqual(PROVIDERS);
-    expect(declared["tokenfold.summaryModel"].properties.provider.enum).toEqual(PROVIDERS);
-    expect(declared["tokenfold.preset"].enum).toEqual(PRESETS);
-    expect(Object.keys(declared["tokenfold.strategies"].properties)).toEqual(STRATEGIES);
-  });
-
-  it("takes all its text from package.nls.json, which holds nothing else", () => {
-    const used = new Set([...manifestText.matchAll(/"%([\w.]+)%"/g)].map((match) => match[1]));
-    expect([...used].sort()).toEqual(Object.keys(english).sort());
-    for (const { title } of contributes.commands) expect(title).toMatch(/^%.+%$/);
-    for (const name in declared) expect(declared[name].markdownDescription).toMatch(/^%.+%$/);
+  it("keeps the settings of 0.1.0, each in its scope", () => {
+    const user = `provider baseUrl model modelOverrides summaryModel tokensPerMinute parseTextCalls approvals shell
+      allowCommands denyCommands allowMcpTools allowedDirectories maxRunCost maxRunTokens maxDayCost maxDayTokens mcpServers`;
+    const any = `contextWindow requestTimeoutSeconds preset strategies resultTokens fileTokens rangeTokens foldThreshold
+      maxSteps commandTimeoutSeconds`;
+    for (const name of user.split(/\s+/)) expect(declared[`tokenfold.${name}`].scope, name).toBe("application");
+    for (const name of any.split(/\s+/)) expect(declared[`tokenfold.${name}`].scope, name).toBe("window");
   });
 });
 
-describe("docs/settings.md", () => {
-  const rows = readFileSync("docs/settings.md", "utf8")
-    .split("\n")
-    .map((line) => line.split("|").map((cell) => cell.trim()));
+describe("flags", () => {
+  const from = (line, env = {}) => settingsFrom(parseFlags(line.split(/\s+/)).values, env);
 
-  it("lists every setting with its default and scope, and no other", () => {
-    const documented = rows.filter(([, first]) => first?.startsWith("`tokenfold.")).map((row) => row.slice(1, 4));
-    const expected = Object.entries<any>(declared).map(([name, { default: value, scope }]) => [
-      `\`${name}\``,
-      /^(null|""|\[\]|\{\})$/.test(JSON.stringify(value)) ? "" : `\`${value}\``,
-      scope === "application" ? "user" : "any",
-    ]);
-    expect(documented).toEqual(expected);
+  it("gives each flag of 0.1.0 its meaning", () => {
+    const settings = from(`--provider Qwen --base-url http://127.0.0.1:1/v1 --model a/b.c --context-window 9000
+      --max-output 500 --request-timeout 1.5 --tokens-per-minute 7 --parse-text-calls --summary-model s
+      --summary-provider ollama --summary-base-url http://127.0.0.1:2 --preset lean --enable stages,Logs --disable summary
+      --result-tokens 101 --file-tokens 102 --range-tokens 103 --fold-threshold 0.5 --shell sh --command-timeout 9
+      --approvals edits --allow ls --allow pwd --deny rm --allow-mcp a/b --allow-dir src --max-steps 3 --max-run-cost 0.1
+      --max-run-tokens 4 --max-day-cost 5 --max-day-tokens 6 --price-input 1 --price-output 2 --price-cache-read 0
+      --price-cache-write 3 --currency cny`);
+    expect(settings).toMatchObject({
+      model: {
+        provider: "qwen",
+        baseUrl: "http://127.0.0.1:1/v1",
+        model: "a/b.c",
+        contextWindow: 9000,
+        maxOutput: 500,
+        timeoutSeconds: 1.5,
+        tokensPerMinute: 7,
+        parseTextCalls: true,
+        prices: { currency: "CNY", input: 1, output: 2, cacheRead: 0, cacheWrite: 3 },
+      },
+      summaryModel: { provider: "ollama", baseUrl: "http://127.0.0.1:2", model: "s", timeoutSeconds: 1.5 },
+      preset: "lean",
+      policy: {
+        strategies: { stages: true, logs: true, summary: false },
+        resultTokens: 101,
+        fileTokens: 102,
+        rangeTokens: 103,
+        foldThreshold: 0.5,
+      },
+      rights: {
+        approvals: "edits",
+        allowCommands: ["ls", "pwd"],
+        denyCommands: ["rm"],
+        allowMcpTools: ["a/b"],
+        allowedDirectories: [resolve("src")],
+      },
+      caps: { runCost: 0.1, runTokens: 4, dayCost: 5, dayTokens: 6 },
+      maxSteps: 3,
+      shell: "sh",
+      commandTimeoutSeconds: 9,
+    });
   });
 
-  it.each(["balanced", "lean"] as const)("gives the budgets of %s", (preset) => {
-    const { resultTokens, fileTokens, rangeTokens, foldThreshold } = policyFor(preset);
-    const budgets = [resultTokens, fileTokens, rangeTokens, foldThreshold].map((value) => value.toLocaleString("en"));
-    expect(rows.find(([, first]) => first === `\`${preset}\``)?.slice(2, 6)).toEqual(budgets);
+  it.each([
+    ["--max-steps=", "--max-steps must be a whole number of at least 1"],
+    ["--max-run-cost 0", "--max-run-cost must be a number above 0"],
+    ["--fold-threshold 80", '--fold-threshold must be a number from 0.1 to 1, not "80"'],
+    ["--price-input 1 --price-output=-1", "--price-output must be a number of at least 0"],
+    ["--currency yuan", /--currency .*USD or CNY/],
+    ["--base-url localhost:80", /--base-url .*http:/],
+    ["--enable sumary", /--enable must be one of .*summary/],
+    ["--enable logs --disable logs", "both set logs"],
+    ["--allow-dir nowhere", /--allow-dir.*a folder that exists/],
+    ["--yes --approvals ask", "not both"],
+    ["--summary-provider ollama", "--summary-model"],
+  ])("names what is wrong with %s", (line, message) => {
+    expect(() => from(`--provider demo ${line}`)).toThrow(message);
+    expect(() => from(`--provider demo ${line}`)).toThrow(UsageError);
   });
 
-  it("lists every command with its id, and no other", () => {
-    const documented = rows.filter(([, , second]) => second?.startsWith("`tokenfold.")).map((row) => row.slice(1, 3));
-    const expected = contributes.commands.map(({ command, title }) => [english[title.slice(1, -1)], `\`${command}\``]);
-    expect(Object.fromEntries(documented)).toEqual(Object.fromEntries(expected));
+  it("takes the environment's endpoint and model only for the environment's provider", () => {
+    const env = { TOKENFOLD_PROVIDER: "Ollama", TOKENFOLD_BASE_URL: "http://127.0.0.1:3", TOKENFOLD_MODEL: "m" };
+    expect(from("-q", env).model).toMatchObject({ provider: "ollama", baseUrl: env.TOKENFOLD_BASE_URL, model: "m" });
+    expect(from("--provider qwen --model q", env).model.baseUrl).toBeUndefined();
   });
 });
 

@@ -2,6 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf } from "../../agent/stops.ts";
+import { existingFolder } from "../../settings/kinds.ts";
 import { UsageError } from "../exit-codes.ts";
 import type { Flags } from "./flags.ts";
 
@@ -33,4 +34,12 @@ export function checkWorkspacePaths({ attach = [], pin = [] }: Flags, roots: str
   throw new UsageError(
     l10n.t("There is no {0} in {1}. Give a path from the top of the workspace.", missing, roots.join(", ")),
   );
+}
+
+export function workspaceFolder(path: string): string {
+  try {
+    return existingFolder(path);
+  } catch (error) {
+    throw new UsageError(`--cwd: ${messageOf(error)}`);
+  }
 }

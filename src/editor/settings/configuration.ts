@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import type { Approval } from "../../agent/calls/approval.ts";
-import { parseSetting } from "./parse.ts";
-import { type SettingName, USER_SETTINGS, type Values } from "./schema.ts";
+import { parseSetting } from "../../settings/read.ts";
+import { type SettingName, SETTINGS, type Values } from "../../settings/table.ts";
 
 const SECTION = "tokenfold";
 
 export function readSetting<Name extends SettingName>(name: Name): Values[Name] {
   const configuration = vscode.workspace.getConfiguration(SECTION);
   // The manifest's scope is not enough: VS Code lets a workspace nest a value, as in `"tokenfold": { "shell": … }`.
-  const value = name in USER_SETTINGS ? userValue(name) : configuration.get(name);
+  const value = SETTINGS[name].scope === "user" ? userValue(name) : configuration.get(name);
   return parseSetting(name, value, vscode.env.language);
 }
 

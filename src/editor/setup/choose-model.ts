@@ -3,8 +3,8 @@ import * as vscode from "vscode";
 import { ModelError } from "../../agent/model/model.ts";
 import { type Provider, PROVIDERS } from "../../agent/settings.ts";
 import { readSetting, userValue } from "../settings/configuration.ts";
-import { type ModelChoice, overrideKey } from "../settings/parse.ts";
-import type { ModelOverride } from "../settings/schema.ts";
+import { type ModelChoice, overrideKey } from "../../settings/read.ts";
+import type { ModelOverride } from "../../settings/table.ts";
 import { type Address, type Catalog, hostOf, type ListedModel } from "./catalog.ts";
 import type { Keys } from "./keys.ts";
 

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { ModelSettings } from "../../agent/settings.ts";
 import { FixableError, inform } from "../report.ts";
 import { readSetting, userValue, writeSetting } from "../settings/configuration.ts";
-import { mainModel, type ModelChoice, overrideKey, summaryModel } from "../settings/parse.ts";
+import { mainModel, type ModelChoice, overrideKey, summaryModel } from "../../settings/read.ts";
 import { type Catalog, hostOf } from "./catalog.ts";
 import { ModelChooser } from "./choose-model.ts";
 import type { Keys } from "./keys.ts";

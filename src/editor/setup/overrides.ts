@@ -2,8 +2,9 @@ import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { Prices } from "../../conversation/measures.ts";
 import { readSetting, writeSetting } from "../settings/configuration.ts";
-import { mainModel, type ModelChoice, overrideKey } from "../settings/parse.ts";
-import { currency, type ModelOverride } from "../settings/schema.ts";
+import { mainModel, type ModelChoice, overrideKey } from "../../settings/read.ts";
+import { currency } from "../../settings/kinds.ts";
+import type { ModelOverride } from "../../settings/table.ts";
 import { parsePrice, parseTokens } from "./numbers.ts";
 
 export async function saveOverride(choice: ModelChoice, change: ModelOverride): Promise<void> {

@@ -1,23 +1,25 @@
 import * as l10n from "@vscode/l10n";
 import { locales } from "zod";
-import type { ModelSettings, Settings } from "../../agent/settings.ts";
-import { type SettingName, SETTINGS, type Values } from "./schema.ts";
+import type { ModelSettings, Settings } from "../agent/settings.ts";
+import { type SettingName, SETTINGS, type Values } from "./table.ts";
 
 export type ModelChoice = Pick<ModelSettings, "provider" | "baseUrl" | "model">;
 
 export class SettingError extends Error {
   readonly setting: SettingName;
+  readonly problem: string;
 
   constructor(setting: SettingName, path: PropertyKey[], problem: string) {
     const place = ["tokenfold", setting, ...path].join(".");
     super(l10n.t("The setting {0} is not valid: {1}. Correct or remove it in Settings.", place, problem));
     this.setting = setting;
+    this.problem = problem;
   }
 }
 
 export function parseSetting<Name extends SettingName>(name: Name, value: unknown, language = "en"): Values[Name] {
   const locale = language === "zh-cn" ? locales.zhCN() : locales.en();
-  const { data, error } = SETTINGS.shape[name].safeParse(value, { error: locale.localeError });
+  const { data, error } = SETTINGS[name].schema.safeParse(value, { error: locale.localeError });
   const issue = error?.issues[0];
   if (issue) throw new SettingError(name, issue.path, issue.message);
   return data as Values[Name];
@@ -31,11 +33,14 @@ export function overrideKey({ provider, model }: ModelChoice): string {
   return `${provider}/${model}`;
 }
 
+export function modelName(read: ReadSetting): string | undefined {
+  return read("model") || (read("provider") === "demo" ? "scripted" : undefined);
+}
+
 export function mainModel(read: ReadSetting): ModelSettings | undefined {
-  const provider = read("provider");
-  const model = read("model") ?? (provider === "demo" ? "scripted" : undefined);
+  const model = modelName(read);
   if (!model) return undefined;
-  const settings = withOverrides(read, { provider, baseUrl: read("baseUrl"), model });
+  const settings = withOverrides(read, { provider: read("provider"), baseUrl: read("baseUrl"), model });
   return {
     ...settings,
     contextWindow: read("contextWindow") ?? settings.contextWindow,

@@ -1,0 +1,136 @@
+// Every command of the editor, once, with its menus and keys. `npm run generate` writes them to the manifest.
+import type { Text } from "../settings/setting.ts";
+
+/** Its text is its title. */
+export interface Command extends Text {
+  /** For the reference page. */
+  does: string;
+  /** A codicon's name. */
+  icon?: string;
+  menus?: Record<string, { when?: string; group?: string }>;
+  keybinding?: { key: string; mac?: string; when?: string };
+}
+
+const IN_REVIEW = "resourceScheme == tokenfold-review";
+const IN_PANEL = "view == tokenfold.panel";
+const ON_DISK = "resourceScheme =~ /^(file|vscode-remote)$/";
+
+/** By id, without `tokenfold.`. */
+export const COMMANDS: Record<string, Command> = {
+  runAgent: { en: "Run Agent", zh: "运行智能体", does: "Asks for a task and adds it to the current conversation" },
+  stop: { en: "Stop", zh: "停止", does: "Ends the run and its commands", icon: "debug-stop" },
+  newConversation: {
+    en: "New Conversation",
+    zh: "新建对话",
+    does: "Starts afresh, and asks before it stops a run",
+    icon: "add",
+    menus: { "view/title": { when: IN_PANEL, group: "navigation@1" } },
+  },
+  showHistory: {
+    en: "Show History",
+    zh: "显示历史对话",
+    does: "Search, resume, rename or delete conversations",
+    icon: "history",
+    menus: { "view/title": { when: IN_PANEL, group: "navigation@2" } },
+  },
+  showTimeline: {
+    en: "Show Token Timeline",
+    zh: "显示 Token 时间线",
+    does: "Opens the dashboard in the side panel",
+    icon: "graph",
+  },
+  openInEditor: {
+    en: "Open in Editor Tab",
+    zh: "在编辑器标签页中打开",
+    does: "Opens the panel at full width",
+    icon: "link-external",
+    menus: { "view/title": { when: IN_PANEL, group: "navigation@3" } },
+  },
+  foldNow: {
+    en: "Fold Now",
+    zh: "立即折叠",
+    does: "Folds all but the newest turn and your pins",
+    icon: "fold",
+    menus: { "view/title": { when: IN_PANEL, group: "1_run@1" } },
+  },
+  addToChat: {
+    en: "Add to Tokenfold",
+    zh: "添加到 Tokenfold",
+    does: "Attaches the selection, file or folder to the next message",
+    menus: {
+      "editor/context": { when: ON_DISK, group: "tokenfold@1" },
+      "explorer/context": { group: "tokenfold@1" },
+      "editor/title/context": { when: ON_DISK, group: "tokenfold@1" },
+    },
+  },
+  pinFile: {
+    en: "Pin File",
+    zh: "固定文件",
+    does: "Sends a file whole in every request",
+    menus: {
+      "editor/context": { when: ON_DISK, group: "tokenfold@2" },
+      "explorer/context": { when: "!explorerResourceIsFolder", group: "tokenfold@2" },
+      "editor/title/context": { when: ON_DISK, group: "tokenfold@2" },
+    },
+  },
+  acceptEdit: {
+    en: "Accept Edit",
+    zh: "接受编辑",
+    does: "Accepts a proposed edit",
+    icon: "check",
+    menus: { commandPalette: { when: IN_REVIEW }, "editor/title": { when: IN_REVIEW, group: "navigation@-2" } },
+  },
+  rejectEdit: {
+    en: "Reject Edit",
+    zh: "拒绝编辑",
+    does: "Rejects a proposed edit, with a reason for the agent",
+    icon: "close",
+    menus: { commandPalette: { when: IN_REVIEW }, "editor/title": { when: IN_REVIEW, group: "navigation@-1" } },
+  },
+  showChanges: {
+    en: "Show Changes of the Last Run",
+    zh: "查看上次运行的更改",
+    does: "All files that its edits and commands changed",
+    icon: "diff-multiple",
+    menus: { "view/title": { when: IN_PANEL, group: "1_run@2" } },
+  },
+  restoreCheckpoint: {
+    en: "Restore to an Earlier Turn",
+    zh: "还原到之前的轮次",
+    does: "Takes back files, the conversation or both",
+    menus: { "view/title": { when: IN_PANEL, group: "1_run@3" } },
+  },
+  selectModel: {
+    en: "Select Model",
+    zh: "选择模型",
+    does: "Provider, endpoint, key and model",
+    menus: { "view/title": { when: IN_PANEL, group: "2_setup@1" } },
+  },
+  selectSummaryModel: { en: "Select Summary Model", zh: "选择摘要模型", does: "Chooses another model for summaries" },
+  configureModel: {
+    en: "Set Context Window and Prices",
+    zh: "设置上下文窗口和价格",
+    does: "For the current model, in your currency",
+  },
+  setApiKey: { en: "Set API Key", zh: "设置 API 密钥", does: "For an endpoint in use" },
+  removeApiKey: { en: "Remove API Key", zh: "删除 API 密钥", does: "For any host that has one" },
+  analyzeLog: {
+    en: "Analyze Agent Log",
+    zh: "分析智能体日志",
+    does: "Shows what Tokenfold would have sent for another agent's log",
+  },
+  export: {
+    en: "Export Token Usage",
+    zh: "导出 Token 用量",
+    does: "A row per request, as CSV or JSONL",
+    menus: { "view/title": { when: IN_PANEL, group: "1_run@4" } },
+  },
+  runDemo: { en: "Run Scripted Demo", zh: "运行脚本演示", does: "On a scratch copy of the sample project" },
+  openSettings: {
+    en: "Open Settings",
+    zh: "打开设置",
+    does: "These settings",
+    icon: "gear",
+    menus: { "view/title": { when: IN_PANEL, group: "2_setup@2" } },
+  },
+};

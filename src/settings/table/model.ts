@@ -1,0 +1,115 @@
+import * as z from "zod";
+import { PROVIDERS } from "../../agent/settings.ts";
+import { amount, count, currency, httpUrl, oneOf, optional, text } from "../kinds.ts";
+import { type Section, THIS_MODEL } from "../setting.ts";
+
+const price = z.number().nonnegative().optional();
+
+/** Each field is one of `ModelSettings`. */
+const modelOverride = z.strictObject({
+  contextWindow: count.optional(),
+  maxOutput: count.optional(),
+  prices: z
+    .strictObject({ currency: currency.optional(), input: price, cacheRead: price, cacheWrite: price, output: price })
+    .optional(),
+});
+
+export const MODEL = {
+  en: "Model",
+  zh: "模型",
+  settings: {
+    provider: {
+      schema: oneOf(PROVIDERS),
+      default: "openai-compatible",
+      scope: "user",
+      en: "The API that serves the model. **Tokenfold: Select Model** sets this, the endpoint and the model together.",
+      zh: "提供模型的 API。**Tokenfold: 选择模型** 会一并设置此项、接口地址和模型。",
+      flags: { provider: { value: "P" } },
+    },
+    baseUrl: {
+      schema: optional(httpUrl),
+      scope: "user",
+      en: "The endpoint that receives your code, such as `http://127.0.0.1:8080/v1`. Empty: the provider's own. A loopback endpoint needs no key.",
+      zh: "接收你代码的接口地址，如 `http://127.0.0.1:8080/v1`。留空则使用提供商的默认地址。本机回环地址无需密钥。",
+      flags: { "base-url": { value: "URL", help: "The endpoint, if not the provider's own" } },
+    },
+    model: {
+      schema: optional(text),
+      scope: "user",
+      en: "The model's name, as the endpoint lists it.",
+      zh: "模型名称，与接口列出的一致。",
+      flags: { model: { value: "M" } },
+    },
+    contextWindow: {
+      schema: optional(count),
+      scope: "any",
+      en: "The current model's context window, in tokens. Empty: what `#tokenfold.modelOverrides#`, the endpoint or the built-in table says. **Tokenfold: Select Model** moves it to the overrides when you switch.",
+      zh: "当前模型的上下文窗口，单位为 token。留空则取自 `#tokenfold.modelOverrides#`、接口或内置表。用 **Tokenfold: 选择模型** 切换时，此值会移入前者。",
+      flags: { "context-window": { value: "N" } },
+    },
+    modelOverrides: {
+      schema: z.record(z.string(), modelOverride),
+      scope: "user",
+      en: "Window, reply limit and prices per million tokens, by `provider/model`. **Tokenfold: Set Context Window and Prices** fills it in.",
+      zh: "按 `provider/model` 指定窗口、回复上限和每百万 token 的价格。可用 **Tokenfold: 设置上下文窗口和价格** 填写。",
+      flags: {
+        "max-output": { value: "N", help: "Tokens kept free for a reply", path: [THIS_MODEL, "maxOutput"] },
+        "price-input": {
+          value: "AMOUNT",
+          help: "The price of a million tokens of input",
+          path: [THIS_MODEL, "prices", "input"],
+        },
+        "price-output": { value: "AMOUNT", help: "The price of output", path: [THIS_MODEL, "prices", "output"] },
+        "price-cache-read": {
+          value: "AMOUNT",
+          help: "The price of cached input",
+          path: [THIS_MODEL, "prices", "cacheRead"],
+        },
+        "price-cache-write": {
+          value: "AMOUNT",
+          help: "The price of writing to the cache",
+          path: [THIS_MODEL, "prices", "cacheWrite"],
+        },
+        currency: {
+          value: "CODE",
+          help: "Of the prices and caps, such as USD or CNY",
+          path: [THIS_MODEL, "prices", "currency"],
+        },
+      },
+    },
+    summaryModel: {
+      schema: z
+        .strictObject({ provider: optional(oneOf(PROVIDERS)), baseUrl: optional(httpUrl), model: optional(text) })
+        .partial(),
+      scope: "user",
+      en: "A cheaper model for summaries, as `model` and, where they differ, `provider` and `baseUrl`. It receives the conversation too. Empty: the main model.",
+      zh: "用更便宜的模型生成摘要：填写 `model`，与主模型不同时再填 `provider` 和 `baseUrl`。它同样会收到对话内容。留空则使用主模型。",
+      flags: {
+        "summary-model": { value: "M", help: "Another model to write summaries", path: ["model"] },
+        "summary-provider": { value: "P", help: "Its provider, if not the main one", path: ["provider"] },
+        "summary-base-url": { value: "URL", help: "Its endpoint, if not the main one", path: ["baseUrl"] },
+      },
+    },
+    requestTimeoutSeconds: {
+      schema: optional(amount),
+      scope: "any",
+      en: "How long the endpoint may stay silent before a request fails. Raise it for a slow local model. Empty: 600 seconds.",
+      zh: "接口多少秒没有响应即视为请求失败。本地模型较慢时请调高。留空则为 600 秒。",
+      flags: { "request-timeout": { value: "SECONDS" } },
+    },
+    tokensPerMinute: {
+      schema: optional(count),
+      scope: "user",
+      en: "Your rate limit at the main model's endpoint. Requests wait rather than pass it, across all windows and command lines. Empty: no limit.",
+      zh: "你在主模型接口上的每分钟 token 限额。所有窗口和命令行共用，将要超出时请求会等待。留空则不限。",
+      flags: { "tokens-per-minute": { value: "N", help: "A rate limit shared by all runs on this store" } },
+    },
+    parseTextCalls: {
+      schema: z.boolean(),
+      scope: "user",
+      en: "Take tool calls that a model writes into its text as real calls, under the usual approvals. Some local models need this.",
+      zh: "把模型写在文本里的工具调用当作真正的调用，照常需要批准。部分本地模型需要开启。",
+      flags: { "parse-text-calls": {} },
+    },
+  },
+} satisfies Section;

@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { directory, existingFolder, list, oneOf } from "../kinds.ts";
+import type { Section } from "../setting.ts";
+
+export const RIGHTS = {
+  en: "Rights",
+  zh: "权限",
+  settings: {
+    approvals: {
+      schema: oneOf(["ask", "edits", "all"]),
+      default: "ask",
+      scope: "user",
+      en: "What the agent may do without asking.",
+      zh: "智能体无需询问即可执行的操作。",
+      choices: {
+        ask: { en: "Ask before each edit and command.", zh: "每次编辑和运行命令前都询问。" },
+        edits: {
+          en: "Apply edits in the workspace; ask before commands.",
+          zh: "直接应用工作区内的编辑，运行命令前询问。",
+        },
+        all: {
+          en: "Apply edits and run commands without asking. Deny rules still hold.",
+          zh: "编辑和运行命令都不询问。禁止规则仍然生效。",
+        },
+      },
+      flags: { approvals: { value: "LEVEL" } },
+    },
+    allowCommands: {
+      schema: list,
+      scope: "user",
+      en: "Commands that run without asking. `git status` matches exactly, and `npm test *` with any further arguments. Each part of a compound command is judged alone. **Always allow** adds to this list.",
+      zh: "无需询问即可运行的命令。`git status` 为精确匹配，`npm test *` 允许带任意后续参数。复合命令的每一部分单独判断。选择 **始终允许** 会加入此列表。",
+      flags: { allow: { value: "RULE" } },
+    },
+    denyCommands: {
+      schema: list,
+      scope: "user",
+      en: "Commands that never run, whatever else allows them. `git push` refuses that program with that word anywhere in its arguments.",
+      zh: "一律不运行的命令，优先于任何允许规则。`git push` 表示：只要该程序的参数中出现这个词就拒绝。",
+      flags: { deny: { value: "RULE" } },
+    },
+    allowMcpTools: {
+      schema: list,
+      scope: "user",
+      en: "MCP tools that run without asking, as `server/tool` or `server/*`.",
+      zh: "无需询问即可调用的 MCP 工具，写作 `server/tool` 或 `server/*`。",
+      flags: { "allow-mcp": { value: "SERVER/TOOL" } },
+    },
+    allowedDirectories: {
+      schema: list.pipe(z.array(directory)),
+      scope: "user",
+      en: "Folders outside the workspace that the agent may use, as absolute paths or starting with `~`.",
+      zh: "允许智能体使用的工作区外的文件夹，须为绝对路径或以 `~` 开头。",
+      flags: {
+        "allow-dir": {
+          value: "DIR",
+          help: "Allow a folder outside the workspace",
+          parse: (given: string[]) => given.map(existingFolder),
+        },
+      },
+    },
+  },
+} satisfies Section;

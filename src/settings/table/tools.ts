@@ -1,0 +1,40 @@
+import * as l10n from "@vscode/l10n";
+import * as z from "zod";
+import { amount, httpUrl, optional, stringMap, text } from "../kinds.ts";
+import type { Section } from "../setting.ts";
+
+const mcpServer = z.union(
+  [
+    z.object({ command: text.min(1), args: z.array(z.string()).optional(), env: stringMap.optional() }),
+    z.object({ url: httpUrl, headers: stringMap.optional() }),
+  ],
+  { error: () => l10n.t("expected either command (with args and env) or url (with headers), all holding text") },
+);
+
+export const TOOLS = {
+  en: "Commands and MCP",
+  zh: "命令和 MCP",
+  settings: {
+    shell: {
+      schema: optional(text),
+      scope: "user",
+      en: "The shell that runs commands, by name or path: bash, zsh, sh, pwsh, powershell or cmd. Empty: bash, or PowerShell on Windows.",
+      zh: "运行命令所用的 shell，填名称或路径：bash、zsh、sh、pwsh、powershell 或 cmd。留空则使用 bash，Windows 上使用 PowerShell。",
+      flags: { shell: { value: "SHELL" } },
+    },
+    commandTimeoutSeconds: {
+      schema: amount,
+      default: 120,
+      scope: "any",
+      en: "How long a command may run before it is ended and its output so far is returned.",
+      zh: "命令最多运行多少秒，超时即终止并返回已有的输出。",
+      flags: { "command-timeout": { value: "SECONDS" } },
+    },
+    mcpServers: {
+      schema: z.record(z.string(), mcpServer),
+      scope: "user",
+      en: "MCP servers by name: `command`, `args` and `env` to start one, or `url` and `headers` to reach one over HTTP.",
+      zh: "按名称配置 MCP 服务器：用 `command`、`args` 和 `env` 在本地启动，或用 `url` 和 `headers` 通过 HTTP 连接。",
+    },
+  },
+} satisfies Section;
