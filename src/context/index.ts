@@ -15,3 +15,4 @@ export { type Block, type BlockState, hasContent } from "./view/block.ts";
 export { type History, isMessage } from "./view/history.ts";
 export { type Message, type Request } from "./view/request.ts";
 export { tokensOf, View } from "./view/view.ts";
+export { type Preview, previewOf } from "./preview.ts";

@@ -9,7 +9,7 @@ import {
   type ToolSpec,
   wireText,
 } from "../conversation/content.ts";
-import type { Conversation } from "../conversation/conversation.ts";
+import { Conversation } from "../conversation/conversation.ts";
 import type { Draft, FoldEvent, MarkEvent, ReplyEvent, RequestEvent, ResultEvent } from "../conversation/events.ts";
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
@@ -160,6 +160,12 @@ export class Pipeline {
     await this.closeOpenCalls();
     const problem = await this.#folder.foldIfDue(this.policy, summarise, overflowed);
     return problem === undefined ? { fits: true, request: this.view.request() } : { fits: false, problem };
+  }
+
+  /** A copy in memory, on which `prepare` shows what the next request will be without changing this conversation. */
+  fork(): Pipeline {
+    const { header, events, now } = this.conversation;
+    return new Pipeline(new Conversation(header, [...events], { now }), this.#shaper, this.policy);
   }
 
   /** Logs the request as it leaves. Send the one that this returns: a pin may have come in since `prepare`. */
