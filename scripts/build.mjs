@@ -5,7 +5,7 @@ import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { thirdPartyNotices } from "./notices.mjs";
 
-const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "bash"];
+const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "c-sharp", "php", "ruby", "bash"];
 
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([

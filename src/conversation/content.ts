@@ -30,8 +30,11 @@ export interface Image {
 
 /** What a piece of text is, which decides how it is trimmed and when it goes stale. */
 export type Source =
-  /** The text is one header line, then the file's lines from `firstLine` on, unnumbered. */
-  | { kind: "read"; path: string; firstLine: number; totalLines?: number; ranged: boolean }
+  /**
+   * The text is one header line, then the file's lines from `firstLine` on, unnumbered. With `skim`, the model was
+   * told that a large file comes as an outline.
+   */
+  | { kind: "read"; path: string; firstLine: number; totalLines?: number; ranged: boolean; skim?: boolean }
   /** Definitions or ranges that were asked for together: for each part, one header line and then exactly its lines. */
   | { kind: "excerpts"; parts: FilePart[] }
   /** Hits are `path:line:text` lines, unless the tool has `grouped` them and kept them within the budget itself. */

@@ -22,6 +22,7 @@ const sizeOf = (text: string) => Math.ceil(text.length / 4);
 const shaper: Shaper = {
   count: async (texts) => texts.map(sizeOf),
   shape: async ({ text }) => ({ tokens: sizeOf(text), baselineTokens: sizeOf(text) }),
+  outline: async () => [],
 };
 
 const store = new Store(storeDir);

@@ -1,6 +1,7 @@
 import type { Content, Source } from "../../conversation/content.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import type { Policy } from "../policy.ts";
+import type { Definition } from "./outline/definition.ts";
 
 export interface Arrival {
   /** The id that cuts name. */
@@ -18,4 +19,6 @@ export type Shape = Pick<Content, "tokens" | "baselineTokens" | "trim">;
 export interface Shaper {
   count(texts: readonly string[]): Promise<number[]>;
   shape(arrival: Arrival): Promise<Shape>;
+  /** Empty for a language that has no grammar here. */
+  outline(path: string, text: string): Promise<Definition[]>;
 }

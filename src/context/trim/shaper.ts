@@ -3,6 +3,7 @@ import { markersIn } from "../marker.ts";
 import type { Arrival, Shape, Shaper } from "./arrival.ts";
 import { countTokens } from "../tokens/count.ts";
 import { baselineCap, capTo } from "./cap.ts";
+import { outlineOf } from "./outline/outline.ts";
 import { type Job, trimByKind } from "./strategies.ts";
 
 /** A trim that saves less is not worth a text that differs from the original. */
@@ -10,7 +11,11 @@ const LEAST_SAVING = 4;
 const ATTEMPTS = 3;
 
 export function createShaper(assets: string): Shaper {
-  return { count: async (texts) => texts.map(countTokens), shape: (arrival) => shape(arrival, assets) };
+  return {
+    count: async (texts) => texts.map(countTokens),
+    shape: (arrival) => shape(arrival, assets),
+    outline: (path, text) => outlineOf(path, text, assets),
+  };
 }
 
 async function shape(arrival: Arrival, assets: string): Promise<Shape> {

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { Arrival, Shape, Shaper } from "./arrival.ts";
+import type { Definition } from "./outline/definition.ts";
 
-type Job = { texts: readonly string[] } | { arrival: Arrival };
+type Job = { texts: readonly string[] } | { arrival: Arrival } | { path: string; text: string };
+type Value = number[] | Shape | Definition[];
 export type Question = { ticket: number; job: Job };
-export type Answer = { ticket: number } & ({ value: number[] | Shape } | { error: unknown });
+export type Answer = { ticket: number } & ({ value: Value } | { error: unknown });
 
 /** Works on the caller's thread, and loads the tokenizer at first use. */
 export function localShaper(assets: string): Shaper {
@@ -14,6 +16,7 @@ export function localShaper(assets: string): Shaper {
   return {
     count: async (texts) => (await load()).count(texts),
     shape: async (arrival) => (await load()).shape(arrival),
+    outline: async (path, text) => (await load()).outline(path, text),
   };
 }
 
@@ -25,7 +28,7 @@ export function workerShaper(assets: string): Shaper & { dispose(): void } {
 interface Pending {
   job: Job;
   retried: boolean;
-  resolve(value: number[] | Shape): void;
+  resolve(value: Value): void;
   reject(error: unknown): void;
 }
 
@@ -47,12 +50,16 @@ class WorkerShaper implements Shaper {
     return this.#ask({ arrival }) as Promise<Shape>;
   }
 
+  outline(path: string, text: string): Promise<Definition[]> {
+    return this.#ask({ path, text }) as Promise<Definition[]>;
+  }
+
   dispose(): void {
     void this.#worker?.terminate();
     for (const pending of this.#abandon()) pending.reject(new Error("The token counter was closed."));
   }
 
-  #ask(job: Job): Promise<number[] | Shape> {
+  #ask(job: Job): Promise<Value> {
     return new Promise((resolve, reject) => this.#post({ job, retried: false, resolve, reject }));
   }
 

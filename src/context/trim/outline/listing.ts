@@ -1,0 +1,38 @@
+import { type Definition, fullName, rangeOf } from "./definition.ts";
+
+const NAME_CHARS = 100;
+/** What a shorter function holds is read with it. */
+const LONG_FUNCTION_LINES = 80;
+
+/**
+ * Definitions with their ranges, a line each, indented by depth. To stay within `chars` it gives up values first,
+ * then the innermost levels, and at last all but an even spread of the outermost.
+ */
+export function listDefinitions(all: readonly Definition[], chars: number): string {
+  const top = all.reduce((least, { depth }) => Math.min(least, depth), Infinity);
+  const list = (some: readonly Definition[]): string => some.map((each) => lineOf(each, top)).join("\n");
+  let shown = worthListing(all, top);
+  if (list(shown).length <= chars) return list(shown);
+
+  if (shown.some(({ kind }) => kind !== "value")) shown = shown.filter(({ kind }) => kind !== "value");
+  let deepest = shown.reduce((most, { depth }) => Math.max(most, depth), top);
+  for (; deepest > top && list(shown).length > chars; deepest--) shown = shown.filter(({ depth }) => depth < deepest);
+  const step = Math.ceil(list(shown).length / Math.max(1, chars));
+  return `${list(shown.filter((_, index) => index % step === 0))}\n(not all are listed)`;
+}
+
+function worthListing(all: readonly Definition[], top: number): Definition[] {
+  let hiddenBelow = Infinity;
+  return all.filter(({ depth, kind, start, end }) => {
+    if (depth > hiddenBelow) return false;
+    hiddenBelow = kind === "function" && end - start < LONG_FUNCTION_LINES ? depth : Infinity;
+    return kind !== "value" || depth === top;
+  });
+}
+
+function lineOf(definition: Definition, top: number): string {
+  const { depth, name } = definition;
+  // A method that stands outside its type, as in Go, says whose it is.
+  const label = depth === 0 ? fullName(definition) : name;
+  return `${" ".repeat(depth - top)}${label.replace(/\s+/g, " ").slice(0, NAME_CHARS)} ${rangeOf(definition)}`;
+}
