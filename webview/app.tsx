@@ -5,6 +5,7 @@ import { ChatTab } from "./chat/chat.tsx";
 import { approvals, problem, run, status } from "./chat/state.ts";
 import { Icon, IconButton, LinkButton } from "./controls.tsx";
 import { Dashboard } from "./dashboard/dashboard.tsx";
+import { findings } from "./dashboard/data.ts";
 import { HistoryTab } from "./history.tsx";
 import { post, useUpdate } from "./host.ts";
 import { currentTab, showTab } from "./navigation.ts";
@@ -40,6 +41,12 @@ function TabBar({ current }: { current: Tab }): VNode {
   const labels = { chat: l10n.t("Chat"), tokens: l10n.t("Tokens"), history: l10n.t("History") };
   const isRunning = useStore(run) !== undefined;
   const isWaiting = useStore(approvals).length > 0;
+  const hasAdvice = useStore(findings).length > 0;
+  const signals = {
+    chat: isWaiting ? l10n.t("Waiting for your approval") : "",
+    tokens: hasAdvice ? l10n.t("There is advice on this conversation") : "",
+    history: "",
+  };
 
   function moveByArrow({ key }: KeyboardEvent): void {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
@@ -59,16 +66,17 @@ function TabBar({ current }: { current: Tab }): VNode {
             role="tab"
             id={`tab-${tab}`}
             aria-selected={tab === current}
+            aria-description={signals[tab] || undefined}
             tabIndex={tab === current ? 0 : -1}
             onClick={() => showTab(tab)}
           >
             {labels[tab]}
+            {tab !== current && signals[tab] && (
+              <span class={tab === "chat" ? "dot urgent" : "dot"} title={signals[tab]} aria-hidden="true" />
+            )}
           </button>
         ))}
       </div>
-      {current !== "chat" && isWaiting && (
-        <IconButton icon="bell-dot" label={l10n.t("Waiting for your approval")} onClick={() => showTab("chat")} />
-      )}
       {current !== "chat" && isRunning && (
         <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />
       )}

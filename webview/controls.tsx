@@ -21,7 +21,9 @@ interface ButtonProps {
 }
 
 export function Button({ appearance = "primary", disabled, onClick, ...rest }: ButtonProps): VNode {
-  return h<Props>("vscode-button", { appearance, disabled, onClick: disabled ? undefined : () => onClick(), ...rest });
+  // The second half of a double click would repeat the action, or land on whatever has taken the button's place.
+  const click = ({ detail }: MouseEvent): unknown => disabled || detail > 1 || onClick();
+  return h<Props>("vscode-button", { appearance, disabled, onClick: click, ...rest });
 }
 
 /** A codicon, by its name. */

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { formatAmounts, type Sending } from "../src/protocol.ts";
+import { type Detail, formatAmounts, type Sending } from "../src/protocol.ts";
 import { boot } from "./host.ts";
 
 const whole = new Intl.NumberFormat(boot.language, { maximumFractionDigits: 0 });
@@ -44,4 +44,8 @@ export function stateName(state: Sending["state"]): string {
     pinned: l10n.t("pinned"),
     excluded: l10n.t("excluded"),
   }[state];
+}
+
+export function imageSource({ mediaType, base64 }: NonNullable<Detail["image"]>): string {
+  return `data:${mediaType};base64,${base64}`;
 }

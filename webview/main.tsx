@@ -4,7 +4,9 @@ import * as l10n from "@vscode/l10n";
 import { render } from "preact";
 import { App } from "./app.tsx";
 import { boot, post } from "./host.ts";
+import { followTheme } from "./text/highlight.ts";
 
 l10n.config({ contents: boot.bundle });
 render(<App />, document.querySelector("#app") as HTMLElement);
 post({ type: "ready" });
+followTheme();

@@ -24,7 +24,9 @@ export interface Environment {
   toolbox(): Toolbox;
   checkpoints?: Checkpoints;
   ask: (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
-  stopBackground(): Promise<void>;
+  /** These two work even while the settings do not. */
+  backgroundOutput: Toolbox["backgroundOutput"];
+  stopBackground: Toolbox["stopBackground"];
   /** Closes the connections that tools have left open. */
   dispose(): Promise<void>;
 }

@@ -1,3 +1,5 @@
+import type { Conversation } from "../conversation/conversation.ts";
+
 /** What happens between events. It is shown as it comes and never stored. */
 export type LiveUpdate =
   | { type: "running"; running: boolean }
@@ -13,4 +15,4 @@ export type LiveUpdate =
   /** All the messages that wait for the next turn. */
   | { type: "queue"; messages: string[] }
   /** A sub-agent, by its conversation's id, and the tool calls that it has made so far. */
-  | { type: "agent"; id: string; task: string; calls: number; running: boolean };
+  | { type: "agent"; id: string; conversation: Conversation; task: string; calls: number; running: boolean };

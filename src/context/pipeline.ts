@@ -82,10 +82,10 @@ export class Pipeline {
     );
   }
 
-  addImage(label: string, image: Image): void {
+  addImage(label: string, image: Image, inText?: boolean): void {
     const size = { tokens: IMAGE_TOKENS, baselineTokens: IMAGE_TOKENS };
     const text = `[Image: ${label}]`;
-    this.conversation.append({ type: "attachment", label, image, text, source: { kind: "other" }, ...size });
+    this.conversation.append({ type: "attachment", label, image, inText, text, source: { kind: "other" }, ...size });
   }
 
   async addReply(reply: Omit<Draft<ReplyEvent>, "type" | "tokens">): Promise<ReplyEvent> {

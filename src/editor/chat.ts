@@ -1,25 +1,27 @@
 import * as l10n from "@vscode/l10n";
+import stripAnsi from "strip-ansi";
 import type { Mode } from "../agent/agent.ts";
 import type { Input, Mention } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import { View } from "../context/index.ts";
-import type { Image } from "../conversation/content.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import type { StopEvent } from "../conversation/events.ts";
+import { LIMITS } from "../limits.ts";
+import type { BackgroundCommand } from "../protocol.ts";
 import { Approvals } from "./panel/approvals.ts";
+import type { Attachment } from "./panel/attachments.ts";
 import { LiveRun } from "./panel/live-run.ts";
 import { Signal } from "./panel/signal.ts";
 import type { Services } from "./services.ts";
 
 const CURRENT_KEY = "tokenfold.conversation";
+const ATTACHMENTS_KEY = "tokenfold.attachments";
 
 /** The workspace's state, which outlasts a window reload. */
 interface Memory {
   get(key: string): unknown;
   update(key: string, value: unknown): PromiseLike<void>;
 }
-
-export type Attachment = Mention | { kind: "image"; label: string; image: Image };
 
 interface ReadOnly {
   conversation: Conversation;
@@ -34,10 +36,10 @@ export class Chat {
   readonly services: Services;
   readonly approvals: Approvals;
   /** What goes with the next message. */
-  attachments: readonly Attachment[] = [];
+  attachments: readonly Attachment[];
   run?: LiveRun;
-  /** The commands that run in the background. */
-  background: string[] = [];
+  /** The commands that run in the background, and the end of what each has printed. */
+  background: BackgroundCommand[] = [];
   /** Shown in front of the window's own conversation, whose run goes on meanwhile. */
   readOnly?: ReadOnly;
   #session?: Session;
@@ -57,6 +59,7 @@ export class Chat {
     this.services = services;
     this.approvals = new Approvals(services, this.#progressed.fire);
     this.#memory = memory;
+    this.attachments = (memory.get(ATTACHMENTS_KEY) as Attachment[] | undefined) ?? [];
     this.onDidChange(this.#progressed.fire);
     const id = memory.get(CURRENT_KEY);
     // A conversation that is gone leaves an empty panel. The history says what is wrong with any other.
@@ -131,6 +134,13 @@ export class Chat {
     return true;
   }
 
+  /** Before the first message it starts no conversation, which would stand empty in the history. */
+  setMode(mode: Mode): void {
+    this.#lastMode = mode;
+    this.#session?.setMode(mode);
+    this.#progressed.fire();
+  }
+
   async stop(): Promise<void> {
     await this.#session?.stop();
   }
@@ -160,6 +170,14 @@ export class Chat {
     this.showReadOnly(new Conversation(header, events), title, canResume);
   }
 
+  /** One that is still at work is followed as it goes. */
+  async showAgent(id: string, title: string): Promise<void> {
+    const conversation = this.run?.agents.get(id)?.conversation;
+    if (!conversation) return this.showStored(id, title);
+    conversation.subscribe(this.#progressed.fire);
+    this.showReadOnly(conversation, title);
+  }
+
   leaveReadOnly(): void {
     if (!this.readOnly) return;
     this.readOnly = undefined;
@@ -172,6 +190,7 @@ export class Chat {
 
   setAttachments(attachments: readonly Attachment[]): void {
     this.attachments = attachments;
+    void this.#memory.update(ATTACHMENTS_KEY, attachments);
     this.#progressed.fire();
   }
 
@@ -195,7 +214,9 @@ export class Chat {
 
   #adopt(conversation: Conversation): Session {
     const session = this.services.openSession(conversation, this.approvals.ask, (running) => {
-      this.background = running;
+      this.background = running.map((name) => {
+        return { name, output: stripAnsi(session.backgroundOutput(name).slice(-LIMITS.liveOutputChars)) };
+      });
       this.#progressed.fire();
     });
     this.#session = session;

@@ -87,7 +87,7 @@ async function runAgent(chat: Chat, panel: Panel): Promise<void> {
   });
   if (text === undefined) return;
   const input = await inputFrom(text);
-  await Promise.all([chat.send(input), panel.reveal("chat")]);
+  await (input ? Promise.all([chat.send(input), panel.reveal("chat")]) : panel.putBack(text));
 }
 
 async function startNew(chat: Chat, panel: Panel): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Verdict } from "../agent/calls/approval.ts";
 import type { BlockState } from "../context/index.ts";
 import type { Image } from "../conversation/content.ts";
-import type { Failure, FoldEvent, ReplyEvent, StopReason } from "../conversation/events.ts";
+import type { Failure, FoldEvent, ForUser, ReplyEvent, StopReason } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 
 export type Tab = "chat" | "tokens" | "history";
@@ -33,6 +33,8 @@ export interface CallLabel {
   tool: string;
   /** The path, pattern or command. */
   subject: string;
+  /** How many files, or parts of files, the subject names. */
+  places: number;
 }
 
 export interface AgentLine {
@@ -42,6 +44,8 @@ export interface AgentLine {
   status: string;
   /** What it needs decided. */
   question?: string;
+  /** Why it is not done. */
+  cause?: string;
   calls?: number;
   /** Absent until its first reply. */
   tokens?: number;
@@ -55,7 +59,13 @@ interface Message {
 }
 
 export type Row =
-  | (Message & { kind: "user"; body: Excerpt })
+  | SingleRow
+  /** Reads and searches that follow one another, with the reasoning between them. Its id is the first one's. */
+  | { kind: "lookups"; id: EventId; rows: SingleRow[] };
+
+export type SingleRow =
+  /** `isRestorePoint`: the agent has changed files since. */
+  | (Message & { kind: "user"; body: Excerpt; isRestorePoint: boolean })
   | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"] })
   | (Message & { kind: "context"; origin: "mention" | "image" | "file" | "note"; label: string })
   | (Message &
@@ -64,6 +74,7 @@ export type Row =
         /** The reply that made the call. */
         call?: Sending;
         failure?: Failure;
+        forUser?: ForUser;
         exitCode?: number;
         /** The file that it read. */
         file?: string;
@@ -113,10 +124,19 @@ export interface Status {
   readOnly?: { title: string; canResume: boolean };
   mode: "act" | "plan";
   approvals: "ask" | "edits" | "all";
-  /** The commands that run in the background. */
-  background: string[];
-  /** The labels of what goes with the next message. */
-  attachments: string[];
+}
+
+/** Something that goes with the next message. */
+export interface Chip {
+  label: string;
+  title: string;
+  image?: Image;
+}
+
+export interface BackgroundCommand {
+  name: string;
+  /** The end of what it has printed. */
+  output: string;
 }
 
 export interface Run {
@@ -153,11 +173,16 @@ export type ChatUpdate =
   /** The reply on its way: keep the first `from` characters, then add `text`. */
   | { type: "stream"; channel: "text" | "reasoning"; from: number; text: string }
   | { type: "approvals"; approvals: ApprovalCard[] }
+  | { type: "attachments"; chips: Chip[] }
+  | { type: "background"; commands: BackgroundCommand[] }
+  /** Of the names that `findFiles` asked about, those that stand for a file. */
+  | { type: "files"; names: string[] }
+  | { type: "tokenColours"; colours: Record<string, string> }
   | { type: "detail"; detail: Detail }
   | { type: "suggestions"; query: string; suggestions: Suggestion[] }
   | { type: "conversations"; query: string; items: HistoryItem[] }
   | { type: "showTab"; tab: Tab }
-  | { type: "showRow"; index: number }
+  | { type: "showRow"; index: number; id: EventId }
   /** A message that could not be sent, or was taken back, goes back to the composer. */
   | { type: "unsent"; text: string }
   | { type: "problem"; text: string };
@@ -170,18 +195,25 @@ export type TranscriptAction =
 
 export type ChatCommand =
   | { type: "send" | "withdraw"; text: string }
+  /** The path may end in `:line` or `:first-last`. */
   | { type: "openFile"; path: string }
-  | { type: "stop" | "stopBackground" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
+  | { type: "findFiles"; names: string[] }
+  | { type: "loadTokenColours"; theme: string }
+  | { type: "stopBackground"; name: string }
+  | { type: "stop" | "carryOutPlan" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
   | { type: "pickModel" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" | "openApprovals" }
   | { type: "setMode"; mode: Status["mode"] }
   | { type: "resend"; id: EventId; text: string }
   | { type: "retry" | "restoreCheckpoint" | "showChanges" | "copyMessage"; id: EventId }
   | { type: "openAgent"; id: string; task: string }
   | { type: "answer"; id: number; verdict: Verdict }
+  /** Says no to a question, in the words of the message box. */
+  | { type: "answerInWords"; id: number; text: string }
   | { type: "reviewEdit"; id: number }
-  | { type: "copy"; text: string }
+  | { type: "copy" | "insert"; text: string }
   | { type: "suggest"; query: string }
   | { type: "attachImage"; label: string; image: Image }
+  | { type: "attachFiles"; uris: string[] }
   | { type: "detach"; index: number }
   | { type: "listConversations"; query: string }
   | { type: "openConversation" | "deleteConversation"; id: string }

@@ -27,7 +27,8 @@ export function openSession(options: SessionOptions): Session {
     models: new Connector(connector(options, store.dir)),
     checkpoints: options.checkpoints === false ? undefined : openCheckpoints({ roots, storeDir: store.dir, assets }),
     toolbox: () => tools.toolbox(),
-    stopBackground: () => tools.stopBackground(),
+    backgroundOutput: (name) => tools.backgroundOutput(name),
+    stopBackground: (name) => tools.stopBackground(name),
     dispose: () => tools.close(),
   });
 }

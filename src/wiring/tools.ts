@@ -57,8 +57,12 @@ export class Tools {
     return { ...this.#workspace, tools: [...this.#workspace.tools, recall, ...this.#mcp.connection.tools] };
   }
 
-  async stopBackground(): Promise<void> {
-    await this.#workspace?.stopBackground();
+  backgroundOutput(name: string): string {
+    return this.#workspace?.backgroundOutput(name) ?? "";
+  }
+
+  async stopBackground(name?: string): Promise<void> {
+    await this.#workspace?.stopBackground(name);
   }
 
   async close(): Promise<void> {

@@ -11,6 +11,7 @@ import { eventually, pictureFailure } from "./support/workbench.ts";
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const folder = scratchFolder({
   "src/cart.js": "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n",
+  "pic.png": Buffer.from(PIXEL, "base64"),
   "log.js": "for (let n = 0; n < 3000; n++) console.log(`step ${n} ok`);\nprocess.exit(1);\n",
   "serve.js": 'console.log("listening");\nsetInterval(() => {}, 1000);\n',
 });
@@ -23,6 +24,7 @@ const button = (name: string | RegExp) => editor.panel.getByRole("button", { nam
 const article = (name: string) => editor.panel.getByRole("article", { name, exact: true }).last();
 const text = (shown: string | RegExp) => editor.panel.getByText(shown).last();
 const box = () => editor.panel.getByRole("textbox", { name: "Message", exact: true });
+const dialog = (hasText: string) => editor.page.locator(".monaco-dialog-box", { hasText });
 const lastRequest = () => JSON.stringify(server.requests.at(-1));
 const call = (name: string, args: object) => ({ name, args });
 
@@ -114,6 +116,7 @@ describe("the chat", () => {
     await text("Run this command?").waitFor();
     await button("Allow once").press("Enter");
     await finished("The total now counts");
+    expect(await box().evaluate((element) => element === document.activeElement)).toBe(true);
     expect(readFileSync(join(folder, "src/cart.js"), "utf8")).toContain("item.price * item.count");
     await article("Run node log.js").getByText("trimmed").waitFor();
     await button("See all changes").waitFor();
@@ -164,10 +167,11 @@ describe("the chat", () => {
     await article("You").getByRole("button", { name: "More actions" }).click();
     await button("Edit and resend").click();
     await editor.panel.getByRole("textbox", { name: "Edit message" }).fill("Be brief");
-    await button("Resend").click();
+    await button("Resend").dblclick();
     await finished("In short.");
     expect(lastRequest()).toContain("Be brief");
     expect(lastRequest()).not.toContain("Explain it");
+    expect(await editor.panel.getByRole("alert").count()).toBe(0);
   });
 
   it("changes nothing in plan mode, and asks again in act mode", async () => {
@@ -223,6 +227,88 @@ describe("the chat", () => {
     await text("There are three.").waitFor();
   });
 
+  it("collapses lookups, colours code as the theme does, and links paths", async () => {
+    await startAfresh();
+    const reads = [{ path: "src/cart.js", offset: 2, limit: 1 }, { path: "log.js" }, { path: "serve.js" }];
+    await send(
+      "Where is the total?",
+      { calls: [...reads.map((args) => call("read_file", args)), call("search", { pattern: "total" })] },
+      { text: 'In `cart.js:2`, not in src/nope.js or log.js.\n\n```js\n// Sum\nreturn total(items, "$1");\n```' },
+    );
+    await finished("not in");
+    expect(await editor.panel.locator(".state").count()).toBe(0);
+    await button("3 reads · 1 search").click();
+    await button("Pin message: Read log.js").click();
+    await button("3 reads · 1 search").click();
+    await article("Read serve.js").waitFor({ state: "detached" });
+    await article("Read log.js").getByText("pinned").waitFor();
+
+    const keyword = () => editor.panel.locator(".hljs-keyword").evaluate((word) => getComputedStyle(word).color);
+    expect(await keyword()).toBe("rgb(197, 134, 192)");
+    await editor.screenshot("chat-lookups", "panel");
+    await editor.setTheme("monokai");
+    await eventually(async () => expect(await keyword()).toBe("rgb(249, 38, 114)"));
+    await editor.setTheme("dark");
+
+    const links = article("Reply").getByRole("link");
+    await eventually(async () => expect(await links.allTextContents()).toEqual(["cart.js:2", "log.js"]));
+    await links.first().click();
+    await editor.page.locator(".statusbar").getByText("Ln 2, Col 1").waitFor();
+    await button("Insert at the cursor").click();
+    await editor.page.locator(".view-line", { hasText: '"$1"' }).waitFor();
+    await editor.runCommand("View: Revert and Close Editor");
+  });
+
+  it("attaches images by button, drop and mention, and warns of a mention that finds nothing", async () => {
+    const chooser = editor.page.waitForEvent("filechooser");
+    await button("Attach an image").click();
+    await (await chooser).setFiles({ name: "picked.png", mimeType: "image/png", buffer: Buffer.from(PIXEL, "base64") });
+    await box().evaluate((element, base64) => {
+      const dataTransfer = new DataTransfer();
+      const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+      dataTransfer.items.add(new File([bytes], "dropped.png", { type: "image/png" }));
+      element.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }, PIXEL);
+    await eventually(async () => expect(await editor.panel.locator(".attachments img").count()).toBe(2));
+
+    const asked = server.requests.length;
+    await send("See @src/nope.js and @selection");
+    await dialog("@src/nope.js adds nothing").getByText("no text is selected").waitFor();
+    await dialog("@src/nope.js").getByRole("button", { name: "Cancel" }).click();
+    await eventually(async () => expect(await box().inputValue()).toBe("See @src/nope.js and @selection"));
+    expect(server.requests).toHaveLength(asked);
+    await editor.screenshot("chat-attachments", "panel");
+
+    await send("See @pic.png, with @types/node", { text: "Three pictures." });
+    await finished("Three pictures.");
+    expect(lastRequest().split(PIXEL)).toHaveLength(4);
+    await article("pic.png").locator("img[src]").waitFor();
+  });
+
+  it("keeps the reason, a large question and the buttons in view in a small window", async () => {
+    const command = Array.from({ length: 60 }, (_, line) => `touch file-${line}`).join("\n");
+    await send("Make many", { text: "These files are missing.", calls: [call("run_command", { command })] });
+    await button("Allow once").waitFor();
+    const isInView = (element: Element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return [y + 2, y + height - 2].every((at) => element.contains(document.elementFromPoint(x + width / 2, at)));
+    };
+    for (const [width, height] of [
+      [1366, 657],
+      [1100, 600],
+    ]) {
+      await editor.page.setViewportSize({ width, height });
+      await editor.panel.locator(".dash-strip").waitFor({ state: "hidden" });
+      for (const part of [text("These files are missing."), button("Reject"), button("Stop"), button("Send")]) {
+        await eventually(async () => expect(await part.evaluate(isInView)).toBe(true));
+      }
+      await editor.screenshot(`chat-question-${height}`);
+    }
+    await editor.page.setViewportSize({ width: 1400, height: 900 });
+    await button("Stop").click();
+    await button("Resume").waitFor();
+  });
+
   it("keeps hostile text as text, and spells out hidden characters in an approval", async () => {
     await startAfresh();
     const bait = new URL("/bait", server.url).href;
@@ -244,10 +330,16 @@ describe("the chat", () => {
     await editor.screenshot("chat-hostile", "panel");
 
     script.push({ text: `${">".repeat(20_000)} deep` });
-    await button("Give a reason…").click();
-    await editor.panel.getByRole("textbox", { name: "Tell the agent why" }).fill("Not that one");
-    await editor.page.keyboard.press("Enter");
+    await send("Not that one");
     await finished("deep");
+    await editor.panel
+      .getByRole("article", { name: /^Run echo/ })
+      .getByText(/you rejected/)
+      .waitFor();
+    await editor.panel
+      .getByRole("article", { name: /^Run echo/ })
+      .getByText("Not that one")
+      .waitFor();
     expect(lastRequest()).toContain("Not that one");
     expect(server.visits.map(({ path }) => path)).not.toContain("/bait");
   });
@@ -261,7 +353,7 @@ describe("the chat", () => {
     await item("Dev server").waitFor();
     await editor.screenshot("chat-history", "panel");
     await item("Go").getByRole("button", { name: "Delete" }).click();
-    await editor.page.locator(".monaco-dialog-box").getByRole("button", { name: "Delete" }).click();
+    await dialog('Delete "Go"?').getByRole("button", { name: "Delete" }).click();
     await item("Go").waitFor({ state: "detached" });
     await editor.panel.getByRole("textbox", { name: "Search conversations" }).fill("port 80");
     await eventually(async () => expect(await button("Rename").count()).toBe(1));

@@ -171,6 +171,7 @@ describe("Add to Tokenfold", () => {
     await editor.openFile("selected.txt");
     await editor.page.keyboard.press("Shift+ArrowDown");
     await editor.runCommand("Tokenfold: Add to Tokenfold");
+    await editor.panel.getByRole("listitem").getByText("selected.txt:1", { exact: true }).waitFor();
     await model.run(editor, "Explain");
     const request = JSON.stringify(model.requests.at(-1));
     expect(request).toContain("chosen line");

@@ -33,7 +33,7 @@ async function resend(text: string) {
 
 beforeAll(async () => {
   model = await startScriptedModel();
-  const settings = { ...model.settings, "tokenfold.allowCommands": ["sleep *"] };
+  const settings = { ...model.settings, "tokenfold.allowCommands": ["sleep *", "echo *"] };
   editor = await launchEditor({ folder, settings, env: { TOKENFOLD_STORE: storeDir } });
 });
 
@@ -85,6 +85,7 @@ describe("steering a conversation", () => {
       call("run_command", { command: "sleep 3" }),
       call("edit_file", { path: "a.txt", old_string: "AAA", new_string: "aaa" }),
     ]);
+    await box().fill("On second thoughts");
     await editor.page.locator('.monaco-editor[data-uri$="notes.txt"]').click();
     await editor.page.keyboard.type("before ");
     await editor.page.locator(".monaco-diff-editor").getByText("aaa", { exact: true }).waitFor();
@@ -92,7 +93,7 @@ describe("steering a conversation", () => {
     await editor.page.keyboard.press("ControlOrMeta+S");
     await eventually(() => expect(readFileSync(join(folder, "notes.txt"), "utf8")).toBe("before after"));
 
-    await box().fill("On second thoughts");
+    // It was begun before the question came, so it is no answer to it.
     await box().press("Enter");
     await button("Take back").click();
     await eventually(async () => expect(await box().inputValue()).toBe("On second thoughts"));
@@ -102,32 +103,39 @@ describe("steering a conversation", () => {
     await run.finished();
     expect(lastRequest()).not.toContain("second thoughts");
 
-    await button(/^Edit a.txt/).click();
-    await button("Open file").click();
+    await button(/^Edit a.txt/).hover();
+    await button("Open a.txt").click();
     await editor.page.getByRole("tab", { name: /^a\.txt/, selected: true }).waitFor();
   });
 
-  it("shows a background command after the run, and ends it", async () => {
-    await model.run(editor, "Serve", [call("run_command", { command: "sleep 600", background: "start" })]);
-    await editor.panel.getByText("In the background: sleep 600").waitFor();
-    const next = await model.start(editor, "Ask", [call("run_command", { command: "pwd" })]);
+  it("shows a background command's output, and ends it alone during a run", async () => {
+    const commands = ["echo ready; sleep 600", "sleep 601"];
+    await model.run(
+      editor,
+      "Serve",
+      commands.map((command) => call("run_command", { command, background: "start" })),
+    );
+    const next = await model.start(editor, "Ask", [call("run_command", { command: "touch asked" })]);
     await button("Allow once").waitFor();
-    expect(await button("End the background commands").isDisabled()).toBe(true);
+    await button(`In the background: ${commands[0]}`).click();
+    await editor.panel.locator(".background .output", { hasText: "ready" }).waitFor();
+    await editor.screenshot("steering-background", "panel");
+    await button(`End ${commands[0]}`).click();
+    await button(`End ${commands[0]}`).waitFor({ state: "detached" });
     await button("Allow once").click();
     await next.finished();
-    await editor.screenshot("steering-background", "panel");
-    await button("End the background commands").click();
-    await editor.panel.getByText("In the background").waitFor({ state: "detached" });
-    await model.run(editor, "Go on");
-    expect(lastRequest()).toContain("stopped these background commands: sleep 600");
+    expect(lastRequest()).toContain(`stopped these background commands: ${commands[0]}]`);
+    await button("End sleep 601").click();
   });
 
   it("carries out a plan with one click", async () => {
     await button("Plan").click();
     await model.run(editor, "Plan it");
     await editor.screenshot("steering-plan", "panel");
-    await button("Carry out the plan").click();
+    await button("Carry out the plan").dblclick();
     await eventually(() => expect(lastRequest()).toMatch(/Plan mode is over.*Carry out the plan/));
+    await button("Stop").waitFor({ state: "detached" });
+    expect(lastRequest().split("Carry out the plan")).toHaveLength(2);
   });
 
   it("shows a new window at once", async () => {

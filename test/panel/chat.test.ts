@@ -66,6 +66,22 @@ describe("the window's conversation", () => {
     expect(JSON.stringify(server.requests[1])).toContain("plan mode is read-only");
   });
 
+  it("stores nothing for a change of mode before the first message", async () => {
+    const { chat, store } = await startChat();
+    chat.setMode("plan");
+    expect([chat.mode, await store.list()]).toEqual(["plan", []]);
+  });
+
+  it("keeps an attached image over a reload", async () => {
+    const { chat, openWindow } = await startChat();
+    const image = { mediaType: "image/png", base64: "AAAA" };
+    chat.setAttachments([{ kind: "image", label: "shot.png", image }]);
+    const page = loadPage(openWindow());
+    await until(() =>
+      expect(page.updates).toContainEqual({ type: "attachments", chips: [expect.objectContaining({ image })] }),
+    );
+  });
+
   it("is open again after a reload, with its pins", async () => {
     const { chat, openWindow } = await startChat();
     await chat.send({ text: "Remember" });

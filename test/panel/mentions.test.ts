@@ -1,6 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { bestSuggestions, mentionedNames, pathSuggestions, splitRange } from "../../src/editor/panel/mention-names.ts";
+import {
+  bestSuggestions,
+  looksLikeMention,
+  mentionedNames,
+  pathSuggestions,
+  splitRange,
+} from "../../src/editor/panel/mention-names.ts";
 
 describe("mentions", () => {
   it.each([
@@ -27,6 +33,12 @@ describe("mentions", () => {
       { path: "a.ts:0" },
       { path: "a.ts:9-3" },
     ]);
+  });
+
+  it("tells a name that was meant for a file from a decorator or a package", () => {
+    const meant = ["selection", "src/nope.js", "Nope.TS:3-9", "docs/", "src/app.svelte"];
+    const others = ["types/node", "Override", "pytest.fixture", "app.get(", "scope/pkg@1.2"];
+    expect([...meant, ...others].filter(looksLikeMention)).toEqual(meant);
   });
 
   it("finds only names that are in the text", () => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { labelOf } from "../../src/editor/panel/calls.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { addMessages } from "./long-conversation.ts";
 import { loadPage, startChat, until } from "./support.ts";
@@ -100,12 +101,76 @@ describe("rows", () => {
     chat.approvals.answer(0, { allow: true });
     await running;
     expect(loadPage(chat).rows).toMatchObject([
-      { kind: "user" },
+      { kind: "user", isRestorePoint: true },
       { tool: "read_file", subject: "", failure: "bad-arguments" },
       { tool: "edit_file", subject: "a.txt", lines: { added: 2, removed: 1 } },
       { kind: "reply" },
       { kind: "stop", changedFiles: true },
     ]);
+  });
+
+  it("makes one row of three lookups or more, also in a page that has seen them arrive", async () => {
+    const read = { name: "read_file", args: { path: "a.txt" } };
+    const search = { name: "search", args: { pattern: "one" } };
+    const { chat } = await startChat([
+      { calls: [read, search] },
+      { reasoning: "More.", calls: [read, read, { name: "read_file", args: { path: "gone" } }, read] },
+    ]);
+    const page = loadPage(chat);
+    (await chat.ensureSession()).conversation.subscribe(() => page.presenter.refresh());
+    await chat.send({ text: "Look" });
+    expect(page.rows.map(({ kind }) => kind)).toEqual(["user", "lookups", "tool", "tool", "reply", "stop"]);
+    expect(page.rows[1]).toMatchObject({ rows: ["tool", "tool", "reply", "tool", "tool"].map((kind) => ({ kind })) });
+    expect(page.rows).toEqual(loadPage(chat).rows);
+  });
+
+  it.each([
+    ["read_file", { path: "src/a.ts", symbol: "Cart.total" }, "src/a.ts#Cart.total", 1],
+    ["read_file", { path: "src/a.ts", offset: 10, limit: 5 }, "src/a.ts:10-14", 1],
+    ["read_file", { targets: ["src/a.ts:3-9", "lib/b.ts"] }, "a.ts:3-9, b.ts", 2],
+    ["edit_file", { edits: [{ path: "src/a.ts" }, { path: "src/a.ts" }, { path: "b.ts" }, null] }, "a.ts, b.ts", 2],
+    ["edit_file", { path: "src/a.ts", edits: [{ old_string: "x" }] }, "src/a.ts", 1],
+    ["search", { pattern: "x", path: "src" }, "x", 0],
+  ])("names %s %j", (name, args, subject, places) => {
+    expect(labelOf({ type: "call", id: "1", name, arguments: JSON.stringify(args) })).toEqual({
+      tool: name,
+      subject,
+      places,
+    });
+  });
+
+  it("drops the word of a failed request once one succeeds", async () => {
+    const { chat } = await startChat([{ status: 401 }, { status: 429, headers: { "retry-after": "0" } }]);
+    const page = loadPage(chat);
+    const { conversation } = await chat.ensureSession();
+    const seen = new Set<string>();
+    conversation.subscribe(() => {
+      page.presenter.refresh();
+      for (const { kind } of page.rows) seen.add(kind);
+    });
+    await chat.send({ text: "Hello" });
+    expect(page.rows.at(-1)).toMatchObject({ reason: "error" });
+    await chat.session!.resume();
+    expect(seen).toContain("notice");
+    expect(page.rows).toMatchObject([{ kind: "user" }, { kind: "reply" }, { reason: "done" }]);
+  });
+
+  it("follows a sub-agent at work, and says why one failed", async () => {
+    const { chat } = await startChat([
+      { calls: [{ name: "delegate", args: { tasks: ["Make"] } }] },
+      { calls: [{ name: "write_file", args: { path: "b.txt", content: "b" } }] },
+      { status: 400, body: { error: { message: "The model is retired" } } },
+    ]);
+    const running = chat.send({ text: "Split" });
+    await until(() => expect(chat.approvals.pending.size).toBe(1));
+    await chat.showAgent([...chat.run!.agents.keys()][0], "Make");
+    const page = loadPage(chat);
+    chat.approvals.answer(0, { allow: true });
+    await running;
+    await until(() => expect(page.rows.slice(-2)).toMatchObject([{ tool: "write_file" }, { reason: "error" }]));
+    chat.leaveReadOnly();
+    const cause = expect.stringMatching(/^(?!It did not).*The model is retired/);
+    expect(loadPage(chat).rows[1]).toMatchObject({ agents: [{ status: "failed", cause }] });
   });
 
   it("says when folding was changed", async () => {

@@ -13,12 +13,12 @@ import type { ApprovalCard, ChatUpdate, Row, Run } from "../../src/protocol.ts";
 import { openSession } from "../../src/wiring/session.ts";
 import { ASSETS } from "../support/assets.ts";
 import { startChatServer } from "../support/servers/chat.ts";
-import type { Reply } from "../support/servers/server.ts";
+import type { Failure, Reply } from "../support/servers/server.ts";
 
 export const until = <Result>(check: () => Result | Promise<Result>) => vi.waitFor(check, { timeout: 60_000 });
 
 /** A chat on a real session, store and model server. Only the editor's own dialogs are missing. */
-export async function startChat(replies: Reply[] = []) {
+export async function startChat(replies: (Reply | Failure)[] = []) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "tokenfold-")));
   const root = join(home, "project");
   mkdirSync(root);

@@ -2,9 +2,10 @@ import "../styles/chat.css";
 import type { VNode } from "preact";
 import { TimelineStrip } from "../dashboard/dashboard.tsx";
 import { useStore } from "../store.ts";
-import { ApprovalPrompt } from "./approval.tsx";
+import { ApprovalPrompt } from "./approval/prompt.tsx";
+import { BackgroundCommands } from "./background.tsx";
 import { Composer } from "./composer.tsx";
-import { BackgroundCommands, RunStatus } from "./live.tsx";
+import { RunStatus } from "./live.tsx";
 import { run, status, transcript } from "./state.ts";
 import { Transcript } from "./transcript.tsx";
 import { Welcome } from "./welcome.tsx";
@@ -20,7 +21,7 @@ export function ChatTab(): VNode | null {
       {rows.length === 0 && !isRunning ? <Welcome status={current} /> : <Transcript key={epoch} />}
       <div class="dock column">
         <ApprovalPrompt />
-        {!current.readOnly && <BackgroundCommands commands={current.background} />}
+        {!current.readOnly && <BackgroundCommands />}
         <RunStatus />
         {!current.readOnly && <Composer status={current} />}
       </div>

@@ -6,12 +6,12 @@ import type { Status } from "../../src/protocol.ts";
 import { Icon, IconButton, isComposing, LinkButton } from "../controls.tsx";
 import { post, recall, remember } from "../host.ts";
 import { useStore } from "../store.ts";
+import { AttachButton, Attachments, attachPastedImages, useDrop } from "./attachments.tsx";
 import { useCompletion } from "./completion.tsx";
-import { attachPastedImages } from "./images.ts";
-import { problem, run, unsent } from "./state.ts";
+import { approvals, attachments, problem, run, unsent } from "./state.ts";
 
 export function Composer({ status }: { status: Status }): VNode {
-  const { mode, attachments, destination } = status;
+  const { mode, destination } = status;
   const isRunning = useStore(run) !== undefined;
   const returned = useStore(unsent);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -20,6 +20,8 @@ export function Composer({ status }: { status: Status }): VNode {
     write(start + draft.text.slice(draft.caret), start.length),
   );
   const isEmpty = draft.text.trim() === "";
+  const isDropping = useDrop();
+  const question = useQuestionAnswered(isEmpty);
 
   function readBox(): void {
     const { value: text = "", selectionStart: caret = 0 } = box.current ?? {};
@@ -37,10 +39,10 @@ export function Composer({ status }: { status: Status }): VNode {
 
   function send(): void {
     const text = box.current?.value ?? "";
-    const lacksWords = text.trim() === "" && attachments.length > 0;
+    const lacksWords = text.trim() === "" && attachments.value.length > 0;
     problem.value = lacksWords ? l10n.t("Add a few words on what to do with it.") : undefined;
     if (text.trim() === "") return;
-    post({ type: "send", text });
+    post(question === undefined ? { type: "send", text } : { type: "answerInWords", id: question, text });
     write("");
   }
 
@@ -62,12 +64,12 @@ export function Composer({ status }: { status: Status }): VNode {
   return (
     <div class="composer">
       {completion.list}
-      <div class="input-box">
-        <Attachments labels={attachments} />
+      <div class={isDropping ? "input-box dropping" : "input-box"}>
+        <Attachments />
         <textarea
           ref={box}
           aria-label={l10n.t("Message")}
-          placeholder={isRunning ? l10n.t("Add to the running task") : l10n.t("Describe a task; @ adds context")}
+          placeholder={placeholder(isRunning, question !== undefined)}
           value={draft.text}
           aria-autocomplete="list"
           {...completion.attributes}
@@ -90,10 +92,14 @@ export function Composer({ status }: { status: Status }): VNode {
             <Icon name="chevron-down" />
           </button>
           <span class="grow" />
+          <AttachButton />
           {isRunning && <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />}
           <IconButton icon="send" label={l10n.t("Send")} disabled={isEmpty} onClick={send} />
         </div>
       </div>
+      {question !== undefined && !isEmpty && (
+        <p class="hint muted">{l10n.t("Sending rejects the request and tells the agent this.")}</p>
+      )}
       {destination && (
         <p class="destination muted">
           {describe(destination)}
@@ -102,6 +108,20 @@ export function Composer({ status }: { status: Status }): VNode {
       )}
     </div>
   );
+}
+
+/** The id of the question that the text in the box answers. What was begun before a question came is no answer to it. */
+function useQuestionAnswered(isEmpty: boolean): number | undefined {
+  const [card] = useStore(approvals);
+  const waiting = card?.kind === "cap" ? undefined : card?.id;
+  const begunAt = useRef<number>(undefined);
+  if (isEmpty) begunAt.current = waiting;
+  return begunAt.current === waiting ? waiting : undefined;
+}
+
+function placeholder(isRunning: boolean, isAsked: boolean): string {
+  if (isAsked) return l10n.t("Or say what to do instead");
+  return isRunning ? l10n.t("Add to the running task") : l10n.t("Describe a task; @ adds context");
 }
 
 /** Focusing the panel puts the caret in the box, unless something in the page has the focus already. */
@@ -114,23 +134,6 @@ function useFocusWithPage(box: { current: HTMLElement | null }): void {
     window.addEventListener("focus", focus);
     return () => window.removeEventListener("focus", focus);
   }, [box]);
-}
-
-function Attachments({ labels }: { labels: string[] }): VNode {
-  return (
-    <ul class="attachments" aria-label={l10n.t("Attachments")} hidden={labels.length === 0}>
-      {labels.map((label, index) => (
-        <li key={index} title={label}>
-          <span class="ellipsis">{label}</span>
-          <IconButton
-            icon="close"
-            label={l10n.t("Remove {0}", label)}
-            onClick={() => post({ type: "detach", index })}
-          />
-        </li>
-      ))}
-    </ul>
-  );
 }
 
 function ModeSwitch({ mode }: Pick<Status, "mode">): VNode {

@@ -7,8 +7,9 @@ import { formatDuration } from "../format.ts";
 import { post } from "../host.ts";
 import { useStore } from "../store.ts";
 import { Markdown } from "../text/markdown.tsx";
+import { Agents } from "./rows/agents.tsx";
 import { Reasoning } from "./rows/messages.tsx";
-import { Agents, CallName } from "./rows/tools.tsx";
+import { CallName } from "./rows/tools.tsx";
 import { approvals, run, status, stream } from "./state.ts";
 
 /** What follows the last row during a run: the reply on its way, the calls at work, the messages that wait. */
@@ -34,11 +35,7 @@ export function LiveRows(): VNode | null {
             <Icon name={call.started ? "loading" : "ellipsis"} spin={call.started} />
             <CallName call={call} />
           </div>
-          {call.output && (
-            <div class="output live">
-              <pre>{call.output}</pre>
-            </div>
-          )}
+          {call.output && <LiveOutput text={call.output} />}
         </div>
       ))}
       <Agents agents={current.agents} />
@@ -59,30 +56,20 @@ export function LiveRows(): VNode | null {
   );
 }
 
-export function BackgroundCommands({ commands }: { commands: string[] }): VNode | null {
-  // The button would end the run's own command too. Stop does both.
-  const isRunning = useStore(run) !== undefined;
-  if (commands.length === 0) return null;
-  const text = l10n.t("In the background: {0}", commands.join("; "));
+export function LiveOutput({ text }: { text: string }): VNode {
   return (
-    <div class="line run-status muted">
-      <Icon name="terminal" />
-      <span class="grow ellipsis" title={text}>
-        {text}
-      </span>
-      <IconButton
-        icon="debug-stop"
-        label={l10n.t("End the background commands")}
-        disabled={isRunning}
-        onClick={() => post({ type: "stopBackground" })}
-      />
+    <div class="output live">
+      <pre>{text}</pre>
     </div>
   );
 }
 
 export function RunStatus(): VNode | null {
   const current = useStore(run);
-  return current ? <Progress run={current} /> : null;
+  const isAsking = useStore(approvals).length > 0;
+  const hasComposer = !useStore(status)?.readOnly;
+  // A question says itself that the run waits, and needs the room.
+  return current && !(isAsking && hasComposer) ? <Progress run={current} /> : null;
 }
 
 function Progress({ run }: { run: Run }): VNode {

@@ -1,5 +1,14 @@
 // The page's copy of what the host owns. Only the host's updates change it.
-import type { ApprovalCard, ChatUpdate, Detail, Row, Run, Status } from "../../src/protocol.ts";
+import type {
+  ApprovalCard,
+  BackgroundCommand,
+  ChatUpdate,
+  Chip,
+  Detail,
+  Row,
+  Run,
+  Status,
+} from "../../src/protocol.ts";
 import { onUpdate } from "../host.ts";
 import { Store } from "../store.ts";
 
@@ -10,6 +19,8 @@ export const details = new Store<Record<number, Detail>>({});
 export const run = new Store<Run | undefined>(undefined);
 export const stream = new Store({ text: "", reasoning: "" });
 export const approvals = new Store<ApprovalCard[]>([]);
+export const attachments = new Store<Chip[]>([]);
+export const background = new Store<BackgroundCommand[]>([]);
 export const problem = new Store<string | undefined>(undefined);
 /** Text on its way back to the composer, which may not be there yet. */
 export const unsent = new Store<string | undefined>(undefined);
@@ -20,6 +31,8 @@ onUpdate((update) => {
   else if (update.type === "detail") details.value = { ...details.value, [update.detail.id]: update.detail };
   else if (update.type === "run") run.value = update.run;
   else if (update.type === "approvals") approvals.value = update.approvals;
+  else if (update.type === "attachments") attachments.value = update.chips;
+  else if (update.type === "background") background.value = update.commands;
   else if (update.type === "problem") problem.value = update.text;
   else if (update.type === "unsent") unsent.value = [unsent.value, update.text].filter(Boolean).join("\n");
   else if (update.type === "stream") {

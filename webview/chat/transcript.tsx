@@ -24,11 +24,11 @@ export function Transcript(): VNode {
   const list = useRef<VirtualizerHandle>(null);
   const watched = useRef("");
   const { scroller, content, isFollowing, setFollowing } = useFollowing();
-  const [highlighted, setHighlighted] = useState<number>();
+  const [highlighted, setHighlighted] = useState<{ index: number; id: number }>();
   const [opened] = useState(() => new Set<string>());
   const surroundings = useMemo(
-    () => ({ readOnly, opened, holdStill: () => setFollowing(false) }),
-    [readOnly, opened, setFollowing],
+    () => ({ readOnly, opened, sought: highlighted?.id, holdStill: () => setFollowing(false) }),
+    [readOnly, opened, highlighted, setFollowing],
   );
 
   function watchRowsInSight(offset: number): void {
@@ -40,9 +40,9 @@ export function Transcript(): VNode {
     watched.current = JSON.stringify(range);
   }
 
-  useUpdate("showRow", ({ index }) => {
+  useUpdate("showRow", ({ index, id }) => {
     setFollowing(false);
-    setHighlighted(index);
+    setHighlighted({ index, id });
     list.current?.scrollToIndex(index, { align: "center" });
   });
 
@@ -60,7 +60,10 @@ export function Transcript(): VNode {
               onScroll={watchRowsInSight}
             >
               {(row: Row | undefined, index: number) => (
-                <div key={index} class={row ? (index === highlighted ? "row highlighted" : "row") : "row unloaded"}>
+                <div
+                  key={index}
+                  class={row ? (index === highlighted?.index ? "row highlighted" : "row") : "row unloaded"}
+                >
                   {row && <RowView row={row} />}
                 </div>
               )}

@@ -17,22 +17,24 @@ export function Welcome({ status: { obstacle, destination } }: { status: Status 
     <div class="welcome scrolling">
       <Icon name="fold" />
       <h1>Tokenfold</h1>
+      <p>{l10n.t("A coding agent that spends fewer tokens: it fetches less, trims noise and folds finished work.")}</p>
+      <ul class="muted">
+        <li>
+          <Icon name="pin" /> {l10n.t("Pin any message, and it is never trimmed or folded.")}
+        </li>
+        {!step && (
+          <>
+            <li>
+              <Icon name="mention" /> {l10n.t("Type @ to add a file, a folder, the selection or problems.")}
+            </li>
+            <li>
+              <Icon name="graph" /> {l10n.t("The Tokens tab shows where every token went.")}
+            </li>
+          </>
+        )}
+      </ul>
       <p>{step?.text ?? l10n.t("Describe a task. The agent reads, edits and tests your project.")}</p>
-      {step ? (
-        <Button onClick={() => post({ type: step.action })}>{step.label}</Button>
-      ) : (
-        <ul class="muted">
-          <li>
-            <Icon name="mention" /> {l10n.t("Type @ to add a file, a folder, the selection or problems.")}
-          </li>
-          <li>
-            <Icon name="pin" /> {l10n.t("Pin a message, and it is always sent whole.")}
-          </li>
-          <li>
-            <Icon name="graph" /> {l10n.t("The Tokens tab shows where every token went.")}
-          </li>
-        </ul>
-      )}
+      {step && <Button onClick={() => post({ type: step.action })}>{step.label}</Button>}
       {offersDemo && (
         <>
           <Button appearance="secondary" onClick={() => post({ type: "tryDemo" })}>

@@ -1,8 +1,9 @@
 import DOMPurify from "dompurify";
 import { Marked, Renderer, type Token } from "marked";
 import cjkFriendly from "marked-cjk-friendly";
+import { highlighted } from "./highlight.ts";
 
-const TAGS = "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li pre code em strong del a table thead tbody tr th td";
+const TAGS = "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li pre code em strong del a table thead tbody tr th td span";
 
 /** Markup that could load, run or imitate something is shown as the text that was written. */
 const asText = ({ raw }: { raw: string }): string => raw.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
@@ -12,6 +13,10 @@ const marked = new Marked(cjkFriendly(), {
   renderer: {
     html: (token) => (token.block ? `<p>${asText(token)}</p>` : asText(token)),
     image: asText,
+    code({ text, lang = "" }) {
+      const [language = ""] = /^[\w+#-]*/.exec(lang) ?? [];
+      return `<pre title="${language}"><code>${highlighted(text, language) ?? asText({ raw: text })}</code></pre>`;
+    },
     checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
     // The tooltip shows where a link really leads.
     link(token) {
@@ -28,7 +33,7 @@ export function blocksOf(markdown: string): Token[] {
 export function sanitized(block: Token): DocumentFragment {
   const fragment = DOMPurify.sanitize(marked.parser([block]), {
     ALLOWED_TAGS: TAGS.split(" "),
-    ALLOWED_ATTR: ["href", "title", "start", "align"],
+    ALLOWED_ATTR: ["href", "title", "start", "align", "class"],
     ADD_URI_SAFE_ATTR: ["start", "align"],
     ALLOWED_URI_REGEXP: /^https?:\/\//i,
     ALLOW_ARIA_ATTR: false,

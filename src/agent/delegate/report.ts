@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { parseJson } from "../../conversation/lines.ts";
+import type { Stop } from "../stops.ts";
 
 const SUMMARY_CHARS = 4000;
 const FORMAT =
@@ -53,6 +54,15 @@ export function readClaim(reply: string): { claim: Claim } | { problem: string }
 
 export function repairNote(problem: string): string {
   return `[Your report is not valid: ${problem}. Reply with only this JSON: ${FORMAT}]`;
+}
+
+export function unfinished({ reason, text }: Stop): string {
+  return `It did not finish (${reason}): ${text}`;
+}
+
+/** A summary without the words around it that are meant for the model. */
+export function causeIn(summary: string): string {
+  return summary.replace(/^It did not finish \([\w-]+\): | Its last words: .*/gs, "");
 }
 
 export function failedClaim(cause: string, lastWords = ""): Claim {

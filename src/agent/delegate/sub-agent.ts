@@ -9,7 +9,7 @@ import { setUp } from "../request/set-up.ts";
 import { type Stop, stops } from "../stops.ts";
 import { Turnstile } from "../waiting.ts";
 import { pinInheritance } from "./inheritance.ts";
-import { BRIEFING, type Claim, failedClaim, readClaim, repairNote, type Report } from "./report.ts";
+import { BRIEFING, type Claim, failedClaim, readClaim, repairNote, type Report, unfinished } from "./report.ts";
 import type { SharedFile } from "./shared-reading.ts";
 import type { SharedWorkspace } from "./shared-workspace.ts";
 
@@ -67,11 +67,10 @@ export class SubAgent {
 
     for (let isRepair = false; ; isRepair = true) {
       const stop = await this.#runToStop();
-      if (stop.reason !== "done")
-        return failedClaim(`It did not finish (${stop.reason}): ${stop.text}`, this.#lastWords());
+      if (stop.reason !== "done") return failedClaim(unfinished(stop), this.#lastWords());
       const reading = readClaim(this.#lastWords());
       if ("claim" in reading) return reading.claim;
-      const text = l10n.t("A sub-agent's report was not valid: {0}", reading.problem);
+      const text = l10n.t("A sub-agent's report was not valid.");
       this.#parent.run.conversation.append({ type: "notice", kind: "bad-report", text });
       if (isRepair) return failedClaim("It gave no valid report, so its work is unconfirmed.", this.#lastWords());
       await pipeline.addNote(repairNote(reading.problem));
@@ -102,6 +101,8 @@ export class SubAgent {
   }
 
   #showProgress(running: boolean): void {
-    this.#parent.emit({ type: "agent", id: this.id, task: this.#task, calls: this.#agent.callIds.size, running });
+    const { pipeline, callIds } = this.#agent;
+    const { conversation } = pipeline;
+    this.#parent.emit({ type: "agent", id: this.id, conversation, task: this.#task, calls: callIds.size, running });
   }
 }

@@ -1,11 +1,10 @@
 import * as l10n from "@vscode/l10n";
 import { LIMITS, MB } from "../../limits.ts";
 import type { Agent } from "../agent.ts";
+import { ToolError } from "../calls/tool.ts";
+import { checkImage, readImage } from "./images.ts";
 import type { Input, Mention } from "./input.ts";
 import { messageOf } from "../stops.ts";
-
-/** What every provider takes. */
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /** The user's messages, from when they are sent until they are in the log. */
 export class Inbox {
@@ -57,12 +56,7 @@ export class Inbox {
 export function checkInput({ text, images = [] }: Input): void {
   if (text.trim() === "") throw new Error(l10n.t("The message is empty. Say what you want done."));
   if (Buffer.byteLength(text) > LIMITS.messageBytes) throw new Error(messageTooLong());
-  for (const { mediaType, base64 } of images) {
-    if (!IMAGE_TYPES.includes(mediaType)) throw new Error(l10n.t("An image must be PNG, JPEG, GIF or WebP."));
-    if (Buffer.byteLength(base64, "base64") > LIMITS.imageBytes) {
-      throw new Error(l10n.t("An image can be at most {0} MB. Crop it or scale it down.", LIMITS.imageBytes / MB));
-    }
-  }
+  images.forEach(checkImage);
 }
 
 export function messageTooLong(): string {
@@ -81,10 +75,14 @@ async function attach({ pipeline, run }: Agent, mention: Mention): Promise<void>
   const { path, range } = mention;
   const lines = range && { start: range.first, end: range.last };
   try {
-    const { text, source } = await run.environment.toolbox().mention(path, run.ask, lines);
+    const toolbox = run.environment.toolbox();
+    const image = await readImage(await toolbox.locate(path));
+    if (image) return pipeline.addImage(path, image, mention.inText);
+    const { text, source } = await toolbox.mention(path, run.ask, lines);
     await pipeline.addAttachment(range ? `${path}:${range.first}-${range.last}` : path, text, source, mention.inText);
   } catch (error) {
-    const text = l10n.t("{0} was not attached: {1}", path, messageOf(error));
+    const cause = (error instanceof ToolError && error.forUser?.text) || messageOf(error);
+    const text = l10n.t("{0} was not attached: {1}", path, cause);
     pipeline.conversation.append({ type: "notice", kind: "other", text });
   }
 }

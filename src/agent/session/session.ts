@@ -134,9 +134,13 @@ export class Session {
     await this.#parts.turnstile.pass(() => setUp(mainAgent(this.#parts, this.#controller.signal)));
   }
 
-  /** Ends every process that the conversation's commands have left running. */
-  stopBackground(): Promise<void> {
-    return this.#parts.environment.stopBackground();
+  backgroundOutput(name: string): string {
+    return this.#parts.environment.backgroundOutput(name);
+  }
+
+  /** Ends one background command, or every process that the conversation's commands have left running. */
+  stopBackground(name?: string): Promise<void> {
+    return this.#parts.environment.stopBackground(name);
   }
 
   /** During a run it waits for the end of the step. Undefined where nothing was folded. */

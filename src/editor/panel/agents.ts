@@ -1,4 +1,4 @@
-import type { Report } from "../../agent/delegate/report.ts";
+import { causeIn, type Report } from "../../agent/delegate/report.ts";
 import type { ResultEvent } from "../../conversation/events.ts";
 import { parseJson } from "../../conversation/lines.ts";
 import type { AgentLine } from "../../protocol.ts";
@@ -15,7 +15,8 @@ export function reportedAgents({ source, text }: ResultEvent, ledger: Ledger): A
   if (source.kind !== "report") return [];
   const reports = parseJson(text) as Report[] | undefined;
   return source.agents.map((id, index) => {
-    const { task = "", status = "failed", need_decision } = reports?.[index] ?? {};
-    return agentLine({ id, task, status, question: need_decision ?? undefined }, ledger);
+    const { task = "", status = "failed", summary = "", need_decision } = reports?.[index] ?? {};
+    const cause = status === "done" ? undefined : causeIn(summary);
+    return agentLine({ id, task, status, cause, question: need_decision ?? undefined }, ledger);
   });
 }

@@ -1,12 +1,14 @@
 import * as vscode from "vscode";
+import type { Input } from "../../agent/session/input.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import type { ChatCommand, ChatUpdate } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { confirm } from "../report.ts";
 import { openSettings } from "../settings/configuration.ts";
-import { findFile } from "../workspace.ts";
+import { coloursOfTheme, insertAtCursor, openPlace } from "./code.ts";
 import { History } from "./history.ts";
 import { inputFrom, Mentions } from "./mentions.ts";
+import { locate } from "./paths.ts";
 import { wholeTextOf } from "./rows.ts";
 
 const EDITOR_COMMANDS = {
@@ -23,6 +25,7 @@ export class ChatCommands {
   readonly #post: (update: ChatUpdate) => void;
   readonly #history: History;
   readonly #mentions = new Mentions();
+  readonly #replacing = new Set<string>();
 
   constructor(chat: Chat, post: (update: ChatUpdate) => void) {
     this.#chat = chat;
@@ -35,25 +38,33 @@ export class ChatCommands {
     const { conversation, session, services } = chat;
     switch (command.type) {
       case "send":
-        return this.#send(command.text);
+        return this.#deliver(command.text, (input) => chat.send(input));
       case "stop":
         return chat.stop();
       case "resume":
         return (await services.ensureReady()) && session?.resume();
       case "retry":
-        return (
-          (await this.#mayDiscardAfter(command.id)) && (await services.ensureReady()) && session?.retry(command.id)
-        );
+        return this.#once(command.id, () => this.#retry(command.id));
       case "resend":
-        return (await services.ensureReady()) && session?.resend(command.id, await inputFrom(command.text));
+        return this.#once(command.id, () => this.#resend(command.id, command.text));
+      case "carryOutPlan":
+        if (chat.mode !== "plan") return undefined;
+        chat.setMode("act");
+        return chat.send({ text: vscode.l10n.t("Carry out the plan.") });
       case "withdraw":
         return chat.withdraw(command.text) && this.#post({ type: "unsent", text: command.text });
       case "stopBackground":
-        return session?.stopBackground();
+        return session?.stopBackground(command.name);
       case "openFile":
-        return openFile(services.roots(), command.path);
+        return openPlace(services.roots(), conversation, command.path);
+      case "findFiles":
+        return this.#findFiles(command.names);
+      case "insert":
+        return insertAtCursor(command.text);
+      case "loadTokenColours":
+        return this.#post({ type: "tokenColours", colours: await coloursOfTheme(command.theme) });
       case "setMode":
-        return (await chat.ensureSession()).setMode(command.mode);
+        return chat.setMode(command.mode);
       case "restoreCheckpoint": {
         const text = session && (await services.restore(session, command.id));
         return text !== undefined && this.#post({ type: "unsent", text });
@@ -62,6 +73,8 @@ export class ChatCommands {
         return conversation && services.showRunChanges(conversation, command.id);
       case "answer":
         return chat.approvals.answer(command.id, command.verdict);
+      case "answerInWords":
+        return this.#deliver(command.text, (input) => this.#rejectWith(command.id, input));
       case "reviewEdit":
         return chat.approvals.review(command.id);
       case "copy":
@@ -79,10 +92,12 @@ export class ChatCommands {
           ...chat.attachments,
           { kind: "image", label: command.label, image: command.image },
         ]);
+      case "attachFiles":
+        return command.uris.forEach((uri) => chat.addMention({ kind: "path", path: vscode.Uri.parse(uri).fsPath }));
       case "detach":
         return chat.setAttachments(chat.attachments.toSpliced(command.index, 1));
       case "openAgent":
-        return chat.showStored(command.id, vscode.l10n.t("Sub-agent: {0}", command.task));
+        return chat.showAgent(command.id, vscode.l10n.t("Sub-agent: {0}", command.task));
       case "leaveReadOnly":
         return chat.leaveReadOnly();
       case "reopen":
@@ -104,13 +119,52 @@ export class ChatCommands {
     }
   }
 
-  async #send(text: string): Promise<void> {
-    let isLogged = false;
+  /** Hands a message on with what it names, or else gives it back to the message box. */
+  async #deliver(text: string, take: (input: Input) => Promise<unknown>): Promise<void> {
+    let isTaken = false;
     try {
-      isLogged = (await this.#chat.send(await inputFrom(text))) !== undefined;
+      const input = await inputFrom(text);
+      isTaken = input !== undefined && (await take(input)) !== undefined;
     } finally {
-      if (!isLogged) this.#post({ type: "unsent", text });
+      if (!isTaken) this.#post({ type: "unsent", text });
     }
+  }
+
+  /** Plain words are the refusal's reason. Files and images need a message of their own, as does a late answer. */
+  async #rejectWith(id: number, input: Input): Promise<unknown> {
+    const chat = this.#chat;
+    if (chat.approvals.pending.has(id) && chat.attachments.length === 0 && !input.mentions?.length) {
+      chat.approvals.answer(id, { allow: false, reason: input.text.trim() });
+      return true;
+    }
+    // The message is queued first, or the next request would leave without it.
+    const watch = chat.onDidProgress(() => {
+      if (chat.run?.queued.includes(input.text)) chat.approvals.answer(id, { allow: false });
+    });
+    return chat.send(input).finally(() => watch.dispose());
+  }
+
+  async #resend(id: EventId, text: string): Promise<unknown> {
+    const input = await inputFrom(text);
+    return input && (await this.#chat.services.ensureReady()) && this.#chat.session?.resend(id, input);
+  }
+
+  async #retry(id: EventId): Promise<unknown> {
+    const { services, session } = this.#chat;
+    return (await this.#mayDiscardAfter(id)) && (await services.ensureReady()) && session?.retry(id);
+  }
+
+  /** A second click or key may arrive before the page has heard of the first. */
+  async #once(id: EventId, replace: () => Promise<unknown>): Promise<void> {
+    const key = `${this.#chat.currentId} ${id}`;
+    if (this.#replacing.has(key)) return;
+    this.#replacing.add(key);
+    await replace().finally(() => this.#replacing.delete(key));
+  }
+
+  async #findFiles(names: string[]): Promise<void> {
+    const files = await locate(this.#chat.services.roots(), this.#chat.conversation?.events ?? [], names);
+    this.#post({ type: "files", names: names.filter((_, index) => files[index] !== undefined) });
   }
 
   async #mayDiscardAfter(id: EventId): Promise<boolean> {
@@ -118,10 +172,4 @@ export class ChatCommands {
     const question = vscode.l10n.t("Retry from here? Your later messages and their replies are taken back.");
     return confirm(question, vscode.l10n.t("Retry"));
   }
-}
-
-async function openFile(roots: string[], name: string): Promise<void> {
-  const path = await findFile(roots, name);
-  if (path === undefined) throw new Error(vscode.l10n.t("{0} no longer exists.", name));
-  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path));
 }

@@ -45,7 +45,11 @@ export class History {
 
   async delete(id: string): Promise<void> {
     const chat = this.#chat;
-    const question = vscode.l10n.t("Delete this conversation? This cannot be undone. Your files stay as they are.");
+    const title = (await chat.services.store.list()).find((listing) => listing.id === id)?.title;
+    const question = vscode.l10n.t(
+      'Delete "{0}"? This cannot be undone. Your files stay as they are.',
+      title || vscode.l10n.t("Untitled"),
+    );
     if (!(await confirm(question, vscode.l10n.t("Delete")))) return;
     if (id === chat.currentId) await chat.startNew();
     if (id === chat.conversation?.header.id) chat.leaveReadOnly();

@@ -17,6 +17,15 @@ export function mentionedNames(text: string): string[][] {
   });
 }
 
+/** Whether a name that stands for nothing was meant to, unlike a decorator or a package's scope. */
+export function looksLikeMention(name: string): boolean {
+  return name === "selection" || /(?:\/|\.[a-z][a-z\d]{0,3}|\/.*\.[a-z]\w*)$/i.test(splitRange(name).path);
+}
+
+export function withoutCode(text: string): string {
+  return text.replace(/```.*?```|`[^`\n]*`/gs, " ");
+}
+
 /** Reads `a.ts:10-20` and `a.ts:10`. */
 export function splitRange(name: string): { path: string; range?: { first: number; last: number } } {
   const [, path, first, last = first] = /^(.+):([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?$/.exec(name) ?? [];

@@ -2,10 +2,19 @@ import * as vscode from "vscode";
 import type { Input, Mention } from "../../agent/session/input.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Suggestion } from "../../protocol.ts";
+import { confirm } from "../report.ts";
 import { findFile, workspaceRoots } from "../workspace.ts";
-import { bestSuggestions, mentionedNames, pathSuggestions, splitRange } from "./mention-names.ts";
+import {
+  bestSuggestions,
+  looksLikeMention,
+  mentionedNames,
+  pathSuggestions,
+  splitRange,
+  withoutCode,
+} from "./mention-names.ts";
 
 const LISTING_LIFETIME_MS = 10_000;
+const NAMED_MISSES = 5;
 const SKIPPED_FOLDERS = "**/{.git,node_modules,.venv,__pycache__}/**";
 
 /** Completes what `@` can name: files, folders, the selection and the editor's problems. */
@@ -29,14 +38,33 @@ export class Mentions {
   }
 }
 
-/** A message with what it names. A name that stands for nothing stays plain text, as a decorator or a package's scope should. */
-export async function inputFrom(text: string): Promise<Input> {
+/**
+ * A message with what it names. A decorator or a package's scope stays plain text, but a name that was meant for a file
+ * and finds none is put to the user first. Undefined: they would rather correct it.
+ */
+export async function inputFrom(text: string): Promise<Input | undefined> {
   const found = new Map<string, Mention>();
+  const missing = new Set<string>();
+  const inProse = new Set(mentionedNames(withoutCode(text)).flat());
   for (const names of mentionedNames(text)) {
     const mention = (await Promise.all(names.map(mentionOf))).find(Boolean);
+    const meant = names.find((name) => inProse.has(name) && looksLikeMention(name));
     if (mention) found.set(JSON.stringify(mention), { ...mention, inText: true });
+    else if (meant) missing.add(meant);
   }
+  if (missing.size > 0 && !(await maySendWithout([...missing]))) return undefined;
   return { text, mentions: [...found.values()] };
+}
+
+function maySendWithout(names: string[]): Promise<boolean> {
+  const causes = names
+    .slice(0, NAMED_MISSES)
+    .map((name) =>
+      name === "selection"
+        ? vscode.l10n.t("@selection adds nothing: no text is selected.")
+        : vscode.l10n.t("@{0} adds nothing: there is no such file.", name),
+    );
+  return confirm(causes.join("\n"), vscode.l10n.t("Send as Plain Text"));
 }
 
 async function mentionOf(name: string): Promise<Mention | undefined> {

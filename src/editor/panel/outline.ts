@@ -1,18 +1,29 @@
 import { mayHaveChangedFiles } from "../../agent/checkpoints/snapshots.ts";
-import { callsOf, type ToolCall } from "../../conversation/content.ts";
+import { callsOf, textOf, type ToolCall } from "../../conversation/content.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 
+const LOOKUP_TOOLS = ["read_file", "list_dir", "search", "recall"];
+/** Fewer lookups than this keep their own rows. More than the most begin another. */
+const LOOKUPS = { least: 3, most: 100 };
+
 /** Which events of a log get a row, and what a row must know of the events around it. It follows the log. */
 export class Outline {
-  rows: Event[] = [];
+  /** Each holds one event, or a run of lookups. */
+  rows: Event[][] = [];
+  /** The latest event that changed files. */
+  lastChange = -1;
   readonly undoneFolds = new Set<EventId>();
   /** The stops of runs that changed files. */
   readonly stopsWithChanges = new Set<EventId>();
   readonly #events: readonly Event[];
   readonly #callers = new Map<EventId, ReplyEvent>();
   #applied = 0;
+  /** The lookups that the rows end with. */
+  #lookups: Event[] = [];
+  /** What tells of a failed request, and is stale once one succeeds. */
+  #troubles = new Set<Event | undefined>();
   #lastReply?: ReplyEvent;
   #model?: string;
   /** `worked`: a tool has run since the snapshot. What changes at other times is not the agent's doing. */
@@ -29,11 +40,14 @@ export class Outline {
     this.#applied = this.#events.length;
     if (rewound) {
       this.rows = [];
+      this.lastChange = -1;
+      this.#lookups = [];
       this.#model = undefined;
       this.#run = { changed: false };
     }
     for (const event of rewound ? currentBranch(this.#events) : fresh) {
-      if (this.#hasRow(event)) this.rows.push(event);
+      this.#followTroubles(event);
+      if (this.#hasRow(event)) this.#add(event);
       this.#note(event);
     }
     return rewound;
@@ -46,8 +60,34 @@ export class Outline {
 
   /** The event's row, else the next one, else the last. */
   indexOf(id: EventId): number {
-    const index = this.rows.findIndex((event) => event.id >= id);
+    const index = this.rows.findIndex((row) => row.some((event) => event.id >= id));
     return index < 0 ? this.rows.length - 1 : index;
+  }
+
+  #add(event: Event): void {
+    const isBetweenLookups = this.#lookups.length > 0 && onlyReasons(event);
+    if (!isLookup(event) && !isBetweenLookups) {
+      this.#lookups = [];
+      this.rows.push([event]);
+      return;
+    }
+    if (this.#lookups.length >= LOOKUPS.most) this.#lookups = [];
+    const run = this.#lookups;
+    run.push(event);
+    if (this.rows.at(-1) === run) return;
+    this.rows.push([event]);
+    if (run.filter(isLookup).length >= LOOKUPS.least) this.rows.splice(-run.length, run.length, run);
+  }
+
+  #followTroubles(event: Event): void {
+    const isRetry = event.type === "notice" && (event.kind === "retry" || event.kind === "rate-limit");
+    const isFailure = event.type === "stop" && event.reason === "error" && !this.#run.changed;
+    if (event.type === "user") this.#troubles.clear();
+    if (this.#troubles.size > 0 && (event.type === "reply" || event.type === "stop")) {
+      this.rows = this.rows.filter(([first]) => !this.#troubles.has(first));
+      this.#troubles.clear();
+    }
+    if (isRetry || isFailure) this.#troubles.add(event);
   }
 
   #hasRow(event: Event): boolean {
@@ -72,14 +112,28 @@ export class Outline {
     else if (event.type === "mark" && this.#events[event.target]?.type === "fold") this.undoneFolds.add(event.target);
     else if (event.type === "result") {
       if (this.#lastReply) this.#callers.set(event.id, this.#lastReply);
-      if (event.changes?.length) this.#run.changed = true;
+      if (event.changes?.length) this.#noteChange(event);
       this.#run.worked ||= mayHaveChangedFiles(event);
     } else if (event.type === "checkpoint") {
       const { snapshot = event.snapshot, worked = false, changed } = this.#run;
-      this.#run = { snapshot: event.snapshot, changed: changed || (worked && snapshot !== event.snapshot) };
+      this.#run = { snapshot: event.snapshot, changed };
+      if (worked && snapshot !== event.snapshot) this.#noteChange(event);
     } else if (event.type === "stop") {
       if (this.#run.changed) this.stopsWithChanges.add(event.id);
       this.#run = { changed: false };
     }
   }
+
+  #noteChange({ id }: Event): void {
+    this.#run.changed = true;
+    this.lastChange = id;
+  }
+}
+
+function isLookup(event: Event): boolean {
+  return event.type === "result" && LOOKUP_TOOLS.includes(event.tool) && !event.failure;
+}
+
+function onlyReasons(event: Event): boolean {
+  return event.type === "reply" && callsOf(event.parts).length > 0 && !/\S/.test(textOf(event.parts));
 }

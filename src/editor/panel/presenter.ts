@@ -1,9 +1,10 @@
 import stripAnsi from "strip-ansi";
 import { View } from "../../context/index.ts";
 import type { ChatUpdate, Run, Status, TranscriptAction } from "../../protocol.ts";
-import type { Attachment, Chat } from "../chat.ts";
+import type { Chat } from "../chat.ts";
 import { agentLine } from "./agents.ts";
 import { approvalCard } from "./approval-card.ts";
+import { type Attachment, chipOf } from "./attachments.ts";
 import { labelOf } from "./calls.ts";
 import type { LiveRun } from "./live-run.ts";
 import type { Subscription } from "./signal.ts";
@@ -23,6 +24,7 @@ export class ChatPresenter {
   readonly #sent = new Map<ChatUpdate["type"], string>();
   #transcript?: Transcript;
   #streamed = { of: NO_STREAM, text: 0, reasoning: 0 };
+  #attachments: readonly Attachment[] = [];
   #timer?: NodeJS.Timeout;
 
   constructor(chat: Chat, post: (update: ChatUpdate) => void, obstacle: () => Status["obstacle"]) {
@@ -36,9 +38,11 @@ export class ChatPresenter {
   refresh(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const { run, approvals } = this.#chat;
+    const { run, approvals, background } = this.#chat;
     const status = this.#status();
     if (this.#isNew("status", status)) this.#post({ type: "status", status });
+    if (this.#isNew("background", background)) this.#post({ type: "background", commands: background });
+    void this.#sendAttachments();
     this.#currentTranscript().refresh();
     this.#sendStream(run?.stream ?? NO_STREAM);
     const progress = run && this.#progressOf(run);
@@ -73,16 +77,14 @@ export class ChatPresenter {
   }
 
   #status(): Status {
-    const { conversation, services, mode, readOnly, attachments, background } = this.#chat;
+    const { conversation, services, mode, readOnly } = this.#chat;
     return {
       conversation: conversation?.header.id,
       obstacle: this.#obstacle(),
       destination: services.destination(),
       readOnly: readOnly && { title: readOnly.title, canResume: readOnly.canResume },
       mode,
-      background,
       approvals: services.approvals(),
-      attachments: attachments.map(labelOfAttachment),
     };
   }
 
@@ -106,6 +108,18 @@ export class ChatPresenter {
     };
   }
 
+  async #sendAttachments(): Promise<void> {
+    const { attachments, services } = this.#chat;
+    if (
+      attachments.length === this.#attachments.length &&
+      attachments.every((each, at) => each === this.#attachments[at])
+    )
+      return;
+    this.#attachments = attachments;
+    const chips = await Promise.all(attachments.map((attachment) => chipOf(attachment, services.roots()[0])));
+    if (attachments === this.#attachments) this.#post({ type: "attachments", chips });
+  }
+
   #sendStream(stream: LiveRun["stream"]): void {
     for (const channel of ["reasoning", "text"] as const) {
       const from = stream === this.#streamed.of ? this.#streamed[channel] : 0;
@@ -114,10 +128,4 @@ export class ChatPresenter {
     }
     this.#streamed = { of: stream, text: stream.text.length, reasoning: stream.reasoning.length };
   }
-}
-
-function labelOfAttachment(attachment: Attachment): string {
-  if (attachment.kind !== "path") return attachment.label;
-  const { path, range } = attachment;
-  return range ? `${path}:${range.first}-${range.last}` : path;
 }

@@ -1,10 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
+import { BRIEFING } from "../../agent/delegate/report.ts";
 import { NOTES } from "../../agent/request/prompt.ts";
 import type { View } from "../../context/index.ts";
 import { type FileChange, textOf } from "../../conversation/content.ts";
 import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
-import type { Detail, Row, RowOf, Sending } from "../../protocol.ts";
+import type { Detail, Row, RowOf, Sending, SingleRow } from "../../protocol.ts";
 import type { Ledger } from "../../usage/ledger.ts";
 import { reportedAgents } from "./agents.ts";
 import { describeArguments, labelOf } from "./calls.ts";
@@ -20,12 +21,21 @@ export interface Readings {
   ledger: Ledger;
 }
 
-export function rowOf(event: Event, readings: Readings): Row {
+export function rowOf(events: Event[], readings: Readings): Row {
+  const rows = events.map((event) => singleRowOf(event, readings));
+  const [first] = rows;
+  if (!first) throw new RangeError("A row needs an event.");
+  return rows.length > 1 ? { kind: "lookups", id: first.id, rows } : first;
+}
+
+function singleRowOf(event: Event, readings: Readings): SingleRow {
   const { id } = event;
   const { outline, view } = readings;
   switch (event.type) {
-    case "user":
-      return { kind: "user", id, sending: sendingOf(event, view), body: excerptOf(event.text) };
+    case "user": {
+      const isRestorePoint = outline.lastChange > id;
+      return { kind: "user", id, sending: sendingOf(event, view), body: excerptOf(event.text), isRestorePoint };
+    }
     case "reply": {
       const { parts, finish } = event;
       const hasReasoning = /\S/.test(textOf(parts, "reasoning"));
@@ -91,21 +101,22 @@ function sendingOf({ id, tokens }: MessageEvent, view: View): Sending {
   };
 }
 
-function contextRow(event: MessageEvent, origin: RowOf<"context">["origin"], label: string, view: View): Row {
+function contextRow(event: MessageEvent, origin: RowOf<"context">["origin"], label: string, view: View): SingleRow {
   const sending = sendingOf(event, view);
   return { kind: "context", id: event.id, sending, origin, label: excerptOf(label, LABEL_CHARS).text };
 }
 
-function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): Row {
-  const { id, source, failure, changes } = event;
+function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): SingleRow {
+  const { id, source, failure, forUser, changes } = event;
   const { reply, call } = outline.callOf(event);
   return {
     kind: "tool",
     id,
     sending: sendingOf(event, view),
-    ...(call ? labelOf(call) : { tool: event.tool, subject: "" }),
+    ...(call ? labelOf(call) : { tool: event.tool, subject: "", places: 0 }),
     call: reply && sendingOf(reply, view),
     failure,
+    forUser: forUser && { ...forUser, text: forUser.text && excerptOf(forUser.text).text },
     exitCode: source.kind === "command" ? source.exitCode : undefined,
     file: source.kind === "read" && !failure ? source.path : undefined,
     edited: changes?.[0]?.path,
@@ -114,7 +125,7 @@ function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): Row {
   };
 }
 
-function foldRow(event: FoldEvent, { outline, view }: Readings): Row {
+function foldRow(event: FoldEvent, { outline, view }: Readings): SingleRow {
   const { id, reason, depth, before, after } = event;
   const inUse = view.history.summary?.fold.id === id ? view.history.summary : undefined;
   return {
@@ -130,9 +141,16 @@ function foldRow(event: FoldEvent, { outline, view }: Readings): Row {
   };
 }
 
+/** The notes themselves are for the model, and in English. */
 function noteLabel(text: string): string {
-  if (text === NOTES.plan) return l10n.t("Plan mode: the agent only reads");
-  return text === NOTES.act ? l10n.t("Act mode: the agent may edit and run") : text.replace(/^\[(.*)\]$/s, "$1");
+  const labels = new Map([
+    [NOTES.plan, l10n.t("Plan mode: the agent only reads")],
+    [NOTES.act, l10n.t("Act mode: the agent may edit and run")],
+    [NOTES.resume, l10n.t("Asked the model to go on")],
+    [NOTES.empty, l10n.t("Told the model that its reply was empty")],
+    [BRIEFING, l10n.t("The sub-agent's instructions")],
+  ]);
+  return labels.get(text) ?? l10n.t("Note to the model");
 }
 
 function foldingText({ mode }: FoldingEvent): string {
@@ -144,7 +162,7 @@ function foldingText({ mode }: FoldingEvent): string {
 }
 
 function isLastStop(stop: Event, outline: Outline): boolean {
-  return outline.rows.findLast((event) => event.type === "stop") === stop;
+  return outline.rows.findLast(([event]) => event?.type === "stop")?.[0] === stop;
 }
 
 function countChangedLines(changes: FileChange[]): RowOf<"tool">["lines"] {

@@ -19,6 +19,7 @@ export class Transcript implements Readings {
   readonly #sent = new Map<number, string>();
   #watched = { from: 0, to: 0 };
   #seenEvents?: number;
+  #count = 0;
 
   constructor(events: readonly Event[], view: View, post: (update: ChatUpdate) => void) {
     this.view = view;
@@ -35,7 +36,8 @@ export class Transcript implements Readings {
   handle(action: TranscriptAction): void {
     if (action.type === "watchRows") this.#watched = action;
     this.#sendChanges();
-    if (action.type === "findRow") this.#post({ type: "showRow", index: this.outline.indexOf(action.id) });
+    if (action.type === "findRow")
+      this.#post({ type: "showRow", index: this.outline.indexOf(action.id), id: action.id });
     const event = action.type === "loadDetail" ? this.#events[action.id] : undefined;
     if (event) this.#post({ type: "detail", detail: detailOf(event, this.outline) });
   }
@@ -44,17 +46,19 @@ export class Transcript implements Readings {
     const reset = this.outline.catchUp() || this.#seenEvents === undefined;
     if (reset) this.#sent.clear();
     const count = this.outline.rows.length;
+    for (let index = count; index < this.#count; index++) this.#sent.delete(index);
     const rows = [
       ...this.#changedRows(this.#watched.from, this.#watched.to),
       ...this.#changedRows(Math.max(0, count - NEWEST_ROWS), count),
     ];
-    if (reset || rows.length > 0) this.#post({ type: "rows", reset, count, rows });
+    if (reset || rows.length > 0 || count !== this.#count) this.#post({ type: "rows", reset, count, rows });
     this.#seenEvents = this.#events.length;
+    this.#count = count;
   }
 
   *#changedRows(from: number, to: number): Generator<[number, Row]> {
-    for (const [offset, event] of this.outline.rows.slice(from, to).entries()) {
-      const row = rowOf(event, this);
+    for (const [offset, events] of this.outline.rows.slice(from, to).entries()) {
+      const row = rowOf(events, this);
       const json = JSON.stringify(row);
       if (this.#sent.get(from + offset) === json) continue;
       this.#sent.set(from + offset, json);

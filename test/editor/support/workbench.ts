@@ -5,6 +5,7 @@ import type { TestContext } from "vitest";
 const THEMES = {
   dark: { label: "Dark Modern", className: "vs-dark" },
   light: { label: "Light Modern", className: "vs" },
+  monokai: { label: "Monokai", className: "vscode-theme-monokai-themes-monokai-color-theme-json" },
   "high-contrast": { label: "Dark High Contrast", className: "hc-black" },
 };
 

@@ -9,6 +9,8 @@ interface RowSurroundings {
   readOnly: boolean;
   /** What the user has opened. It outlasts a row that scrolls out of sight. */
   opened: Set<string>;
+  /** The message that the dashboard pointed at. */
+  sought?: number;
   /** Keeps the list from following its end, which would move a row that is being opened. */
   holdStill(this: void): void;
 }

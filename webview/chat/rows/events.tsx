@@ -100,13 +100,9 @@ export function StopRow({ row }: { row: RowOf<"stop"> }): VNode {
 }
 
 function CarryOut(): VNode {
-  function carryOut(): void {
-    post({ type: "setMode", mode: "act" });
-    post({ type: "send", text: l10n.t("Carry out the plan.") });
-  }
   return (
     <div class="buttons">
-      <Button appearance="secondary" onClick={carryOut}>
+      <Button appearance="secondary" onClick={() => post({ type: "carryOutPlan" })}>
         {l10n.t("Carry out the plan")}
       </Button>
     </div>

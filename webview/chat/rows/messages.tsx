@@ -4,34 +4,44 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RowOf } from "../../../src/protocol.ts";
 import { Button, IconButton, isComposing, LinkButton } from "../../controls.tsx";
 import { post } from "../../host.ts";
+import { Linked } from "../../text/links.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { useDetail, useOpen } from "./context.ts";
-import { Action, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
+import { Action, MessageActions, RestoreCheckpoint, RestorePoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
 
 export function UserRow({ row }: { row: RowOf<"user"> }): VNode {
-  const { id, body, sending } = row;
+  const { id, body, sending, isRestorePoint } = row;
   const [hasActions, toggleActions] = useOpen(`actions ${id}`);
   const [isEditing, setEditing] = useState(false);
   const close = (): void => setEditing(false);
   if (isEditing)
     return body.cut ? <LongEditor id={id} onClose={close} /> : <Editor id={id} text={body.text} onClose={close} />;
   return (
-    <article class={`message user ${sending.state}`} aria-label={l10n.t("You")}>
-      <div class="line">
-        <strong class="grow">{l10n.t("You")}</strong>
-        <MoreButton isOpen={hasActions} onToggle={toggleActions} />
-        <SendingControls sending={sending} name={body.text} />
-      </div>
-      <p class="plain">{body.text}</p>
-      {body.cut && <ShowAll id={id} />}
-      {hasActions && (
-        <MessageActions sending={sending}>
-          <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>
-          <RestoreCheckpoint id={id} />
-        </MessageActions>
-      )}
-    </article>
+    <>
+      {isRestorePoint && <RestorePoint id={id} />}
+      <article class={`message user ${sending.state}`} aria-label={l10n.t("You")}>
+        <div class="line corner">
+          <MoreButton isOpen={hasActions} onToggle={toggleActions} />
+          <SendingControls sendings={[sending]} name={body.text} />
+        </div>
+        <p class={isLong(body.text) ? "plain long" : "plain"}>
+          <Linked text={body.text} />
+        </p>
+        {body.cut && <ShowAll id={id} />}
+        {hasActions && (
+          <MessageActions sending={sending}>
+            <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>
+            <RestoreCheckpoint id={id} />
+          </MessageActions>
+        )}
+      </article>
+    </>
   );
+}
+
+/** A long message scrolls within its row. A short one flows around the buttons. */
+function isLong(text: string): boolean {
+  return text.length > 600 || text.split("\n").length > 12;
 }
 
 export function ReplyRow({ row }: { row: RowOf<"reply"> }): VNode {
@@ -47,7 +57,7 @@ export function ReplyRow({ row }: { row: RowOf<"reply"> }): VNode {
     <article class={`message reply ${sending.state}`} aria-label={l10n.t("Reply")}>
       <div class="line corner">
         <MoreButton isOpen={hasActions} onToggle={toggleActions} />
-        <SendingControls sending={sending} name={body.text || l10n.t("Reply")} />
+        <SendingControls sendings={[sending]} name={body.text || l10n.t("Reply")} />
       </div>
       {hasReasoning && (
         <Reasoning name={String(id)} label={l10n.t("Reasoning")}>

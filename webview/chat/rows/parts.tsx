@@ -8,33 +8,49 @@ import { post } from "../../host.ts";
 import { RowContext } from "./context.ts";
 
 const NAME_CHARS = 60;
+const CUT_STATES = ["folded", "trimmed", "excluded"] as const;
 
-/** How a message is sent, and the button that pins it. `name` tells its button from the others. */
-export function SendingControls({ sending, name }: { sending: Sending; name: string }): VNode {
+/**
+ * The button that pins a row's messages, and a label where they are not simply sent whole. `name` tells the button
+ * from the others.
+ */
+export function SendingControls({ sendings, name }: { sendings: Sending[]; name: string }): VNode {
   const { readOnly } = useContext(RowContext);
-  const { id, state, tokens, fullTokens } = sending;
-  const isPinned = state === "pinned";
+  const isPinned = sendings.every(({ state }) => state === "pinned");
+  const state = isPinned ? "pinned" : CUT_STATES.find((cut) => sendings.some((sending) => sending.state === cut));
+  const tokens = sendings.reduce((sum, sending) => sum + sending.tokens, 0);
+  const fullTokens = sendings.reduce((sum, sending) => sum + sending.fullTokens, 0);
   const shortName = name.slice(0, NAME_CHARS);
   const size = l10n.t("The next request holds {0} of its {1} tokens", formatCount(tokens), formatCount(fullTokens));
+  const hint = isPinned
+    ? l10n.t("Unpin: it may be trimmed or folded again")
+    : l10n.t("Pin: every request will hold it whole. That cannot make the model obey it.");
+
+  function togglePin(): void {
+    for (const { id } of sendings.filter((sending) => isPinned || sending.state !== "pinned")) {
+      post({ type: "dashboard/mark", action: isPinned ? "unpin" : "pin", id });
+    }
+  }
+
   return (
     <>
-      <span class="size muted" title={size}>
-        {tokens === fullTokens ? formatTokens(tokens) : `${formatTokens(fullTokens)} → ${formatTokens(tokens)}`}
-      </span>
-      <span class={`state ${state}`} title={size}>
-        {stateName(state)}
-      </span>
+      {tokens < fullTokens && (
+        <span class="size muted" title={size}>
+          {formatTokens(fullTokens)} → {formatTokens(tokens)}
+        </span>
+      )}
+      {state && (
+        <span class={`state ${state}`} title={size}>
+          {stateName(state)}
+        </span>
+      )}
       {!readOnly && (
         <IconButton
           class={isPinned ? "pin on" : "pin"}
           icon={isPinned ? "pinned" : "pin"}
           label={isPinned ? l10n.t("Unpin message: {0}", shortName) : l10n.t("Pin message: {0}", shortName)}
-          title={
-            isPinned
-              ? l10n.t("Unpin: it may be trimmed or folded again")
-              : l10n.t("Pin: every request will hold it whole. That cannot make the model obey it.")
-          }
-          onClick={() => post({ type: "dashboard/mark", action: isPinned ? "unpin" : "pin", id })}
+          title={`${hint}\n${size}`}
+          onClick={togglePin}
         />
       )}
     </>
@@ -78,6 +94,22 @@ function ContextActions({ id, state, canExclude }: Sending): VNode {
 
 export function RestoreCheckpoint({ id }: { id: number }): VNode {
   return <Action action={{ type: "restoreCheckpoint", id }}>{l10n.t("Restore checkpoint")}</Action>;
+}
+
+/** Stands above a message after which the agent changed files. */
+export function RestorePoint({ id }: { id: number }): VNode | null {
+  if (useContext(RowContext).readOnly) return null;
+  return (
+    <button
+      type="button"
+      class="restore-point"
+      title={l10n.t("Take the files, the conversation or both back to before this message")}
+      onClick={() => post({ type: "restoreCheckpoint", id })}
+    >
+      <Icon name="discard" />
+      {l10n.t("Restore to here")}
+    </button>
+  );
 }
 
 /** Follows a text that is too long for the panel. */

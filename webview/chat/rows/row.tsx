@@ -2,6 +2,7 @@ import "../../styles/rows.css";
 import { memo } from "preact/compat";
 import type { Row } from "../../../src/protocol.ts";
 import { FoldRow, NoticeRow, StopRow } from "./events.tsx";
+import { LookupsRow } from "./lookups.tsx";
 import { ReplyRow, UserRow } from "./messages.tsx";
 import { ContextRow, ToolRow } from "./tools.tsx";
 
@@ -15,6 +16,8 @@ export const RowView = memo(({ row }: { row: Row }) => {
       return <ContextRow row={row} />;
     case "tool":
       return <ToolRow row={row} />;
+    case "lookups":
+      return <LookupsRow row={row} />;
     case "fold":
       return <FoldRow row={row} />;
     case "notice":

@@ -1,14 +1,14 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import type { AgentLine, CallLabel, RowOf } from "../../../src/protocol.ts";
-import { Icon } from "../../controls.tsx";
-import { formatMoney, formatTokens } from "../../format.ts";
+import type { CallLabel, RowOf } from "../../../src/protocol.ts";
+import { IconButton } from "../../controls.tsx";
+import { imageSource } from "../../format.ts";
 import { post } from "../../host.ts";
 import { Diff } from "../../text/exact.tsx";
+import { Linked } from "../../text/links.tsx";
+import { Agents } from "./agents.tsx";
 import { useDetail, useOpen } from "./context.ts";
 import { Action, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
-
-const PATH_TOOLS = ["read_file", "list_dir", "edit_file", "write_file"];
 
 function lookOf({ tool }: CallLabel): { icon: string; verb: string } {
   const looks = new Map([
@@ -28,8 +28,8 @@ function lookOf({ tool }: CallLabel): { icon: string; verb: string } {
 export function CallName({ call }: { call: CallLabel }): VNode {
   return (
     <>
-      <span class="verb">{lookOf(call).verb}</span>{" "}
-      <span class={PATH_TOOLS.includes(call.tool) ? "subject ellipsis path" : "subject ellipsis"}>
+      <span class="verb">{lookOf(call).verb}</span> {call.places > 1 && <span class="outcome">{call.places}×</span>}{" "}
+      <span class={call.places === 1 ? "subject ellipsis path" : "subject ellipsis"}>
         {call.subject && <span dir="ltr">{call.subject}</span>}
       </span>
     </>
@@ -37,31 +37,41 @@ export function CallName({ call }: { call: CallLabel }): VNode {
 }
 
 export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
-  const { id, sending, subject, call, lines, agents } = row;
+  const { id, sending, subject, call, lines, agents, forUser } = row;
   const [isOpen, toggle] = useOpen(`detail ${id}`);
   const { icon, verb } = lookOf(row);
   const name = `${verb} ${subject}`;
   const trouble = troubleOf(row);
-  const path = row.file ?? row.edited;
+  const path = row.places > 1 ? undefined : (row.file ?? row.edited);
+  const line = /:\d+(-\d+)?$/.exec(subject)?.[0] ?? "";
   return (
     <article class={`compact ${sending.state}`} aria-label={name}>
       <div class="line">
         <Toggle icon={icon} isOpen={isOpen} onToggle={toggle} title={`${row.tool} ${subject}`}>
-          <CallName call={row} /> {trouble && <span class="outcome failed">{trouble}</span>}
+          <CallName call={row} />{" "}
+          {trouble && <span class={forUser?.rejected ? "outcome" : "outcome failed"}>{trouble}</span>}
           {lines && (
             <span class="outcome">
               <span class="plus">+{lines.added}</span> <span class="minus">−{lines.removed}</span>
             </span>
           )}
         </Toggle>
-        <SendingControls sending={sending} name={name} />
+        {path !== undefined && (
+          <IconButton
+            class="on-hover"
+            icon="go-to-file"
+            label={l10n.t("Open {0}", path)}
+            onClick={() => post({ type: "openFile", path: path + line })}
+          />
+        )}
+        <SendingControls sendings={[sending]} name={name} />
       </div>
+      {forUser?.text && <p class={forUser.rejected ? "aside plain" : "aside plain muted"}>{forUser.text}</p>}
       <Agents agents={agents} />
       {isOpen && (
         <div class="opened">
           <Contents row={row} />
           <MessageActions sending={sending} reply={call?.id}>
-            {path !== undefined && <Action action={{ type: "openFile", path }}>{l10n.t("Open file")}</Action>}
             {row.file !== undefined && (
               <Action action={{ type: "dashboard/pin-file", path: row.file }}>{l10n.t("Pin file")}</Action>
             )}
@@ -81,10 +91,13 @@ export function ContextRow({ row }: { row: RowOf<"context"> }): VNode {
     <article class={`compact ${sending.state}`} aria-label={label}>
       <div class="line">
         <Toggle icon={icon} isOpen={isOpen} onToggle={toggle} title={label}>
-          <span class="subject ellipsis">{label}</span>
+          {origin === "image" && !isOpen && <Thumbnail id={id} />}
+          <span class={origin === "note" ? "ellipsis" : "subject ellipsis path"}>
+            <span dir="ltr">{label}</span>
+          </span>
         </Toggle>
         {/* A file that was unpinned is gone for good: it is pinned again from the file. */}
-        {(origin !== "file" || sending.state === "pinned") && <SendingControls sending={sending} name={label} />}
+        {(origin !== "file" || sending.state === "pinned") && <SendingControls sendings={[sending]} name={label} />}
       </div>
       {isOpen && (
         <div class="opened">
@@ -96,48 +109,23 @@ export function ContextRow({ row }: { row: RowOf<"context"> }): VNode {
   );
 }
 
-export function Agents({ agents }: { agents: AgentLine[] }): VNode {
-  return (
-    <>
-      {agents.map(({ id, task, status, question, calls, tokens, cost }) => {
-        const { icon, word } = standingOf(status);
-        const facts = [
-          word,
-          calls !== undefined && (calls === 1 ? l10n.t("1 call") : l10n.t("{0} calls", calls)),
-          tokens !== undefined && l10n.t("{0} tokens", formatTokens(tokens)),
-          ...Object.entries(cost).map(([currency, amount]) => formatMoney(amount, currency)),
-        ];
-        return (
-          <button
-            key={id}
-            type="button"
-            class="agent"
-            title={l10n.t("Open this sub-agent's transcript")}
-            onClick={() => post({ type: "openAgent", id, task })}
-          >
-            <Icon name={icon} spin={status === "running"} />
-            <span class="ellipsis">{task}</span>
-            <span class="muted">{facts.filter(Boolean).join(" · ")}</span>
-            {question && <span class="question">{l10n.t("It asks: {0}", question)}</span>}
-          </button>
-        );
-      })}
-    </>
-  );
+function Thumbnail({ id }: { id: number }): VNode {
+  const image = useDetail(id)?.image;
+  return <img class="thumbnail" src={image && imageSource(image)} alt="" />;
 }
 
 function Contents({ row }: { row: RowOf<"tool" | "context"> }): VNode {
   const detail = useDetail(row.id);
   if (!detail) return <p class="muted">{l10n.t("Loading…")}</p>;
   const { body, image, changes = [] } = detail;
-  if (image) return <img src={`data:${image.mediaType};base64,${image.base64}`} alt={body.text} />;
+  if (image) return <img src={imageSource(image)} alt={body.text} />;
   return (
     <>
       {row.kind === "tool" && row.call && (
         <>
           <div class="line">
             <span class="grow muted">{l10n.t("Call")}</span>
-            <SendingControls sending={row.call} name={l10n.t("the call to {0}", row.tool)} />
+            <SendingControls sendings={[row.call]} name={l10n.t("the call to {0}", row.tool)} />
           </div>
           <pre class="output brief">
             {detail.arguments && detail.arguments.text + (detail.arguments.cut ? "…" : "")}
@@ -146,26 +134,28 @@ function Contents({ row }: { row: RowOf<"tool" | "context"> }): VNode {
         </>
       )}
       {changes.map(({ path, diff }) => (
-        <Diff key={path} text={diff.text + (diff.cut ? "…" : "")} />
+        <div key={path}>
+          {changes.length > 1 && (
+            <p class="plain">
+              <Linked text={path} />
+            </p>
+          )}
+          <Diff text={diff.text + (diff.cut ? "…" : "")} />
+        </div>
       ))}
-      <pre class={changes.length > 0 ? "output brief" : "output"}>{body.text}</pre>
+      <pre class={changes.length > 0 ? "output brief" : "output"}>
+        <Linked text={body.text} />
+      </pre>
       {body.cut && <ShowAll id={row.id} />}
     </>
   );
 }
 
-function troubleOf({ failure, exitCode }: RowOf<"tool">): string | undefined {
+function troubleOf({ failure, forUser, exitCode }: RowOf<"tool">): string | undefined {
+  if (forUser?.rejected) return failure ? l10n.t("you rejected") : l10n.t("you kept a part");
   if (failure === "denied") return l10n.t("not allowed");
   if (failure === "interrupted") return l10n.t("interrupted");
   if (failure === "timeout") return l10n.t("timed out");
   if (exitCode) return l10n.t("exit {0}", exitCode);
   return failure && l10n.t("failed");
-}
-
-function standingOf(status: string): { icon: string; word: string } {
-  if (status === "running") return { icon: "loading", word: l10n.t("running") };
-  if (status === "ended") return { icon: "circle-large-outline", word: l10n.t("ended") };
-  if (status === "done") return { icon: "pass", word: l10n.t("done") };
-  if (status === "partial") return { icon: "warning", word: l10n.t("partly done") };
-  return { icon: "error", word: l10n.t("failed") };
 }

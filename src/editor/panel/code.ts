@@ -1,0 +1,40 @@
+// What the editor does for the code and the paths in a transcript.
+import * as vscode from "vscode";
+import type { Conversation } from "../../conversation/conversation.ts";
+import { splitRange } from "./mention-names.ts";
+import { locate } from "./paths.ts";
+import { tokenColours } from "./token-colours.ts";
+
+interface Manifest {
+  contributes?: { themes?: { id?: string; label?: string; path: string }[] };
+}
+
+/** Empty where the theme's file is out of reach, as in a remote window. The page then uses the editor's default colours. */
+export async function coloursOfTheme(name: string): Promise<Record<string, string>> {
+  for (const { packageJSON, extensionUri } of vscode.extensions.all) {
+    const theme = (packageJSON as Manifest).contributes?.themes?.find(({ id, label }) => (id ?? label) === name);
+    if (theme) return tokenColours(vscode.Uri.joinPath(extensionUri, theme.path).fsPath).catch(() => ({}));
+  }
+  return {};
+}
+
+/** `place` is a path, with or without `:line` or `:first-last`. */
+export async function openPlace(roots: string[], conversation: Conversation | undefined, place: string): Promise<void> {
+  const { path, range } = splitRange(place);
+  const [file] = await locate(roots, conversation?.events ?? [], [path]);
+  if (file === undefined) throw new Error(vscode.l10n.t("{0} no longer exists.", path));
+  const selection =
+    range && new vscode.Range(range.first - 1, 0, range.last > range.first ? range.last : range.first - 1, 0);
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file), { selection });
+}
+
+/** Puts the text in place of the selection, as one edit that Undo takes back. */
+export async function insertAtCursor(text: string): Promise<void> {
+  // No text editor is active while the panel fills an editor tab.
+  const editor = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
+    (candidate) => candidate && ["file", "untitled"].includes(candidate.document.uri.scheme),
+  );
+  if (!editor) throw new Error(vscode.l10n.t("Open a file and put the cursor where the code should go."));
+  await editor.insertSnippet(new vscode.SnippetString().appendText(text));
+  await vscode.window.showTextDocument(editor.document, editor.viewColumn);
+}

@@ -1,0 +1,61 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import type { ApprovalCard, ChatCommand } from "../../../src/protocol.ts";
+import { Button, LinkButton } from "../../controls.tsx";
+import { post } from "../../host.ts";
+import { useStore } from "../../store.ts";
+import { Exact } from "../../text/exact.tsx";
+import { useFocusHandOver } from "../focus.ts";
+import { approvals } from "../state.ts";
+import { Subject } from "./subject.tsx";
+import { wordingOf } from "./wording.ts";
+
+type Verdict = Extract<ChatCommand, { type: "answer" }>["verdict"];
+
+/** The oldest open question. It stands outside the transcript, where no reply can imitate it. */
+export function ApprovalPrompt(): VNode | null {
+  const [first, ...others] = useStore(approvals);
+  return first ? <Card key={first.id} card={first} others={others.length} /> : null;
+}
+
+function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
+  const answer = (verdict: Verdict): void => post({ type: "answer", id: card.id, verdict });
+  const { question, always } = wordingOf(card);
+  return (
+    <section class="approval" aria-label={question} ref={useFocusHandOver()}>
+      <div class="line">
+        <strong class="grow" role="status">
+          {question}
+        </strong>
+        {others > 0 && <span class="muted">{l10n.t("{0} more", others)}</span>}
+        {card.kind === "edit" && (
+          <LinkButton onClick={() => post({ type: "reviewEdit", id: card.id })}>{l10n.t("Open diff")}</LinkButton>
+        )}
+      </div>
+      {card.agent && (
+        <p class="muted ellipsis" title={card.agent}>
+          {l10n.t("Sub-agent: {0}", card.agent)}
+        </p>
+      )}
+      <div class="scrolling">
+        <Subject card={card} />
+        {always && (
+          <p class="muted">
+            <Exact text={always} />
+          </p>
+        )}
+      </div>
+      <div class="buttons">
+        <Button onClick={() => answer({ allow: true })}>{l10n.t("Allow once")}</Button>
+        {always && (
+          <Button appearance="secondary" title={always} onClick={() => answer({ allow: true, always: true })}>
+            {l10n.t("Always")}
+          </Button>
+        )}
+        <Button appearance="secondary" onClick={() => answer({ allow: false })}>
+          {l10n.t("Reject")}
+        </Button>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,49 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import type { ApprovalCard } from "../../../src/protocol.ts";
+import { Diff, Exact } from "../../text/exact.tsx";
+
+export function Subject({ card }: { card: ApprovalCard }): VNode {
+  switch (card.kind) {
+    case "edit":
+      return (
+        <>
+          <p class="plain">
+            <Exact text={card.path} />
+          </p>
+          <Diff text={card.diff.text} />
+          {card.diff.cut && <p class="failed">{l10n.t("The change is too long to show here. Open the diff.")}</p>}
+        </>
+      );
+    case "command":
+      return (
+        <>
+          <Verbatim text={card.command} />
+          {card.cwd && (
+            <p class="plain">
+              <Exact text={l10n.t("In the folder {0}", card.cwd)} />
+            </p>
+          )}
+        </>
+      );
+    case "secret":
+      return <Verbatim text={card.path} />;
+    case "mcp":
+      return <Verbatim text={`${card.server}/${card.tool}\n${card.arguments}`} />;
+    case "cap":
+      return <p class="plain">{card.text}</p>;
+  }
+}
+
+/** It counts the lines, since blank ones could push the last out of sight. */
+function Verbatim({ text }: { text: string }): VNode {
+  const lines = text.split("\n").length;
+  return (
+    <>
+      {lines > 3 && <p class="muted">{l10n.t("{0} lines:", lines)}</p>}
+      <pre class="output verbatim">
+        <Exact text={text} />
+      </pre>
+    </>
+  );
+}

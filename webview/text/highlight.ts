@@ -1,0 +1,24 @@
+import hljs from "highlight.js/lib/common";
+import { onUpdate, post } from "../host.ts";
+
+/** A block that is still growing is highlighted anew many times a second. */
+const HIGHLIGHTED_CHARS = 12_000;
+
+/** As HTML. Undefined where the language is unknown or the code too long. */
+export function highlighted(code: string, language: string): string | undefined {
+  if (code.length > HIGHLIGHTED_CHARS || !hljs.getLanguage(language)) return undefined;
+  return hljs.highlight(code, { language, ignoreIllegals: true }).value;
+}
+
+/** Keeps the `--token-*` properties at the colours of the editor's theme. */
+export function followTheme(): void {
+  const { body } = document;
+  const load = (): void => post({ type: "loadTokenColours", theme: body.dataset.vscodeThemeId ?? "" });
+  new MutationObserver(load).observe(body, { attributeFilter: ["data-vscode-theme-id"] });
+  onUpdate((update) => {
+    if (update.type !== "tokenColours") return;
+    body.removeAttribute("style");
+    for (const [kind, colour] of Object.entries(update.colours)) body.style.setProperty(`--token-${kind}`, colour);
+  });
+  load();
+}
