@@ -1,5 +1,5 @@
 import type { Content, FileChange, Image, ReplyPart, ToolSpec } from "./content.ts";
-import type { Charge, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
+import type { Charge, ComparedMeasure, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
 
 export const FORMAT_VERSION = 2;
 
@@ -117,7 +117,7 @@ export interface SpendEvent extends Stamp {
   charge: Charge;
   /** For a sub-agent: its conversation's id, and its request where the call was one. */
   agent?: string;
-  measure?: RequestMeasure;
+  measure?: ComparedMeasure;
   /** For a sub-agent's reply: its stage and the tools that it called. */
   stage?: Stage;
   tools?: string[];

@@ -90,6 +90,15 @@ export interface RequestMeasure {
   estimate: number;
 }
 
+/** A request beside that of the baseline, the run that preset `off` would have made. */
+export interface ComparedMeasure extends RequestMeasure {
+  /** 0 where the baseline would not have made this request. */
+  baseline: number;
+  baselineReused: number;
+  /** Adds up to `baseline - tokens`. */
+  saved: Partial<Record<Saving, number>>;
+}
+
 export function inputTokens(usage: Usage): number {
   return usage.input + usage.cacheRead + usage.cacheWrite;
 }

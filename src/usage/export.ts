@@ -26,6 +26,7 @@ const COLUMNS: Record<string, (row: Row) => Cell | undefined> = {
   model: (row) => row.model,
   agent: (row) => row.agent,
   event: (row) => row.id,
+  reasoning_tokens: (row) => row.reasoning,
 };
 
 /** A row per model call. */

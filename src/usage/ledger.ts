@@ -1,9 +1,11 @@
 import { callsOf } from "../conversation/content.ts";
 import type { Event, ReplyEvent, ResultEvent, SetupEvent, SpendEvent } from "../conversation/events.ts";
-import type { Charge, EventId, RequestMeasure, Saving, Stage } from "../conversation/measures.ts";
-import { Baseline, type CacheOutcome, overhead, type Saved } from "./baseline.ts";
+import type { Charge, ComparedMeasure, EventId, Saving, Stage } from "../conversation/measures.ts";
+import { type CacheOutcome, overhead, Pricing, type Saved, scaleOf } from "./baseline/pricing.ts";
+import { BaselineRun } from "./baseline/run.ts";
 import { addMoney, type Amounts, costOf } from "./cost.ts";
 import { addCall, type Call, noSpend, type Spend, totalTokens } from "./spend.ts";
+import { type Share, SHARES, type Split, splitOf } from "./split.ts";
 
 const MINUTE_MS = 60_000;
 
@@ -22,17 +24,20 @@ export interface Row extends Call {
   /** For a sub-agent: its conversation. */
   agent?: string;
   stage?: Stage;
-  measure?: RequestMeasure;
+  measure?: ComparedMeasure;
   cache?: CacheOutcome;
   /** The tools that the reply called, and the characters that they returned before any trimming. */
   tools: string[];
   resultLength: number;
   saved: Saved[];
+  split: Split;
+  /** The share of its output that was reasoning, where that is known. */
+  reasoning?: number;
   /** Of this call and those in the minute before it. */
   tokensPerMinute: number;
 }
 
-export interface Savings {
+export interface Tally {
   tokens: number;
   money: Amounts;
 }
@@ -40,9 +45,12 @@ export interface Savings {
 export interface Totals extends Spend {
   bySource: Partial<Record<CallSource, Spend>>;
   byAgent: Record<string, Spend>;
-  /** Net of summaries and recalls, so it may be negative. `savedBy` adds up to it. */
-  saved: Savings;
-  savedBy: Partial<Record<Saving, Savings>>;
+  /** Net of summaries, recalls and re-reads, so it may be negative. `savedBy` adds up to it. */
+  saved: Tally;
+  savedBy: Partial<Record<Saving, Tally>>;
+  split: Record<Share, Tally>;
+  /** The share of the output that was reasoning. Absent where no call told. */
+  reasoning?: { tokens: number; estimated: boolean };
   toolCalls: number;
   failedToolCalls: number;
 }
@@ -59,10 +67,13 @@ export class Ledger {
     byAgent: {},
     saved: { tokens: 0, money: {} },
     savedBy: {},
+    split: Object.fromEntries(SHARES.map((share) => [share, { tokens: 0, money: {} }])) as Totals["split"],
     toolCalls: 0,
     failedToolCalls: 0,
   };
-  readonly #baselines = new Map<string | undefined, Baseline>();
+  readonly #baseline = new BaselineRun();
+  /** By sub-agent. */
+  readonly #pricings = new Map<string | undefined, Pricing>();
   /** The first row of the latest minute, and the tokens from there on. */
   readonly #minute = { from: 0, tokens: 0 };
   #setup?: SetupEvent;
@@ -93,6 +104,7 @@ export class Ledger {
 
   #catchUp(): void {
     for (const event of this.#events.slice(this.#applied)) {
+      this.#baseline.follow(event);
       if (event.type === "setup") this.#setup = event;
       else if (event.type === "reply") this.#addReply(event);
       else if (event.type === "spend") this.#addSpend(event);
@@ -102,20 +114,19 @@ export class Ledger {
   }
 
   #addReply({ id, at, request, parts, stage, charge }: ReplyEvent): void {
-    const sent = this.#events[request];
+    const { measure, unseen = 0 } = this.#baseline.latest ?? {};
     const tools = callsOf(parts).map((call) => call.name);
-    const row: Row = { ...rowOf(id, at, "reply", charge), request, stage, tools };
-    if (sent?.type === "request") Object.assign(row, { at: sent.at, measure: sent.measure });
+    const row = rowOf(id, this.#events[request]?.at ?? at, "reply", charge, measure, unseen);
     this.#totals.toolCalls += tools.length;
-    this.#lastReply = row;
-    this.#add(row, charge);
+    this.#lastReply = { ...row, request, stage, tools };
+    this.#add(this.#lastReply, charge);
   }
 
   #addSpend({ id, at, source, charge, agent, measure, stage, tools = [] }: SpendEvent): void {
     // A sub-agent's call that was no request of its own is a summary.
     const isSummary = source === "summary" || (source === "subagent" && !measure);
-    const row = { ...rowOf(id, at, source, charge), agent, stage, tools };
-    this.#add(isSummary ? { ...row, saved: overhead("summary", charge) } : { ...row, measure }, charge);
+    const row = rowOf(id, at, source, charge, measure, measure ? measure.tokens - measure.reused : 0);
+    this.#add({ ...row, agent, stage, tools, saved: isSummary ? overhead("summary", charge) : [] }, charge);
   }
 
   #addResult({ text, failure }: ResultEvent): void {
@@ -131,11 +142,14 @@ export class Ledger {
     addCall(totals, row);
     addCall((totals.bySource[row.source] ??= noSpend()), row);
     if (row.agent !== undefined) addCall((totals.byAgent[row.agent] ??= noSpend()), row);
-    for (const { saving, tokens, money } of row.saved) {
-      for (const savings of [totals.saved, (totals.savedBy[saving] ??= { tokens: 0, money: {} })]) {
-        savings.tokens += tokens;
-        if (row.cost && money !== undefined) addMoney(savings.money, { ...row.cost, amount: money });
-      }
+    for (const saved of row.saved) {
+      addTo(totals.saved, saved, row);
+      addTo((totals.savedBy[saved.saving] ??= { tokens: 0, money: {} }), saved, row);
+    }
+    for (const share of SHARES) addTo(totals.split[share], row.split[share], row);
+    if (charge.reasoning !== undefined) {
+      const estimated = Boolean(totals.reasoning?.estimated || charge.reasoningEstimated);
+      totals.reasoning = { tokens: totals.split.reasoning.tokens, estimated };
     }
     // Known prices and nothing saved make zero, not unknown.
     if (row.cost && charge.prices) addMoney(totals.saved.money, { ...row.cost, amount: 0 });
@@ -150,18 +164,16 @@ export class Ledger {
     return minute.tokens;
   }
 
-  #compare({ at, agent, tools }: Row, measure: RequestMeasure, charge: Charge): Pick<Row, "saved" | "cache"> {
-    const baseline = this.#baselines.get(agent) ?? new Baseline();
-    this.#baselines.set(agent, baseline);
-    const onlyRecalls = tools.length > 0 && tools.every((tool) => tool === "recall");
-    return baseline.compare({
-      at,
-      measure,
-      charge,
-      onlyRecalls,
-      cacheLifetimeMs: this.#setup?.model.cache?.lifetimeMs,
-    });
+  #compare({ at, agent }: Row, measure: ComparedMeasure, charge: Charge): Pick<Row, "saved" | "cache"> {
+    const pricing = this.#pricings.get(agent) ?? new Pricing();
+    this.#pricings.set(agent, pricing);
+    return pricing.compare({ at, measure, charge, cacheLifetimeMs: this.#setup?.model.cache?.lifetimeMs });
   }
+}
+
+function addTo(tally: Tally, { tokens, money }: Split[Share], { cost }: Row): void {
+  tally.tokens += tokens;
+  if (cost && money !== undefined) addMoney(tally.money, { ...cost, amount: money });
 }
 
 /** A call that the user refused or stopped is no failure of the model's. */
@@ -179,8 +191,17 @@ export function savedMoney({ saved, cost }: Row): number | undefined {
   return saved.reduce((total, { money = 0 }) => total + money, 0);
 }
 
-function rowOf(id: EventId, at: number, source: CallSource, charge: Charge): Row {
-  const { model, usage, estimated } = charge;
-  const cost = costOf(charge);
-  return { id, at, source, model, usage, estimated, cost, tools: [], resultLength: 0, saved: [], tokensPerMinute: 0 };
+/** `unseen`: the tokens of `measure` that no earlier request held. */
+function rowOf(
+  id: EventId,
+  at: number,
+  source: CallSource,
+  charge: Charge,
+  measure: ComparedMeasure | undefined,
+  unseen: number,
+): Row {
+  const { model, usage, estimated, reasoning } = charge;
+  const call = { model, usage, estimated, reasoning, cost: costOf(charge), measure };
+  const split = splitOf(charge, measure ? unseen * scaleOf({ charge, measure }) : 0);
+  return { id, at, source, ...call, split, tools: [], resultLength: 0, saved: [], tokensPerMinute: 0 };
 }

@@ -33,10 +33,10 @@ function stored(store: Store, project: string, play: (run: Run) => unknown, pare
 describe("export", () => {
   it("has a row per request, with an empty cell for what is unknown", () => {
     const run = new Run({ prices: undefined });
-    run.turn({ tool: "search", text: "twelve chars" });
+    run.turn({ tool: "search", text: "twelve chars", charge: { reasoning: 7 } });
     expect(exportUsage(run.events, "csv").split("\r\n")).toEqual([
-      "timestamp,stage,tool,prompt_tokens,completion_tokens,tool_result_length,cache_read_tokens,cache_write_tokens,estimated,cost,currency,saved_tokens,saved_cost,source,model,agent,event",
-      "2026-01-15T12:00:05.000Z,explore,search,1016,20,12,0,1016,false,,,0,,reply,model,,3",
+      "timestamp,stage,tool,prompt_tokens,completion_tokens,tool_result_length,cache_read_tokens,cache_write_tokens,estimated,cost,currency,saved_tokens,saved_cost,source,model,agent,event,reasoning_tokens",
+      "2026-01-15T12:00:05.000Z,explore,search,1016,20,12,0,1016,false,,,0,,reply,model,,3,7",
       "",
     ]);
     expect(recordsOf(exportUsage(run.events, "jsonl"))).toMatchObject([{ prompt_tokens: 1016, cost: null }]);

@@ -3,7 +3,8 @@ import { describe, expect, it } from "vitest";
 import { figuresOf } from "../../src/usage/figures.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { pointsOf } from "../../src/usage/timeline.ts";
-import { dollars, MODEL, Run } from "./run.ts";
+import { sourceOf } from "../agent/support/helpers.ts";
+import { dollars, MODEL, read, Run } from "./run.ts";
 
 const step = fc.record({
   tokens: fc.integer({ min: 150, max: 9000 }),
@@ -17,17 +18,19 @@ const SEEDED = { seed: 4, numRuns: 200 };
 
 /** The same work with compression, or as the baseline would have done it. */
 function play([steps, hasCache]: History, compress: boolean) {
-  const run = new Run({ cache: hasCache ? MODEL.cache : undefined });
+  const run = new Run({ contextWindow: 1e6, cache: hasCache ? MODEL.cache : undefined });
   const results: number[] = [];
   for (const { tokens, trimmedBy, before, idle } of steps) {
     const [first] = results;
+    if (idle) run.now += 600_000;
+    if (first !== undefined && (before === "pin" || before === "exclude")) {
+      run.add({ type: "mark", action: before, target: first });
+    }
     if (compress && first !== undefined) {
       if (before === "stub") run.stub(...results);
       if (before === "summary") run.summarise(`Summary ${results.length}`);
-      if (before === "pin" || before === "exclude") run.add({ type: "mark", action: before, target: first });
       if (before === "recall") run.turn({ tool: "recall", source: { kind: "recall" }, tokens: 700 });
     }
-    if (idle) run.now += 600_000;
     results.push(run.turn({ tokens, trim: compress && trimmedBy ? { strategy: trimmedBy } : undefined }).result.id);
   }
   return run;
@@ -95,17 +98,73 @@ describe("savings", () => {
     run.turns(4, { tokens: 10_000 });
     run.summarise("Summary", dollars(0));
     const input = run.view.measure().tokens;
-    const { request } = run.turn({ charge: { usage: { input: 0, cacheRead: 0, cacheWrite: input, output: 20 } } });
-    const { baseline, baselineReused } = request.measure;
+    run.turn({ charge: { usage: { input: 0, cacheRead: 0, cacheWrite: input, output: 20 } } });
+    const { baseline, baselineReused } = new Ledger(run.events).rows.at(-1)!.measure!;
     const baselineCost = baselineReused * 0.1 + (baseline - baselineReused) * 1.25;
     expect(figuresOf(run.events).saved.money.USD).toBeCloseTo((baselineCost - input * 1.25) / 1e6, 9);
   });
 
-  it("are in the provider's counts", () => {
+  it("are in the provider's counts, less the template that it adds to any request", () => {
     const run = new Run();
-    run.turn({ tokens: 1100, trim: {} });
-    const input = 2 * run.view.measure().tokens;
-    run.turn({ charge: { usage: { input, cacheRead: 0, cacheWrite: 0, output: 20 } } });
-    expect(figuresOf(run.events).saved.tokens).toBe(2000);
+    for (const turn of [{ tokens: 2000 }, { tokens: 1100, trim: {} }, {}]) {
+      const input = 500 + 1.5 * run.view.measure().tokens;
+      run.turn({ ...turn, charge: { usage: { input, cacheRead: 0, cacheWrite: 0, output: 20 } } });
+    }
+    expect(figuresOf(run.events).saved.tokens).toBe(1500);
+  });
+
+  it("are nothing for a file that was pinned and unpinned before it was sent", () => {
+    const run = new Run();
+    const file = run.add({ type: "file", path: "large.ts", text: "a", tokens: 43_000 });
+    run.add({ type: "mark", action: "unpin", target: file.id });
+    run.turns(2, { tokens: 10 });
+    expect(figuresOf(run.events).saved).toEqual({ tokens: 0, money: { USD: 0 } });
+  });
+
+  it("are measured against requests that fit the window", () => {
+    const run = new Run({ contextWindow: 32_000 });
+    run.turns(40, { tokens: 3000, trim: { tokens: 300 } });
+    const sizes = new Ledger(run.events).rows.map(({ measure }) => measure!.baseline);
+    expect(Math.max(...sizes)).toBeLessThanOrEqual(28_000);
+    expect(Math.max(...sizes)).toBeGreaterThan(24_000);
+  });
+
+  it("charge the fold for the turn that reads again what it took away", () => {
+    const text = `a.ts\n${sourceOf("item", 50)}`;
+    const [ours, baseline] = [true, false].map((folds) => {
+      const run = new Run();
+      const { result } = run.turn({ ...read("a.ts"), text, tokens: 5000 });
+      run.turn();
+      if (folds) run.stub(result.id);
+      if (folds) run.turn({ ...read("a.ts"), text, tokens: 5000 });
+      run.turns(3);
+      return figuresOf(run.events);
+    });
+    expect(ours.savedBy.stubs?.tokens).toBe(baseline.totalTokens - ours.totalTokens);
+    expect(ours.saved.tokens).toBeLessThan(0);
+    expect(ours.saved.money.USD).toBeCloseTo(baseline.cost.USD - ours.cost.USD, 9);
+  });
+});
+
+describe("the split of the cost", () => {
+  it("adds up to the tokens and the bill", () => {
+    fc.assert(
+      fc.property(histories, (history) => {
+        const { split, totalTokens, cost } = figuresOf(play(history, true).events);
+        expect(sum(Object.values(split).map(({ tokens }) => tokens))).toBe(totalTokens);
+        expect(sum(Object.values(split).map(({ money }) => money.USD))).toBeCloseTo(cost.USD, 9);
+      }),
+      SEEDED,
+    );
+  });
+
+  it("tells first sending from cache reads, rewrites after a pause, reasoning and other output", () => {
+    const run = new Run();
+    run.turn({ tokens: 972, charge: { reasoning: 15 } });
+    run.turn({ tokens: 972 });
+    run.now += 600_000;
+    run.turn();
+    const tokens = Object.entries(figuresOf(run.events).split).map(([share, tally]) => [share, tally.tokens]);
+    expect(Object.fromEntries(tokens)).toEqual({ first: 3016, cacheReads: 1016, rewrites: 2016, reasoning: 15, output: 45 });
   });
 });

@@ -1,13 +1,14 @@
+import { Calibration } from "../../context/index.ts";
 import {
   type Charge,
+  type ComparedMeasure,
   inputTokens,
   type Prices,
-  type RequestMeasure,
   type Saving,
   SURELY_CACHED_TOKENS,
-} from "../conversation/measures.ts";
-import { costOf, PRICE_UNIT } from "./cost.ts";
-import { totalTokens } from "./spend.ts";
+} from "../../conversation/measures.ts";
+import { costOf, PRICE_UNIT } from "../cost.ts";
+import { totalTokens } from "../spend.ts";
 
 const USUAL_CACHE_LIFETIME_MS = 5 * 60_000;
 
@@ -23,12 +24,10 @@ export type CacheOutcome = "hit" | "miss" | "unclear";
 
 export interface SentRequest {
   at: number;
-  measure: RequestMeasure;
+  measure: ComparedMeasure;
   charge: Charge;
   /** Absent where the model is not known to have a cache. */
   cacheLifetimeMs?: number;
-  /** All that the reply did was recall, so the baseline would not have made this request. */
-  onlyRecalls: boolean;
 }
 
 /** A call that the baseline would not have made counts in full against the strategy that needed it. */
@@ -37,27 +36,37 @@ export function overhead(saving: Saving, charge: Charge): Saved[] {
   return [{ saving, tokens: -totalTokens(charge.usage), money: cost && -cost.amount }];
 }
 
-/** Prices one agent's requests, in their order, against the same conversation without compression. */
-export class Baseline {
+/** Prices one agent's requests, in their order, against the baseline's. */
+export class Pricing {
   #previous?: SentRequest;
-  /** The size of the last request that the baseline would have made too. */
-  #baselineSent = 0;
+  /** The savings of the last request that the baseline would have made too. */
+  #savedBefore: ComparedMeasure["saved"] = {};
   #lastClearOutcome?: CacheOutcome;
   #billsCacheWrites = false;
+  #calibration = new Calibration();
 
   compare(request: SentRequest): { saved: Saved[]; cache: CacheOutcome } {
     const { charge, measure } = request;
     if (charge.model !== this.#previous?.charge.model) {
       this.#lastClearOutcome = undefined;
       this.#billsCacheWrites = false;
+      this.#calibration = new Calibration();
     }
+    this.#calibration.record(measure.tokens, inputTokens(charge.usage));
     this.#billsCacheWrites ||= charge.usage.cacheWrite > 0;
     const cache = this.#outcomeOf(request);
-    const saved = request.onlyRecalls ? overhead("recall", charge) : this.#savedBy(request, cache);
+    const saved = isExtra(measure) ? this.#extra(request) : this.#savedBy(request, cache);
     if (cache !== "unclear") this.#lastClearOutcome = cache;
-    if (!request.onlyRecalls) this.#baselineSent = measure.baseline;
+    if (!isExtra(measure)) this.#savedBefore = measure.saved;
     this.#previous = request;
     return { saved, cache };
+  }
+
+  /** The baseline would have got this reply from the request before, and never the reply that fetched again. */
+  #extra({ measure, charge }: SentRequest): Saved[] {
+    const [saving = "recall"] = Object.keys(measure.saved) as Saving[];
+    const usage = { ...charge.usage, output: this.#previous?.charge.usage.output ?? 0 };
+    return overhead(saving, { ...charge, usage, billed: charge.prices ? undefined : charge.billed });
   }
 
   #outcomeOf(request: SentRequest): CacheOutcome {
@@ -77,10 +86,10 @@ export class Baseline {
 
   #savedBy(request: SentRequest, cache: CacheOutcome): Saved[] {
     const now = request.measure.saved;
-    const before = this.#previous?.measure.saved ?? {};
+    const before = this.#savedBefore;
     const shares = (Object.keys({ ...before, ...now }) as Saving[]).map((saving) => ({
       saving,
-      tokens: Math.round((now[saving] ?? 0) * scaleOf(request)),
+      tokens: Math.round((now[saving] ?? 0) * this.#marginalScale(request)),
       change: Math.abs((now[saving] ?? 0) - (before[saving] ?? 0)),
     }));
     const { prices } = request.charge;
@@ -107,11 +116,19 @@ export class Baseline {
   #moreCached(request: SentRequest, cache: CacheOutcome, savedTokens: number): number {
     const { measure, charge } = request;
     const { cacheRead } = charge.usage;
-    const repeated = Math.min(measure.baselineReused, this.#baselineSent);
+    const repeated = measure.baselineReused;
     // Where we hit the cache too, the provider's rounding to its blocks is the same on both sides.
     const isOnlyOneCached = cache !== "hit" && repeated >= SURELY_CACHED_TOKENS;
-    const more = repeated * scaleOf(request) - (isOnlyOneCached ? cacheRead : measure.reused * scaleOf(request));
+    const ours = isOnlyOneCached ? cacheRead : measure.reused * scaleOf(request);
+    const more = (repeated - measure.reused) * this.#marginalScale(request) + measure.reused * scaleOf(request) - ours;
     return Math.max(-cacheRead, Math.min(more, inputTokens(charge.usage) + savedTokens - cacheRead));
+  }
+
+  /** What the provider would count for one more of our tokens. Its template does not grow with the history. */
+  #marginalScale(request: SentRequest): number {
+    const { tokens } = request.measure;
+    const slope = (this.#calibration.estimate(tokens + PRICE_UNIT) - this.#calibration.estimate(tokens)) / PRICE_UNIT;
+    return Math.min(slope, scaleOf(request));
   }
 
   #freshPrice(prices: Prices): number {
@@ -119,8 +136,13 @@ export class Baseline {
   }
 }
 
+/** Whether the baseline would not have made the request. */
+export function isExtra({ baseline, tokens }: ComparedMeasure): boolean {
+  return baseline === 0 && tokens > 0;
+}
+
 /** Turns our counts into the provider's, by its own count of the same request. */
-function scaleOf({ charge, measure }: SentRequest): number {
+export function scaleOf({ charge, measure }: Pick<SentRequest, "charge" | "measure">): number {
   return inputTokens(charge.usage) / Math.max(1, measure.tokens);
 }
 

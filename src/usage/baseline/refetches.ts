@@ -1,0 +1,85 @@
+import type { View } from "../../context/index.ts";
+import type { Source } from "../../conversation/content.ts";
+import type { ResultEvent } from "../../conversation/events.ts";
+import type { Saving } from "../../conversation/measures.ts";
+import { foldOf } from "./causes.ts";
+
+/** How many earlier results are looked at, of each file and of all other output. */
+const LOOKED_AT = { ofFile: 8, others: 30 };
+/** A result is judged by so many of its lines. Shorter ones stand in any text. */
+const SAMPLE = { lines: 12, leastChars: 10 };
+/** The share of them that an earlier result must hold. The rest may have been edited since. */
+const LEAST_REPEATED = 0.75;
+
+/** Tells which results the model fetched only because we had cut or folded what the baseline still shows. */
+export class Refetches {
+  readonly #real: View;
+  readonly #baseline: View;
+  readonly #byFile = new Map<string, ResultEvent[]>();
+  /** Since the last edit, after which running a command again is the work itself. */
+  #others: ResultEvent[] = [];
+
+  constructor(real: View, baseline: View) {
+    this.#real = real;
+    this.#baseline = baseline;
+  }
+
+  /** The saving that is to blame, if any. Call it for each result, before either view holds it. */
+  causeOf(result: ResultEvent): Saving | undefined {
+    const { source } = result;
+    const { setup } = this.#real;
+    if (source.kind === "recall") {
+      const isGoneInBoth = source.of !== undefined && !this.#baseline.layout.byId.has(source.of);
+      return setup?.preset === "off" || isGoneInBoth ? undefined : "recall";
+    }
+    // A recorded model never saw our cuts.
+    if (setup?.model.provider === "replay") return undefined;
+    const cause = this.#repeatedCut(result);
+    if (!cause) this.#remember(result);
+    return cause;
+  }
+
+  #repeatedCut(result: ResultEvent): Saving | undefined {
+    const [ours, theirs] = [this.#real.layout.byId, this.#baseline.layout.byId];
+    const cut = this.#earlierOf(result.source).flatMap((event) => {
+      const [block, tokens = 0] = [ours.get(event.id), theirs.get(event.id)?.tokens];
+      if (block?.complete || tokens <= (block?.tokens ?? 0)) return [];
+      const cause = block?.state === "trimmed" ? event.trim?.strategy : foldOf(event.id, this.#real);
+      return { cause, shown: event.text.slice(0, Math.ceil((event.text.length * tokens) / event.tokens)) };
+    });
+    if (cut.length === 0) return undefined;
+    const sample = sampleOf(result.text);
+    const repeated = sample.filter((line) => cut.some(({ shown }) => shown.includes(line)));
+    if (repeated.length < sample.length * LEAST_REPEATED) return undefined;
+    const texts = this.#real.blocks.map(({ message }) => (message.role === "assistant" ? "" : message.text));
+    const missed = repeated.find((line) => !texts.some((text) => text.includes(line)));
+    return missed === undefined ? undefined : cut.findLast(({ shown }) => shown.includes(missed))?.cause;
+  }
+
+  #earlierOf(source: Source): ResultEvent[] {
+    const paths =
+      source.kind === "command"
+        ? [...this.#byFile.keys()].filter((path) => source.command.includes(path))
+        : pathsOf(source);
+    return [...this.#others, ...paths.flatMap((path) => this.#byFile.get(path) ?? [])];
+  }
+
+  #remember(result: ResultEvent): void {
+    const paths = pathsOf(result.source);
+    for (const path of paths) this.#byFile.set(path, [...(this.#byFile.get(path) ?? []), result].slice(-LOOKED_AT.ofFile));
+    if (result.changes?.length) this.#others = [];
+    else if (paths.length === 0) this.#others = [...this.#others, result].slice(-LOOKED_AT.others);
+  }
+}
+
+function pathsOf(source: Source): string[] {
+  if (source.kind === "excerpts") return [...new Set(source.parts.map(({ path }) => path))];
+  return source.kind === "read" ? [source.path] : [];
+}
+
+/** Evenly spaced, and without the first line, which only says what the result is. */
+function sampleOf(text: string): string[] {
+  const lines = text.split("\n").filter((line, at) => at > 0 && line.trim().length >= SAMPLE.leastChars);
+  const step = Math.ceil(lines.length / SAMPLE.lines);
+  return lines.filter((_, at) => at % step === 0);
+}
