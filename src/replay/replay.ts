@@ -3,6 +3,7 @@ import { Pipeline, type Policy, type Request, type Shaper, type Summariser } fro
 import { type ReplyPart, type Source } from "../conversation/content.ts";
 import { Conversation, newHeader } from "../conversation/conversation.ts";
 import type { Charge, ModelInfo, Prices, Stage } from "../conversation/measures.ts";
+import { Ledger } from "../usage/ledger.ts";
 import type { RecordedMessage, RecordedRun } from "./recorded.ts";
 import { sourceOf, stageOf } from "./tool-kinds.ts";
 
@@ -43,10 +44,9 @@ export async function replay(run: RecordedRun, options: ReplayOptions): Promise<
   const main = await play(run.messages, (request, isSummary) => options.onRequest?.(request, isSummary));
   for (const messages of run.sidechains) {
     const { events, header } = await play(messages);
-    for (const event of events) {
-      if (event.type !== "reply" && event.type !== "spend") continue;
-      const request = event.type === "reply" ? events[event.request] : undefined;
-      const measure = request?.type === "request" ? request.measure : undefined;
+    for (const { id, measure } of new Ledger(events).rows) {
+      const event = events[id];
+      if (event?.type !== "reply" && event?.type !== "spend") continue;
       main.append({ type: "spend", source: "subagent", agent: header.id, charge: event.charge, measure });
     }
   }

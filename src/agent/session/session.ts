@@ -40,7 +40,7 @@ export class Session {
     this.#parts = {
       environment,
       pipeline: this.pipeline,
-      ledger: new Ledger(conversation.events),
+      ledger: Ledger.of(conversation.events),
       inbox: new Inbox(() => this.#emit({ type: "queue", messages: this.queued })),
       turnstile: new Turnstile(),
       mode: () => this.#mode,

@@ -11,27 +11,26 @@ const SAMPLE = { lines: 12, leastChars: 10 };
 /** The share of them that an earlier result must hold. The rest may have been edited since. */
 const LEAST_REPEATED = 0.75;
 
-/** Tells which results the model fetched only because we had cut or folded what the baseline still shows. */
+/**
+ * Tells which results the model fetched because we had cut or folded them. In a small window the baseline might have
+ * lost the same text, but that is not certain, so it counts against us all the same.
+ */
 export class Refetches {
   readonly #real: View;
-  readonly #baseline: View;
   readonly #byFile = new Map<string, ResultEvent[]>();
   /** Since the last edit, after which running a command again is the work itself. */
   #others: ResultEvent[] = [];
 
-  constructor(real: View, baseline: View) {
+  constructor(real: View) {
     this.#real = real;
-    this.#baseline = baseline;
   }
 
-  /** The saving that is to blame, if any. Call it for each result, before either view holds it. */
+  /** The saving that is to blame, if any. Call it for each result, before the view holds it. */
   causeOf(result: ResultEvent): Saving | undefined {
     const { source } = result;
     const { setup } = this.#real;
-    if (source.kind === "recall") {
-      const isGoneInBoth = source.of !== undefined && !this.#baseline.layout.byId.has(source.of);
-      return setup?.preset === "off" || isGoneInBoth ? undefined : "recall";
-    }
+    if (setup?.preset === "off") return undefined;
+    if (source.kind === "recall") return "recall";
     // A recorded model never saw our cuts.
     if (setup?.model.provider === "replay") return undefined;
     const cause = this.#repeatedCut(result);
@@ -40,12 +39,11 @@ export class Refetches {
   }
 
   #repeatedCut(result: ResultEvent): Saving | undefined {
-    const [ours, theirs] = [this.#real.layout.byId, this.#baseline.layout.byId];
-    const cut = this.#earlierOf(result.source).flatMap((event) => {
-      const [block, tokens = 0] = [ours.get(event.id), theirs.get(event.id)?.tokens];
-      if (block?.complete || tokens <= (block?.tokens ?? 0)) return [];
-      const cause = block?.state === "trimmed" ? event.trim?.strategy : foldOf(event.id, this.#real);
-      return { cause, shown: event.text.slice(0, Math.ceil((event.text.length * tokens) / event.tokens)) };
+    const cut = this.#earlierOf(result.source).flatMap(({ id, text, trim, tokens, baselineTokens }) => {
+      const state = this.#real.stateOf(id);
+      const cause = state === "folded" ? foldOf(id, this.#real) : state === "trimmed" && trim?.partial && trim.strategy;
+      if (!cause || cause === "cap") return [];
+      return { cause, shown: text.slice(0, Math.ceil((text.length * baselineTokens) / tokens)) };
     });
     if (cut.length === 0) return undefined;
     const sample = sampleOf(result.text);

@@ -44,7 +44,7 @@ export class BaselineRun {
   readonly #log: Event[] = [];
   readonly #real = new View(this.#realLog);
   readonly #view = new BaselineView(this.#log, this.#real);
-  readonly #refetches = new Refetches(this.#real, this.#view);
+  readonly #refetches = new Refetches(this.#real);
   /** What the baseline does not hold, by the saving that made the model fetch it again. */
   readonly #blamed = new Map<EventId, Saving>();
   /** The latest reply, and how many of its calls are not known to have fetched something again. */
