@@ -13,7 +13,7 @@ const LINES = [60, 90, 140, 200, 260, 320, 420, 900];
 const FILES = {
   ...Object.fromEntries(LINES.map((lines, file) => [`f${file}.ts`, sourceOf(`file${file}item`, lines)])),
   "notes.md": sourceOf("note", 150),
-  "build.sh": "for n in $(seq 400); do echo \"Compiling module $n of step $1 ... ok\"; done",
+  "build.sh": 'for n in $(seq 400); do echo "Compiling module $n of step $1 ... ok"; done',
 };
 const SUMMARY = `Goal: look through the files.\nDone so far: ${"read some of them and ran the build. ".repeat(8)}\nNext step: go on.`;
 
@@ -42,7 +42,8 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
   let hasReread = false;
 
   function decide(request: unknown): Reply {
-    if (/summary/i.test(lastText(request).slice(-700)) && !lastText(request).endsWith("Go on.")) return { text: SUMMARY };
+    if (/summary/i.test(lastText(request).slice(-700)) && !lastText(request).endsWith("Go on."))
+      return { text: SUMMARY };
     const [next] = steps;
     if (!next) return { text: "That is done." };
     const path = `f${next.file}.ts`;
@@ -54,7 +55,8 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
     if (hasReread) return calling(call("read_file", { path, offset: line - 25, limit: 50 }));
     steps = steps.slice(1);
     if (next.kind === "build") return calling(command(`sh build.sh ${planned.filter(Boolean).length}`));
-    if (next.kind !== "read" || known.has(next.file)) return calling(read(`missing${planned.filter(Boolean).length}.ts`));
+    if (next.kind !== "read" || known.has(next.file))
+      return calling(read(`missing${planned.filter(Boolean).length}.ts`));
     known.add(next.file);
     return calling(read(path));
   }
@@ -109,7 +111,24 @@ describe("the saving that is shown", () => {
         tokens: saved.tokens / baselineTokens - (1 - ours.bill.tokens / off.bill.tokens),
         money: saved.money.USD / (saved.money.USD + cost.USD) - (1 - ours.bill.money / off.bill.money),
       };
-      if (process.env.DBG) console.log(index, script.window, script.preset, "real", (1 - ours.bill.tokens / off.bill.tokens).toFixed(3), (1 - ours.bill.money / off.bill.money).toFixed(3), "gap", gaps.tokens.toFixed(3), gaps.money.toFixed(3), "rereads", off.bill.rereads, ours.bill.rereads, "folds", off.folds, ours.folds);
+      if (process.env.DBG)
+        console.log(
+          index,
+          script.window,
+          script.preset,
+          "real",
+          (1 - ours.bill.tokens / off.bill.tokens).toFixed(3),
+          (1 - ours.bill.money / off.bill.money).toFixed(3),
+          "gap",
+          gaps.tokens.toFixed(3),
+          gaps.money.toFixed(3),
+          "rereads",
+          off.bill.rereads,
+          ours.bill.rereads,
+          "folds",
+          off.folds,
+          ours.folds,
+        );
       expect.soft(gaps.tokens, `tokens of conversation ${index}`).toBeLessThanOrEqual(0.03);
       expect.soft(gaps.money, `money of conversation ${index}`).toBeLessThanOrEqual(0.03);
       seen.rereads += Number(ours.bill.rereads > off.bill.rereads);

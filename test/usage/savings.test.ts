@@ -165,6 +165,12 @@ describe("the split of the cost", () => {
     run.now += 600_000;
     run.turn();
     const tokens = Object.entries(figuresOf(run.events).split).map(([share, tally]) => [share, tally.tokens]);
-    expect(Object.fromEntries(tokens)).toEqual({ first: 3016, cacheReads: 1016, rewrites: 2016, reasoning: 15, output: 45 });
+    expect(Object.fromEntries(tokens)).toEqual({
+      first: 3016,
+      cacheReads: 1016,
+      rewrites: 2016,
+      reasoning: 15,
+      output: 45,
+    });
   });
 });

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { Pipeline } from "../../context/index.ts";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
-import type { RequestMeasure } from "../../conversation/measures.ts";
+import { Ledger } from "../../usage/ledger.ts";
 import type { Agent } from "../agent.ts";
 import { runLoop } from "../loop.ts";
 import { setUp } from "../request/set-up.ts";
@@ -23,7 +23,6 @@ export class SubAgent {
   readonly #task: string;
   readonly #changed = new Set<string>();
   #hear!: () => void;
-  #measure?: RequestMeasure;
 
   constructor(parent: Agent, task: string, workspace: SharedWorkspace) {
     const { environment, conversation: root } = parent.run;
@@ -89,13 +88,12 @@ export class SubAgent {
   /** The parent's log holds all that was spent, so its figures and caps need no other log. */
   #mirror(event: Event): void {
     const { conversation } = this.#parent.run;
-    if (event.type === "request") this.#measure = event.measure;
     if (event.type === "notice" && event.kind === "rate-limit") {
       conversation.append({ type: "notice", kind: event.kind, text: event.text });
     }
     if (event.type !== "reply" && event.type !== "spend") return;
     const turn = event.type === "reply" && { stage: event.stage, tools: callsOf(event.parts).map(({ name }) => name) };
-    const measure = event.type === "spend" && event.source === "summary" ? undefined : this.#measure;
+    const { measure } = Ledger.of(this.#agent.pipeline.conversation.events).rows.at(-1) ?? {};
     conversation.append({ type: "spend", source: "subagent", charge: event.charge, agent: this.id, measure, ...turn });
     this.#showProgress(true);
   }

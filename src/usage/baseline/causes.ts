@@ -46,5 +46,7 @@ export function foldOf(id: EventId, { history }: View): Saving {
   if (!entry) return "window";
   // A fold also merges a pinned file with its changes.
   if (entry.event.type === "file") return "pins";
-  return entry.unit.removedBy ?? (entry.stub ? "stubs" : history.summary?.fold.depth === "summary" ? "summary" : "window");
+  return (
+    entry.unit.removedBy ?? (entry.stub ? "stubs" : history.summary?.fold.depth === "summary" ? "summary" : "window")
+  );
 }

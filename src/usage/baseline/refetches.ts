@@ -64,7 +64,8 @@ export class Refetches {
 
   #remember(result: ResultEvent): void {
     const paths = pathsOf(result.source);
-    for (const path of paths) this.#byFile.set(path, [...(this.#byFile.get(path) ?? []), result].slice(-LOOKED_AT.ofFile));
+    for (const path of paths)
+      this.#byFile.set(path, [...(this.#byFile.get(path) ?? []), result].slice(-LOOKED_AT.ofFile));
     if (result.changes?.length) this.#others = [];
     else if (paths.length === 0) this.#others = [...this.#others, result].slice(-LOOKED_AT.others);
   }
