@@ -6,10 +6,12 @@ export type Preset = (typeof PRESETS)[number];
 export interface Policy {
   preset: Preset;
   strategies: ReadonlySet<Strategy>;
-  /** The budget of a command's output, a search or any other result that is not file text. */
+  /** A command's output, a search or any other result that is not file text loses only its noise up to this size. */
   resultTokens: number;
-  /** A whole file above this becomes head, tail and outline. */
+  /** A whole file above this becomes its outline. */
   fileTokens: number;
+  /** The same for a model that was told so, and can read definitions by name. */
+  skimTokens: number;
   /** The most that a range which the model asked for may take. */
   rangeTokens: number;
   /** How many turns a file may lie idle before its text goes stale. */
@@ -18,16 +20,23 @@ export interface Policy {
   foldThreshold: number;
 }
 
-export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strategies" | "idleTurns">> {
+export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strategies" | "idleTurns" | "skimTokens">> {
   /** Switches single strategies on or off. */
   strategies?: Partial<Record<Strategy, boolean>>;
 }
 
-const BALANCED = { resultTokens: 600, fileTokens: 13_000, rangeTokens: 13_000, idleTurns: 8, foldThreshold: 0.8 };
+const BALANCED = {
+  resultTokens: 4000,
+  fileTokens: 13_000,
+  skimTokens: 4000,
+  rangeTokens: 13_000,
+  idleTurns: 8,
+  foldThreshold: 0.8,
+};
 const BUDGETS: Record<Preset, typeof BALANCED> = {
   off: BALANCED,
   balanced: BALANCED,
-  lean: { ...BALANCED, resultTokens: 450, fileTokens: 4000, rangeTokens: 6000, idleTurns: 7 },
+  lean: { ...BALANCED, resultTokens: 2000, fileTokens: 4000, skimTokens: 3000, rangeTokens: 6000, idleTurns: 7 },
 };
 
 export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Policy {
@@ -40,6 +49,7 @@ export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Poli
     strategies: new Set(STRATEGIES.filter((strategy) => overrides.strategies?.[strategy] ?? byDefault(strategy))),
     resultTokens: overrides.resultTokens ?? budgets.resultTokens,
     fileTokens: overrides.fileTokens ?? budgets.fileTokens,
+    skimTokens: overrides.fileTokens ?? budgets.skimTokens,
     rangeTokens: overrides.rangeTokens ?? budgets.rangeTokens,
     idleTurns: budgets.idleTurns,
     foldThreshold: overrides.foldThreshold ?? budgets.foldThreshold,

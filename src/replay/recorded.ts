@@ -1,3 +1,4 @@
+import type { Source } from "../conversation/content.ts";
 import type { Usage } from "../conversation/measures.ts";
 
 export interface RecordedCall {
@@ -9,7 +10,8 @@ export interface RecordedCall {
 export type RecordedMessage = { at?: number } & (
   | { role: "user"; text: string }
   | { role: "assistant"; text: string; calls: RecordedCall[]; usage?: Usage; model?: string }
-  | { role: "tool"; callId: string; text: string; failed?: boolean }
+  /** Only Tokenfold's own logs give the `source`. Their text has no wrapping. */
+  | { role: "tool"; callId: string; text: string; failed?: boolean; source?: Source }
   /** The agent's own summary of all that came before. */
   | { role: "compaction"; text: string }
 );

@@ -4,6 +4,7 @@ import { type ReplyPart, type Source } from "../conversation/content.ts";
 import { Conversation, newHeader } from "../conversation/conversation.ts";
 import type { Charge, ModelInfo, Prices, Stage } from "../conversation/measures.ts";
 import { Ledger } from "../usage/ledger.ts";
+import { asOwnResult } from "./import/wrapping/result.ts";
 import type { RecordedMessage, RecordedRun } from "./recorded.ts";
 import { sourceOf, stageOf } from "./tool-kinds.ts";
 
@@ -87,10 +88,12 @@ class Player {
     if (message.role === "compaction") return this.#restart(message.text);
     const call = this.#pipeline.view.history.openCalls().find(({ id }) => id === message.callId);
     if (!call) return;
-    const source = sourceOf(call, this.#lastCommand);
+    const { text, source } = message.source
+      ? { text: message.text, source: message.source }
+      : asOwnResult(message.text, sourceOf(call, this.#lastCommand));
     if (source.kind === "command") this.#lastCommand = source;
     const failure = message.failed ? "error" : undefined;
-    await this.#pipeline.addResult({ callId: call.id, tool: call.name, text: message.text, source, failure });
+    await this.#pipeline.addResult({ callId: call.id, tool: call.name, text, source, failure });
   }
 
   async #reply({ text, calls, at }: Extract<RecordedMessage, { role: "assistant" }>): Promise<void> {

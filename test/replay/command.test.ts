@@ -19,7 +19,7 @@ function turn(n: number) {
   const [name, args, content] =
     n % 2 === 0
       ? ["Read", { file_path: `/project/module${n}.ts` }, numbered(code(`module${n}`, 80))]
-      : ["Bash", { command: "node import" }, lines(400, (row) => `row ${row} imported`)];
+      : ["Bash", { command: "node import" }, lines(n > 5 && n % 4 === 1 ? 4000 : 100, (row) => `row ${row} imported`)];
   const call = { id: `call_${n}`, type: "function", function: { name, arguments: JSON.stringify(args) } };
   return [
     { role: "assistant", content: null, tool_calls: [call] },
@@ -40,10 +40,11 @@ async function replayed(turns: number, ...flags: string[]) {
 }
 
 describe("tokenfold replay", () => {
-  it("sends the recorded history as it was under preset off", async () => {
+  it("sends the recorded history under preset off, less the other agent's line numbers", async () => {
     const { report, requests } = await replayed(6, "--preset", "off");
+    const plain = (text: string) => expect.stringContaining(text.replaceAll(/^ +\d+→/gm, ""));
     expect(requests.at(-1).messages).toMatchObject(
-      recorded(5).map(({ content, ...rest }) => (content ? { content, ...rest } : rest)),
+      recorded(5).map(({ content, ...rest }) => (content ? { content: plain(content), ...rest } : rest)),
     );
     expect(report).toMatchObject({ toolCalls: 6, calls: 6, folds: 0, totalTokens: report.baselineTokens });
   });

@@ -118,7 +118,7 @@ describe("any input", () => {
           room: space,
         });
         expect(sentTokens).toBe(countTokens(sent));
-        expect(sentTokens).toBeLessThanOrEqual(Math.min(space, baselineTokens));
+        expect(sentTokens).toBeLessThanOrEqual(trim ? Math.min(space, baselineTokens) : space);
         expect(sent).not.toMatch(/\p{Cs}/u);
         if (trim?.partial && sent !== "") expect(markersIn(sent)).not.toEqual([]);
       },
@@ -129,9 +129,7 @@ describe("any input", () => {
   it("stays near the budget of a command's output", async () => {
     const policy = policyFor("balanced");
     const property = fc.asyncProperty(text, async (input) => {
-      expect((await arrive(input, command("./run"), { policy })).sentTokens).toBeLessThanOrEqual(
-        2.1 * policy.resultTokens,
-      );
+      expect((await arrive(input, command("./run"), { policy })).sentTokens).toBeLessThanOrEqual(policy.resultTokens);
     });
     await fc.assert(property, { seed: 4, numRuns: 100 });
   });

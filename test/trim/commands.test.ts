@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { policyFor } from "../../src/context/policy.ts";
 import { commandKind, filesPrintedBy } from "../../src/context/trim/command-kind.ts";
 import { STDERR_HEADING } from "../../src/conversation/content.ts";
-import { arrive, lines, ran, word } from "./support.ts";
+import { lines, ran, word } from "./support.ts";
 
 const { resultTokens } = policyFor("balanced");
 const withLine = (count: number, at: number, odd: string, usual: (n: number) => string) =>
@@ -18,8 +18,8 @@ describe("Trimming hides the error", () => {
     expect(sent).toContain(`Exit code 1\n${usual(1)}\n`);
     expect(sent).toContain(`${usual(4999)}\nError: duplicate key\n${usual(5001)}`);
     expect(sent).toContain(usual(10_000));
-    expect(sent).toMatch(/\[…lines \d+-499\d; recall 7\]/);
-    expect(sentTokens).toBeLessThanOrEqual(resultTokens);
+    expect(sent).toMatch(/\[…output lines \d+-499\d; recall 7\]/);
+    expect(sentTokens).toBeLessThanOrEqual(resultTokens * 0.75);
   });
 
   it.each([
@@ -53,7 +53,7 @@ describe("Trimming hides the error", () => {
       withLine(1_000_000, 600_000, "shard seven is torn", (n) => `row ${n}`),
     );
     expect(sent).toContain("shard seven is torn");
-    expect(sent).toMatch(/\[…lines \d+-600000; recall 7\]/);
+    expect(sent).toMatch(/\[…output lines \d+-(59999\d|600000); recall 7\]/);
   });
 
   it("keeps one error among thousands of another", async () => {
@@ -91,16 +91,19 @@ describe("command output", () => {
 
   it("names binary data, and keeps the text around it", async () => {
     const { sent } = await ran("./dump", `header\n\x7fELF${"\0\0\uFFFD@".repeat(200)}\na.ts\0b.ts`, 0);
-    expect(sent).toBe("Exit code 0\nheader\n[binary data]\na.ts\0b.ts");
+    expect(sent).toBe("Exit code 0\nheader\n[…binary data, output line 3; recall 7]\na.ts\0b.ts");
   });
 
-  it("loses colour codes and progress redraws, which is no loss of text", async () => {
+  it("loses colour codes and progress redraws", async () => {
     const { trim } = await ran(
       "./fetch",
       `${lines(99, (n) => `\x1b[32m${n}%\x1b[0m`).replaceAll("\n", "\r")}\rdone\r\nok`,
       0,
     );
-    expect(trim).toMatchObject({ text: "Exit code 0\ndone\nok", partial: false, strategy: "commands" });
+    expect(trim).toMatchObject({
+      text: "Exit code 0\n[…progress, output line 2; recall 7] done\nok",
+      strategy: "commands",
+    });
   });
 
   it("collapses repeats well below the budget", async () => {
@@ -119,41 +122,12 @@ describe("command output", () => {
     const file = (name: string, count: number) =>
       `diff --git a/${name} b/${name}\nindex 1a2b3c4..5d6e7f8 100644\n--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n${lines(count, (n) => `+${name} ${word(n)}`)}`;
     const { sent } = await ran("git diff", [file("lock", 3000), file("cart.ts", 9), file("dump", 3000)].join("\n"), 0);
-    expect(sent).toContain(`diff cart.ts\n@@ -1 +1 @@\n${lines(9, (n) => `+cart.ts ${word(n)}`)}`);
+    expect(sent).toContain(`+++ b/cart.ts\n@@ -1 +1 @@\n${lines(9, (n) => `+cart.ts ${word(n)}`)}`);
   });
 
   it("treats printed source as file text", async () => {
     const source = lines(300, (n) => `\tthrow new Error("${word(n)}");`);
     expect((await ran("sed -n 1,300p a.ts", source, 0)).trim).toBeUndefined();
-    const numbered = source.split("\n").map((line, index) => `${String(index + 41).padStart(6)}\t${line}`);
-    const { sent } = await ran("nl -ba a.ts | sed -n 41,340p", numbered.join("\n"), 0);
-    expect(sent).toContain(`[line 41]\n${source.split("\n", 9).join("\n")}\n[line 50]\n`);
-  });
-});
-
-describe("another agent's results", () => {
-  const source = lines(40, (n) => `  const ${word(n)} = "${n}";`);
-  const read = { kind: "read", path: "a.ts", firstLine: 1, ranged: false } as const;
-
-  it.each(["     N→", "N\t", "0000N| ", "N: ", "N. "])("lose the gutter %j and keep exact lines", async (gutter) => {
-    const numbered = source.split("\n").map((line, index) => gutter.replace("N", String(index + 1)) + line);
-    const { trim } = await arrive(
-      `${numbered.join("\n")}\n<system-reminder>\nMind the rules.\n</system-reminder>\n`,
-      read,
-    );
-    expect(trim).toMatchObject({ text: source, partial: false });
-  });
-
-  it("lose their frame and JSON escapes, and keep the exit code", async () => {
-    const envelope = JSON.stringify({ chunk_id: "a1", wall_time_seconds: 0.5, exit_code: 2, output: `${source}\n` });
-    const text = `Script completed\nWall time 0.5 seconds\nOutput:\n\n${envelope}`;
-    expect((await arrive(text, { kind: "command", command: "cat a.ts" })).sent).toBe(`exit_code 2\n${source}`);
-  });
-
-  it("lose an edit's echo of the file", async () => {
-    const text = `The file /home/dev/shop/a.ts has been updated. Here's the result of running \`cat -n\` on a snippet:\n${lines(20, (n) => `   ${n}→x`)}`;
-    const { sent } = await arrive(text, { kind: "edit", paths: ["/home/dev/shop/a.ts"] });
-    expect(sent).toBe("The file a.ts has been updated.\n[…lines 2-21; recall 7]");
   });
 });
 

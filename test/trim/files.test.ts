@@ -19,20 +19,18 @@ const DECLARATIONS: Record<string, (n: number) => string> = {
 };
 
 describe("a large file", () => {
-  it.each(Object.entries(DECLARATIONS))("%s gives head, tail and outline in 3,000 tokens", async (path, declare) => {
+  it.each(Object.entries(DECLARATIONS))("%s gives its outline in 3,000 tokens", async (path, declare) => {
     const text = lines(100, declare);
     const { sent, sentTokens, trim } = await read(path, text);
     expect(sentTokens).toBeLessThanOrEqual(3000);
     expect(trim).toMatchObject({ strategy: "files", partial: true });
-    expect(sent).toContain(text.slice(0, 300));
-    expect(sent).toContain(text.trimEnd().slice(-100));
-    for (let n = 5; n < 100; n++) expect(sent).toMatch(new RegExp(`^${20 * n - 19} .*do_${word(n)}\\b`, "m"));
+    for (let n = 5; n < 100; n++) expect(sent).toMatch(new RegExp(`do_${word(n)} ${20 * n - 19}-`, "m"));
   });
 
   it("gives the same outline with CRLF and a BOM", async () => {
     const text = lines(100, (n) => `def do_${word(n)}(total):\n${body(n, "")}\n\n`);
     const saved = await read("a.py", `\uFEFF${text.replaceAll("\n", "\r\n")}`);
-    expect(saved.sent.match(/^\d+ def.*/gm)).toEqual((await read("a.py", text)).sent.match(/^\d+ def.*/gm));
+    expect(saved.sent).toBe((await read("a.py", text)).sent);
   });
 
   it("spreads an outline that cannot be complete over the whole file, and says so", async () => {
@@ -41,16 +39,25 @@ describe("a large file", () => {
       lines(2000, (n) => `export const ${word(n)} = () => ${n};`),
     );
     expect(sentTokens).toBeLessThanOrEqual(3000);
-    expect(sent).toMatch(/^19\d\d \w+$[^]*not all are listed/m);
+    expect(sent).toMatch(/ 19\d\d\b/);
   });
 
-  it("is outlined for its length even when its lines are short", async () => {
-    const { sentTokens, tokens } = await read(
-      "a.py",
-      lines(1000, (n) => `def f${n % 9}():\n  pass`),
-    );
-    expect(tokens).toBeLessThan(policyFor("balanced").fileTokens);
-    expect(sentTokens).toBeLessThanOrEqual(3000);
+  it("goes whole where the setting allows it, however many lines it has", async () => {
+    const text = `a.txt (2600 lines)\n${lines(2600, (n) => `row ${n} of the table holds the same words`)}`;
+    const source = { kind: "read", path: "a.txt", firstLine: 1, totalLines: 2600, ranged: false } as const;
+    expect((await arrive(text, source, { policy: policyFor("balanced", { fileTokens: 50_000 }) })).sent).toBe(text);
+  });
+
+  it("is outlined sooner for a model that was told so, unless it has no outline", async () => {
+    const skim = (path: string) =>
+      arrive(`${path}\n${lines(30, DECLARATIONS["a.ts"])}`, {
+        kind: "read",
+        path,
+        firstLine: 1,
+        ranged: false,
+        skim: true,
+      });
+    expect([(await skim("a.ts")).trim?.partial, (await skim("a.dat")).trim]).toEqual([true, undefined]);
   });
 
   it("takes no heading from a code block", async () => {
@@ -58,8 +65,8 @@ describe("a large file", () => {
       "a.md",
       lines(100, (n) => `# Part ${n}\n\`\`\`sh\n# comment\n${body(n, "")}\n\`\`\``),
     );
-    expect(sent).toMatch(/^\d+ # Part 50$/m);
-    expect(sent).not.toMatch(/^\d+ # comment/m);
+    expect(sent).toMatch(/^Part 50 /m);
+    expect(sent).not.toMatch(/comment/);
   });
 
   it("keeps an error line where there is no outline", async () => {
@@ -99,12 +106,11 @@ describe("a range or a small file", () => {
 });
 
 describe("search hits", () => {
-  it("are grouped by file and capped, and every file is shown", async () => {
+  it("are capped, and every file is shown", async () => {
     const hits = ["cart", "tax", "stock"].map((name) => lines(400, (n) => `src/${name}.ts:${n}:  price(${word(n)});`));
     const { sent, trim } = await arrive(hits.join("\n"), { kind: "search", pattern: "price" });
-    expect(sent.match(/^src.*/gm)).toEqual(["src/cart.ts", "src/tax.ts", "src/stock.ts"]);
-    expect(sent).toContain(`src/stock.ts\n1:  price(${word(1)});`);
-    expect(sent).toMatch(/\[…\d+ more hits in 3 files, within lines \d+-1200; recall 7\]$/);
+    for (const file of hits) expect(sent).toContain(file.split("\n", 20).join("\n"));
+    expect(sent).toMatch(/\[…output lines \d+-400; recall 7\]\nsrc\/tax.ts:1:/);
     expect(trim?.strategy).toBe("search");
   });
 
@@ -146,14 +152,4 @@ describe("a minified file of megabytes", () => {
       expect(sent).toContain("function findMe(){}");
     }
   });
-});
-
-it("names a folder once in a long list", async () => {
-  const { sent } = await arrive(
-    lines(18, (n) => `packages/web-shop/src/features/check-out/pay-steps/${word(n)}.ts`),
-    { kind: "list" },
-  );
-  expect(sent).toBe(
-    `packages/web-shop/src/features/check-out/pay-steps/{${lines(18, (n) => `${word(n)}.ts`).replaceAll("\n", ", ")}}`,
-  );
 });

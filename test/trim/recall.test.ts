@@ -58,7 +58,7 @@ describe("recall", () => {
       lines(5000, (n) => `row ${n}`),
       { kind: "command", command: "./dump" },
     );
-    const [, first] = /\[…lines (\d+)-/.exec(trim?.text ?? "") ?? [];
+    const [, first] = /\[…output lines (\d+)-/.exec(trim?.text ?? "") ?? [];
     expect(trim?.text).toContain(`row ${Number(first) - 1}\n[…`);
     expect(await recall({ id, offset: Number(first), limit: 1 })).toContain(
       `\nrow ${first}\n[…lines ${Number(first) + 1}-5000; recall ${id}]`,

@@ -53,14 +53,14 @@ const CASES: Case[] = [
     when: "calls fail after trimmed results",
     play(run, faulty) {
       for (let round = 0; round < 3; round += 1) {
-        run.turn({ tokens: 9000, trim: { tokens: 700 } });
+        run.turn({ tokens: 9000, trim: { tokens: 2000 } });
         run.turn({ failure: "error" });
         if (!faulty) run.turn({ failure: "error" });
         if (!faulty) run.turn({ failure: "error" });
       }
     },
     evidence: "3 of 3 calls failed right after a trimmed result, against 0 of 3",
-    fix: { kind: "limit", name: "resultTokens", tokens: 3000 },
+    fix: { kind: "limit", name: "resultTokens", tokens: 8000 },
   },
   {
     rule: "costly-summaries",

@@ -7,8 +7,6 @@ import { cutMarker } from "../marker.ts";
 import { span } from "../trim/lines.ts";
 import type { View } from "../view/view.ts";
 
-/** Where these fall depends on where a read began. */
-const SIGNPOST = /^\[line \d+\]$/;
 /** A shorter run is cheaper to repeat than to look up. */
 const LEAST_RUN = { lines: 8, chars: 300 };
 /** Blank lines and braces stand in many places; so many are tried for each. */
@@ -36,7 +34,7 @@ export function withoutRepeats(
   }
 
   const all = (content.trim?.text ?? content.text).split("\n");
-  const lines = [...all.entries()].filter(([, line]) => !SIGNPOST.test(line));
+  const lines = [...all.entries()];
   const kept: string[] = [];
   const basis = new Set<EventId>();
   let copied = 0;
@@ -77,12 +75,12 @@ function earlierTexts({ source, text, trim }: Content, view: View): Earlier[] {
         ? source.path === other.path
         : subjectOf(entry).files.some((file) => files.includes(file));
     if (isSameFile && (complete || (state === "trimmed" && entry.event.text === text)))
-      texts.push({ id, lines: message.text.split("\n").filter((line) => !SIGNPOST.test(line)) });
+      texts.push({ id, lines: message.text.split("\n") });
   }
   return texts;
 }
 
 function placeOf({ source, trim }: Content, start: number, end: number): string {
-  if (source.kind !== "read" || source.totalLines === undefined || trim) return `${end - start} lines`;
+  if (source.kind !== "read" || trim) return `${end - start} lines`;
   return span(source.firstLine + start - 1, source.firstLine + end - 2);
 }

@@ -1,42 +1,34 @@
-import type { EventId } from "../../conversation/measures.ts";
-import { Excerpt, fitsIn, range } from "./excerpt.ts";
-import { joinLines, type Line } from "./lines.ts";
+import { Excerpt, range } from "./excerpt.ts";
+import type { Line, Origin } from "./lines.ts";
 import { isError } from "./signals.ts";
 
-const FILE_HEADER = /^diff --git a\/(.{1,500}) b\/\1$/;
-const RESTATEMENT = /^(index [\da-f]+\.\.[\da-f]+( \d+)?$|--- a\/|\+\+\+ b\/)/;
-const HEADER_LINES = 4;
+const LAST_LINES = 4;
 const LONG_LINE_TOKENS = 200;
+/** Files whose changes matter less than the source's, the least first. */
+const LESSER_FILES = [
+  /lock\b|\.(snap|sum|svg|map|min\.js)$|fixtures?\/|testdata\/|vendor\/|dist\/|generated/i,
+  /change(log|s)|\.(md|rst|txt|json|ya?ml|csv)$/i,
+  /(\b|_)(tests?|specs?)(\b|_)/i,
+];
 
-/** Git names each file four times. */
-export function withShortHeaders(lines: Line[]): Line[] {
-  let header = -Infinity;
-  return lines.flatMap((line, index) => {
-    const path = FILE_HEADER.exec(line.text)?.[1];
-    if (path === undefined) return index - header <= HEADER_LINES && RESTATEMENT.test(line.text) ? [] : [line];
-    header = index;
-    return [{ number: line.number, text: `diff ${path}` }];
-  });
-}
-
-/** Every file gets the same share, so that one huge change does not hide the others. */
-export function trimDiff(lines: Line[], id: EventId, budget: number): string {
-  if (fitsIn(joinLines(lines), budget)) return joinLines(lines);
+/** Names every file, then gives source before tests, documents and data. Files of one rank get the same share. */
+export function trimDiff(lines: Line[], origin: Origin, budget: number): string {
   let start = 0;
-  const depths = lines.map(({ text }, index) => {
-    if (text.startsWith("diff ")) start = index;
-    return index - start;
+  let rank = 0;
+  const places = lines.map(({ text }, index) => {
+    if (text.startsWith("diff ")) {
+      start = index;
+      const lesser = LESSER_FILES.findIndex((pattern) => pattern.test(text));
+      rank = lesser < 0 ? 0 : LESSER_FILES.length - lesser;
+    }
+    return { index, rank, depth: index - start, text };
   });
-  const indexes = range(0, lines.length);
-  const excerpt = new Excerpt(lines, id, LONG_LINE_TOKENS);
+  const indexesOf = (some: typeof places): number[] => some.map(({ index }) => index);
+  const excerpt = new Excerpt(lines, origin, LONG_LINE_TOKENS);
   // What other parts of a compound command print comes outside the hunks, and mostly last.
-  const errors = indexes.filter(
-    (index) => /^[^-+ ]/.test(lines[index]?.text ?? "") && isError(lines[index]?.text ?? ""),
-  );
-  excerpt.add([0, ...indexes.slice(-HEADER_LINES), ...errors], budget / 4);
-  excerpt.add(
-    indexes.sort((a, b) => (depths[a] ?? 0) - (depths[b] ?? 0)),
-    budget,
-  );
+  const errors = places.filter(({ text }) => /^[^-+ ]/.test(text) && isError(text));
+  excerpt.add([0, ...range(lines.length - LAST_LINES, lines.length), ...indexesOf(errors)], budget / 4);
+  excerpt.add(indexesOf(places.filter(({ depth }) => depth === 0)), budget * 0.75);
+  excerpt.add(indexesOf(places.sort((a, b) => a.rank - b.rank || a.depth - b.depth)), budget);
   return excerpt.toString();
 }

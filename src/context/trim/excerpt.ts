@@ -1,10 +1,11 @@
 import type { EventId } from "../../conversation/measures.ts";
 import { cutMarker } from "../marker.ts";
 import { countTokens } from "../tokens/count.ts";
-import { joinLines, type Line, sliceWhole, span } from "./lines.ts";
+import { gapMarker, joinLines, type Line, type Origin, sliceWhole } from "./lines.ts";
+import { passesIn } from "./noise.ts";
 import { TROUBLE } from "./signals.ts";
 
-export const MARKER_TOKENS = 12;
+const MARKER_TOKENS = 14;
 /** Once so many lines in a row have not fitted, the budget is as good as spent. */
 const MISSES = 8;
 const LONGEST_TOKEN_CHARS = 128;
@@ -13,15 +14,15 @@ const SAMPLE_CHARS = 2000;
 /** Some of a text's lines, chosen in order of worth until a budget is spent, with a marker for each gap. */
 export class Excerpt {
   readonly #lines: readonly Line[];
-  readonly #id: EventId;
+  readonly #origin: Origin;
   readonly #lineTokens: number;
   readonly #kept = new Map<number, string>();
   #tokens = MARKER_TOKENS;
 
   /** A line of more than `lineTokens` is clipped. */
-  constructor(lines: readonly Line[], id: EventId, lineTokens: number) {
+  constructor(lines: readonly Line[], origin: Origin, lineTokens: number) {
     this.#lines = lines;
-    this.#id = id;
+    this.#origin = origin;
     this.#lineTokens = lineTokens;
   }
 
@@ -35,7 +36,7 @@ export class Excerpt {
     for (const index of indexes) {
       const line = this.#lines[index];
       if (!line || this.#kept.has(index)) continue;
-      const text = clip(line, this.#lineTokens, this.#id);
+      const text = clip(line, this.#lineTokens, this.#origin.id);
       const newGaps = 1 - Number(this.#borders(index - 1)) - Number(this.#borders(index + 1));
       const tokens = this.#tokens + countTokens(`${text}\n`) + newGaps * MARKER_TOKENS;
       if (tokens <= budget) {
@@ -65,8 +66,9 @@ export class Excerpt {
     if (start === end || !first || !last) return [];
     const text = end - start <= MARKER_TOKENS ? joinLines(this.#lines.slice(start, end)) : undefined;
     if (text !== undefined && fitsIn(text, MARKER_TOKENS)) return [text];
-    const lastNumber = Math.max(last.number, (this.#lines[end]?.number ?? 0) - 1);
-    return [cutMarker(span(first.number, lastNumber), this.#id)];
+    const passes = passesIn(this.#lines.slice(start, end));
+    const what = passes > 0 ? `${passes} that passed and more` : undefined;
+    return [gapMarker(this.#origin, first.number, last.through ?? last.number, what)];
   }
 }
 
@@ -75,18 +77,18 @@ export function fitsIn(text: string, tokens: number): boolean {
 }
 
 /** About how many characters of this text make so many tokens. */
-export function charsFor(text: string, tokens: number): number {
+function charsFor(text: string, tokens: number): number {
   const sample = text.slice(0, SAMPLE_CHARS);
   return Math.floor((tokens * sample.length) / Math.max(1, countTokens(sample)));
 }
 
-/** Keeps a long line's start, its end, and the first sign of trouble between them. */
-function clip({ number, text }: Line, tokens: number, id: EventId): string {
+/** Keeps a long line's start, its end, and its focus or else the first sign of trouble between them. */
+function clip({ number, text, focus }: Line, tokens: number, id: EventId): string {
   if (text.length <= tokens || fitsIn(text, tokens)) return text;
   let chars = Math.min(text.length, charsFor(text, Math.max(1, tokens - 2 * MARKER_TOKENS)));
   for (; ; chars = Math.floor(chars * 0.7)) {
     const quarter = Math.floor(chars / 4);
-    const trouble = text.slice(2 * quarter, text.length - quarter).search(TROUBLE);
+    const trouble = focus ? focus - 2 * quarter : text.slice(2 * quarter, text.length - quarter).search(TROUBLE);
     const head = sliceWhole(text, 0, (trouble < 0 ? 3 : 2) * quarter);
     const from = Math.max(
       head.length,

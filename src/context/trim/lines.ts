@@ -1,9 +1,33 @@
 import type { Source } from "../../conversation/content.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import { cutMarker } from "../marker.ts";
+
+/** What a line is to the log that holds it, in the order in which a format's patterns are tried. */
+export const ROLES = ["totals", "passed", "failure", "routine", "detail"] as const;
 
 /** A line as it will be sent, with the number that `recall` finds its original by. */
 export interface Line {
   number: number;
   text: string;
+  /** For a marker: the number of the last line that it stands for. */
+  through?: number;
+  role?: (typeof ROLES)[number];
+  /** How many passing tests it reports or stands for. */
+  passes?: number;
+  /** The column to show if the line must be clipped. */
+  focus?: number;
+}
+
+/** The result that some lines are from. */
+export interface Origin {
+  id: EventId;
+  source: Source;
+}
+
+/** Says which lines were left out, in words that cannot be taken for a file's lines unless they are. */
+export function gapMarker({ id, source }: Origin, first: number, last: number, what?: string): string {
+  const place = `${source.kind === "read" ? "" : "output "}${span(first, last)}`;
+  return cutMarker(what ? `${what}, ${place}` : place, id);
 }
 
 /** The number of a text's first line. A read is numbered as its file is, so its header comes one before. */

@@ -7,15 +7,17 @@ export interface LogFormat {
   totals?: RegExp;
   /** A failure's name. */
   failure?: RegExp;
+  /** Those of the names that head a test's report, so that reports of one cause can be grouped. */
+  report?: RegExp;
+  /** A report's last place, not its first, is where the failure arose. */
+  innermostLast?: boolean;
   /** Its assertion or place. */
   detail?: RegExp;
   /** A test that passed. */
   passed?: RegExp;
-  /** Banners, progress, and source text around a failure. */
+  /** Banners and progress. */
   routine?: RegExp;
 }
-
-const CODE_FRAME = String.raw`^ +\d+ ?\|(?: |$)|^ +\| +\^`;
 
 export const LOG_FORMATS: LogFormat[] = [
   {
@@ -23,26 +25,27 @@ export const LOG_FORMATS: LogFormat[] = [
     signature: /^ (RUN|DEV) +v\d|^ Test Files {2}/,
     totals: /^ +(Test Files|Tests|Errors) {2}\d/,
     failure: /^ FAIL /,
+    report: /^ FAIL /,
     detail: /^ ❯ \S.*:\d+:\d+$/,
     passed: /^ +✓ /,
-    routine: new RegExp(
-      String.raw`^ (RUN|DEV) +v\d|^ +↓ |^⎯+(\[\d+/\d+\]⎯)?$|^ +(Start at|Duration) {2}|${CODE_FRAME}`,
-    ),
+    routine: /^ (RUN|DEV) +v\d|^ +↓ |^⎯+(\[\d+\/\d+\]⎯)?$|^ +(Start at|Duration) {2}/,
   },
   {
     name: "jest",
     signature: /^Test Suites: /,
     totals: /^(Test Suites|Tests): /,
     failure: /^FAIL |^ {2}● (?!Console$)/,
+    report: /^ {2}● /,
     detail: /^ +(Expected|Received)\b|^ +at .*:\d+:\d+\)?$|^ +> +\d+ \|/,
     passed: /^PASS |^ +[✓√] /,
-    routine: new RegExp(String.raw`^ +○ skipped |^Snapshots: +0 total|^Time: |^Ran all test suites|${CODE_FRAME}`),
+    routine: /^ +○ skipped |^Snapshots: +0 total|^Time: |^Ran all test suites/,
   },
   {
     name: "node:test",
     signature: /^TAP version |^[ℹ#] duration_ms /,
     totals: /^[ℹ#] (tests|pass|fail|cancelled [1-9])/,
     failure: /^ *(not ok \d|✖ )/,
+    report: /^ *(not ok \d|✖ )/,
     detail: /^ *(location|error|expected|actual): |^test at /,
     passed: /^ *(ok \d+ - |✔ )/,
     routine:
@@ -53,6 +56,8 @@ export const LOG_FORMATS: LogFormat[] = [
     signature: /^=+ (test session starts|FAILURES|short test summary info) =|^=* ?\d+ (passed|failed).* in [\d.]+s/,
     totals: /^=* ?\d+ (passed|failed|error|skipped).* in [\d.]+ ?s/,
     failure: /^_{3,} .+ _{3,}$|^(FAILED|ERROR) \S/,
+    report: /^_{3,} /,
+    innermostLast: true,
     detail: /^E {3}|^> {3}|^\S+\.py:\d+: /,
     passed: /^\S+::.* PASSED\b|^(\[gw\d+\] \[ *\d+%\] )?PASSED |^(\S+ )?[.s]+ +\[ *\d+%\]$/,
     routine:
@@ -63,8 +68,9 @@ export const LOG_FORMATS: LogFormat[] = [
     signature: /^(=== RUN |--- (PASS|FAIL): |(ok {2}|FAIL|\? {3})\t)/,
     totals: /^FAIL\t|^PASS$/,
     failure: /^ *--- FAIL: |^panic: /,
+    report: /^ *--- FAIL: /,
     detail: /^\s+\S+\.go:\d+|^\s+(Error|Error Trace|expected|actual) *:/,
-    passed: /^ *--- PASS: /,
+    passed: /^ *--- PASS: |^ok {2}\t(?!.*coverage: )/,
     routine: /^=== (RUN|PAUSE|CONT|NAME) |^\? {3}\t/,
   },
   {
@@ -82,10 +88,16 @@ export const LOG_FORMATS: LogFormat[] = [
     signature: /^\[INFO\] (Scanning for projects|BUILD (SUCCESS|FAILURE))/,
     totals: /^(\[\w+\] )?Tests run: .*Skipped: \d+$|^\[INFO\] BUILD /,
     failure: /<<< (FAILURE|ERROR)!|^Failed tests: |^\[ERROR\] +\S+(\.java)?:\[?\d/,
+    report: /<<< /,
     detail: /^\tat .*\.(java|kt):\d+\)$/,
     passed: /^(\[INFO\] )?Tests run: \d+, Failures: 0, Errors: 0, .*Time elapsed/,
     routine:
       /^\[INFO\] (?!Tests run|BUILD |.* (FAILURE|SKIPPED))|^Running [\w.$]+$|^-{20,}$|^Download(ing|ed) from |^\[ERROR\] ($|-> \[Help|\[Help|To see the full|Re-run Maven|For more information)/,
+  },
+  {
+    name: "gcc and clang",
+    signature: /^\S+\.(c|cc|cpp|cxx|h|hpp|tcc):\d+:\d+: +((fatal )?error: |required from here)/,
+    failure: /^\S+:\d+:\d+: +((fatal )?error: |required from here|note: .*requested here)/,
   },
   {
     name: "tsc",

@@ -1,8 +1,6 @@
 import { STDERR_HEADING } from "../../conversation/content.ts";
-import type { EventId } from "../../conversation/measures.ts";
-import { Excerpt, fitsIn, range } from "./excerpt.ts";
-import { joinLines } from "./lines.ts";
-import type { LogLine } from "./log.ts";
+import { Excerpt, range } from "./excerpt.ts";
+import type { Line, Origin } from "./lines.ts";
 import { earlierUses, headOf, isError, patternOf, TROUBLE, usualness } from "./signals.ts";
 
 export interface OutputBudget {
@@ -10,6 +8,8 @@ export interface OutputBudget {
   tokens: number;
   /** What errors, failures and their surroundings may raise that to. */
   withErrors: number;
+  /** Whether it is so long that lines which differ only in numbers are repeats, and not a table. */
+  isFlood: boolean;
 }
 
 /** Lines at each end: before anything else, and even if they repeat. */
@@ -25,11 +25,14 @@ const DETAILS = { lines: 4, within: 200 };
 const CLIP = { leastTokens: 60, longChars: 320, share: 0.7 };
 
 /** Keeps what a reader of any output looks for: its ends, errors with their surroundings, and what stands out. */
-export function trimOutput(lines: LogLine[], id: EventId, { tokens, withErrors }: OutputBudget): string {
-  const output = new Output(lines);
-  if (!output.isRepetitive && fitsIn(joinLines(lines), tokens)) return joinLines(lines);
+export function trimOutput(lines: Line[], origin: Origin, { tokens, withErrors, isFlood }: OutputBudget): string {
+  const output = new Output(lines, isFlood);
   const longLines = lines.filter(({ text }) => text.length > CLIP.longChars).length;
-  const excerpt = new Excerpt(lines, id, Math.max(CLIP.leastTokens, (CLIP.share * tokens) / Math.max(1, longLines)));
+  const excerpt = new Excerpt(
+    lines,
+    origin,
+    Math.max(CLIP.leastTokens, (CLIP.share * tokens) / Math.max(1, longLines)),
+  );
   const errors = [...output.failures, ...output.errors()];
   const around = (steps: number[]): number[] => steps.flatMap((step) => errors.map((index) => index + step));
   // No step may spend all that is left, so that a flood of one kind of line cannot hide another.
@@ -53,25 +56,25 @@ export function trimOutput(lines: LogLine[], id: EventId, { tokens, withErrors }
 class Output {
   readonly isRepetitive: boolean;
   readonly failures: number[];
-  readonly #lines: LogLine[];
+  readonly #lines: Line[];
   readonly #patterns: string[];
   /** By line: how many before it have its pattern, and its very text. */
   readonly #alike: number[];
   readonly #copies: number[];
   readonly #written: number[];
 
-  constructor(lines: LogLine[]) {
+  constructor(lines: Line[], isFlood: boolean) {
     this.#lines = lines;
     this.#patterns = lines.map(({ text }) => patternOf(text));
     this.#alike = earlierUses(this.#patterns);
     this.#copies = earlierUses(lines.map(({ text }) => headOf(text).trim()));
     this.#written = this.where(({ text }) => text.trim() !== "");
     const repeats = this.#written.filter((index) => this.#isRepeat(index)).length;
-    this.isRepetitive = repeats >= Math.max(REPETITIVE.lines, this.#written.length * REPETITIVE.share);
+    this.isRepetitive = isFlood && repeats >= Math.max(REPETITIVE.lines, this.#written.length * REPETITIVE.share);
     this.failures = this.where(({ role }, index) => role === "failure" && this.#copies[index] === 0);
   }
 
-  where(test: (line: LogLine, index: number) => boolean): number[] {
+  where(test: (line: Line, index: number) => boolean): number[] {
     return this.#lines.flatMap((line, index) => (test(line, index) ? index : []));
   }
 

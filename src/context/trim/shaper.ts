@@ -27,6 +27,7 @@ async function shape(arrival: Arrival, assets: string): Promise<Shape> {
   const most = Math.min(arrival.room, baselineTokens);
 
   const trim = await trimWithin({ ...arrival, tokens, assets }, most);
+  if (trim?.text === arrival.text) return size;
   if (trim && (!isWhole || trim.tokens <= tokens - LEAST_SAVING)) return { ...size, trim };
   if (isWhole) return size;
   const text = baselineTokens <= arrival.room ? baseline : capTo(arrival, arrival.room);
@@ -39,6 +40,8 @@ async function trimWithin(job: Job, most: number): Promise<Trim | undefined> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const trimmed = await trimByKind({ ...job, room });
     if (!trimmed) return undefined;
+    // A budget that the user raised outweighs the baseline's cap.
+    if (trimmed.text === job.text && job.tokens <= job.room) return { ...trimmed, tokens: job.tokens, partial: false };
     const tokens = countTokens(trimmed.text);
     const partial = markersIn(trimmed.text).some((marker) => marker.endsWith(` ${job.id}]`));
     if (tokens <= most) return { ...trimmed, tokens, partial };

@@ -1,6 +1,5 @@
-import { cutMarker } from "../marker.ts";
 import type { Arrival } from "./arrival.ts";
-import { countBreaks, firstNumber, type Line, span } from "./lines.ts";
+import { countBreaks, firstNumber, gapMarker, type Line } from "./lines.ts";
 import { isError, patternOf } from "./signals.ts";
 
 /** The lines that are weighed one by one at each end of a text, and the most that are taken from between. */
@@ -8,7 +7,8 @@ const WEIGHED_LINES = 20_000;
 const AROUND_LINES = 3;
 
 /** A text's lines. From the middle of a huge one, only lines of a new pattern and their surroundings are taken. */
-export function splitLines({ id, text, source }: Arrival): Line[] {
+export function splitLines(arrival: Arrival): Line[] {
+  const { text, source } = arrival;
   const first = firstNumber(source);
   const tailStart = first + countBreaks(text) - WEIGHED_LINES;
   const lines: Line[] = [];
@@ -24,7 +24,8 @@ export function splitLines({ id, text, source }: Arrival): Line[] {
     if (number <= takeUntil || number >= tailStart) {
       const gapStart = (lines.at(-1)?.number ?? first) + 1;
       const gapEnd = (skipped[0]?.number ?? gapStart) - 1;
-      if (gapEnd >= gapStart) lines.push({ number: gapStart, text: cutMarker(span(gapStart, gapEnd), id) });
+      if (gapEnd >= gapStart)
+        lines.push({ number: gapStart, through: gapEnd, text: gapMarker(arrival, gapStart, gapEnd) });
       lines.push(...skipped, { number, text: line });
       skipped = [];
     } else if (skipped.push({ number, text: line }) > AROUND_LINES) skipped.shift();

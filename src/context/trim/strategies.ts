@@ -1,19 +1,22 @@
-// Chooses how each kind of result is trimmed.
+// Chooses how each kind of result is trimmed. A cut that is fetched again costs a whole request, so a result within
+// its budget loses only noise, and a result over it is cut far enough to be worth that risk.
+import type { Source } from "../../conversation/content.ts";
 import type { Strategy } from "../../conversation/measures.ts";
+import { TRIM } from "../tuning.ts";
 import type { Arrival } from "./arrival.ts";
 import { commandKind, filesPrintedBy, kindsIn, patternSearchedBy } from "./command-kind.ts";
-import { trimDiff, withShortHeaders } from "./diff.ts";
-import { withoutEcho } from "./echo.ts";
+import { looksLikeSource } from "./definitions.ts";
+import { trimDiff } from "./diff.ts";
 import { fitsIn } from "./excerpt.ts";
-import { isMinified, sketchFile, trimRange } from "./file.ts";
+import { isMinified, trimRange } from "./file.ts";
 import { joinLines, type Line } from "./lines.ts";
 import { readLog } from "./log.ts";
-import { type FileLine, readGutter, withSignposts } from "./numbering.ts";
+import { withoutProgress, withoutRepeatedLines } from "./noise.ts";
+import { sketchOf } from "./outline/sketch.ts";
 import { trimOutput } from "./output.ts";
-import { groupPaths } from "./paths.ts";
 import { looksLikeHits, trimHits } from "./search.ts";
 import { splitLines } from "./split.ts";
-import { asDisplayed, unescapeJson, unwrap } from "./unwrap.ts";
+import { asDisplayed } from "./terminal.ts";
 
 export interface Job extends Arrival {
   /** The size of the text as it came. */
@@ -24,13 +27,6 @@ export interface Job extends Arrival {
 /** Undefined: the baseline stands. */
 type Trimmed = { strategy: Strategy; text: string } | undefined;
 
-/** Up to this size a result loses only its wrapping. */
-const SMALL_TOKENS = 200;
-const SKETCH_TOKENS = 2900;
-const SKETCH_LINES = 1500;
-/** Multiples of `policy.resultTokens`. */
-const SCALE = { log: 0.6, errors: 1.5, failures: 2, search: 1.5, prose: 2, diff: 3 };
-const NUMBERS_LINES = /\b(nl|NR)\b|\bcat -\w*n/;
 const PRINTS_RANGE = /\b(sed|head|tail)\b/;
 const LOG_FILE = /\.(log|out|output)$/i;
 const PLAIN_FILE = /\.txt$|^[^.]*$/i;
@@ -39,22 +35,21 @@ export async function trimByKind(job: Job): Promise<Trimmed> {
   const { source, policy } = job;
   switch (source.kind) {
     case "read":
-      return using("files", job, () => trimRead(job, source.path, source.ranged, source.totalLines === undefined));
-    case "edit":
-      return using("files", job, () => trimEdit(job, source.paths));
+      return using("files", job, () => trimRead(job, source));
     case "excerpts":
-      return using("files", job, () => trimRead(job, "", true, false));
+      return using("files", job, () => trimAskedFor(job));
+    case "edit":
+      return using("files", job, () => trimText(job, splitLines(job), policy.resultTokens));
     case "search":
-      if (source.grouped) return undefined;
-      return using("search", job, () => trimSearch(job, displayed(job), source.pattern));
+      return using("search", job, () => trimSearch(job, source.pattern, source.grouped ? Infinity : undefined));
     case "list":
-      return using("search", job, () => trimPlain(job, displayed(job), policy.resultTokens));
+      return using("search", job, () => trimText(job, splitLines(job), policy.resultTokens));
     case "command":
       return trimCommand(job, source.command);
     case "other":
-      return using("commands", job, () => trimPlain(job, displayed(job), policy.resultTokens * SCALE.prose));
+      return using("commands", job, () => trimText(job, displayed(job), policy.resultTokens));
     case "report":
-      return using("commands", job, () => trimPlain(job, displayed(job), policy.fileTokens));
+      return using("commands", job, () => trimText(job, displayed(job), policy.fileTokens));
     case "recall":
       // It comes in pages, and is what the model asked for.
       return undefined;
@@ -66,94 +61,92 @@ async function using(strategy: Strategy, job: Job, trim: () => string | Promise<
 }
 
 function displayed(job: Job): Line[] {
-  return unwrap(splitLines(job)).map(asDisplayed);
+  return splitLines(job).map((line) => asDisplayed(line, job));
 }
 
-/** Only another agent's read is unwrapped: ours is the file's exact text, whatever that looks like. */
-function trimRead(job: Job, path: string, ranged: boolean, isRecorded: boolean): Promise<string> | string {
-  if (isRecorded) {
-    const lines = unwrap(splitLines(job).map((line) => ({ ...line, number: line.number + 1 })));
-    const read = readGutter(lines).map((line) => ({ ...line, number: line.fileLine ?? line.number }));
-    return trimFile(job, { path, lines: read, preamble: 0 }, ranged);
-  }
-  const isShort =
-    job.tokens <= Math.min(job.room, ranged ? job.policy.rangeTokens : SKETCH_TOKENS, job.policy.fileTokens);
-  return isShort ? job.text : trimFile(job, { path, lines: splitLines(job), preamble: 1 }, ranged, job.text);
+/** The lines as one text if that is within the budget. Where none has changed, it is the result byte for byte. */
+function ifWithin(job: Job, lines: Line[], budget: number): string | undefined {
+  const text = joinLines(lines);
+  const most = Math.min(budget, job.room);
+  if (text === job.text.replaceAll("\r\n", "\n").replace(/\n$/, "")) return job.tokens <= most ? job.text : undefined;
+  return fitsIn(text, most) ? text : undefined;
 }
 
-function trimFile(
-  job: Job,
-  file: { path: string; lines: FileLine[]; preamble: number },
-  ranged: boolean,
-  whole = joinLines(withSignposts(file.lines)),
-): Promise<string> | string {
-  const { id, policy, room, assets } = job;
-  const sketchTokens = Math.min(SKETCH_TOKENS, policy.fileTokens, room);
-  const wholeTokens = file.lines.length > SKETCH_LINES ? sketchTokens : policy.fileTokens;
-  const budget = Math.min(room, ranged ? policy.rangeTokens : wholeTokens);
-  if (fitsIn(whole, budget)) return whole;
-  return ranged && !isMinified(file.lines)
-    ? trimRange(file.lines, id, budget)
-    : sketchFile(file, id, sketchTokens, assets);
+function cutSize(job: Job, budget: number, share: number = TRIM.cutShare): number {
+  return Math.min(job.room, budget, Math.max(TRIM.leastCutTokens, budget * share));
 }
 
-function trimEdit(job: Job, paths: string[]): string {
-  const lines = withoutEcho(unwrap(splitLines(job)), paths, job.id);
-  return trimPlain(job, lines, job.policy.resultTokens);
+function trimText(job: Job, lines: Line[], budget: number): string {
+  const isFlood = job.tokens > budget * TRIM.floodMultiple;
+  const sizes = { tokens: cutSize(job, budget), withErrors: cutSize(job, budget, TRIM.errorShare) };
+  return ifWithin(job, lines, budget) ?? trimOutput(lines, job, { ...sizes, isFlood });
 }
 
-function trimSearch(job: Job, lines: Line[], pattern: string | undefined): string {
-  const budget = job.policy.resultTokens * SCALE.search;
-  if (job.tokens <= Math.min(SMALL_TOKENS, job.room)) return joinLines(lines);
-  const isHits = looksLikeHits(lines) || isMinified(lines);
-  return isHits ? trimHits(lines, pattern, job.id, Math.min(budget, job.room)) : trimPlain(job, lines, budget);
+function trimSearch(job: Job, pattern: string | undefined, budget = job.policy.resultTokens): string {
+  const lines = displayed(job);
+  if (!looksLikeHits(lines) && !isMinified(lines)) return trimText(job, lines, budget);
+  return ifWithin(job, lines, budget) ?? trimHits(lines, pattern, job, cutSize(job, budget));
 }
 
-function trimPlain(job: Job, lines: Line[], budget: number, withErrors = budget * SCALE.errors): string {
-  if (job.tokens <= Math.min(SMALL_TOKENS, job.room, budget)) return joinLines(lines);
-  const readable = groupPaths(withShortHeaders(lines.flatMap(unescapeJson)));
-  return trimOutput(readable, job.id, {
-    tokens: Math.min(budget, job.room),
-    withErrors: Math.min(withErrors, job.room),
-  });
+function trimAskedFor(job: Job): string {
+  const budget = Math.min(job.room, job.policy.rangeTokens);
+  if (job.tokens <= budget) return job.text;
+  const lines = splitLines(job);
+  if (isMinified(lines)) return trimText(job, lines, Math.min(budget, job.policy.resultTokens));
+  return trimRange(lines, job, budget, job.source.kind === "excerpts" ? job.source.parts : []);
+}
+
+async function trimRead(job: Job, { path, ranged, skim }: Extract<Source, { kind: "read" }>): Promise<string> {
+  return ranged ? trimAskedFor(job) : trimWholeFile(job, path, skim);
+}
+
+/** The text is one line, then the file. A file over its budget becomes its outline. */
+async function trimWholeFile(job: Job, path: string, skim = false): Promise<string> {
+  const { id, text, tokens, policy, room, assets } = job;
+  if (tokens <= Math.min(room, skim ? policy.skimTokens : policy.fileTokens)) return text;
+  const lines = splitLines(job);
+  const budget = Math.min(TRIM.outlineTokens, policy.fileTokens, room);
+  const start = text.indexOf("\n") + 1;
+  const sketch = isMinified(lines) ? undefined : await sketchOf({ path, text: text.slice(start) }, id, budget, assets);
+  if (sketch !== undefined) return text.slice(0, start) + sketch;
+  if (tokens <= Math.min(room, policy.fileTokens)) return text;
+  return trimOutput(lines, job, { tokens: budget * TRIM.errorShare, withErrors: budget, isFlood: true });
 }
 
 function trimCommand(job: Job, command: string): Promise<Trimmed> {
-  const { id, policy, room } = job;
+  const { policy } = job;
   const kind = commandKind(command);
+  const pattern = patternSearchedBy(command);
   const paths = filesPrintedBy(command);
-  if (kind === "file" && !printsLog(job, command, paths)) {
-    return using("files", job, () => trimPrinted(job, command, paths));
+  const printsFile = kind === "file" && !printsLog(job, command, paths);
+  const isChecked = kindsIn(command).has("test");
+  if (printsFile && !isChecked) {
+    const [path = "", other] = paths;
+    const isRange = other !== undefined || PRINTS_RANGE.test(command);
+    return using("files", job, () => (isRange ? trimAskedFor(job) : trimWholeFile(job, path)));
   }
+  if (kind === "search") return using("search", job, () => trimSearch(job, pattern));
   const lines = displayed(job);
-  if (kind === "search") return using("search", job, () => trimSearch(job, lines, patternSearchedBy(command)));
   if (kind === "diff" && lines.some(({ text }) => text.startsWith("@@"))) {
-    const budget = Math.min(room, policy.resultTokens * SCALE.diff);
-    return using("files", job, () => trimDiff(job.tokens > SMALL_TOKENS ? withShortHeaders(lines) : lines, id, budget));
+    const budget = policy.resultTokens * TRIM.diffMultiple;
+    return using("files", job, () => ifWithin(job, lines, budget) ?? trimDiff(lines, job, cutSize(job, budget)));
   }
-  const log = policy.strategies.has("logs") && job.tokens > SMALL_TOKENS ? readLog(lines, id) : undefined;
-  if (!log) return using("commands", job, () => trimPlain(job, lines, policy.resultTokens));
-  return using("logs", job, () =>
-    trimPlain(job, log, policy.resultTokens * SCALE.log, policy.resultTokens * SCALE.failures),
+  const isSource = printsFile || (kind === "other" && job.tokens <= policy.rangeTokens && looksLikeSource(job.text));
+  const budget = isSource ? Math.max(policy.rangeTokens, policy.resultTokens) : policy.resultTokens;
+  // What the model filtered or printed itself is what it wants to see.
+  const isChosen = pattern !== undefined || (!isChecked && (isSource || kind === "file"));
+  if (job.tokens <= (isChosen ? budget : TRIM.smallTokens)) {
+    return using("commands", job, () => trimText(job, lines, budget));
+  }
+  const log = policy.strategies.has("logs") ? readLog(lines, job) : undefined;
+  return using(log ? "logs" : "commands", job, () =>
+    trimText(job, withoutProgress(withoutRepeatedLines(log ?? lines, job), job), budget),
   );
 }
 
-/** A saved log is output, unless the model asked for certain lines of it. */
+/** A saved log is output, unless it is short or the model asked for certain lines of it. */
 function printsLog({ tokens, policy }: Job, command: string, paths: string[]): boolean {
   const mayBeLog = tokens > policy.rangeTokens || kindsIn(command).has("test");
-  return !/\bsed\b/.test(command) && paths.every((path) => LOG_FILE.test(path) || (mayBeLog && PLAIN_FILE.test(path)));
-}
-
-function trimPrinted(job: Job, command: string, [path = "", ...others]: string[]): Promise<string> | string {
-  const kinds = kindsIn(command);
-  const unwrapped = unwrap(splitLines(job));
-  const printed = kinds.has("diff") ? withShortHeaders(unwrapped) : unwrapped;
-  const lines = NUMBERS_LINES.test(command) ? readGutter(printed) : printed;
-  if (!kinds.has("test") || job.tokens <= SMALL_TOKENS) {
-    return trimFile(job, { path, lines, preamble: 1 }, others.length > 0 || PRINTS_RANGE.test(command));
-  }
-  const mixed = withSignposts(lines).map(asDisplayed);
-  const log = job.policy.strategies.has("logs") ? readLog(mixed, job.id) : undefined;
-  const budget = Math.min(job.room, job.policy.rangeTokens);
-  return trimOutput(log ?? mixed, job.id, { tokens: budget, withErrors: budget });
+  if (/\bsed\b/.test(command) || (!mayBeLog && tokens <= policy.resultTokens)) return false;
+  return paths.every((path) => LOG_FILE.test(path) || (mayBeLog && PLAIN_FILE.test(path)));
 }

@@ -35,7 +35,8 @@ function messagesOf(events: Event[], skip: Skip): RecordedMessage[] {
       transcript.addText("user", event.text, at);
     } else if (event.type === "file") transcript.addText("user", event.update?.diff ?? event.text, at);
     else if (event.type === "result") {
-      transcript.addResult({ callId: event.callId, text: event.text, failed: event.failure && true, at });
+      const { callId, text, source, failure } = event;
+      transcript.addResult({ callId, text, source, failed: failure && true, at });
     } else if (event.type === "reply") {
       const { model, usage, estimated } = event.charge;
       const reply = transcript.addReply({ text: textOf(event.parts), usage: estimated ? undefined : usage, model, at });

@@ -50,7 +50,7 @@ export const CONTEXT = {
         },
         commands: { en: "Trim the output of commands.", zh: "裁剪命令输出。" },
         logs: { en: "Reduce test and build logs to totals and failures.", zh: "测试和构建日志只保留汇总和失败项。" },
-        files: { en: "Send a large file as head, tail and outline.", zh: "大文件只发送开头、结尾和大纲。" },
+        files: { en: "Send a large file as its outline.", zh: "大文件只发送大纲。" },
         search: { en: "Group and cap search hits.", zh: "对搜索结果分组并限量。" },
         rereads: { en: "Send only what is new when a file is read again.", zh: "再次读取文件时只发送新内容。" },
         stubs: { en: "Fold stale results into short stubs.", zh: "把过时的结果折叠为简短的占位说明。" },
@@ -65,15 +65,15 @@ export const CONTEXT = {
     resultTokens: {
       schema: budget,
       scope: "any",
-      en: "The token budget of a command's output; searches, logs and diffs get a multiple of it. Empty: the preset's.",
-      zh: "命令输出的 token 预算，搜索、日志和差异按其倍数计算。留空则使用预设值。",
+      en: "A command's output or a search of up to this many tokens loses only its noise. A longer one is cut to about half of it. Diffs get twice as much. Empty: the preset's.",
+      zh: "不超过此 token 数的命令输出或搜索结果只去除噪声，更长的会裁剪到约一半。差异的预算加倍。留空则使用预设值。",
       flags: { "result-tokens": { value: "N" } },
     },
     fileTokens: {
       schema: budget,
       scope: "any",
-      en: "A file above this many tokens is sent as head, tail and outline. Empty: the preset's.",
-      zh: "超过此 token 数的文件只发送开头、结尾和大纲。留空则使用预设值。",
+      en: "A file above this many tokens is sent as its outline. Empty: the preset's.",
+      zh: "超过此 token 数的文件只发送大纲。留空则使用预设值。",
       flags: { "file-tokens": { value: "N" } },
     },
     rangeTokens: {

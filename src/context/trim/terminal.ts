@@ -1,0 +1,19 @@
+import stripAnsi from "strip-ansi";
+import { gapMarker, type Line, type Origin } from "./lines.ts";
+
+/** One NUL may separate names. Text has no run of them, nor one beside bytes that did not decode. */
+const BINARY = ["\0\0", "\0\uFFFD", "\uFFFD\0"];
+/** A line that was drawn so often and with changing numbers is a progress display. Others may just end with CR. */
+const LEAST_DRAWINGS = 3;
+
+/** What a terminal would show: no colour codes, and only the last drawing of a progress line. Binary data is named. */
+export function asDisplayed({ number, text }: Line, origin: Origin): Line {
+  const marker = (what: string): string => gapMarker(origin, number, number, what);
+  if (BINARY.some((sign) => text.includes(sign))) return { number, text: marker("binary data") };
+  const plain = text.includes("\x1b") ? stripAnsi(text.replaceAll("\x1b[G", "\r").replaceAll("\x1b[1G", "\r")) : text;
+  if (!plain.includes("\r")) return { number, text: plain };
+  const drawings = plain.split("\r").filter((drawing) => drawing.trim() !== "");
+  const progress = drawings.filter((drawing) => /\d ?%|\d\/\d|[⠀-⣿█]|[=#]{3}/.test(drawing));
+  const isProgress = progress.length >= Math.max(LEAST_DRAWINGS, drawings.length / 2);
+  return { number, text: isProgress ? `${marker("progress")} ${drawings.at(-1)}` : drawings.join("\r") };
+}

@@ -1,0 +1,131 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { markersIn } from "../../src/context/marker.ts";
+import { policyFor, PRESETS } from "../../src/context/policy.ts";
+import { type Source, STDERR_HEADING } from "../../src/conversation/content.ts";
+import { arrive, capturedLog, lines, ran, read, word } from "./support.ts";
+
+const diffOf = (name: string, count: number) =>
+  `diff --git a/${name} b/${name}\nindex 1a2b3c4..5d6e7f8 100644\n--- a/${name}\n+++ b/${name}\n@@ -1 +1 @@\n${lines(count, (n) => `+  ${word(n)} = ${word(n + count)};`)}`;
+const hits = (file: string) =>
+  lines(30, (n) => `${file}${n % 3 ? `-${n}-` : `:${n}:`}  ${word(n)}();${n % 3 === 1 ? "\n--" : ""}`);
+
+describe("what was asked for goes as it is", () => {
+  it.each([
+    ["cat result.json", '{"exit_code":0,"passed":41,"failed":3,"stdout":"done"}'],
+    ["cat prompt.md", `${lines(90, word)}\n<system-reminder>\nBe brief.\n</system-reminder>\n`],
+    ["grep WARN app.log", lines(80, (n) => `2026-03-04 09:00:${n} WARN slow ${word(n)}`)],
+    ["echo A; grep -n -A2 x a.ts; echo B; grep -rn -B2 y .", `A\n${hits("a.ts")}\nB\n${hits("b.ts")}`],
+    ["sort -n sales.csv | awk '{print}'", lines(90, (n) => `${n},${n * 7919},${n % 7}.25,${n}%`)],
+    ["ls migrations", lines(80, (n) => `database/migrations/${1000 + n}_add_column.sql`)],
+    ["seq 100", lines(100, String)],
+    ["python show.py", lines(200, (n) => `def ${word(n)}(total):\n    return total + ${word(n + 1)}(${n})\n`)],
+    ["git diff", [diffOf("CHANGELOG.md", 100), diffOf("src/cart.ts", 150)].join("\n")],
+    ["nl -ba a.ts", lines(90, (n) => `     ${n}\t${word(n)}`)],
+    ["go test -v | grep PASS", lines(60, (n) => `--- PASS: Test${word(n)} (0.00s)`)],
+    ["./export", lines(90, (n) => `${word(n)},${n}`).replaceAll("\n", "\r")],
+    ["./export", `${lines(90, (n) => `${word(n)},${n}\r`)}\n`],
+  ])("from %s", async (command, output) => {
+    expect((await ran(command, output, 0)).trim).toBeUndefined();
+  });
+
+  it("from a search that its tool has grouped, and from excerpts", async () => {
+    const text = lines(900, (n) => `a.ts:${n}: ${word(n)}`);
+    expect((await arrive(text, { kind: "search", grouped: true })).trim).toBeUndefined();
+    expect((await arrive(text, { kind: "excerpts", parts: [] })).trim).toBeUndefined();
+  });
+
+  it("or, past the cap, with every part's header and the trailer", async () => {
+    const parts = ["a.ts", "b.ts"].map((path) => ({ path, firstLine: 1, lastLine: 4000 }));
+    const text = `${parts.map(({ path }) => `${path} 1-4000\n${lines(4000, word)}`).join("\n")}\nNot found: c`;
+    const { sent } = await arrive(text, { kind: "excerpts", parts });
+    expect(sent).toMatch(/^a\.ts 1-4000\n[^]*\]\nb\.ts 1-4000\n\[…output lines 4003-8002; recall 7\]\nNot found: c$/);
+  });
+});
+
+describe("a cut", () => {
+  it("in a diff spares the source and names every file", async () => {
+    const names = ["CHANGELOG.md", "test/fixtures/a.ts", "test/cart.test.ts"];
+    const source = diffOf("src/cart.ts", 200);
+    const { sent } = await ran("git diff", [...names.map((name) => diffOf(name, 900)), source].join("\n"), 0);
+    expect(sent).toContain(source);
+    for (const name of names) expect(sent).toContain(`diff --git a/${name}`);
+  });
+
+  it("leaves one example and a count for each cause of failure", async () => {
+    const { sent } = await ran("pytest", capturedLog("pytest-causes"));
+    expect(sent.match(/^E +KeyError/gm)).toHaveLength(1);
+    expect(markersIn(sent).flatMap((marker) => /(\d+) more failures .*KeyError/.exec(marker)?.[1] ?? [])).toEqual([
+      "6",
+      "5",
+    ]);
+    for (const fact of ["cart.py:4: KeyError", "cart.py:7: ZeroDivisionError", "test_cart.py:55", "test_cart.py:58"]) {
+      expect(sent).toContain(fact);
+    }
+  });
+
+  it("leaves each template mistake its place and its first error", async () => {
+    const { sent, sentTokens, tokens } = await ran("g++ -c cart.cpp", capturedLog("gcc-templates"));
+    for (const line of [7, 8, 9, 10])
+      expect(sent).toMatch(new RegExp(`^cart\\.cpp:${line}:.*\\n(.*\\n)?.* error: `, "m"));
+    expect(markersIn(sent).length).toBeLessThanOrEqual(10);
+    expect(sentTokens).toBeLessThan(tokens / 3);
+  });
+
+  it("says that the packages which it leaves out passed", async () => {
+    const ok = lines(300, (n) => `ok  \tshop/${word(n)}\t0.0${n}s`);
+    const { sent } = await ran("go test ./...", `${ok}\nFAIL\tshop/cart\t0.003s`);
+    expect(sent).toBe("Exit code 1\n[…300 that passed, output lines 2-301; recall 7]\nFAIL\tshop/cart\t0.003s");
+  });
+
+  it("is marked where it is, not under standard error", async () => {
+    const { sent } = await ran("npm test", `${capturedLog("vitest-pass")}${STDERR_HEADING}\nnpm notice`, 0);
+    expect(sent).toMatch(/40 that passed, output lines[^]*--- stderr ---\nnpm notice$/);
+  });
+
+  it("takes progress and repeats from output of any size", async () => {
+    const output = `${lines(30, (n) => `Downloading ${word(n)}.whl`)}\n${lines(40, () => "still waiting")}\nDone`;
+    expect((await ran("./setup", output, 0)).sent).toBe(
+      `Exit code 0\n[…progress, output lines 2-30; recall 7]\nDownloading ${word(30)}.whl\nstill waiting\n[…the same line 39 more times, output lines 33-71; recall 7]\nDone`,
+    );
+  });
+
+  it("in a file gives the file's own line numbers", async () => {
+    expect((await read("a.dat", lines(9000, word), true)).sent).toMatch(/\n\[…lines \d+-9000; recall 7\]$/);
+  });
+});
+
+it("sends only the original's lines, and for each omission a marker that names exactly its lines", async () => {
+  const logs = ["pytest-causes", "gcc-templates", "go-fail", "jest-fail", "cargo-fail", "maven-fail", "node-tap-fail"];
+  const pool = [...logs.map(capturedLog), diffOf("a.ts", 60), hits("a.ts"), lines(40, () => "Get:1 again")]
+    .flatMap((text) => text.split("\n"))
+    .filter((line) => line.length < 200 && !line.includes("\x1b") && !line.includes("\r"));
+  const stretch = fc.tuple(fc.nat(pool.length), fc.nat(300)).map(([start, count]) => pool.slice(start, start + count));
+  const commands = ["./run", "npm test", "git diff", "rg x", "cat a.log", "sed -n 1,9p a.c; make test"];
+  const source = fc.constantFrom<Source>(
+    ...commands.map((command) => ({ kind: "command", command }) as const),
+    { kind: "search" },
+    { kind: "other" },
+  );
+  let cuts = 0;
+  const property = fc.asyncProperty(
+    fc.array(stretch, { maxLength: 8 }),
+    source,
+    fc.constantFrom(...PRESETS),
+    async (stretches, source, preset) => {
+      const original = ["Exit code 1", ...stretches.flat(), "end"];
+      const { sent } = await arrive(original.join("\n"), source, { policy: policyFor(preset) });
+      let next = 1;
+      for (const line of sent.split("\n")) {
+        const [, first, last = first] = /^\[….*lines? (\d+)(?:-(\d+))?; recall 7\]$/.exec(line) ?? [];
+        if (first) expect(Number(first)).toBe(next);
+        else if (!/\[…line \d+ from column/.test(line)) expect(line).toBe(original[next - 1]);
+        next = Number(last ?? next) + 1;
+        cuts += Number(first !== undefined);
+      }
+      expect(next).toBe(original.length + 1);
+    },
+  );
+  await fc.assert(property, { seed: 6, numRuns: Number(process.env.FUZZ_RUNS ?? 150) });
+  expect(cuts).toBeGreaterThan(100);
+});
