@@ -47,6 +47,10 @@ export const LIMITS = {
   /** A folder that holds more gets no checkpoints. */
   checkpointFiles: 100_000,
   checkpointBytes: 1024 * MB,
+  /** Where more lines differ, a restore cannot keep the user's changes to a file apart from the agent's, and asks. */
+  mergedLines: 2000,
+  /** The names kept of what one command changed without a copy. */
+  uncoveredNames: 50,
   /** Past either, the oldest checkpoints are removed. */
   checkpointDays: 30,
   checkpointStoreBytes: 2048 * MB,

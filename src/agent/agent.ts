@@ -4,7 +4,8 @@ import type { ModeEvent } from "../conversation/events.ts";
 import type { Store } from "../conversation/store.ts";
 import type { Approval, Verdict } from "./calls/approval.ts";
 import type { Budget } from "./limits/budget.ts";
-import type { Checkpoints } from "./checkpoints/snapshots.ts";
+import type { Checkpoints } from "./checkpoints/checkpoints.ts";
+import type { Recorder } from "./checkpoints/recorder.ts";
 import type { LiveUpdate } from "./live.ts";
 import type { Connector } from "./model/connector.ts";
 import type { Settings } from "./settings.ts";
@@ -23,10 +24,13 @@ export interface Environment {
   models: Connector;
   toolbox(): Toolbox;
   checkpoints?: Checkpoints;
+  recorder: Recorder;
   ask: (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
   /** These two work even while the settings do not. */
   backgroundOutput: Toolbox["backgroundOutput"];
   stopBackground: Toolbox["stopBackground"];
+  /** Ends what this conversation's commands left running when its host was killed. False where the system cannot. */
+  endLeftovers(): Promise<boolean>;
   /** Closes the connections that tools have left open. */
   dispose(): Promise<void>;
 }
@@ -41,8 +45,8 @@ export interface Run {
   /** AGENTS.md as it was at the start, so that an edit to it cannot move the prefix in mid-run. */
   rules(): Promise<string>;
   mode(): Mode;
-  /** Refuses as soon as the run is stopped. */
-  ask: (approval: Approval) => Promise<Verdict>;
+  /** Refuses as soon as the run is stopped or the question withdrawn. */
+  ask: (approval: Approval, withdrawn?: AbortSignal) => Promise<Verdict>;
 }
 
 /** One context that the loop drives: the user's conversation, or a sub-agent's. */
@@ -56,7 +60,5 @@ export interface Agent {
   tools(): Tool[];
   /** Logs the messages that came in since the last step. */
   catchUp(): Promise<void>;
-  /** Comes before and after calls that may change `paths` or other files, which tells the agent's changes from the user's. */
-  checkpoint?(paths?: string[]): Promise<void>;
   emit(update: LiveUpdate): void;
 }

@@ -2,7 +2,7 @@ import { callsOf } from "../conversation/content.ts";
 import type { Agent } from "./agent.ts";
 import { describeSpend } from "./limits/budget.ts";
 import { answerCalls } from "./calls/answer.ts";
-import { ProgressWatch } from "./limits/progress.ts";
+import { CIRCLE_HINT, ProgressWatch } from "./limits/progress.ts";
 import { refresh } from "./request/refresh.ts";
 import { requestReply } from "./request/reply.ts";
 import { Setbacks } from "./request/setbacks.ts";
@@ -35,12 +35,13 @@ async function step(agent: Agent, watch: ProgressWatch, setbacks: Setbacks): Pro
   const { pipeline, run } = agent;
   const kit = await setUp(agent);
   await refresh(agent);
+  const circle = watch.verdict();
+  if (circle === "hint") await pipeline.addNote(CIRCLE_HINT);
+  else if (circle) return stops[circle](describeSpend(run.budget.spent));
 
   const prepared = await pipeline.prepare(summariserFor(agent), setbacks.overflowed);
   if (run.signal.aborted) return stops.stopped();
   if (!prepared.fits) return stops.doesNotFit(prepared.problem);
-  const circle = watch.circle();
-  if (circle) return stops[circle](describeSpend(run.budget.spent));
 
   const { estimate } = pipeline.view.measure();
   const outcome = await run.budget.within(kit.model.info, estimate, () => requestReply(agent, kit));

@@ -3,7 +3,6 @@ import { callsOf } from "../conversation/content.ts";
 import type { Ledger } from "../usage/ledger.ts";
 import type { Agent, Environment, Mode, Run } from "./agent.ts";
 import { Budget } from "./limits/budget.ts";
-import { checkpointerFor } from "./checkpoints/recorder.ts";
 import { delegateTool } from "./delegate/tool.ts";
 import type { Inbox } from "./session/inbox.ts";
 import type { LiveUpdate } from "./live.ts";
@@ -24,7 +23,6 @@ export interface SessionParts {
 export function mainAgent(parts: SessionParts, signal: AbortSignal): Agent {
   const { environment, pipeline, inbox, turnstile, emit } = parts;
   const run = startRun(parts, signal);
-  const checkpoint = checkpointerFor(run);
   const calls = pipeline.conversation.events.flatMap((event) => (event.type === "reply" ? callsOf(event.parts) : []));
   const agent: Agent = {
     run,
@@ -33,11 +31,9 @@ export function mainAgent(parts: SessionParts, signal: AbortSignal): Agent {
     emit,
     callIds: new Set(calls.map(({ id }) => id)),
     tools: () => [...environment.toolbox().tools, delegateTool(agent)],
-    checkpoint,
     async catchUp() {
       const stopped = environment.toolbox().takeStopped();
       if (stopped.length > 0) await pipeline.addNote(stoppedNote(stopped));
-      if (inbox.texts.length > 0) await checkpoint();
       await inbox.deliver(agent);
     },
   };
@@ -45,13 +41,14 @@ export function mainAgent(parts: SessionParts, signal: AbortSignal): Agent {
 }
 
 function startRun({ environment, pipeline, ledger, mode }: SessionParts, signal: AbortSignal): Run {
-  const ask: Run["ask"] = async (approval) => {
+  const ask: Run["ask"] = async (approval, withdrawn) => {
     const stopped = { allow: false, reason: "The run was stopped." } as const;
-    if (signal.aborted) return stopped;
+    const ended = withdrawn ? AbortSignal.any([signal, withdrawn]) : signal;
+    if (ended.aborted) return stopped;
     try {
-      return await unlessAborted(environment.ask(approval, signal), signal);
+      return await unlessAborted(environment.ask(approval, ended), ended);
     } catch (error) {
-      if (signal.aborted) return stopped;
+      if (ended.aborted) return stopped;
       throw error;
     }
   };
@@ -60,7 +57,7 @@ function startRun({ environment, pipeline, ledger, mode }: SessionParts, signal:
     environment,
     conversation: pipeline.conversation,
     signal,
-    budget: new Budget(environment, ledger, ask),
+    budget: new Budget({ environment, conversation: pipeline.conversation, ask }, ledger),
     rules: () => (rules ??= environment.toolbox().rules()),
     mode,
     ask,

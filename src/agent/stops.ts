@@ -6,10 +6,17 @@ export type Stop = Pick<StopEvent, "reason" | "text">;
 export const stops = {
   done: (): Stop => ({ reason: "done", text: l10n.t("Done.") }),
   stopped: (): Stop => ({ reason: "stopped", text: l10n.t("Stopped. Resume or send a message to go on.") }),
-  interrupted: (): Stop => ({
-    reason: "interrupted",
-    text: l10n.t("Tokenfold was closed during this run. Nothing was run again. Resume or send a message to go on."),
-  }),
+  /** `program` was running then. */
+  interrupted: (program?: string, hasEnded = true): Stop => {
+    const text = l10n.t(
+      "Tokenfold was closed during this run. Nothing was run again. Resume or send a message to go on.",
+    );
+    if (program === undefined) return { reason: "interrupted", text };
+    const fate = hasEnded
+      ? l10n.t("This was under way, and is no longer running: {0}", program)
+      : l10n.t("This was under way, and may still be running: {0}", program);
+    return { reason: "interrupted", text: `${text} ${fate}` };
+  },
   stepLimit: (steps: number): Stop => ({
     reason: "step-limit",
     text: l10n.t("Paused at the limit of {0} steps. Resume to go on, or raise the step limit.", steps),
@@ -34,6 +41,13 @@ export const stops = {
     reason: "no-progress",
     text: l10n.t(
       "Paused: the model's calls keep failing in the same way, and this run has used {0}. Tell it what to do instead, or try another model.",
+      spend,
+    ),
+  }),
+  repeating: (spend: string): Stop => ({
+    reason: "no-progress",
+    text: l10n.t(
+      "Paused: the model keeps repeating calls that bring nothing new, and this run has used {0}. Tell it what to do instead, or resume if it is waiting for something.",
       spend,
     ),
   }),

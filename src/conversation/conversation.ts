@@ -63,12 +63,14 @@ export function newHeader(project: string, parent?: string): Header {
 
 /** The events that no rewind has taken back. */
 export function currentBranch(events: readonly Event[]): Event[] {
-  let branch: Event[] = [];
-  for (const event of events) {
-    if (event.type === "rewind") branch = branch.filter((earlier) => earlier.id < event.to || isStanding(earlier));
-    else branch.push(event);
+  const branch: Event[] = [];
+  let end = Infinity;
+  // From the end, since a rewind to just before an earlier one brings back what that took.
+  for (const event of events.toReversed()) {
+    if (event.type === "rewind") end = event.id < end ? event.to : end;
+    else if (event.id < end || isStanding(event)) branch.push(event);
   }
-  return branch;
+  return branch.reverse();
 }
 
 /** The user's standing choices outlast a rewind. */

@@ -163,16 +163,54 @@ export interface FoldingEvent extends Stamp {
   mode: "auto" | "postponed" | "off";
 }
 
-/** The conversation goes on as if it had ended just before `to`. What was spent since stays spent. */
+/** The conversation goes on as it was just before `to`, which may be an earlier rewind. What was spent stays spent. */
 export interface RewindEvent extends Stamp {
   type: "rewind";
   to: EventId;
 }
 
-/** The workspace's files at this point, by an id in the checkpoint store. */
+/** Written only by format 1: the workspace's files on disk at this point, by an id in the checkpoint store. */
 export interface CheckpointEvent extends Stamp {
   type: "checkpoint";
   snapshot: string;
+}
+
+/** Something that may change files begins: one file's edit, a command or MCP tool, or a restore. A sub-agent's too. */
+export interface StartEvent extends Stamp {
+  type: "start";
+  cause: "edit" | "program" | "restore";
+  /** The file, the command or the tool. */
+  subject?: string;
+  /** The files that it may change, by an id in the checkpoint store. Absent: no copy was made. */
+  snapshot?: string;
+}
+
+/** What changed since a `start`. */
+export interface ChangeEvent extends Stamp {
+  type: "change";
+  start: EventId;
+  /** The same files afterwards. Absent: no copied file changed. */
+  snapshot?: string;
+  /** Whether all of it is known to be the agent's. The user can save files while a program runs. */
+  certain: boolean;
+  /** Files and folders that changed and of which there is no copy. */
+  uncovered?: string[];
+}
+
+/** The user took files or messages back, or undid that. */
+export interface RestoreEvent extends Stamp {
+  type: "restore";
+  /** The agent's changes from this event on were to be taken back. An undo repeats it from its restore. */
+  to: EventId;
+  undoes?: EventId;
+  /** The rewind that belongs to it. */
+  rewind?: EventId;
+  /** Where files were to be written: their `start`, and the written files afterwards. */
+  start?: EventId;
+  snapshot?: string;
+  files: string[];
+  /** The absolute paths of those that keep changes which are not certain. */
+  partly: string[];
 }
 
 export interface ModeEvent extends Stamp {
@@ -224,6 +262,9 @@ export type Event =
   | FoldingEvent
   | RewindEvent
   | CheckpointEvent
+  | StartEvent
+  | ChangeEvent
+  | RestoreEvent
   | ModeEvent
   | TitleEvent
   | NoticeEvent

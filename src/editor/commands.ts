@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Mention } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Chat } from "./chat.ts";
-import { pickTurn } from "./checkpoints/restore.ts";
+import { pickTurn, undoRestore } from "./checkpoints/restore.ts";
 import { foldNow } from "./dashboard/commands.ts";
 import { inputFrom, linesOf } from "./panel/mentions.ts";
 import type { Panel } from "./panel-handle.ts";
@@ -50,6 +50,7 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
       const text = turn === undefined ? undefined : await chat.services.restore(session, turn);
       if (text !== undefined) await panel.putBack(text);
     },
+    undoRestore: async () => undoRestore(await currentSession(chat)),
     acceptEdit: (file) => reviews.accept(file),
     rejectEdit: (file) => reviews.reject(file),
     selectModel: () => setup.selectModel(),

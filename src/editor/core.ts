@@ -1,4 +1,4 @@
-import type { Checkpoints } from "../agent/checkpoints/snapshots.ts";
+import type { Checkpoints } from "../agent/checkpoints/checkpoints.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { Conversation } from "../conversation/conversation.ts";

@@ -1,4 +1,4 @@
-import type { Checkpoints } from "../agent/checkpoints/snapshots.ts";
+import type { Checkpoints } from "../agent/checkpoints/checkpoints.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
 import { showRunChanges } from "./checkpoints/changes.ts";
 import { restore } from "./checkpoints/restore.ts";
@@ -80,7 +80,10 @@ export function createServices(
     pickModel: () => setup.selectModel().then(() => undefined, reportError),
     reviewEdit: (edit, signal) => reviews.review(edit, signal),
     showRunChanges: async (conversation, from) => showRunChanges(checkpoints(), conversation, from),
-    restore: async (session, eventId) => restore(checkpoints(), session, eventId),
+    async restore(session, eventId) {
+      requireTrust();
+      return restore(session, eventId);
+    },
     analyzeLog: async (path, options) => core.analyzeLog(policySettings(readSetting), path, options),
   };
 }

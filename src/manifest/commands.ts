@@ -100,6 +100,12 @@ export const COMMANDS: Record<string, Command> = {
     does: "Takes back files, the conversation or both",
     menus: { "view/title": { when: IN_PANEL, group: "1_run@3" } },
   },
+  undoRestore: {
+    en: "Undo the Last Restore",
+    zh: "撤销上一次还原",
+    does: "Brings back the files and messages that it took",
+    menus: { "view/title": { when: IN_PANEL, group: "1_run@4" } },
+  },
   selectModel: {
     en: "Select Model",
     zh: "选择模型",

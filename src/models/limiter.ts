@@ -21,13 +21,12 @@ const LOCKING = {
 const recentCalls = z.record(z.string(), z.object({ at: z.number(), tokens: z.number() })).catch({});
 type RecentCalls = z.infer<typeof recentCalls>;
 
-/** Holds calls back so that all runs that share a store stay under one model's tokens per minute. */
+/** Holds calls back so that all runs that share a store stay under one host's tokens per minute, over all its models. */
 export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: string): Model {
-  const { host, id } = model.info;
   const file = join(
     storeDir,
     "rates",
-    `${createHash("sha256").update(`${host} ${id}`).digest("hex").slice(0, 16)}.json`,
+    `${createHash("sha256").update(model.info.host).digest("hex").slice(0, 16)}.json`,
   );
 
   async function reserve(call: string, options: CallOptions): Promise<void> {

@@ -54,8 +54,7 @@ export function summaryModel(read: ReadSetting): ModelSettings | undefined {
   if (!model) return undefined;
   // A named provider never inherits the main endpoint, which may speak another API and hold another key.
   if (provider) return withOverrides(read, { provider, baseUrl, model });
-  const settings = withOverrides(read, { provider: read("provider"), baseUrl: baseUrl ?? read("baseUrl"), model });
-  return baseUrl ? settings : { ...settings, tokensPerMinute: read("tokensPerMinute") };
+  return withOverrides(read, { provider: read("provider"), baseUrl: baseUrl ?? read("baseUrl"), model });
 }
 
 function withOverrides(read: ReadSetting, choice: ModelChoice): ModelSettings {

@@ -48,10 +48,15 @@ export function runCommandTool(
       const call = { command, shell, seconds, context };
       const folder = await folderOf(workspace, cwd);
       const named = { command, cwd: folder.name };
-      if (background === "read") return look(jobs.background.find(named), call);
+      if (background === "read") {
+        const job = jobs.background.find(named);
+        await context.beforeProgram?.(command);
+        return look(job, call);
+      }
       if (background === "stop") return stop(jobs.background.find(named), call);
 
       await permit(named, shell, options, context);
+      await context.beforeProgram?.(command);
       context.signal.throwIfAborted();
       const start = (): Job => jobs.start(shell, command, folder.path);
       return background ? look(jobs.background.start(named, start), call) : finish(start(), call);

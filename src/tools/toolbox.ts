@@ -19,6 +19,8 @@ export interface ToolboxOptions extends CommandOptions {
   roots: string[];
   /** Absent: the disk. */
   files?: Files;
+  /** Marks the commands' processes, for `endLeftovers`. */
+  owner?: string;
   /** Hears which commands run in the background, whenever that changes or they print. */
   onBackground?: (running: string[]) => void;
 }
@@ -26,7 +28,7 @@ export interface ToolboxOptions extends CommandOptions {
 export function createToolbox(options: ToolboxOptions): Toolbox {
   const workspace = new Workspace(options.roots, options.files ?? diskFiles, options.rights);
   const changer = new Changer(workspace, options.remember);
-  const jobs = new Jobs(options.onBackground);
+  const jobs = new Jobs(options.onBackground, options.owner);
   const pinned = new Set<string>();
 
   return {

@@ -1,9 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import type { Model } from "../agent/model/model.ts";
-import type { ModelSettings } from "../agent/settings.ts";
+import type { ModelSettings, Settings } from "../agent/settings.ts";
 import type { Fetch } from "../models/endpoint.ts";
+import { endpointOf, hasEndpoint } from "../models/providers.ts";
 
 export interface ModelOptions {
+  settings: () => Settings;
   keyFor: (settings: ModelSettings) => string | undefined | Promise<string | undefined>;
   editorModel?: (settings: ModelSettings) => Promise<Model>;
   fetch?: Fetch;
@@ -12,7 +14,8 @@ export interface ModelOptions {
 /** Connects once for each set of settings and key. A failure is not kept, so the next run tries again. */
 export function connector(options: ModelOptions, storeDir: string): (settings: ModelSettings) => Promise<Model> {
   const connections = new Map<string, { key?: string; model: Promise<Model> }>();
-  return async (settings) => {
+  return async (asked) => {
+    const settings = withSharedLimit(asked, options.settings().model);
     const key = await options.keyFor(settings);
     const id = JSON.stringify(settings);
     const known = connections.get(id);
@@ -23,6 +26,13 @@ export function connector(options: ModelOptions, storeDir: string): (settings: M
       throw error;
     });
   };
+}
+
+/** The rate limit is that of the main model's host, so it holds for every model there, however its address is spelt. */
+function withSharedLimit(settings: ModelSettings, main: ModelSettings): ModelSettings {
+  const { tokensPerMinute } = main;
+  const hostOf = (model: ModelSettings): string => (hasEndpoint(model) ? endpointOf(model).host : model.provider);
+  return tokensPerMinute && hostOf(settings) === hostOf(main) ? { ...settings, tokensPerMinute } : settings;
 }
 
 async function connect(

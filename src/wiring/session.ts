@@ -1,11 +1,17 @@
 import type { Environment } from "../agent/agent.ts";
+import { Recorder } from "../agent/checkpoints/recorder.ts";
 import { Connector } from "../agent/model/connector.ts";
 import { Session } from "../agent/session/session.ts";
 import type { Shaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { openCheckpoints } from "../tools/checkpoints/index.ts";
+import { hashOf } from "../tools/checkpoints/objects.ts";
+import { endLeftovers } from "../tools/commands/jobs.ts";
+import { diskFiles } from "../tools/files/disk.ts";
 import { connector, type ModelOptions } from "./models.ts";
 import { type ToolOptions, Tools } from "./tools.ts";
+
+const OWNER_CHARACTERS = 32;
 
 export interface SessionOptions extends ModelOptions, ToolOptions {
   conversation: Conversation;
@@ -18,17 +24,24 @@ export interface SessionOptions extends ModelOptions, ToolOptions {
 /** The one place that joins the agent to its models and tools. Nothing connects or starts before it is needed. */
 export function openSession(options: SessionOptions): Session {
   const { conversation, store, roots, assets, shaper, settings, ask } = options;
-  const tools = new Tools(options);
+  const { files = diskFiles } = options;
+  const checkpoints =
+    options.checkpoints === false ? undefined : openCheckpoints({ roots, storeDir: store.dir, assets, files });
+  const recorder = new Recorder(conversation, checkpoints);
+  const owner = hashOf(`${store.dir} ${conversation.header.id}`).slice(0, OWNER_CHARACTERS);
+  const tools = new Tools({ ...options, files: recorder.recording(files), owner });
   return new Session(conversation, {
     settings,
     store,
     shaper,
     ask,
     models: new Connector(connector(options, store.dir)),
-    checkpoints: options.checkpoints === false ? undefined : openCheckpoints({ roots, storeDir: store.dir, assets }),
+    checkpoints,
+    recorder,
     toolbox: () => tools.toolbox(),
     backgroundOutput: (name) => tools.backgroundOutput(name),
     stopBackground: (name) => tools.stopBackground(name),
+    endLeftovers: () => endLeftovers(owner),
     dispose: () => tools.close(),
   });
 }

@@ -17,6 +17,7 @@ export interface ToolOptions {
   /** Saves what the user allowed "always". */
   remember: (approval: Approval) => void;
   files?: Files;
+  owner?: string;
   onBackground?: (running: string[]) => void;
 }
 
@@ -39,6 +40,7 @@ export class Tools {
       roots,
       assets,
       files,
+      owner: this.#options.owner,
       onBackground,
       rights,
       remember,

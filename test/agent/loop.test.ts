@@ -58,14 +58,6 @@ describe("the loop", () => {
     expect(results[0].text.split("\n")[1]).toBe("two");
   });
 
-  it("pauses a model whose calls keep failing alike, but lets it poll with a command", async () => {
-    const lost = await rigFor({ respond: () => calling(call("nope", {}), call("nope", {})) });
-    expect(await lost.send("Go")).toMatchObject({ reason: "no-progress", text: expect.stringContaining("failing") });
-    expect(lost.server.requests).toHaveLength(6);
-    const polling = await rigFor({ respond: inTurn(...Array(8).fill(calling(command("exit 1")))) });
-    expect(await polling.send("Go")).toMatchObject({ reason: "done" });
-  });
-
   it("pauses at the step limit and resumes", async () => {
     const look = calling(call("list_dir", {}));
     const rig = await rigFor({ maxSteps: 2, respond: inTurn(look, look, look) });
@@ -209,26 +201,5 @@ describe("the loop", () => {
     expect(rig.events("setup")[0].tokens.rules).toBeGreaterThan(0);
     expect(second.messages.slice(0, first.messages.length)).toEqual(first.messages);
     expect(lastText(second)).toContain("+A new rule");
-  });
-
-  it("takes checkpoints around what may change files", async () => {
-    const rig = await rigFor({
-      checkpoints: true,
-      files: { "a.txt": "old" },
-      respond: inTurn(calling(call("list_dir", {})), calling(write("a.txt", "x"))),
-    });
-    await rig.send("Go");
-    const [atMessage, before, after, ...rest] = rig.events("checkpoint").map(({ snapshot }) => snapshot);
-    expect([before, rest]).toEqual([atMessage, []]);
-    expect(await rig.session.checkpoints?.changes([{ from: before, to: after }])).toMatchObject([{ path: "a.txt" }]);
-  });
-
-  it("goes on with one notice where no checkpoint can be saved", async () => {
-    const rig = await rigFor({ checkpoints: true, respond: inTurn(calling(write("a.txt", "x"))) });
-    rig.session.setMode("plan");
-    rig.session.setMode("act");
-    writeFileSync(join(rig.store.dir, "checkpoints"), "in the way");
-    expect(await rig.send("Go")).toMatchObject({ reason: "done" });
-    expect(rig.events("notice")).toMatchObject([{ text: expect.stringContaining("No checkpoint") }]);
   });
 });

@@ -167,7 +167,11 @@ describe("messages", () => {
   });
 
   it("edits and resends, retries, and rewinds", async () => {
-    const rig = await rigFor({ files: { a: "AAA" }, respond: (_request, index) => ({ text: `Reply ${index}` }) });
+    const rig = await rigFor({
+      checkpoints: true,
+      files: { a: "AAA" },
+      respond: (_request, index) => ({ text: `Reply ${index}` }),
+    });
     const sent = () => textsOf(rig.server.requests.at(-1)).slice(1);
     await rig.send("One");
     await rig.session.send({ text: "Two", mentions: [{ kind: "path", path: "a" }] });
@@ -175,7 +179,7 @@ describe("messages", () => {
     expect(sent()).toEqual(["One", "Reply 0", expect.stringMatching(/AAA\s+Three$/)]);
     await rig.session.retry(rig.events("reply")[2].id);
     expect(rig.server.requests[3]).toEqual(rig.server.requests[2]);
-    await rig.session.rewind(rig.events("user")[2].id);
+    await rig.session.restores!.restore(rig.events("user")[2].id, [], true);
     await rig.reopen();
     await rig.send("Four");
     expect(sent()).toEqual(["One", "Reply 0", "Four"]);

@@ -37,7 +37,7 @@ describe("caps", () => {
   it("asks again after as much more, once the user lets the run go on", async () => {
     const rig = await rigFor({
       caps: { runTokens: 3500 },
-      respond: () => ({ ...look, usage: costing(1) }),
+      respond: (_, index) => ({ ...calling(read(`${index}`)), usage: costing(1) }),
       answer: () => ({ allow: rig.asked.length === 1 }),
     });
     expect(await rig.send("Go")).toMatchObject({ reason: "cap" });

@@ -3,6 +3,7 @@ const BENCHMARKS: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   task: () => import("./task.ts"),
   "sub-agents": () => import("./sub-agents.ts"),
   turn: () => import("./turn.ts"),
+  checkpoints: () => import("./checkpoints.ts"),
   activation: () => import("./activation.ts"),
   counting: () => import("./counting.ts"),
   import: () => import("./import.ts"),

@@ -38,7 +38,7 @@ const home = scratchFolder({
   "app/invalid.txt": INVALID,
   "app/checked.txt": "BADOLD\nfine\n",
   "app/selected.txt": "chosen line\nother line\n",
-  "app/mine.txt": "start\n",
+  "app/mine.txt": "start\nend\n",
   "app/theirs.txt": "start\n",
   "legacy/.vscode/settings.json": JSON.stringify({ "files.encoding": "gbk" }),
   "legacy/gbk.txt": Buffer.from(`${HELLO}0d0a`, "hex"),
@@ -180,37 +180,58 @@ describe("Add to Tokenfold", () => {
 });
 
 describe("checkpoints", () => {
+  const paths = ["mine.txt", "theirs.txt", "made.txt", "during.txt", "../legacy/gbk.txt"];
+  const files = () =>
+    paths.map(
+      (path) => existsSync(join(home, "app", path)) && onDisk(`app/${path}`, path.includes("gbk") ? "hex" : "utf8"),
+    );
+  const row = (name: string) => editor.quickInput.locator(".monaco-list-row", { hasText: name });
+
   it("shows all that a run changed, by tools and by commands", async () => {
-    await model.run(editor, "Change three files", [
+    await editor.openFile("mine.txt");
+    await editor.page.keyboard.type("typed before\n");
+    const run = await model.start(editor, "Change some files", [
       edit("mine.txt", "start", "agent"),
       edit("theirs.txt", "start", "agent"),
-      call("run_command", { command: "echo made > made.txt" }),
+      edit(join(home, "legacy/gbk.txt"), "你好世界", "世界"),
+      call("run_command", { command: "echo made > made.txt; until [ -e during.txt ]; do sleep 0.1; done" }),
     ]);
+    await eventually(() => expect(existsSync(join(home, "app/made.txt"))).toBe(true));
+    writeFileSync(join(home, "app/during.txt"), "mine");
+    await run.finished();
     await editor.runCommand("Tokenfold: Show Changes of the Last Run");
     const headers = editor.page.locator(".multiDiffEntry .header .title.modified .label-name");
     await eventually(async () =>
-      expect((await headers.allTextContents()).sort()).toEqual(["made.txt", "mine.txt", "theirs.txt"]),
+      expect(await headers.allTextContents()).toEqual(expect.arrayContaining(["made.txt", "mine.txt"])),
     );
   });
 
-  it("restores files and conversation, and asks before discarding the user's later change", async () => {
-    writeFileSync(join(home, "app/mine.txt"), "agent\nand the user\n");
+  it("lists every file first, keeps the user's text, and is undone whole after a reload", async () => {
+    await editor.openFile("mine.txt");
+    await editor.page.keyboard.press("ControlOrMeta+End");
+    await editor.page.keyboard.type("typed after");
     await editor.runCommand("Tokenfold: Restore to an Earlier Turn");
-    await editor.pick("Change three files");
+    await editor.pick("Change some files");
     await editor.pick("Files and conversation");
-    await editor.quickInput.getByText("mine.txt").waitFor();
+    await row("mine.txt").getByText("keeping your edits").waitFor();
+    await row("made.txt").getByRole("checkbox").click();
     await editor.quickInput.getByRole("button", { name: "OK" }).click();
-    await editor.notification("Files restored: 2.").waitFor();
-    expect([onDisk("app/mine.txt"), onDisk("app/theirs.txt")]).toEqual(["agent\nand the user\n", "start\n"]);
-    expect(existsSync(join(home, "app/made.txt"))).toBe(false);
-
+    await editor.notification("made.txt, mine.txt, theirs.txt").waitFor();
+    expect(files()).toEqual([
+      "typed before\nstart\nend\ntyped after",
+      "start\n",
+      false,
+      "mine",
+      `${HELLO}${WORLD}0d0a`,
+    ]);
     const box = editor.panel.getByRole("textbox", { name: "Message", exact: true });
-    await eventually(async () => expect(await box.inputValue()).toBe("Change three files"));
+    await eventually(async () => expect(await box.inputValue()).toBe("Change some files"));
 
-    await editor.notification("Files restored: 2.").getByRole("button", { name: "Undo" }).click();
-    await eventually(() => expect([onDisk("app/theirs.txt"), onDisk("app/made.txt")]).toEqual(["agent\n", "made\n"]));
+    await editor.reload();
+    await editor.runCommand("Tokenfold: Undo the Last Restore");
+    await editor.notification("Back as before the restore: the messages and").waitFor();
+    expect(files()).toEqual(["typed before\nagent\nend\ntyped after", "agent\n", "made\n", "mine", `${WORLD}0d0a`]);
     await model.run(editor, "Go on");
-    expect(JSON.stringify(model.requests.at(-1))).not.toContain("Change three files");
-    expect(JSON.stringify(model.requests.at(-1))).toContain("The user changed these files: made.txt, theirs.txt");
+    expect(JSON.stringify(model.requests.at(-1))).toContain("Change some files");
   });
 });

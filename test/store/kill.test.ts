@@ -1,14 +1,15 @@
 import fc from "fast-check";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { spansOf } from "../../src/agent/checkpoints/spans.ts";
 import type { Event } from "../../src/conversation/events.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { openCheckpoints } from "../../src/tools/checkpoints/index.ts";
-import { call, calling, read, write } from "../agent/support/helpers.ts";
+import { call, calling, command, inTurn, read, textsOf, until, write } from "../agent/support/helpers.ts";
 import { scratchFolders } from "../agent/support/rig.ts";
 import { ASSETS } from "../support/assets.ts";
 import { startChatServer } from "../support/servers/chat.ts";
@@ -81,8 +82,8 @@ async function expectToSurvive(program: string, moments: Moment[]) {
     expect(events.filter(({ type }) => type === "user")).toHaveLength(1);
 
     const checkpoints = openCheckpoints({ roots: [project], storeDir, assets: ASSETS });
-    const from = events.find((event) => event.type === "checkpoint")!.snapshot;
-    await checkpoints.restore(await checkpoints.planRestore([{ from }]));
+    const { steps } = await checkpoints.planRestore(spansOf(events), 0);
+    await checkpoints.apply(steps.filter(({ isPartial }) => !isPartial));
     expect([readdirSync(project), stepIn(project)]).toEqual([["counter"], 0]);
   } finally {
     await server.close();
@@ -101,5 +102,32 @@ describe("Lost history: a process that is killed", () => {
       await expectToSurvive(program, moments);
       if (process.env.KILL_RUNS) console.log(`${KILLS - moments.length} kills`);
     }
+  });
+});
+
+describe("a process that is killed during a command", () => {
+  it.skipIf(process.platform !== "linux")("ends the command on resuming, and says which calls never ran", async () => {
+    const program = await bundle('import "./test/store/killed-run.ts";');
+    const { scratch, project, storeDir } = scratchFolders();
+    const lasting = "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600";
+    const server = await startChatServer({ respond: inTurn(calling(command(lasting), write("later", ""))) });
+    onTestFinished(() => server.close().then(() => rmSync(scratch, { recursive: true, force: true })));
+    const args = [program, storeDir, project, ASSETS, server.url];
+    const host = spawn(process.execPath, args, { stdio: "ignore" });
+    await until(() => existsSync(join(project, "pid")));
+    host.kill("SIGKILL");
+    await once(host, "exit");
+    const stat = `/proc/${Number(readFileSync(join(project, "pid"), "utf8"))}/stat`;
+    const isAlive = () => existsSync(stat) && !readFileSync(stat, "utf8").includes(") Z ");
+    expect(isAlive()).toBe(true);
+
+    const { acknowledged } = await live(args);
+    expect(isAlive()).toBe(false);
+    expect(textsOf(server.requests.at(-1)).slice(-2)).toEqual([
+      "Interrupted, effects unknown. It is no longer running.",
+      "Not run: Tokenfold was closed first.",
+    ]);
+    expect(acknowledged.find(({ type }) => type === "stop")).toMatchObject({ text: expect.stringContaining(lasting) });
+    expect(acknowledged.filter(({ type }) => type === "change")).toMatchObject([{ certain: false }]);
   });
 });

@@ -1,8 +1,10 @@
 import { callsOf, type ToolCall } from "../../conversation/content.ts";
 import type { ReplyEvent } from "../../conversation/events.ts";
 import { LIMITS } from "../../limits.ts";
-import type { Agent } from "../agent.ts";
-import { argumentsFor, stringArgument } from "./arguments.ts";
+import type { Agent, Run } from "../agent.ts";
+import type { ProgramWatch } from "../checkpoints/recorder.ts";
+import type { Approval, Verdict } from "./approval.ts";
+import { argumentsFor } from "./arguments.ts";
 import { messageOf } from "../stops.ts";
 import { refuseIfStopped, type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
 
@@ -22,35 +24,45 @@ export async function answerCalls(agent: Agent, reply: ReplyEvent, tools: readon
     tool: tools.find((tool) => tool.name === call.name),
     obstacle: obstacleTo(reply, index),
   }));
-  const changing = jobs.filter(mayChangeFiles);
-  const mayChange = changing.length > 0;
-  if (mayChange) await agent.checkpoint?.(changing.flatMap(({ call }) => stringArgument(call, "path") ?? []));
   for (const batch of batchesOf(jobs)) {
     const started = batch.map((job) => ({ call: job.call, output: outputOf(agent, job, tools) }));
     for (const { call, output } of started) {
       await agent.pipeline.addResult({ callId: call.id, tool: call.name, ...(await output) });
     }
   }
-  if (mayChange) await agent.checkpoint?.();
 }
 
-function toolContext(agent: Agent, job: Job): ToolContext {
+function toolContext(agent: Agent, job: Job, program: ProgramWatch): ToolContext {
   const { run, pipeline } = agent;
-  // What the user saves while deciding is their own change, which a restore must not take for the agent's.
-  const askBetweenCheckpoints: ToolContext["ask"] = async (approval) => {
-    await agent.checkpoint?.();
-    const verdict = await run.ask(approval);
-    await agent.checkpoint?.();
-    refuseIfStopped(run.signal);
-    return verdict;
-  };
   return {
     signal: run.signal,
     conversation: pipeline.conversation,
     view: pipeline.view,
-    ask: mayChangeFiles(job) ? askBetweenCheckpoints : run.ask,
+    ask: mayChangeFiles(job) ? (approval) => askWhileActing(run, approval) : run.ask,
+    beforeProgram: program.begin,
     onOutput: (chunk) => agent.emit({ type: "tool-output", callId: job.call.id, chunk }),
   };
+}
+
+/** A switch to plan mode withdraws the question, and the call with it. */
+async function askWhileActing(run: Run, approval: Approval): Promise<Verdict> {
+  refuseIfPlanning(run);
+  const planning = new AbortController();
+  const unsubscribe = run.conversation.subscribe((event) => {
+    if (event.type === "mode" && event.mode === "plan") planning.abort();
+  });
+  const verdict = await run.ask(approval, planning.signal).finally(unsubscribe);
+  refuseIfStopped(run.signal);
+  if (planning.signal.aborted) throw planOnly();
+  return verdict;
+}
+
+function refuseIfPlanning(run: Run): void {
+  if (run.mode() === "plan") throw planOnly();
+}
+
+function planOnly(): ToolError {
+  return new ToolError("Not run: plan mode is read-only. Put this step in your plan.", "denied");
 }
 
 function obstacleTo({ finish }: ReplyEvent, index: number): ToolError | undefined {
@@ -83,7 +95,8 @@ async function outputOf(agent: Agent, job: Job, tools: readonly Tool[]): Promise
     const tool = runnable(agent, job, tools);
     const args = argumentsFor(tool, job.call);
     agent.emit({ type: "tool-start", callId: job.call.id, tool: tool.name });
-    return await tool.run(args, toolContext(agent, job));
+    const program = agent.run.environment.recorder.watchProgram(agent.run.signal);
+    return await tool.run(args, toolContext(agent, job, program)).finally(() => program.end());
   } catch (error) {
     const source = { kind: "other" } as const;
     if (error instanceof ToolError)
@@ -103,8 +116,6 @@ function runnable({ run }: Agent, { call, tool, obstacle }: Job, tools: readonly
       "unknown-tool",
     );
   }
-  if (!tool.readOnly && run.mode() === "plan") {
-    throw new ToolError("Not run: plan mode is read-only. Put this step in your plan.", "denied");
-  }
+  if (!tool.readOnly) refuseIfPlanning(run);
   return tool;
 }

@@ -9,4 +9,15 @@ export interface Files {
   replace(path: string, before: string | undefined, after: string): Promise<boolean>;
   /** Problems that appeared in the file with the last `replace`, a line each. */
   newProblems?(path: string): Promise<string[]>;
+  /** Absent: files are UTF-8, and all their text is on disk. */
+  buffers?: Buffers;
+}
+
+/** What checkpoints, which hold bytes, must know of an editor. */
+export interface Buffers {
+  /** Undefined where the user has typed nothing since the file was saved. */
+  unsavedText(path: string): string | undefined;
+  /** In the file's encoding. */
+  encode(path: string, text: string): Promise<Uint8Array>;
+  decode(path: string, bytes: Uint8Array): Promise<string>;
 }

@@ -13,6 +13,8 @@ export interface ToolContext {
   view: View;
   /** Asks the user. Tools call it only for what the user's rules leave open. */
   ask(approval: Approval): Promise<Verdict>;
+  /** A tool awaits this once it is allowed to run a program, which may change any file. `subject` names that. */
+  beforeProgram?: (subject: string) => Promise<void>;
   /** Streams output to the panel while the tool runs. */
   onOutput(chunk: string): void;
 }

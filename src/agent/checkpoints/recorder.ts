@@ -1,31 +1,117 @@
 import * as l10n from "@vscode/l10n";
-import type { Run } from "../agent.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { StartEvent } from "../../conversation/events.ts";
+import type { Files } from "../calls/files.ts";
+import { refuseIfStopped } from "../calls/tool.ts";
 import { messageOf } from "../stops.ts";
+import type { Checkpoints } from "./checkpoints.ts";
+import { spansOf } from "./spans.ts";
 
-/** Logs the state of the workspace. After one failure, which is a notice, it leaves the rest of the run alone. */
-export function checkpointerFor({ environment, conversation, signal }: Run): (paths?: string[]) => Promise<void> {
-  let { checkpoints } = environment;
-  return async (paths = []) => {
-    if (!checkpoints) return;
-    // A path that is refused here is refused to the call too.
-    const places = await Promise.all(
-      paths.map((path) =>
-        environment
-          .toolbox()
-          .locate(path)
-          .catch(() => []),
-      ),
-    );
-    checkpoints.include(places.flat());
-    // What a stopped turn changed must be on record too, so Stop ends only a snapshot that is under way.
-    const cancel = signal.aborted ? undefined : signal;
-    try {
-      conversation.append({ type: "checkpoint", snapshot: await checkpoints.snapshot(cancel) });
-    } catch (error) {
-      checkpoints = undefined;
-      if (cancel?.aborted) return;
-      const text = l10n.t("No checkpoint was saved, so this run's changes cannot be restored: {0}", messageOf(error));
-      conversation.append({ type: "notice", kind: "other", text });
+/** Follows one call, which may run a program. */
+export interface ProgramWatch {
+  begin: (subject: string) => Promise<void>;
+  end(): Promise<void>;
+}
+
+/** Logs each thing that may change files before it starts, and afterwards what it changed and whose change that is. */
+export class Recorder {
+  readonly #conversation: Conversation;
+  readonly #checkpoints?: Checkpoints;
+  /** What has failed in this run. A workspace too large to copy whole can still have its edits copied. */
+  readonly #failed = new Set<StartEvent["cause"]>();
+
+  constructor(conversation: Conversation, checkpoints?: Checkpoints) {
+    this.#conversation = conversation;
+    this.#checkpoints = checkpoints;
+    conversation.subscribe(({ type }) => type === "stop" && this.#failed.clear());
+  }
+
+  /** Only here is a change known to be the agent's. `before` is what the user saw, unsaved text included. */
+  recording(files: Files): Files {
+    return {
+      read: (path) => files.read(path),
+      newProblems: files.newProblems?.bind(files),
+      replace: (path, before, after) => this.#edit(files, path, before, after),
+    };
+  }
+
+  /** The user can save files while a program runs, so nothing that changes meanwhile is certain. */
+  watchProgram(signal: AbortSignal): ProgramWatch {
+    let start: StartEvent | undefined;
+    let uncopied: (() => string[]) | undefined;
+    return {
+      begin: async (subject) => {
+        const snapshot = await this.#copy("program", (checkpoints) => checkpoints.snapshot(signal), signal);
+        refuseIfStopped(signal);
+        uncopied = snapshot ? this.#checkpoints?.watchUncopied() : undefined;
+        start = this.#conversation.append({ type: "start", cause: "program", subject, snapshot });
+      },
+      end: async () => {
+        if (!start?.snapshot) return;
+        // What a stopped command changed must be on record too, so Stop does not end this snapshot.
+        const snapshot = await this.#copy("program", (checkpoints) => checkpoints.snapshot());
+        if (snapshot) this.#close(start, snapshot, false, uncopied?.());
+      },
+    };
+  }
+
+  /** Ends the spans that a crash left open, so that they do not take in all later work. */
+  async closeInterrupted(): Promise<void> {
+    const { events } = this.#conversation;
+    for (const { id, from, to } of spansOf(events)) {
+      const start = events[id];
+      if (start?.type !== "start" || from === undefined || to !== undefined) continue;
+      const snapshot = await this.#checkpoints?.retake(from).catch(() => undefined);
+      if (snapshot) this.#close(start, snapshot, false);
     }
-  };
+  }
+
+  async #edit(files: Files, path: string, before: string | undefined, after: string): Promise<boolean> {
+    const copy = (text?: string): Promise<string | undefined> =>
+      this.#copy("edit", (checkpoints) => checkpoints.snapshotText(path, text));
+    const subject = this.#checkpoints?.nameOf(path) ?? path;
+    const start = this.#conversation.append({ type: "start", cause: "edit", subject, snapshot: await copy(before) });
+    let isWritten = false;
+    try {
+      return (isWritten = await files.replace(path, before, after));
+    } catch (error) {
+      // The editor may hold an edit that it then fails to save.
+      isWritten = (await files.read(path).catch(() => undefined)) === after;
+      throw error;
+    } finally {
+      const snapshot = isWritten && start.snapshot ? await copy(after) : undefined;
+      if (this.#checkpoints) this.#close(start, snapshot, true, isWritten && !snapshot ? [subject] : []);
+    }
+  }
+
+  #close(start: StartEvent, snapshot: string | undefined, certain: boolean, uncovered: string[] = []): void {
+    this.#conversation.append({
+      type: "change",
+      start: start.id,
+      certain,
+      ...(snapshot !== start.snapshot && { snapshot }),
+      ...(uncovered.length > 0 && { uncovered }),
+    });
+  }
+
+  /** The run goes on without a copy. The first failure is a notice, and the rest of the run is spared the attempt. */
+  async #copy(
+    cause: StartEvent["cause"],
+    take: (checkpoints: Checkpoints) => Promise<string | undefined>,
+    signal?: AbortSignal,
+  ): Promise<string | undefined> {
+    if (!this.#checkpoints || this.#failed.has(cause)) return undefined;
+    try {
+      return await take(this.#checkpoints);
+    } catch (error) {
+      if (signal?.aborted) return undefined;
+      this.#failed.add(cause);
+      const text =
+        cause === "edit"
+          ? l10n.t("No checkpoint was saved, so this run's changes cannot be restored: {0}", messageOf(error))
+          : l10n.t("No checkpoint was saved, so what commands change cannot be restored: {0}", messageOf(error));
+      this.#conversation.append({ type: "notice", kind: "other", text });
+      return undefined;
+    }
+  }
 }

@@ -1,14 +1,16 @@
-import type { Checkpoints } from "../checkpoints/snapshots.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import type { Run } from "../agent.ts";
+import { spansOf } from "../checkpoints/spans.ts";
 import { refuseIfStopped, type Tool, type ToolContext, type ToolOutput } from "../calls/tool.ts";
 import { Turnstile } from "../waiting.ts";
 
 /** Lets siblings change files one call at a time, so that none cuts into another's change and each change has an author. */
 export class SharedWorkspace {
-  readonly #checkpoints?: Checkpoints;
+  readonly #run: Run;
   readonly #turnstile = new Turnstile();
 
-  constructor(checkpoints?: Checkpoints) {
-    this.#checkpoints = checkpoints;
+  constructor(run: Run) {
+    this.#run = run;
   }
 
   /** The tool as one sibling uses it. The paths that it changes are added to `changed`. */
@@ -16,25 +18,24 @@ export class SharedWorkspace {
     if (tool.readOnly) return tool;
     const run = async (args: unknown, context: ToolContext): Promise<ToolOutput> => {
       refuseIfStopped(context.signal);
-      // Edits say what they changed. For anything else only snapshots can tell.
-      const from = tool.name === "edit_file" || tool.name === "write_file" ? undefined : await this.#snapshot();
+      const since = this.#run.conversation.nextId;
+      // The call's own watch would end only after the next sibling has begun.
+      const program = this.#run.environment.recorder.watchProgram(context.signal);
       try {
-        const output = await tool.run(args, context);
+        const output = await tool.run(args, { ...context, beforeProgram: program.begin });
         for (const { path } of output.changes ?? []) changed.add(path);
         return output;
       } finally {
-        for (const { path } of await this.#changesSince(from)) changed.add(path);
+        await program.end();
+        for (const { path } of await this.#changesSince(since)) changed.add(path);
       }
     };
     return { ...tool, run: (args, context) => this.#turnstile.pass(() => run(args, context)) };
   }
 
-  /** The main agent has already told the user where checkpoints fail. */
-  async #snapshot(): Promise<string | undefined> {
-    return this.#checkpoints?.snapshot().catch(() => undefined);
-  }
-
-  async #changesSince(from: string | undefined): Promise<{ path: string }[]> {
-    return (from && (await this.#checkpoints?.changes([{ from }]).catch(() => []))) || [];
+  /** Edits say what they changed. For anything else only checkpoints can tell, and the user knows where those fail. */
+  async #changesSince(id: EventId): Promise<{ path: string }[]> {
+    const { conversation, environment } = this.#run;
+    return (await environment.checkpoints?.changes(spansOf(conversation.events.slice(id))).catch(() => [])) ?? [];
   }
 }

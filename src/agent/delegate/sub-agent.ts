@@ -33,7 +33,7 @@ export class SubAgent {
     this.#parent = parent;
     this.#task = task;
     this.#agent = {
-      run: { ...parent.run, ask: (approval) => parent.run.ask({ ...approval, agent: task }) },
+      run: { ...parent.run, ask: (approval, withdrawn) => parent.run.ask({ ...approval, agent: task }, withdrawn) },
       pipeline,
       turnstile: new Turnstile(),
       callIds: new Set(),

@@ -28,7 +28,7 @@ export function delegateTool(parent: Agent): Tool<z.output<typeof schema>> {
     readOnly: parent.run.mode() === "plan",
     async run({ tasks, files = [] }) {
       const shared = await readShared(parent, tasks, files);
-      const workspace = new SharedWorkspace(parent.run.environment.checkpoints);
+      const workspace = new SharedWorkspace(parent.run);
       const agents = tasks.map((task) => new SubAgent(parent, task, workspace));
       // A provider caches a prefix only once it has read it, so requests that leave together would all miss.
       const isWorthWaiting = shared.length > 0 && parent.pipeline.view.setup?.model.cache !== undefined;

@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import type { ModelInfo, Prices } from "../../conversation/measures.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { ModelInfo } from "../../conversation/measures.ts";
 import type { Store } from "../../conversation/store.ts";
 import { costOf, formatAmounts, formatMoney, PRICE_UNIT } from "../../usage/cost.ts";
 import type { Ledger } from "../../usage/ledger.ts";
@@ -12,12 +13,11 @@ import { Turnstile } from "../waiting.ts";
 type Cap = keyof Caps;
 const CAPS: Cap[] = ["runCost", "runTokens", "dayCost", "dayTokens"];
 
-type Ask = (approval: Approval) => Promise<Verdict>;
-
-/** Where the caps and the day's spend are read. */
-interface Books {
-  settings: () => Settings;
-  store: Store;
+/** What the caps need of a run. */
+interface RunParts {
+  environment: { settings: () => Settings; store: Store };
+  conversation: Conversation;
+  ask: (approval: Approval) => Promise<Verdict>;
 }
 
 interface Planned {
@@ -25,12 +25,25 @@ interface Planned {
   tokens: number;
 }
 
+/** One cap's figures, in tokens or in money. */
+interface Reading {
+  isDaily: boolean;
+  limit: number;
+  /** The limit, or what the user has raised it to. */
+  ceiling: number;
+  used: number;
+  /** The input of the requests under way. */
+  next: number;
+  /** A reply of the model's full length. */
+  reply: number;
+  format: (amount: number) => string;
+}
+
 /** The caps of one run, over its replies, summaries, failed attempts and sub-agents. */
 export class Budget {
   /** Set once the user has refused to pass a cap. It stops every agent of the run. */
   refusal?: Stop;
-  readonly #environment: Books;
-  readonly #ask: Ask;
+  readonly #run: RunParts;
   readonly #ledger: Ledger;
   readonly #firstRow: number;
   /** Requests on their way, which sub-agents must count for one another. */
@@ -38,9 +51,8 @@ export class Budget {
   readonly #raised = new Map<Cap, number>();
   readonly #turnstile = new Turnstile();
 
-  constructor(environment: Books, ledger: Ledger, ask: Ask) {
-    this.#environment = environment;
-    this.#ask = ask;
+  constructor(run: RunParts, ledger: Ledger) {
+    this.#run = run;
     this.#ledger = ledger;
     this.#firstRow = ledger.rows.length;
   }
@@ -49,7 +61,8 @@ export class Budget {
   async within<T>(model: ModelInfo, tokens: number, call: () => Promise<T>): Promise<T | undefined> {
     const planned = { model, tokens };
     try {
-      return (await this.#turnstile.pass(() => this.#admit(planned))) ? await call() : undefined;
+      if (!(await this.#turnstile.pass(() => this.#admit(planned)))) return undefined;
+      return await call().finally(() => this.#tellOverruns(model));
     } finally {
       this.#underWay.delete(planned);
     }
@@ -61,45 +74,74 @@ export class Budget {
 
   async #admit(planned: Planned): Promise<boolean> {
     this.#underWay.add(planned);
-    const { caps } = this.#environment.settings();
     for (const cap of CAPS) {
-      const limit = caps[cap];
-      if (limit !== undefined && !this.refusal) await this.#check(cap, limit, planned.model);
+      const reading = this.refusal ? undefined : await this.#read(cap, planned.model);
+      if (reading && reading.used + reading.next > reading.ceiling) await this.#askToPass(cap, reading, planned.model);
     }
     return !this.refusal;
   }
 
-  async #check(cap: Cap, limit: number, model: ModelInfo): Promise<void> {
-    const ceiling = Math.max(limit, this.#raised.get(cap) ?? 0);
-    const isDaily = cap === "dayCost" || cap === "dayTokens";
-    const spend = isDaily ? await this.#spentToday() : this.spent;
-    const { used, next, format } = this.#measure(cap, spend, model.prices);
-    if (used + next <= ceiling) return;
-
-    const figures = [format(used), format(next), format(limit)];
-    const text = !Number.isFinite(next)
+  async #askToPass(cap: Cap, reading: Reading, model: ModelInfo): Promise<void> {
+    const { isDaily, limit, ceiling, used, next, reply, format } = reading;
+    const isKnown = Number.isFinite(next);
+    const raised = used + next + limit;
+    const figures = [format(used), format(next), format(ceiling)];
+    const cause = !isKnown
       ? l10n.t("The prices of {0} are unknown, so the money cap cannot be kept. Set its prices.", model.id)
       : isDaily
         ? l10n.t("Today has used {0}, and the next request (up to {1}) would pass the daily cap of {2}.", ...figures)
         : l10n.t("This run has used {0}, and the next request (up to {1}) would pass its cap of {2}.", ...figures);
-    const verdict = await this.#ask({ kind: "cap", text });
-    if (verdict.allow) this.#raised.set(cap, verdict.always ? Infinity : used + next + limit);
-    else this.refusal = Number.isFinite(next) ? stops.cap(text) : { reason: "cap", text };
+    const grant = isKnown
+      ? l10n.t(
+          "Allowing grants that request and {0} more, which raises the cap to {1} for this run. A reply is not cut at the cap, and can pass it: a long one by about {2}.",
+          format(limit),
+          format(raised),
+          format(reply),
+        )
+      : l10n.t("Allowing lifts this cap for the rest of the run.");
+    const verdict = await this.#run.ask({ kind: "cap", text: `${cause}\n\n${grant}` });
+    if (verdict.allow) this.#raised.set(cap, verdict.always ? Infinity : raised);
+    else this.refusal = isKnown ? stops.cap(cause) : { reason: "cap", text: cause };
   }
 
-  #measure(cap: Cap, spend: Spend, prices?: Prices): { used: number; next: number; format: (n: number) => string } {
+  /** A reply that is cut at the cap is paid for and of no use, so it is left to finish and the excess is told. */
+  async #tellOverruns(model: ModelInfo): Promise<void> {
+    for (const cap of CAPS) {
+      const reading = await this.#read(cap, model);
+      if (!reading || reading.used <= reading.ceiling) continue;
+      const { isDaily, used, ceiling, format } = reading;
+      const figures = [format(used), format(used - ceiling), format(ceiling)];
+      const text = isDaily
+        ? l10n.t("The last reply took today's use to {0}, which is {1} past the daily cap of {2}.", ...figures)
+        : l10n.t("The last reply took this run to {0}, which is {1} past its cap of {2}.", ...figures);
+      this.#run.conversation.append({ type: "notice", kind: "other", text });
+    }
+  }
+
+  /** Undefined for a cap that is not set. */
+  async #read(cap: Cap, { prices, maxOutput }: ModelInfo): Promise<Reading | undefined> {
+    const limit = this.#run.environment.settings().caps[cap];
+    if (limit === undefined) return undefined;
+    const isDaily = cap === "dayCost" || cap === "dayTokens";
+    const spend = isDaily ? await this.#spentToday() : this.spent;
+    const bounds = { isDaily, limit, ceiling: Math.max(limit, this.#raised.get(cap) ?? 0) };
     const tokens = [...this.#underWay].reduce((sum, planned) => sum + planned.tokens, 0);
     if (cap === "runTokens" || cap === "dayTokens") {
-      return { used: totalTokens(spend.usage), next: tokens, format: formatTokens };
+      return { ...bounds, used: totalTokens(spend.usage), next: tokens, reply: maxOutput, format: formatTokens };
     }
     const currency = prices?.currency ?? "USD";
-    // A cache hit is never promised, so the request is priced as a miss.
-    const next = prices ? (tokens * Math.max(prices.input, prices.cacheWrite)) / PRICE_UNIT : Infinity;
-    return { used: spend.cost[currency] ?? 0, next, format: (amount) => formatMoney({ amount, currency }) };
+    return {
+      ...bounds,
+      used: spend.cost[currency] ?? 0,
+      // A cache hit is never promised, so the request is priced as a miss.
+      next: prices ? (tokens * Math.max(prices.input, prices.cacheWrite)) / PRICE_UNIT : Infinity,
+      reply: prices ? (maxOutput * prices.output) / PRICE_UNIT : Infinity,
+      format: (amount) => formatMoney({ amount, currency }),
+    };
   }
 
   async #spentToday(): Promise<Spend> {
-    const charges = await this.#environment.store.spentOn(Date.now());
+    const charges = await this.#run.environment.store.spentOn(Date.now());
     return spendOf(charges.map((charge) => ({ ...charge, cost: costOf(charge) })));
   }
 }

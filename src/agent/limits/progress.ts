@@ -1,22 +1,41 @@
-import { callsOf } from "../../conversation/content.ts";
-import type { Event } from "../../conversation/events.ts";
+import { createHash } from "node:crypto";
+import { callsOf, type ToolCall } from "../../conversation/content.ts";
+import type { Event, ResultEvent } from "../../conversation/events.ts";
+import { stringArgument } from "../calls/arguments.ts";
 
-const FRUITLESS_FOLDS = 3;
-const REPEATS = 2;
-const SAME_FAILURES = 6;
+/** Replies in a row that brought nothing new. */
+const HINT_AFTER = 3;
+const PAUSE_AFTER = 6;
 
-/** Notices a run that goes in circles: it folds, fetches the same things again, and folds again, or it fails alike for ever. */
+/** Clock times and durations, which differ between two runs of a command that fails alike. */
+const TIMING = /\b\d\d?:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)?\s?(ms|s|seconds?)\b|(?<=duration_ms:? )[\d.]+/g;
+
+export const CIRCLE_HINT =
+  "Your last calls only repeated earlier ones, with the same results. Try another way, or say what blocks you. " +
+  "If you are waiting, wait longer in one call.";
+
+/** What a run that is stuck keeps doing. */
+export type Circle = "refetching" | "failing" | "repeating";
+
+/** The replies since the last result that was new. */
+class Streak {
+  replies = 0;
+  readonly results = new Set<string>();
+  /** A result came twice within it. Until then the model may only be reading again what it needs. */
+  hasCircled = false;
+  hasFolded = false;
+  hasFailed = false;
+  wasHinted = false;
+}
+
+/** Notices a run whose calls, in a cycle of any length, bring nothing that it has not had before. */
 export class ProgressWatch {
   readonly #events: readonly Event[];
   #applied: number;
-  /** Calls since the last change to a file or word from the user. */
+  /** Since the user's last word. */
   readonly #seen = new Set<string>();
-  /** Since the last call that was new. */
-  readonly #repeats = new Map<string, number>();
-  #folds = 0;
-  /** What the latest results said, if all failed alike, and in how many replies. */
-  #failing?: { text: string; replies: number };
-  #isNewReply = false;
+  #calls: ToolCall[] = [];
+  #streak = new Streak();
 
   /** Watches from the present end of the log. */
   constructor(events: readonly Event[]) {
@@ -24,44 +43,58 @@ export class ProgressWatch {
     this.#applied = events.length;
   }
 
-  /** What the run keeps doing, if it is stuck. */
-  circle(): "refetching" | "failing" | undefined {
+  /** Call it before each request. Each streak gets one hint, and a pause only after that. */
+  verdict(): Circle | "hint" | undefined {
     for (const event of this.#events.slice(this.#applied)) this.#apply(event);
     this.#applied = this.#events.length;
-    if ((this.#failing?.replies ?? 0) >= SAME_FAILURES) return "failing";
-    const isRepeating = [...this.#repeats.values()].some((count) => count >= REPEATS);
-    return this.#folds >= FRUITLESS_FOLDS && isRepeating ? "refetching" : undefined;
+    const streak = this.#streak;
+    if (streak.replies >= HINT_AFTER && !streak.wasHinted) {
+      streak.wasHinted = true;
+      return "hint";
+    }
+    if (streak.replies < PAUSE_AFTER || !streak.hasCircled) return undefined;
+    if (streak.hasFailed) return "failing";
+    return streak.hasFolded ? "refetching" : "repeating";
   }
 
   #apply(event: Event): void {
-    this.#followFailures(event);
-    if (event.type === "fold") this.#folds += 1;
-    else if (event.type === "reply") for (const call of callsOf(event.parts)) this.#see(call.name + call.arguments);
-    else if (event.type === "user" || (event.type === "result" && event.changes?.length)) {
+    if (event.type === "user") {
       this.#seen.clear();
-      this.#advance();
+      this.#streak = new Streak();
+    } else if (event.type === "fold") this.#streak.hasFolded = true;
+    else if (event.type === "reply") {
+      this.#calls = callsOf(event.parts);
+      if (this.#calls.length > 0) this.#streak.replies += 1;
+    } else if (event.type === "result") this.#see(event);
+  }
+
+  #see(result: ResultEvent): void {
+    const call = this.#calls.find(({ id }) => id === result.callId);
+    const key = createHash("sha256").update(gistOf(result, call)).digest("base64");
+    if (!this.#seen.has(key) || isFreshOutput(result, call)) {
+      this.#seen.add(key);
+      this.#streak = new Streak();
+      return;
     }
+    this.#streak.hasCircled ||= this.#streak.results.has(key);
+    this.#streak.hasFailed ||= hasFailed(result);
+    this.#streak.results.add(key);
   }
+}
 
-  /** A command that fails alike is left out: it may be waiting for something. */
-  #followFailures(event: Event): void {
-    if (event.type === "reply") this.#isNewReply = true;
-    if (event.type === "user") this.#failing = undefined;
-    if (event.type !== "result") return;
-    const before = this.#failing?.text === event.text ? this.#failing.replies : 0;
-    const hasFailed = event.failure !== undefined && event.source.kind !== "command";
-    this.#failing = hasFailed ? { text: event.text, replies: before + Number(this.#isNewReply) } : undefined;
-    this.#isNewReply = false;
-  }
+/** What was asked and answered. A refusal is the same however the call was varied. */
+function gistOf(result: ResultEvent, call?: ToolCall): string {
+  const { source, text, tool, failure } = result;
+  if (source.kind === "command") return `${source.command}\0${hasFailed(result) ? text.replace(TIMING, "") : text}`;
+  return failure ? text : `${tool}\0${call?.arguments}\0${text}`;
+}
 
-  #see(call: string): void {
-    if (this.#seen.has(call)) this.#repeats.set(call, (this.#repeats.get(call) ?? 0) + 1);
-    else this.#advance();
-    this.#seen.add(call);
-  }
+/** A background command gives each line once, so whatever follows the status line is new, even if it reads the same. */
+function isFreshOutput({ source, text }: ResultEvent, call?: ToolCall): boolean {
+  const isPoll = source.kind === "command" && call !== undefined && stringArgument(call, "background") === "read";
+  return isPoll && text.includes("\n");
+}
 
-  #advance(): void {
-    this.#repeats.clear();
-    this.#folds = 0;
-  }
+function hasFailed({ failure, source }: ResultEvent): boolean {
+  return failure !== undefined || (source.kind === "command" && Boolean(source.exitCode));
 }

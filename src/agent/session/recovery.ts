@@ -1,12 +1,19 @@
 import type { Pipeline } from "../../context/index.ts";
-import type { Event } from "../../conversation/events.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { Event, StartEvent } from "../../conversation/events.ts";
+import type { Environment } from "../agent.ts";
 import { stops } from "../stops.ts";
 
-/** Ends the run that a crash or a reload left open. Nothing is run again. */
-export async function closeCrashedRun(pipeline: Pipeline): Promise<void> {
+/** Ends the run that a crash or a reload left open, and the commands that it left behind. Nothing is run again. */
+export async function closeCrashedRun(pipeline: Pipeline, environment: Environment): Promise<void> {
   const { conversation, view } = pipeline;
+  const hasRunPrograms = conversation.events.some((event) => event.type === "start" && event.cause === "program");
+  const isQuiet = !hasRunPrograms || (await environment.endLeftovers());
   const last = conversation.events.findLast(isPartOfRun);
+  const started = startedSince(conversation, last);
+  await environment.recorder.closeInterrupted();
   if (!last || last.type === "stop" || last.type === "rewind") return;
+
   const model = view.setup?.model;
   if (last.type === "request" && model && !conversation.events.slice(last.id).some(isOwnSpend)) {
     // The provider may bill a request whose answer we never saw.
@@ -14,8 +21,28 @@ export async function closeCrashedRun(pipeline: Pipeline): Promise<void> {
     const charge = { model: model.id, usage, estimated: true, prices: model.prices };
     conversation.append({ type: "spend", source: "cancelled", charge });
   }
-  await pipeline.closeOpenCalls();
-  conversation.append({ type: "stop", ...stops.interrupted() });
+  // Calls that can change something run one at a time, so only the first open one can have started.
+  for (const [index, call] of view.history.openCalls().entries()) {
+    const text = fateOf(index === 0 ? started : [], isQuiet);
+    const source = { kind: "other" } as const;
+    await pipeline.addResult({ callId: call.id, tool: call.name, text, source, failure: "interrupted" });
+  }
+  const program = started?.findLast(({ cause }) => cause === "program")?.subject;
+  conversation.append({ type: "stop", ...stops.interrupted(program, isQuiet) });
+}
+
+/** Undefined where format 1, which does not log it, wrote the event. */
+function startedSince({ header, events }: Conversation, last?: Event): StartEvent[] | undefined {
+  const id = last?.id ?? 0;
+  if (header.version < 2 && !events.slice(0, id).some(({ type }) => type === "format")) return undefined;
+  return events.slice(id).filter((event) => event.type === "start");
+}
+
+function fateOf(started: StartEvent[] | undefined, isQuiet: boolean): string {
+  if (started?.length === 0) return "Not run: Tokenfold was closed first.";
+  const unknown = "Interrupted, effects unknown.";
+  if (!started?.some(({ cause }) => cause === "program")) return unknown;
+  return `${unknown} ${isQuiet ? "It is no longer running." : "It may still be running."}`;
 }
 
 function isPartOfRun({ type }: Event): boolean {

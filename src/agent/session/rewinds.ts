@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { History } from "../../context/index.ts";
-import type { MessageEvent } from "../../conversation/events.ts";
+import type { Event, MessageEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 
 /** Where a rewind goes to replace a user's message. What was attached stays, unless the text named it. */
@@ -19,6 +19,15 @@ export function pointToRetry(history: History, id: EventId): EventId {
 export function pointBefore(history: History, id: EventId): EventId {
   const head = headOf(history, id);
   return head.type === "reply" ? head.request : firstBelongingTo(history, head.id, ({ type }) => type === "attachment");
+}
+
+/**
+ * Where the turn at `point` was first attempted. Resending and retrying take back messages but leave their changes to
+ * files, which belong to the same turn. After a restore the files are as the user chose, so a new turn starts there.
+ */
+export function firstAttemptAt(events: readonly Event[], point: EventId): EventId {
+  const last = events.slice(0, point).findLast(({ type }) => ["user", "reply", "rewind", "restore"].includes(type));
+  return last?.type === "rewind" ? firstAttemptAt(events, last.to) : point;
 }
 
 /** The first of the messages that stand right before `id` and belong to it, or `id` itself. */

@@ -7,14 +7,15 @@ import type { FoldEvent, StopEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { Ledger } from "../../usage/ledger.ts";
 import type { Agent, Environment, Mode } from "../agent.ts";
-import type { Checkpoints } from "../checkpoints/snapshots.ts";
+import type { Checkpoints } from "../checkpoints/checkpoints.ts";
+import { Restores } from "../checkpoints/restores.ts";
 import { checkInput, Inbox } from "./inbox.ts";
 import type { Input } from "./input.ts";
 import type { LiveUpdate } from "../live.ts";
 import { runLoop } from "../loop.ts";
 import { mainAgent, type SessionParts } from "../main-agent.ts";
 import { closeCrashedRun } from "./recovery.ts";
-import { pointBefore, pointToResend, pointToRetry } from "./rewinds.ts";
+import { pointToResend, pointToRetry } from "./rewinds.ts";
 import { setUp } from "../request/set-up.ts";
 import { type Stop, stops } from "../stops.ts";
 import { summariserFor } from "../request/summariser.ts";
@@ -25,6 +26,7 @@ export class Session {
   readonly conversation: Conversation;
   readonly pipeline: Pipeline;
   readonly checkpoints?: Checkpoints;
+  readonly restores?: Restores;
   readonly #parts: SessionParts;
   readonly #listeners = new Set<(update: LiveUpdate) => void>();
   #mode: Mode;
@@ -36,6 +38,7 @@ export class Session {
     this.conversation = conversation;
     this.pipeline = new Pipeline(conversation, environment.shaper, policyFor("balanced"));
     this.checkpoints = environment.checkpoints;
+    this.restores = this.checkpoints && new Restores(this.pipeline, this.checkpoints, (job) => this.#whenIdle(job));
     this.#mode = conversation.events.findLast((event) => event.type === "mode")?.mode ?? "act";
     this.#parts = {
       environment,
@@ -47,7 +50,7 @@ export class Session {
       emit: (update) => this.#emit(update),
     };
     // A log that cannot be written fails again, and is reported, when the user next acts.
-    this.#parts.turnstile.pass(() => closeCrashedRun(this.pipeline)).catch(() => undefined);
+    this.#parts.turnstile.pass(() => closeCrashedRun(this.pipeline, environment)).catch(() => undefined);
   }
 
   get running(): boolean {
@@ -110,11 +113,6 @@ export class Session {
   async retry(id: EventId): Promise<StopEvent> {
     if (this.conversation.events[id]?.type !== "stop") await this.#rewind((history) => pointToRetry(history, id));
     return this.resume();
-  }
-
-  /** Takes the conversation, not the files, back to just before a message's turn. */
-  rewind(id: EventId): Promise<void> {
-    return this.#rewind((history) => pointBefore(history, id));
   }
 
   setMode(mode: Mode): void {
@@ -197,8 +195,12 @@ export class Session {
 
   async #rewind(point: (history: History) => EventId): Promise<void> {
     const to = point(this.pipeline.view.history);
+    await this.#whenIdle(async () => this.conversation.append({ type: "rewind", to }));
+  }
+
+  async #whenIdle<T>(job: () => Promise<T>): Promise<T> {
     if (this.running) await this.stop();
-    await this.#parts.turnstile.pass(() => this.conversation.append({ type: "rewind", to }));
+    return this.#parts.turnstile.pass(job);
   }
 
   #emit(update: LiveUpdate): void {

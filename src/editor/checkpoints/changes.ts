@@ -1,7 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { type ChangedFile, type Checkpoints, spansOfWork } from "../../agent/checkpoints/snapshots.ts";
-import { type Conversation, currentBranch } from "../../conversation/conversation.ts";
+import type { ChangedFile, Checkpoints } from "../../agent/checkpoints/checkpoints.ts";
+import { spansOfRun } from "../../agent/checkpoints/spans.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { inform } from "../report.ts";
 
@@ -23,10 +24,7 @@ export async function showRunChanges(
   conversation: Conversation,
   within: EventId,
 ): Promise<void> {
-  const events = currentBranch(conversation.events);
-  const since = events.findLast(({ type, id }) => type === "stop" && id < within)?.id ?? 0;
-  const until = events.find(({ type, id }) => type === "stop" && id >= within)?.id;
-  const files = await checkpoints.changes(spansOfWork(events, since, until));
+  const files = await checkpoints.changes(spansOfRun(conversation.events, within));
   if (files.length === 0) return inform(l10n.t("This run changed no file that checkpoints hold."));
   await showFiles(l10n.t("Changes of this run"), files);
 }

@@ -1,31 +1,29 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import {
-  type Checkpoints,
-  type RestoreStep,
-  type Span,
-  spansOfWork,
-  unsavedEdits,
-} from "../../agent/checkpoints/snapshots.ts";
+import { type Restored, type Restores, undoableRestores } from "../../agent/checkpoints/restores.ts";
 import type { Session } from "../../agent/session/session.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
+import type { RestoreEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { openDocument } from "../files/documents.ts";
 import { inform, plain } from "../report.ts";
+import { chooseSteps } from "./choose-steps.ts";
+import { listed, oneLine } from "./wording.ts";
 
-const LABEL_CHARACTERS = 120;
-
-export async function pickTurn({ conversation }: Session): Promise<EventId | undefined> {
-  const messages = currentBranch(conversation.events).filter((event) => event.type === "user");
-  const items = messages.reverse().map(({ id, text, at }) => ({
-    id,
-    label: text.slice(0, LABEL_CHARACTERS).replaceAll(/\s+/g, " "),
-    description: new Date(at).toLocaleString(vscode.env.language),
+/** A message to go back to, or an earlier restore to undo. */
+export async function pickTurn({ conversation: { events } }: Session): Promise<EventId | undefined> {
+  const messages = currentBranch(events).filter((event) => event.type === "user");
+  const items = [...messages.reverse(), ...undoableRestores(events)].map((event) => ({
+    id: event.id,
+    label: event.type === "user" ? oneLine(event.text) : l10n.t("Undo: {0}", outcomeOf(event)),
+    description: new Date(event.at).toLocaleString(vscode.env.language),
   }));
   return (await vscode.window.showQuickPick(items, { title: l10n.t("Go back to just before which message?") }))?.id;
 }
 
-export async function restore(checkpoints: Checkpoints, session: Session, to: EventId): Promise<string | undefined> {
+/** Goes back to just before a message, or before a restore. Returns the text of a message that was taken back. */
+export async function restore(session: Session, to: EventId): Promise<string | undefined> {
+  const target = session.conversation.events[to];
+  if (target?.type === "restore") return undoRestore(session, to).then(() => undefined);
   const scope = await vscode.window.showQuickPick(
     [
       { label: l10n.t("Files and conversation"), files: true, conversation: true },
@@ -35,63 +33,49 @@ export async function restore(checkpoints: Checkpoints, session: Session, to: Ev
     { title: l10n.t("What do you want to restore?") },
   );
   if (!scope) return undefined;
-  await session.stop();
-  const { events } = session.conversation;
-  const restored = scope.files ? await restoreFiles(checkpoints, session, spansOfWork(events, to)) : [];
-  if (!restored) return undefined;
-  if (scope.files)
-    warn(l10n.t("Not restored, because checkpoints hold no copy:"), await unsavedEdits(checkpoints, events, to));
-  if (!scope.conversation) {
-    if (restored.length > 0) await session.pipeline.addNote(`The user undid your changes to: ${restored.join(", ")}`);
-    return undefined;
-  }
-  await session.rewind(to);
-  return events[to]?.type === "user" ? events[to].text : undefined;
+  const plan = scope.files ? await restoresOf(session).plan(to) : { steps: [], uncovered: [], programs: [] };
+  const steps = plan.steps.length > 0 ? await chooseSteps(plan) : [];
+  if (!steps) return undefined;
+  report(session, await restoresOf(session).restore(to, steps, scope.conversation), plan.uncovered, plan.programs);
+  return scope.conversation && target?.type === "user" ? target.text : undefined;
 }
 
-async function undoRestore(checkpoints: Checkpoints, session: Session, undo: Span): Promise<void> {
-  const restored = await restoreFiles(checkpoints, session, [undo]);
-  if (restored?.length) await session.pipeline.addNote(`The user changed these files: ${restored.join(", ")}`);
+/** Undoes one restore: by default the latest that is no undo itself. It asks only where newer work is in the way. */
+export async function undoRestore(session: Session, id?: EventId): Promise<void> {
+  id ??= undoableRestores(session.conversation.events).find(({ undoes }) => undoes === undefined)?.id;
+  if (id === undefined) return inform(l10n.t("This conversation has no restore to undo."));
+  const plan = await restoresOf(session).planUndo(id);
+  const steps = plan.steps.some(({ doubt }) => doubt) ? await chooseSteps(plan) : plan.steps;
+  if (steps) report(session, await restoresOf(session).undo(id, steps), plan.uncovered);
+}
+
+function restoresOf({ restores }: Session): Restores {
+  if (!restores) throw new Error("This session keeps no checkpoints.");
+  return restores;
+}
+
+function report(session: Session, { event, skipped }: Restored, uncovered: string[], programs: string[] = []): void {
+  warn(l10n.t("Not restored, because they changed meanwhile or cannot be written:"), skipped);
+  warn(l10n.t("Not restored, because checkpoints hold no copy:"), uncovered);
+  const limit = l10n.t("What commands did in ignored folders or outside the workspace stays.");
+  const text = [event ? outcomeOf(event) : l10n.t("No file was restored."), ...(programs.length > 0 ? [limit] : [])];
+  const label = event?.undoes === undefined ? l10n.t("Undo") : l10n.t("Redo");
+  inform(text.join(" "), event && { label, run: () => undoRestore(session, event.id) });
+}
+
+function outcomeOf({ files, rewind, undoes }: RestoreEvent): string {
+  const names = listed(files);
+  if (undoes !== undefined) {
+    if (files.length === 0)
+      return rewind === undefined ? l10n.t("No file was restored.") : l10n.t("The messages are back.");
+    return rewind === undefined
+      ? l10n.t("Back as before the restore: {0}.", names)
+      : l10n.t("Back as before the restore: the messages and {0}.", names);
+  }
+  if (files.length > 0) return l10n.t("Files restored: {0}.", `${files.length} (${names})`);
+  return rewind === undefined ? l10n.t("No file was restored.") : l10n.t("The conversation was restored, and no file.");
 }
 
 function warn(cause: string, paths: string[]): void {
-  if (paths.length > 0) void vscode.window.showWarningMessage(plain(`${cause} ${paths.join(", ")}`));
-}
-
-/** Returns the paths that were restored, or undefined where the user backs out. */
-async function restoreFiles(checkpoints: Checkpoints, session: Session, spans: Span[]): Promise<string[] | undefined> {
-  const plan = await checkpoints.planRestore(spans);
-  if (plan.length === 0) {
-    inform(l10n.t("No file was restored."));
-    return [];
-  }
-  const steps = await withoutKept(plan);
-  if (!steps) return undefined;
-  const { undo, skipped } = await checkpoints.restore(steps);
-  warn(l10n.t("Not restored, because they changed meanwhile or cannot be written:"), skipped);
-  const restored = steps.map(({ path }) => path).filter((path) => !skipped.includes(path));
-  inform(l10n.t("Files restored: {0}.", restored.length), {
-    label: l10n.t("Undo"),
-    run: () => undoRestore(checkpoints, session, undo),
-  });
-  return restored;
-}
-
-/** Asks about each file that holds later work of the user's, saved or not. None is chosen at first. */
-async function withoutKept(plan: RestoreStep[]): Promise<RestoreStep[] | undefined> {
-  const isUnsaved = (step: RestoreStep): boolean => openDocument(step.absolutePath)?.isDirty === true;
-  const conflicts = plan.filter((step) => step.conflict || isUnsaved(step));
-  if (conflicts.length === 0) return plan;
-  const items = conflicts.map((step) => ({
-    step,
-    label: step.path,
-    description: isUnsaved(step) ? l10n.t("its unsaved text stays in the editor") : undefined,
-  }));
-  const chosen = await vscode.window.showQuickPick(items, {
-    title: l10n.t("These files changed after the agent's work. Tick those to restore anyway."),
-    placeHolder: l10n.t("Files that you leave unticked stay as they are."),
-    canPickMany: true,
-    ignoreFocusOut: true,
-  });
-  return chosen && [...plan.filter((step) => !conflicts.includes(step)), ...chosen.map(({ step }) => step)];
+  if (paths.length > 0) void vscode.window.showWarningMessage(plain(`${cause} ${listed(paths)}`));
 }

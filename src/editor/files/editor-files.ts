@@ -1,7 +1,8 @@
 import * as l10n from "@vscode/l10n";
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Files } from "../../agent/calls/files.ts";
+import type { Buffers, Files } from "../../agent/calls/files.ts";
 import { ToolError } from "../../agent/calls/tool.ts";
 import { inform } from "../report.ts";
 import { nextEvent, openDocument } from "./documents.ts";
@@ -23,6 +24,14 @@ export interface Disk {
  * it goes straight to the disk, since a buffer would even out mixed line endings; the editor's reload can be undone.
  */
 export class EditorFiles implements Files {
+  readonly buffers: Buffers = {
+    unsavedText(path) {
+      const document = openDocument(path);
+      return document?.isDirty ? document.getText() : undefined;
+    },
+    encode: async (path, text) => encode(text, (await documentFor(path, existsSync(path))).encoding),
+    decode: async (path, bytes) => decode(bytes, await documentFor(path, existsSync(path))),
+  };
   readonly #disk: Disk;
   readonly #problems = new Map<string, () => Promise<string[]>>();
   #lastSave?: Promise<void>;
@@ -40,9 +49,7 @@ export class EditorFiles implements Files {
 
   async replace(path: string, before: string | undefined, after: string): Promise<boolean> {
     const bytes = await this.#disk.readBytes(path);
-    const document = openDocument(path) ?? (bytes && (await vscode.workspace.openTextDocument(path)));
-    const uri = document?.uri ?? vscode.Uri.file(path);
-    const encoding = document?.encoding ?? vscode.workspace.getConfiguration("files", uri).get("encoding", "utf8");
+    const { document, uri, encoding } = await documentFor(path, bytes !== undefined);
     const saved = bytes && (await decode(bytes, { uri, encoding }));
     if (bytes && saved !== undefined) await requireIntact(bytes, saved, encoding);
     const encoded = await encode(after, encoding);
@@ -83,7 +90,9 @@ export class EditorFiles implements Files {
     }
     if (hadUnsavedText) {
       const name = basename(document.fileName);
-      inform(l10n.t("Your unsaved changes in {0} were saved with the agent's edit, so that commands see both.", name));
+      inform(
+        l10n.t("Your unsaved changes in {0} were saved with Tokenfold's change, so that commands see both.", name),
+      );
     }
     return true;
   }
@@ -97,6 +106,17 @@ export class EditorFiles implements Files {
       if (shown !== document) await vscode.window.showTextDocument(shown, { preserveFocus: true });
     }));
   }
+}
+
+/** Only a document knows the encoding that the editor has found for its file. */
+async function documentFor(
+  path: string,
+  exists: boolean,
+): Promise<{ document?: vscode.TextDocument; uri: vscode.Uri; encoding: string }> {
+  const document = openDocument(path) ?? (exists ? await vscode.workspace.openTextDocument(path) : undefined);
+  const uri = document?.uri ?? vscode.Uri.file(path);
+  const encoding = document?.encoding ?? vscode.workspace.getConfiguration("files", uri).get("encoding", "utf8");
+  return { document, uri, encoding };
 }
 
 /** The document has the cursor, and its buffer can hold both texts exactly. */

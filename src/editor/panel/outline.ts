@@ -1,4 +1,4 @@
-import { mayHaveChangedFiles } from "../../agent/checkpoints/snapshots.ts";
+import { mayHaveChangedFiles } from "../../agent/checkpoints/spans.ts";
 import { callsOf, textOf, type ToolCall } from "../../conversation/content.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
@@ -114,7 +114,8 @@ export class Outline {
       if (this.#lastReply) this.#callers.set(event.id, this.#lastReply);
       if (event.changes?.length) this.#noteChange(event);
       this.#run.worked ||= mayHaveChangedFiles(event);
-    } else if (event.type === "checkpoint") {
+    } else if (event.type === "change" && event.snapshot) this.#noteChange(event);
+    else if (event.type === "checkpoint") {
       const { snapshot = event.snapshot, worked = false, changed } = this.#run;
       this.#run = { snapshot: event.snapshot, changed };
       if (worked && snapshot !== event.snapshot) this.#noteChange(event);

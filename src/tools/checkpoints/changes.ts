@@ -1,6 +1,6 @@
 import ignore from "ignore";
 import { basename, dirname, relative, sep } from "node:path";
-import type { Span } from "../../agent/checkpoints/snapshots.ts";
+import type { Span } from "../../agent/checkpoints/spans.ts";
 import { IGNORE_FILE } from "../files/special-files.ts";
 import type { Archive } from "./archive.ts";
 import { statsOf } from "./listing.ts";
@@ -8,31 +8,15 @@ import { type Difference, LEFT_OUT, partsOf } from "./trees.ts";
 
 const IGNORE_FILES = new Set([".gitignore", ".ignore", ".rgignore", IGNORE_FILE]);
 
-/** What several spans did to a file: `before` the first that changed it, and `after` the last. */
-export interface FileHistory extends Difference {
-  /** The first version and those that the agent wrote. Any other is somebody else's work. */
-  expected: Set<string | undefined>;
-  /** It may hold somebody else's work from between or within the spans. */
-  isMixed: boolean;
+/** What one span did to one file. */
+export interface Change extends Difference {
+  span: Span;
 }
 
-export async function historiesOf(archive: Archive, spans: readonly (Span & { to: string })[]): Promise<FileHistory[]> {
-  const histories = new Map<string, FileHistory>();
-  for (const { from, to, uncertain = false } of spans) {
-    for (const { absolutePath, before, after } of await changesBetween(archive, from, to)) {
-      const history = histories.get(absolutePath) ?? {
-        absolutePath,
-        before,
-        expected: new Set([before]),
-        isMixed: false,
-      };
-      history.isMixed ||= uncertain || !history.expected.has(before);
-      history.after = after;
-      history.expected.add(after);
-      histories.set(absolutePath, history);
-    }
-  }
-  return [...histories.values()].sort((a, b) => (a.absolutePath < b.absolutePath ? -1 : 1));
+export async function changesIn(archive: Archive, span: Span, from: string, to: string): Promise<Change[]> {
+  const differences = await (span.certain ? archive.trees.compare(from, to) : changesBetween(archive, from, to));
+  // A snapshot of format 1 may hold a file twice: by itself and in its folder.
+  return [...new Map(differences.map((each) => [each.absolutePath, { ...each, span }])).values()];
 }
 
 /** Leaves out files that were not copied, and those that only came into view or left it as ignore rules changed. */

@@ -1,18 +1,43 @@
-import { basename, join, relative, resolve, sep } from "node:path";
-import type { ChangedFile, Checkpoints, Restored, RestoreStep, Span } from "../../agent/checkpoints/snapshots.ts";
+import { resolve } from "node:path";
+import type { Files } from "../../agent/calls/files.ts";
+import type {
+  Checkpoints,
+  FileState,
+  RestorePlan,
+  RestoreStep,
+  Rewrite,
+  WorkedFile,
+} from "../../agent/checkpoints/checkpoints.ts";
+import type { Span } from "../../agent/checkpoints/spans.ts";
+import { Turnstile } from "../../agent/waiting.ts";
+import type { EventId } from "../../conversation/measures.ts";
 import { codeOf, explainWriteError } from "../../conversation/store/errors.ts";
-import { pathWithin } from "../files/real-path.ts";
-import { isSecret } from "../files/special-files.ts";
+import { LIMITS } from "../../limits.ts";
+import { diskFiles } from "../files/disk.ts";
 import { Archive } from "./archive.ts";
-import { type FileHistory, historiesOf } from "./changes.ts";
+import { type Change, changesIn } from "./changes.ts";
+import { replay, reversed } from "./replay.ts";
 import { RootScanner } from "./root-scanner.ts";
+import { movesTo, spansBearingOn } from "./standing.ts";
+import { choicesFor } from "./steps.ts";
 import { LEFT_OUT, partsOf } from "./trees.ts";
-import { removeFile, storeCurrent, writeVersion } from "./workspace-file.ts";
+import { watchUncopied } from "./uncopied.ts";
+import { WorkspaceFiles } from "./workspace-files.ts";
 
 export interface CheckpointOptions {
   roots: string[];
   storeDir: string;
   assets: string;
+  /** Absent: the disk. */
+  files?: Files;
+}
+
+type Versions = Map<string, string | undefined>;
+
+interface FileHistory {
+  path: string;
+  absolutePath: string;
+  changes: Change[];
 }
 
 /** Keeps copies in the store and runs no git, so the user's repository is neither needed nor touched. */
@@ -24,113 +49,154 @@ class WorkspaceCheckpoints implements Checkpoints {
   readonly #dir: string;
   readonly #archive: Archive;
   readonly #scanners: RootScanner[];
-  readonly #candidates = new Set<string>();
-  /** The candidates that a scan did not list. */
-  readonly #included = new Set<string>();
-  #lastSnapshot: Promise<unknown> = Promise.resolve();
+  readonly #files: WorkspaceFiles;
+  readonly #turnstile = new Turnstile();
 
-  constructor({ roots, storeDir, assets }: CheckpointOptions) {
+  constructor({ roots, storeDir, assets, files = diskFiles }: CheckpointOptions) {
     this.#dir = resolve(storeDir, "checkpoints");
     this.#archive = new Archive(this.#dir);
     const listing = { assets, storeDir: resolve(storeDir) };
-    this.#scanners = roots.map((root) => new RootScanner(resolve(root), this.#archive, listing));
+    const folders = roots.map((root) => resolve(root));
+    this.#scanners = folders.map((root) => new RootScanner(root, this.#archive, listing));
+    this.#files = new WorkspaceFiles(folders, this.#archive.objects, files);
   }
 
-  snapshot(signal: AbortSignal = new AbortController().signal): Promise<string> {
-    const snapshot = this.#lastSnapshot.then(() => this.#scan(signal));
-    this.#lastSnapshot = snapshot.catch(() => {});
-    return snapshot;
+  snapshot(signal?: AbortSignal): Promise<string> {
+    return this.#store(this.#scanners, new Map(), signal);
   }
 
-  include(absolutePaths: readonly string[]): void {
-    for (const path of absolutePaths) if (this.#rootOf(path) && !isSecret(path)) this.#candidates.add(path);
+  watchUncopied(): () => string[] {
+    const watches = this.#scanners.map((scanner) => watchUncopied(scanner.root, () => scanner.copied()));
+    return () =>
+      watches
+        .flatMap((changed) => changed())
+        .filter((path) => !this.#dir.startsWith(path))
+        .slice(0, LIMITS.uncoveredNames)
+        .flatMap((path) => this.nameOf(path) ?? []);
   }
 
-  async changes(spans: readonly Span[]): Promise<ChangedFile[]> {
-    return (await this.#histories(spans))
-      .filter(({ before, after }) => before !== after)
-      .map(({ absolutePath, before, after }) => ({ path: this.#nameOf(absolutePath), absolutePath, before, after }));
+  async snapshotText(path: string, text: string | undefined): Promise<string | undefined> {
+    const version = await this.#explained(this.#files.holding(path, text));
+    return version === LEFT_OUT ? undefined : this.#store([], new Map([[path, version]]));
+  }
+
+  snapshotSteps(steps: readonly RestoreStep[], side: "before" | "after"): Promise<string> {
+    return this.#store([], new Map(steps.map((step) => [step.absolutePath, step[side]])));
+  }
+
+  async retake(snapshot: string): Promise<string> {
+    const paths = new Set(await this.#archive.trees.rootsOf(snapshot));
+    const scanners = this.#scanners.filter(({ root }) => paths.delete(root));
+    const versions: Versions = new Map();
+    for (const path of paths) versions.set(path, await this.#files.onDisk(path));
+    return this.#store(scanners, versions);
+  }
+
+  nameOf(path: string): string | undefined {
+    return this.#files.nameOf(path);
+  }
+
+  async changes(spans: readonly Span[]): Promise<WorkedFile[]> {
+    const files: WorkedFile[] = [];
+    for (const { changes, ...names } of await this.#histories(spans)) {
+      const after = changes.at(-1)?.after;
+      const { version: before } = await replay(this.#archive.objects, reversed(changes), after);
+      if (before !== after) files.push({ ...names, before, after, certain: changes.every(({ span }) => span.certain) });
+    }
+    return files;
   }
 
   content(version: string): Promise<Uint8Array> {
     return this.#archive.objects.get(partsOf(version).hash);
   }
 
-  async planRestore(spans: readonly Span[]): Promise<RestoreStep[]> {
-    const steps: RestoreStep[] = [];
-    for (const { absolutePath, before: target, expected, isMixed } of await this.#histories(spans)) {
-      const current = await this.#current(absolutePath);
-      if (current === target) continue;
-      steps.push({
-        path: this.#nameOf(absolutePath),
-        absolutePath,
-        before: current === LEFT_OUT ? undefined : current,
-        after: target,
-        conflict: isMixed || !expected.has(current),
-      });
-    }
-    return steps;
+  async planRestore(spans: readonly Span[], point: EventId): Promise<RestorePlan> {
+    const histories = await this.#histories(spansBearingOn(spans, point));
+    const plan = await this.#plan(histories, (changes) => movesTo(point, changes));
+    const held = new Set(histories.flatMap(({ path, changes }) => changes.map(({ span }) => `${span.id} ${path}`)));
+    const uncovered = spans
+      .filter(({ id }) => id >= point)
+      .flatMap(({ id, uncovered: paths }) => paths.filter((path) => !held.has(`${id} ${path}`)));
+    return { steps: plan.steps, uncovered: [...new Set([...plan.uncovered, ...uncovered])].sort() };
   }
 
-  async restore(steps: readonly RestoreStep[]): Promise<Restored> {
-    this.include(steps.map(({ absolutePath }) => absolutePath));
-    const from = await this.snapshot();
-    const skipped: string[] = [];
+  async planUndo(restore: Span): Promise<RestorePlan> {
+    return this.#plan(await this.#histories([restore]), reversed);
+  }
+
+  async stepFor({ absolutePath, ...states }: Rewrite): Promise<RestoreStep | undefined> {
+    const stored = async (state: FileState): Promise<string | undefined> =>
+      typeof state === "object" ? state.version : this.#files.holding(absolutePath, state);
+    const [path, before, after] = [this.nameOf(absolutePath), await stored(states.before), await stored(states.after)];
+    if (path === undefined || before === LEFT_OUT || after === LEFT_OUT) return undefined;
+    const isUnsaved = (await this.#files.unsaved(absolutePath)) !== undefined;
+    return { path, absolutePath, before, after, isUnsaved, isPartial: false, keepsOthers: true };
+  }
+
+  async apply(steps: readonly RestoreStep[]): Promise<RestoreStep[]> {
+    const taken: RestoreStep[] = [];
     // Removals go first, since a file may have to make way for a folder, or a folder for a file.
     for (const step of steps.toSorted((a, b) => Number(a.after !== undefined) - Number(b.after !== undefined))) {
-      if (!(await this.#apply(step).catch(() => false))) skipped.push(step.path);
+      if (await this.#files.take(step).catch(() => false)) taken.push(step);
     }
-    return { undo: { from, to: await this.snapshot() }, skipped };
+    return taken;
   }
 
-  async #scan(signal: AbortSignal): Promise<string> {
-    try {
+  async #plan(histories: FileHistory[], movesOf: (changes: Change[]) => Change[]): Promise<RestorePlan> {
+    const plan: RestorePlan = { steps: [], uncovered: [] };
+    for (const { changes, ...names } of histories) {
+      const moves = movesOf(changes);
+      if (moves.length === 0) continue;
+      const stepsFrom = async (before: string | undefined, isUnsaved: boolean): Promise<RestoreStep[]> => {
+        const choices = await choicesFor(this.#archive.objects, moves, before);
+        return choices.map((choice) => ({ ...names, ...choice, before, isUnsaved }));
+      };
+      const [unsaved, saved] = [
+        await this.#files.unsaved(names.absolutePath),
+        await this.#files.onDisk(names.absolutePath),
+      ];
+      if (unsaved === LEFT_OUT || saved === LEFT_OUT) {
+        plan.uncovered.push(names.path);
+        continue;
+      }
+      // What the user sees comes first. Unsaved text that never showed a command's change leaves it to the disk.
+      const inEditor = unsaved === undefined ? [] : await stepsFrom(unsaved, true);
+      plan.steps.push(...(inEditor.length > 0 ? inEditor : await stepsFrom(saved, false)));
+    }
+    return plan;
+  }
+
+  async #histories(spans: readonly Span[]): Promise<FileHistory[]> {
+    const histories = new Map<string, FileHistory>();
+    for (const span of spans) {
+      if (span.from === undefined || span.from === span.to) continue;
+      for (const change of await changesIn(this.#archive, span, span.from, span.to ?? (await this.retake(span.from)))) {
+        const { absolutePath } = change;
+        const path = this.nameOf(absolutePath);
+        if (path === undefined) continue;
+        if (!histories.has(absolutePath)) histories.set(absolutePath, { path, absolutePath, changes: [] });
+        histories.get(absolutePath)?.changes.push(change);
+      }
+    }
+    return [...histories.values()].sort((a, b) => (a.absolutePath < b.absolutePath ? -1 : 1));
+  }
+
+  #store(scanners: RootScanner[], files: Versions, signal = new AbortController().signal): Promise<string> {
+    const stored = this.#turnstile.pass(async () => {
       const roots = new Map<string, string>();
-      for (const scanner of this.#scanners) roots.set(scanner.root, await scanner.scan(signal));
-      const snapshot = await this.#archive.trees.writeSnapshot(roots, await this.#includedVersions());
+      for (const scanner of scanners) roots.set(scanner.root, await scanner.scan(signal));
+      const snapshot = await this.#archive.trees.writeSnapshot(roots, files);
       this.#archive.keep(snapshot);
       // The run does not wait for it, and a failure only means that it is tried again tomorrow.
       this.#archive.pruneDaily().catch(() => {});
       return snapshot;
-    } catch (error) {
-      throw codeOf(error) && !signal.aborted ? explainWriteError(error, this.#dir) : error;
-    }
+    });
+    return this.#explained(stored);
   }
 
-  async #includedVersions(): Promise<Map<string, string | undefined>> {
-    const versions = new Map<string, string | undefined>();
-    for (const path of this.#candidates) {
-      const scanned = this.#scanners.map((scanner) => scanner.scanned(path)).find(Boolean);
-      if (!scanned) this.#included.add(path);
-      if (this.#included.has(path)) versions.set(path, scanned ?? (await this.#current(path)));
-    }
-    return versions;
-  }
-
-  async #histories(spans: readonly Span[]): Promise<FileHistory[]> {
-    const closed = await Promise.all(spans.map(async (span) => ({ ...span, to: span.to ?? (await this.snapshot()) })));
-    return (await historiesOf(this.#archive, closed)).filter(({ absolutePath }) => this.#rootOf(absolutePath));
-  }
-
-  async #apply({ absolutePath, before, after }: RestoreStep): Promise<boolean> {
-    const root = this.#rootOf(absolutePath);
-    if (root === undefined || (await this.#current(absolutePath)) !== before) return false;
-    if (after === undefined) await removeFile(root, absolutePath);
-    else await writeVersion(this.#archive.objects, absolutePath, after);
-    return true;
-  }
-
-  #current(path: string): Promise<string | undefined> {
-    return storeCurrent(this.#archive.objects, this.#rootOf(path) ?? path, path);
-  }
-
-  #rootOf(path: string): string | undefined {
-    return this.#scanners.find(({ root }) => pathWithin(root, path) !== undefined)?.root;
-  }
-
-  /** Relative to the first root, or else under the name of its own. */
-  #nameOf(path: string): string {
-    const root = this.#rootOf(path) ?? "";
-    return join(root === this.#scanners[0]?.root ? "" : basename(root), relative(root, path)).replaceAll(sep, "/");
+  #explained<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => {
+      throw codeOf(error) ? explainWriteError(error, this.#dir) : error;
+    });
   }
 }

@@ -7,7 +7,7 @@ import { decode, ripgrep } from "../files/ripgrep.ts";
 import { readIgnoreFile } from "../files/workspace.ts";
 
 /** Left out even where no ignore file names them. */
-const GENERATED = ["node_modules", ".venv", "__pycache__", ".hg", ".svn", ".jj"];
+export const GENERATED = ["node_modules", ".venv", "__pycache__", ".hg", ".svn", ".jj"];
 const SLICE_MS = 15;
 
 export interface ListingOptions {
@@ -62,6 +62,11 @@ export async function eachInSlices<T>(
     await nextTurn(undefined, { signal });
     sliceStart = performance.now();
   }
+}
+
+/** Differs whenever the file has been written. */
+export function stampOf({ size, mtimeMs, ctimeMs, ino }: Stats): string {
+  return `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
 }
 
 /** Undefined where nothing can be seen at the path. */

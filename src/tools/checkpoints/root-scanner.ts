@@ -4,10 +4,9 @@ import { join } from "node:path";
 import { parseJson } from "../../conversation/lines.ts";
 import { writeWhole } from "../../conversation/store/private-files.ts";
 import { LIMITS } from "../../limits.ts";
-import { pathWithin } from "../files/real-path.ts";
 import { isSecret } from "../files/special-files.ts";
 import type { Archive } from "./archive.ts";
-import { eachInSlices, listFiles, type ListingOptions } from "./listing.ts";
+import { eachInSlices, listFiles, type ListingOptions, stampOf } from "./listing.ts";
 import { hashOf } from "./objects.ts";
 import { LEFT_OUT, versionOf } from "./trees.ts";
 
@@ -50,7 +49,7 @@ export class RootScanner {
     const files = new Map<string, Known>();
     let isSame = true;
     await eachInSlices(await listFiles(this.root, this.#options, signal), signal, async ([path, stats]) => {
-      const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${stats.ino}`;
+      const stamp = stampOf(stats);
       const known = last?.files.get(path);
       if (known?.[0] === stamp) return void files.set(path, known);
       isSame = false;
@@ -60,9 +59,11 @@ export class RootScanner {
     return this.#last.tree;
   }
 
-  /** The file's version, if the last scan came upon it. */
-  scanned(absolutePath: string): string | undefined {
-    return this.#last?.files.get(pathWithin(this.root, absolutePath) ?? "")?.[1];
+  /** The relative paths of the files that the last scan copied. */
+  copied(): Set<string> {
+    const paths = new Set<string>();
+    for (const [path, [, version]] of this.#last?.files ?? []) if (version !== LEFT_OUT) paths.add(path);
+    return paths;
   }
 
   async #store(path: string, { size, mode }: Stats): Promise<string> {

@@ -58,6 +58,11 @@ export class Trees {
     return this.#objects.put(serialise(tree));
   }
 
+  /** The folders and single files that a snapshot covers. */
+  async rootsOf(snapshot: string): Promise<string[]> {
+    return [...(await this.#read(snapshot)).keys()];
+  }
+
   /** The files that differ, in the roots that both snapshots have. */
   async compare(from: string, to: string): Promise<Difference[]> {
     const [before, after] = await Promise.all([this.#read(from), this.#read(to)]);

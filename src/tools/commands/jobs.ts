@@ -13,10 +13,11 @@ const liveGroups = new Map<number, Jobs>();
 /** All that one conversation's commands have started. */
 export class Jobs {
   readonly background: Background;
-  readonly #tag = randomUUID();
+  readonly #tag: string;
   #started = 0;
 
-  constructor(onBackground?: (running: string[]) => void) {
+  constructor(onBackground?: (running: string[]) => void, owner = "") {
+    this.#tag = `${owner}/${randomUUID()}`;
     this.background = new Background(onBackground);
   }
 
@@ -42,6 +43,12 @@ export class Jobs {
     liveGroups.delete(leader);
     if (liveGroups.size === 0) process.off("exit", killLiveGroups);
   }
+}
+
+/** Ends what `owner`'s commands started under a host that was killed. Windows does not show a process's tag. */
+export async function endLeftovers(owner: string): Promise<boolean> {
+  await endProcesses([], `${owner}/`);
+  return process.platform !== "win32";
 }
 
 function killLiveGroups(): void {

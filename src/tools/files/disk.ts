@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
-import { access, constants, mkdir, open, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { access, constants, mkdir, open, readFile, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Files } from "../../agent/calls/files.ts";
 import { ToolError } from "../../agent/calls/tool.ts";
@@ -23,11 +23,20 @@ export const diskFiles: Files = {
     const bytes = await readTextBytes(path);
     if ((bytes && new TextDecoder().decode(bytes)) !== before) return false;
     if (bytes) assertUtf8(path, bytes);
-    const keepsBom = bytes?.toString("utf8", 0, 3) === BOM && !after.startsWith(BOM);
-    await writeAtomically(path, keepsBom ? BOM + after : after);
+    await writeAtomically(path, encodeLike(bytes, after));
     return true;
   },
 };
+
+/** What `diskFiles` would write for `text`. */
+export async function bytesFor(path: string, text: string): Promise<Buffer> {
+  return encodeLike(await readBytes(path), text);
+}
+
+function encodeLike(old: Buffer | undefined, text: string): Buffer {
+  const keepsBom = old?.toString("utf8", 0, 3) === BOM && !text.startsWith(BOM);
+  return Buffer.from(keepsBom ? BOM + text : text);
+}
 
 /** Throws where decoding put replacement characters into `text`, which saving would make permanent. */
 export async function assertDecodedIntact(path: string, text: string): Promise<void> {
@@ -69,7 +78,7 @@ export async function writeAtomically(target: string, content: string | Uint8Arr
   const old = await stat(path).catch(unlessMissing);
   if (old && !(await isWritable(path, old))) throw new ToolError(`${basename(path)} is read-only.`);
   // A rename would part the file from its other hard links.
-  if (old && old.nlink > 1) return writeFile(path, content);
+  if (old && old.nlink > 1) return overwrite(path, Buffer.from(content), old.size);
   await mkdir(dirname(path), { recursive: true });
   const draft = join(dirname(path), `.tokenfold-${randomUUID()}.tmp`);
   try {
@@ -77,6 +86,28 @@ export async function writeAtomically(target: string, content: string | Uint8Arr
     await rename(draft, path);
   } finally {
     await rm(draft, { force: true });
+  }
+}
+
+/** Takes the further space first, so that a full disk refuses the write before an old byte is gone. */
+async function overwrite(path: string, content: Buffer, oldSize: number): Promise<void> {
+  const file = await open(path, "r+");
+  const put = async (start: number, end: number): Promise<void> => {
+    for (let at = start; at < end;) at += (await file.write(content, at, end - at, at)).bytesWritten;
+  };
+  try {
+    try {
+      await put(oldSize, content.length);
+      await file.sync();
+    } catch (error) {
+      await file.truncate(oldSize);
+      throw error;
+    }
+    await put(0, Math.min(oldSize, content.length));
+    await file.truncate(content.length);
+    await file.sync();
+  } finally {
+    await file.close();
   }
 }
 

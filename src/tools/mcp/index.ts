@@ -87,6 +87,7 @@ async function callTool(
     throw new ToolError(`Missing: ${missing.join(", ")}.\n${definitionOf(entry)}`, "bad-arguments");
 
   await permit(server, entry, args, options, context);
+  await context.beforeProgram?.(entry.name);
   const result = await (await servers.connectionTo(server)).call(entry.tool.name, args, context);
   return { text: textOfResult(result), source: { kind: "other" }, failure: result.isError ? "error" : undefined };
 }

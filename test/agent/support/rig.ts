@@ -3,6 +3,7 @@ import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Approval, Verdict } from "../../../src/agent/calls/approval.ts";
+import type { Files } from "../../../src/agent/calls/files.ts";
 import type { LiveUpdate } from "../../../src/agent/live.ts";
 import type { Settings } from "../../../src/agent/settings.ts";
 import { localShaper } from "../../../src/context/trim/threads.ts";
@@ -26,6 +27,8 @@ export interface RigOptions extends Partial<Omit<Settings, "model" | "rights">> 
   rights?: Partial<Settings["rights"]>;
   answer?: (approval: Approval) => Verdict | Promise<Verdict>;
   checkpoints?: boolean;
+  /** Stands between the tools and the disk, in each session that is opened. */
+  editor?: () => Files;
 }
 
 export function scratchFolders(files: Record<string, string> = {}) {
@@ -43,7 +46,16 @@ export function scratchFolders(files: Record<string, string> = {}) {
 
 /** A session on the real loop, tools, store and adapter, in a scratch project, against a scripted server on loopback. */
 export async function startRig(options: RigOptions) {
-  const { respond, start = startChatServer, serverWindow, files, answer, checkpoints = false, ...overrides } = options;
+  const {
+    respond,
+    start = startChatServer,
+    serverWindow,
+    files,
+    answer,
+    checkpoints = false,
+    editor,
+    ...overrides
+  } = options;
   const { scratch, project, storeDir } = scratchFolders(files);
   const server = await start({ respond, contextWindow: serverWindow });
   const store = new Store(storeDir);
@@ -75,6 +87,7 @@ export async function startRig(options: RigOptions) {
       assets: ASSETS,
       shaper,
       checkpoints,
+      files: editor?.(),
       settings: () => settings,
       async ask(approval) {
         asked.push(approval);

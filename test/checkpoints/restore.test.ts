@@ -1,0 +1,313 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, linkSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { undoableRestores } from "../../src/agent/checkpoints/restores.ts";
+import { spansOfRun } from "../../src/agent/checkpoints/spans.ts";
+import { call, calling, command, inTurn, rigFor, wholeText, write } from "../agent/support/helpers.ts";
+import type { RigOptions } from "../agent/support/rig.ts";
+import { contentsOf, put, StandInEditor, ticked } from "./support.ts";
+
+const DONE = { text: "Done." };
+const edit = (path: string, old_string: string, new_string: string) =>
+  call("edit_file", { path, old_string, new_string });
+
+/** The real loop with checkpoints on, driven by a scripted model. Turns count from 0, over all that were sent. */
+async function runWith(options: RigOptions) {
+  const editor = new StandInEditor();
+  const rig = await rigFor({ editor: () => editor, ...options, checkpoints: true });
+  const restores = () => rig.session.restores!;
+  const idOf = (turn: number) => rig.events("user")[turn].id;
+  const plan = (turn: number) => restores().plan(idOf(turn));
+  return {
+    rig,
+    editor,
+    plan,
+    files: () => contentsOf(rig.project),
+    at: (path: string) => join(rig.project, path),
+    list: async (turn: number) => (await plan(turn)).steps.map(({ path, doubt }) => [path, doubt?.kind ?? "ticked"]),
+    async restore(turn: number, { all = false, rewinds = false } = {}) {
+      const { steps } = await plan(turn);
+      return restores().restore(idOf(turn), all ? steps : ticked(steps), rewinds);
+    },
+    async undo() {
+      const [{ id }] = undoableRestores(rig.session.conversation.events);
+      return restores().undo(id, ticked((await restores().planUndo(id)).steps));
+    },
+    async changes() {
+      const checkpoints = rig.session.checkpoints!;
+      const textOf = async (version?: string) => version && Buffer.from(await checkpoints.content(version)).toString();
+      const files = await checkpoints.changes(
+        spansOfRun(rig.session.conversation.events, rig.events("stop").at(-1)!.id),
+      );
+      return Promise.all(files.map(async (file) => [file.path, await textOf(file.before), await textOf(file.after)]));
+    },
+  };
+}
+
+describe("the user's work", () => {
+  it("stays where it was unsaved during the edit, or typed after it, and is not called the agent's", async () => {
+    const run = await runWith({ files: { a: "one\ntwo\n" }, respond: inTurn(calling(edit("a", "two", "2"))) });
+    run.editor.type(run.at("a"), (text) => `before\n${text}`);
+    await run.rig.send("Go");
+    run.editor.type(run.at("a"), (text) => `${text}after\n`);
+    expect(await run.changes()).toEqual([["a", "before\none\ntwo\n", "before\none\n2\n"]]);
+    await run.restore(0);
+    expect(run.files()).toEqual({ a: "before\none\ntwo\nafter\n" });
+  });
+
+  it("stays where it was saved between two edits, during an approval", async () => {
+    const run = await runWith({
+      files: { a: "one\ntwo\nthree\n" },
+      rights: { approvals: "ask" },
+      respond: inTurn(calling(edit("a", "one", "1")), calling(edit("a", "three", "3"))),
+      answer() {
+        if (run.rig.asked.length === 2) put(run.rig.project, "a", "1\nmine\nthree\n");
+        put(run.rig.project, "new", "mine");
+        return { allow: true };
+      },
+    });
+    await run.rig.send("Go");
+    expect(await run.changes()).toEqual([["a", "one\nmine\nthree\n", "1\nmine\n3\n"]]);
+    await run.restore(0);
+    expect(run.files()).toEqual({ a: "one\nmine\nthree\n", new: "mine" });
+  });
+
+  it("is listed unticked where it was saved or created while a command ran", async () => {
+    const waiting = "echo started; until [ -e new ]; do sleep 0.05; done";
+    const run = await runWith({
+      files: { a: "one\ntwo\n", saved: "old" },
+      respond: inTurn(calling(edit("a", "one", "1"), command(waiting))),
+    });
+    run.rig.session.subscribe(({ type }) => {
+      if (type !== "tool-output") return;
+      for (const [path, text] of Object.entries({ a: "1\nmine\n", saved: "mine", new: "mine" }))
+        put(run.rig.project, path, text);
+    });
+    await run.rig.send("Go");
+    expect(await run.list(0)).toEqual([
+      ["a", "ticked"],
+      ["a", "author"],
+      ["new", "author"],
+      ["saved", "author"],
+    ]);
+    expect((await run.plan(0)).steps[2].doubt).toMatchObject({ during: waiting });
+    await run.restore(0);
+    expect(run.files()).toEqual({ a: "one\nmine\n", saved: "mine", new: "mine" });
+    await run.restore(0, { all: true });
+    expect(run.files()).toEqual({ a: "one\ntwo\n", saved: "old" });
+  });
+
+  it("goes only by choice where it overlaps the agent's, and Undo brings it back", async () => {
+    const run = await runWith({
+      files: { a: "one\ntwo\nthree\n" },
+      respond: inTurn(calling(edit("a", "one", "1"), write("made", "agent\n"))),
+    });
+    await run.rig.send("Go");
+    const mine = { a: "1 mine\ntwo\nmine\n", made: "agent\nmine\n" };
+    for (const [path, text] of Object.entries(mine)) put(run.rig.project, path, text);
+    expect(await run.list(0)).toEqual([
+      ["a", "overlap"],
+      ["made", "overlap"],
+    ]);
+    await run.restore(0, { all: true });
+    expect(run.files()).toEqual({ a: "one\ntwo\nmine\n" });
+    await run.undo();
+    expect(run.files()).toEqual(mine);
+  });
+
+  it("is not in the way of a change that was restored before", async () => {
+    const run = await runWith({
+      files: { a: "one\ntwo\n" },
+      respond: inTurn(calling(edit("a", "one", "1")), DONE, calling(edit("a", "two", "2"))),
+    });
+    await run.rig.send("First");
+    await run.restore(0);
+    put(run.rig.project, "a", "mine\ntwo\n");
+    await run.rig.send("Second");
+    await run.restore(0);
+    expect(run.files()).toEqual({ a: "mine\ntwo\n" });
+  });
+
+  it("includes every byte of their git state", async () => {
+    const run = await runWith({
+      files: { a: "committed", b: "committed" },
+      respond: inTurn(calling(edit("a", "not staged", "agent"), command("echo agent > c"))),
+    });
+    const { rig, files } = run;
+    const git = (...args: string[]) =>
+      execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: rig.project });
+    git("init", "-q");
+    git("add", ".");
+    git("commit", "-qm", "First");
+    put(rig.project, "a", "staged");
+    git("add", "a");
+    put(rig.project, "a", "not staged");
+    const before = files();
+    await rig.send("Go");
+    expect(files()).toEqual({ ...before, a: "agent", c: "agent\n" });
+    await run.restore(0, { all: true });
+    expect(files()).toEqual(before);
+  });
+});
+
+describe("a restore", () => {
+  it("goes to any turn, back or forth, after a reload too", async () => {
+    const work = [write("new", "1"), command("mkdir d && echo 2 > d/b"), command("rm a new && echo 3 > d/b")];
+    const run = await runWith({ files: { a: "0" }, respond: inTurn(...work.flatMap((each) => [calling(each), DONE])) });
+    const states = [];
+    for (const text of ["First", "Second", "Third"]) {
+      states.push(run.files());
+      await run.rig.send(text);
+    }
+    await run.rig.reopen();
+    for (const turn of [1, 0, 2, 1]) {
+      const { skipped } = await run.restore(turn, { all: true });
+      expect([run.files(), skipped]).toEqual([states[turn], []]);
+    }
+  });
+
+  it("takes back the first attempt at a message that was resent, but not files that a restore kept", async () => {
+    const run = await runWith({
+      respond: inTurn(...["1", "2", "3"].flatMap((name) => [calling(write(name, "")), DONE])),
+    });
+    await run.rig.send("First");
+    await run.rig.session.resend(run.rig.events("user")[0].id, { text: "Again" });
+    expect(await run.list(1)).toEqual([
+      ["1", "ticked"],
+      ["2", "ticked"],
+    ]);
+    await run.rig.session.restores!.restore(run.rig.events("user")[1].id, [], true);
+    await run.rig.send("Afresh");
+    expect(await run.list(2)).toEqual([["3", "ticked"]]);
+  });
+
+  it("is undone whole after a reload, and leaves newer messages alone", async () => {
+    const run = await runWith({ respond: inTurn(DONE, calling(write("a", "agent"))) });
+    const sentAfter = async (text: string) => {
+      await run.rig.send(text);
+      return wholeText(run.rig.server.requests.at(-1)).match(/First|Second|Third|Fourth|Fifth|these files: a/g);
+    };
+    await run.rig.send("First");
+    await run.rig.send("Second");
+    await run.restore(1, { rewinds: true });
+    expect(run.files()).toEqual({});
+    await run.rig.reopen();
+    await run.undo();
+    expect([run.files(), await sentAfter("Third")]).toEqual([{ a: "agent" }, ["First", "Second", "Third"]]);
+
+    await run.restore(1, { rewinds: true });
+    expect(await sentAfter("Fourth")).toEqual(["First", "Fourth"]);
+    await run.undo();
+    expect([run.files(), await sentAfter("Fifth")]).toEqual([
+      { a: "agent" },
+      ["First", "Fourth", "these files: a", "Fifth"],
+    ]);
+  });
+
+  it("takes back the rest after one hunk was undone, which can be undone too", async () => {
+    const run = await runWith({
+      files: { a: "one\n\ntwo\n" },
+      respond: inTurn(calling(edit("a", "one\n\ntwo", "1\n\n2"))),
+    });
+    await run.rig.send("Go");
+    const undoHunk = () =>
+      run.rig.session.restores!.rewrite([{ absolutePath: run.at("a"), before: "1\n\n2\n", after: "one\n\n2\n" }]);
+    await undoHunk();
+    await run.undo();
+    expect(run.files()).toEqual({ a: "1\n\n2\n" });
+    expect([(await undoHunk()).skipped, (await undoHunk()).skipped]).toEqual([[], ["a"]]);
+    await run.restore(0);
+    expect(run.files()).toEqual({ a: "one\n\ntwo\n" });
+  });
+
+  it("covers ignored files that were edited, and names what it has no copy of", async () => {
+    const files = {
+      ".gitignore": "dist\n*.db\n",
+      "dist/local.json": "mine",
+      "app.db": "rows",
+      "same.db": "",
+      ".env": "KEY=1",
+    };
+    const calls = [edit("dist/local.json", "mine", "agent"), edit(".env", "1", "2"), command("rm app.db")];
+    const run = await runWith({ files, answer: () => ({ allow: true }), respond: inTurn(calling(...calls)) });
+    await run.rig.send("Go");
+    expect(await run.plan(0)).toMatchObject({ uncovered: [".env", "app.db"], programs: ["rm app.db"] });
+    await run.restore(0);
+    expect(run.files()).toEqual({ ...files, ".env": "KEY=2", "app.db": undefined });
+  });
+
+  it("knows a sub-agent's edits for the agent's", async () => {
+    const report = { text: JSON.stringify({ status: "done", summary: "Done.", need_decision: null }) };
+    const run = await runWith({
+      respond: inTurn(
+        calling(call("delegate", { tasks: ["Work"] })),
+        calling(write("a", ""), command("touch b")),
+        report,
+      ),
+    });
+    await run.rig.send("Go");
+    expect(await run.list(0)).toEqual([
+      ["a", "ticked"],
+      ["b", "author"],
+    ]);
+  });
+
+  it("keeps a byte order mark, line endings and hard links", async () => {
+    const run = await runWith({
+      editor: undefined,
+      files: { a: "\uFEFF一\r\n二\r\n三" },
+      respond: inTurn(calling(edit("a", "一", "1"))),
+    });
+    linkSync(run.at("a"), run.at("link"));
+    await run.rig.send("Go");
+    put(run.rig.project, "a", "\uFEFF1\r\n二\r\n三\r\n四");
+    await run.restore(0);
+    expect(readFileSync(run.at("link"), "utf8")).toBe("\uFEFF一\r\n二\r\n三\r\n四");
+  });
+
+  it("offers what format 1 recorded, all of it unticked", async () => {
+    const run = await runWith({ files: { a: "old" }, respond: inTurn() });
+    const { conversation, pipeline, checkpoints } = run.rig.session;
+    const checkpoint = async () => conversation.append({ type: "checkpoint", snapshot: await checkpoints!.snapshot() });
+    await checkpoint();
+    await run.rig.send("Go");
+    put(run.rig.project, "a", "the agent's, and unsaved text");
+    const changes = ["a", ".env"].map((path) => ({ path, diff: "" }));
+    await pipeline.addResult({
+      callId: "1",
+      tool: "edit_file",
+      text: "",
+      source: { kind: "edit", paths: [] },
+      changes,
+    });
+    await checkpoint();
+    expect([await run.list(0), (await run.plan(0)).uncovered]).toEqual([[["a", "author"]], [".env"]]);
+    await run.restore(0, { all: true });
+    expect(run.files()).toEqual({ a: "old" });
+  });
+});
+
+describe("what is copied", () => {
+  it("is nothing for a question or a refused command, and only the file for an edit", async () => {
+    const run = await runWith({
+      files: { a: "old", photo: "large" },
+      rights: { approvals: "edits" },
+      respond: inTurn(calling(call("list_dir", {}), command("ls")), DONE, calling(edit("a", "old", "new"))),
+    });
+    const folder = join(run.rig.store.dir, "checkpoints");
+    await run.rig.send("What is here?");
+    expect(existsSync(folder)).toBe(false);
+    await run.rig.send("Edit");
+    // Two versions, and a snapshot for each.
+    expect(Object.keys(contentsOf(join(folder, "objects")))).toHaveLength(4);
+  });
+
+  it("may fail, with one notice, and the run goes on", async () => {
+    const run = await runWith({ respond: inTurn(calling(write("a", "x"), write("b", "x"))) });
+    put(run.rig.store.dir, "checkpoints", "in the way");
+    expect(await run.rig.send("Go")).toMatchObject({ reason: "done" });
+    expect(run.rig.events("notice")).toMatchObject([{ text: expect.stringContaining("No checkpoint") }]);
+    expect((await run.plan(0)).uncovered).toEqual(["a", "b"]);
+  });
+});

@@ -1,0 +1,114 @@
+import fc from "fast-check";
+import { chmodSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
+import { basename, join } from "node:path";
+import { describe, expect, it } from "vitest";
+import type { Span } from "../../src/agent/checkpoints/spans.ts";
+import { LIMITS } from "../../src/limits.ts";
+import { Archive } from "../../src/tools/checkpoints/archive.ts";
+import { openCheckpoints } from "../../src/tools/checkpoints/index.ts";
+import { ASSETS } from "../support/assets.ts";
+import { folderWith } from "../tools/workbench.ts";
+import { contentsOf, filesUnder, put } from "./support.ts";
+
+const spanOf = (from: string, to?: string): Span[] => [{ id: 0, from, to, certain: false, uncovered: [] }];
+
+function workspace(tree: Parameters<typeof folderWith>[0], storeDir = folderWith()) {
+  const root = folderWith(tree);
+  const checkpoints = openCheckpoints({ roots: [root], storeDir, assets: ASSETS });
+  async function span(work: () => void) {
+    const from = await checkpoints.snapshot();
+    work();
+    return spanOf(from, await checkpoints.snapshot());
+  }
+  const plan = async (spans: Span[]) => (await checkpoints.planRestore(spans, 0)).steps;
+  return { root, storeDir, checkpoints, span, plan, at: (path: string) => join(root, path) };
+}
+
+describe("taking back what a command did", () => {
+  it("brings back any tree, where files and folders swap places too", async () => {
+    const path = fc.array(fc.constantFrom("a", "b c", "中"), { minLength: 1, maxLength: 3 });
+    const tree = fc.array(fc.tuple(path, fc.uint8Array({ maxLength: 4 })), { maxLength: 5 });
+    const { root, checkpoints, span, plan } = workspace({});
+    const become = (files: [string[], Uint8Array][]) => {
+      for (const name of readdirSync(root)) rmSync(join(root, name), { recursive: true });
+      const paths = files.map(([names]) => names.join("/"));
+      for (const [index, name] of paths.entries()) {
+        if (!paths.some((other) => other.startsWith(`${name}/`))) put(root, name, files[index][1]);
+      }
+    };
+    const property = fc.asyncProperty(tree, tree, async (first, second) => {
+      become(first);
+      const before = contentsOf(root);
+      await checkpoints.apply(await plan(await span(() => become(second))));
+      expect(contentsOf(root)).toEqual(before);
+    });
+    await fc.assert(property, { seed: 4, numRuns: Number(process.env.FUZZ_RUNS ?? 15) });
+  });
+
+  it("brings back the mode", async () => {
+    const { checkpoints, span, plan, at } = workspace({ run: "" });
+    chmodSync(at("run"), 0o750);
+    await checkpoints.apply(await plan(await span(() => rmSync(at("run")))));
+    expect(statSync(at("run")).mode & 0o777).toBe(0o750);
+  });
+
+  it("skips a file that changed after the plan, and writes through no link", async () => {
+    const { root, checkpoints, span, plan, at } = workspace({ a: "old", "d/b": "old" });
+    const outside = folderWith({ b: "new" });
+    const spans = await span(() => ["a", "d/b"].forEach((path) => put(root, path, "new")));
+    const steps = await plan(spans);
+    put(root, "a", "user");
+    rmSync(at("d"), { recursive: true });
+    symlinkSync(outside, at("d"));
+    expect([steps.length, await checkpoints.apply(steps)]).toEqual([2, []]);
+    expect([readFileSync(at("a"), "utf8"), contentsOf(outside)]).toEqual(["user", { b: "new" }]);
+  });
+
+  it.each([
+    [".gitignore", "\uFEFFdata/\r\n"],
+    [".tokenfoldignore", "DATA/"],
+  ])("does not delete a file that a change to %s only brought into view", async (file, rules) => {
+    const { root, span, plan } = workspace({ [file]: rules, "data/a": "user" });
+    const steps = await plan(await span(() => put(root, file, "")));
+    expect(steps.map(({ path }) => path)).toEqual([file]);
+  });
+});
+
+describe("what checkpoints keep", () => {
+  it("is nothing ignored, secret, generated or too large", async () => {
+    const kept = ["a.log", "private/a", ".env", "node_modules/a", "large"];
+    const { storeDir, checkpoints, span, at } = workspace({
+      ".gitignore": "*.log",
+      ".tokenfoldignore": "\uFEFFPRIVATE/\r\n",
+      ...Object.fromEntries(kept.map((path) => [path, "left out"])),
+    });
+    truncateSync(at("large"), LIMITS.checkpointFileBytes + 1);
+    expect(await checkpoints.changes(await span(() => kept.forEach((path) => rmSync(at(path)))))).toEqual([]);
+    const { objects } = new Archive(join(storeDir, "checkpoints"));
+    const stored = await Promise.all(filesUnder(objects.dir).map((path) => objects.get(basename(path))));
+    expect(stored.join()).not.toContain("left out");
+  });
+
+  it("covers every folder of the workspace, but not a store within it", async () => {
+    const roots = [folderWith(), folderWith()];
+    const checkpoints = openCheckpoints({ roots, storeDir: join(roots[0], "store"), assets: ASSETS });
+    const from = await checkpoints.snapshot();
+    for (const root of roots) put(root, "a", "new");
+    const paths = (await checkpoints.changes(spanOf(from))).map(({ path }) => path);
+    expect(paths.sort()).toEqual(["a", `${basename(roots[1])}/a`]);
+  });
+
+  it("goes after 30 days, but for what a newer checkpoint needs", async () => {
+    const { root, storeDir, checkpoints, span, plan } = workspace({ a: "old", b: "shared" });
+    const old = await span(() => put(root, "a", "new"));
+    const longAgo = new Date(Date.now() - (LIMITS.checkpointDays + 1) * 24 * 3600 * 1000);
+    for (const path of filesUnder(storeDir).filter((each) => !each.endsWith("pruned"))) {
+      utimesSync(path, longAgo, longAgo);
+    }
+    const recent = await span(() => rmSync(join(root, "b")));
+    await new Archive(join(storeDir, "checkpoints")).prune();
+    await expect(checkpoints.changes(old)).rejects.toThrow(/no longer in/);
+    await checkpoints.apply(await plan(recent));
+    expect(contentsOf(root)).toEqual({ a: "new", b: "shared" });
+  });
+});

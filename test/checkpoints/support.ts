@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import type { Files } from "../../src/agent/calls/files.ts";
+import { ToolError } from "../../src/agent/calls/tool.ts";
+import type { RestoreStep } from "../../src/agent/checkpoints/checkpoints.ts";
+import { diskFiles } from "../../src/tools/files/disk.ts";
+
+export function filesUnder(root: string) {
+  const files = readdirSync(root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return files.map(({ parentPath, name }) => join(parentPath, name));
+}
+
+export const contentsOf = (root: string) =>
+  Object.fromEntries(filesUnder(root).map((path) => [relative(root, path), readFileSync(path, "latin1")]));
+
+export function put(root: string, path: string, content: string | Uint8Array) {
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  writeFileSync(join(root, path), content);
+}
+
+/** The steps that the list has ticked when it opens. */
+export const ticked = (steps: RestoreStep[]) => steps.filter(({ doubt }) => !doubt);
+
+const onDisk = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
+
+/** Stands in for an editor with Auto Save off. As in VS Code, a buffer is not saved over a file that changed under it. */
+export class StandInEditor implements Files {
+  readonly unsaved = new Map<string, { text: string; loaded?: string }>();
+  readonly buffers = {
+    unsavedText: (path: string) => this.unsaved.get(path)?.text,
+    encode: async (_path: string, text: string) => Buffer.from(text),
+    decode: async (_path: string, bytes: Uint8Array) => Buffer.from(bytes).toString(),
+  };
+
+  seen(path: string) {
+    return this.unsaved.get(path)?.text ?? onDisk(path);
+  }
+
+  type(path: string, change: (text: string) => string) {
+    const { text, loaded } = this.unsaved.get(path) ?? { text: onDisk(path) ?? "", loaded: onDisk(path) };
+    this.unsaved.set(path, { text: change(text), loaded });
+  }
+
+  save(path: string) {
+    const buffer = this.unsaved.get(path);
+    if (!buffer || (existsSync(path) && onDisk(path) !== buffer.loaded)) return false;
+    writeFileSync(path, buffer.text);
+    return this.unsaved.delete(path);
+  }
+
+  async read(path: string) {
+    return this.seen(path);
+  }
+
+  async replace(path: string, before: string | undefined, after: string) {
+    if (!this.unsaved.has(path)) return diskFiles.replace(path, before, after);
+    if (this.seen(path) !== before) return false;
+    this.type(path, () => after);
+    if (!this.save(path)) throw new ToolError("The edit is in the editor, but the file could not be saved.");
+    return true;
+  }
+}
