@@ -8,6 +8,7 @@ type Command = (args: string[], assets: string) => Promise<number>;
 
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./cli/run.ts")).runCommand],
+  ["compare", async () => (await import("./cli/compare.ts")).compareCommand],
   ["replay", async () => (await import("./cli/replay.ts")).replayCommand],
   ["export", async () => (await import("./cli/export.ts")).exportCommand],
   ["list", async () => (await import("./cli/list.ts")).listCommand],
@@ -18,6 +19,7 @@ function help(): string {
     l10n.t("Usage: tokenfold COMMAND [options]"),
     "",
     `  run "TASK"     ${l10n.t("Run the agent on a task, or resume a conversation")}`,
+    `  compare "TASK" ${l10n.t("Run a task with and without saving, and set the two side by side")}`,
     `  replay FILE    ${l10n.t("Show what Tokenfold would have sent for another agent's log")}`,
     `  export ID      ${l10n.t("Write a row per request as JSONL or CSV")}`,
     `  list [WORDS]   ${l10n.t("List or search stored conversations")}`,

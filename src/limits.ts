@@ -54,6 +54,11 @@ export const LIMITS = {
   /** Past either, the oldest checkpoints are removed. */
   checkpointDays: 30,
   checkpointStoreBytes: 2048 * MB,
+  /** A workspace that holds more, ignored files included, is not copied for a comparison. */
+  compareFiles: 500_000,
+  compareBytes: 8192 * MB,
+  /** Runs of each side. */
+  compareRepeats: 20,
   /** What common agents send of one result, and so the baseline. */
   baselineLines: 2000,
   baselineBytes: 50 * 1024,

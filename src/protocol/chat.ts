@@ -100,7 +100,7 @@ export interface Detail {
   image?: Image;
 }
 
-export type ApprovalCard = { id: number; agent?: string } & (
+export type ApprovalCard = { id: number; agent?: string; run?: string } & (
   | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt }
   | { kind: "command"; command: string; cwd?: string; rules: string[] }
   | { kind: "secret"; path: string }

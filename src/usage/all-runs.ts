@@ -60,9 +60,13 @@ export function reportOf(id: string, events: readonly Event[]): RunReport {
     presets: [...new Set(setups.map((setup) => setup.preset))],
     models: [...new Set(setups.map((setup) => setup.model.id))],
     figures: figuresOf(ledger),
-    inputs: ledger.rows.filter((row) => row.source === "reply").map((row) => inputTokens(row.usage)),
+    inputs: inputsOf(ledger),
     edits: editsOf(events),
   };
+}
+
+export function inputsOf({ rows }: Ledger): number[] {
+  return rows.filter((row) => row.source === "reply").map((row) => inputTokens(row.usage));
 }
 
 function editsOf(events: readonly Event[]): RunReport["edits"] {

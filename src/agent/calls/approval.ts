@@ -1,6 +1,8 @@
 export type Approval = Question & {
   /** The task of the sub-agent that asks. */
   agent?: string;
+  /** The run of a comparison that asks. It works in a scratch copy. */
+  run?: string;
 };
 
 type Question =

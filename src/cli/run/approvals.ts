@@ -27,7 +27,8 @@ export function terminalApprovals({ input, output }: Terminal): Environment["ask
     return turnstile.pass(async () => {
       if (signal.aborted) return { allow: false };
       const asker = approval.agent === undefined ? "" : `${l10n.t("Sub-agent: {0}", approval.agent)}\n`;
-      output.write(harmless(`\n${asker}${describe(approval)}\n${choicesFor(approval)} `));
+      const run = approval.run === undefined ? "" : `${l10n.t("In the scratch copy of run {0}", approval.run)}\n`;
+      output.write(harmless(`\n${run}${asker}${describe(approval)}\n${choicesFor(approval)} `));
       return verdictOf(await readLine(input, signal));
     });
   };

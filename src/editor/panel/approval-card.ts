@@ -6,8 +6,8 @@ import { excerptOf } from "./excerpt.ts";
 
 export function approvalCard(id: number, approval: Approval): ApprovalCard {
   if (approval.kind !== "edit") return { id, ...approval };
-  const { path, before, after, agent } = approval;
-  return { id, agent, kind: "edit", path, isNew: before === undefined, diff: diffOf(before, after) };
+  const { path, before, after, agent, run } = approval;
+  return { id, agent, run, kind: "edit", path, isNew: before === undefined, diff: diffOf(before, after) };
 }
 
 function diffOf(before: string | undefined, after: string): Excerpt {

@@ -1,7 +1,7 @@
 import type { View } from "../../context/index.ts";
 import type { Source } from "../../conversation/content.ts";
 import type { ResultEvent } from "../../conversation/events.ts";
-import type { Saving } from "../../conversation/measures.ts";
+import type { EventId, Saving } from "../../conversation/measures.ts";
 import { foldOf } from "./causes.ts";
 
 /** How many earlier results are looked at, of each file and of all other output. */
@@ -11,18 +11,17 @@ const SAMPLE = { lines: 12, leastChars: 10 };
 /** The share of them that an earlier result must hold. The rest may have been edited since. */
 const LEAST_REPEATED = 0.75;
 
-/**
- * Tells which results the model fetched because we had cut or folded them. In a small window the baseline might have
- * lost the same text, but that is not certain, so it counts against us all the same.
- */
+/** Tells which results the model fetched only because we had cut or folded what the baseline would still show. */
 export class Refetches {
   readonly #real: View;
+  readonly #baselineHolds: (id: EventId) => boolean;
   readonly #byFile = new Map<string, ResultEvent[]>();
   /** Since the last edit, after which running a command again is the work itself. */
   #others: ResultEvent[] = [];
 
-  constructor(real: View) {
+  constructor(real: View, baselineHolds: (id: EventId) => boolean) {
     this.#real = real;
+    this.#baselineHolds = baselineHolds;
   }
 
   /** The saving that is to blame, if any. Call it for each result, before the view holds it. */
@@ -42,7 +41,7 @@ export class Refetches {
     const cut = this.#earlierOf(result.source).flatMap(({ id, text, trim, tokens, baselineTokens }) => {
       const state = this.#real.stateOf(id);
       const cause = state === "folded" ? foldOf(id, this.#real) : state === "trimmed" && trim?.partial && trim.strategy;
-      if (!cause || cause === "cap") return [];
+      if (!cause || cause === "cap" || !this.#baselineHolds(id)) return [];
       return { cause, shown: text.slice(0, Math.ceil((text.length * baselineTokens) / tokens)) };
     });
     if (cut.length === 0) return undefined;

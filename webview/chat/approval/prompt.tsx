@@ -32,6 +32,7 @@ function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
           <LinkButton onClick={() => post({ type: "reviewEdit", id: card.id })}>{l10n.t("Open diff")}</LinkButton>
         )}
       </div>
+      {card.run && <p class="muted">{l10n.t("In the scratch copy of run {0}", card.run)}</p>}
       {card.agent && (
         <p class="muted ellipsis" title={card.agent}>
           {l10n.t("Sub-agent: {0}", card.agent)}

@@ -1,0 +1,176 @@
+import * as l10n from "@vscode/l10n";
+import { accessSync, constants } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { dirname, extname } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { applyChanges } from "../compare/apply.ts";
+import { Archive } from "../compare/archive.ts";
+import { pathOf } from "../compare/changes.ts";
+import { type Comparison, labelOf, nameOf, SIDES } from "../compare/comparison.ts";
+import { type ComparisonFormat, exportComparison } from "../compare/export.ts";
+import { costNotice, reportOf } from "../compare/report.ts";
+import { comparisonOf, type Plan, runComparison } from "../compare/run.ts";
+import { localShaper } from "../context/index.ts";
+import { defaultStoreDir, Store } from "../conversation/store.ts";
+import { keyFromEnvironment } from "../models/providers.ts";
+import { writeAtomically } from "../tools/files/disk.ts";
+import { openWorkshop } from "../wiring/compare.ts";
+import { type CompareFlags, compareHelp, parseCompareFlags, repeatFrom, sidesFrom } from "./compare/flags.ts";
+import { EXIT_CODES, UsageError } from "./exit-codes.ts";
+import { grant, terminalApprovals } from "./run/approvals.ts";
+import { workspaceFolder } from "./run/files.ts";
+import { taskFrom } from "./run/task.ts";
+import { harmless, oneLine, printStatus } from "./terminal.ts";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export async function compareCommand(args: string[], assets: string): Promise<number> {
+  const { values: flags, positionals } = parseCompareFlags(args);
+  const store = new Store(flags.store ?? defaultStoreDir());
+  const archive = new Archive(store.dir);
+  if (flags.help || flags.list) {
+    console.log(harmless(flags.help ? compareHelp() : await listText(archive, flags)));
+    return EXIT_CODES.done;
+  }
+  if ((flags.show === undefined) === (positionals.length === 0) || (flags.apply !== undefined && !flags.show)) {
+    throw new UsageError(`${l10n.t("Give a task, or --show ID with or without --apply.")}\n\n${compareHelp()}`);
+  }
+  // Before anything is spent.
+  const out = flags.out === undefined ? undefined : { file: flags.out, format: formatOf(flags.out) };
+  const comparison = flags.show ? await archive.read(flags.show) : await compare(positionals, flags, store, assets);
+  if (!comparison) return EXIT_CODES.stopped;
+  if (flags.apply !== undefined) await apply(comparison, flags.apply);
+  else console.log(flags.json ? JSON.stringify(comparison) : harmless(resultText(comparison)));
+  if (out) await writeFile(out.file, exportComparison(comparison, out.format));
+  const unfinished = comparison.trials.find(({ status }) => status !== "done")?.status;
+  if (flags.show || (!unfinished && comparison.status === "done")) return EXIT_CODES.done;
+  return unfinished && unfinished !== "running" && unfinished !== "checking"
+    ? EXIT_CODES[unfinished]
+    : EXIT_CODES.stopped;
+}
+
+/** Undefined where the user declined. */
+async function compare(
+  words: string[],
+  flags: CompareFlags,
+  store: Store,
+  assets: string,
+): Promise<Comparison | undefined> {
+  const { text: task = "" } = (await taskFrom(words, {})) ?? {};
+  const sides = sidesFrom(flags, process.env);
+  const {
+    rights,
+    caps: { runCost, runTokens },
+  } = sides.B.settings();
+  if (flags.check?.trim() === "") throw new UsageError(l10n.t("--check is empty. Give a command, or leave it out."));
+  const roots = (flags.cwd ?? ["."]).map(workspaceFolder);
+  const plan: Plan = {
+    task,
+    check: flags.check,
+    roots,
+    sides,
+    repeat: repeatFrom(flags),
+    caps: { runCost, runTokens },
+  };
+  printStatus(costNotice(comparisonOf(plan)));
+  if (!flags.yes && process.stdin.isTTY && process.stderr.isTTY && !(await isConfirmed())) return undefined;
+
+  const workshop = openWorkshop({
+    store,
+    assets,
+    shaper: localShaper(assets),
+    remember: (approval) => grant(rights, approval),
+    keyFor: (model) => keyFromEnvironment(model, process.env),
+  });
+  const abort = new AbortController();
+  const stop = (): void => (abort.signal.aborted ? process.exit(EXIT_CODES.stopped) : abort.abort());
+  for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  try {
+    const ask = terminalApprovals({ input: process.stdin, output: process.stderr });
+    return await runComparison(plan, workshop, {
+      signal: abort.signal,
+      ask,
+      onProgress: flags.quiet ? () => {} : progress(),
+    });
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, stop);
+  }
+}
+
+async function isConfirmed(): Promise<boolean> {
+  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const answer = await lines.question(`${l10n.t("Start? y = yes, n = no:")} `).finally(() => lines.close());
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+/** A line with the totals of the pair under way, whenever they have grown. */
+function progress(): (comparison: Comparison) => void {
+  let last = "";
+  return (comparison) => {
+    const totals = comparison.trials.slice(-2).map((trial) => {
+      const { totalTokens, calls } = trial.figures;
+      return l10n.t(
+        "{0}: {1} tokens in {2} requests",
+        nameOf(trial, comparison),
+        totalTokens.toLocaleString("en"),
+        calls,
+      );
+    });
+    const line = comparison.status === "copying" ? l10n.t("Copying the workspace.") : totals.join("   ");
+    if (line !== last) printStatus(line);
+    last = line;
+  };
+}
+
+function resultText(comparison: Comparison): string {
+  const { findings, rows } = reportOf(comparison);
+  const table = [["", ...SIDES.map((side) => `${side}: ${labelOf(side, comparison)}`)], ...rows];
+  const widths = [0, 1, 2].map((column) => Math.max(...table.map((row) => row[column]?.length ?? 0)));
+  const lineOf = (row: string[]): string =>
+    row
+      .map((cell, column) => (column === 0 ? cell.padEnd(widths[0] ?? 0) : cell.padStart(widths[column] ?? 0)))
+      .join("   ");
+  const files = comparison.trials.map((trial) => {
+    const names = trial.changes.map(
+      (change) => `${pathOf(change, comparison.roots)} +${change.added} -${change.removed}`,
+    );
+    return `${nameOf(trial, comparison)}: ${names.join(", ") || l10n.t("No file was changed.")}`;
+  });
+  const next = l10n.t(
+    "To read the diffs: tokenfold compare --show {0} --out result.md. To take one: add --apply {1}.",
+    comparison.id.slice(0, 8),
+    nameOf({ side: "B", sample: 1 }, comparison),
+  );
+  if (comparison.trials.length === 0) return findings.join("\n");
+  return [...table.map(lineOf), "", ...files, "", ...findings, next].join("\n");
+}
+
+async function apply(comparison: Comparison, name: string): Promise<void> {
+  const names = comparison.trials.map((trial) => nameOf(trial, comparison));
+  const trial = comparison.trials[names.indexOf(name.trim().toUpperCase())];
+  if (!trial) throw new UsageError(l10n.t('--apply must be one of {0}, not "{1}".', names.join(", "), name));
+  await applyChanges(trial.changes, comparison.roots, writeAtomically);
+  printStatus(l10n.t("Changed {0} files in {1}.", trial.changes.length, comparison.roots.join(", ")));
+}
+
+async function listText(archive: Archive, { json }: CompareFlags): Promise<string> {
+  const list = await archive.list();
+  if (json) return JSON.stringify(list);
+  const lines = list.map(({ id, startedAt, task, arms }) => {
+    const time = new Date(startedAt).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+    return `${id}  ${time}  ${SIDES.map((side) => labelOf(side, { arms })).join(" / ")}  ${oneLine(task, 60)}`;
+  });
+  return lines.join("\n") || l10n.t("No comparison is stored.");
+}
+
+function formatOf(file: string): ComparisonFormat {
+  const format = extname(file).slice(1).toLowerCase();
+  if (format !== "md" && format !== "json")
+    throw new UsageError(l10n.t('--out must end in .md or .json, not "{0}".', file));
+  try {
+    accessSync(dirname(file), constants.W_OK);
+  } catch {
+    throw new UsageError(l10n.t("Cannot write {0}. Give --out a file in a folder that you can write to.", file));
+  }
+  return format;
+}

@@ -1,0 +1,84 @@
+import type { Caps } from "../agent/settings.ts";
+import type { StopReason } from "../conversation/events.ts";
+import type { Figures } from "../usage/figures.ts";
+
+export const SIDES = ["A", "B"] as const;
+export type Side = (typeof SIDES)[number];
+
+/** One way to do the task. */
+export interface Arm {
+  preset: string;
+  model: string;
+  /** Any other option that sets it apart. */
+  options?: string;
+}
+
+/** What a run did to one file. */
+export interface Change {
+  /** Its workspace folder, by position, and its path in there. */
+  folder: number;
+  path: string;
+  /** SHA-256 of the file before the run. Absent for a new one. */
+  before?: string;
+  isDeleted?: boolean;
+  /** Present where the run changed it. */
+  isExecutable?: boolean;
+  /** A unified diff. A file that is no text has `base64` instead, and one that is too large has neither. */
+  diff?: string;
+  base64?: string;
+  added: number;
+  removed: number;
+}
+
+export interface CheckOutcome {
+  passed: boolean;
+  /** The status line and the end of the output. */
+  output: string;
+}
+
+/** One run of one side. */
+export interface Trial {
+  side: Side;
+  /** From 1. */
+  sample: number;
+  conversation: string;
+  status: "running" | "checking" | StopReason;
+  /** Why it stopped. */
+  message?: string;
+  figures: Figures;
+  /** The input of each of the main agent's requests. */
+  inputs: number[];
+  changes: Change[];
+  /** Absent where no check was given, or the comparison was stopped before it. */
+  check?: CheckOutcome;
+}
+
+/** The same task, done in two ways. It is stored and exported as it is. */
+export interface Comparison {
+  version: 1;
+  id: string;
+  startedAt: number;
+  task: string;
+  check?: string;
+  roots: string[];
+  arms: Record<Side, Arm>;
+  repeat: number;
+  /** Of each run. */
+  caps: Pick<Caps, "runCost" | "runTokens">;
+  status: "copying" | "running" | "done" | "stopped";
+  trials: Trial[];
+}
+
+/** "A" where each side has one run, else "A2". */
+export function nameOf(
+  { side, sample }: Pick<Trial, "side" | "sample">,
+  { repeat }: Pick<Comparison, "repeat">,
+): string {
+  return repeat > 1 ? `${side}${sample}` : side;
+}
+
+/** A side, by what sets it apart from the other. */
+export function labelOf(side: Side, { arms }: Pick<Comparison, "arms">): string {
+  const { preset, model, options } = arms[side];
+  return [preset, arms.A.model !== arms.B.model && model, options].filter(Boolean).join(" · ");
+}

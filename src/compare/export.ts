@@ -1,0 +1,39 @@
+import * as l10n from "@vscode/l10n";
+import { patchOf } from "./changes.ts";
+import { type Comparison, labelOf, nameOf, SIDES } from "./comparison.ts";
+import { reportOf } from "./report.ts";
+
+export type ComparisonFormat = "md" | "json";
+
+export function exportComparison(comparison: Comparison, format: ComparisonFormat, language?: string): string {
+  if (format === "json") return `${JSON.stringify(comparison, undefined, 2)}\n`;
+  const { findings, rows } = reportOf(comparison, language);
+  const line = (cells: string[]): string => `| ${cells.map(literal).join(" | ")} |`;
+  const heads = SIDES.map((side) => `${side}: ${labelOf(side, comparison)}`);
+  const sections = [
+    `# ${l10n.t("Comparison on a task")}`,
+    new Date(comparison.startedAt).toISOString(),
+    fenced(comparison.task),
+    findings.map(literal).join(" "),
+    [line(["", ...heads]), "| --- | ---: | ---: |", ...rows.map(line)].join("\n"),
+    ...comparison.trials.flatMap((trial) => [
+      `## ${nameOf(trial, comparison)}: ${literal(labelOf(trial.side, comparison))}`,
+      trial.changes.length > 0
+        ? fenced(patchOf(trial.changes, comparison.roots), "diff")
+        : l10n.t("No file was changed."),
+      ...(trial.check ? [fenced(`$ ${comparison.check}\n${trial.check.output}`)] : []),
+    ]),
+  ];
+  return `${sections.join("\n\n")}\n`;
+}
+
+/** Models' names and servers' errors stay text. */
+function literal(text: string): string {
+  return text.replaceAll(/\s+/g, " ").replaceAll(/[\\`*_[\]<>|~]/g, "\\$&");
+}
+
+/** With a fence that nothing in the text can close. */
+function fenced(text: string, language = "text"): string {
+  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), 3));
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}

@@ -1,0 +1,54 @@
+import type { CheckOutcome } from "../compare/comparison.ts";
+import type { Place, Workshop } from "../compare/run.ts";
+import { View } from "../context/index.ts";
+import { LIMITS } from "../limits.ts";
+import { listFiles } from "../tools/checkpoints/listing.ts";
+import { writeAtomically } from "../tools/files/disk.ts";
+import { openSession, type SessionOptions } from "./session.ts";
+import { Tools } from "./tools.ts";
+
+/** The end of a check's output that is kept. */
+const OUTPUT_CHARS = 4000;
+
+type WorkshopOptions = Omit<SessionOptions, keyof Place | "files">;
+
+export function openWorkshop(options: WorkshopOptions): Workshop {
+  const { store, assets } = options;
+  return {
+    store,
+    // A scratch copy is thrown away whole, so it needs no checkpoints.
+    openSession: (place) => openSession({ ...options, ...place, checkpoints: false }),
+    runCheck: (command, place, signal) => runCheck(command, { ...options, ...place }, signal),
+    listFiles: async (root) =>
+      (await listFiles(root, { assets, storeDir: store.dir }, new AbortController().signal)).keys(),
+    writeFile: writeAtomically,
+  };
+}
+
+/** It runs code that the agent wrote, so it runs as the agent's commands do. The user gave it, and is not asked again. */
+async function runCheck(command: string, options: WorkshopOptions & Place, signal: AbortSignal): Promise<CheckOutcome> {
+  const tools = new Tools({ ...options, settings: () => ({ ...options.settings(), mcpServers: {} }) });
+  const { conversation, ask } = options;
+  try {
+    const tool = tools.toolbox().tools.find(({ name }) => name === "run_command");
+    const { text = "", source } =
+      (await tool?.run(
+        { command, timeout: LIMITS.commandSeconds },
+        {
+          signal,
+          conversation,
+          view: new View([]),
+          ask: async (approval) => (approval.kind === "command" ? { allow: true } : ask(approval, signal)),
+          onOutput: () => undefined,
+        },
+      )) ?? {};
+    const [status = "", ...lines] = text.split("\n");
+    const output = [status, lines.join("\n").slice(-OUTPUT_CHARS).toWellFormed()].join("\n").trimEnd();
+    return { passed: source?.kind === "command" && source.exitCode === 0, output };
+  } catch (error) {
+    return { passed: false, output: (error as Error).message };
+  } finally {
+    await tools.stopBackground();
+    await tools.close();
+  }
+}

@@ -1,0 +1,207 @@
+import { execa } from "execa";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { totalTokens } from "../../src/usage/spend.ts";
+import { call, calling, command, lastText, until, wholeText, write } from "../agent/support/helpers.ts";
+import { scratchFolders } from "../agent/support/rig.ts";
+import { CLI } from "../support/assets.ts";
+import { startChatServer } from "../support/servers/chat.ts";
+import type { Reply, ServerOptions } from "../support/servers/server.ts";
+
+const LINES = Array.from({ length: 12 }, (_, line) => `// line ${line}\r\n`).join("");
+const FILES = {
+  ".gitignore": "node_modules\n*.log\n",
+  "sum.js": `\uFEFF${LINES}module.exports = (a, b) => a - b;\r\n`,
+  "check.js":
+    'require("helper"); require("fs").writeFileSync("checked.txt", ""); process.exit(require("./sum")(1, 2) - 3);',
+  "node_modules/helper/index.js": "",
+  "build.sh": 'for n in $(seq 900); do echo "Compiling module $n ... ok"; done',
+  "old.txt": "old\n",
+};
+const FIX = calling(call("edit_file", { path: "sum.js", old_string: "a - b", new_string: "a + b" }));
+
+/** Each run plays the replies in turn, whichever of them the server hears first. */
+const eachRun =
+  (...replies: Reply[]) =>
+  (request: any) =>
+    replies[request.messages.filter(({ role }) => role === "assistant").length] ?? { text: "Done." };
+
+async function setUp(respond: ServerOptions["respond"], key?: string) {
+  const { scratch, project, storeDir } = scratchFolders(FILES);
+  const server = await startChatServer({ respond, key });
+  const temp = join(scratch, "temp");
+  mkdirSync(temp);
+  onTestFinished(async () => {
+    await server.close();
+    rmSync(scratch, { recursive: true, force: true });
+  });
+  const tokenfold = (...args: string[]) =>
+    execa(process.execPath, [CLI, "compare", "--store", storeDir, ...args], {
+      input: "",
+      reject: false,
+      env: { TMPDIR: temp },
+    });
+  const model = ["--base-url", server.url, "--model", "m", "--price-input", "3", "--price-output", "15"];
+  const start = (...args: string[]) => tokenfold("Fix the sum", ...model, "--cwd", project, ...args);
+  const json = async (...args: string[]) => JSON.parse((await start("--json", ...args)).stdout);
+  const read = (path: string) => readFileSync(join(project, path), "utf8");
+  const tree = () =>
+    readdirSync(project, { recursive: true, encoding: "utf8" })
+      .sort()
+      .map((path) => [path, statSync(join(project, path)).mtimeMs]);
+  return { scratch, project, temp, server, tokenfold, start, json, read, tree };
+}
+
+describe("tokenfold compare", () => {
+  it("runs both presets in copies, checks each, and bills as the server does", async () => {
+    const cli = await setUp(eachRun(calling(command("sh build.sh")), FIX));
+    const before = cli.tree();
+    const out = join(cli.scratch, "result.md");
+    const { stdout, stderr, exitCode } = await cli.start(
+      "--check",
+      "node check.js",
+      "--yes",
+      "--max-run-tokens",
+      "90000",
+      "--out",
+      out,
+    );
+    expect(exitCode).toBe(0);
+    expect(stderr.split("\n")[0]).toMatch(/runs the task 2 times.*cap of 90,000 tokens.*180,000 tokens/);
+    expect(stdout).toMatch(/A: off\s+B: balanced/);
+    expect(stdout).toMatch(/Check\s+passed\s+passed/);
+    expect(stdout).toMatch(/B used \d\d% of A's tokens, at \d\d% of its cost.\nThis is one sample/);
+    expect([cli.tree(), readdirSync(cli.temp).filter((name) => name.includes("compare"))]).toEqual([before, []]);
+    expect(readFileSync(out, "utf8")).toMatch(
+      /\| Tool calls \| 2 \| 2 \|[^]*```diff\n[^]*\+module.exports = \(a, b\) => a \+ b/,
+    );
+
+    const [{ id }] = JSON.parse((await cli.tokenfold("--list", "--json")).stdout);
+    const { trials } = JSON.parse((await cli.tokenfold("--show", id.slice(0, 8), "--json")).stdout);
+    expect(trials[0].figures.totalTokens + trials[1].figures.totalTokens).toBe(totalTokens(cli.server.usage));
+    expect(trials.map(({ changes }) => changes.map(({ path }) => path))).toEqual([["sum.js"], ["sum.js"]]);
+  });
+
+  it("applies a run's changes around the user's later edits, or none of them", async () => {
+    const shell = "rm old.txt; printf '\\000\\377' > data.bin; echo true > run.sh; chmod +x run.sh";
+    const cli = await setUp(
+      eachRun(FIX, calling(write("new/说明.txt", "no newline"), write("kept.log", "x\n"), command(shell))),
+    );
+    const { id } = await cli.json("--yes");
+    const apply = () => cli.tokenfold("--show", id, "--apply", "b");
+    writeFileSync(join(cli.project, "old.txt"), "edited since\n");
+    const before = cli.tree();
+    expect(await apply()).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringMatching(/Nothing was applied.*: old.txt$/),
+    });
+    expect(cli.tree()).toEqual(before);
+
+    writeFileSync(join(cli.project, "old.txt"), FILES["old.txt"]);
+    writeFileSync(join(cli.project, "sum.js"), FILES["sum.js"].replace("line 1\r", "mine\r"));
+    expect((await apply()).exitCode).toBe(0);
+    expect(cli.read("sum.js")).toBe(FILES["sum.js"].replace("line 1\r", "mine\r").replace("a - b", "a + b"));
+    expect([cli.read("new/说明.txt"), cli.read("kept.log"), existsSync(join(cli.project, "old.txt"))]).toEqual([
+      "no newline",
+      "x\n",
+      false,
+    ]);
+    expect([...readFileSync(join(cli.project, "data.bin"))]).toEqual([0, 255]);
+    expect(statSync(join(cli.project, "run.sh")).mode & 0o100).toBe(0o100);
+  });
+
+  it("leaves no way back to the user's files through a link, a work tree or an allowed folder", async () => {
+    let project = "";
+    const cli = await setUp((request) =>
+      eachRun(
+        calling(command("echo changed > link/old.txt; cat .git; ./tool.sh"), write(join(project, "direct.txt"), "x")),
+      )(request),
+    );
+    project = cli.project;
+    symlinkSync(project, join(cli.scratch, "alias"));
+    symlinkSync(join(cli.scratch, "alias"), join(project, "link"));
+    writeFileSync(join(project, ".git"), `gitdir: ${cli.scratch}/repository/.git/worktrees/project\n`);
+    writeFileSync(join(project, "tool.sh"), "echo the tool ran\n");
+    chmodSync(join(project, "tool.sh"), 0o755);
+    const { trials } = await cli.json("--yes", "--allow-dir", cli.scratch);
+    expect(trials[1].changes).toMatchObject([{ path: "old.txt", added: 1, removed: 1 }]);
+    expect([cli.read("old.txt"), existsSync(join(project, "direct.txt"))]).toEqual(["old\n", false]);
+    expect(wholeText(cli.server.requests.at(-1))).toContain("the tool ran");
+    expect(wholeText(cli.server.requests.at(-1))).not.toContain("gitdir");
+  });
+
+  it("keeps the usual rights, and says that a failed check is no saving", async () => {
+    const cli = await setUp(eachRun(FIX));
+    const { stdout } = await cli.start("--check", "node check.js");
+    expect(lastText(cli.server.requests.at(-1))).toContain("approval");
+    expect(stdout).toMatch(/Check\s+failed\s+failed[^]*The check failed for A, B/);
+  });
+
+  it("compares two models, and gives a spread over repeats", async () => {
+    let runs = 0;
+    const cli = await setUp((request) => ({ text: request.model === "m" ? "word ".repeat(100 * ++runs) : "Done." }));
+    const { stdout } = await cli.start("--against", "model=other", "--repeat", "3");
+    expect(cli.server.requests.map(({ model }) => model === "other").filter(Boolean)).toHaveLength(3);
+    expect(stdout).toMatch(/A: balanced · other\s+B: balanced · m/);
+    // The prices that were given are those of one model.
+    expect(stdout).toMatch(/Cost\s+unknown\s+\$0.0\d+ \(\$0.0\d+–\$0.0\d+\)/);
+    expect(stdout).toContain("means of 3 runs each");
+  });
+
+  it("ends a run at its cap, and then claims no saving", async () => {
+    const cli = await setUp(eachRun(calling(command("sh build.sh")), FIX));
+    const { stdout, exitCode } = await cli.start("--yes", "--max-run-tokens", "3000");
+    expect(totalTokens(cli.server.usage)).toBeLessThan(2 * 3000);
+    expect(exitCode).toBe(4);
+    expect(stdout).toMatch(/Ended\s+at the cap[^]*do not show a saving/);
+    expect(stdout).not.toContain("B used");
+  });
+
+  it("can be stopped, and keeps what was run", async () => {
+    const cli = await setUp(eachRun(FIX, { text: "Thinking", end: "hang" }));
+    const running = cli.start("--yes", "--json", "--repeat", "2", "--check", "node check.js");
+    await until(() => cli.server.requests.length === 4);
+    running.kill("SIGINT");
+    const { stdout, exitCode } = await running;
+    const stopped = { status: "stopped", changes: [{ path: "sum.js" }] };
+    expect({ exitCode, ...JSON.parse(stdout) }).toMatchObject({
+      exitCode: 130,
+      status: "stopped",
+      trials: [stopped, stopped],
+    });
+    expect(readdirSync(cli.temp).filter((name) => name.includes("compare"))).toEqual([]);
+  });
+
+  it("names a refused key once, instead of repeating", async () => {
+    const cli = await setUp(eachRun(), "the-right-key");
+    const { stdout, exitCode } = await cli.start("--repeat", "5");
+    expect([exitCode, stdout.match(/^[AB]\d: .*key/gm)?.length]).toEqual([1, 2]);
+  });
+
+  it("names what is wrong with a command line before it sends anything", async () => {
+    const cli = await setUp(eachRun());
+    const cases = [
+      [["--repeat", "0"], "--repeat must be"],
+      [["--against", "thin"], "--preset must be one of"],
+      [["--against", "colour=red"], "names no option"],
+      [["--preset", "off"], "Both sides"],
+      [["--out", "result.txt"], ".md or .json"],
+      [["--apply", "B"], "--show ID"],
+    ] as const;
+    for (const [args, cause] of cases) {
+      expect(await cli.start(...args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(cause) });
+    }
+    expect(cli.server.requests).toEqual([]);
+  });
+});
