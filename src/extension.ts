@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
+import { PROVIDER_FACTS } from "./agent/model/providers.ts";
 import { policyFor, workerShaper } from "./context/index.ts";
 import { defaultStoreDir, Store } from "./conversation/store.ts";
 import type { Chat } from "./editor/chat.ts";
@@ -29,10 +30,11 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const catalog: Catalog = {
     ...providers,
+    PROVIDER_FACTS,
     async listModels(settings, key) {
       if (settings.provider === "vscode-lm") return listEditorModels();
       const { listModels } = await import("./models/connect.ts");
-      return listModels(settings, { key, fetch: editorFetch });
+      return listModels(settings, { key, fetch: editorFetch, inEditor: true });
     },
   };
   const keys = new Keys(context.secrets, catalog);

@@ -1,5 +1,7 @@
 import type { Conversation } from "../conversation/conversation.ts";
 
+import type { Attempt } from "./model/model.ts";
+
 /** What happens between events. It is shown as it comes and never stored. */
 export type LiveUpdate =
   | { type: "running"; running: boolean }
@@ -7,7 +9,7 @@ export type LiveUpdate =
   | { type: "text" | "reasoning"; delta: string }
   /** The attempt failed, so what it streamed is void. */
   | { type: "discard" }
-  | { type: "wait"; until: number; reason: "rate-limit" | "retry" }
+  | { type: "wait"; until: number; reason: "rate-limit" | "retry"; attempt?: Attempt }
   | { type: "summarising"; active: boolean }
   /** The call's `result` event ends it. */
   | { type: "tool-start"; callId: string; tool: string }

@@ -1,5 +1,7 @@
 import type { PolicyOverrides, Preset } from "../context/index.ts";
+import type { Json } from "../conversation/content.ts";
 import type { Prices } from "../conversation/measures.ts";
+import type { Effort } from "./model/effort.ts";
 import type { Provider } from "./model/providers.ts";
 
 export { type Provider, PROVIDERS } from "./model/providers.ts";
@@ -17,6 +19,16 @@ export interface ModelSettings {
   tokensPerMinute?: number;
   /** Takes tool calls that a model writes into its text as calls. */
   parseTextCalls?: boolean;
+  /** Absent: the model's own. */
+  effort?: Effort;
+  temperature?: number;
+  /** Values may name `${env:NAME}` and `${secret:NAME}`. */
+  headers?: Record<string, string>;
+  /** Merged into each request's body. */
+  extraBody?: Record<string, Json>;
+  /** Absent: `auto`, whichever the user's pauses make cheaper. */
+  cacheLifetime?: "auto" | "short" | "long";
+  flex?: boolean;
 }
 
 export interface Rights {

@@ -12,7 +12,7 @@ import { costNotice, reportOf } from "../compare/report.ts";
 import { comparisonOf, type Plan, runComparison } from "../compare/run.ts";
 import { localShaper } from "../context/index.ts";
 import { defaultStoreDir, Store } from "../conversation/store.ts";
-import { keyFromEnvironment } from "../models/providers.ts";
+import { keyFromEnvironment } from "../models/environment.ts";
 import { writeAtomically } from "../tools/files/disk.ts";
 import { openWorkshop } from "../wiring/compare.ts";
 import { type CompareFlags, compareHelp, parseCompareFlags, repeatFrom, sidesFrom } from "./compare/flags.ts";

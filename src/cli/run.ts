@@ -5,7 +5,7 @@ import { type Stop, stops } from "../agent/stops.ts";
 import { localShaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { defaultStoreDir, Store } from "../conversation/store.ts";
-import { keyFromEnvironment } from "../models/providers.ts";
+import { keyFromEnvironment } from "../models/environment.ts";
 import { openSession } from "../wiring/session.ts";
 import { EXIT_CODES, explain, UsageError } from "./exit-codes.ts";
 import { grant, terminalApprovals } from "./run/approvals.ts";

@@ -3,11 +3,11 @@ import { type CallOptions, type Completion, type Model, ModelError } from "../ag
 import type { ModelSettings } from "../agent/settings.ts";
 import type { Request } from "../context/index.ts";
 import { callsOf, type ReplyPart, textOf } from "../conversation/content.ts";
+import { refusesSignature } from "./failures.ts";
 import { acceptable, losesReasoning, signaturesIn } from "./history.ts";
+import { parseObject } from "./json.ts";
 import { findTextCalls } from "./text-calls.ts";
 import { newCallId } from "./wire.ts";
-
-const REFUSED_SIGNATURE = /signature|bound to a different|encrypted.content/i;
 
 /** Sends only what the model accepts, and lets no reply pass for more than it is. */
 export function withChecks(model: Model, settings: ModelSettings): Model {
@@ -24,8 +24,7 @@ export function withChecks(model: Model, settings: ModelSettings): Model {
       return await model.complete(acceptable(request, info, refused), options);
     } catch (error) {
       // A signature also fails for causes that the log cannot show, such as a key of another account.
-      const isRefusal =
-        error instanceof ModelError && error.kind === "request" && REFUSED_SIGNATURE.test(error.message);
+      const isRefusal = error instanceof ModelError && refusesSignature(error);
       const suspects = request.messages.flatMap(signaturesIn).filter((signature) => !refused.has(signature));
       if (!isRefusal || suspects.length === 0) throw error;
       for (const signature of suspects) refused.add(signature);
@@ -36,8 +35,25 @@ export function withChecks(model: Model, settings: ModelSettings): Model {
 
   return {
     info,
-    complete: async (request, options) => takeTextCalls(await send(request, options), request, settings),
+    complete: async (request, options) =>
+      withPlainCalls(takeTextCalls(await send(request, options), request, settings), request),
   };
+}
+
+/** Some servers leave a model's namespace or its control tokens on a tool's name, or encode the arguments twice. */
+function withPlainCalls(completion: Completion, { tools }: Request): Completion {
+  const isOffered = (name: string): boolean => tools.some((tool) => tool.name === name);
+  const parts = completion.parts.map((part) => {
+    if (part.type !== "call") return part;
+    const plain = part.name
+      .trim()
+      .replace(/^(functions|default_api|tools?)[.:]/, "")
+      .replace(/(<\|.*|:\d+)$/s, "");
+    const inner = parseObject(`{"value":${part.arguments}}`)?.value;
+    const written = inner === null ? "{}" : typeof inner === "string" && parseObject(inner) ? inner : part.arguments;
+    return { ...part, name: !isOffered(part.name) && isOffered(plain) ? plain : part.name, arguments: written };
+  });
+  return { ...completion, parts };
 }
 
 function takeTextCalls(completion: Completion, { tools }: Request, settings: ModelSettings): Completion {
@@ -50,7 +66,7 @@ function takeTextCalls(completion: Completion, { tools }: Request, settings: Mod
       "The model wrote a tool call ({0}) as text, so nothing was run. Turn on tool calling in the server, choose a model that has it, or let Tokenfold parse such calls (tokenfold.parseTextCalls, --parse-text-calls).",
       calls[0].name,
     );
-    throw new ModelError("request", message, { partial: completion });
+    throw new ModelError("request", message, { partial: completion, fix: "text-calls" });
   }
   const said: ReplyPart[] = rest ? [{ type: "text", text: rest }] : [];
   const made = calls.map((call): ReplyPart => ({ type: "call", id: newCallId(), ...call }));

@@ -1,14 +1,19 @@
 import * as l10n from "@vscode/l10n";
 import { type Model, ModelError } from "../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../agent/model/providers.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import { withChecks } from "./checks.ts";
 import { describeModel } from "./describe.ts";
 import { Endpoint, type Fetch } from "./endpoint.ts";
+import { keyVariableFor } from "./environment.ts";
+import type { ExtraHeaders } from "./headers.ts";
 import { withRateLimit } from "./limiter.ts";
 import { type ListedModel, listOffered, loadedWindow } from "./listing.ts";
+import { Pauses } from "./pauses.ts";
 import { catalogueWindow, pricingOf } from "./prices.ts";
-import { endpointOf, KEY_VARIABLE, needsKey, PROVIDER_FACTS } from "./providers.ts";
+import { endpointOf, needsKey } from "./providers.ts";
 import { withBackoff } from "./retry.ts";
+import { withThoughtsApart } from "./thoughts.ts";
 import { timeoutOf, withTimeout } from "./timeout.ts";
 import type { Connection, Wire } from "./wire.ts";
 import { wiredModel } from "./wired-model.ts";
@@ -18,16 +23,23 @@ const LOOKUP_TIMEOUT_SECONDS = 15;
 
 export interface Access {
   key?: string;
+  headers?: ExtraHeaders;
+  /** Keys are entered there, so messages name no variable. */
+  inEditor?: boolean;
   /** Absent: the proxy variables of this process apply. */
   fetch?: Fetch;
 }
 
 /** Any provider that has an endpoint. */
-export async function connectModel(settings: ModelSettings, access: Access & { storeDir: string }): Promise<Model> {
-  if (settings.model.trim() === "") throw new ModelError("request", l10n.t("No model is set. Choose one."));
+export async function connectModel(asked: ModelSettings, access: Access & { storeDir: string }): Promise<Model> {
+  if (asked.model.trim() === "")
+    throw new ModelError("request", l10n.t("No model is set. Choose one."), { fix: "model" });
+  const pauses = Pauses.of(asked, access.storeDir);
+  const settings: ModelSettings = (await pauses?.favourLongCache()) ? { ...asked, cacheLifetime: "long" } : asked;
   const description = await describeModel(settings, await endpointFor(settings, access, LOOKUP_TIMEOUT_SECONDS));
   const connection = { endpoint: await endpointFor(settings, access), settings, info: description.info };
-  return withRetries(wiredModel(await wireFor(connection), connection, description), settings, access.storeDir);
+  const model = wiredModel(await wireFor(connection), connection, description);
+  return withRetries(pauses?.watch(model) ?? model, settings, access.storeDir);
 }
 
 /** One of the editor's models, which come with neither prices nor a timeout. */
@@ -37,8 +49,9 @@ export function adoptModel(model: Model, settings: ModelSettings, storeDir: stri
 }
 
 /** Gives a bare model what all models share: the rate limit, retries, and checks on requests and replies. */
-function withRetries(model: Model, settings: ModelSettings, storeDir: string): Model {
+function withRetries(bare: Model, settings: ModelSettings, storeDir: string): Model {
   const { tokensPerMinute } = settings;
+  const model = withThoughtsApart(bare);
   return withChecks(withBackoff(tokensPerMinute ? withRateLimit(model, tokensPerMinute, storeDir) : model), settings);
 }
 
@@ -46,15 +59,17 @@ export async function listModels(settings: Omit<ModelSettings, "model">, access:
   const { provider, baseUrl } = settings;
   const endpoint = await endpointFor(settings, access, LOOKUP_TIMEOUT_SECONDS);
   const asksEach = provider === "ollama" || provider === "llamacpp";
-  const described = (await listOffered(provider, endpoint)).map(async ({ id, contextWindow, prices }) => {
-    const subject = { provider, baseUrl, model: id };
-    const loaded = asksEach ? await loadedWindow(provider, endpoint, id).catch(() => undefined) : undefined;
-    return {
-      id,
-      contextWindow: loaded ?? contextWindow ?? catalogueWindow(subject),
-      prices: pricingOf(subject, prices).prices,
-    };
-  });
+  const described = (await listOffered(provider, endpoint)).map(
+    async ({ id, contextWindow, largestWindow, prices }) => {
+      const subject = { provider, baseUrl, model: id };
+      const loaded = asksEach ? await loadedWindow(provider, endpoint, id).catch(() => undefined) : undefined;
+      return {
+        id,
+        contextWindow: loaded?.contextWindow ?? contextWindow ?? largestWindow ?? catalogueWindow(subject),
+        prices: pricingOf(subject, prices).prices,
+      };
+    },
+  );
   return Promise.all(described);
 }
 
@@ -65,15 +80,18 @@ async function endpointFor(
 ): Promise<Endpoint> {
   const url = endpointOf(settings);
   const key = access.key?.trim() ?? "";
-  const { keyVariable, baseUrl } = PROVIDER_FACTS[settings.provider];
-  // An endpoint of the user's own may well have no key.
-  if (!key && keyVariable && needsKey(settings)) {
-    const variable = url.href.startsWith(baseUrl ?? "") ? keyVariable : KEY_VARIABLE;
-    const message = l10n.t("{0} needs an API key. Enter one, or on the command line set {1}.", url.host, variable);
-    throw new ModelError("auth", message);
+  const { headers, inEditor } = access;
+  const keyVariable = inEditor ? undefined : keyVariableFor(settings);
+  // An endpoint of the user's own may well have no key, and a header may carry it.
+  if (!key && !headers?.secrets.length && PROVIDER_FACTS[settings.provider].keyVariable && needsKey(settings)) {
+    const message = keyVariable
+      ? l10n.t("{0} needs an API key: set {1}.", url.host, keyVariable)
+      : l10n.t("{0} needs an API key. Enter one.", url.host);
+    throw new ModelError("auth", message, { fix: "key" });
   }
   const send = access.fetch ?? (await import("./environment-fetch.ts")).environmentFetch(process.env);
-  return new Endpoint(url, key, send, Math.min(timeoutOf(settings), longest));
+  const timeoutSeconds = Math.min(timeoutOf(settings), longest);
+  return new Endpoint(url, { key, keyVariable, headers, extraBody: settings.extraBody, send, timeoutSeconds });
 }
 
 async function wireFor(connection: Connection): Promise<Wire> {
@@ -87,6 +105,6 @@ async function wireFor(connection: Connection): Promise<Wire> {
     case "ollama":
       return (await import("./wires/ollama.ts")).ollamaWire(connection);
     default:
-      return (await import("./wires/chat.ts")).chatWire(connection);
+      return (await import("./wires/chat/wire.ts")).chatWire(connection);
   }
 }

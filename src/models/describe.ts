@@ -1,18 +1,19 @@
+import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../agent/model/providers.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import type { ModelInfo, Prices } from "../conversation/measures.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { listOffered, loadedWindow } from "./listing.ts";
+import { listOffered, type Loaded, loadedWindow } from "./listing.ts";
 import { catalogueWindow, pricingOf } from "./prices.ts";
-import { PROVIDER_FACTS } from "./providers.ts";
 
 const ASSUMED_WINDOW = 32_768;
 const ASSUMED_HOSTED_WINDOW = 128_000;
 
 export interface Description {
   info: ModelInfo;
-  /** Nobody named the window. */
-  isWindowAssumed: boolean;
+  /** What the user should know of a window that nobody confirmed. */
+  caveat?: string;
   listedPrices?: Prices;
 }
 
@@ -26,25 +27,41 @@ export async function describeModel(settings: ModelSettings, endpoint: Endpoint)
   const pricing = pricingOf(settings, found.prices);
   return {
     info: { provider, id: model, host: endpoint.url.host, contextWindow, maxOutput, ...pricing },
-    isWindowAssumed: found.contextWindow === undefined,
+    caveat: caveatOf(model, contextWindow, found),
     listedPrices: found.prices,
   };
 }
 
 /** Many endpoints have no route to ask, so a refusal is no failure. */
-async function discover(
-  settings: ModelSettings,
-  endpoint: Endpoint,
-): Promise<{ contextWindow?: number; prices?: Prices }> {
+async function discover(settings: ModelSettings, endpoint: Endpoint): Promise<Loaded & { prices?: Prices }> {
   const { provider, model, contextWindow: given } = settings;
   if (PROVIDER_FACTS[provider].selfHosted) {
-    return { contextWindow: (await loadedWindow(provider, endpoint, model, given).catch(rethrowIfDown)) ?? given };
+    const loaded = await loadedWindow(provider, endpoint, model, given).catch(rethrowIfDown);
+    return { ...loaded, contextWindow: loaded?.contextWindow ?? given };
   }
   const known = given ?? catalogueWindow(settings);
-  const lacksPrices = provider === "openrouter" && !pricingOf(settings).prices;
-  if ((known && !lacksPrices) || PROVIDER_FACTS[provider].listsNoWindows) return { contextWindow: known };
-  const listed = (await listOffered(provider, endpoint).catch(rethrowIfDown))?.find(({ id }) => id === model);
-  return { contextWindow: known ?? listed?.contextWindow, prices: listed?.prices };
+  // OpenRouter's prices change between releases of the catalogue.
+  const isLive = provider === "openrouter" && settings.prices?.input === undefined;
+  if ((known && !isLive) || PROVIDER_FACTS[provider].listsNoWindows) return { contextWindow: known };
+  const offered = await listOffered(provider, endpoint).catch(known ? () => undefined : rethrowIfDown);
+  const listed = offered?.find(({ id }) => id === model);
+  return { contextWindow: given ?? listed?.contextWindow ?? known, prices: listed?.prices };
+}
+
+function caveatOf(model: string, contextWindow: number, found: Loaded): string | undefined {
+  if (found.isUnloaded) {
+    return l10n.t(
+      "{0} is not loaded, so its full window of {1} tokens is assumed. If the server loads it with less, load it yourself first, or set the window.",
+      model,
+      contextWindow,
+    );
+  }
+  if (found.contextWindow !== undefined) return undefined;
+  return l10n.t(
+    "The context window of {0} is unknown, so {1} tokens are assumed. Set it if it is another.",
+    model,
+    contextWindow,
+  );
 }
 
 /** Going on would fix a guessed window for a server that is merely not up yet. */

@@ -1,6 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model/model.ts";
 import { explainNetworkFault, explainRefusal, type Refusal, retryAfterOf } from "./failures.ts";
+import type { ExtraHeaders } from "./headers.ts";
+import { type Fields, merged } from "./json.ts";
 import { abortAfter, silentFor } from "./timeout.ts";
 
 /** It must have no timeouts of its own. `proxyFor` lets an error name the proxy. */
@@ -11,21 +13,33 @@ export type Fetch = ((url: string, init: RequestInit) => Promise<Response>) & {
 /** Blanking out a shorter placeholder, which local servers take for a key, would garble messages. */
 const SHORTEST_KEY = 4;
 
+export interface EndpointOptions {
+  key: string;
+  /** Where the command line reads that key. Absent in the editor. */
+  keyVariable?: string;
+  headers?: ExtraHeaders;
+  /** Merged into the body of each request to the model. */
+  extraBody?: Fields;
+  send: Fetch;
+  timeoutSeconds: number;
+}
+
 /** The one way to a provider: it keeps the key on its host, watches for silence and explains every failure. */
 export class Endpoint {
   readonly url: URL;
   readonly key: string;
-  readonly #send: Fetch;
-  readonly #timeoutSeconds: number;
+  readonly #options: EndpointOptions;
 
-  constructor(url: URL, key: string, send: Fetch, timeoutSeconds: number) {
+  constructor(url: URL, options: EndpointOptions) {
+    const { key } = options;
     if (!/^[ -~]*$/.test(key)) {
-      throw new ModelError("auth", l10n.t("The API key holds a character that no key has. Copy and enter it again."));
+      throw new ModelError("auth", l10n.t("The API key holds a character that no key has. Copy and enter it again."), {
+        fix: "key",
+      });
     }
     this.url = url;
     this.key = key;
-    this.#send = send;
-    this.#timeoutSeconds = timeoutSeconds;
+    this.#options = options;
   }
 
   /** Without a query or a final slash. */
@@ -41,22 +55,23 @@ export class Endpoint {
   readonly fetch = async (input: string | URL | Request, init: RequestInit = {}): Promise<Response> => {
     const url = new URL(input instanceof Request ? input.url : input);
     for (const [name, value] of this.url.searchParams) url.searchParams.set(name, value);
+    const { send, timeoutSeconds } = this.#options;
     const silence = new AbortController();
     const signal = AbortSignal.any([silence.signal, ...(init.signal ? [init.signal] : [])]);
     const watch = async <Result>(step: () => Promise<Result>): Promise<Result> => {
-      const timer = abortAfter(this.#timeoutSeconds, silence);
+      const timer = abortAfter(timeoutSeconds, silence);
       try {
         return await step();
       } catch (error) {
-        throw signal.aborted
-          ? silentFor(this.#route(), this.#timeoutSeconds)
-          : explainNetworkFault(this.#route(), error);
+        throw signal.aborted ? silentFor(this.#route(), timeoutSeconds) : explainNetworkFault(this.#route(), error);
       } finally {
         clearTimeout(timer);
       }
     };
 
-    const response = await watch(() => this.#send(url.href, { ...init, signal, redirect: "manual" }));
+    const response = await watch(() =>
+      send(url.href, { ...init, headers: this.#headers(init), signal, redirect: "manual" }),
+    );
     const { status, headers } = response;
     if (!response.ok) {
       const body = await watch(() => response.text());
@@ -80,20 +95,58 @@ export class Endpoint {
     return new Response(body, { status, headers });
   };
 
+  /** A fetch for a request to the model. It merges `fields`, and then the user's own, into the body. */
+  fetchWith(fields: Fields): Endpoint["fetch"] {
+    return (input, init) => {
+      const body = merged(JSON.parse(init?.body as string), fields);
+      return this.fetch(input, { ...init, body: this.#serialise(body) });
+    };
+  }
+
+  /** Sends a request to the model. */
+  post(path: string, body: object, signal: AbortSignal): Promise<Response> {
+    const headers = { "content-type": "application/json", ...this.bearer };
+    return this.fetch(this.base + path, { method: "POST", headers, body: this.#serialise(body), signal });
+  }
+
+  /** `text` without the key, or a secret of the headers. */
+  redact(text: string): string {
+    const secrets = [this.key, ...(this.#options.headers?.secrets ?? [])].filter(
+      ({ length }) => length >= SHORTEST_KEY,
+    );
+    return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), text);
+  }
+
   refused(refusal: Refusal): ModelError {
-    const body = this.key.length < SHORTEST_KEY ? refusal.body : refusal.body.replaceAll(this.key, "[key]");
-    return explainRefusal(refusal.status === 407 ? this.#route() : this.url.host, { ...refusal, body });
+    const host = refusal.status === 407 ? this.#route() : this.url.host;
+    return explainRefusal(host, { ...refusal, body: this.redact(refusal.body) }, this.#options.keyVariable);
+  }
+
+  cutOff(): ModelError {
+    return new ModelError("cut", l10n.t("The reply from {0} was cut off before its end. Try again.", this.url.host));
   }
 
   notAnApi(): ModelError {
     return new ModelError(
       "request",
       l10n.t("{0} did not answer as this provider's API does. Check the provider and the base URL.", this.#route()),
+      { fix: "model" },
     );
   }
 
+  #serialise(body: object): string {
+    return JSON.stringify(merged(body, this.#options.extraBody ?? {}));
+  }
+
+  /** The user's own come last. The SDKs send an empty key where there is none. */
+  #headers(init: RequestInit): Record<string, string> {
+    const headers = new Headers(init.headers);
+    for (const [name, value] of Object.entries(this.#options.headers?.values ?? {})) headers.set(name, value);
+    return Object.fromEntries([...headers].filter(([, value]) => value !== "" && value !== "Bearer"));
+  }
+
   #route(): string {
-    const proxy = this.#send.proxyFor?.(this.url);
+    const proxy = this.#options.send.proxyFor?.(this.url);
     // A proxy's address may hold a password.
     const name = proxy?.replace(/^(.*@|\w+:\/\/)/, "").replace(/\/$/, "");
     return name ? l10n.t("{0} (through the proxy {1})", this.url.host, name) : this.url.host;

@@ -1,22 +1,48 @@
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model/model.ts";
+import { ModelError, type ModelErrorDetails, type ModelErrorKind } from "../agent/model/model.ts";
+import type { Fix } from "../conversation/fix.ts";
+import { isPage, readErrorBody } from "./error-body.ts";
 
-const DETAIL_CHARS = 400;
+/** More than any error needs, and little enough for the patterns. */
+const READ_CHARS = 20_000;
 
-const OVERFLOW =
-  /prompt is too long|context[ _](length|window|size|limit)|input token count.{0,40}exceeds|range of input length|too many (input )?tokens|maximum prompt length|token limit|超过.{0,12}(长度|上下文)/i;
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+
+const OVERFLOW = anyOf(
+  /(prompt|input|conversation)( is)? too (long|large)/,
+  /context[ _]?(length|window|size|limit)/,
+  /(prompt|input)( tokens?)?( count| length)?.{0,40}exceed/,
+  /exceeds.{0,40}(input|prompt) (length|tokens)/,
+  /maximum (prompt|input) length|range of input length|reduce the length of the messages/,
+  /too many (input )?tokens|token limit|max_prompt_tokens_exceeded|request_too_large|body exceeds \d+ bytes/,
+  /(超过|超出).{0,12}(长度|上下文)|(prompt|输入) ?(超长|过长)/,
+);
 const WINDOW_NAMED = [
-  /maximum (?:context|prompt) length (?:is|of) (\d+)/i,
-  /> (\d+) maximum/,
+  /maximum (?:allowed )?(?:context|prompt|input) length (?:is |of |\()(\d[\d,]*)/i,
+  /> (\d+) maximum|(\d+) maximum context length/,
   /number of tokens allowed \(?(\d+)/i,
-  /context (?:size|length|window) (?:of (?:only )?)?\(?(\d+) tokens/i,
+  /context (?:size|length|window) (?:is |of (?:only )?)?\(?(\d[\d,]*) tokens/i,
   /range of input length should be \[1, ?(\d+)/i,
-  /"n_ctx": ?(\d+)/,
+  /(?:exceeds the limit of|model token limit:) (\d+)/i,
+  /n_ctx\\?"?: ?(\d+)/,
 ];
-const EMPTY_ACCOUNT = /insufficient[ _](quota|balance|credits)|credit balance|arrearage|billing_error|余额不足|欠费/i;
+const EMPTY_ACCOUNT = anyOf(
+  /insufficient[ _](quota|balance|credits|funds)|credit balance|billing_error|budget has been exceeded/,
+  /arrearage|in good standing|exceeded_current_quota|FreeTierOnly|余额不足|欠费/,
+);
 /** Qwen words its per-minute limit as OpenAI words an empty account. */
-const PASSING_LIMIT = /allocated quota|Throttling|help\.aliyun\.com|alibabacloud\.com/i;
-const BAD_KEY = /api[ _-]?key[ _](not valid|invalid|expired)|authentication_error/i;
+const PASSING_LIMIT = /allocated quota|Throttling|error-code#token-limit/i;
+const NO_ALLOWANCE = /\blimit: 0\b/;
+const DAILY_LIMIT = /PerDay|per[ -]day|daily (limit|quota)/i;
+const RATE_LIMIT = /rate[ _]?limit|too many requests|throttl|please wait before|resource_exhausted/i;
+const WRONG_REGION =
+  /(country|region|location|territory).{0,40}not (supported|available)|not available in your|unsupported_country|request not allowed/i;
+const BAD_KEY =
+  /api[ _-]?key[ _](not valid|invalid|expired)|(invalid|incorrect)[ _](x-)?api[ _-]?key|authentication_error/i;
+const MALFORMED_CALL = /tool_use_failed|error parsing tool call|failed to parse (tool call|input at pos)/i;
+const NO_TOOLS =
+  /not support (tools|tool use|function call)|support tool use|enable-auto-tool-choice|requires --jinja/i;
+const OVERLOADED = /overloaded|high demand|at capacity|loading model|too busy|server is busy/i;
 
 export interface Refusal {
   /** Absent for an error in the middle of a stream. */
@@ -25,47 +51,111 @@ export interface Refusal {
   retryAfterMs?: number;
 }
 
-/** Sorts what an endpoint said into a kind of error, with the fix. */
-export function explainRefusal(host: string, { status, body, retryAfterMs }: Refusal): ModelError {
-  const detail = messageIn(body).replaceAll(/\s+/g, " ").trim().slice(0, DETAIL_CHARS) || `HTTP ${status}`;
-  if (status === 402 || (EMPTY_ACCOUNT.test(body) && !PASSING_LIMIT.test(body))) {
-    const message = l10n.t(
-      "The account at {0} is out of credit. Top it up or choose another model. ({1})",
-      host,
-      detail,
+/** Sorts what an endpoint said into a kind of error, with the fix. `keyVariable` is where the command line reads a key. */
+export function explainRefusal(host: string, refusal: Refusal, keyVariable?: string): ModelError {
+  const said = readErrorBody(refusal.body);
+  // A page is not the API's own, so its words say nothing of the request.
+  const body = isPage(refusal.body) ? "" : refusal.body.slice(0, READ_CHARS);
+  const status = refusal.status ?? said.status;
+  const detail = said.words || `HTTP ${status}`;
+  const error = (kind: ModelErrorKind, fix: Fix, advice: string, details?: ModelErrorDetails): ModelError =>
+    new ModelError(kind, `${advice} (${detail})`, { fix, said: detail, ...details });
+
+  if (NO_ALLOWANCE.test(body)) {
+    return error(
+      "billing",
+      "model",
+      l10n.t("Your plan at {0} has no allowance for this model. Choose another model, or turn on billing.", host),
     );
-    return new ModelError("billing", message);
   }
-  if (status === 401 || status === 403 || BAD_KEY.test(body)) {
-    const message = l10n.t(
-      "{0} refused the API key. Enter a key that may use this model; on the command line, set the provider's variable or TOKENFOLD_API_KEY. ({1})",
-      host,
-      detail,
+  if (status === 402 || (EMPTY_ACCOUNT.test(body) && !PASSING_LIMIT.test(body))) {
+    return error(
+      "billing",
+      "billing",
+      l10n.t("The account at {0} is out of credit. Top it up or choose another model.", host),
     );
-    return new ModelError("auth", message);
+  }
+  if (WRONG_REGION.test(body)) {
+    return error(
+      "request",
+      "proxy",
+      l10n.t("{0} does not serve this model in your region. Set a proxy, or choose another model.", host),
+    );
+  }
+  if (status === 407 || (status === 403 && isPage(refusal.body))) {
+    return error(
+      "network",
+      "proxy",
+      l10n.t("A proxy or firewall refused the request to {0}. Check the proxy and the base URL.", host),
+    );
+  }
+  if (status === 401 || BAD_KEY.test(body) || (status === 403 && !/moderation|flagged/i.test(body))) {
+    const advice = keyVariable
+      ? l10n.t("{0} refused the API key. Set {1} to a key that may use this model.", host, keyVariable)
+      : l10n.t("{0} refused the API key. Enter a key that may use this model.", host);
+    return error("auth", "key", advice);
   }
   // No wait helps a request that is larger than the whole per-minute allowance.
   const isTooLarge = status === 413 || /request too large/i.test(body);
-  if (!isTooLarge && (status === 429 || (status === undefined && /rate[ _]limit/i.test(body)))) {
-    const message = l10n.t("{0} is limiting the rate. Wait, or set a tokens-per-minute limit. ({1})", host, detail);
-    return new ModelError("rate-limit", message, { retryAfterMs: retryAfterMs ?? retryDelayIn(body) });
+  if (!isTooLarge && (status === 429 || RATE_LIMIT.test(status === 400 ? detail : body))) {
+    if (DAILY_LIMIT.test(body) && refusal.retryAfterMs === undefined) {
+      return error(
+        "billing",
+        "model",
+        l10n.t("Today's allowance at {0} is used up. Choose another model, or go on tomorrow.", host),
+      );
+    }
+    const advice = l10n.t("{0} is limiting the rate. Wait, or set a tokens-per-minute limit.", host);
+    return error("rate-limit", "rate", advice, { retryAfterMs: refusal.retryAfterMs ?? retryDelayIn(body) });
   }
-  if (isTooLarge || OVERFLOW.test(body)) {
-    const named = WINDOW_NAMED.map((pattern) => pattern.exec(body)?.[1]).find(Boolean);
-    const message = l10n.t("The request is too large for {0}. Set a smaller context window. ({1})", host, detail);
-    return new ModelError("overflow", message, { contextWindow: named ? Number(named) : undefined });
+  if (isTooLarge || (status !== 503 && OVERFLOW.test(body))) {
+    const named = WINDOW_NAMED.flatMap((pattern) => pattern.exec(body)?.slice(1) ?? []).find(Boolean);
+    const advice = l10n.t("The request is too large for {0}. Set a smaller context window.", host);
+    return error("overflow", "window", advice, {
+      contextWindow: named ? Number(named.replaceAll(",", "")) : undefined,
+    });
   }
-  if (status === undefined || status === 408 || status >= 500) {
-    const message = l10n.t("{0} failed to answer. Try again later. ({1})", host, detail);
-    return new ModelError("server", message, { retryAfterMs });
+  if (MALFORMED_CALL.test(body)) return malformedCall(host, detail);
+  if (NO_TOOLS.test(body)) {
+    return error(
+      "request",
+      "model",
+      l10n.t("This model cannot call tools at {0}. Turn on tool calling in the server, or choose another model.", host),
+    );
   }
-  const message =
-    status === 404
-      ? l10n.t("{0} has no such model or route. Check the model's name and the base URL. ({1})", host, detail)
-      : /image|vision|multimodal/i.test(detail)
-        ? l10n.t("{0} refused an image. Exclude it, or choose a model that reads images. ({1})", host, detail)
-        : l10n.t("{0} refused the request. Check the provider and model settings. ({1})", host, detail);
-  return new ModelError("request", message);
+  const isOurFault =
+    /invalid_request|invalid_?(argument|parameter)/i.test(body) && (status === undefined || status < 300);
+  if (!isOurFault && (status === undefined || status === 408 || status >= 500)) {
+    const advice = isPage(refusal.body)
+      ? l10n.t("A gateway in front of {0} could not reach the model. Try again later, or check the base URL.", host)
+      : l10n.t("{0} failed to answer. Try again later.", host);
+    return error("server", "check", advice, {
+      retryAfterMs: refusal.retryAfterMs,
+      isBusy: status === 529 || OVERLOADED.test(body),
+    });
+  }
+  if (status === 404) {
+    return error(
+      "request",
+      "model",
+      l10n.t("{0} has no such model or route. Check the model's name and the base URL.", host),
+    );
+  }
+  return /image|vision|multimodal/i.test(detail)
+    ? error("request", "model", l10n.t("{0} refused an image. Exclude it, or choose a model that reads images.", host))
+    : error("request", "check", l10n.t("{0} refused the request. Check the provider and model settings.", host));
+}
+
+export function malformedCall(host: string, detail: string): ModelError {
+  const advice = l10n.t(
+    "The model wrote a tool call that {0} could not read. Try again, or choose another model.",
+    host,
+  );
+  return new ModelError("malformed", `${advice} (${readErrorBody(detail).words})`, { fix: "model" });
+}
+
+export function refusesSignature({ kind, details }: ModelError): boolean {
+  return kind === "request" && /signature|bound to a different|encrypted.content/i.test(details.said ?? "");
 }
 
 /** `route` is the host, and the proxy if there is one. */
@@ -84,12 +174,15 @@ export function explainNetworkFault(route: string, error: unknown): ModelError {
       ),
     );
   }
-  if (/^(ECONNRESET|EPIPE|EAI_AGAIN|UND_ERR_SOCKET)$/.test(code)) {
-    return new ModelError("cut", l10n.t("The connection to {0} broke off. Try again. ({1})", route, detail));
+  const isBusy = /^(ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT|ENETUNREACH|ENETDOWN)$/.test(code);
+  if (isBusy || /^(ECONNRESET|ECONNABORTED|EPIPE|EAI_AGAIN|UND_ERR_SOCKET)$/.test(code)) {
+    const text = l10n.t("The connection to {0} broke off. Try again. ({1})", route, detail);
+    return new ModelError("cut", text, { isBusy, fix: isBusy ? "proxy" : undefined });
   }
   return new ModelError(
     "network",
     l10n.t("Cannot reach {0}. Check that the server is running, and the base URL and proxy. ({1})", route, detail),
+    { fix: "model" },
   );
 }
 
@@ -105,14 +198,4 @@ export function retryAfterOf(headers: Headers): number | undefined {
 function retryDelayIn(body: string): number | undefined {
   const seconds = /"retryDelay": ?"([\d.]+)s"/.exec(body)?.[1];
   return seconds ? Number(seconds) * 1000 : undefined;
-}
-
-function messageIn(body: string): string {
-  try {
-    const { error, message } = JSON.parse(body) as { error?: string | { message?: unknown }; message?: unknown };
-    const found = typeof error === "string" ? error : (error?.message ?? message);
-    return typeof found === "string" ? found : body;
-  } catch {
-    return body;
-  }
 }

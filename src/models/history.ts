@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Message, Request } from "../context/index.ts";
-import type { Json, ReplyPart } from "../conversation/content.ts";
+import type { ReplyPart } from "../conversation/content.ts";
 import type { ModelInfo } from "../conversation/measures.ts";
+import { isClaude } from "./families.ts";
+import { parseObject } from "./json.ts";
 
 type Reply = Extract<Message, { role: "assistant" }>;
 
@@ -57,24 +59,13 @@ export function signaturesIn(message: Message): string[] {
   return signed.map((part) => createHash("sha256").update(JSON.stringify(part.opaque)).digest("base64"));
 }
 
-/** Undefined unless `text` is a JSON object. */
-export function parseObject(text: string): Record<string, Json> | undefined {
-  try {
-    const value = JSON.parse(text) as Json;
-    // Writing it again throws where it is nested too deeply to send.
-    return JSON.stringify(value).startsWith("{") ? (value as Record<string, Json>) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function wrote(model: ModelInfo, { origin }: Reply): boolean {
   return origin.provider === model.provider && origin.model === model.id;
 }
 
 /** Claude signs its thinking over all that came before it. */
 function isVoided({ predatesRewrite }: Reply, { provider, id }: ModelInfo): boolean {
-  return predatesRewrite && (provider === "anthropic" ? !/deepseek/i.test(id) : /claude/i.test(id));
+  return predatesRewrite && (provider === "anthropic" ? !/deepseek/i.test(id) : isClaude(id));
 }
 
 function unsigned(parts: ReplyPart[]): ReplyPart[] {

@@ -6,7 +6,7 @@ import { lock } from "proper-lockfile";
 import { z } from "zod";
 import { type CallOptions, type Model, ModelError, type Output } from "../agent/model/model.ts";
 import { inputTokens } from "../conversation/measures.ts";
-import { parseObject } from "./history.ts";
+import { parseObject } from "./json.ts";
 import { waitUntil } from "./retry.ts";
 
 const MINUTE_MS = 60_000;

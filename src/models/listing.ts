@@ -1,16 +1,22 @@
 import { z } from "zod";
-import type { Provider } from "../agent/settings.ts";
+import { type Provider, PROVIDER_FACTS } from "../agent/model/providers.ts";
 import type { Prices } from "../conversation/measures.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 export interface ListedModel {
   id: string;
   contextWindow?: number;
+  /** The most that it could be loaded with. */
+  largestWindow?: number;
   prices?: Prices;
 }
 
-/** What LM Studio loads a model with unless it was told otherwise. */
-const LM_STUDIO_WINDOW = 4096;
+export interface Loaded {
+  contextWindow?: number;
+  /** The server will load it on demand, with a window that it does not tell. */
+  isUnloaded?: boolean;
+}
+
 /** Ollama sets memory aside for the whole window, so a model's largest would often not load. */
 const OLLAMA_WINDOW = 32_768;
 
@@ -25,6 +31,7 @@ const openAiModel = z.object({
   max_model_len: size,
   max_input_tokens: size,
   loaded_context_length: size,
+  max_context_length: size,
   meta: z.object({ n_ctx: size }).optional().catch(undefined),
   pricing: z
     .object({
@@ -46,7 +53,12 @@ const geminiList = z.object({
   ),
 });
 const ollamaList = z.object({ models: z.array(z.object({ name: z.string() })) });
-const ollamaModel = z.object({ model_info: z.record(z.string(), z.unknown()) });
+const ollamaModel = z.object({
+  model_info: z.record(z.string(), z.unknown()).catch({}),
+  /** The Modelfile's, one to a line. */
+  parameters: z.string().catch(""),
+  remote_host: z.string().optional(),
+});
 const llamaProps = z.object({ default_generation_settings: z.object({ n_ctx: size }) });
 
 /** The models that an endpoint offers for chat, with what it says of them. */
@@ -64,7 +76,7 @@ export async function listOffered(provider: Provider, endpoint: Endpoint): Promi
       .map((model) => ({ id: model.name.replace("models/", ""), contextWindow: model.inputTokenLimit }));
   }
   const headers = { "x-api-key": key, "anthropic-version": "2023-06-01" };
-  const models = await (provider === "anthropic"
+  const models = await (PROVIDER_FACTS[provider].wire === "anthropic"
     ? ask(endpoint, `${base}/models?limit=1000`, openAiList, { headers })
     : ask(endpoint, provider === "lmstudio" ? `${rootOf(endpoint)}/api/v0/models` : `${base}/models`, openAiList));
   return models
@@ -78,6 +90,7 @@ export async function listOffered(provider: Provider, endpoint: Endpoint): Promi
         model.context_length ??
         model.context_window ??
         model.max_input_tokens,
+      largestWindow: model.max_context_length,
       // Other endpoints list prices in other units.
       prices: provider === "openrouter" ? perMillion(model.pricing) : undefined,
     }));
@@ -89,20 +102,28 @@ export async function loadedWindow(
   endpoint: Endpoint,
   model: string,
   wants?: number,
-): Promise<number | undefined> {
+): Promise<Loaded> {
   if (provider === "ollama") {
     const init = { method: "POST", body: JSON.stringify({ model }) };
-    const { model_info: facts } = await ask(endpoint, `${endpoint.base}/api/show`, ollamaModel, init);
+    const shown = await ask(endpoint, `${endpoint.base}/api/show`, ollamaModel, init);
+    const facts = shown.model_info;
     const largest = size.parse(facts[`${String(facts["general.architecture"])}.context_length`]);
-    return Math.min(wants ?? OLLAMA_WINDOW, largest ?? Infinity);
+    const own = size.parse(Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters)?.[1]));
+    const isRemote = shown.remote_host !== undefined || /[:-]cloud$/.test(model) || endpoint.url.host === "ollama.com";
+    const chosen = wants ?? own ?? (isRemote ? largest : OLLAMA_WINDOW);
+    return { contextWindow: chosen && Math.min(chosen, largest ?? chosen) };
   }
   if (provider === "lmstudio") {
-    const loaded = (await listOffered(provider, endpoint)).find(({ id }) => id === model)?.contextWindow;
-    return loaded ? Math.min(loaded, wants ?? loaded) : (wants ?? LM_STUDIO_WINDOW);
+    const listed = (await listOffered(provider, endpoint)).find(({ id }) => id === model);
+    const most = listed?.contextWindow ?? listed?.largestWindow;
+    return {
+      contextWindow: most && Math.min(most, wants ?? most),
+      isUnloaded: !wants && !!most && !listed?.contextWindow,
+    };
   }
   const props = await ask(endpoint, `${rootOf(endpoint)}/props?model=${encodeURIComponent(model)}`, llamaProps);
-  const loaded = props.default_generation_settings.n_ctx;
-  return loaded && Math.min(loaded, wants ?? loaded);
+  const loaded = props.default_generation_settings.n_ctx || undefined;
+  return { contextWindow: loaded && Math.min(loaded, wants ?? loaded) };
 }
 
 function rootOf({ base }: Endpoint): string {

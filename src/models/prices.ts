@@ -1,18 +1,18 @@
 import { calcPrice, type ModelPrice, type PriceCalculation } from "@pydantic/genai-prices";
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../agent/model/providers.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import type { ModelInfo, Prices } from "../conversation/measures.ts";
-import { endpointOf, hasEndpoint, isLoopback, PROVIDER_FACTS } from "./providers.ts";
+import { dialectOf, endpointOf, hasEndpoint, isLoopback } from "./providers.ts";
+import { type Cache, longCache, usualCache } from "./caching.ts";
+import { qwenPrices, qwenWindow } from "./qwen-catalogue.ts";
 
-type Cache = NonNullable<ModelInfo["cache"]>;
-type Subject = Pick<ModelSettings, "provider" | "baseUrl" | "model" | "prices">;
+type Subject = Pick<ModelSettings, "provider" | "baseUrl" | "model" | "prices" | "cacheLifetime">;
 
-const MINUTE_MS = 60_000;
+/** What OpenAI and Google charge in their flex tiers. */
+const FLEX_SHARE = 0.5;
 const FREE: Prices = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, currency: "USD" };
-
-/** Most endpoints cache a prefix. Assuming so errs towards folding late, which never raises a bill by much. */
-const USUAL_CACHE: Cache = { read: 0.1, write: 1, lifetimeMs: 5 * MINUTE_MS };
 
 /** The bundled catalogue's entry for this model at this endpoint, as of now. */
 function entryOf(subject: Subject): PriceCalculation | undefined {
@@ -23,7 +23,9 @@ function entryOf(subject: Subject): PriceCalculation | undefined {
 }
 
 export function catalogueWindow(subject: Subject): number | undefined {
-  return entryOf(subject)?.model.context_window;
+  return (
+    entryOf(subject)?.model.context_window ?? (dialectOf(subject) === "qwen" ? qwenWindow(subject.model) : undefined)
+  );
 }
 
 /**
@@ -31,14 +33,35 @@ export function catalogueWindow(subject: Subject): number | undefined {
  * those that the endpoint `listed`, then the catalogue's.
  */
 export function pricingOf(subject: Subject, listed?: Prices, inputTokens = 0): Pick<ModelInfo, "prices" | "cache"> {
-  const isFree = PROVIDER_FACTS[subject.provider].selfHosted && isLoopback(endpointOf(subject));
-  const known = isFree ? FREE : (listed ?? fromCatalogue(entryOf(subject)?.model_price, inputTokens));
-  const usual = { ...USUAL_CACHE, ...PROVIDER_FACTS[subject.provider].cache };
-  const prices = overridden(known, subject.prices ?? {}, cacheOf(known, usual));
-  const cache = cacheOf(prices, usual);
+  const usual = usualCache(subject);
+  const known = listed ?? published(subject, inputTokens, usual);
+  let prices = overridden(known, subject.prices ?? {}, cacheOf(known, usual));
+  const long = subject.cacheLifetime === "long" ? longCache(subject) : undefined;
+  if (prices && long) prices = { ...prices, cacheWrite: Math.max(prices.cacheWrite, prices.input * long.write) };
+  const cache = cacheOf(prices, { ...usual, ...long });
   // The models that bill cache writes are those that match only at breakpoints.
   if (cache.write > 1) cache.atBreakpoints = true;
   return { prices, cache: cache.read < 1 ? cache : undefined };
+}
+
+export function atFlexRate({ input, cacheRead, cacheWrite, output, currency }: Prices): Prices {
+  return {
+    input: input * FLEX_SHARE,
+    cacheRead: cacheRead * FLEX_SHARE,
+    cacheWrite: cacheWrite * FLEX_SHARE,
+    output: output * FLEX_SHARE,
+    currency,
+  };
+}
+
+function published(subject: Subject, inputTokens: number, usual: Cache): Prices | undefined {
+  if (!hasEndpoint(subject)) return undefined;
+  const url = endpointOf(subject);
+  // Ollama passes the requests for such a model on to its own service.
+  const isRemote = /[:-]cloud$/.test(subject.model);
+  if (PROVIDER_FACTS[subject.provider].selfHosted && isLoopback(url) && !isRemote) return FREE;
+  const table = entryOf(subject)?.model_price;
+  return fromCatalogue(table, inputTokens, usual) ?? qwenPrices(subject.model, url.host, inputTokens, usual);
 }
 
 function cacheOf(prices: Prices | undefined, usual: Cache): Cache {
@@ -47,7 +70,7 @@ function cacheOf(prices: Prices | undefined, usual: Cache): Cache {
   return { ...usual, read: multiple(prices.cacheRead), write: multiple(prices.cacheWrite) };
 }
 
-function fromCatalogue(table: ModelPrice | undefined, inputTokens: number): Prices | undefined {
+function fromCatalogue(table: ModelPrice | undefined, inputTokens: number, usual: Cache): Prices | undefined {
   const price = (name: string): number | undefined => {
     const value = table?.[`${name}_mtok`];
     if (typeof value !== "object") return value;
@@ -58,7 +81,7 @@ function fromCatalogue(table: ModelPrice | undefined, inputTokens: number): Pric
   return {
     input,
     output,
-    cacheRead: price("cache_read") ?? input,
+    cacheRead: price("cache_read") ?? (price("cache_write") ? input * usual.read : input),
     cacheWrite: price("cache_write") ?? input,
     currency: "USD",
   };

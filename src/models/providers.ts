@@ -1,11 +1,9 @@
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model/model.ts";
-import { KEY_VARIABLE, ownerOf, PROVIDER_FACTS } from "../agent/model/providers.ts";
+import { ownerOf, PROVIDER_FACTS, type ProviderFacts } from "../agent/model/providers.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 
-export { KEY_VARIABLE, PROVIDER_FACTS };
-
-type Address = Pick<ModelSettings, "provider" | "baseUrl">;
+export type Address = Pick<ModelSettings, "provider" | "baseUrl">;
 
 export function hasEndpoint({ provider }: Address): boolean {
   return PROVIDER_FACTS[provider].wire !== undefined;
@@ -13,9 +11,12 @@ export function hasEndpoint({ provider }: Address): boolean {
 
 /** The base URL. Throws, with the fix, where there is none or it is no web address. */
 export function endpointOf({ provider, baseUrl }: Address): URL {
-  const { baseUrl: usual, exampleUrl } = PROVIDER_FACTS[provider];
+  const { baseUrl: usual, exampleUrl, wire } = PROVIDER_FACTS[provider];
   const text = baseUrl?.trim() || usual;
-  if (!text) throw new ModelError("request", l10n.t("No base URL is set. Set one, such as http://127.0.0.1:8080/v1."));
+  if (!text) {
+    const example = exampleUrl ?? "http://127.0.0.1:8080/v1";
+    throw new ModelError("request", l10n.t("No base URL is set. Set one, such as {0}.", example));
+  }
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw new ModelError("request", l10n.t("The base URL is no web address. Start it with http:// or https://."));
@@ -25,9 +26,12 @@ export function endpointOf({ provider, baseUrl }: Address): URL {
   }
   // Providers' pages often show the full route, or only the host.
   const path = url.pathname.replace(/\/(chat\/completions|responses|messages)?\/?$/, "");
-  const model = usual ?? exampleUrl;
-  url.pathname =
-    provider === "ollama" ? path.replace(/\/(v1|api)$/, "") : path || (model ? new URL(model).pathname : "");
+  const pattern = usual ?? exampleUrl;
+  const usualPath = pattern ? new URL(pattern).pathname : "";
+  if (wire === "ollama") url.pathname = path.replace(/\/(v1|api)$/, "");
+  else if (wire === "anthropic" && path.endsWith("/anthropic")) url.pathname = `${path}/v1`;
+  else if (provider === "azure" && /^\/openai(\/deployments\/|$)/.test(path)) return new URL(usualPath, url);
+  else url.pathname = path || usualPath;
   return url;
 }
 
@@ -39,11 +43,10 @@ export function needsKey(settings: Address): boolean {
   return hasEndpoint(settings) && !PROVIDER_FACTS[settings.provider].selfHosted && !isLoopback(endpointOf(settings));
 }
 
-/** A provider's own variable serves only that provider's own hosts. */
-export function keyFromEnvironment(settings: Address, env: NodeJS.ProcessEnv): string | undefined {
-  if (!hasEndpoint(settings)) return undefined;
-  const url = endpointOf(settings);
-  const variable = url.protocol === "https:" ? ownerOf(url)?.keyVariable : undefined;
-  const own = variable && env[variable];
-  return own?.trim() || env[KEY_VARIABLE]?.trim() || undefined;
+/** An official host keeps its dialect under `openai-compatible`. */
+export function dialectOf(address: Address): ProviderFacts["dialect"] {
+  return (
+    PROVIDER_FACTS[address.provider].dialect ??
+    (hasEndpoint(address) ? ownerOf(endpointOf(address))?.dialect : undefined)
+  );
 }

@@ -1,10 +1,13 @@
 import * as l10n from "@vscode/l10n";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type CallOptions, type Model, ModelError, type ModelErrorKind } from "../agent/model/model.ts";
+import { type Attempt, type CallOptions, type Model, ModelError, type ModelErrorKind } from "../agent/model/model.ts";
 
-const ATTEMPTS = 5;
-/** Doubled at each attempt. Other kinds of error are not retried: they would only happen again. */
-const FIRST_DELAY_MS: Partial<Record<ModelErrorKind, number>> = { "rate-limit": 2000, server: 500, cut: 500 };
+/** The delay doubles at each attempt. */
+const USUAL = { attempts: 5, firstDelayMs: 500 };
+/** Other kinds of error would only happen again. */
+const RETRIED: ModelErrorKind[] = ["rate-limit", "server", "cut"];
+/** Against a rate limit or an overload of unknown length: the waits add up to more than a minute. */
+const PATIENCE = { attempts: 6, firstDelayMs: 2000 };
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 export function withBackoff(model: Model): Model {
@@ -16,9 +19,10 @@ export function withBackoff(model: Model): Model {
           return await model.complete(request, options);
         } catch (error) {
           if (!(error instanceof ModelError)) throw error;
-          const delay = delayAfter(error, attempt);
+          const { delay, attempts } = planAfter(error, attempt);
           options.onProgress({ type: "attempt-failed", error });
-          await waitUntil(Date.now() + delay, error.kind === "rate-limit" ? "rate-limit" : "retry", options);
+          const reason = error.kind === "rate-limit" ? "rate-limit" : "retry";
+          await waitUntil(Date.now() + delay, reason, options, { number: attempt + 1, of: attempts });
         }
       }
     },
@@ -26,22 +30,27 @@ export function withBackoff(model: Model): Model {
 }
 
 /** Shows a countdown, and ends early with an `aborted` error. */
-export async function waitUntil(until: number, reason: "rate-limit" | "retry", options: CallOptions): Promise<void> {
-  options.onProgress({ type: "wait", until, reason });
+export async function waitUntil(
+  until: number,
+  reason: "rate-limit" | "retry",
+  options: CallOptions,
+  attempt?: Attempt,
+): Promise<void> {
+  options.onProgress({ type: "wait", until, reason, attempt });
   await sleep(Math.max(0, until - Date.now()), undefined, { signal: options.signal }).catch(() => {
     throw new ModelError("aborted", l10n.t("Stopped."));
   });
 }
 
 /** Throws where there is to be no further attempt. */
-function delayAfter(error: ModelError, attempt: number): number {
-  const first = FIRST_DELAY_MS[error.kind];
-  if (first === undefined || attempt === ATTEMPTS) throw error;
-  const { retryAfterMs } = error.details;
+function planAfter(error: ModelError, attempt: number): { delay: number; attempts: number } {
+  const { retryAfterMs, isBusy = error.kind === "rate-limit" } = error.details;
+  const { attempts, firstDelayMs } = isBusy && retryAfterMs === undefined ? PATIENCE : USUAL;
+  if (!RETRIED.includes(error.kind) || attempt >= attempts) throw error;
   if (retryAfterMs !== undefined && retryAfterMs > LONGEST_WAIT_MS) {
     const message = l10n.t("{0} It asks for a wait of {1} minutes.", error.message, Math.ceil(retryAfterMs / 60_000));
     throw new ModelError(error.kind, message, error.details);
   }
   // The jitter keeps parallel runs from returning together.
-  return Math.ceil(retryAfterMs ?? first * 2 ** (attempt - 1) * (1 + Math.random() / 4));
+  return { delay: Math.ceil(retryAfterMs ?? firstDelayMs * 2 ** (attempt - 1) * (1 + Math.random() / 4)), attempts };
 }

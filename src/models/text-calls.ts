@@ -1,6 +1,7 @@
 import type { Json, ToolCall, ToolSpec } from "../conversation/content.ts";
 import { LIMITS } from "../limits.ts";
-import { parseObject } from "./history.ts";
+import { inCommonTags } from "./call-tokens.ts";
+import { fieldsOf, parseObject } from "./json.ts";
 
 export type TextCall = Pick<ToolCall, "name" | "arguments">;
 
@@ -16,7 +17,8 @@ const NAMED_TAG = /<(function|invoke|parameter)(?:=| name=")([\w.-]{1,64})"?[^<>
 const OPENING_TAG = new RegExp(`${NAMED_TAG.source}|<([\\w-]{1,64})>`, "g");
 
 /** Finds the tool calls that a model wrote into its text, as XML or JSON, and what is left without them. */
-export function findTextCalls(text: string, tools: ToolSpec[]): { calls: TextCall[]; rest: string } {
+export function findTextCalls(written: string, tools: ToolSpec[]): { calls: TextCall[]; rest: string } {
+  const text = inCommonTags(written);
   const tagged = taggedCalls(text, tools);
   const found = tagged.length > 0 ? tagged : bareCalls(text, tools);
   const kept = [...found, { start: text.length }].map(({ start }, at) => text.slice(found[at - 1]?.end ?? 0, start));
@@ -79,9 +81,9 @@ function callsIn({ tag, name, inner }: Element, tools: ToolSpec[]): TextCall[] {
   const whole = jsonCalls(inner);
   if (whole.length > 0) return whole;
   // It is broken, or in a form of its own, but plainly a call: the model is told that its arguments are bad.
-  const named = /"name": ?"([\w.-]+)"|<(?:tool_)?name>([\w.-]+)|^\s*([\w.-]+)\s*<arg_key>/.exec(inner);
+  const named = /"name": ?"([\w.-]+)"|<(?:tool_)?name>([\w.-]+)/.exec(inner);
   const args = elementsOf(inner, (child) => child === "arguments")[0]?.inner ?? inner;
-  return named ? [{ name: named[1] ?? named[2] ?? named[3] ?? "", arguments: args.trim() }] : [];
+  return named ? [{ name: named[1] ?? named[2] ?? "", arguments: args.trim() }] : [];
 }
 
 function typeOf(tool: ToolSpec | undefined, field: string): Json | undefined {
@@ -115,7 +117,7 @@ function bareCalls(text: string, tools: ToolSpec[]): Found[] {
 }
 
 /** What stands in backticks is being talked about. */
-function isQuoted(text: string, at: number): boolean {
+export function isQuoted(text: string, at: number): boolean {
   const line =
     text
       .slice(Math.max(0, at - QUOTE_REACH), at + 1)
@@ -135,8 +137,4 @@ function jsonCalls(text: string): TextCall[] {
     if (typeof name !== "string" || args === undefined || "description" in call) return [];
     return [{ name, arguments: typeof args === "string" ? args : JSON.stringify(args) }];
   });
-}
-
-function fieldsOf(value: Json | undefined): Record<string, Json | undefined> {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? value : {};
 }

@@ -4,12 +4,14 @@ import type { ModelSettings } from "../agent/settings.ts";
 
 /** A local model on a CPU may read a long prompt for minutes before its first byte. */
 const USUAL_SECONDS = 600;
+/** A flex tier queues requests. */
+const FLEX_SECONDS = 900;
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** How many seconds a model may stay silent. */
-export function timeoutOf({ timeoutSeconds }: Pick<ModelSettings, "timeoutSeconds">): number {
-  return timeoutSeconds || USUAL_SECONDS;
+export function timeoutOf({ timeoutSeconds, flex }: Pick<ModelSettings, "timeoutSeconds" | "flex">): number {
+  return timeoutSeconds || (flex ? FLEX_SECONDS : USUAL_SECONDS);
 }
 
 export function abortAfter(seconds: number, controller: AbortController): NodeJS.Timeout {
@@ -18,7 +20,7 @@ export function abortAfter(seconds: number, controller: AbortController): NodeJS
 
 export function silentFor(route: string, seconds: number, details?: ModelErrorDetails): ModelError {
   const message = l10n.t("{0} was silent for {1} seconds. If it is only slow, raise the timeout.", route, seconds);
-  return new ModelError("timeout", message, details);
+  return new ModelError("timeout", message, { ...details, fix: "timeout" });
 }
 
 /** For a model that has no `Endpoint` to watch its bytes: its progress is watched instead. */

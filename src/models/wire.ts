@@ -7,6 +7,8 @@ import type { Opaque, ReplyPart, ToolCall } from "../conversation/content.ts";
 import type { ModelInfo, Usage } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
 import type { Endpoint } from "./endpoint.ts";
+import type { Features } from "./features.ts";
+import type { Tuning } from "./tuning.ts";
 
 export interface Connection {
   endpoint: Endpoint;
@@ -14,8 +16,12 @@ export interface Connection {
   info: ModelInfo;
 }
 
+export interface WireCall extends Tuning, Pick<CallOptions, "signal" | "cacheKey"> {
+  features: Features;
+}
+
 /** One protocol: it sends a request and streams the answer into `reply`. */
-export type Wire = (request: Request, reply: ReplyDraft, options: CallOptions) => Promise<void>;
+export type Wire = (request: Request, reply: ReplyDraft, call: WireCall) => Promise<void>;
 
 type Passage = Exclude<ReplyPart, ToolCall>;
 
@@ -27,6 +33,8 @@ export class ReplyDraft {
   usage?: Usage;
   reasoning?: number;
   billed?: number;
+  /** The provider says that it served the reply in its flex tier. */
+  isFlex = false;
   /** Unset until the provider says that the reply has ended. */
   finish?: Completion["finish"];
   readonly #passages = new Map<string, Passage>();
@@ -64,10 +72,12 @@ export class ReplyDraft {
   /** Refuses a stream that does not end. */
   grow(delta: string): void {
     this.#size += delta.length;
-    if (this.#size > LIMITS.outputBytes) {
-      throw new ModelError("request", l10n.t("The model's reply does not end. Set a limit on its output."));
-    }
+    if (this.#size > LIMITS.outputBytes) throw endlessReply();
   }
+}
+
+export function endlessReply(): ModelError {
+  return new ModelError("request", l10n.t("The model's reply does not end. Set a limit on its output."));
 }
 
 /** Nine letters and digits suit the strictest provider. */

@@ -1,40 +1,63 @@
 import * as l10n from "@vscode/l10n";
-import { type Model, ModelError, type Output } from "../agent/model/model.ts";
+import { type CallOptions, type Model, ModelError, type Output } from "../agent/model/model.ts";
+import type { Request } from "../context/index.ts";
 import { inputTokens } from "../conversation/measures.ts";
 import type { Description } from "./describe.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { pricingOf } from "./prices.ts";
+import { type FeatureName, Features, lossOf } from "./features.ts";
+import { atFlexRate, pricingOf } from "./prices.ts";
+import { effortFor, tuningFor } from "./tuning.ts";
 import { type Connection, ReplyDraft, type Wire } from "./wire.ts";
 
-/** A model that makes one attempt per call, and accounts for it however it ends. */
-export function wiredModel(wire: Wire, { endpoint, settings, info }: Connection, description: Description): Model {
-  let mustMentionWindow = description.isWindowAssumed;
+/** A model that makes one billable attempt per call, and accounts for it however it ends. */
+export function wiredModel(wire: Wire, connection: Connection, description: Description): Model {
+  const { endpoint, settings, info } = connection;
+  const lacking = new Set<FeatureName>();
+  let { caveat } = description;
 
-  function outputOf({ parts, usage, reasoning, billed }: ReplyDraft, estimate: number): Output {
-    const { prices } = pricingOf(settings, description.listedPrices, usage ? inputTokens(usage) : estimate);
+  /** Sends the request again, without each feature that the endpoint refuses. Such a refusal is not billed. */
+  async function negotiate(request: Request, reply: ReplyDraft, options: CallOptions): Promise<void> {
+    const features = new Features(lacking);
+    const effort = effortFor(settings, info, request, options);
+    for (;;) {
+      try {
+        const { signal, cacheKey } = options;
+        await wire(request, reply, { signal, cacheKey, features, ...tuningFor(settings, effort, features) });
+        break;
+      } catch (error) {
+        if (reply.begun || !features.giveUpFor(explain(error, endpoint))) throw error;
+      }
+    }
+    // Only a success shows that these were the cause: some errors repeat the whole request.
+    for (const name of features.lacking) {
+      const isUnasked = name === "effort" && settings.effort === undefined;
+      const text = lacking.has(name) || isUnasked ? undefined : lossOf(name, info.id);
+      if (text) options.onProgress({ type: "notice", kind: "other", text });
+      lacking.add(name);
+    }
+  }
+
+  function outputOf({ parts, usage, reasoning, billed, isFlex }: ReplyDraft, estimate: number): Output {
+    const subject = lacking.has("long-cache") ? { ...settings, cacheLifetime: undefined } : settings;
+    const { prices } = pricingOf(subject, description.listedPrices, usage ? inputTokens(usage) : estimate);
     // What a provider says it charged is in dollars, and the user's own prices come first.
-    const isOverridden = settings.prices?.input !== undefined || (prices?.currency ?? "USD") !== "USD";
-    return { parts, usage, reasoning, prices, billed: isOverridden ? undefined : billed };
+    if (settings.prices?.input !== undefined || (prices?.currency ?? "USD") !== "USD") {
+      return { parts, usage, reasoning, prices };
+    }
+    return { parts, usage, reasoning, prices: prices && isFlex ? atFlexRate(prices) : prices, billed };
   }
 
   return {
     info,
     async complete(request, options) {
       if (options.signal.aborted) throw new ModelError("aborted", l10n.t("Stopped."));
-      if (mustMentionWindow) {
-        mustMentionWindow = false;
-        const text = l10n.t(
-          "The context window of {0} is unknown, so {1} tokens are assumed. Set it if it is another.",
-          info.id,
-          info.contextWindow,
-        );
-        options.onProgress({ type: "notice", kind: "other", text });
-      }
+      if (caveat) options.onProgress({ type: "notice", kind: "other", text: caveat });
+      caveat = undefined;
       const reply = new ReplyDraft((progress) => options.onProgress(progress));
       try {
-        await wire(request, reply, options);
+        await negotiate(request, reply, options);
         if (reply.finish) return { ...outputOf(reply, options.estimate), finish: reply.finish };
-        throw new ModelError("cut", l10n.t("The reply from {0} was cut off before its end. Try again.", info.host));
+        throw endpoint.cutOff();
       } catch (error) {
         const { aborted } = options.signal;
         const { kind, message, details } = aborted

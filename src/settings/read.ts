@@ -58,7 +58,13 @@ export function summaryModel(read: ReadSetting): ModelSettings | undefined {
 }
 
 function withOverrides(read: ReadSetting, choice: ModelChoice): ModelSettings {
-  return { ...choice, ...read("modelOverrides")[overrideKey(choice)], timeoutSeconds: read("requestTimeoutSeconds") };
+  const { effort = read("effort"), ...own } = read("modelOverrides")[overrideKey(choice)] ?? {};
+  return {
+    ...choice,
+    ...own,
+    effort: effort === "auto" ? undefined : effort,
+    timeoutSeconds: read("requestTimeoutSeconds"),
+  };
 }
 
 export function policySettings(read: ReadSetting): Pick<Settings, "preset" | "policy"> {

@@ -26,7 +26,14 @@ describe("an OpenAI-compatible endpoint", () => {
     const call = { id: "1", type: "function", function: { name: "read_file", arguments: "{}" } };
     const body = {
       choices: [
-        { message: { role: "assistant", content: "Hi", tool_calls: [call, call] }, finish_reason: "tool_calls" },
+        {
+          message: {
+            role: "assistant",
+            content: "Hi",
+            tool_calls: [call, { ...call, function: { name: "list_dir" } }],
+          },
+          finish_reason: "tool_calls",
+        },
       ],
       usage: { prompt_tokens: 9, completion_tokens: 2 },
     };

@@ -72,6 +72,19 @@ export function failureOf(call: Promise<unknown>): Promise<ModelError> {
   );
 }
 
+/** The first failure of a call, and the wait before the next attempt if there is to be one. */
+export async function firstFailure(model: Model) {
+  const stop = new AbortController();
+  const seen: CallProgress[] = [];
+  const onProgress = (event: CallProgress) => {
+    seen.push(event);
+    if (event.type === "wait") stop.abort();
+  };
+  const last = await failureOf(ask(model, requestOf("hi"), { signal: stop.signal, onProgress }));
+  const error = seen.find((event) => event.type === "attempt-failed")?.error ?? last;
+  return { error, wait: seen.find((event) => event.type === "wait") };
+}
+
 /** A reply as it comes back from the log, with a result for each call. */
 export function turnOf({ info }: Pick<Model, "info">, parts: ReplyPart[], predatesRewrite = false): Message[] {
   const origin = { provider: info.provider, model: info.id };

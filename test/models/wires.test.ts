@@ -3,7 +3,8 @@ import { describe, expect, it } from "vitest";
 import type { Message } from "../../src/context/view/request.ts";
 import { callsOf, type ReplyPart, textOf } from "../../src/conversation/content.ts";
 import { inputTokens } from "../../src/conversation/measures.ts";
-import { STAND_INS } from "../support/servers/providers.ts";
+import { ALL_STAND_INS } from "../support/servers/providers.ts";
+import { startResponsesServer } from "../support/servers/responses.ts";
 import type { ServerOptions } from "../support/servers/server.ts";
 import { ask, connect, failureOf, kept, requestOf, turnOf } from "./support.ts";
 
@@ -11,7 +12,7 @@ const CALLS = ["a.ts", "说明.md"].map((path) => ({ name: "read_file", args: { 
 const WORKING = { reasoning: "I should look first.", text: "Reading both.", calls: CALLS };
 const KEY = "sk-test-0123456789";
 
-describe.each(STAND_INS)("$provider", ({ provider, model: id, start }) => {
+describe.each(ALL_STAND_INS)("$provider", ({ provider, model: id, start }) => {
   async function open(options: Partial<ServerOptions> = {}, key = KEY) {
     const server = await kept(start({ respond: () => WORKING, key: KEY, ...options }));
     return { server, model: await connect(server.url, { provider, model: id }, { key }) };
@@ -61,7 +62,7 @@ describe.each(STAND_INS)("$provider", ({ provider, model: id, start }) => {
     const error = await failureOf(ask(model, requestOf("word ".repeat(3000))));
     expect(error).toMatchObject({
       kind: "overflow",
-      details: { contextWindow: provider === "openai" ? undefined : 2000 },
+      details: { contextWindow: start === startResponsesServer ? undefined : 2000 },
     });
     expect(server.requests).toHaveLength(1);
   });

@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { LIMITS } from "../../src/limits.ts";
-import { KEY_VARIABLE, PROVIDER_FACTS } from "../../src/models/providers.ts";
+import { KEY_VARIABLE, PROVIDER_FACTS } from "../../src/agent/model/providers.ts";
 import { invocationOf, findShell } from "../../src/tools/commands/shell.ts";
 import { folderWith, workbench } from "./workbench.ts";
 

@@ -1,6 +1,7 @@
 import type { Request } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import type { NoticeEvent } from "../../conversation/events.ts";
+import type { Fix } from "../../conversation/fix.ts";
 import type { ModelInfo, Prices, Usage } from "../../conversation/measures.ts";
 
 /** What a call produced, whether or not it came to an end. */
@@ -19,10 +20,16 @@ export interface Completion extends Output {
   finish: "complete" | "length" | "refused";
 }
 
+/** The attempt that follows a wait, and how many there may be. */
+export interface Attempt {
+  number: number;
+  of: number;
+}
+
 export type CallProgress =
   | { type: "text" | "reasoning"; delta: string }
   /** The call is held back by our limiter or before a retry. */
-  | { type: "wait"; until: number; reason: "rate-limit" | "retry" }
+  | { type: "wait"; until: number; reason: "rate-limit" | "retry"; attempt?: Attempt }
   /** An attempt failed and another follows. What it streamed is void. */
   | { type: "attempt-failed"; error: ModelError }
   | { type: "notice"; kind: NoticeEvent["kind"]; text: string };
@@ -33,6 +40,10 @@ export interface CallOptions {
   cacheKey: string;
   /** Our count of the request. */
   estimate: number;
+  /** Present where the call writes a summary, with the share of the request that a warm cache would serve. */
+  summary?: { cachedTokens: number };
+  /** The time since this conversation's last request, and the tokens that this one repeats of it. */
+  pause?: { ms: number; reusedTokens: number };
   onProgress(progress: CallProgress): void;
 }
 
@@ -52,12 +63,19 @@ export type ModelErrorKind =
   | "cut"
   | "server"
   | "request"
+  /** The model wrote a call that the server could not read. */
+  | "malformed"
   | "aborted";
 
 export interface ModelErrorDetails {
   /** Present once the provider took the request, and so may bill it. */
   partial?: Output;
   retryAfterMs?: number;
+  /** The endpoint or the way to it is overloaded, which often lasts a minute. */
+  isBusy?: boolean;
+  /** The endpoint's own words. */
+  said?: string;
+  fix?: Fix;
   /** The real window, where an overflow error names it. */
   contextWindow?: number;
 }

@@ -7,7 +7,7 @@ export interface ProviderFacts {
   label: string;
   /** Absent: it has no endpoint. */
   wire?: WireName;
-  /** Its own fields on top of Chat Completions. */
+  /** Whose extensions of the wire it speaks. */
   dialect?: "openai" | "openrouter" | "deepseek" | "qwen" | "kimi" | "glm" | "llamacpp";
   baseUrl?: string;
   /** The shape of the address, where each account has its own. */
@@ -36,13 +36,14 @@ export const KEY_VARIABLE = "TOKENFOLD_API_KEY";
 const MINUTE_MS = 60_000;
 
 const OPENAI = {
+  dialect: "openai",
   baseUrl: "https://api.openai.com/v1",
   keyVariable: "OPENAI_API_KEY",
   billingUrl: "https://platform.openai.com/settings/organization/billing",
   listsNoWindows: true,
   catalogue: "openai",
   cache: { lifetimeMs: 30 * MINUTE_MS },
-};
+} as const;
 
 /** The first region is the default. */
 function inRegions(regions: Record<string, string>): Pick<ProviderFacts, "baseUrl" | "regions"> {
@@ -60,7 +61,7 @@ const TABLE = {
     cache: { write: 1.25 },
   },
   openai: { label: "OpenAI", wire: "responses", ...OPENAI },
-  "openai-chat": { label: "OpenAI (Chat Completions)", wire: "chat", dialect: "openai", ...OPENAI },
+  "openai-chat": { label: "OpenAI (Chat Completions)", wire: "chat", ...OPENAI },
   gemini: {
     label: "Gemini",
     wire: "gemini",
@@ -126,6 +127,7 @@ const TABLE = {
   azure: {
     label: "Azure OpenAI",
     wire: "responses",
+    dialect: "openai",
     exampleUrl: "https://RESOURCE.openai.azure.com/openai/v1",
     hosts: /\.(openai|cognitiveservices|services\.ai)\.azure\.com$/,
     keyVariable: "AZURE_OPENAI_API_KEY",

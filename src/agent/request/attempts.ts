@@ -1,15 +1,23 @@
 import type { Request } from "../../context/index.ts";
 import { textOf } from "../../conversation/content.ts";
-import type { SpendEvent } from "../../conversation/events.ts";
+import type { Event, SpendEvent } from "../../conversation/events.ts";
 import type { Charge } from "../../conversation/measures.ts";
 import type { Agent } from "../agent.ts";
 import type { LiveUpdate } from "../live.ts";
-import { type CallProgress, type Completion, type Model, ModelError, type Output } from "../model/model.ts";
+import {
+  type CallOptions,
+  type CallProgress,
+  type Completion,
+  type Model,
+  ModelError,
+  type Output,
+} from "../model/model.ts";
 
 export interface ModelCall {
   model: Model;
   request: Request;
   estimate: number;
+  isSummary?: boolean;
   /** Where the streamed text and the waits are shown. */
   show(update: LiveUpdate): void;
 }
@@ -30,7 +38,13 @@ export async function attempt(agent: Agent, call: ModelCall): Promise<Completion
     }
   };
   try {
-    const options = { signal, cacheKey: root.header.id, estimate: call.estimate, onProgress };
+    const options = {
+      signal,
+      cacheKey: root.header.id,
+      estimate: call.estimate,
+      onProgress,
+      ...cacheFacts(conversation.events, call),
+    };
     return await call.model.complete(call.request, options);
   } catch (error) {
     if (error instanceof ModelError) return error;
@@ -38,6 +52,22 @@ export async function attempt(agent: Agent, call: ModelCall): Promise<Completion
   } finally {
     for (const output of failed) await logSpend(agent, call, "failed", output);
   }
+}
+
+/** What the log says of the provider's cache. A reply's own request is already in it. */
+function cacheFacts(
+  events: readonly Event[],
+  { model, estimate, isSummary }: ModelCall,
+): Pick<CallOptions, "summary" | "pause"> {
+  const reply = events.findLast((event) => event.type === "reply");
+  const previous =
+    reply?.origin.model === model.info.id ? events.findLast(({ id }) => id === reply.request) : undefined;
+  const ms = Date.now() - (previous?.at ?? 0);
+  if (isSummary) return { summary: { cachedTokens: ms < (model.info.cache?.lifetimeMs ?? 0) ? estimate : 0 } };
+  const measure = events.findLast((event) => event.type === "request")?.measure;
+  return {
+    pause: { ms, reusedTokens: measure && previous ? Math.round((estimate * measure.reused) / measure.tokens) : 0 },
+  };
 }
 
 /** Logs what a call that ended in an error may be billed for. */

@@ -15,6 +15,7 @@ export const NOTES = {
   plan: "[Plan mode: only read. Edits and commands are refused. Answer with a plan.]",
   act: "[Plan mode is over: you may edit and run commands.]",
   resume: "[Continue from where you stopped.]",
+  malformed: "[Your tool call was malformed and did not run. Call it again with valid JSON, or with less in one call.]",
   empty: "[Your reply was empty. Call a tool or give your answer.]",
 } as const;
 

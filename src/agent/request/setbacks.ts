@@ -7,7 +7,7 @@ import type { Kit } from "./set-up.ts";
 import { type Stop, stops } from "../stops.ts";
 
 /** How often in a row a step may be tried again. An overflow is not billed, so it gets more tries. */
-const TRIES = { overflow: 5, empty: 2, cut: 2 };
+const TRIES = { overflow: 5, empty: 2, cut: 2, malformed: 2 };
 
 /** Decides what follows a request that gave no finished reply: another try, or a stop. */
 export class Setbacks {
@@ -27,8 +27,12 @@ export class Setbacks {
 
   async handle(outcome: Outcome, kit: Kit): Promise<Stop | undefined> {
     this.overflowed = outcome.type === "error" && outcome.error.kind === "overflow";
-    if (outcome.type === "error")
-      return this.overflowed ? this.#shrink(outcome.error, kit) : stops.error(outcome.error);
+    if (outcome.type === "error") {
+      if (this.overflowed) return this.#shrink(outcome.error, kit);
+      if (outcome.error.kind !== "malformed" || !this.#mayRetry("malformed")) return stops.error(outcome.error);
+      await this.#agent.pipeline.addNote(NOTES.malformed);
+      return undefined;
+    }
 
     const finish = outcome.type === "reply" ? outcome.reply.finish : outcome.finish;
     if (finish === "interrupted") return stops.stopped();

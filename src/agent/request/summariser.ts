@@ -16,7 +16,9 @@ export function summariserFor(agent: Agent): Summariser {
   const summarise: Summariser = async (request, estimate) => {
     const model = await connect();
     const show: ModelCall["show"] = (update) => update.type === "wait" && agent.emit(update);
-    const summary = await budget.within(model.info, estimate, () => write(agent, { model, request, estimate, show }));
+    const summary = await budget.within(model.info, estimate, () =>
+      write(agent, { model, request, estimate, show, isSummary: true }),
+    );
     if (!summary) throw new DOMException(budget.refusal?.text, "AbortError");
     return summary;
   };

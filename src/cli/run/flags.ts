@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { parseArgs } from "node:util";
-import { KEY_VARIABLE, PROVIDER_FACTS } from "../../models/providers.ts";
+import { KEY_VARIABLE, PROVIDER_FACTS } from "../../agent/model/providers.ts";
 import { SECTIONS } from "../../settings/table.ts";
 import { type Given, type Option, optionsFor, usageOf } from "./setting-flags.ts";
 
@@ -56,5 +56,6 @@ export function runHelp(): string {
     `  ${l10n.t("The key, for any endpoint: {0}", KEY_VARIABLE)}`,
     `  ${l10n.t("A provider's own key: {0}", [...keys].join(", "))}`,
     `  ${l10n.t("Defaults for options: {0}", "TOKENFOLD_PROVIDER, TOKENFOLD_BASE_URL, TOKENFOLD_MODEL, TOKENFOLD_STORE")}`,
+    `  ${l10n.t("As their own tools read them: {0}", "OLLAMA_HOST, ANTHROPIC_AUTH_TOKEN with ANTHROPIC_BASE_URL")}`,
   ].join("\n");
 }

@@ -61,9 +61,12 @@ function callLine(call: ToolCall): string {
 function liveLine(update: LiveUpdate): string | undefined {
   if (update.type === "wait") {
     const seconds = Math.max(1, Math.ceil((update.until - Date.now()) / 1000));
-    return update.reason === "retry"
-      ? l10n.t("Trying again in {0} s.", seconds)
-      : l10n.t("Waiting {0} s for the rate limit.", seconds);
+    const { attempt } = update;
+    const wait =
+      update.reason === "retry"
+        ? l10n.t("Trying again in {0} s.", seconds)
+        : l10n.t("Waiting {0} s for the rate limit.", seconds);
+    return attempt ? `${wait} ${l10n.t("Attempt {0} of {1}.", attempt.number, attempt.of)}` : wait;
   }
   if (update.type === "summarising" && update.active) return l10n.t("Writing a summary.");
   if (update.type !== "agent" || update.running) return undefined;

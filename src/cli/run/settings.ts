@@ -1,6 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { ModelSettings, Settings } from "../../agent/settings.ts";
 import { messageOf } from "../../agent/stops.ts";
+import { withEnvironment } from "../../models/environment.ts";
 import { endpointOf, hasEndpoint } from "../../models/providers.ts";
 import { mainModel, settingsFor } from "../../settings/read.ts";
 import { UsageError } from "../exit-codes.ts";
@@ -22,8 +23,8 @@ export function settingsFrom(flags: Flags, env: NodeJS.ProcessEnv): Settings {
     throw new UsageError(l10n.t("Name the model for summaries with --summary-model."));
   }
   if (flags.yes && read("approvals") !== "all") throw new UsageError(l10n.t("Give --yes or --approvals, not both."));
-  checkEndpoint(model, "--base-url");
-  if (settings.summaryModel) checkEndpoint(settings.summaryModel, "--summary-base-url");
+  settings.model = located(model, env, "--base-url");
+  settings.summaryModel &&= located(settings.summaryModel, env, "--summary-base-url");
   const file = flags["mcp-config"];
   return { ...settings, mcpServers: file === undefined ? {} : readMcpConfig(file, env) };
 }
@@ -41,9 +42,11 @@ function implied(flags: Flags, env: NodeJS.ProcessEnv): Given {
   };
 }
 
-function checkEndpoint(model: ModelSettings, flag: string): void {
+function located(given: ModelSettings, env: NodeJS.ProcessEnv, flag: string): ModelSettings {
   try {
+    const model = withEnvironment(given, env);
     if (hasEndpoint(model)) endpointOf(model);
+    return model;
   } catch (error) {
     throw new UsageError(`${messageOf(error)} (${flag})`);
   }

@@ -1,15 +1,15 @@
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import { z } from "zod";
+import { type Effort, levelOf } from "../../agent/model/effort.ts";
 import type { Message } from "../../context/index.ts";
 import { callsOf, textOf } from "../../conversation/content.ts";
-import { parseObject } from "../history.ts";
+import { parseObject } from "../json.ts";
 import type { Connection, ReplyDraft, Wire } from "../wire.ts";
-import { count } from "./chat-usage.ts";
+import { count } from "./chat/usage.ts";
+import { readEvents } from "./events.ts";
 
 const toolCall = z.object({
   id: z.string().default(""),
-  function: z.object({ name: z.string(), arguments: z.json() }),
+  function: z.object({ name: z.string(), arguments: z.json().optional() }),
 });
 const chunk = z.object({
   message: z
@@ -24,7 +24,7 @@ const chunk = z.object({
 
 /** Ollama's own route: only there can the window be set and silent truncation be turned off. */
 export function ollamaWire({ endpoint, settings, info }: Connection): Wire {
-  return async ({ system, tools, messages }, reply, { signal }) => {
+  return async ({ system, tools, messages }, reply, { signal, effort, temperature }) => {
     const body = {
       model: settings.model,
       messages: [...(system ? [{ role: "system", content: system }] : []), ...messages.map(convert)],
@@ -32,31 +32,31 @@ export function ollamaWire({ endpoint, settings, info }: Connection): Wire {
       stream: true,
       truncate: false,
       shift: false,
-      options: { num_ctx: info.contextWindow, num_predict: settings.maxOutput },
+      think: effort && thinkFor(settings.model, effort),
+      options: { num_ctx: info.contextWindow, num_predict: settings.maxOutput, temperature },
     };
-    const headers = { "content-type": "application/json", ...endpoint.bearer };
-    const init = { method: "POST", headers, body: JSON.stringify(body), signal };
-    const response = await endpoint.fetch(`${endpoint.base}/api/chat`, init);
+    const response = await endpoint.post("/api/chat", body, signal);
     reply.begun = true;
-    const input = Readable.from(response.body ?? []);
-    try {
-      for await (const line of createInterface({ input })) {
-        const event = parseObject(line);
-        if (event?.error) throw endpoint.refused({ body: line });
-        const { data } = chunk.safeParse(event);
-        if (data) take(data, reply);
-      }
-    } finally {
-      input.destroy();
-    }
+    await readEvents(response, endpoint, (event) => {
+      if (event.error) throw endpoint.refused({ body: JSON.stringify(event) });
+      const { data } = chunk.safeParse(event);
+      if (!data) throw endpoint.notAnApi();
+      take(data, reply);
+    });
   };
+}
+
+/** Only gpt-oss has levels, and it cannot be turned off. */
+function thinkFor(model: string, effort: Effort): boolean | string {
+  if (!model.includes("gpt-oss")) return effort !== "off";
+  return effort === "off" ? "low" : levelOf(effort);
 }
 
 function take({ message, done, ...end }: z.infer<typeof chunk>, reply: ReplyDraft): void {
   if (message?.thinking) reply.write("reasoning", "", message.thinking);
   if (message?.content) reply.write("text", "", message.content);
   for (const { id, function: call } of message?.tool_calls ?? []) {
-    reply.call({ id, name: call.name, arguments: JSON.stringify(call.arguments) });
+    reply.call({ id, name: call.name, arguments: JSON.stringify(call.arguments ?? {}) });
   }
   if (!done) return;
   reply.finish = end.done_reason === "length" ? "length" : "complete";

@@ -9,12 +9,15 @@ import type { Completion } from "../../agent/model/model.ts";
 import type { Opaque, ToolSpec } from "../../conversation/content.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { ReplyDraft } from "../wire.ts";
+import { finishFor } from "./ending.ts";
 
 export interface SdkCall extends Omit<LanguageModelV3CallOptions, "tools"> {
   tools: ToolSpec[];
   /** Sees each event as the provider sent it. Usage is read here, so that a cut stream keeps what it reported. */
   onEvent: (event: unknown) => void;
 }
+
+type OpenCalls = Map<string, { name: string; arguments: string }>;
 
 /** Streams one call of an AI SDK model into `reply`. */
 export async function streamSdk(
@@ -30,16 +33,21 @@ export async function streamSdk(
   });
   reply.begun = true;
   let event: unknown;
+  /** Calls that have begun. Some gateways never close the last one. */
+  const open: OpenCalls = new Map();
   for await (const part of stream) {
     if (part.type === "raw") onEvent((event = part.rawValue));
-    else if (part.type !== "error") take(part, reply);
+    else if (part.type === "finish") {
+      for (const [id, unclosed] of open) reply.call({ id, ...unclosed });
+      reply.finish = finishOf(part.finishReason, reply, endpoint);
+    } else if (part.type !== "error") take(part, reply, open);
     else if (JSONParseError.isInstance(part.error)) throw endpoint.notAnApi();
     else if (isErrorEvent(event)) throw endpoint.refused({ body: JSON.stringify(event) });
   }
   if (event === undefined && !response?.headers?.["content-type"]?.includes("event-stream")) throw endpoint.notAnApi();
 }
 
-function take(part: LanguageModelV3StreamPart, reply: ReplyDraft): void {
+function take(part: LanguageModelV3StreamPart, reply: ReplyDraft, open: OpenCalls): void {
   const opaque = "providerMetadata" in part ? (part.providerMetadata as Opaque | undefined) : undefined;
   switch (part.type) {
     case "text-start":
@@ -50,23 +58,29 @@ function take(part: LanguageModelV3StreamPart, reply: ReplyDraft): void {
     case "reasoning-delta":
     case "reasoning-end":
       return reply.write("reasoning", part.id, "delta" in part ? part.delta : "", opaque);
-    case "tool-input-delta":
+    case "tool-input-start":
+      return void open.set(part.id, { name: part.toolName, arguments: "" });
+    case "tool-input-delta": {
+      const call = open.get(part.id);
+      if (call) call.arguments += part.delta;
       return reply.grow(part.delta);
+    }
     case "tool-call":
+      open.delete(part.toolCallId);
       return reply.call({ id: part.toolCallId, name: part.toolName, arguments: part.input, opaque });
-    case "finish":
-      reply.finish = finishOf(part.finishReason);
-      return;
     default:
   }
 }
 
-function finishOf({ unified, raw }: LanguageModelV3FinishReason): Completion["finish"] | undefined {
-  if (unified === "stop" || unified === "tool-calls") return "complete";
-  if (unified === "length") return "length";
+/** Undefined where the stream ended without a word. */
+function finishOf(
+  { unified, raw }: LanguageModelV3FinishReason,
+  reply: ReplyDraft,
+  endpoint: Endpoint,
+): Completion["finish"] | undefined {
   if (unified === "content-filter") return "refused";
-  // Self-hosted servers have words of their own for a normal end. Any other word is a failure.
-  return raw !== undefined && /^(eos|end|stop|tool)/i.test(raw) ? "complete" : undefined;
+  if (raw !== undefined) return finishFor(raw, reply, endpoint);
+  return unified === "stop" || unified === "tool-calls" ? "complete" : undefined;
 }
 
 function isErrorEvent(event: unknown): boolean {

@@ -1,9 +1,38 @@
+import * as l10n from "@vscode/l10n";
 import * as z from "zod";
-import { PROVIDERS } from "../../agent/settings.ts";
+import { EFFORT_LEVELS } from "../../agent/model/effort.ts";
+import { PROVIDERS } from "../../agent/model/providers.ts";
+import type { Json } from "../../conversation/content.ts";
 import { amount, count, currency, httpUrl, oneOf, optional, text } from "../kinds.ts";
 import { type Section, THIS_MODEL } from "../setting.ts";
 
 const price = z.number().nonnegative().optional();
+
+const effort = z.union([oneOf(["auto", ...EFFORT_LEVELS]), count], {
+  error: () => l10n.t("expected auto, off, low, medium, high or a number of tokens"),
+});
+/** The conversation itself is not for a setting to replace. */
+const OWN_FIELDS = /^(model|messages|input|contents|system|systemInstruction|tools|stream)$/;
+const extraBody = z
+  .record(z.string(), z.unknown())
+  .refine((body) => !Object.keys(body).some((name) => OWN_FIELDS.test(name)), {
+    error: () => l10n.t("expected no field that Tokenfold fills, such as model, messages, tools or stream"),
+  }) as z.ZodType<Record<string, Json>>;
+const headers = z
+  .record(z.string(), text)
+  .refine((all) => Object.keys(all).every((name) => /^[\w!#$%&'*+.^|~-]+$/.test(name)), {
+    error: () => l10n.t("expected the names of headers, without spaces or colons"),
+  });
+
+function headersIn(given: string[]): Record<string, string> {
+  return Object.fromEntries(
+    given.map((line) => {
+      const colon = line.indexOf(":");
+      if (colon < 1) throw new Error(l10n.t("expected NAME: VALUE"));
+      return [line.slice(0, colon).trim(), line.slice(colon + 1)];
+    }),
+  );
+}
 
 /** Each field is one of `ModelSettings`. */
 const modelOverride = z.strictObject({
@@ -12,6 +41,12 @@ const modelOverride = z.strictObject({
   prices: z
     .strictObject({ currency: currency.optional(), input: price, cacheRead: price, cacheWrite: price, output: price })
     .optional(),
+  effort: effort.optional(),
+  temperature: z.number().min(0).max(2).optional(),
+  headers: headers.optional(),
+  extraBody: extraBody.optional(),
+  cacheLifetime: oneOf(["auto", "short", "long"]).optional(),
+  flex: z.boolean().optional(),
 });
 
 export const MODEL = {
@@ -40,6 +75,14 @@ export const MODEL = {
       zh: "模型名称，与接口列出的一致。",
       flags: { model: { value: "M" } },
     },
+    effort: {
+      schema: effort,
+      default: "auto",
+      scope: "user",
+      en: "How much the model reasons before it answers: `auto` (its own default), `off`, `low`, `medium`, `high`, or a budget in tokens. Reasoning is billed as output. A model that lacks the choice gets the nearest that it has.",
+      zh: "模型回答前的推理强度：`auto`（模型默认）、`off`、`low`、`medium`、`high`，或以 token 计的预算。推理按输出计费。模型不支持所选值时取最接近的值。",
+      flags: { effort: { value: "LEVEL|N" } },
+    },
     contextWindow: {
       schema: optional(count),
       scope: "any",
@@ -50,8 +93,8 @@ export const MODEL = {
     modelOverrides: {
       schema: z.record(z.string(), modelOverride),
       scope: "user",
-      en: "Window, reply limit and prices per million tokens, by `provider/model`. **Tokenfold: Set Context Window and Prices** fills it in.",
-      zh: "按 `provider/model` 指定窗口、回复上限和每百万 token 的价格。可用 **Tokenfold: 设置上下文窗口和价格** 填写。",
+      en: "By `provider/model`: `contextWindow`, `maxOutput`, `prices` per million tokens, `effort`, `temperature`, `headers` (values may name `${secret:NAME}` or `${env:NAME}`), `extraBody` (merged into each request; `null` removes a field), `cacheLifetime` (`auto`, `short`, `long`) and `flex`. **Tokenfold: Set Context Window and Prices** fills in the first three.",
+      zh: "按 `provider/model` 指定：`contextWindow`、`maxOutput`、每百万 token 的 `prices`、`effort`、`temperature`、`headers`（值中可写 `${secret:NAME}` 或 `${env:NAME}`）、`extraBody`（并入每个请求，`null` 表示删除该字段）、`cacheLifetime`（`auto`、`short`、`long`）和 `flex`。前三项可用 **Tokenfold: 设置上下文窗口和价格** 填写。",
       flags: {
         "max-output": { value: "N", help: "Tokens kept free for a reply", path: [THIS_MODEL, "maxOutput"] },
         "price-input": {
@@ -75,6 +118,20 @@ export const MODEL = {
           help: "Of the prices and caps, such as USD or CNY",
           path: [THIS_MODEL, "prices", "currency"],
         },
+        temperature: { value: "N", help: "From 0 to 2", path: [THIS_MODEL, "temperature"] },
+        header: {
+          value: "'NAME: VALUE'",
+          help: "An extra header; its value may name ${env:NAME}",
+          path: [THIS_MODEL, "headers"],
+          parse: headersIn,
+        },
+        "extra-body": { value: "JSON", help: "Fields to merge into each request", path: [THIS_MODEL, "extraBody"] },
+        "cache-lifetime": {
+          value: "L",
+          help: "short, long, or auto: whichever your pauses make cheaper (default)",
+          path: [THIS_MODEL, "cacheLifetime"],
+        },
+        flex: { help: "Ask for the slower tier at half the price", path: [THIS_MODEL, "flex"] },
       },
     },
     summaryModel: {

@@ -28,6 +28,10 @@ export function startOpenAiChatServer(options: ServerOptions) {
   const read = (body: any) => {
     demand(!("max_tokens" in body), "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
     demand(
+      !body.tools || !body.model.startsWith("gpt-5.6") || body.reasoning_effort === "none",
+      "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions.",
+    );
+    demand(
       repliesIn(body).every((reply) => !("reasoning_content" in reply)),
       "Unknown parameter: 'reasoning_content'.",
     );

@@ -6,7 +6,7 @@ import { startGeminiServer } from "./gemini.ts";
 import { startOllamaServer } from "./ollama.ts";
 import { startResponsesServer } from "./responses.ts";
 
-/** Every provider that has an endpoint, with its stand-in. */
+/** A provider of each wire and dialect, with its stand-in. */
 export const STAND_INS: { provider: Provider; model: string; start: typeof startChatServer }[] = [
   { provider: "anthropic", model: "claude-sonnet-5-5", start: startAnthropicServer },
   { provider: "openai", model: "gpt-5.6", start: startResponsesServer },
@@ -19,4 +19,14 @@ export const STAND_INS: { provider: Provider; model: string; start: typeof start
   { provider: "lmstudio", model: "qwen3-8b", start: startChatServer },
   { provider: "llamacpp", model: "qwen3-8b", start: startLlamaCppServer },
   { provider: "openai-compatible", model: "mock", start: startChatServer },
+];
+
+/** Every provider that has an endpoint. The further ones borrow the stand-in of their wire. */
+export const ALL_STAND_INS: typeof STAND_INS = [
+  ...STAND_INS,
+  { provider: "kimi", model: "kimi-k3", start: startDeepSeekServer },
+  { provider: "glm", model: "glm-5.3", start: startChatServer },
+  { provider: "minimax", model: "MiniMax-M2.7", start: startAnthropicServer },
+  { provider: "azure", model: "gpt-5.6", start: startResponsesServer },
+  { provider: "bedrock", model: "anthropic.claude-sonnet-5-5", start: startAnthropicServer },
 ];

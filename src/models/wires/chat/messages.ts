@@ -1,8 +1,9 @@
-import type { Message, Request } from "../../context/index.ts";
-import { callsOf, type Json, type ReplyPart, textOf } from "../../conversation/content.ts";
-import { breakpointsOf } from "../breakpoints.ts";
+import type { Message, Request } from "../../../context/index.ts";
+import { callsOf, type Json, type ReplyPart, textOf } from "../../../conversation/content.ts";
+import { breakpointsOf } from "../../breakpoints.ts";
+import type { Fields } from "../../json.ts";
+import { IN_CONTENT } from "../../thoughts.ts";
 
-type Fields = { [key: string]: Json | undefined };
 type Part = Fields & { type: string; text?: string };
 interface ChatMessage {
   role: string;
@@ -13,17 +14,17 @@ interface ChatMessage {
 export interface MessageRules {
   /** What marks a part as the end of a prefix to cache, where the endpoint takes such marks. */
   cacheMark?: Fields;
-  /** Every assistant turn must have `reasoning_content`, even if it is empty. */
-  demandsReasoning?: boolean;
+  /** Of earlier reasoning. Where it is demanded, every assistant turn has `reasoning_content`, even if it is empty. */
+  reasoning: "demanded" | "taken" | "refused";
 }
 
 /** A request's `messages` for Chat Completions. */
-export function chatMessages(request: Request, { cacheMark, demandsReasoning }: MessageRules): Fields[] {
+export function chatMessages(request: Request, { cacheMark, reasoning }: MessageRules): Json[] {
   const marked = breakpointsOf(request);
   const system = { type: "text", text: request.system, ...cacheMark };
   const messages: ChatMessage[] = request.system ? [{ role: "system", content: [system] }] : [];
   for (const [at, message] of request.messages.entries()) {
-    const next = convert(message, demandsReasoning);
+    const next = convert(message, reasoning);
     if (marked.has(at)) Object.assign(next.content.at(-1) ?? {}, cacheMark);
     const last = messages.at(-1);
     // Many chat templates insist that roles alternate.
@@ -33,11 +34,11 @@ export function chatMessages(request: Request, { cacheMark, demandsReasoning }: 
   return messages.map(({ role, content, rest }) => {
     // Not every server takes text in parts.
     const isPlain = role === "assistant" || (!cacheMark && content.every((part) => part.type === "text"));
-    return { role, content: isPlain ? content.map((part) => part.text).join("\n\n") : (content as Json), ...rest };
+    return { role, content: isPlain ? content.map((part) => part.text).join("\n\n") : content, ...rest } as Json;
   });
 }
 
-function convert(message: Message, demandsReasoning = false): ChatMessage {
+function convert(message: Message, reasoning: MessageRules["reasoning"]): ChatMessage {
   const text = { type: "text", text: message.role === "assistant" ? textOf(message.parts) : message.text };
   if (message.role === "tool") return { role: "tool", content: [text], rest: { tool_call_id: message.callId } };
   if (message.role === "user") {
@@ -50,8 +51,8 @@ function convert(message: Message, demandsReasoning = false): ChatMessage {
     return { id, type: "function", function: { name, arguments: written }, ...signed };
   });
   const rest = {
-    reasoning_content: demandsReasoning ? "" : undefined,
-    ...reasoningFields(message.parts),
+    reasoning_content: reasoning === "demanded" ? "" : undefined,
+    ...(reasoning !== "refused" && reasoningFields(message.parts)),
     tool_calls: calls.length > 0 ? calls : undefined,
   };
   return { role: "assistant", content: [text], rest };
@@ -61,7 +62,9 @@ function convert(message: Message, demandsReasoning = false): ChatMessage {
 function reasoningFields(parts: ReplyPart[]): Fields {
   const reasoning = parts.find((part) => part.type === "reasoning");
   if (!reasoning) return {};
-  const { details, field } = reasoning.opaque?.chat ?? {};
+  const { details, blocks, field } = reasoning.opaque?.chat ?? {};
   if (details) return { reasoning_details: details };
+  if (blocks) return { thinking_blocks: blocks };
+  if (field === IN_CONTENT) return { content: `<think>\n${textOf(parts, "reasoning")}\n</think>\n\n${textOf(parts)}` };
   return { [typeof field === "string" ? field : "reasoning_content"]: textOf(parts, "reasoning") };
 }

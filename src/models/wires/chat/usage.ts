@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Usage } from "../../conversation/measures.ts";
+import type { Usage } from "../../../conversation/measures.ts";
 
 /** A missing or senseless count is read as none. */
 export const count = z.number().nonnegative().catch(0);
@@ -38,4 +38,32 @@ export function readChatUsage(raw: unknown): Usage | undefined {
   const input = isCacheOutside ? prompt : prompt - cached;
   // Some count reasoning in the total only.
   return { input, cacheRead, cacheWrite, output: Math.max(written, usage.total_tokens - input - cached) };
+}
+
+const reasoningCount = z.union([
+  z
+    .object({ completion_tokens_details: z.object({ reasoning_tokens: z.number().nonnegative() }) })
+    .transform((usage) => usage.completion_tokens_details),
+  z.object({ reasoning_tokens: z.number().nonnegative() }),
+]);
+
+export function readReasoningTokens(raw: unknown): number | undefined {
+  return reasoningCount.safeParse(raw).data?.reasoning_tokens;
+}
+
+const charge = z.object({
+  cost: z.number().nonnegative(),
+  is_byok: z.boolean().nullish(),
+  cost_details: z.object({ upstream_inference_cost: z.number().nonnegative().nullish() }).nullish(),
+});
+
+/**
+ * OpenRouter's charge. With the user's own key, `cost` is only its fee and the provider bills the rest; without, the
+ * upstream cost is part of it. Undefined where the larger part is not told.
+ */
+export function readCost(raw: unknown): number | undefined {
+  const { data } = charge.safeParse(raw);
+  const upstream = data?.cost_details?.upstream_inference_cost;
+  if (!data?.is_byok) return data?.cost || (upstream ?? data?.cost);
+  return upstream ? data.cost + upstream : undefined;
 }

@@ -1,0 +1,17 @@
+export const EFFORT_LEVELS = ["off", "low", "medium", "high"] as const;
+export type EffortLevel = (typeof EFFORT_LEVELS)[number];
+
+/** How much a model may reason before it answers: a level, or a budget in tokens. */
+export type Effort = EffortLevel | number;
+
+const BUDGETS = { off: 0, low: 2048, medium: 8192, high: 24_576 };
+
+/** For a provider that takes only budgets. */
+export function budgetOf(effort: Effort): number {
+  return typeof effort === "number" ? effort : BUDGETS[effort];
+}
+
+/** For a provider that takes only levels: the lowest that covers a budget. */
+export function levelOf(effort: Effort): EffortLevel {
+  return typeof effort === "number" ? (EFFORT_LEVELS.find((level) => effort <= BUDGETS[level]) ?? "high") : effort;
+}

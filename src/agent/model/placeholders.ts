@@ -1,0 +1,15 @@
+export interface Placeholder {
+  /** As it is written. */
+  text: string;
+  source: "env" | "secret";
+  name: string;
+}
+
+/** The `${env:NAME}` and `${secret:NAME}` in a header's value. `${NAME}` is a variable too. */
+export function placeholdersIn(value: string): Placeholder[] {
+  return [...value.matchAll(/\$\{(?:(env|secret):)?([\w.-]+)\}/g)].map(([text, source, name = ""]) => ({
+    text,
+    source: source === "secret" ? source : "env",
+    name,
+  }));
+}

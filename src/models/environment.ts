@@ -1,0 +1,51 @@
+// What the command line takes from the variables of other tools.
+import { KEY_VARIABLE, ownerOf } from "../agent/model/providers.ts";
+import type { ModelSettings } from "../agent/settings.ts";
+import { type Address, endpointOf, hasEndpoint } from "./providers.ts";
+
+const OLLAMA_PORT = 11434;
+
+/** The variable that is read first for this endpoint. A provider's own serves only that provider's own hosts. */
+export function keyVariableFor(address: Address): string {
+  const url = endpointOf(address);
+  return (url.protocol === "https:" ? ownerOf(url)?.keyVariable : undefined) ?? KEY_VARIABLE;
+}
+
+export function keyFromEnvironment(address: Address, env: NodeJS.ProcessEnv): string | undefined {
+  if (!hasEndpoint(address)) return undefined;
+  return env[keyVariableFor(address)]?.trim() || env[KEY_VARIABLE]?.trim() || undefined;
+}
+
+/** Fills what the options leave open from `OLLAMA_HOST`, and from `ANTHROPIC_AUTH_TOKEN` with `ANTHROPIC_BASE_URL`. */
+export function withEnvironment(settings: ModelSettings, env: NodeJS.ProcessEnv): ModelSettings {
+  const { provider, baseUrl } = settings;
+  const host = env.OLLAMA_HOST?.trim();
+  if (provider === "ollama" && host && !baseUrl) return { ...settings, baseUrl: ollamaUrl(host) };
+  const token = env.ANTHROPIC_AUTH_TOKEN?.trim();
+  if (provider !== "anthropic" || !token || keyFromEnvironment(settings, env)) return settings;
+
+  // Anthropic's tools add the version to this address.
+  const gateway =
+    env.ANTHROPIC_BASE_URL?.trim()
+      .replace(/(\/v1)?\/?$/, "/v1")
+      .replace(/^\/v1$/, "") || undefined;
+  const address = { provider, baseUrl: baseUrl ?? gateway };
+  // The token is the gateway's where one is named. One of Anthropic's own goes nowhere else.
+  const home = gateway ?? (token.startsWith("sk-ant-") ? undefined : address.baseUrl);
+  if (endpointOf(address).origin !== endpointOf({ provider, baseUrl: home }).origin) return settings;
+  return {
+    ...settings,
+    ...address,
+    headers: { authorization: "Bearer ${env:ANTHROPIC_AUTH_TOKEN}", ...settings.headers },
+  };
+}
+
+/** Ollama takes a bare host, a bare port, and the address that its server listens on. */
+function ollamaUrl(host: string): string {
+  const text = host.includes("://") ? host : `http://${host.replace(/^:(?=\d)/, "127.0.0.1:")}`;
+  if (!URL.canParse(text)) return host;
+  const url = new URL(text);
+  if (text !== host && !/:\d+(\/|$)/.test(host)) url.port = String(OLLAMA_PORT);
+  if (url.hostname === "0.0.0.0" || url.hostname === "[::]") url.hostname = "127.0.0.1";
+  return url.href;
+}

@@ -1,0 +1,23 @@
+// What a model's name tells, at its maker or behind a gateway's prefix.
+import { type Effort, levelOf } from "../agent/model/effort.ts";
+
+export function isClaude(model: string): boolean {
+  return /claude|(^|\/)(opus|sonnet|haiku)\b/i.test(model);
+}
+
+/** NaN for any other model, so that every comparison fails. */
+export function gptVersion(model: string): number {
+  return Number(/\bgpt-(\d(?:\.\d)?)(?!\d)/i.exec(model)?.[1]);
+}
+
+export function isOpenAiReasoner(model: string): boolean {
+  return gptVersion(model) >= 5 || /(^|\/)o\d/.test(model);
+}
+
+/** OpenAI's word for an effort, which compatible servers share. Undefined for its models that do not reason. */
+export function openAiEffort(model: string, effort: Effort | undefined): string | undefined {
+  if (effort === undefined || gptVersion(model) < 5) return undefined;
+  if (effort !== "off") return levelOf(effort);
+  if (gptVersion(model) === 5) return "minimal";
+  return /(^|\/)o\d|gpt-oss/.test(model) ? "low" : "none";
+}

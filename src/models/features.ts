@@ -1,0 +1,86 @@
+import * as l10n from "@vscode/l10n";
+import { ModelError } from "../agent/model/model.ts";
+import { refusesSignature } from "./failures.ts";
+
+interface Feature {
+  /** How an endpoint says that it does not take this. */
+  refusal: RegExp;
+  /** What the user loses without it. Absent: nothing that they would notice. */
+  loss?: (model: string) => string;
+}
+
+const EFFORT =
+  /reasoning[_. ]effort|reasoning is mandatory|think(ing)?\b|thinking.?(budget|level|config)|output_config|'reasoning'/i;
+
+/** All that a request can do without, in the order in which it is given up. */
+const FEATURES = {
+  "reasoning-beside-tools": {
+    refusal: /tools with reasoning_effort/i,
+    loss: (model) =>
+      l10n.t(
+        "{0} cannot reason beside tools on Chat Completions, so reasoning is off. The provider openai has both.",
+        model,
+      ),
+  },
+  "reasoning-summaries": { refusal: /verified.*reasoning summar|reasoning\.summary/i },
+  "turns-without-reasoning": { refusal: /reasoning_content\W+(is missing|.{0,40}must be passed back)/i },
+  "reasoning-sent-back": {
+    refusal: /reasoning_content|reasoning_details|thinking_blocks|messages\W.{0,40}\breasoning\b/i,
+  },
+  temperature: {
+    refusal: /temperature/i,
+    loss: (model) => l10n.t("{0} does not take this temperature, so it uses its own.", model),
+  },
+  "reasoning-off": { refusal: EFFORT },
+  effort: {
+    refusal: EFFORT,
+    loss: (model) => l10n.t("{0} does not take this reasoning effort, so it uses its own.", model),
+  },
+  "long-cache": {
+    refusal: /\bttl\b|prompt_cache_(options|retention)/i,
+    loss: (model) => l10n.t("{0} has no longer cache lifetime here, so the usual one applies.", model),
+  },
+  "cache-marks": {
+    refusal: /cache_control|cache_breakpoint|prompt caching|content.{0,60}(be|expected) (a )?(valid )?string/i,
+    loss: (model) => l10n.t("This endpoint takes no cache marks, so the input of {0} may be billed in full.", model),
+  },
+  flex: {
+    refusal: /service_?tier|\bflex\b/i,
+    loss: (model) => l10n.t("{0} has no flex tier here, so the usual prices apply.", model),
+  },
+  "usage-option": { refusal: /stream_options|include_usage/i },
+  "max-tokens": { refusal: /max_completion_tokens\W+instead/i },
+} satisfies Record<string, Feature>;
+
+export type FeatureName = keyof typeof FEATURES;
+
+/** The features of one call. */
+export class Features {
+  readonly lacking: Set<FeatureName>;
+  readonly #used = new Set<FeatureName>();
+
+  constructor(lacking: Iterable<FeatureName>) {
+    this.lacking = new Set(lacking);
+  }
+
+  /** A wire asks this where it is about to use a feature, and uses it if it may. */
+  use(name: FeatureName): boolean {
+    if (!this.lacking.has(name)) this.#used.add(name);
+    return !this.lacking.has(name);
+  }
+
+  /** Gives up the feature that `error` refuses. False where it names none that was used. */
+  giveUpFor(error: unknown): boolean {
+    if (!(error instanceof ModelError) || error.kind !== "request" || refusesSignature(error)) return false;
+    const names = Object.keys(FEATURES) as FeatureName[];
+    const refused = names.find((name) => this.#used.has(name) && FEATURES[name].refusal.test(error.details.said ?? ""));
+    this.#used.clear();
+    if (refused) this.lacking.add(refused);
+    return refused !== undefined;
+  }
+}
+
+export function lossOf(name: FeatureName, model: string): string | undefined {
+  const feature: Feature = FEATURES[name];
+  return feature.loss?.(model);
+}

@@ -1,0 +1,53 @@
+import * as l10n from "@vscode/l10n";
+import { ModelError } from "../agent/model/model.ts";
+import { placeholdersIn } from "../agent/model/placeholders.ts";
+
+/** The user's own headers, ready to send, and the secrets in them, which no message may repeat. */
+export interface ExtraHeaders {
+  values: Record<string, string>;
+  secrets: string[];
+}
+
+/** Fills in `${env:NAME}` and `${secret:NAME}`. Throws, with the fix, where one has no value. */
+export async function fillHeaders(
+  headers: Record<string, string> = {},
+  env: NodeJS.ProcessEnv,
+  secretFor?: (name: string) => Promise<string | undefined>,
+): Promise<ExtraHeaders> {
+  const filled: ExtraHeaders = { values: {}, secrets: [] };
+  for (const [header, template] of Object.entries(headers)) {
+    let value = template;
+    for (const { text, source, name } of placeholdersIn(template)) {
+      const secret = (source === "env" ? env[name] : await secretFor?.(name))?.trim();
+      if (!secret) throw missing(header, source, name, secretFor !== undefined);
+      filled.secrets.push(secret);
+      value = value.replace(text, () => secret);
+    }
+    if (!/^[ -~]*$/.test(value)) {
+      throw new ModelError(
+        "auth",
+        l10n.t("The header {0} holds a character that cannot be sent. Use only ASCII.", header),
+      );
+    }
+    if (/auth|key|token|secret|cookie/i.test(header)) filled.secrets.push(value.replace(/^\w+ /, ""));
+    filled.values[header] = value;
+  }
+  return filled;
+}
+
+function missing(header: string, source: string, name: string, hasStorage: boolean): ModelError {
+  if (source === "env") {
+    return new ModelError(
+      "auth",
+      l10n.t("The header {0} needs the environment variable {1}, which is not set.", header, name),
+    );
+  }
+  const message = hasStorage
+    ? l10n.t("The header {0} needs the secret {1}. Enter it.", header, name)
+    : l10n.t(
+        "The header {0} names the secret {1}, which only the editor keeps. Name an environment variable instead.",
+        header,
+        name,
+      );
+  return new ModelError("auth", message, { fix: "key" });
+}

@@ -1,0 +1,76 @@
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import type { Model } from "../agent/model/model.ts";
+import type { ModelSettings } from "../agent/settings.ts";
+import { type Cache, longCache, usualCache } from "./caching.ts";
+import { parseObject } from "./json.ts";
+
+/** The weight that the tally keeps at each request, so that it follows about the last 300. */
+const KEPT = 0.997;
+/** Fewer pauses are chance, not a habit. */
+const LEAST_PAUSES = 2.5;
+/** What a write costs at the short lifetime, on every model that has a long one. */
+const SHORT_WRITE = 1.25;
+
+/** Tokens that were new, and tokens that only the long lifetime would have kept through a pause. */
+const tallySchema = z
+  .object({ written: z.number(), rescued: z.number(), pauses: z.number() })
+  .catch({ written: 0, rescued: 0, pauses: 0 });
+type Tally = z.infer<typeof tallySchema>;
+
+/** Weighs a model's longer cache lifetime against the way that this store's user pauses. */
+export class Pauses {
+  readonly #file: string;
+  readonly #short: Cache;
+  readonly #long: Pick<Cache, "write" | "lifetimeMs">;
+
+  /** Undefined where there is no choice, or the user has made it. */
+  static of(settings: ModelSettings, storeDir: string): Pauses | undefined {
+    const long = longCache(settings);
+    return long && (settings.cacheLifetime ?? "auto") === "auto"
+      ? new Pauses(usualCache(settings), long, storeDir)
+      : undefined;
+  }
+
+  private constructor(short: Cache, long: Pick<Cache, "write" | "lifetimeMs">, storeDir: string) {
+    this.#file = join(storeDir, "pauses", `${long.lifetimeMs / 60_000}-minutes.json`);
+    this.#short = short;
+    this.#long = long;
+  }
+
+  async favourLongCache(): Promise<boolean> {
+    const { written, rescued, pauses } = await this.#read();
+    const saved = rescued * (SHORT_WRITE - this.#short.read);
+    return pauses >= LEAST_PAUSES && saved > written * (this.#long.write - SHORT_WRITE);
+  }
+
+  /** Adds each answered request to the tally. An update that is lost or fails only blurs it. */
+  watch(model: Model): Model {
+    return {
+      ...model,
+      complete: async (request, options) => {
+        const completion = await model.complete(request, options);
+        if (options.pause) await this.#add(options.estimate, options.pause).catch(() => {});
+        return completion;
+      },
+    };
+  }
+
+  async #add(tokens: number, { ms, reusedTokens }: { ms: number; reusedTokens: number }): Promise<void> {
+    const reused = ms < this.#long.lifetimeMs ? reusedTokens : 0;
+    const rescued = ms >= this.#short.lifetimeMs ? reused : 0;
+    const before = await this.#read();
+    const tally: Tally = {
+      written: before.written * KEPT + Math.max(0, tokens - reused),
+      rescued: before.rescued * KEPT + rescued,
+      pauses: before.pauses * KEPT + Math.sign(rescued),
+    };
+    await mkdir(dirname(this.#file), { recursive: true, mode: 0o700 });
+    await writeFile(this.#file, JSON.stringify(tally), { mode: 0o600 });
+  }
+
+  async #read(): Promise<Tally> {
+    return tallySchema.parse(parseObject(await readFile(this.#file, "utf8").catch(() => "")));
+  }
+}

@@ -1,0 +1,118 @@
+import { type CallProgress, type Model, ModelError, type Output } from "../agent/model/model.ts";
+import type { ReplyPart } from "../conversation/content.ts";
+import { isQuoted } from "./text-calls.ts";
+
+/** Marks reasoning that came in the text, and goes back there. */
+export const IN_CONTENT = "content";
+
+const NAMES = ["think", "thinking", "thought", "seed:think", "mm:think"];
+const OPENERS = [...NAMES.map((name) => `<${name}>`), "◁think▷", "[THINK]"];
+const CLOSERS = [...NAMES.map((name) => `</${name}>`), "◁/think▷", "[/THINK]"];
+const TAG_OR_FENCE = new RegExp(
+  `^ {0,3}\`\`\`|${[...OPENERS, ...CLOSERS].join("|").replaceAll(/[[\]]/g, "\\$&")}`,
+  "gm",
+);
+/** A tag in the middle of a sentence is being talked about. */
+const SENTENCE_END = /(^|[\n.!?。!?])[ \t]*$/;
+const LOOK_BACK = 20;
+
+/** Where a server leaves reasoning in the text, between tags, it becomes reasoning: never an answer, never a call. */
+export function withThoughtsApart(model: Model): Model {
+  const sorted = <Result extends Output>(output: Result): Result => ({ ...output, parts: sortedParts(output.parts) });
+  return {
+    ...model,
+    async complete(request, options) {
+      const onProgress = liveSorter((progress) => options.onProgress(progress));
+      try {
+        return sorted(await model.complete(request, { ...options, onProgress }));
+      } catch (error) {
+        if (error instanceof ModelError && error.details.partial) error.details.partial = sorted(error.details.partial);
+        throw error;
+      }
+    },
+  };
+}
+
+function sortedParts(parts: ReplyPart[]): ReplyPart[] {
+  const hasOwnReasoning = parts.some((part) => part.type === "reasoning" && part.text !== "");
+  return parts.flatMap((part): ReplyPart[] => {
+    if (part.type !== "text") return [part];
+    const split = splitThoughts(part.text, !hasOwnReasoning);
+    if (!split) return [part];
+    const reasoning: ReplyPart = { type: "reasoning", text: split.thoughts, opaque: { chat: { field: IN_CONTENT } } };
+    return [...(split.thoughts ? [reasoning] : []), ...(split.answer ? [{ ...part, text: split.answer }] : [])];
+  });
+}
+
+/** Undefined where `text` holds no thoughts. With `mayBeOpen`, the chat template may have written the first tag. */
+export function splitThoughts(text: string, mayBeOpen = true): { thoughts: string; answer: string } | undefined {
+  const thoughts: string[] = [];
+  let answer = "";
+  let from = 0;
+  let isFenced = false;
+  let hasSeenTag = false;
+  const pattern = new RegExp(TAG_OR_FENCE);
+  for (let match; (match = pattern.exec(text));) {
+    const { 0: tag, index } = match;
+    if (tag.endsWith("```")) isFenced = !isFenced;
+    if (tag.endsWith("```") || isFenced || isQuoted(text, index)) continue;
+    const closer = CLOSERS[OPENERS.indexOf(tag)];
+    if (closer && SENTENCE_END.test(text.slice(Math.max(from, index - LOOK_BACK), index))) {
+      const end = closeOf(text, closer, pattern.lastIndex);
+      answer += text.slice(from, index);
+      thoughts.push(text.slice(pattern.lastIndex, end));
+      from = pattern.lastIndex = Math.min(text.length, end + closer.length);
+    } else if (
+      !closer &&
+      !hasSeenTag &&
+      (mayBeOpen || text.slice(0, index).trim() === "") &&
+      endsThought(text, match)
+    ) {
+      thoughts.push(text.slice(0, index));
+      from = pattern.lastIndex;
+    }
+    hasSeenTag = true;
+  }
+  return from === 0 ? undefined : { thoughts: thoughts.join("\n").trim(), answer: (answer + text.slice(from)).trim() };
+}
+
+/** A thought that is never closed runs to the end. */
+function closeOf(text: string, closer: string, from: number): number {
+  let at = text.indexOf(closer, from);
+  while (at > 0 && text[at - 1] === "`" && text[at + closer.length] === "`") at = text.indexOf(closer, at + 1);
+  return at < 0 ? text.length : at;
+}
+
+/** Prose that mentions the tag has a space on both sides of it, or goes on with punctuation. */
+function endsThought(text: string, { 0: tag, index }: RegExpExecArray): boolean {
+  return (
+    !/^[ "'(]$/.test(text[index - 1] ?? "") || /^(\n|$)/.test(text.slice(index + tag.length, index + tag.length + 1))
+  );
+}
+
+/** Shows a leading thought as reasoning while it streams. The finished reply replaces whatever was shown. */
+function liveSorter(show: (progress: CallProgress) => void): (progress: CallProgress) => void {
+  let held = "";
+  let closer: string | undefined;
+  let isAnswering = false;
+  return (progress) => {
+    if (progress.type !== "text" || isAnswering) return show(progress);
+    held += progress.delta;
+    if (!closer) {
+      const start = held.trimStart();
+      if (start.length < LOOK_BACK && OPENERS.some((opener) => opener.startsWith(start))) return;
+      const opener = OPENERS.find((candidate) => start.startsWith(candidate));
+      isAnswering = !opener;
+      if (!opener) return show({ type: "text", delta: held });
+      closer = CLOSERS[OPENERS.indexOf(opener)] ?? "";
+      held = start.slice(opener.length);
+    }
+    const end = held.indexOf(closer);
+    // The end of what is held may be the start of the closing tag.
+    const sure = end < 0 ? Math.max(0, held.length - closer.length) : end;
+    if (sure > 0) show({ type: "reasoning", delta: held.slice(0, sure) });
+    held = held.slice(end < 0 ? sure : end + closer.length);
+    isAnswering = end >= 0;
+    if (isAnswering && held.trim()) show({ type: "text", delta: held.trimStart() });
+  };
+}

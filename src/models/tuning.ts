@@ -1,0 +1,52 @@
+import type { Effort } from "../agent/model/effort.ts";
+import type { CallOptions } from "../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../agent/model/providers.ts";
+import type { ModelSettings } from "../agent/settings.ts";
+import type { Request } from "../context/index.ts";
+import type { ModelInfo } from "../conversation/measures.ts";
+import { dialectOf } from "./providers.ts";
+import { longCache } from "./caching.ts";
+import { isClaude, isOpenAiReasoner } from "./families.ts";
+import type { Features } from "./features.ts";
+
+/** What the reasoning for a summary may cost, in tokens of input: 2,000 of output at five times the price. */
+const SUMMARY_REASONING_COST = 10_000;
+
+/** The user's choices for one call, less what the endpoint has refused. Each wire has its own fields for them. */
+export interface Tuning {
+  effort?: Effort;
+  temperature?: number;
+  flex: boolean;
+  longCache: boolean;
+}
+
+export function tuningFor(settings: ModelSettings, effort: Effort | undefined, features: Features): Tuning {
+  const { temperature, flex = false, cacheLifetime } = settings;
+  const possible = effort === "off" && !features.use("reasoning-off") ? "low" : effort;
+  return {
+    effort: possible !== undefined && features.use("effort") ? possible : undefined,
+    temperature: temperature !== undefined && features.use("temperature") ? temperature : undefined,
+    flex: flex && features.use("flex"),
+    longCache: cacheLifetime === "long" && longCache(settings) !== undefined && features.use("long-cache"),
+  };
+}
+
+/** A summary gets the least reasoning, unless asking for that would cost more than it saves. */
+export function effortFor(
+  settings: ModelSettings,
+  info: ModelInfo,
+  request: Request,
+  { summary }: CallOptions,
+): Effort | undefined {
+  const { provider, model, effort } = settings;
+  if (!summary) return effort;
+  // Their caches are kept per effort, so another one pays for the whole request anew.
+  const forfeited =
+    isClaude(model) || isOpenAiReasoner(model) ? summary.cachedTokens * (1 - (info.cache?.read ?? 1)) : 0;
+  if (forfeited > SUMMARY_REASONING_COST) return effort;
+  const isUnknownServer = PROVIDER_FACTS[provider].wire === "chat" && !dialectOf(settings);
+  const hasReasoned = request.messages.some(
+    (message) => message.role === "assistant" && message.parts.some(({ type }) => type === "reasoning"),
+  );
+  return isUnknownServer && effort === undefined && !hasReasoned ? undefined : "off";
+}

@@ -1,0 +1,107 @@
+import type { Json, ToolCall } from "../../../conversation/content.ts";
+import { fieldsOf, parseObject } from "../../json.ts";
+
+interface Piece {
+  index?: number;
+  id: string;
+  name: string;
+  arguments: string;
+  signature?: Json;
+}
+
+interface Draft extends Piece {
+  /** The newest piece of its arguments. */
+  latest: string;
+  /** Each piece so far began with the one before it, as where a server sends all that there is each time. */
+  isCumulative: boolean;
+}
+
+/**
+ * Joins the pieces of streamed calls. Servers omit, reuse and shift `index`, change or repeat ids, repeat or split
+ * names, and send arguments twice, so no one field can be trusted to say which call a piece belongs to.
+ */
+export class CallAssembler {
+  readonly #drafts: Draft[] = [];
+
+  get size(): number {
+    return this.#drafts.length;
+  }
+
+  /** Returns the arguments that it added. */
+  add(raw: unknown): string {
+    const piece = pieceOf(raw);
+    const draft = this.#owner(piece);
+    if (draft && !startsAnother(draft, piece)) {
+      draft.id ||= piece.id;
+      draft.name = piece.name.startsWith(draft.name) ? piece.name : draft.name + piece.name;
+      draft.arguments += piece.arguments;
+      draft.isCumulative &&= piece.arguments === "" || piece.arguments.startsWith(draft.latest);
+      draft.latest = piece.arguments || draft.latest;
+      draft.signature ??= piece.signature;
+    } else {
+      const inherited = draft && draft.index === piece.index && !piece.id && !piece.name ? draft.name : "";
+      this.#drafts.push({ ...piece, name: piece.name || inherited, latest: piece.arguments, isCumulative: true });
+    }
+    return piece.name + piece.arguments;
+  }
+
+  calls(): Omit<ToolCall, "type">[] {
+    const calls = this.#drafts.filter((draft) => draft.name || draft.arguments).map(finished);
+    const distinct: typeof calls = [];
+    for (const call of calls) {
+      const twin = distinct.find(
+        ({ id, name, arguments: written }) =>
+          name === call.name && (id === call.id || !call.id) && (written === "" || isSame(written, call.arguments)),
+      );
+      if (!twin || (!call.id && twin.arguments === "")) distinct.push(call);
+      else twin.arguments ||= call.arguments;
+    }
+    return distinct;
+  }
+
+  #owner({ index, id, name }: Piece): Draft | undefined {
+    const atIndex = index === undefined ? undefined : this.#drafts.findLast((draft) => draft.index === index);
+    const withId = id && atIndex?.id !== id ? this.#drafts.findLast((draft) => draft.id === id) : undefined;
+    const isHead = index !== undefined && (name !== "" || id !== "");
+    return withId ?? atIndex ?? (isHead ? undefined : this.#drafts.at(-1));
+  }
+}
+
+function startsAnother(draft: Draft, piece: Piece): boolean {
+  const opens = piece.arguments.trimStart().startsWith("{");
+  const isMoved = piece.index !== undefined && piece.index !== draft.index;
+  if (piece.name && draft.name) {
+    const hasNewId = piece.id !== "" && draft.id !== "" && piece.id !== draft.id;
+    if (piece.name !== draft.name) return hasNewId || isMoved || draft.arguments !== "";
+    if (isMoved || (hasNewId && (piece.arguments === "" || isWhole(draft.arguments)))) return true;
+  }
+  // An empty object is a placeholder, before the real arguments or after them.
+  if (!isMoved && (draft.arguments === "{}" || (piece.arguments === "{}" && !piece.name))) return false;
+  return opens && isWhole(draft.arguments);
+}
+
+function pieceOf(raw: unknown): Piece {
+  const { index, id, function: nested, extra_content: extra, ...flat } = fieldsOf(raw);
+  const { name, arguments: written } = nested ? fieldsOf(nested) : flat;
+  return {
+    index: typeof index === "number" ? index : undefined,
+    id: typeof id === "string" || typeof id === "number" ? String(id) : "",
+    name: typeof name === "string" ? name : "",
+    arguments: typeof written === "string" ? written : written ? JSON.stringify(written) : "",
+    signature: fieldsOf(fieldsOf(extra).google).thought_signature,
+  };
+}
+
+function finished({ id, name, arguments: joined, latest, isCumulative, signature }: Draft): Omit<ToolCall, "type"> {
+  const readings = [joined, joined.replace(/^\{\}/, ""), joined.replace(/\{\}$/, ""), isCumulative ? latest : ""];
+  const written = readings.find(isWhole) ?? joined;
+  return { id, name, arguments: written, opaque: signature ? { chat: { thoughtSignature: signature } } : undefined };
+}
+
+function isWhole(written: string): boolean {
+  return written.trimEnd().endsWith("}") && parseObject(written) !== undefined;
+}
+
+function isSame(one: string, other: string): boolean {
+  return JSON.stringify(parseObject(one) ?? one) === JSON.stringify(parseObject(other) ?? other);
+}

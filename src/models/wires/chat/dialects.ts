@@ -1,0 +1,75 @@
+import { budgetOf, type Effort, levelOf } from "../../../agent/model/effort.ts";
+import type { ProviderFacts } from "../../../agent/model/providers.ts";
+import type { Request } from "../../../context/index.ts";
+import { gptVersion, openAiEffort } from "../../families.ts";
+import type { Fields } from "../../json.ts";
+import type { Connection, WireCall } from "../../wire.ts";
+
+type Dialect = (call: WireCall, connection: Connection, request: Request) => Fields;
+
+/** The fields that each provider adds to Chat Completions, and its own words for the effort. */
+export const DIALECTS: Record<NonNullable<ProviderFacts["dialect"]> | "plain", Dialect> = {
+  plain({ effort, flex, features }, { settings: { model } }, { tools }) {
+    const mayReason = tools.length === 0 || features.use("reasoning-beside-tools");
+    return {
+      reasoning_effort: mayReason ? openAiEffort(model, effort) : "none",
+      service_tier: flex ? "flex" : undefined,
+    };
+  },
+
+  openai(call, connection, request) {
+    const { model, maxOutput } = connection.settings;
+    // These reason unasked, and refuse tools unless they are told not to.
+    const isExclusive = gptVersion(model) >= 5.6 && gptVersion(model) < 6;
+    if (isExclusive && request.tools.length > 0) call.features.lacking.add("reasoning-beside-tools");
+    const fields = { max_tokens: null, max_completion_tokens: maxOutput, prompt_cache_key: call.cacheKey };
+    return { ...DIALECTS.plain(call, connection, request), ...fields };
+  },
+
+  openrouter: ({ effort, flex, cacheKey }) => ({
+    // Without a session id a fold may move the run to another upstream; the plugin would cut pins out of the middle.
+    session_id: cacheKey,
+    plugins: [{ id: "context-compression", enabled: false }],
+    reasoning:
+      typeof effort === "number" ? { max_tokens: effort } : effort && { effort: effort === "off" ? "none" : effort },
+    service_tier: flex ? "flex" : undefined,
+  }),
+
+  deepseek: ({ effort }) => switched(effort, { hasLevels: true, canBeOff: true }),
+
+  kimi({ effort }, { settings: { model } }) {
+    if (/k[3-9]/i.test(model)) return { reasoning_effort: effort && lowOrHigh(effort) };
+    return switched(effort, { hasLevels: false, canBeOff: !/thinking|code/i.test(model) });
+  },
+
+  glm({ effort }, { settings: { model } }) {
+    const isNew = Number(/glm-(\d(?:\.\d)?)/i.exec(model)?.[1]) >= 5.3;
+    return switched(effort, { hasLevels: isNew, canBeOff: !isNew });
+  },
+
+  qwen: ({ effort }) =>
+    effort ? { enable_thinking: effort !== "off", thinking_budget: budgetOf(effort) || undefined } : {},
+
+  llamacpp({ effort }) {
+    if (effort === undefined) return {};
+    const template = {
+      enable_thinking: effort !== "off",
+      reasoning_effort: effort === "off" ? "low" : levelOf(effort),
+    };
+    return { chat_template_kwargs: template, thinking_budget_tokens: budgetOf(effort) };
+  },
+};
+
+/** Reasoning that is turned on or off with `thinking`. */
+function switched(
+  effort: Effort | undefined,
+  { hasLevels, canBeOff }: { hasLevels: boolean; canBeOff: boolean },
+): Fields {
+  if (effort === undefined) return {};
+  if (effort === "off" && canBeOff) return { thinking: { type: "disabled" } };
+  return { thinking: { type: "enabled" }, reasoning_effort: hasLevels ? lowOrHigh(effort) : undefined };
+}
+
+function lowOrHigh(effort: Effort): string {
+  return budgetOf(effort) <= budgetOf("low") ? "low" : "high";
+}

@@ -1,0 +1,57 @@
+import { dialectOf } from "../../providers.ts";
+import { takesCacheControl } from "../../caching.ts";
+import { type Fields, merged } from "../../json.ts";
+import type { Connection, Wire, WireCall } from "../../wire.ts";
+import { DIALECTS } from "./dialects.ts";
+import { chatMessages, type MessageRules } from "./messages.ts";
+import { ChatReader } from "./reader.ts";
+
+/** These refuse an earlier turn that has no `reasoning_content`, at any endpoint. */
+const DEMANDS_REASONING = /deepseek-(v[4-9]|reasoner|flash)|kimi-k([3-9]|2\.[5-9]|2-thinking)/i;
+
+/** Chat Completions, in each provider's dialect. */
+export function chatWire(connection: Connection): Wire {
+  const { endpoint, settings } = connection;
+  const dialect = dialectOf(settings);
+  return async (request, reply, call) => {
+    const { features, temperature, signal } = call;
+    const { model, maxOutput } = settings;
+    const body: Fields = {
+      model,
+      [maxOutput && !features.use("max-tokens") ? "max_completion_tokens" : "max_tokens"]: maxOutput,
+      temperature,
+      messages: chatMessages(request, rulesFor(connection, call)),
+      tools:
+        request.tools.length > 0
+          ? request.tools.map((tool) => ({ type: "function", function: { ...tool } }))
+          : undefined,
+      stream: true,
+      stream_options: features.use("usage-option") ? { include_usage: true } : undefined,
+    };
+    const own = DIALECTS[dialect ?? "plain"](call, connection, request);
+    const response = await endpoint.post("/chat/completions", merged(body, own), signal);
+    reply.begun = true;
+    const reader = new ChatReader(reply, endpoint);
+    await reader.read(response, maxOutput).finally(() => {
+      // Other endpoints give a cost in other units.
+      if (dialect === "openrouter") reply.billed = reader.cost;
+    });
+  };
+}
+
+function rulesFor({ settings, info }: Connection, { features, longCache }: WireCall): MessageRules {
+  const dialect = dialectOf(settings);
+  const mark = takesCacheControl(settings)
+    ? { cache_control: { type: "ephemeral", ttl: longCache ? "1h" : undefined } }
+    : dialect === "openai" && info.cache?.atBreakpoints && { prompt_cache_breakpoint: { mode: "explicit" } };
+  const isDemanded = dialect === "deepseek" || (dialect !== "openrouter" && DEMANDS_REASONING.test(settings.model));
+  return {
+    cacheMark: mark && features.use("cache-marks") ? mark : undefined,
+    reasoning:
+      isDemanded || !features.use("turns-without-reasoning")
+        ? "demanded"
+        : features.use("reasoning-sent-back")
+          ? "taken"
+          : "refused",
+  };
+}

@@ -1,0 +1,253 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { callsOf, textOf } from "../../src/conversation/content.ts";
+import { findTextCalls } from "../../src/models/text-calls.ts";
+import { splitThoughts } from "../../src/models/thoughts.ts";
+import { CallAssembler } from "../../src/models/wires/chat/calls.ts";
+import { startChatServer } from "../support/servers/chat.ts";
+import { STAND_INS } from "../support/servers/providers.ts";
+import { sse } from "../support/servers/server.ts";
+import { ask, connect, failureOf, firstFailure, kept, READ_FILE, requestOf, turnOf } from "./support.ts";
+
+const DONE = "data: [DONE]\n\n";
+const USAGE = sse({ choices: [], usage: { prompt_tokens: 9, completion_tokens: 2 } });
+const chunk = (delta: object, finish_reason?: string) => ({ choices: [{ delta, finish_reason }] });
+const HI = chunk({ content: "Hi" });
+const STOP = chunk({}, "stop");
+
+/** A server that answers every request with these bytes. */
+async function serving(body: string, settings = {}, type = "text/event-stream") {
+  const server = await kept(
+    startChatServer({ respond: () => ({ status: 200, body, headers: { "content-type": type } }) }),
+  );
+  return { server, model: await connect(server.url, settings) };
+}
+
+describe("the pieces of streamed calls", () => {
+  const [A, B] = ['{"path":"a"}', '{"path":"b"}'];
+  const piece = (index: number | undefined, id: string | undefined, name: string | undefined, args?: unknown) => ({
+    index,
+    id,
+    function: { name, arguments: args },
+  });
+  const _ = undefined;
+  const R = "read_file";
+
+  it.each([
+    ["no index", [piece(_, "1", R, '{"path"'), piece(_, _, _, ':"a"}'), piece(_, "2", R, B)], [A, B]],
+    ["neither index nor id", [piece(_, _, R, A), piece(_, _, R, B)], [A, B]],
+    ["one index for all", [piece(0, "1", R, A), piece(0, "2", R, ""), piece(0, _, _, B)], [A, B]],
+    ["one index and no ids", [piece(0, "", R, A), piece(0, "", R, B)], [A, B]],
+    ["one id for all", [piece(0, "1", R, ""), piece(0, "1", _, A), piece(1, "1", R, ""), piece(1, "1", _, B)], [A, B]],
+    ["a head at the wrong index", [piece(0, "1", R, A), piece(0, "2", R, ""), piece(1, _, _, B)], [A, B]],
+    [
+      "calls that interleave",
+      [piece(1, "1", R, ""), piece(2, "2", R, ""), piece(2, _, _, B), piece(1, _, _, A)],
+      [A, B],
+    ],
+    ["a new id on each piece", [piece(0, "1", R, ""), piece(0, "2", R, '{"path"'), piece(0, "3", _, ':"a"}')], [A]],
+    ["the name on each piece", [piece(0, "1", R, '{"path"'), piece(0, "", R, ':"a"}')], [A]],
+    ["the name in pieces", [piece(0, "1", "read_"), piece(0, _, "file"), piece(0, _, "", A)], [A]],
+    ["the name last", [piece(0, "1", _, A), piece(0, _, R, "")], [A]],
+    ["arguments as an object", [piece(0, "1", R, { path: "a" })], [A]],
+    ["arguments encoded twice", [piece(0, "1", R, JSON.stringify(A))], [A]],
+    ["an empty object first", [piece(0, "1", R, "{}"), piece(0, _, _, '{"path"'), piece(0, _, _, ':"a"}')], [A]],
+    ["an empty object last", [piece(0, "1", R, A), piece(0, _, _, "{}")], [A]],
+    ["all the arguments so far", [piece(0, "1", R, '{"pa'), piece(0, _, _, '{"path":'), piece(0, _, _, A)], [A]],
+    ["the whole call again", [piece(0, "1", R, '{"path"'), piece(0, _, _, ':"a"}'), piece(0, "1", R, A)], [A]],
+    ["one call at several indexes", [piece(0, "1", R, ""), piece(1, "1", R, A), piece(2, "1", R, A)], [A]],
+    [
+      "a namespace or a token on the name",
+      [piece(0, "1", `functions.${R}`, A), piece(1, "2", `${R}<|channel|>json`, B)],
+      [A, B],
+    ],
+    ["a piece with nothing in it", [piece(0, "1", R, A), piece(1, "", "", "")], [A]],
+  ])("are joined despite %s", async (__, pieces, expected) => {
+    const { model } = await serving([...pieces.map((one) => chunk({ tool_calls: [one] })), STOP].map(sse).join(""));
+    const calls = callsOf((await ask(model)).parts);
+    expect(calls.map((call) => [call.name, call.arguments])).toEqual(expected.map((args) => [R, args]));
+    expect(new Set(calls.map((call) => call.id)).size).toBe(calls.length);
+  });
+
+  it("come out as they went in, however a faithful server cuts them", () => {
+    const args = fc.dictionary(
+      fc.constantFrom("a", "b"),
+      fc.oneof(fc.constantFrom({}, { a: {} }, "{}", "}{"), fc.jsonValue()),
+    );
+    const property = fc.property(
+      fc.array(args, { minLength: 1, maxLength: 3 }),
+      fc.integer({ min: 1, max: 7 }),
+      (all, size) => {
+        const assembler = new CallAssembler();
+        const written = all.map((one) => JSON.stringify(one));
+        for (const [index, text] of written.entries()) {
+          assembler.add(piece(index, `id${index}`, R, ""));
+          for (let at = 0; at < text.length; at += size) assembler.add(piece(index, _, _, text.slice(at, at + size)));
+        }
+        expect(assembler.calls().map((call) => call.arguments)).toEqual(written);
+      },
+    );
+    fc.assert(property, { seed: 3, numRuns: 1000 });
+  });
+});
+
+describe("a stream of Chat Completions", () => {
+  const line = (event: object) => JSON.stringify(event);
+
+  it.each([
+    ["no finish_reason", sse(HI) + USAGE + DONE],
+    ["no [DONE]", sse(HI) + sse(STOP)],
+    ["an empty finish_reason on each chunk", sse(chunk({ content: "Hi" }, "")) + sse(chunk({}, "eos_token")) + DONE],
+    ["no blank lines", `data: ${line(HI)}\ndata:${line(STOP)}\ndata: [DONE]`],
+    [
+      "CRLF, a BOM, comments and pings",
+      `\uFEFF: wait\r\n\r\ndata: ping\r\n\r\ndata: ${line(HI)}\r\n\r\ndata: ${line(STOP)}\r\n\r\n`,
+    ],
+    ["lines of JSON", `${line(HI)}\n${line(STOP)}\n`],
+    ["one indented piece", JSON.stringify({ choices: [{ message: { content: "Hi" } }] }, null, 2)],
+    [
+      "the whole message again at the end",
+      sse(HI) + sse({ choices: [{ message: { content: "Hi" }, finish_reason: "stop" }] }),
+    ],
+    [
+      "content in parts",
+      sse(
+        chunk(
+          {
+            content: [
+              { type: "thinking", thinking: [{ text: "Hm" }] },
+              { type: "text", text: "Hi" },
+            ],
+          },
+          "stop",
+        ),
+      ),
+    ],
+    [
+      "nulls and an empty error",
+      sse({ choices: null, error: null }) + sse({ ...HI, error: { code: 0, message: "" } }) + sse(STOP),
+    ],
+  ])("is an answer with %s", async (_, body) => {
+    const { server, model } = await serving(body);
+    const { parts, finish } = await ask(model);
+    expect([textOf(parts), finish, server.requests.length]).toEqual(["Hi", "complete", 1]);
+  });
+
+  it("has its usage read from a choice, or after [DONE], and its legacy call", async () => {
+    const usage = { prompt_tokens: 9, completion_tokens: 5, completion_tokens_details: { reasoning_tokens: 3 } };
+    const call = chunk({ function_call: { name: "read_file", arguments: "{}" } });
+    const inChoice = await serving(
+      sse(call) + sse({ choices: [{ delta: {}, finish_reason: "function_call", usage }] }),
+    );
+    expect(await ask(inChoice.model)).toMatchObject({
+      parts: [{ name: "read_file" }],
+      usage: { input: 9 },
+      reasoning: 3,
+    });
+    expect((await ask((await serving(sse(HI) + DONE + USAGE)).model)).usage?.input).toBe(9);
+  });
+
+  it.each([
+    ["cut", "ends without a word", sse(HI) + USAGE],
+    ["cut", "ends within an event", `${sse(HI)}data: {"choi`],
+    [
+      "cut",
+      "is closed within a call",
+      sse(chunk({ tool_calls: [{ function: { name: "read_file", arguments: '{"pa' } }] })) + DONE,
+    ],
+    ["server", "ends for lack of resources", sse(chunk({ content: "Hi" }, "insufficient_system_resource")) + DONE],
+    ["server", "has an error event", `${sse(HI)}event: error\ndata: Upstream died\n\n${DONE}`],
+    ["server", "has an error field", `${sse(HI)}error: {"code":500,"message":"Slot lost"}\n\n${DONE}`],
+    [
+      "rate-limit",
+      "has an error in a choice",
+      sse({ choices: [{ error: { code: 429, message: "Slow down" } }] }) + DONE,
+    ],
+    ["billing", "has MiniMax's status", sse({ base_resp: { status_code: 1008, status_msg: "insufficient balance" } })],
+    ["overflow", "ends at a full window", sse(chunk({}, "model_context_window_exceeded")) + DONE],
+    [
+      "malformed",
+      "hides a malformed call",
+      sse({ choices: [{ finish_reason: "stop", native_finish_reason: "MALFORMED_FUNCTION_CALL" }] }),
+    ],
+  ])("fails as %s where it %s", async (kind, _, body) => {
+    expect((await firstFailure((await serving(body)).model)).error.kind).toBe(kind);
+  });
+
+  it.each([
+    ["refused", sse(chunk({ content: "Hi" }, "sensitive"))],
+    ["refused", sse(chunk({ refusal: "No." }, "stop"))],
+    ["length", sse(chunk({ content: "Hi" }, "length")) + sse(STOP)],
+    ["length", sse(HI) + USAGE + DONE],
+  ])("is no answer where it ends as %s", async (finish, body) => {
+    expect((await ask((await serving(body, { maxOutput: 2 })).model)).finish).toBe(finish);
+  });
+});
+
+describe("reasoning in the text", () => {
+  const CALL = '<tool_call>{"name": "read_file", "arguments": {"path": "a"}}</tool_call>';
+  const MUSING = `I could ${CALL} but no.`;
+
+  it.each(STAND_INS)("is never an answer or a call on $provider", async ({ provider, model: id, start }) => {
+    const server = await kept(start({ respond: () => ({ text: `<think>${MUSING}</think>\n\nNothing to do.` }) }));
+    const model = await connect(server.url, { provider, model: id, parseTextCalls: true });
+    const { parts, progress } = await ask(model);
+    expect(parts).toMatchObject([
+      { type: "reasoning", text: MUSING },
+      { type: "text", text: "Nothing to do." },
+    ]);
+    expect(progress.map((event) => (event.type === "text" ? event.delta : "")).join("")).toBe("Nothing to do.");
+    await ask(model, requestOf("hi", ...turnOf(model, parts), "And?"));
+    expect(server.refusals).toEqual([]);
+  });
+
+  it.each([
+    [`${MUSING}\n</think>\nDone.`, "Done."],
+    [`\n<thinking>${MUSING}</thinking>Done.`, "Done."],
+    [`◁think▷${MUSING}◁/think▷Done.`, "Done."],
+    [`First. <think>${MUSING}</think>Done.`, "First. Done."],
+    [`<think>The tag \`</think>\` ends this. ${MUSING}</think>Done.`, "Done."],
+    [`<think>${MUSING}`, ""],
+  ])("is found in %j", (text, answer) => {
+    expect(splitThoughts(text)).toEqual({ thoughts: expect.stringContaining(CALL), answer });
+  });
+
+  it.each([
+    "Strip `<think>` and `</think>`.",
+    "Wrap it in <think> and </think> tags.",
+    "```\n<think>x</think>\n```",
+    "Split at </think> first.",
+  ])("is not found in %j", (text) => expect(splitThoughts(text)).toBeUndefined());
+
+  it("goes back in the text, and a call after it is made", async () => {
+    const server = await kept(startChatServer({ respond: () => ({ text: `<think>Look.</think>${CALL}` }) }));
+    const model = await connect(server.url, { parseTextCalls: true });
+    const { parts } = await ask(model);
+    await ask(model, requestOf("hi", ...turnOf(model, parts)));
+    expect(server.requests[1].messages[2]).toMatchObject({ content: "<think>\nLook.\n</think>\n\n", tool_calls: [{}] });
+  });
+
+  it("is not kept as the answer of a stopped reply", async () => {
+    const server = await kept(startChatServer({ respond: () => ({ text: `<think>${MUSING}`, end: "hang" }) }));
+    const stop = new AbortController();
+    const call = ask(await connect(server.url), requestOf("hi"), {
+      signal: stop.signal,
+      onProgress: () => stop.abort(),
+    });
+    expect((await failureOf(call)).details.partial?.parts).toMatchObject([{ type: "reasoning" }]);
+  });
+});
+
+it.each([
+  '<｜DSML｜function_calls><｜DSML｜invoke name="read_file"><｜DSML｜parameter name="path" string="true">a</｜DSML｜parameter></｜DSML｜invoke></｜DSML｜function_calls>',
+  '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>read_file<｜tool▁sep｜>{"path":"a"}<｜tool▁call▁end｜><｜tool▁calls▁end｜>',
+  '<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0<|tool_call_argument_begin|>{"path":"a"}<|tool_call_end|><|tool_calls_section_end|>',
+  "<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a</arg_value>\n</tool_call>",
+  '[TOOL_CALLS]read_file[ARGS]{"path":"a"}',
+  '<|channel|>commentary to=functions.read_file <|constrain|>json<|message|>{"path":"a"}<|call|>',
+])("finds a call in a model's own tokens: %s", (text) => {
+  expect(findTextCalls(text, [READ_FILE])).toEqual({
+    calls: [{ name: "read_file", arguments: '{"path":"a"}' }],
+    rest: "",
+  });
+});
