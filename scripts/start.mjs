@@ -1,10 +1,18 @@
 // Opens an editor with the extension on a scratch copy of the sample project.
 import { execSync, spawn } from "node:child_process";
-import { cpSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { startCodeServer } from "./code-server.mjs";
 import { onPath } from "./programs.mjs";
+
+/** For the editor that this script brings along, so that its own welcome and chat never appear. */
+const FIRST_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  "chat.disableAIFeatures": true,
+};
 
 const folder = join(realpathSync(mkdtempSync(join(tmpdir(), "tokenfold-demo-"))), "sample");
 cpSync("media/sample", folder, { recursive: true });
@@ -17,6 +25,11 @@ if (onPath("code")) {
 } else {
   await import("./package.mjs");
   const profile = join(homedir(), ".cache", "tokenfold", "profile");
+  const settings = join(profile, "data", "User", "settings.json");
+  if (!existsSync(settings)) {
+    mkdirSync(dirname(settings), { recursive: true });
+    writeFileSync(settings, JSON.stringify(FIRST_SETTINGS, null, 2));
+  }
   const { url } = await startCodeServer({ profile, vsixFiles: [resolve("tokenfold.vsix")] });
   const address = `${url}?folder=${encodeURI(folder)}`;
   const opener = onPath(process.platform === "darwin" ? "open" : "xdg-open");

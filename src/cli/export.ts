@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { defaultStoreDir, Store } from "../conversation/store.ts";
 import { EXPORT_FORMATS, type ExportFormat, exportUsage } from "../usage/export.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
+import { fullId } from "./ids.ts";
 import { printError } from "./terminal.ts";
 
 export async function exportCommand(args: string[]): Promise<number> {
@@ -27,7 +28,8 @@ export async function exportCommand(args: string[]): Promise<number> {
     throw new UsageError(`${l10n.t("Give one conversation's id. tokenfold list shows them.")}\n\n${usage}`);
   }
   const format = formatOf(values.format, values.out);
-  const { events, isWhole } = await new Store(values.store ?? defaultStoreDir()).read(id);
+  const store = new Store(values.store ?? defaultStoreDir());
+  const { events, isWhole } = await store.read(await fullId(store, id));
   if (!isWhole) printError(l10n.t("The log is damaged after {0} events. The export ends there.", events.length));
   const text = exportUsage(events, format);
   if (values.out === undefined) process.stdout.write(text);

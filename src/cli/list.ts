@@ -24,12 +24,18 @@ export async function listCommand(args: string[]): Promise<number> {
   return EXIT_CODES.done;
 }
 
-function summaryOf({ id, title, project, updatedAt, messages, problem }: Listing): object {
-  return { id, title, project, updatedAt: new Date(updatedAt).toISOString(), messages, problem };
+function problemOf({ problem, isDamaged }: Listing): string | undefined {
+  return problem ?? (isDamaged ? l10n.t("The log is damaged. It resumes from its last good record.") : undefined);
 }
 
-function lineOf({ id, updatedAt, title, project, problem }: Listing): string {
+function summaryOf(listing: Listing): object {
+  const { id, title, project, updatedAt, messages } = listing;
+  return { id, title, project, updatedAt: new Date(updatedAt).toISOString(), messages, problem: problemOf(listing) };
+}
+
+function lineOf(listing: Listing): string {
+  const { id, updatedAt, title, project } = listing;
   // Sweden writes local time as YYYY-MM-DD HH:MM.
   const time = new Date(updatedAt).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
-  return `${id}  ${time}  ${oneLine(title, TITLE_CHARS)}  (${problem ?? project})`;
+  return `${id}  ${time}  ${oneLine(title, TITLE_CHARS)}  (${problemOf(listing) ?? project})`;
 }

@@ -67,6 +67,12 @@ export class Store {
     this.#open.delete(id);
   }
 
+  /** Of every log, sub-agents' included. It reads none of them. */
+  async ids(): Promise<string[]> {
+    const logs = (await this.#namesIn("conversations")).filter((name) => name.endsWith(".jsonl"));
+    return logs.map((name) => basename(name, ".jsonl")).filter((id) => ID.test(id));
+  }
+
   /** The latest first, sub-agents included. With a query: those whose title or messages hold each of its words. */
   async list(query = ""): Promise<Listing[]> {
     const found: Listing[] = [];
@@ -158,9 +164,7 @@ export class Store {
 
   async #listings(changedSince?: number): Promise<Listing[]> {
     const listings: Listing[] = [];
-    for (const name of await this.#namesIn("conversations")) {
-      const id = basename(name, ".jsonl");
-      if (id === name || !ID.test(id)) continue;
+    for (const id of await this.ids()) {
       const listing = await this.#index.listing(id, this.#pathsOf(id).log, changedSince);
       if (listing) listings.push(listing);
     }

@@ -36,7 +36,7 @@ export function registerEditor(context: vscode.ExtensionContext, core: Core, key
     }),
     vscode.workspace.onDidChangeWorkspaceFolders(() => reopen(chat).catch(reportError)),
   );
-  demo.offer().catch(reportError);
+  demo.offer(context.globalState).catch(reportError);
   return chat;
 }
 

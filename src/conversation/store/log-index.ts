@@ -26,6 +26,8 @@ export interface Listing {
   spend: DailyCharge[];
   /** Why it cannot be opened. */
   problem?: string;
+  /** More follows its last good record. It opens, and goes on from that record. */
+  isDamaged?: boolean;
 }
 
 export const spendSchema = z.array(z.object({ day: z.string(), charge: chargeSchema }));
@@ -63,7 +65,7 @@ export class LogIndex {
     try {
       const entry = known && isUnchanged(known, file) ? known : this.#save(id, await catchUp(id, log, file, known));
       this.#entries.set(id, entry);
-      return entry.listing;
+      return entry.position.bytes < entry.file.size ? { ...entry.listing, isDamaged: true } : entry.listing;
     } catch (error) {
       return { ...emptyListing(id, file.mtimeMs), ...known?.listing, problem: (error as Error).message };
     }

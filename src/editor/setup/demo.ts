@@ -4,6 +4,7 @@ import type { Chat } from "../chat.ts";
 import { inform } from "../report.ts";
 import { userValue } from "../settings/configuration.ts";
 import { requireTrust, workspaceRoots } from "../workspace.ts";
+import { arrangeFirstWindow } from "./first-window.ts";
 import { copySample, isSampleCopy, isUntouchedCopy } from "./sample-copy.ts";
 
 /** Runs the scripted model on a scratch copy of the sample, never on the user's own files. */
@@ -53,9 +54,9 @@ export class Demo {
   }
 
   /** Greets a window that was opened on a fresh copy, as `npm start` does. */
-  async offer(): Promise<void> {
+  async offer(state: vscode.Memento): Promise<void> {
     if (!(await this.#openCopy())) return;
-    await vscode.commands.executeCommand("tokenfold.panel.focus");
+    await arrangeFirstWindow(state);
     if (userValue("model")) return;
     const [demo, select] = [l10n.t("Run Scripted Demo"), l10n.t("Select Model")];
     const message = l10n.t("No model is set. A scripted demo can fix this sample's bug without one.");
