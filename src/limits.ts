@@ -16,6 +16,11 @@ export const LIMITS = {
   nesting: 64,
   commandChars: 100_000,
   callsPerReply: 64,
+  editsPerCall: 500,
+  readsPerCall: 100,
+  /** The opening brief, and the time that finding its parts may take. */
+  briefTokens: 500,
+  briefMs: 3000,
   /** Sub-agents in one `delegate` call. They cannot delegate in turn. */
   subAgents: 8,
   backgroundCommands: 8,

@@ -34,10 +34,19 @@ export function mainAgent(parts: SessionParts, signal: AbortSignal): Agent {
     async catchUp() {
       const stopped = environment.toolbox().takeStopped();
       if (stopped.length > 0) await pipeline.addNote(stoppedNote(stopped));
+      await briefOnce(agent, inbox.texts);
       await inbox.deliver(agent);
     },
   };
   return agent;
+}
+
+/** The brief stands before the first message, and is never changed or folded. */
+async function briefOnce({ pipeline, run }: Agent, waiting: string[]): Promise<void> {
+  if (waiting.length === 0 || !pipeline.policy.strategies.has("economy")) return;
+  const entries = [...pipeline.view.history.entries.values()];
+  if (entries.some(({ event }) => event.type === "user" || (event.type === "note" && event.shared))) return;
+  await pipeline.addNote(await run.environment.toolbox().brief(waiting.join("\n"), run.signal), true);
 }
 
 function startRun({ environment, pipeline, ledger, mode }: SessionParts, signal: AbortSignal): Run {

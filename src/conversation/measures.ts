@@ -54,6 +54,7 @@ export const SURELY_CACHED_TOKENS = 2048;
 
 export const STRATEGIES = [
   "prefix",
+  "economy",
   "stages",
   "commands",
   "logs",

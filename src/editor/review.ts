@@ -31,7 +31,7 @@ export class Reviews implements vscode.TextDocumentContentProvider {
   }
 
   provideTextDocumentContent({ query, fragment }: vscode.Uri): string {
-    const edit = this.#pending.get(query)?.edit;
+    const edit = this.#pending.get(query)?.edit.files[0];
     return (fragment === "before" ? edit?.before : edit?.after) ?? "";
   }
 
@@ -41,8 +41,13 @@ export class Reviews implements vscode.TextDocumentContentProvider {
     signal.addEventListener("abort", () => review.answer({ allow: false }), { once: true });
 
     const side = (fragment: string): vscode.Uri =>
-      vscode.Uri.from({ scheme: SCHEME, path: vscode.Uri.file(edit.absolutePath).path, query: id, fragment });
-    const title = l10n.t("{0} (proposed edit)", basename(edit.path));
+      vscode.Uri.from({
+        scheme: SCHEME,
+        path: vscode.Uri.file(edit.files[0]?.absolutePath ?? "").path,
+        query: id,
+        fragment,
+      });
+    const title = l10n.t("{0} (proposed edit)", basename(edit.files[0]?.path ?? ""));
     const options = { preview: false, preserveFocus: true, viewColumn: this.#column() };
     await vscode.commands.executeCommand("vscode.diff", side("before"), side("after"), title, options);
 
@@ -62,7 +67,7 @@ export class Reviews implements vscode.TextDocumentContentProvider {
     const review = this.#shown(uri);
     if (!review) return;
     const reason = await vscode.window.showInputBox({
-      title: l10n.t("Reject the edit to {0}", review.edit.path),
+      title: l10n.t("Reject the edit to {0}", review.edit.files.map(({ path }) => path).join(", ")),
       prompt: l10n.t("Tell the agent why, or leave it empty."),
     });
     if (reason !== undefined) review.answer({ allow: false, reason: reason.trim() || undefined });

@@ -3,8 +3,10 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
+import { TOOL } from "../conversation/tool-names.ts";
 import { LIMITS } from "../limits.ts";
-import { decode, globArguments, ripgrep } from "./files/ripgrep.ts";
+import { listFiles } from "./files/list-files.ts";
+import { IGNORED_SKIPPED, WITH_IGNORED } from "./files/ripgrep.ts";
 import { notFound, type Place, type Workspace } from "./files/workspace.ts";
 
 const schema = z.object({
@@ -15,26 +17,15 @@ const schema = z.object({
 export function listDirTool(workspace: Workspace, assets: string): Tool<z.infer<typeof schema>> {
   async function find(place: Place, glob: string, signal: AbortSignal): Promise<string[]> {
     assertFolder(place);
-    const nameOf = workspace.namer();
-    const names: string[] = [];
-    const { finished, error } = await ripgrep({
-      assets,
-      cwd: place.absolutePath,
-      args: ["--files", ...globArguments(glob)],
-      separator: "\0",
-      signal,
-      onRecord(bytes) {
-        const path = join(place.absolutePath, decode(bytes));
-        if (!place.hides(path)) names.push(nameOf(path));
-        return names.length < LIMITS.searchHits;
-      },
-    });
-    if (error) throw new ToolError(error, "bad-arguments");
-    return [...names.sort(), ...(finished ? [] : ["(stopped early; narrow the path or glob)"])];
+    let { names, finished } = await listFiles(workspace, assets, place, { signal, glob });
+    if (names.length === 0 && !workspace.roots.includes(place.absolutePath)) {
+      ({ names, finished } = await listFiles(workspace, assets, place, { signal, glob, args: [WITH_IGNORED] }));
+    }
+    return finished ? names : [...names, "(stopped early; narrow the path or glob)"];
   }
 
   return {
-    name: "list_dir",
+    name: TOOL.list,
     description: "List a directory, or all files under it matching glob.",
     schema,
     readOnly: true,
@@ -42,7 +33,7 @@ export function listDirTool(workspace: Workspace, assets: string): Tool<z.infer<
       if (glob) {
         const places = await workspace.locateOrRoots(path);
         const names = await Promise.all(places.map((place) => find(place, glob, signal)));
-        return { text: names.flat().join("\n") || "No files match.", source: { kind: "list" } };
+        return { text: names.flat().join("\n") || `No files match.\n${IGNORED_SKIPPED}`, source: { kind: "list" } };
       }
       return listingOf(await workspace.locate(path ?? "."));
     },

@@ -1,46 +1,68 @@
 import { z } from "zod";
-import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
-import { countLines, skipLines, withLineFeeds } from "./files/text.ts";
-import type { Versions } from "./files/versions.ts";
-import type { Workspace } from "./files/workspace.ts";
+import { type Tool, ToolError } from "../agent/calls/tool.ts";
+import { TOOL } from "../conversation/tool-names.ts";
+import { LIMITS } from "../limits.ts";
+import { jointOutput, linesFrom, singleOutput } from "./read/excerpt.ts";
+import { type Library, Reading } from "./read/reading.ts";
+import { parseRange, parseTarget, rangeBetween, type Target } from "./read/targets.ts";
 
 const schema = z.object({
-  path: z.string().describe("The file, relative to the workspace or absolute."),
+  path: z.string().optional().describe("The file, relative to the workspace or absolute."),
   offset: z.number().optional().describe("The first line to read, counting from 1."),
   limit: z.number().optional().describe("How many lines to read."),
+  end_line: z.number().optional(),
+  symbol: z.string().optional(),
+  targets: z.array(z.string()).max(LIMITS.readsPerCall).optional().describe("Files, ranges and definitions."),
+  numbered: z.boolean().optional().describe("Start each line with its number."),
 });
+type Args = z.infer<typeof schema>;
 
-export function readFileTool(workspace: Workspace, versions: Versions): Tool<z.infer<typeof schema>> {
+export function readFileTool(library: Library): Tool<Args> {
+  const { workspace } = library;
+
+  async function targetsIn({ path, symbol, targets = [], offset, limit, end_line: last }: Args): Promise<Target[]> {
+    const listed = await Promise.all(targets.map((text) => parseTarget(workspace, text)));
+    const range = last ? rangeBetween(offset ?? 1, last) : { offset: offset || undefined, limit: limit || undefined };
+    const isRanged = range.offset !== undefined || range.limit !== undefined;
+    if (symbol) return [{ path: path || undefined, names: symbol, ...range }, ...listed];
+    if (path) return [{ ...(await parseTarget(workspace, path, true)), ...range }, ...listed];
+    const [only, ...others] = listed;
+    if (!only) throw new ToolError("Not run: give a path, a symbol or targets.", "bad-arguments");
+    if (isRanged && others.length > 0)
+      throw new ToolError("Not run: give each target its range, as file:10-40.", "bad-arguments");
+    return [{ ...only, ...range }, ...others];
+  }
+
   return {
-    name: "read_file",
+    name: TOOL.read,
     description: "Read a file, or limit lines from line offset.",
     schema,
-    readOnly: true,
-    async run({ path, offset, limit }, context) {
-      const place = await workspace.locate(path);
-      const text = await workspace.read(place, (approval) => context.ask(approval));
-      const output = excerptOf(place.name, text, offset, limit);
-      versions.noteRead(context.conversation, place.absolutePath, text);
-      return output;
+    shown: schema.pick({ path: true, offset: true, limit: true }).required({ path: true }),
+    economical: {
+      description:
+        'Read many targets at once: "file#name,Class.method,Heading,10-40" for definitions, sections and line ranges, ' +
+        'a bare "name" from any file, or "file" (a large one comes as an outline).',
+      shown: schema.pick({ targets: true, numbered: true }).required({ targets: true }),
     },
-  };
-}
-
-export function excerptOf(path: string, fileText: string, offset = 1, limit = 0): ToolOutput {
-  if (offset < 0 || limit < 0) throw new ToolError("offset and limit cannot be negative.", "bad-arguments");
-  const text = withLineFeeds(fileText);
-  const totalLines = countLines(text);
-  const firstLine = Math.max(1, Math.floor(offset));
-  if (firstLine > Math.max(1, totalLines)) throw new ToolError(`${path} has only ${totalLines} lines.`);
-  const lastLine = Math.min(totalLines, firstLine + (Math.ceil(limit) || Infinity) - 1);
-  const start = skipLines(text, 0, firstLine - 1);
-  const body = text.slice(start, skipLines(text, start, lastLine - firstLine + 1));
-
-  const isWhole = firstLine === 1 && lastLine === totalLines;
-  const extent = isWhole ? `${totalLines} lines` : `lines ${firstLine}-${lastLine} of ${totalLines}`;
-  const warning = body.includes("\uFFFD") ? "; \uFFFD may stand for bytes that are not UTF-8" : "";
-  return {
-    text: `${path} (${extent}${warning})\n${body}`,
-    source: { kind: "read", path, firstLine, totalLines, ranged: firstLine > 1 || limit > 0 },
+    readOnly: true,
+    async run(args, context) {
+      const targets = await targetsIn(args);
+      const reading = new Reading(library, context);
+      const [{ path, names, ...given } = {}, ...others] = targets;
+      const { offset = 1, limit = 0 } = (names ? parseRange(names) : given) ?? {};
+      if (path && others.length === 0 && !args.numbered && (!names || parseRange(names))) {
+        // The whole text goes to the pipeline, so that a pin or a recall has all of it.
+        const file = await reading.open(await workspace.locate(path));
+        const ranged = offset > 1 || limit > 0 || Boolean(names);
+        const skim = !ranged && context.policy.strategies.has("economy");
+        return singleOutput(linesFrom(file.name, file.text, offset, limit), { ranged, ...(skim && { skim }) });
+      }
+      for (const target of targets) await reading.add(target);
+      const { excerpts, remarks, failures } = reading;
+      const problems = failures.map(({ message }) => message);
+      if (excerpts.length + remarks.length > 0)
+        return jointOutput(excerpts, [...remarks, ...problems], args.numbered ?? false);
+      throw new ToolError(problems.join("\n"), failures[0]?.failure, failures[0]?.forUser);
+    },
   };
 }

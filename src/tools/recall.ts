@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { TOOL } from "../conversation/tool-names.ts";
 import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
 import type { History } from "../context/index.ts";
 import type { MessageEvent } from "../conversation/events.ts";
@@ -19,7 +20,7 @@ const schema = z.object({
 /** `readAgent` gives a sub-agent's events by its conversation's id. */
 export function recallTool(readAgent: ReadAgent): Tool<z.infer<typeof schema>> {
   return {
-    name: "recall",
+    name: TOOL.recall,
     description: "Get cut text by id; no id searches all history.",
     schema,
     readOnly: true,

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { z } from "zod";
+import { TOOL } from "../conversation/tool-names.ts";
 import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
 import type { Failure } from "../conversation/events.ts";
 import { LIMITS } from "../limits.ts";
@@ -35,7 +36,7 @@ export function runCommandTool(
   options: CommandOptions,
 ): Tool<z.infer<typeof schema>> {
   return {
-    name: "run_command",
+    name: TOOL.command,
     description: "Run a shell command (timeout in seconds; background for servers).",
     schema,
     readOnly: false,
@@ -57,8 +58,9 @@ export function runCommandTool(
 
       await permit(named, shell, options, context);
       await context.beforeProgram?.(command);
+      const variables = { SCRATCH: await workspace.makeScratch() };
       context.signal.throwIfAborted();
-      const start = (): Job => jobs.start(shell, command, folder.path);
+      const start = (): Job => jobs.start(shell, command, folder.path, variables);
       return background ? look(jobs.background.start(named, start), call) : finish(start(), call);
     },
   };

@@ -1,104 +1,121 @@
-import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { type Tool, ToolError } from "../agent/calls/tool.ts";
+import { TOOL } from "../conversation/tool-names.ts";
 import { LIMITS } from "../limits.ts";
-import { decode, globArguments, ripgrep } from "./files/ripgrep.ts";
-import { isSecret } from "./files/special-files.ts";
+import { diskFiles } from "./files/disk.ts";
+import { globTest } from "./files/glob.ts";
+import { IGNORED_SKIPPED, WITH_IGNORED } from "./files/ripgrep.ts";
+import { countLines } from "./files/text.ts";
 import { notFound, type Place, type Workspace } from "./files/workspace.ts";
+import { groupHits, type Surroundings, withContext } from "./search/grouped.ts";
+import { type FileHits, scan } from "./search/scan.ts";
+import type { Outlines } from "./symbols/outlines.ts";
 
-/** How much of a long line is shown before and from its first match. */
-const BYTES_BEFORE = 100;
-const BYTES_SHOWN = 400;
-const FORMAT = ["--with-filename", "--line-number", "--column", "--no-heading", "--crlf", "--color=never"];
+/** About 2,000 tokens. A search in one file, or with context, is a kind of read and gets twice that. */
+const BUDGET_CHARS = 8000;
+const MOST_CONTEXT = 100;
 
 const schema = z.object({
   pattern: z.string().describe("A regular expression in ripgrep's syntax. Start it with (?i) to ignore case."),
   path: z.string().optional().describe("The file or directory to search. The default is the workspace."),
   glob: z.string().optional().describe("Search only the files that match this, such as *.ts."),
+  context: z.number().optional().describe("How many lines to show before and after each hit."),
+  ignore_case: z.boolean().optional(),
+  case_sensitive: z.boolean().optional(),
+  literal: z.boolean().optional(),
 });
+type Args = z.infer<typeof schema>;
 
-interface Found {
-  /** Lines by the file's name. */
-  hits: Map<string, string[]>;
-  notes: Set<string>;
-  count: number;
-}
+export function searchTool(workspace: Workspace, outlines: Outlines, assets: string): Tool<Args> {
+  async function searchIn(place: Place, args: Args, notes: Set<string>, signal: AbortSignal): Promise<FileHits[]> {
+    const job = { place, signal, most: LIMITS.searchHits, wantsFile: globTest(workspace, place, args.glob) };
+    let flags = flagsFor(args, args.literal ?? false);
+    let found = await scan(workspace, assets, { ...job, args: flags });
+    if (found.error) {
+      // Models often search for text such as `call(` without escaping it.
+      flags = flagsFor(args, true);
+      found = await scan(workspace, assets, { ...job, args: flags });
+      if (found.error) throw new ToolError(found.error, "bad-arguments");
+      notes.add("The pattern is not a valid regex, so it was searched as plain text.");
+    }
+    if (found.files.length === 0 && place.kind === "folder") {
+      if (workspace.roots.includes(place.absolutePath)) notes.add(IGNORED_SKIPPED);
+      else found = await scan(workspace, assets, { ...job, args: [...flags, WITH_IGNORED] });
+    }
+    if (!found.finished) notes.add("Stopped early, so there may be more. Narrow the pattern or path.");
+    return found.files;
+  }
 
-export function searchTool(workspace: Workspace, assets: string): Tool<z.infer<typeof schema>> {
-  /** Adds to `found`, and returns ripgrep's complaint if it has one. */
-  async function searchIn(place: Place, args: string[], found: Found, signal: AbortSignal): Promise<string> {
-    const isFile = place.kind === "file";
-    const cwd = isFile ? dirname(place.absolutePath) : place.absolutePath;
-    const nameOf = workspace.namer();
-    let file: { bytes: string; lines?: string[] } | undefined;
-    const linesFor = (bytes: string): string[] | undefined => {
-      const path = join(cwd, decode(bytes));
-      // Skipped in silence: even a count of hits would give a secret away, guess by guess.
-      if (!isFile && (place.hides(path) || isSecret(path))) return undefined;
-      const lines: string[] = [];
-      found.hits.set(nameOf(path), lines);
-      return lines;
-    };
-    const { finished, error } = await ripgrep({
-      assets,
-      cwd,
-      args: [...FORMAT, ...args, isFile ? `./${basename(place.absolutePath)}` : "./"],
-      separator: "\n",
-      signal,
-      onRecord(record) {
-        const [head, bytes = "", line, column] = /^(\.[\\/][^\0]*)\0(\d+):(\d+):/.exec(record) ?? [];
-        if (head === undefined) {
-          if (isFile) found.hits.set(place.name, [" binary file matches"]);
-          return true;
+  /** From the disk, like the hits. */
+  async function surroundingsOf({ absolutePath }: FileHits, withDefinitions: boolean): Promise<Surroundings> {
+    const text = (await diskFiles.read(absolutePath).catch(() => undefined)) ?? "";
+    const definitions = withDefinitions ? await outlines.of(absolutePath, text) : [];
+    return { lines: text.split(/\r?\n/, countLines(text)), definitions };
+  }
+
+  async function plainLines(files: FileHits[], context: number): Promise<string[]> {
+    const shown: string[] = [];
+    for (const file of files) {
+      const lines = context > 0 ? (await surroundingsOf(file, false)).lines : [];
+      let last = 0;
+      for (const [index, hit] of file.hits.entries()) {
+        for (const [line, text] of withContext(hit, lines, context, last, file.hits[index + 1]?.line)) {
+          shown.push(line === 0 ? `${file.name}: ${hit.text}` : `${file.name}${text.charAt(0)}${line}${text}`);
+          last = line;
         }
-        if (file?.bytes !== bytes) file = { bytes, lines: linesFor(bytes) };
-        if (!file.lines) return true;
-        file.lines.push(`${line}:${aroundMatch(record.slice(head.length), Number(column) - 1)}`);
-        return ++found.count < LIMITS.searchHits;
-      },
-    });
-    if (!finished) found.notes.add(`Stopped after ${found.count} hits. Narrow the pattern or path.`);
-    return error;
+      }
+    }
+    return shown;
   }
 
   return {
-    name: "search",
+    name: TOOL.search,
     description: "Search file contents by regex.",
     schema,
+    shown: schema.pick({ pattern: true, path: true, glob: true }),
+    economical: {
+      description: "Search files by regex. Hits come under their definition and its range.",
+      shown: schema.pick({ pattern: true, path: true, glob: true, context: true }),
+    },
     readOnly: true,
-    async run({ pattern, path, glob }, context) {
-      if (pattern === "" || /[\n\0]/.test(pattern)) {
-        throw new ToolError("pattern must be one line, not empty.", "bad-arguments");
+    async run(args, { policy, signal, ask }) {
+      const { pattern } = args;
+      if (pattern === "" || pattern.includes("\0")) {
+        throw new ToolError("pattern is empty or has a NUL character.", "bad-arguments");
       }
-      const found: Found = { hits: new Map(), notes: new Set(), count: 0 };
-      const args = [`--regexp=${pattern}`, ...(glob ? globArguments(glob) : [])];
-      for (const place of await workspace.locateOrRoots(path)) {
+      const notes = new Set<string>();
+      let files: FileHits[] = [];
+      for (const place of await workspace.locateOrRoots(args.path)) {
         if (place.kind === "missing") throw notFound(place);
-        await workspace.unlock(place, (approval) => context.ask(approval));
-        if (!(await searchIn(place, [...args, "--engine=auto"], found, context.signal))) continue;
-        // Models often search for text such as `call(` without escaping it.
-        const error = await searchIn(place, [...args, "--fixed-strings"], found, context.signal);
-        if (error) throw new ToolError(error, "bad-arguments");
-        found.notes.add("The pattern is not a valid regex, so it was searched as plain text.");
+        await workspace.unlock(place, ask);
+        files = files.concat(await searchIn(place, args, notes, signal));
       }
-      const names = [...found.hits.keys()].sort();
-      const hits = names.flatMap((name) => found.hits.get(name)?.map((line) => `${name}:${line}`) ?? []);
-      const text = [...(hits.length > 0 ? hits : ["No matches."]), ...found.notes].join("\n");
-      return { text, source: { kind: "search", pattern } };
+      files.sort((a, b) => (a.name < b.name ? -1 : 1));
+      if (files.length > 0) notes.delete(IGNORED_SKIPPED);
+
+      const context = Math.max(0, Math.min(MOST_CONTEXT, Math.floor(args.context ?? 0)));
+      const grouped = policy.strategies.has("economy");
+      const chars = BUDGET_CHARS * (context > 0 || files.length === 1 ? 2 : 1);
+      const lines = grouped
+        ? await groupHits(files, { chars, context, surroundingsOf: (file) => surroundingsOf(file, true) })
+        : await plainLines(files, context);
+      const text = [lines.join("\n") || "No matches.", ...notes].join("\n");
+      return { text, source: { kind: "search", pattern, ...(grouped && { grouped }) } };
     },
   };
 }
 
-function aroundMatch(record: string, column: number): string {
-  const bytes = record.endsWith("\r") ? record.slice(0, -1) : record;
-  const start = characterStart(bytes, Math.max(0, Math.min(column - BYTES_BEFORE, bytes.length - BYTES_SHOWN)));
-  const end = characterStart(bytes, start + BYTES_SHOWN);
-  return `${start > 0 ? "…" : ""}${decode(bytes.slice(start, end))}${end < bytes.length ? "…" : ""}`;
-}
-
-/** Moves past UTF-8 continuation bytes, of which a character has at most three. */
-function characterStart(bytes: string, index: number): number {
-  let start = index;
-  while (start < index + 3 && (bytes.charCodeAt(start) & 0xc0) === 0x80) start++;
-  return start;
+function flagsFor({ pattern, ignore_case, case_sensitive }: Args, isLiteral: boolean): string[] {
+  const text = isLiteral ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : pattern;
+  // Outside a class, a line break stands for either ending.
+  const regex = text.replace(/\\[^n]|\[(?:\\.|[^\]\\])*\]|(\\n|\r?\n)/g, (piece, lineBreak) =>
+    lineBreak ? "(?:\\r?\\n)" : piece,
+  );
+  const spansLines = regex !== text || /\(\?\w*s\w*\)|\[\\s\\S\]/.test(text);
+  return [
+    `--regexp=${regex}`,
+    "--engine=auto",
+    ...(spansLines ? ["--multiline"] : []),
+    ...(ignore_case || case_sensitive === false ? ["--ignore-case"] : []),
+  ];
 }

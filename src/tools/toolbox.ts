@@ -1,5 +1,7 @@
 import type { Files } from "../agent/calls/files.ts";
 import type { Toolbox } from "../agent/calls/toolbox.ts";
+import type { Shaper } from "../context/index.ts";
+import { openingBrief } from "./brief/brief.ts";
 import { Jobs } from "./commands/jobs.ts";
 import { describeShell, findShell } from "./commands/shell.ts";
 import { editFileTool } from "./edit-file.ts";
@@ -7,16 +9,23 @@ import { Changer } from "./files/changer.ts";
 import { diskFiles } from "./files/disk.ts";
 import { Workspace } from "./files/workspace.ts";
 import { listDirTool, listingOf } from "./list-dir.ts";
-import { excerptOf, readFileTool } from "./read-file.ts";
+import { readFileTool } from "./read-file.ts";
+import { linesFrom, singleOutput } from "./read/excerpt.ts";
+import { asRead } from "./notebook/cells.ts";
 import { readRules } from "./rules-file.ts";
 import { type CommandOptions, runCommandTool } from "./run-command.ts";
 import { searchTool } from "./search.ts";
+import { Lookup } from "./symbols/lookup.ts";
+import { Outlines } from "./symbols/outlines.ts";
 import { writeFileTool } from "./write-file.ts";
 
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { darwin: "macOS", linux: "Linux", win32: "Windows" };
 
 export interface ToolboxOptions extends CommandOptions {
   roots: string[];
+  /** A folder outside the project for the model's own files. It is made at first use. */
+  scratch: string;
+  shaper: Shaper;
   /** Absent: the disk. */
   files?: Files;
   /** Marks the commands' processes, for `endLeftovers`. */
@@ -26,17 +35,20 @@ export interface ToolboxOptions extends CommandOptions {
 }
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
-  const workspace = new Workspace(options.roots, options.files ?? diskFiles, options.rights);
+  const workspace = new Workspace(options.roots, options.files ?? diskFiles, options.rights, options.scratch);
+  const { shaper, assets } = options;
+  const outlines = new Outlines(shaper, workspace.files);
+  const lookup = new Lookup(workspace, outlines, assets);
   const changer = new Changer(workspace, options.remember);
   const jobs = new Jobs(options.onBackground, options.owner);
   const pinned = new Set<string>();
 
   return {
     tools: [
-      readFileTool(workspace, changer.versions),
-      listDirTool(workspace, options.assets),
-      searchTool(workspace, options.assets),
-      editFileTool(changer),
+      readFileTool({ workspace, versions: changer.versions, outlines, lookup }),
+      listDirTool(workspace, assets),
+      searchTool(workspace, outlines, assets),
+      editFileTool(changer, outlines),
       writeFileTool(changer),
       runCommandTool(workspace, jobs, options),
     ],
@@ -50,11 +62,17 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
 
     rules: () => readRules(workspace),
 
+    brief: (task, signal) => openingBrief({ workspace, lookup, shaper, assets }, task, signal),
+
     async mention(path, ask, range) {
       const place = await workspace.locate(path);
-      if (place.kind === "folder") return listingOf(place);
+      if (place.kind === "folder") {
+        const listing = await listingOf(place);
+        return { ...listing, text: `${place.name}/ (folder)\n${listing.text}` };
+      }
       const text = await workspace.read(place, ask);
-      return excerptOf(place.name, text, range?.start, range && range.end - range.start + 1);
+      if (!range) return singleOutput(linesFrom(place.name, asRead(place.name, text).text), { ranged: false });
+      return singleOutput(linesFrom(place.name, text, range.start, range.end - range.start + 1), { ranged: true });
     },
 
     async readWhole(path, ask) {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Tool, type ToolContext, ToolError } from "../agent/calls/tool.ts";
-import type { Changer, Rewrite } from "./files/changer.ts";
+import { TOOL } from "../conversation/tool-names.ts";
+import type { Changer, Plan } from "./files/changer.ts";
 import { unseenLosses, wasRead } from "./files/evidence.ts";
 import type { Place } from "./files/workspace.ts";
 
@@ -25,23 +26,25 @@ export function writeFileTool(changer: Changer): Tool<z.infer<typeof schema>> {
   }
 
   return {
-    name: "write_file",
+    name: TOOL.write,
     description: "Create or overwrite a whole file.",
     schema,
     readOnly: false,
     stages: ["edit", "test"],
     run({ path, content }, context) {
       let planned: { before: string | undefined } | undefined;
-      const rewrite: Rewrite = (before, place) => {
+      const plan: Plan = (draftOf) => {
+        const draft = draftOf(path);
+        const { before, place } = draft;
         // Unlike an edit, a whole file cannot be applied anew to what the user typed during the approval.
         if (planned && planned.before !== before) throw changedMeanwhile(place);
         planned = { before };
-        if (!before) return content;
-        const after = usesCrlf(before) && !content.includes("\r") ? content.replaceAll("\n", "\r\n") : content;
-        if (after !== before) assertKnown(place, before, after, context);
-        return after;
+        const after =
+          before && usesCrlf(before) && !content.includes("\r") ? content.replaceAll("\n", "\r\n") : content;
+        if (before && after !== before) assertKnown(place, before, after, context);
+        draft.text = after;
       };
-      return changer.change(path, rewrite, context);
+      return changer.change([path], plan, context);
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { CheckOutcome } from "../compare/comparison.ts";
 import type { Place, Workshop } from "../compare/run.ts";
-import { View } from "../context/index.ts";
+import { policyFor, View } from "../context/index.ts";
 import { LIMITS } from "../limits.ts";
 import { listFiles } from "../tools/checkpoints/listing.ts";
 import { writeAtomically } from "../tools/files/disk.ts";
@@ -38,6 +38,7 @@ async function runCheck(command: string, options: WorkshopOptions & Place, signa
           signal,
           conversation,
           view: new View([]),
+          policy: policyFor("off"),
           ask: async (approval) => (approval.kind === "command" ? { allow: true } : ask(approval, signal)),
           onOutput: () => undefined,
         },

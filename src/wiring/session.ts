@@ -2,7 +2,6 @@ import type { Environment } from "../agent/agent.ts";
 import { Recorder } from "../agent/checkpoints/recorder.ts";
 import { Connector } from "../agent/model/connector.ts";
 import { Session } from "../agent/session/session.ts";
-import type { Shaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { openCheckpoints } from "../tools/checkpoints/index.ts";
 import { hashOf } from "../tools/checkpoints/objects.ts";
@@ -15,7 +14,6 @@ const OWNER_CHARACTERS = 32;
 
 export interface SessionOptions extends ModelOptions, ToolOptions {
   conversation: Conversation;
-  shaper: Shaper;
   ask: Environment["ask"];
   /** On unless false. */
   checkpoints?: boolean;

@@ -1,8 +1,13 @@
+import { randomUUID } from "node:crypto";
+import { rmdir } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Approval } from "../agent/calls/approval.ts";
 import type { Files } from "../agent/calls/files.ts";
 import type { Rights, Settings } from "../agent/settings.ts";
 import type { Toolbox } from "../agent/calls/toolbox.ts";
+import type { Shaper } from "../context/index.ts";
 import type { Store } from "../conversation/store.ts";
 import { connectMcp } from "../tools/mcp/index.ts";
 import { recallTool } from "../tools/recall.ts";
@@ -13,6 +18,7 @@ export interface ToolOptions {
   roots: string[];
   /** The absolute path of dist/. */
   assets: string;
+  shaper: Shaper;
   settings: () => Settings;
   /** Saves what the user allowed "always". */
   remember: (approval: Approval) => void;
@@ -24,21 +30,25 @@ export interface ToolOptions {
 /** A session's tools: the workspace's, `recall`, and those of the MCP servers in the present settings. */
 export class Tools {
   readonly #options: ToolOptions;
+  readonly #scratch: string;
   #workspace?: Toolbox;
   #mcp?: { servers: Settings["mcpServers"]; connection: ReturnType<typeof connectMcp> };
 
   constructor(options: ToolOptions) {
     this.#options = options;
+    this.#scratch = join(tmpdir(), `tokenfold-${options.owner ?? randomUUID()}`);
   }
 
   /** Starts nothing unless the settings can be read, which they cannot in an untrusted workspace. */
   toolbox(): Toolbox {
-    const { store, roots, assets, settings, remember, files, onBackground } = this.#options;
+    const { store, roots, assets, shaper, settings, remember, files, onBackground } = this.#options;
     const { mcpServers: servers } = settings();
     const rights = (): Rights => settings().rights;
     this.#workspace ??= createToolbox({
       roots,
+      scratch: this.#scratch,
       assets,
+      shaper,
       files,
       owner: this.#options.owner,
       onBackground,
@@ -69,5 +79,7 @@ export class Tools {
 
   async close(): Promise<void> {
     await this.#mcp?.connection.close();
+    // Files in it stay for a resumed conversation, until the system clears its temporary folder.
+    await rmdir(this.#scratch).catch(() => undefined);
   }
 }

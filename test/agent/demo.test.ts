@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { demoSteps } from "../../src/models/demo/steps.ts";
 import { textOf } from "../../src/conversation/content.ts";
 import { inTurn, rigFor } from "./support/helpers.ts";
 import type { RigOptions } from "./support/rig.ts";
@@ -14,15 +15,15 @@ async function demo(options: Partial<RigOptions> = {}) {
 const testsOf = (cwd: string) => spawnSync(process.execPath, ["--test"], { cwd }).status;
 
 describe("the demo", () => {
-  it("fixes the sample in 36 calls, through folds and a reload", async () => {
-    const rig = await demo({ maxSteps: 20, model: { contextWindow: 6000 } });
+  it("fixes the sample, through folds and a reload", async () => {
+    const rig = await demo({ maxSteps: 20, model: { contextWindow: 4000 } });
     cpSync("media/sample", rig.project, { recursive: true });
     expect(testsOf(rig.project)).toBe(1);
     await rig.send(DEMO_TASK);
     await rig.reopen();
     expect(await rig.session.resume()).toMatchObject({ reason: "done" });
 
-    expect(rig.events("result").map(({ failure }) => failure)).toEqual(Array(36).fill(undefined));
+    expect(rig.events("result").map(({ failure }) => failure)).toEqual(Array(demoSteps().length).fill(undefined));
     expect(rig.events("fold").map(({ depth }) => depth)).toContain("summary");
     expect(rig.lastWords()).toMatch(/^Fixed[^]*scripted/);
     expect(testsOf(rig.project)).toBe(0);

@@ -18,17 +18,36 @@ import { shaper } from "./support/rig.ts";
 import { CACHING_MODEL, PRICES } from "./support/caching.ts";
 
 describe("the prefix", () => {
-  it("takes at most 1,000 tokens on the wire, with all tools and a short task", async () => {
-    const rig = await rigFor({ respond: inTurn() });
+  it.each([
+    ["balanced", 1150, "prefix.txt"],
+    ["off", 700, "prefix-off.txt"],
+  ] as const)("under %s takes at most %i tokens of prompt and tools on the wire", async (preset, most, snapshot) => {
+    const rig = await rigFor({ preset, respond: inTurn() });
     await rig.send("Fix the failing test in src/cart.js");
     const [request] = rig.server.requests;
-    const [tokens] = await shaper.count([JSON.stringify(request)]);
-    expect(tokens).toBeLessThanOrEqual(1000);
+    const [tokens] = await shaper.count([request.messages[0].content + JSON.stringify(request.tools)]);
+    expect(tokens).toBeLessThanOrEqual(most);
     expect(toolNames(request)).toHaveLength(8);
 
     const system = request.messages[0].content.replace(/.*$/, "<system, shell and workspace>");
     const tools = request.tools.map((tool: any) => JSON.stringify(tool.function));
-    await expect(`${system}\n\n${tools.join("\n")}\n`).toMatchFileSnapshot("__snapshots__/prefix.txt");
+    await expect(`${system}\n\n${tools.join("\n")}\n`).toMatchFileSnapshot(`__snapshots__/${snapshot}`);
+  });
+
+  it("has the brief once, before the first message, and not under off", async () => {
+    for (const [preset, briefs] of [
+      ["balanced", 1],
+      ["off", 0],
+    ] as const) {
+      const rig = await rigFor({ preset, files: { "a.py": "def total(): pass" }, respond: inTurn() });
+      for (const text of ["Fix `total`", "Now `other`"]) {
+        await rig.send(text);
+        await rig.reopen();
+      }
+      const sent = JSON.stringify(rig.server.requests.at(-1));
+      expect(sent.match(/\[Workspace on.*a\.py: total 1\].*Fix `total`|\[Workspace on/g) ?? []).toHaveLength(briefs);
+      expect(sent.includes("a.py: total 1]")).toBe(briefs > 0);
+    }
   });
 
   it("describes each field only when the slim prefix is switched off", async () => {
@@ -37,7 +56,7 @@ describe("the prefix", () => {
     rig.settings.policy = { strategies: { prefix: false } };
     await rig.send("Two");
     const described = rig.server.requests.map(
-      ({ tools }) => "description" in tools[0].function.parameters.properties.path,
+      ({ tools }) => "description" in tools[1].function.parameters.properties.path,
     );
     expect(described).toEqual([false, true]);
   });
@@ -59,6 +78,8 @@ describe("Cache misses", () => {
       const rig = await rigFor({
         ...CACHING_MODEL,
         preset,
+        // A script fetches the same whatever the prompt says, so both sides get the same prompt.
+        policy: { strategies: { economy: false } },
         files,
         respond: (request) =>
           asksForSummary(request) ? { text: "Goal: read each file." } : (replies.shift() ?? { text: "Done." }),

@@ -152,7 +152,7 @@ describe("Local models", () => {
       respond: inTurn({ text }),
     });
     await rig.send("Go");
-    expect(rig.asked).toMatchObject([{ kind: "edit", path: "a.txt", after: "x" }]);
+    expect(rig.asked).toMatchObject([{ kind: "edit", files: [{ path: "a.txt", after: "x" }] }]);
     expect(rig.events("result")).toMatchObject([{ failure: "denied" }]);
   });
 

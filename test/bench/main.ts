@@ -4,6 +4,7 @@ const BENCHMARKS: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   "sub-agents": () => import("./sub-agents.ts"),
   turn: () => import("./turn.ts"),
   checkpoints: () => import("./checkpoints.ts"),
+  lookup: () => import("./lookup.ts"),
   activation: () => import("./activation.ts"),
   counting: () => import("./counting.ts"),
   import: () => import("./import.ts"),

@@ -1,4 +1,4 @@
-// The demo's 36 scripted calls on the sample project, through the real loop, tools and adapter.
+// The demo's scripted calls on the sample project, through the real loop, tools and adapter.
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import type { Settings } from "../../src/agent/settings.ts";

@@ -26,7 +26,10 @@ describe("approvals in a terminal", () => {
   it("shows an edit as a diff that cannot hide a line, and refuses at the end of input", async () => {
     const { input, output, ask } = terminal();
     input.end();
-    const edit = { kind: "edit", path: "a", absolutePath: "/a", before: "old\n", after: "new\u001b[2K\n" } as const;
+    const edit = {
+      kind: "edit",
+      files: [{ path: "a", absolutePath: "/a", before: "old\n", after: "new\u001b[2K\n" }],
+    } as const;
     expect(await ask(edit, signal)).toEqual({ allow: false });
     expect(output.read()).toContain("-old\n+new\\u001b[2K");
   });

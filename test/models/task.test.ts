@@ -3,6 +3,7 @@ import type { Settings } from "../../src/agent/settings.ts";
 import { settingsFrom } from "../../src/cli/run/settings.ts";
 import { inputTokens } from "../../src/conversation/measures.ts";
 import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { demoSteps } from "../../src/models/demo/steps.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { asksForSummary, demoResponder } from "../agent/support/demo.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
@@ -24,7 +25,7 @@ function open(settings: () => Settings) {
 const copiesIn = (request: unknown, text: string) =>
   JSON.stringify(request).split(JSON.stringify(text).slice(1, -1)).length - 1;
 
-describe("the scripted 36-call task, with folds and a pin", () => {
+describe("the scripted task, with folds and a pin", () => {
   it.each(STAND_INS)(
     "runs through $provider, and the ledger equals the server's count",
     { timeout: 400_000 },
@@ -56,7 +57,7 @@ describe("the scripted 36-call task, with folds and a pin", () => {
         usage: server.usage,
         calls: server.requests.length,
         estimatedCalls: 0,
-        toolCalls: 36,
+        toolCalls: demoSteps().length,
       });
       expect(totals.bySource.summary?.calls).toBeGreaterThan(1);
       expect(totals.usage.cacheRead / inputTokens(totals.usage)).toBeGreaterThan(0.6);

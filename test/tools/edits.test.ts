@@ -6,8 +6,8 @@ import { cutMarker } from "../../src/context/marker.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { diffOf } from "../../src/tools/files/diff.ts";
 import { diskFiles } from "../../src/tools/files/disk.ts";
-import { matchesOf } from "../../src/tools/files/matches.ts";
-import { replaceIn } from "../../src/tools/files/replace.ts";
+import { matchesOf } from "../../src/tools/edit/matches.ts";
+import { replaceIn } from "../../src/tools/edit/replace.ts";
 import { workbench } from "./workbench.ts";
 
 const EDITS = { approvals: "edits" } as const;
@@ -77,11 +77,11 @@ describe("Edits", () => {
     );
   });
 
-  it("answers with a short diff and the new problems", async () => {
+  it("answers with where it landed and the new problems", async () => {
     const files = { ...diskFiles, newProblems: async () => ["3: no such name"] };
     const { call } = workbench({ "a.txt": "1\n2\n3\n4\n5\n" }, EDITS, { files });
     const { text, changes } = await call("edit_file", edit("3", "c"));
-    expect(text).toBe("Edited a.txt (+1 -1)\n@@ -2,3 +2,3 @@\n 2\n-3\n+c\n 4\nNew problems (1):\n3: no such name");
+    expect(text).toBe("Edited a.txt at 3\nNew problems (1):\n3: no such name");
     expect(changes).toEqual([
       { path: "a.txt", diff: "--- a.txt\n+++ a.txt\n@@ -1,5 +1,5 @@\n 1\n 2\n-3\n+c\n 4\n 5\n" },
     ]);
@@ -106,7 +106,9 @@ describe("Edits", () => {
       return { allow: true };
     };
     await call("edit_file", edit("one", "1"));
-    expect(user.asked).toMatchObject([{ kind: "edit", path: "a.txt", before: "one\ntwo\n", after: "1\ntwo\n" }]);
+    expect(user.asked).toMatchObject([
+      { kind: "edit", files: [{ path: "a.txt", before: "one\ntwo\n", after: "1\ntwo\n" }] },
+    ]);
     expect((await call("write_file", { path: "a.txt", content: "new\n" })).text).toContain("have not seen");
     expect(disk("a.txt")).toBe("1\ntwo\ntyped\ntyped\n");
   });

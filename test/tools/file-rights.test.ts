@@ -5,10 +5,18 @@ import { folderWith, workbench } from "./workbench.ts";
 
 const ALL = { approvals: "all" } as const;
 
+const ARGUMENTS = {
+  read_file: {},
+  list_dir: {},
+  search: { pattern: "hidden" },
+  edit_file: { old_string: "hidden", new_string: "x" },
+  write_file: { content: "x" },
+};
+
 function everyTool({ call }: ReturnType<typeof workbench>, path: string) {
-  const args = { path, pattern: "hidden", old_string: "hidden", new_string: "x", content: "x" };
-  const tools = ["read_file", "list_dir", "search", "edit_file", "write_file"];
-  return Promise.all(tools.map(async (tool) => (await call(tool, args)).failure));
+  return Promise.all(
+    Object.entries(ARGUMENTS).map(async ([tool, args]) => (await call(tool, { path, ...args })).failure),
+  );
 }
 const ALL_DENIED = Array(5).fill("denied");
 
@@ -24,7 +32,7 @@ describe("the workspace's bounds", () => {
       expect(await everyTool(bench, path), path).toEqual(ALL_DENIED);
       await expect(bench.toolbox.mention(path, bench.ask)).rejects.toThrow("outside the workspace");
     }
-    expect((await bench.call("search", { pattern: "hidden" })).text).toBe("No matches.");
+    expect((await bench.call("search", { pattern: "hidden" })).text).toMatch(/^No matches\./);
     expect([await bench.toolbox.rules(), readdirSync(outside)]).toEqual(["", ["file"]]);
 
     bench.rights.allowedDirectories = [outside];
@@ -58,9 +66,11 @@ describe("the workspace's bounds", () => {
     const base = folderWith({ "real/a": "hit", "real/AGENTS.md": "One.", "lib/b": "hit", "lib/AGENTS.md": "Two." });
     symlinkSync("real", join(base, "app"));
     const { call, user, toolbox } = workbench({}, {}, { roots: [join(base, "app"), join(base, "lib")] });
-    expect((await call("search", { pattern: "hit" })).text).toBe("a:1:hit\nlib/b:1:hit");
+    expect((await call("search", { pattern: "hit" })).text).toBe("a\n1: hit\nlib/b\n1: hit");
     for (const path of [join(base, "real/a"), "lib/b"]) await call("write_file", { path, content: "x" });
-    expect(user.asked).toMatchObject([{ absolutePath: join(base, "app/a") }, { absolutePath: join(base, "lib/b") }]);
+    expect(user.asked).toMatchObject(
+      ["app/a", "lib/b"].map((path) => ({ files: [{ absolutePath: join(base, path) }] })),
+    );
     expect(await toolbox.rules()).toBe("AGENTS.md:\nOne.\n\nlib/AGENTS.md:\nTwo.");
     expect(toolbox.environment).toContain(join(base, "lib"));
   });
@@ -78,7 +88,7 @@ describe("the ignore file", () => {
       }
       expect((await bench.call("list_dir", {})).text).toBe(".tokenfoldignore\nlink\nsub/");
       expect((await bench.call("list_dir", { glob: "*" })).text).toBe(".tokenfoldignore");
-      expect((await bench.call("search", { pattern: "hidden", glob: "sub/*" })).text).toBe("No matches.");
+      expect((await bench.call("search", { pattern: "hidden", glob: "sub/*" })).text).toMatch(/^No matches\./);
     },
   );
 
@@ -95,13 +105,12 @@ describe("Approvals: secret files", () => {
     const { call, toolbox, ask, at } = workbench(tree, { approvals: "edits" });
     symlinkSync(".env", at("AGENTS.md"));
     for (const path of [".env", "a/.ENV.local", "AGENTS.md"]) {
-      const args = { path, pattern: "KEY", old_string: "KEY=x", new_string: "", content: "" };
-      for (const tool of ["read_file", "search", "edit_file", "write_file"]) {
-        expect((await call(tool, args)).failure).toBe("denied");
+      for (const tool of ["read_file", "search", "edit_file", "write_file"] as const) {
+        expect((await call(tool, { path, ...ARGUMENTS[tool] })).failure).toBe("denied");
       }
       await expect(toolbox.mention(path, ask)).rejects.toThrow("secrets");
     }
-    expect((await call("search", { pattern: "KEY" })).text).toBe(".env.example:1:KEY=\nvenv/.env/x:1:KEY=");
+    expect((await call("search", { pattern: "KEY" })).text).toBe(".env.example\n1: KEY=\nvenv/.env/x\n1: KEY=");
     expect(await toolbox.rules()).toBe("");
   });
 

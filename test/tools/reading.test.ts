@@ -37,53 +37,6 @@ describe("read_file", () => {
   });
 });
 
-const PROJECT = {
-  ".gitignore": "build/\n*.min.ts\n",
-  ".git/config": "find",
-  ".github/ci.yml": "find",
-  "build/a.ts": "find",
-  "src/a.min.ts": "find",
-  "src/b.ts": "x\r\nfind(1)\r\n",
-  "src/中.ts": "--find 中文",
-};
-
-describe("list_dir", () => {
-  it("lists one level, or the files that match a glob", async () => {
-    const { call } = workbench(PROJECT);
-    expect((await call("list_dir", {})).text).toBe(".git/\n.github/\n.gitignore\nbuild/\nsrc/");
-    for (const glob of ["*.ts", "**/*.{ts,js}"]) {
-      expect((await call("list_dir", { glob })).text).toBe("src/b.ts\nsrc/中.ts");
-    }
-    expect((await call("list_dir", { glob: "src/b*" })).text).toBe("src/b.ts");
-  });
-});
-
-describe("search", () => {
-  it.each([
-    [{ pattern: "find" }, ".github/ci.yml:1:find\nsrc/b.ts:2:find(1)\nsrc/中.ts:1:--find 中文"],
-    [{ pattern: "find", glob: "*.yml" }, ".github/ci.yml:1:find"],
-    [{ pattern: "find", path: "build" }, "build/a.ts:1:find"],
-    [{ pattern: "\\)$", path: "src/b.ts" }, "src/b.ts:2:find(1)"],
-    [{ pattern: "--find" }, "src/中.ts:1:--find 中文"],
-    [{ pattern: "(?<=d )中" }, "src/中.ts:1:--find 中文"],
-    [{ pattern: "find(" }, "src/b.ts:2:find(1)\nThe pattern is not a valid regex, so it was searched as plain text."],
-    [{ pattern: "absent" }, "No matches."],
-    [{ pattern: "a", path: "nowhere" }, "nowhere does not exist."],
-  ])("%j", async (args, text) => expect((await workbench(PROJECT).call("search", args)).text).toBe(text));
-
-  it("shows the match in a line of megabytes, in whole characters", async () => {
-    const { call } = workbench({ a: `${"😀中".repeat(4e5)}needle${"文".repeat(4e5)}` });
-    expect((await call("search", { pattern: "needle" })).text).toMatch(/^a:1:…[😀中]{10,50}needle文{10,150}…$/u);
-  });
-
-  it("names a binary file, and stops at the limit", async () => {
-    const { call } = workbench({ bin: "\0hit", many: "hit\n".repeat(LIMITS.searchHits * 2) });
-    expect((await call("search", { pattern: "hit", path: "bin" })).text).toBe("bin: binary file matches");
-    const lines = (await call("search", { pattern: "hit" })).text.split("\n");
-    expect([lines.length, lines.at(-1)]).toEqual([LIMITS.searchHits + 1, expect.stringContaining("Stopped after")]);
-  });
-});
-
 describe("the toolbox", () => {
   it("describes its six tools in 430 tokens", async () => {
     const specs = workbench().toolbox.tools.map((tool) => specOf(tool, true));
@@ -93,7 +46,7 @@ describe("the toolbox", () => {
 
   it("gives mentions as the tools would, and pinned files as they are", async () => {
     const { toolbox, ask } = workbench({ "src/a": "1\r\n2\r\n3\r\n" });
-    expect((await toolbox.mention("src", ask)).text).toBe("a");
+    expect((await toolbox.mention("src", ask)).text).toBe("src/ (folder)\na");
     expect((await toolbox.mention("src/a", ask, { start: 2, end: 3 })).text).toBe("src/a (lines 2-3 of 3)\n2\n3\n");
     expect(await toolbox.readWhole("./src/../src/a", ask)).toEqual({ name: "src/a", text: "1\r\n2\r\n3\r\n" });
   });

@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { Approval, Verdict } from "../../src/agent/calls/approval.ts";
+import { argumentsFor } from "../../src/agent/calls/arguments.ts";
 import type { Rights } from "../../src/agent/settings.ts";
 import { ToolError, type ToolOutput } from "../../src/agent/calls/tool.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";
-import { policyFor } from "../../src/context/policy.ts";
+import { policyFor, type Preset } from "../../src/context/policy.ts";
 import { localShaper } from "../../src/context/trim/threads.ts";
 import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
 import { createToolbox, type ToolboxOptions } from "../../src/tools/toolbox.ts";
@@ -42,6 +43,8 @@ export function workbench(tree: Tree = {}, granted: Partial<Rights> = {}, option
   };
   const toolbox = createToolbox({
     roots: [root],
+    scratch: join(folderWith(), "scratch"),
+    shaper,
     rights: () => rights,
     remember: (approval) => user.remembered.push(approval),
     assets: ASSETS,
@@ -51,17 +54,26 @@ export function workbench(tree: Tree = {}, granted: Partial<Rights> = {}, option
   onTestFinished(() => toolbox.stopBackground());
 
   /** One conversation on the shared toolbox. */
-  function newAgent(parent?: string) {
+  function newAgent(parent?: string, preset: Preset = "balanced") {
     const conversation = new Conversation(newHeader(root, parent));
-    const pipeline = new Pipeline(conversation, shaper, policyFor("balanced"));
+    const pipeline = new Pipeline(conversation, shaper, policyFor(preset));
     const stopper = new AbortController();
     const streamed: string[] = [];
     const onOutput = (chunk: string) => void streamed.push(chunk);
 
     async function call(name: string, args: object): Promise<ToolOutput> {
       const tool = toolbox.tools.find((each) => each.name === name)!;
-      const context = { signal: stopper.signal, conversation, view: pipeline.view, ask, onOutput };
-      return tool.run(tool.schema.parse(args), context).catch((error) => {
+      const context = {
+        signal: stopper.signal,
+        conversation,
+        view: pipeline.view,
+        policy: pipeline.policy,
+        ask,
+        onOutput,
+      };
+      const run = async () =>
+        tool.run(argumentsFor(tool, { type: "call", id: "", name, arguments: JSON.stringify(args) }), context);
+      return run().catch((error) => {
         if (!(error instanceof ToolError)) throw error;
         return { text: error.message, source: { kind: "other" }, failure: error.failure };
       });

@@ -77,6 +77,7 @@ export function agentName(agent: string, { byAgent }: Figures): string {
 export function savingName(saving: Saving): string {
   return {
     prefix: l10n.t("Slim prompt"),
+    economy: l10n.t("Economy prompt and brief"),
     stages: l10n.t("Tools by stage"),
     commands: l10n.t("Command output"),
     logs: l10n.t("Test and build logs"),

@@ -38,6 +38,7 @@ function toolContext(agent: Agent, job: Job, program: ProgramWatch): ToolContext
     signal: run.signal,
     conversation: pipeline.conversation,
     view: pipeline.view,
+    policy: pipeline.policy,
     ask: mayChangeFiles(job) ? (approval) => askWhileActing(run, approval) : run.ask,
     beforeProgram: program.begin,
     onOutput: (chunk) => agent.emit({ type: "tool-output", callId: job.call.id, chunk }),

@@ -5,9 +5,16 @@ export type Approval = Question & {
   run?: string;
 };
 
+export interface ProposedFile {
+  path: string;
+  absolutePath: string;
+  /** Absent for a new file. */
+  before?: string;
+  after: string;
+}
+
 type Question =
-  /** `before` is absent for a new file. */
-  | { kind: "edit"; path: string; absolutePath: string; before?: string; after: string }
+  | { kind: "edit"; files: ProposedFile[] }
   /** `rules` are what "always" would add to the user's allow list; none: it can only be allowed once. */
   | { kind: "command"; command: string; cwd?: string; rules: string[] }
   | { kind: "secret"; path: string }
@@ -15,4 +22,7 @@ type Question =
   /** The next request would pass a spending cap. */
   | { kind: "cap"; text: string };
 
-export type Verdict = { allow: true; always?: boolean } | { allow: false; reason?: string };
+/** `kept` is for an edit that is allowed in part: the text that each file is to have. Undefined leaves it as it is. */
+export type Verdict =
+  | { allow: true; always?: boolean; kept?: (string | undefined)[] }
+  | { allow: false; reason?: string };

@@ -1,3 +1,5 @@
+import type { Definition } from "../../context/index.ts";
+
 /** Text files by absolute path: the disk on the command line, and the editor's buffers in the editor. */
 export interface Files {
   /** Undefined where there is no such file. Throws a `ToolError` for one that is binary or too large. */
@@ -9,6 +11,8 @@ export interface Files {
   replace(path: string, before: string | undefined, after: string): Promise<boolean>;
   /** Problems that appeared in the file with the last `replace`, a line each. */
   newProblems?(path: string): Promise<string[]>;
+  /** For a language that we have no grammar for. Empty unless the file holds `text`. */
+  symbols?: (path: string, text: string) => Promise<Definition[]>;
   /** Absent: files are UTF-8, and all their text is on disk. */
   buffers?: Buffers;
 }

@@ -3,10 +3,20 @@ import type { ToolSpec } from "../../conversation/content.ts";
 import type { Tool } from "./tool.ts";
 
 /** Keywords that tell a model little, and that we check ourselves. */
-const WORDY = ["description", "minimum", "exclusiveMinimum", "maximum", "minLength", "maxLength", "propertyNames"];
+const WORDY = [
+  "description",
+  "minimum",
+  "exclusiveMinimum",
+  "maximum",
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "propertyNames",
+];
 
-export function specOf({ name, description, schema }: Tool, slim: boolean): ToolSpec {
-  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
+export function specOf({ name, description, schema, shown = schema }: Tool, slim: boolean): ToolSpec {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(shown, {
     io: "input",
     override: ({ jsonSchema }) => {
       for (const bound of ["minimum", "maximum"] as const) {
@@ -20,7 +30,7 @@ export function specOf({ name, description, schema }: Tool, slim: boolean): Tool
 
 /** Such as `read_file{path, offset?, limit?}`. */
 export function signatureOf(tool: Tool): string {
-  const { properties = {}, required = [] } = z.toJSONSchema(tool.schema, { io: "input" });
+  const { properties = {}, required = [] } = z.toJSONSchema(tool.shown ?? tool.schema, { io: "input" });
   const fields = Object.keys(properties).map((field) => (required.includes(field) ? field : `${field}?`));
   return `${tool.name}{${fields.join(", ")}}`;
 }

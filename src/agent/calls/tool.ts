@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import type { View } from "../../context/index.ts";
+import type { Policy, View } from "../../context/index.ts";
 import type { FileChange, Source } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Failure, ForUser } from "../../conversation/events.ts";
@@ -11,8 +11,9 @@ export interface ToolContext {
   conversation: Conversation;
   /** What the model can see now. */
   view: View;
+  policy: Policy;
   /** Asks the user. Tools call it only for what the user's rules leave open. */
-  ask(approval: Approval): Promise<Verdict>;
+  ask: (approval: Approval) => Promise<Verdict>;
   /** A tool awaits this once it is allowed to run a program, which may change any file. `subject` names that. */
   beforeProgram?: (subject: string) => Promise<void>;
   /** Streams output to the panel while the tool runs. */
@@ -32,8 +33,12 @@ export interface Tool<Args = unknown> {
   name: string;
   /** One sentence that sets it apart. */
   description: string;
-  /** Descriptions of its fields are sent only when the slim prefix is switched off. */
+  /** Every form that it accepts. Descriptions of its fields are sent only when the slim prefix is switched off. */
   schema: ZodType<Args>;
+  /** The form that the model is told of. Absent: all of `schema`. */
+  shown?: ZodType;
+  /** What the model is told instead under the strategy `economy`. */
+  economical?: Pick<Tool, "description" | "shown">;
   /** Read-only tools run side by side, and in plan mode. */
   readOnly: boolean;
   /** Where it is offered when tools are staged. Absent: everywhere. */

@@ -13,6 +13,8 @@ export interface Toolbox {
   readonly environment: string;
   /** The text of AGENTS.md, or "". */
   rules(): Promise<string>;
+  /** What the model is told of the workspace before the first message, which is `task`. */
+  brief(task: string, signal: AbortSignal): Promise<string>;
   /** A file or a folder, as `read_file` or `list_dir` would give it. */
   mention(path: string, ask: ToolContext["ask"], range?: LineRange): Promise<ToolOutput>;
   /** For pinned files: the text as it is, and its one name however it was spelt. A secret file is asked for only the first time. */

@@ -30,6 +30,7 @@ export class Recorder {
   recording(files: Files): Files {
     return {
       read: (path) => files.read(path),
+      symbols: files.symbols,
       newProblems: files.newProblems?.bind(files),
       replace: (path, before, after) => this.#edit(files, path, before, after),
     };

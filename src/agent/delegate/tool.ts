@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
+import { TOOL } from "../../conversation/tool-names.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Agent } from "../agent.ts";
 import type { Tool } from "../calls/tool.ts";
@@ -21,7 +22,7 @@ const schema = z.object({
 
 export function delegateTool(parent: Agent): Tool<z.output<typeof schema>> {
   return {
-    name: "delegate",
+    name: TOOL.delegate,
     description: "Run self-contained tasks in parallel sub-agents; files are read once for all.",
     schema,
     // Sub-agents inherit the mode.

@@ -1,5 +1,6 @@
 import { policyFor } from "../../context/index.ts";
 import type { ToolSpec } from "../../conversation/content.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 import type { Agent } from "../agent.ts";
 import type { Model } from "../model/model.ts";
 import { systemPrompt } from "./prompt.ts";
@@ -28,13 +29,15 @@ export async function setUp(agent: Agent): Promise<Kit> {
   const model = await unlessAborted(run.environment.models.get(settings.model), run.signal);
 
   const canRecall = strategies.has("recall");
-  const tools = agent.tools().filter((tool) => canRecall || tool.name !== "recall");
+  const economy = strategies.has("economy");
+  const available = agent.tools().filter((tool) => canRecall || tool.name !== TOOL.recall);
+  const tools = economy ? available.map((tool) => ({ ...tool, ...tool.economical })) : available;
   const offered = strategies.has("stages") ? [...toolsAt(currentStage(pipeline.view), tools), setStageTool] : undefined;
   const specs = (list: Tool[]): ToolSpec[] => list.map((tool) => specOf(tool, strategies.has("prefix")));
   const rules = await run.rules();
   await pipeline.setUp({
     model: model.info,
-    system: systemPrompt({ environment: run.environment.toolbox().environment, rules, canRecall }),
+    system: systemPrompt({ environment: run.environment.toolbox().environment, rules, canRecall, economy }),
     rules,
     tools: specs(offered ?? tools),
     allTools: offered && specs(tools),

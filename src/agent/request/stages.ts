@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { TOOL } from "../../conversation/tool-names.ts";
 import { kindsIn, type View } from "../../context/index.ts";
 import type { ToolCall } from "../../conversation/content.ts";
 import type { Stage } from "../../conversation/measures.ts";
@@ -9,7 +10,7 @@ const STAGES = ["explore", "edit", "test"] as const satisfies Stage[];
 
 /** It does nothing itself: the reply that calls it is labelled with the stage, and the next step reads the label. */
 export const setStageTool: Tool<{ stage: Stage }> = {
-  name: "set_stage",
+  name: TOOL.stage,
   description: "Switch tools: explore to search, edit to change files, test to run commands.",
   schema: z.object({ stage: z.enum(STAGES).describe("The stage whose tools you need next.") }),
   readOnly: true,
@@ -38,14 +39,14 @@ function stageOfCall(call: ToolCall): Stage | undefined {
   switch (call.name) {
     case setStageTool.name:
       return STAGES.find((stage) => stage === stringArgument(call, "stage"));
-    case "edit_file":
-    case "write_file":
+    case TOOL.edit:
+    case TOOL.write:
       return "edit";
-    case "run_command":
+    case TOOL.command:
       return stageOfCommand(stringArgument(call, "command") ?? "");
-    case "read_file":
-    case "list_dir":
-    case "search":
+    case TOOL.read:
+    case TOOL.list:
+    case TOOL.search:
       return "explore";
     default:
       return undefined;

@@ -44,10 +44,12 @@ export function grant(rights: Rights, approval: Approval): void {
 function describe(approval: Exclude<Approval, { kind: "cap" }>): string {
   switch (approval.kind) {
     case "edit": {
-      const { path, before = "", after } = approval;
       const options = { timeout: DIFF_TIMEOUT_MS, headerOptions: FILE_HEADERS_ONLY };
-      const diff = createTwoFilesPatch(path, path, before, after, undefined, undefined, options) ?? after;
-      return `${diff}\n${l10n.t("Change {0}?", path)}`;
+      const diffs = approval.files.map(
+        ({ path, before = "", after }) =>
+          createTwoFilesPatch(path, path, before, after, undefined, undefined, options) ?? after,
+      );
+      return `${diffs.join("\n")}\n${l10n.t("Change {0}?", approval.files.map(({ path }) => path).join(", "))}`;
     }
     case "command": {
       const question = approval.cwd ? l10n.t("Run this command in {0}?", approval.cwd) : l10n.t("Run this command?");

@@ -8,6 +8,7 @@ import { inform } from "../report.ts";
 import { nextEvent, openDocument } from "./documents.ts";
 import { decode, encode, requireIntact } from "./encoding.ts";
 import { watchProblems } from "./problems.ts";
+import { editorSymbols } from "./symbols.ts";
 import { textEdits } from "./text-edits.ts";
 
 /** How long the editor gets to notice that a file changed on disk. */
@@ -32,6 +33,7 @@ export class EditorFiles implements Files {
     encode: async (path, text) => encode(text, (await documentFor(path, existsSync(path))).encoding),
     decode: async (path, bytes) => decode(bytes, await documentFor(path, existsSync(path))),
   };
+  readonly symbols = editorSymbols;
   readonly #disk: Disk;
   readonly #problems = new Map<string, () => Promise<string[]>>();
   #lastSave?: Promise<void>;

@@ -6,8 +6,11 @@ import { excerptOf } from "./excerpt.ts";
 
 export function approvalCard(id: number, approval: Approval): ApprovalCard {
   if (approval.kind !== "edit") return { id, ...approval };
-  const { path, before, after, agent, run } = approval;
-  return { id, agent, run, kind: "edit", path, isNew: before === undefined, diff: diffOf(before, after) };
+  const { files, ...rest } = approval;
+  const diffs = files.map(({ before, after }) => diffOf(before, after));
+  const diff = { text: diffs.map(({ text }) => text).join("\n"), cut: diffs.some(({ cut }) => cut) };
+  const path = files.map((file) => file.path).join(", ");
+  return { id, ...rest, path, isNew: files.every(({ before }) => before === undefined), diff };
 }
 
 function diffOf(before: string | undefined, after: string): Excerpt {

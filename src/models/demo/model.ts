@@ -4,8 +4,9 @@ import type { Model } from "../../agent/model/model.ts";
 import type { ModelSettings } from "../../agent/settings.ts";
 import { type Message, type Request, SUMMARY_INSTRUCTION } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 import { type ScriptedReply, scriptedReply, scriptedSummary } from "./script.ts";
-import { DEMO_STEPS } from "./steps.ts";
+import { demoSteps } from "./steps.ts";
 
 const WINDOW = 128_000;
 const SAMPLE_NAME = '"tally-invoices"';
@@ -45,19 +46,19 @@ function replyTo({ messages, tools }: Request): ScriptedReply {
   const problem = result?.role === "tool" ? problemWith(result, done) : undefined;
   // After a word from the user, the step that went wrong is tried again.
   if (problem) return since.some(({ role }) => role === "user") ? play(done - 1) : say(problem);
-  if (done < DEMO_STEPS.length || !since.some(({ role }) => role === "assistant")) return play(done);
+  if (done < demoSteps().length || !since.some(({ role }) => role === "assistant")) return play(done);
   return say(l10n.t("The script has ended, and I cannot read your messages. Choose a model to go on."));
 }
 
 function problemWith({ tool, text, failed }: Extract<Message, { role: "tool" }>, done: number): string | undefined {
-  const step = DEMO_STEPS[done - 1];
+  const step = demoSteps()[done - 1];
   if (tool !== step?.call.name) return undefined;
   if (done === 1 && !text.includes(SAMPLE_NAME)) {
     return l10n.t(
       "Sorry, I am only a script, and it fits only Tokenfold's sample project. Choose a model to work here.",
     );
   }
-  const isRed = tool === "run_command" && !text.startsWith("Exit code 0");
+  const isRed = tool === TOOL.command && !text.startsWith("Exit code 0");
   if (!failed && (!isRed || step.fails)) return undefined;
   return l10n.t(
     "I am only a script, and that step did not go as it expects. Send a message to try it again, or start over on a fresh copy of the sample.",

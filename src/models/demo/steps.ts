@@ -1,6 +1,10 @@
+import * as l10n from "@vscode/l10n";
+import type { Json } from "../../conversation/content.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
+
 export interface ScriptedCall {
   name: string;
-  args: Record<string, string | number>;
+  args: Record<string, Json>;
 }
 
 export interface Step {
@@ -11,129 +15,138 @@ export interface Step {
 }
 
 const step = (text: string, name: string, args: ScriptedCall["args"]): Step => ({ text, call: { name, args } });
-const read = (text: string, path: string, range = {}): Step => step(text, "read_file", { path, ...range });
-const search = (text: string, pattern: string): Step => step(text, "search", { pattern });
-const run = (text: string, command: string): Step => step(text, "run_command", { command });
+const read = (text: string, ...targets: string[]): Step => step(text, TOOL.read, { targets });
+const search = (text: string, pattern: string): Step => step(text, TOOL.search, { pattern });
+const run = (text: string, command: string): Step => step(text, TOOL.command, { command });
 const runRed = (text: string, command: string): Step => ({ ...run(text, command), fails: true });
-// Each edit replaces part of one line, so that it applies whichever line endings the checkout has.
-const edit = (text: string, path: string, before: string, ...after: string[]): Step =>
-  step(text, "edit_file", { path, old_string: before, new_string: after.join("\n") });
+const edit = (text: string, ...edits: Json[]): Step => step(text, TOOL.edit, { edits });
+const change = (path: string, where: Record<string, string>, ...lines: string[]): Json => ({
+  path,
+  ...where,
+  new_string: lines.join("\n"),
+});
 
-const ZERO_WEIGHTS_TEST = '  it("gives nothing to a weight of zero"';
+const ZERO_WEIGHTS_TEST = "gives nothing to a weight of zero";
 
-const EXPLORE = [
-  read("This is a scripted demo: my words are fixed, but the tools and the token counts are real.", "package.json"),
-  step("Now the layout.", "list_dir", {}),
-  read("The README may state the accounting rules.", "README.md"),
-];
-
-const LOCATE = [
-  search("Lines and shipping must add up to the charge. Where is the charge worked out?", "charged"),
-  read("In checkout.", "src/checkout.js"),
-  read("The charge uses the order's whole discount. Now the invoice's total.", "src/invoice.js"),
-  read("The invoice uses each line's share instead, so the shares may not add up.", "src/discounts.js"),
-  read("They come from `allocate`.", "src/money.js"),
-  search("It rounds each share alone: $20.00 over three lines is 3 × $6.67. Who else rounds?", "Math\\.round|allocate"),
-  read("Refunds divide a line by its quantity, which is the same mistake.", "src/refunds.js"),
-  read("I will add tests, so let me see how they are written.", "test/money.test.js"),
-];
-
-const EDIT = [
-  edit(
-    "Round every share down, then hand the leftover cents to the largest remainders.",
-    "src/money.js",
-    "  return weights.map((weight) => Math.round((cents * weight) / total));",
-    "  const shares = weights.map((weight) => Math.floor((cents * weight) / total));",
-    "  const remainder = (index) => cents * weights[index] - shares[index] * total;",
-    "  const neediest = [...weights.keys()].sort((a, b) => remainder(b) - remainder(a));",
-    "  for (const index of neediest.slice(0, cents - sum(shares))) shares[index] += 1;",
-    "  return shares;",
+const explore = (): Step[] => [
+  read(
+    l10n.t("This is a scripted demo: my words are fixed, but the tools and the token counts are real."),
+    "package.json",
   ),
-  edit("Refunds should split a line the same way.", "src/refunds.js", "{ sum }", "{ allocate, sum }"),
-  edit(
-    "Each unit gets its own share.",
-    "src/refunds.js",
-    "  return Math.round(line.total / line.quantity) * quantity;",
-    "  const units = allocate(line.total, Array(line.quantity).fill(1));",
-    "  return sum(units.slice(returned, quantity));",
+  read(l10n.t("The README may state the accounting rules."), "README.md"),
+  search(l10n.t("Lines and shipping must add up to the charge. Where is the charge worked out?"), "charged"),
+  read(l10n.t("In checkout."), "src/checkout.js#amountDue,checkout"),
+  read(l10n.t("The charge uses the order's whole discount. Now the invoice's total."), "src/invoice.js#buildDocument"),
+  read(l10n.t("The invoice uses each line's share instead, so the shares may not add up."), "spreadDiscount"),
+  read(l10n.t("They come from `allocate`."), "allocate"),
+  search(
+    l10n.t("It rounds each share alone: $20.00 over three lines is 3 × $6.67. Who else rounds?"),
+    "Math\\.round|allocate",
   ),
-  edit(
-    "A test for the split.",
-    "test/money.test.js",
-    ZERO_WEIGHTS_TEST,
-    '  it("loses no cent", () => assert.deepEqual(allocate(2000, [1, 1, 1]), [667, 667, 666]));',
-    ZERO_WEIGHTS_TEST,
-  ),
-  edit(
-    "And one for returning a discounted line piece by piece.",
-    "test/refunds.test.js",
-    '  it("counts earlier returns"',
-    '  it("refunds exactly the line when all of it comes back", () => {',
-    '    const discounted = buildInvoice({ id: 9, region: "OR", coupon: "SAVE5", items: pens(3) });',
-    "    const first = returnItems(discounted, pens(1));",
-    "    const second = returnItems(discounted, pens(2), [first]);",
-    "    assert.equal(first.total + second.total, discounted.lines[0].total);",
-    "  });",
-    "",
-    '  it("counts earlier returns"',
+  read(l10n.t("Refunds divide a line by its quantity, which is the same mistake."), "src/refunds.js"),
+  read(
+    l10n.t("I will add tests, so let me see how they are written."),
+    "test/money.test.js#allocate",
+    "test/refunds.test.js#returns",
   ),
 ];
 
-const TEST_AND_DEBUG = [
-  runRed("Now the whole suite.", "npm test"),
-  read("Checkout passes, but two refund tests fail. The credit note first.", "test/refunds.test.js"),
-  read("It must mirror the invoice. How is it built?", "src/invoice.js", { offset: 6, limit: 20 }),
-  run("It spreads a negative discount.", `node -p "require('./src/money').allocate(-2000, [1, 1, 1])"`),
-  read("The odd cent lands on the first line, where the invoice has it on the last.", "src/money.js"),
+const fix = (): Step =>
   edit(
-    "Flooring treats the two signs differently. Split the size, then restore the sign.",
-    "src/money.js",
-    "  const total = sum(weights);",
-    "  if (cents < 0) return allocate(-cents, weights).map(negate);",
-    "  const total = sum(weights);",
+    l10n.t(
+      "Round every share down, and hand the leftover cents to the largest remainders. Refunds split a line the same way, and each gets a test.",
+    ),
+    change(
+      "src/money.js",
+      { old_string: "  return weights.map((weight) => Math.round((cents * weight) / total));" },
+      "  const shares = weights.map((weight) => Math.floor((cents * weight) / total));",
+      "  const remainder = (index) => cents * weights[index] - shares[index] * total;",
+      "  const neediest = [...weights.keys()].sort((a, b) => remainder(b) - remainder(a));",
+      "  for (const index of neediest.slice(0, cents - sum(shares))) shares[index] += 1;",
+      "  return shares;",
+    ),
+    change("src/refunds.js", { old_string: "{ sum }" }, "{ allocate, sum }"),
+    change(
+      "src/refunds.js",
+      { old_string: "  return Math.round(line.total / line.quantity) * quantity;" },
+      "  const units = allocate(line.total, Array(line.quantity).fill(1));",
+      "  return sum(units.slice(returned, quantity));",
+    ),
+    change(
+      "test/money.test.js",
+      { before: ZERO_WEIGHTS_TEST },
+      'it("loses no cent", () => assert.deepEqual(allocate(2000, [1, 1, 1]), [667, 667, 666]));',
+    ),
+    change(
+      "test/refunds.test.js",
+      { before: "counts earlier returns" },
+      'it("refunds exactly the line when all of it comes back", () => {',
+      '  const discounted = buildInvoice({ id: 9, region: "OR", coupon: "SAVE5", items: pens(3) });',
+      "  const first = returnItems(discounted, pens(1));",
+      "  const second = returnItems(discounted, pens(2), [first]);",
+      "  assert.equal(first.total + second.total, discounted.lines[0].total);",
+      "});",
+    ),
+  );
+
+const testAndDebug = (): Step[] => [
+  runRed(l10n.t("Now the whole suite."), "npm test"),
+  read(
+    l10n.t("Checkout passes, but two refund tests fail. The credit note first."),
+    "test/refunds.test.js#credit notes",
   ),
-  edit(
-    "That deserves a test of its own.",
-    "test/money.test.js",
-    ZERO_WEIGHTS_TEST,
-    '  it("mirrors a negative amount", () => assert.deepEqual(allocate(-2000, [1, 1, 1]), [-667, -667, -666]));',
-    ZERO_WEIGHTS_TEST,
-  ),
-  run("The money tests.", "npm test -- test/money.test.js"),
-  runRed("And the refunds.", "npm test -- test/refunds.test.js"),
   run(
-    "One is left: 265 refunded of 397. Is the split right?",
+    l10n.t("It must mirror the invoice, and it spreads a negative discount."),
+    `node -p "require('./src/money').allocate(-2000, [1, 1, 1])"`,
+  ),
+  edit(
+    l10n.t("Flooring treats the two signs differently. Split the size, then restore the sign."),
+    change(
+      "src/money.js",
+      { before: "const total = sum(weights);" },
+      "  if (cents < 0) return allocate(-cents, weights).map(negate);",
+    ),
+    change(
+      "test/money.test.js",
+      { after: "loses no cent" },
+      'it("mirrors a negative amount", () => assert.deepEqual(allocate(-2000, [1, 1, 1]), [-667, -667, -666]));',
+    ),
+  ),
+  run(l10n.t("The money tests."), "npm test -- test/money.test.js"),
+  runRed(l10n.t("And the refunds."), "npm test -- test/refunds.test.js"),
+  run(
+    l10n.t("One is left: 265 refunded of 397. Is the split right?"),
     `node -p "require('./src/money').allocate(397, [1, 1, 1])"`,
   ),
-  read("It is, so a unit goes missing in my own change.", "src/refunds.js"),
+  read(l10n.t("It is, so a unit goes missing in my own change."), "refundFor"),
   edit(
-    "`slice` takes an end, not a count.",
-    "src/refunds.js",
-    "units.slice(returned, quantity)",
-    "units.slice(returned, returned + quantity)",
+    l10n.t("`slice` takes an end, not a count."),
+    change("src/refunds.js", { old_string: "slice(returned, quantity)" }, "slice(returned, returned + quantity)"),
   ),
-  run("The refunds again.", "npm test -- test/refunds.test.js"),
-  run("Now the customer's own order.", "node bin/invoice.js examples/order-1042.json"),
-  search("Invoice and charge agree. Is any other amount still rounded alone?", "Math\\.(round|floor|ceil)"),
-  read("Only rates and weights. Tax must be rounded once per line, for both totals.", "src/rates.js"),
-  read("It is. The existing test covers one order only.", "test/checkout.test.js"),
+  run(l10n.t("The refunds again."), "npm test -- test/refunds.test.js"),
+  run(l10n.t("Now the customer's own order."), "node bin/invoice.js examples/order-1042.json"),
+  search(l10n.t("Invoice and charge agree. Is any other amount still rounded alone?"), "Math\\.(round|floor|ceil)"),
+  read(l10n.t("Only rates and weights. Tax must be rounded once per line, for both totals."), "taxOn"),
+  read(l10n.t("It is. The existing test covers one order only."), "test/checkout.test.js"),
   edit(
-    "I will check every coupon in a region with tax.",
-    "test/checkout.test.js",
-    '  it("prints a row for each line"',
-    '  it("agrees with the invoice for every coupon", () => {',
-    '    const items = [...order1042.items, { sku: "PN-GEL", quantity: 7 }, { sku: "IN-BLU", quantity: 1 }];',
-    '    for (const coupon of ["SAVE5", "SAVE20", "WELCOME", "PENS15"]) {',
-    "      const { invoice, charged } = checkout(orderOf(items, { coupon }), fakeGateway());",
-    "      assert.equal(invoice.total, charged, coupon);",
-    "    }",
-    "  });",
-    "",
-    '  it("prints a row for each line"',
+    l10n.t("I will check every coupon in a region with tax."),
+    change(
+      "test/checkout.test.js",
+      { before: "prints a row for each line" },
+      'it("agrees with the invoice for every coupon", () => {',
+      '  const items = [...order1042.items, { sku: "PN-GEL", quantity: 7 }, { sku: "IN-BLU", quantity: 1 }];',
+      '  for (const coupon of ["SAVE5", "SAVE20", "WELCOME", "PENS15"]) {',
+      "    const { invoice, charged } = checkout(orderOf(items, { coupon }), fakeGateway());",
+      "    assert.equal(invoice.total, charged, coupon);",
+      "  }",
+      "});",
+    ),
   ),
-  run("The checkout tests.", "npm test -- test/checkout.test.js"),
-  run("And everything once more.", "npm test"),
+  run(l10n.t("The checkout tests."), "npm test -- test/checkout.test.js"),
+  run(l10n.t("And everything once more."), "npm test"),
 ];
 
-/** The fix of media/sample, with two slips on the way that the tests catch. */
-export const DEMO_STEPS: readonly Step[] = [...EXPLORE, ...LOCATE, ...EDIT, ...TEST_AND_DEBUG];
+/** The fix of media/sample, with two slips on the way that the tests catch. Made on use, in the editor's language. */
+export function demoSteps(): Step[] {
+  return [...explore(), fix(), ...testAndDebug()];
+}

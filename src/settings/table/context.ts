@@ -48,6 +48,10 @@ export const CONTEXT = {
           en: "Offer only the tools of the current stage. Each change of stage rewrites the cache, so no preset has it.",
           zh: "只提供当前阶段的工具。每次切换阶段都会重写缓存，因此所有预设都不启用。",
         },
+        economy: {
+          en: "Give the model a brief, and a prompt and tools that read by name and edit in batches.",
+          zh: "给模型一份开场简报，以及按名称读取、批量编辑的提示词和工具。",
+        },
         commands: { en: "Trim the output of commands.", zh: "裁剪命令输出。" },
         logs: { en: "Reduce test and build logs to totals and failures.", zh: "测试和构建日志只保留汇总和失败项。" },
         files: { en: "Send a large file as its outline.", zh: "大文件只发送大纲。" },

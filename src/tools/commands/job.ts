@@ -27,13 +27,13 @@ export class Job extends EventEmitter<{ output: [chunk: string] }> {
   readonly #tag: string;
   #unread: Record<"stdout" | "stderr", Output> | undefined = { stdout: new Output(), stderr: new Output() };
 
-  constructor(shell: Shell, command: string, cwd: string, tag: string) {
+  constructor(shell: Shell, command: string, cwd: string, tag: string, variables: NodeJS.ProcessEnv) {
     super();
     const { args, env, windowsVerbatimArguments } = invocationOf(shell, command);
     this.#tag = tag;
     this.#child = spawn(shell.program, args, {
       cwd,
-      env: { ...commandEnvironment(), ...env, PWD: cwd, [TAG_VARIABLE]: tag },
+      env: { ...commandEnvironment(), ...env, ...variables, PWD: cwd, [TAG_VARIABLE]: tag },
       stdio: ["ignore", "pipe", "pipe"],
       // This also takes away the terminal, so that a password prompt fails instead of waiting.
       detached: process.platform !== "win32",

@@ -21,8 +21,8 @@ export class Jobs {
     this.background = new Background(onBackground);
   }
 
-  start(shell: Shell, command: string, folder: string): Job {
-    const job = new Job(shell, command, folder, `${this.#tag}/${++this.#started}/`);
+  start(shell: Shell, command: string, folder: string, variables: NodeJS.ProcessEnv): Job {
+    const job = new Job(shell, command, folder, `${this.#tag}/${++this.#started}/`, variables);
     if (job.pid !== undefined) void this.#track(job, job.pid);
     return job;
   }

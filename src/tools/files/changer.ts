@@ -1,28 +1,31 @@
-import type { Approval } from "../../agent/calls/approval.ts";
+import type { Approval, ProposedFile } from "../../agent/calls/approval.ts";
 import { type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
 import { markersIn } from "../../context/index.ts";
 import { LIMITS } from "../../limits.ts";
 import { refusal } from "../refusal.ts";
-import { diffOf } from "./diff.ts";
+import { type Outcome, reportOf } from "./change-report.ts";
+import { changedLines } from "./diff.ts";
 import { assertDecodedIntact } from "./disk.ts";
 import { holdsRights, launchesPrograms } from "./special-files.ts";
-import { clip } from "./text.ts";
 import { Versions } from "./versions.ts";
 import type { Place, Workspace } from "./workspace.ts";
+import { writeTogether } from "./write-together.ts";
 
 const ATTEMPTS = 5;
-const SHOWN_PROBLEMS = 8;
-const PROBLEM_WIDTH = 240;
 
-/** The file's new text, given what it holds now (undefined: no file). It throws to refuse. */
-export type Rewrite = (before: string | undefined, place: Place) => string;
-
-interface Change {
-  before: string | undefined;
-  after: string;
+/** A file while a change is planned. Undefined: there is no such file. */
+export interface Draft {
+  readonly place: Place;
+  readonly before: string | undefined;
+  text: string | undefined;
+  /** For the model. */
+  readonly remarks: Set<string>;
 }
 
-/** The one way in which the model changes a file: one change to a file at a time, checked, approved, rechecked. */
+/** Sets the text of drafts, or throws to refuse. It runs again where a file changed in the meantime. */
+export type Plan = (draftOf: (path: string) => Draft) => Promise<void> | void;
+
+/** The one way in which the model changes files: planned, approved, and written together if nothing has moved. */
 export class Changer {
   readonly versions = new Versions();
   readonly #workspace: Workspace;
@@ -34,73 +37,77 @@ export class Changer {
     this.#remember = remember;
   }
 
-  async change(path: string, rewrite: Rewrite, context: ToolContext): Promise<ToolOutput> {
-    const place = await this.#workspace.locate(path);
-    if (place.kind === "folder") throw new ToolError(`${place.name} is a directory.`);
-    const key = place.absolutePath;
-    const turn = Promise.allSettled([this.#queues.get(key)]).then(() => this.#apply(place, rewrite, context));
-    this.#queues.set(key, turn);
-    let change: Change;
-    try {
-      change = await turn;
-    } finally {
-      if (this.#queues.get(key) === turn) this.#queues.delete(key);
-    }
-    return this.#report(place, change);
+  async change(paths: string[], plan: Plan, context: ToolContext): Promise<ToolOutput> {
+    const places = new Map<string, Place>();
+    for (const path of new Set(paths)) places.set(path, await this.#workspace.locateToWrite(path));
+    const keys = [...places.values()].map(({ absolutePath }) => absolutePath);
+    const earlier = Promise.allSettled(keys.flatMap((key) => this.#queues.get(key) ?? []));
+    const turn = earlier.then(() => this.#apply(places, plan, context));
+    for (const key of keys) this.#queues.set(key, turn);
+    const outcomes = await turn.finally(() => {
+      for (const key of keys) if (this.#queues.get(key) === turn) this.#queues.delete(key);
+    });
+    return reportOf(outcomes, this.#workspace.files);
   }
 
-  async #apply(place: Place, rewrite: Rewrite, context: ToolContext): Promise<Change> {
-    const { absolutePath } = place;
+  async #apply(places: Map<string, Place>, plan: Plan, context: ToolContext): Promise<Outcome[]> {
     context.signal.throwIfAborted();
-    await this.#workspace.unlock(place, (approval) => context.ask(approval));
-    let change = await this.#plan(place, rewrite);
-    if (change.before === change.after) return change;
-    await this.#approve(place, change, context);
-    // The user may have typed in the file meanwhile. Their text stays, and the change is made anew on top of it.
+    for (const place of places.values()) await this.#workspace.unlock(place, (approval) => context.ask(approval));
+    let approved: string | undefined;
+    // The user may type in a file meanwhile. Their text stays, and the change is planned anew on top of it.
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const planned = await this.#plan(places, plan);
+      const lines = JSON.stringify(planned.map(({ before, after }) => changedLines(before, after)));
+      const outcomes = lines === approved ? planned : await this.#approve(planned, [...places.values()], context);
+      approved = outcomes.every(({ after, proposed }) => after === proposed) ? lines : undefined;
       context.signal.throwIfAborted();
-      if (await this.#workspace.files.replace(absolutePath, change.before, change.after)) {
-        this.versions.noteWrite(context.conversation, absolutePath, change.before, change.after);
-        return change;
-      }
-      change = await this.#plan(place, rewrite);
+      const writes = outcomes.flatMap(({ place, before, after }) =>
+        after === undefined || after === before ? [] : [{ path: place.absolutePath, before, after }],
+      );
+      if (!(await writeTogether(this.#workspace.files, writes))) continue;
+      for (const { path, before, after } of writes) this.versions.noteWrite(context.conversation, path, before, after);
+      return outcomes;
     }
-    throw new ToolError(`${place.name} keeps changing, so nothing was written. Try again.`);
+    throw new ToolError(`${[...places.keys()].join(", ")} keeps changing, so nothing was written. Try again.`);
   }
 
-  async #plan(place: Place, rewrite: Rewrite): Promise<Change> {
-    const before = await this.#workspace.files.read(place.absolutePath);
-    if (before !== undefined) await assertDecodedIntact(place.absolutePath, before);
-    const after = rewrite(before, place);
-    assertWritable(before ?? "", after);
-    return { before, after };
+  async #plan(places: Map<string, Place>, plan: Plan): Promise<Outcome[]> {
+    const drafts = new Map<string | undefined, Draft>();
+    for (const place of places.values()) {
+      const before = await this.#workspace.files.read(place.absolutePath);
+      if (before !== undefined) await assertDecodedIntact(place.absolutePath, before);
+      drafts.set(place.absolutePath, { place, before, text: before, remarks: new Set() });
+    }
+    await plan((path) => drafts.get(places.get(path)?.absolutePath) as Draft);
+    return [...drafts.values()].map(({ place, before, text = "", remarks }) => {
+      assertWritable(before ?? "", text);
+      return { place, before, proposed: text, after: text, remarks: [...remarks] };
+    });
   }
 
-  async #approve(place: Place, change: Change, context: ToolContext): Promise<void> {
-    const { name, absolutePath, aliases } = place;
+  /** `asked` has every name that the files were given, since a rule may cover only one of them. */
+  async #approve(planned: Outcome[], asked: Place[], context: ToolContext): Promise<Outcome[]> {
+    const changing = planned.filter(({ before, proposed }) => before !== proposed);
+    const aliases = asked.flatMap((place) => place.aliases);
     const { approvals } = this.#workspace.rights();
     const isGranted = approvals === "all" || (approvals === "edits" && !aliases.some(launchesPrograms));
-    if (isGranted && !aliases.some(holdsRights)) return;
-    const approval: Approval = { kind: "edit", path: name, absolutePath, ...change };
-    const verdict = await context.ask(approval);
-    if (!verdict.allow) throw refusal(`the change to ${name}`, verdict.reason);
-    if (verdict.always && approvals === "ask") this.#remember(approval);
-    const now = await this.#workspace.locate(absolutePath);
-    if (now.absolutePath !== absolutePath) throw new ToolError(`${name} became a link, so nothing was written.`);
-  }
+    if (changing.length === 0 || (isGranted && !aliases.some(holdsRights))) return planned;
 
-  async #report({ name, absolutePath }: Place, { before, after }: Change): Promise<ToolOutput> {
-    const source = { kind: "edit" as const, paths: [name] };
-    if (before === after) return { text: `${name} already has this text.`, source };
-    const { added, removed, short, unified } = diffOf(name, before, after);
-    const lines =
-      before === undefined ? [`Created ${name} (+${added})`] : [`Edited ${name} (+${added} -${removed})`, short];
-    const problems = (await this.#workspace.files.newProblems?.(absolutePath)) ?? [];
-    if (problems.length > 0) {
-      const shown = problems.slice(0, SHOWN_PROBLEMS).map((problem) => clip(problem, PROBLEM_WIDTH));
-      lines.push(`New problems (${problems.length}):`, ...shown);
+    const files = changing.map(({ place, before, proposed }): ProposedFile => {
+      return { path: place.name, absolutePath: place.absolutePath, before, after: proposed };
+    });
+    const approval: Approval = { kind: "edit", files };
+    const verdict = await context.ask(approval);
+    if (!verdict.allow) throw refusal(`the change to ${files.map(({ path }) => path).join(", ")}`, verdict.reason);
+    if (verdict.always && approvals === "ask") this.#remember(approval);
+    for (const { path, absolutePath } of files) {
+      const now = await this.#workspace.locate(absolutePath);
+      if (now.absolutePath !== absolutePath) throw new ToolError(`${path} became a link, so nothing was written.`);
     }
-    return { text: lines.join("\n").trimEnd(), source, changes: [{ path: name, diff: unified }] };
+    const { kept } = verdict;
+    return planned.map((each) =>
+      kept && changing.includes(each) ? { ...each, after: kept[changing.indexOf(each)] ?? each.before } : each,
+    );
   }
 }
 

@@ -1,34 +1,36 @@
 import { structuredPatch, type StructuredPatchHunk } from "diff";
+import { rangeOf } from "../../context/index.ts";
 import { clip, commonPrefix, commonSuffix, countLines, lineAt, skipLines, withLineFeeds } from "./text.ts";
 
 /** Past this many changed lines, finding the shortest diff would stall the host. */
 const LONGEST_SEARCH = 400;
-const SHORT = { context: 1, lines: 12, width: 160 };
 const DISPLAYED = { context: 3, lines: 2000, width: 1000 };
 
 export interface Diff {
-  added: number;
-  removed: number;
-  /** For the model, which knows what it wrote and needs only to see where that went. */
-  short: string;
-  /** For the panel. */
+  /** Where the new text differs, such as "12-14". */
+  places: string[];
+  hunks: string;
+  /** With the file's name, for the panel. */
   unified: string;
 }
 
 export function diffOf(name: string, before: string | undefined, after: string): Diff {
   const [old, now] = [withLineFeeds(before ?? ""), withLineFeeds(after)];
   const prefix = commonPrefix(old, now);
-  const focus = prefix - lineStart(old, prefix);
-  const hunks = hunksOf(old, now, prefix, DISPLAYED.context);
-  const count = (sign: string): number =>
-    hunks.reduce((sum, { lines }) => sum + lines.filter((line) => line.startsWith(sign)).length, 0);
-  const heading = `--- ${before === undefined ? "/dev/null" : name}\n+++ ${name}`;
-  return {
-    added: count("+"),
-    removed: count("-"),
-    short: format(hunksOf(old, now, prefix, SHORT.context), SHORT, focus),
-    unified: `${heading}\n${format(hunks, DISPLAYED, focus)}\n`,
-  };
+  const hunks = format(hunksOf(old, now, prefix, DISPLAYED.context), DISPLAYED, prefix - lineStart(old, prefix));
+  const places = hunksOf(old, now, prefix, 1).map(({ newStart, newLines, lines }) => {
+    const [first, last] = [lines[0], lines.findLast((line) => !line.startsWith("\\"))].map((line) =>
+      Number(line?.startsWith(" ")),
+    );
+    const start = newStart + (first ?? 0);
+    return rangeOf({ start, end: Math.max(start, newStart + newLines - 1 - (last ?? 0)) });
+  });
+  return { places, hunks, unified: `--- ${before === undefined ? "/dev/null" : name}\n+++ ${name}\n${hunks}\n` };
+}
+
+/** The lines that a change removes and adds, wherever they stand. */
+export function changedLines(before = "", after = ""): string[] {
+  return hunksOf(before, after, commonPrefix(before, after), 0).flatMap(({ lines }) => lines);
 }
 
 /** Compares only the lines between the texts' common start and end, so that a large file costs little. */

@@ -1,5 +1,7 @@
 import { type Block, hasContent, type View } from "../../context/index.ts";
-import { callsOf } from "../../conversation/content.ts";
+import { callsOf, type Source } from "../../conversation/content.ts";
+import { parseJson } from "../../conversation/lines.ts";
+import { LIMITS } from "../../limits.ts";
 
 /** How many lines of `before` a whole-file write would drop although the model cannot see them now. */
 export function unseenLosses(view: View, before: string, after: string): number {
@@ -12,8 +14,8 @@ export function unseenLosses(view: View, before: string, after: string): number 
   };
   linesOf(after).forEach(accountFor);
   for (const text of view.blocks.flatMap((block) => visibleTexts(view, block))) {
-    // Pinned files and edits show new lines in diffs.
-    for (const line of linesOf(text)) if (!accountFor(line) && line.startsWith("+")) accountFor(line.slice(1).trim());
+    // Diffs mark new lines, and a read may number its lines.
+    for (const line of linesOf(text)) if (!accountFor(line)) accountFor(line.replace(/^(\+|\d+ )/, "").trim());
   }
   return [...lost.values()].reduce((sum, count) => sum + count, 0);
 }
@@ -21,23 +23,30 @@ export function unseenLosses(view: View, before: string, after: string): number 
 /** Whether the conversation ever read or was given any part of the file. */
 export function wasRead(view: View, name: string): boolean {
   return [...view.history.entries.values()].some(
-    ({ event }) => hasContent(event) && event.source.kind === "read" && event.source.path === name,
+    ({ event }) => hasContent(event) && pathsShownBy(event.source).includes(name),
   );
 }
 
+function pathsShownBy(source: Source): string[] {
+  if (source.kind === "excerpts") return source.parts.map(({ path }) => path);
+  return source.kind === "read" ? [source.path] : [];
+}
+
 function visibleTexts(view: View, { id, message, complete }: Block): string[] {
-  if (message.role === "assistant") return callsOf(message.parts).flatMap((call) => stringsIn(call.arguments));
+  if (message.role === "assistant")
+    return callsOf(message.parts).flatMap((call) => stringsIn(parseJson(call.arguments)));
   const event = view.history.entries.get(id)?.event;
+  // The model knows the lines that its own edits made, though they are not sent back.
+  if (event?.type === "result" && event.changes)
+    return event.changes.flatMap(({ diff }) => diff.match(/^\+.*/gm) ?? []);
   // A complete result may be sent as a pointer to text that the request already holds.
   return [complete && event && hasContent(event) ? event.text : message.text];
 }
 
-function stringsIn(json: string): string[] {
-  try {
-    return Object.values(JSON.parse(json) as object).filter((value) => typeof value === "string");
-  } catch {
-    return [];
-  }
+function stringsIn(json: unknown, depth = 0): string[] {
+  if (typeof json === "string") return [json];
+  const isNested = typeof json === "object" && json !== null && depth < LIMITS.nesting;
+  return isNested ? Object.values(json).flatMap((value) => stringsIn(value, depth + 1)) : [];
 }
 
 function linesOf(text: string): string[] {

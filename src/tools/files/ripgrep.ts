@@ -7,9 +7,11 @@ import { LIMITS } from "../../limits.ts";
 
 const COMMON = ["--no-config", "--no-messages", "--no-require-git", "--hidden", "--null", "--glob=!.git"];
 
+export const WITH_IGNORED = "--no-ignore";
+export const IGNORED_SKIPPED = "Files that git ignores were skipped; give their folder as path.";
+
 export interface Ripgrep {
   assets: string;
-  /** Globs are taken from here. */
   cwd: string;
   args: string[];
   separator: "\n" | "\0";
@@ -35,13 +37,6 @@ export async function ripgrep(run: Ripgrep): Promise<{ finished: boolean; error:
   };
   const [error] = await Promise.all([text(child.stderr), consume(), once(child, "close")]);
   return { finished: !child.killed, error: child.exitCode === 2 ? error.trim() : "" };
-}
-
-/** A --glob would bring back what .gitignore leaves out, so it is used only where a file type cannot say the same. */
-export function globArguments(glob: string): string[] {
-  const pattern = glob.replace(/^(\*\*\/)+/, "");
-  if (/^!|[/:]/.test(pattern)) return [`--glob=${glob.replace(/^\.\//, "")}`];
-  return [`--type-add=wanted:${pattern}`, "--type=wanted"];
 }
 
 export function decode(bytes: string): string {

@@ -1,17 +1,21 @@
+import * as l10n from "@vscode/l10n";
 import ignore from "ignore";
 import { existsSync, type Stats } from "node:fs";
-import { stat } from "node:fs/promises";
+import { mkdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Files } from "../../agent/calls/files.ts";
 import type { Rights } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { refusal } from "../refusal.ts";
+import { isDependencySource } from "./dependencies.ts";
 import { diskFiles } from "./disk.ts";
 import { pathWithin, realPathOf, unlessMissing } from "./real-path.ts";
 import { IGNORE_FILE, isSecret } from "./special-files.ts";
 
 const LONGEST_PATH = 4096;
+/** As the prompt and the shells write it. */
+const SCRATCH = /^(\$SCRATCH|\$\{SCRATCH\}|\$env:SCRATCH|%SCRATCH%)(?=[\\/]|$)/;
 
 /** A path that the rights admit. */
 export interface Place {
@@ -22,6 +26,8 @@ export interface Place {
   /** As it was asked for, and with links resolved. A rule that covers either one applies. */
   aliases: string[];
   kind: "file" | "folder" | "missing";
+  /** A dependency's source, outside the workspace. */
+  readOnly: boolean;
   /** Whether an ignore file covers something at or below this place. */
   hides(absolutePath: string, isFolder?: boolean): boolean;
 }
@@ -36,15 +42,18 @@ interface Area {
 export class Workspace {
   readonly roots: string[];
   readonly firstRoot: string;
+  /** For the model's own scripts and output. It is outside the project, and exists once `makeScratch` has run. */
+  readonly scratch: string;
   readonly files: Files;
   readonly rights: () => Rights;
   readonly #grantedSecrets = new Set<string>();
 
-  constructor(roots: string[], files: Files, rights: () => Rights) {
+  constructor(roots: string[], files: Files, rights: () => Rights, scratch: string) {
     this.roots = roots.map((root) => resolve(root));
     const [firstRoot] = this.roots;
     if (firstRoot === undefined) throw new RangeError("A workspace needs a folder.");
     this.firstRoot = firstRoot;
+    this.scratch = scratch;
     this.files = files;
     this.rights = rights;
   }
@@ -55,17 +64,50 @@ export class Workspace {
     const asked = this.#absolute(path);
     const [realPath, areas] = await Promise.all([realPathOf(asked), this.#areas()]);
     const area = areas.find((candidate) => pathWithin(candidate.realPath, realPath) !== undefined);
-    if (!area) {
-      throw new ToolError(`${path} is outside the workspace. The user can add to the allowed directories.`, "denied");
+    if (!area && !(await isDependencySource(realPath, this.roots))) {
+      const text = l10n.t(
+        "{0} is outside the workspace. The setting allowedDirectories, or --allow-dir, admits a folder.",
+        path,
+      );
+      const advice =
+        "Use $SCRATCH for files of your own. The user can admit a folder with allowedDirectories or --allow-dir.";
+      throw new ToolError(`${path} is outside the workspace. ${advice}`, "denied", { text });
     }
-    const absolutePath = join(area.path, pathWithin(area.realPath, realPath) ?? "");
+    const absolutePath = area ? join(area.path, pathWithin(area.realPath, realPath) ?? "") : realPath;
     const stats = await stat(realPath).catch(unlessMissing);
     const hides: Place["hides"] = (inner, isFolder) => areas.some((each) => isIgnored(each, inner, isFolder));
     const aliases = [asked, realPath];
     if (aliases.some((alias) => hides(alias, stats?.isDirectory()))) {
-      throw new ToolError(`${path} is excluded by ${IGNORE_FILE}.`, "denied");
+      throw new ToolError(`${path} is excluded by ${IGNORE_FILE}.`, "denied", {
+        text: l10n.t("{0} is excluded by {1}.", path, IGNORE_FILE),
+      });
     }
-    return { name: this.namer()(absolutePath), absolutePath, aliases, kind: kindOf(stats, path), hides };
+    return {
+      name: this.namer()(absolutePath),
+      absolutePath,
+      aliases,
+      kind: kindOf(stats, path),
+      readOnly: !area,
+      hides,
+    };
+  }
+
+  async locateToWrite(path: string): Promise<Place> {
+    const place = await this.locate(path);
+    if (place.kind === "folder") throw new ToolError(`${place.name} is a directory.`);
+    if (place.readOnly) {
+      const text = l10n.t("{0} belongs to a dependency outside the workspace, and can only be read.", path);
+      throw new ToolError(`${path} belongs to a dependency outside the workspace, and can only be read.`, "denied", {
+        text,
+      });
+    }
+    if (pathWithin(this.scratch, place.absolutePath) !== undefined) await this.makeScratch();
+    return place;
+  }
+
+  async makeScratch(): Promise<string> {
+    await mkdir(this.scratch, { recursive: true, mode: 0o700 });
+    return this.scratch;
   }
 
   /** Without a path: every root that is not inside another. */
@@ -85,7 +127,8 @@ export class Workspace {
         const inner = pathWithin(root, absolutePath);
         if (inner !== undefined) return inner ? `${basename(root)}/${inner}` : basename(root);
       }
-      return absolutePath;
+      const inScratch = pathWithin(this.scratch, absolutePath);
+      return inScratch === undefined ? absolutePath : `$SCRATCH/${inScratch}`;
     };
   }
 
@@ -107,7 +150,7 @@ export class Workspace {
   }
 
   #absolute(path: string): string {
-    const expanded = expandHome(path);
+    const expanded = expandHome(path.replace(SCRATCH, () => this.scratch));
     if (isAbsolute(expanded)) return resolve(expanded);
     const [first = "", ...rest] = expanded.split(/[\\/]/);
     const root = this.#rootNamed(first);
@@ -123,7 +166,7 @@ export class Workspace {
   /** Read anew each time, so that a change to the settings or an ignore file holds at once. */
   #areas(): Promise<Area[]> {
     const allowed = this.rights().allowedDirectories.filter((path) => path.trim() !== "");
-    const paths = [...this.roots, ...allowed.map((path) => resolve(this.firstRoot, expandHome(path)))];
+    const paths = [...this.roots, this.scratch, ...allowed.map((path) => resolve(this.firstRoot, expandHome(path)))];
     return Promise.all(
       paths.map(async (path) => ({
         path,

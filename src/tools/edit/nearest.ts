@@ -1,4 +1,4 @@
-import { clip, countLines, lineAt, skipLines } from "./text.ts";
+import { clip, countLines, lineAt, skipLines } from "../files/text.ts";
 
 const SHOWN_LINES = 30;
 const SHOWN_WIDTH = 400;
@@ -11,7 +11,7 @@ const PLACES_PER_PROBE = 50;
  * The part of a file most like `wanted`, so that the model can mend its edit without another read.
  * Lines and words of `wanted` vote for where it would start, and a long, whole or rare one counts for more.
  */
-export function nearestText(text: string, wanted: string): string {
+export function nearestText(text: string, wanted: string, firstLine = 1): string {
   const wantedLines = wanted.split("\n", SHOWN_LINES);
   const places = probesOf(wantedLines).flatMap(({ probe, line }) => {
     const found = placesOf(text, probe);
@@ -40,7 +40,8 @@ export function nearestText(text: string, wanted: string): string {
     lineStart += line.length + 1;
     return clip(line, SHOWN_WIDTH, focus < line.length ? focus : 0);
   });
-  return `Nearest text, lines ${first}-${first + lines.length - 1}:\n${lines.join("\n")}`;
+  const number = first + firstLine - 1;
+  return `Nearest text, lines ${number}-${number + lines.length - 1}:\n${lines.join("\n")}`;
 }
 
 function probesOf(lines: string[]): { probe: string; line: number }[] {

@@ -1,8 +1,7 @@
 import { ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { matchesOf } from "./matches.ts";
-import { nearestText } from "./nearest.ts";
-import { commonPrefix, commonSuffix, lineAt, withLineFeeds } from "./text.ts";
+import { commonPrefix, commonSuffix, lineAt, withLineFeeds } from "../files/text.ts";
 
 const LISTED_MATCHES = 5;
 
@@ -10,15 +9,13 @@ const LISTED_MATCHES = 5;
  * Replaces `wanted` in a file's text. A line feed stands for either line ending, and new lines end as their
  * neighbours do. An edit that itself names a carriage return is taken literally.
  */
-export function replaceIn(text: string, wanted: string, given: string, everywhere = false): string {
+export function replaceIn(text: string, wanted: string, given: string, everywhere = false, firstLine = 1): string {
   const isLiteral = !text.includes("\r\n") || (wanted.includes("\r") && matchesOf(text, wanted, 1).length > 0);
   const haystack = isLiteral ? text : withLineFeeds(text);
   const needle = wanted.includes("\r") && matchesOf(haystack, wanted, 1).length === 0 ? withLineFeeds(wanted) : wanted;
   const starts = matchesOf(haystack, needle, (everywhere ? LIMITS.searchHits : LISTED_MATCHES) + 1);
-  if (starts.length === 0) {
-    throw new ToolError(`old_string not found. ${nearestText(withLineFeeds(text), needle)}`, "no-match");
-  }
-  if (!everywhere && starts.length > 1) throw ambiguous(haystack, starts);
+  if (starts.length === 0) throw new ToolError("old_string not found.", "no-match");
+  if (!everywhere && starts.length > 1) throw ambiguous(haystack, starts, firstLine);
   if (starts.length > LIMITS.searchHits) throw new ToolError(`old_string matches over ${LIMITS.searchHits} times.`);
   const between = piecesAround(haystack, starts, needle.length);
   if (isLiteral) return between.join(needle === wanted ? given : withLineFeeds(given));
@@ -69,10 +66,10 @@ function replaceKeepingEndings(text: string, between: string[], needle: string, 
   return pieces.join("");
 }
 
-function ambiguous(text: string, starts: number[]): ToolError {
-  const lines = starts.map((start, index) => (index < LISTED_MATCHES ? lineAt(text, start) : "…"));
+function ambiguous(text: string, starts: number[], firstLine: number): ToolError {
+  const lines = starts.map((start, index) => (index < LISTED_MATCHES ? lineAt(text, start) + firstLine - 1 : "…"));
   return new ToolError(
     `old_string matches more than once, at lines ${lines.join(", ")}. ` +
-      "Nothing changed. Add surrounding text to make it unique, or set replace_all.",
+      "Add surrounding text to make it unique, or set replace_all.",
   );
 }

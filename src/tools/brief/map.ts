@@ -1,0 +1,74 @@
+// A workspace's files in few words.
+import { standingOf } from "../search/rank.ts";
+
+const MOST_FILES = 60;
+
+interface Folder {
+  path: string;
+  files: string[];
+  children: Map<string, Folder>;
+  /** At any depth. */
+  count: number;
+}
+
+/** Opens folders for as long as the text stays within `chars`: source before tests and docs, outer before inner. */
+export function mapOf(paths: string[], chars: number): string {
+  const root = treeOf(paths);
+  const opened = new Set([root]);
+  const text = (): string =>
+    [...opened]
+      .sort((a, b) => (a.path < b.path ? -1 : 1))
+      .map((folder) => lineOf(folder, opened))
+      .filter(Boolean)
+      .join("\n");
+  const depthOf = ({ path }: Folder): number => path.split("/").length;
+  const waiting = [...root.children.values()];
+  // A workspace may have thousands of folders, and only a few fit.
+  for (let attempts = 0; waiting.length > 0 && attempts < chars / 4; attempts++) {
+    waiting.sort((a, b) => standingOf(b.path) - standingOf(a.path) || depthOf(b) - depthOf(a) || a.count - b.count);
+    const folder = waiting.pop() as Folder;
+    opened.add(folder);
+    if (text().length > chars) opened.delete(folder);
+    else waiting.push(...folder.children.values());
+  }
+  return text().length > chars ? `${text().slice(0, chars).replace(/ \S*$/, "")} …` : text();
+}
+
+function treeOf(paths: string[]): Folder {
+  const root: Folder = { path: "", files: [], children: new Map(), count: 0 };
+  for (const path of paths) {
+    const steps = path.split("/");
+    let folder = root;
+    for (const step of steps.slice(0, -1)) {
+      const child = folder.children.get(step) ?? {
+        path: `${folder.path}${step}/`,
+        files: [],
+        children: new Map(),
+        count: 0,
+      };
+      folder.children.set(step, child);
+      child.count++;
+      folder = child;
+    }
+    folder.files.push(steps.at(-1) ?? "");
+  }
+  return root;
+}
+
+/** Such as `src/: {cart,order}.py util/(12)`. */
+function lineOf({ path, files, children }: Folder, opened: Set<Folder>): string {
+  const closed = [...children]
+    .filter(([, child]) => !opened.has(child))
+    .map(([name, { count }]) => `${name}/(${count})`);
+  const byEnding = new Map<string, string[]>();
+  for (const file of files.slice(0, MOST_FILES)) {
+    const ending = /([._](test|spec))?\.\w+$/.exec(file)?.[0] ?? "";
+    byEnding.set(ending, [...(byEnding.get(ending) ?? []), file.slice(0, file.length - ending.length)]);
+  }
+  const groups = [...byEnding].map(([ending, stems]) =>
+    stems.length > 1 ? `{${stems.join(",")}}${ending}` : stems[0] + ending,
+  );
+  const more = files.length > MOST_FILES ? [`and ${files.length - MOST_FILES} more`] : [];
+  const entries = [...closed, ...groups, ...more];
+  return entries.length > 0 ? `${path || "./"}: ${entries.join(" ")}` : "";
+}

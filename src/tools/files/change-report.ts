@@ -1,0 +1,54 @@
+import type { Files } from "../../agent/calls/files.ts";
+import type { ToolOutput } from "../../agent/calls/tool.ts";
+import { diffOf } from "./diff.ts";
+import { clip, countLines } from "./text.ts";
+import type { Place } from "./workspace.ts";
+
+const SHOWN_PROBLEMS = 8;
+const PROBLEM_WIDTH = 240;
+const SHOWN_PLACES = 12;
+
+/** Undefined: there is no such file. */
+export interface Outcome {
+  place: Place;
+  before: string | undefined;
+  proposed: string;
+  /** It differs from `proposed` where the user kept only a part. */
+  after: string | undefined;
+  remarks: string[];
+}
+
+/** The model knows what it wrote. It is told where that landed, and what it could not know. */
+export async function reportOf(outcomes: Outcome[], files: Files): Promise<ToolOutput> {
+  const changes: NonNullable<ToolOutput["changes"]> = [];
+  const lines: string[] = [];
+  for (const { place, before, proposed, after, remarks } of outcomes) {
+    const { name } = place;
+    if (after === undefined || after === before) {
+      lines.push(proposed === before ? `${name} already has this text.` : `The user rejected the change to ${name}.`);
+      continue;
+    }
+    const { places, unified } = diffOf(name, before, after);
+    changes.push({ path: name, diff: unified });
+    const where = places.length > SHOWN_PLACES ? `in ${places.length} places` : `at ${places.join(", ")}`;
+    const done = before === undefined ? `Created ${name} (${countLines(after)} lines)` : `Edited ${name} ${where}`;
+    lines.push([done, ...remarks].join("; "));
+    if (after !== proposed) {
+      lines.push(
+        "The user kept only a part. From your version to the file as it is:",
+        diffOf(name, proposed, after).hunks,
+      );
+    }
+    const problems = (await files.newProblems?.(place.absolutePath)) ?? [];
+    if (problems.length > 0) {
+      const shown = problems.slice(0, SHOWN_PROBLEMS).map((problem) => clip(problem, PROBLEM_WIDTH));
+      lines.push(`New problems (${problems.length}):`, ...shown);
+    }
+  }
+  return {
+    text: lines.join("\n"),
+    source: { kind: "edit", paths: outcomes.map(({ place }) => place.name) },
+    ...(changes.length > 0 && { changes }),
+    ...(outcomes.some(({ after, proposed }) => after !== proposed) && { forUser: { rejected: true } }),
+  };
+}

@@ -1,0 +1,72 @@
+// Where the sources of a project's dependencies lie outside it. They may be read, never written.
+import { readdir, realpath } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, delimiter, dirname, join, sep } from "node:path";
+import { pathWithin } from "./real-path.ts";
+
+interface Ecosystem {
+  /** A file that shows that the project uses it. */
+  manifest: RegExp;
+  holds: (realPath: string, root: string) => Promise<boolean> | boolean;
+}
+
+const ECOSYSTEMS: Ecosystem[] = [
+  { manifest: /^go\.(mod|work)$/, holds: async (path) => isInAny(path, await goFolders()) },
+  { manifest: /^Cargo\.toml$/, holds: (path) => isInAny(path, rustFolders()) },
+  { manifest: /^package\.json$/, holds: async (path, root) => isInAny(path, await nodeFolders(root)) },
+  {
+    // Which interpreter the project uses cannot be known without running something, so any one's library counts.
+    manifest: /^(pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile)$/,
+    holds: (path) => /\/lib(64)?\/(python\d[\d.]*|site-packages)(\/|$)/i.test(path.replaceAll(sep, "/")),
+  },
+  { manifest: /^Gemfile$/, holds: (path) => /\/\d[\d.]*\/gems(\/|$)/.test(path.replaceAll(sep, "/")) },
+];
+
+export async function isDependencySource(realPath: string, roots: string[]): Promise<boolean> {
+  for (const root of roots) {
+    for (const { manifest, holds } of ECOSYSTEMS) {
+      if ((await holds(realPath, root)) && (await namesNear(root)).some((name) => manifest.test(name))) return true;
+    }
+  }
+  return false;
+}
+
+/** In the root, its parent and its own folders, which covers the usual repositories of several packages. */
+async function namesNear(root: string): Promise<string[]> {
+  const entries = await readdir(root, { withFileTypes: true });
+  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(root, name));
+  const names = await Promise.all([dirname(root), ...folders].map((folder) => readdir(folder).catch(() => [])));
+  return [...entries.map(({ name }) => name), ...names.flat()];
+}
+
+async function isInAny(path: string, folders: string[]): Promise<boolean> {
+  return (await existing(folders)).some((folder) => pathWithin(folder, path) !== undefined);
+}
+
+async function existing(paths: string[]): Promise<string[]> {
+  return (await Promise.all(paths.map((path) => realpath(path).catch(() => [])))).flat();
+}
+
+async function goFolders(): Promise<string[]> {
+  const { GOMODCACHE, GOPATH, GOROOT, PATH = "" } = process.env;
+  const program = process.platform === "win32" ? "go.exe" : "go";
+  const [go] = await existing(PATH.split(delimiter).map((folder) => join(folder, program)));
+  const home = GOROOT || (go && dirname(dirname(go)));
+  const modules = GOMODCACHE || join(GOPATH?.split(delimiter)[0] || join(homedir(), "go"), "pkg", "mod");
+  const hasLibrary = home && (await existing([join(home, "src", "runtime")])).length > 0;
+  return hasLibrary ? [modules, join(home, "src")] : [modules];
+}
+
+function rustFolders(): string[] {
+  const cargo = process.env.CARGO_HOME || join(homedir(), ".cargo");
+  const rustup = process.env.RUSTUP_HOME || join(homedir(), ".rustup");
+  return [join(cargo, "registry", "src"), join(cargo, "git", "checkouts"), join(rustup, "toolchains")];
+}
+
+/** Where Node looks. A repository could link its node_modules anywhere, so the target must have that name too. */
+async function nodeFolders(root: string): Promise<string[]> {
+  const folders = [root];
+  for (let folder = root; dirname(folder) !== folder; folder = dirname(folder)) folders.push(dirname(folder));
+  const real = await existing(folders.map((folder) => join(folder, "node_modules")));
+  return real.filter((folder) => basename(folder) === "node_modules");
+}

@@ -1,0 +1,26 @@
+import { basename } from "node:path";
+import picomatch from "picomatch";
+import { pathWithin } from "./real-path.ts";
+import type { Place, Workspace } from "./workspace.ts";
+
+/**
+ * Tests files against a glob, which may start at the searched folder or at the workspace. It is not given to ripgrep,
+ * where it would bring back what .gitignore leaves out.
+ */
+export function globTest(
+  workspace: Workspace,
+  place: Place,
+  glob: string | undefined,
+): (absolutePath: string) => boolean {
+  if (!glob) return () => true;
+  const nameOf = workspace.namer();
+  const patterns = glob.split(/,\s*(?![^{]*\})/).filter(Boolean);
+  const matcherOf = (some: string[]): picomatch.Matcher =>
+    picomatch(some.map((each) => each.replace(/^!?(\.\/)?/, "").replace(/\/$/, "/**")).filter(Boolean), { dot: true });
+  const wanted = patterns.filter((each) => !each.startsWith("!"));
+  const [isWanted, isUnwanted] = [matcherOf(wanted), matcherOf(patterns.filter((each) => each.startsWith("!")))];
+  return (path) => {
+    const names = [basename(path), pathWithin(place.absolutePath, path) ?? "", nameOf(path)];
+    return (wanted.length === 0 || names.some((name) => isWanted(name))) && !names.some((name) => isUnwanted(name));
+  };
+}

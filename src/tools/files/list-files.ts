@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { ToolError } from "../../agent/calls/tool.ts";
+import { LIMITS } from "../../limits.ts";
+import { globTest } from "./glob.ts";
+import { decode, ripgrep } from "./ripgrep.ts";
+import type { Place, Workspace } from "./workspace.ts";
+
+/** The files under a folder, in order, less what git or the user's ignore file leaves out. */
+export async function listFiles(
+  workspace: Workspace,
+  assets: string,
+  place: Place,
+  { signal, glob, args = [] }: { signal: AbortSignal; glob?: string; args?: string[] },
+): Promise<{ names: string[]; finished: boolean }> {
+  const nameOf = workspace.namer();
+  const isWanted = globTest(workspace, place, glob);
+  const names: string[] = [];
+  const { finished, error } = await ripgrep({
+    assets,
+    cwd: place.absolutePath,
+    args: ["--files", ...args],
+    separator: "\0",
+    signal,
+    onRecord(bytes) {
+      const path = join(place.absolutePath, decode(bytes));
+      if (isWanted(path) && !place.hides(path)) names.push(nameOf(path));
+      return names.length < LIMITS.searchHits;
+    },
+  });
+  if (error) throw new ToolError(error, "bad-arguments");
+  return { names: names.sort(), finished };
+}

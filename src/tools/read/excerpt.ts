@@ -1,0 +1,60 @@
+import { ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
+import type { FilePart } from "../../conversation/content.ts";
+import { countLines, skipLines, withLineFeeds } from "../files/text.ts";
+
+export interface Excerpt extends FilePart {
+  totalLines: number;
+  /** Ends with a line break, unless the file does not. */
+  body: string;
+}
+
+/** `limit` 0 reads to the end. */
+export function linesFrom(path: string, fileText: string, offset = 1, limit = 0): Excerpt {
+  if (offset < 0 || limit < 0) throw new ToolError("offset and limit cannot be negative.", "bad-arguments");
+  const text = withLineFeeds(fileText);
+  const totalLines = countLines(text);
+  const firstLine = Math.max(1, Math.floor(offset));
+  if (firstLine > Math.max(1, totalLines)) throw new ToolError(`${path} has only ${totalLines} lines.`);
+  const lastLine = Math.min(totalLines, firstLine + (Math.ceil(limit) || Infinity) - 1);
+  const start = skipLines(text, 0, firstLine - 1);
+  return {
+    path,
+    firstLine,
+    lastLine,
+    totalLines,
+    body: text.slice(start, skipLines(text, start, lastLine - firstLine + 1)),
+  };
+}
+
+/** One file, or one range of it. */
+export function singleOutput(excerpt: Excerpt, how: { ranged: boolean; skim?: boolean }): ToolOutput {
+  const { path, firstLine, lastLine, totalLines, body } = excerpt;
+  const isWhole = firstLine === 1 && lastLine === totalLines;
+  const extent = isWhole ? `${totalLines} lines` : `lines ${firstLine}-${lastLine} of ${totalLines}`;
+  return {
+    text: `${path} (${extent}${warningOf(body)})\n${body}`,
+    source: { kind: "read", path, firstLine, totalLines, ...how },
+  };
+}
+
+/** Lines that another excerpt holds are not repeated. `remarks` follow the last. */
+export function jointOutput(all: Excerpt[], remarks: string[], numbered: boolean): ToolOutput {
+  const holds = (outer: Excerpt, inner: Excerpt): boolean =>
+    outer.path === inner.path && outer.firstLine <= inner.firstLine && inner.lastLine <= outer.lastLine;
+  const excerpts = all.filter(
+    (each, index) => !all.some((other, at) => holds(other, each) && (at < index || !holds(each, other))),
+  );
+  const texts = excerpts.map(({ path, firstLine, lastLine, totalLines, symbol, body }) => {
+    const extent = symbol ? ` ${symbol}` : ` of ${totalLines}`;
+    const lines = body
+      .split("\n", countLines(body))
+      .map((line, index) => (numbered ? `${firstLine + index} ${line}` : line));
+    return [`[${path}:${firstLine}-${lastLine}${extent}${warningOf(body)}]`, ...lines].join("\n");
+  });
+  const parts = excerpts.map(({ path, firstLine, lastLine, symbol }) => ({ path, firstLine, lastLine, symbol }));
+  return { text: [...texts, ...remarks].join("\n"), source: { kind: "excerpts", parts } };
+}
+
+function warningOf(body: string): string {
+  return body.includes("\uFFFD") ? "; \uFFFD may stand for bytes that are not UTF-8" : "";
+}

@@ -1,0 +1,153 @@
+import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
+import { type Definition, fullName, listDefinitions, rangeOf } from "../../context/index.ts";
+import { countLines } from "../files/text.ts";
+import type { Versions } from "../files/versions.ts";
+import type { Place, Workspace } from "../files/workspace.ts";
+import { asRead, isNotebook } from "../notebook/cells.ts";
+import type { Defined, Lookup } from "../symbols/lookup.ts";
+import { definitionsNamed, notDefined, placesOf } from "../symbols/names.ts";
+import type { Outlines } from "../symbols/outlines.ts";
+import { type Excerpt, linesFrom } from "./excerpt.ts";
+import { parseRange, type Target } from "./targets.ts";
+
+const CHARS_PER_TOKEN = 4;
+const OUTLINE_CHARS = 6000;
+/** Of a class that is too large to send: what stands before its first member. */
+const HEAD_LINES = 25;
+/** A name that more files define is answered with their places. */
+const MOST_DEFINERS = 3;
+const LISTED_DEFINERS = 12;
+
+export interface Library {
+  workspace: Workspace;
+  versions: Versions;
+  outlines: Outlines;
+  lookup: Lookup;
+}
+
+interface Opened {
+  name: string;
+  text: string;
+  outline(): Promise<Definition[]>;
+}
+
+/** Gathers what one call asked for. */
+export class Reading {
+  readonly excerpts: Excerpt[] = [];
+  /** Outlines, and what was not found. */
+  readonly remarks: string[] = [];
+  readonly failures: ToolError[] = [];
+  readonly #library: Library;
+  readonly #context: ToolContext;
+  /** A larger file or class comes as an outline. */
+  readonly #wholeChars: number;
+
+  constructor(library: Library, context: ToolContext) {
+    this.#library = library;
+    this.#context = context;
+    const { strategies, skimTokens } = context.policy;
+    this.#wholeChars = strategies.has("economy") ? skimTokens * CHARS_PER_TOKEN : Infinity;
+  }
+
+  /** A notebook is opened as its cells. */
+  async open(place: Place): Promise<Opened> {
+    const { workspace, versions, outlines } = this.#library;
+    const text = await workspace.read(place, (approval) => this.#context.ask(approval));
+    versions.noteRead(this.#context.conversation, place.absolutePath, text);
+    const view = asRead(place.name, text);
+    const outline = async (): Promise<Definition[]> => view.definitions ?? outlines.of(place.absolutePath, text);
+    return { name: place.name, text: view.text, outline };
+  }
+
+  /** What fails is kept, so that the other targets are still read. */
+  async add(target: Target): Promise<void> {
+    await this.#attempt(async () => {
+      const { path, names, offset, limit } = target;
+      const place = path === undefined ? undefined : await this.#library.workspace.locate(path);
+      if (!place || (place.kind === "folder" && names)) return this.#addFromAnywhere(listOf(names ?? ""), path);
+      const file = await this.open(place);
+      if (offset !== undefined || limit !== undefined)
+        this.excerpts.push(linesFrom(file.name, file.text, offset, limit));
+      else if (!names) await this.#addWhole(file);
+      if (!names) return;
+      const isOneName = names.includes(",") && definitionsNamed(await file.outline(), names).length > 0;
+      for (const name of isOneName ? [names] : listOf(names)) await this.#attempt(() => this.#addNamed(file, name));
+    });
+  }
+
+  async #attempt(work: () => Promise<void>): Promise<void> {
+    await work().catch((error: unknown) => {
+      if (!(error instanceof ToolError)) throw error;
+      this.failures.push(error);
+    });
+  }
+
+  async #addWhole(file: Opened): Promise<void> {
+    const definitions = file.text.length > this.#wholeChars && !isNotebook(file.name) ? await file.outline() : [];
+    if (definitions.length < 2) return void this.excerpts.push(linesFrom(file.name, file.text));
+    this.remarks.push(
+      `[${file.name}: outline of ${countLines(file.text)} lines]`,
+      listDefinitions(definitions, OUTLINE_CHARS),
+    );
+  }
+
+  async #addNamed(file: Opened, name: string): Promise<void> {
+    const range = parseRange(name);
+    if (range) return void this.excerpts.push(linesFrom(file.name, file.text, range.offset, range.limit));
+    const outline = await file.outline();
+    const named = definitionsNamed(outline, name);
+    if (named.length === 0) throw new ToolError(notDefined(file.name, outline, name), "no-match");
+    this.#addDefinitions(file, named, outline);
+  }
+
+  async #addFromAnywhere(names: string[], folder: string | undefined): Promise<void> {
+    const { lookup, outlines, versions } = this.#library;
+    const found = await lookup.find(names, this.#context.signal, { folder });
+    for (const [index, definers] of found.entries()) {
+      if (definers.length === 0) {
+        this.failures.push(new ToolError(`No file or definition is called ${names[index]}. Use search.`, "no-match"));
+      } else if (definers.length > MOST_DEFINERS) {
+        this.remarks.push(
+          `[${names[index]} is defined in several files]`,
+          ...definers.slice(0, LISTED_DEFINERS).map(placeLine),
+        );
+      } else {
+        for (const file of definers) {
+          versions.noteRead(this.#context.conversation, file.absolutePath, file.text);
+          this.#addDefinitions(file, file.definitions, await outlines.of(file.absolutePath, file.text));
+        }
+      }
+    }
+  }
+
+  #addDefinitions({ name, text }: Pick<Opened, "name" | "text">, named: Definition[], outline: Definition[]): void {
+    const excerptOf = (each: Definition, end = each.end): Excerpt => {
+      return { ...linesFrom(name, text, each.start, end - each.start + 1), symbol: fullName(each) };
+    };
+    for (const definition of named) {
+      const { start, end, depth, kind } = definition;
+      const whole = excerptOf(definition);
+      const members = outline.filter((each) => each.depth > depth && each.start >= start && each.end <= end);
+      const firstMember = members.find((each) => each.kind !== "value");
+      if (whole.body.length <= this.#wholeChars || kind === "function" || !firstMember) {
+        this.excerpts.push(whole);
+        continue;
+      }
+      const headEnd = Math.max(start, Math.min(firstMember.start - 1, definition.line + HEAD_LINES));
+      this.excerpts.push({ ...excerptOf(definition, headEnd), symbol: undefined });
+      const listing = listDefinitions(members, OUTLINE_CHARS);
+      this.remarks.push(`[${name}: outline of ${fullName(definition)} ${rangeOf(definition)}]`, listing);
+    }
+  }
+}
+
+function listOf(names: string): string[] {
+  return names
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+}
+
+function placeLine({ name, definitions }: Defined): string {
+  return `${name}: ${placesOf(definitions)}`;
+}

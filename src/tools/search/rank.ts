@@ -1,0 +1,30 @@
+// What a reader wants first: definitions, then the project's own source, then tests, docs and others' code.
+import type { Hit } from "./scan.ts";
+
+export const STANDING = { source: 0, test: 1, docs: 2, foreign: 3 } as const;
+
+const FOREIGN =
+  /(^|\/)(node_modules|vendor|third_party|site-packages|\.?venv|dist|target)\/|\.min\.\w+$|\.(lock|map|snap|sum|svg)$|-lock\.(json|yaml)$/i;
+const DOCS = /(^|\/)(docs?|examples?|site|website|\.\w+)\/|\.(md|mdx|rst|txt|adoc)$/i;
+const TEST = /(^|\/)(_*tests?_*|spec|testdata|fixtures|bench\w*)\/|(^|\/)test_|[._-](test|spec)\.\w+$|Tests?\.\w+$/;
+
+const KEYWORD =
+  /\b(def|class|func|function\*?|fn|struct|enum|union|trait|interface|type|record|module|namespace|macro_rules!|define)\s+(\([^)]*\)\s*|self\.)?[\w$]*$/;
+const TOP_VALUE = /^(export |pub(\(\w+\))? )?(const|let|var|static) [\w$]*$/;
+const STARTS_DEFINITION = /^(export |pub |async )*(def|class|func|function|fn|struct|interface)\b/;
+/** Modifiers and a type, but no statement. */
+const MEMBER_LEAD = /^(?!.*\b(return|await|new|if|for|while|switch|else|case|throw|yield)\b)[\w\s<>[\],*&?:#]*$/;
+
+export function standingOf(name: string): number {
+  if (FOREIGN.test(name)) return STANDING.foreign;
+  if (TEST.test(name)) return STANDING.test;
+  return DOCS.test(name) ? STANDING.docs : STANDING.source;
+}
+
+/** A guess from one line, good enough to rank by: whether the match is in the name of a definition. */
+export function looksLikeDefinition({ lead, text }: Hit): boolean {
+  const rest = text.slice(lead.length);
+  if (KEYWORD.test(lead) || TOP_VALUE.test(lead) || (lead.trim() === "" && STARTS_DEFINITION.test(rest))) return true;
+  if (lead === "" && /^\w+\s*(:[^=]+)?=[^=]/.test(rest)) return true;
+  return MEMBER_LEAD.test(lead) && /^[\w$]+(<.*>)?\(.*\{\s*$/.test(rest) && !/=>|\bfunc(tion)?\b/.test(rest);
+}

@@ -1,0 +1,92 @@
+import { basename, dirname, join } from "node:path";
+import { decode, ripgrep } from "../files/ripgrep.ts";
+import { isSecret } from "../files/special-files.ts";
+import type { Place, Workspace } from "../files/workspace.ts";
+
+/** How much of a long line is shown before and from its first match. */
+const BYTES_BEFORE = 100;
+const BYTES_SHOWN = 400;
+const FORMAT = ["--with-filename", "--line-number", "--column", "--no-heading", "--crlf", "--color=never"];
+
+export interface Hit {
+  /** 0: a binary file matched. */
+  line: number;
+  text: string;
+  /** The start of `text`, up to the match. */
+  lead: string;
+}
+
+export interface FileHits {
+  name: string;
+  absolutePath: string;
+  hits: Hit[];
+}
+
+export interface Scan {
+  place: Place;
+  args: string[];
+  signal: AbortSignal;
+  /** It stops after so many hits. */
+  most: number;
+  wantsFile?: (absolutePath: string) => boolean;
+  wantsHit?: (hit: Hit) => boolean;
+}
+
+/** Runs ripgrep under the user's rights. `error` is its complaint about the arguments, or "". */
+export async function scan(
+  workspace: Workspace,
+  assets: string,
+  { place, args, signal, most, wantsFile, wantsHit }: Scan,
+): Promise<{ files: FileHits[]; finished: boolean; error: string }> {
+  const isFile = place.kind === "file";
+  const cwd = isFile ? dirname(place.absolutePath) : place.absolutePath;
+  const nameOf = workspace.namer();
+  const files: FileHits[] = [];
+  let count = 0;
+  let current: { bytes: string; file?: FileHits } | undefined;
+  const fileAt = (bytes: string): FileHits | undefined => {
+    const absolutePath = join(cwd, decode(bytes));
+    // Skipped in silence: even a count of hits would give a secret away, guess by guess.
+    if (!isFile && (place.hides(absolutePath) || isSecret(absolutePath) || wantsFile?.(absolutePath) === false))
+      return undefined;
+    const file = { name: nameOf(absolutePath), absolutePath, hits: [] };
+    files.push(file);
+    return file;
+  };
+  const ending = await ripgrep({
+    assets,
+    cwd,
+    args: [...FORMAT, ...args, isFile ? `./${basename(place.absolutePath)}` : "./"],
+    separator: "\n",
+    signal,
+    onRecord(record) {
+      const [head, bytes = "", line, column] = /^(\.[\\/][^\0]*)\0(\d+):(\d+):/.exec(record) ?? [];
+      if (head === undefined) {
+        if (isFile) files[0] = { ...place, hits: [{ line: 0, text: "binary file matches", lead: "" }] };
+        return true;
+      }
+      const hit = hitOf(Number(line), record.slice(head.length), Number(column) - 1);
+      if (wantsHit?.(hit) === false) return true;
+      if (current?.bytes !== bytes) current = { bytes, file: fileAt(bytes) };
+      if (!current.file) return true;
+      current.file.hits.push(hit);
+      return ++count < most;
+    },
+  });
+  return { files, ...ending };
+}
+
+function hitOf(line: number, record: string, column: number): Hit {
+  const bytes = record.endsWith("\r") ? record.slice(0, -1) : record;
+  const start = characterStart(bytes, Math.max(0, Math.min(column - BYTES_BEFORE, bytes.length - BYTES_SHOWN)));
+  const end = characterStart(bytes, start + BYTES_SHOWN);
+  const text = `${start > 0 ? "…" : ""}${decode(bytes.slice(start, end))}${end < bytes.length ? "…" : ""}`;
+  return { line, text, lead: `${start > 0 ? "…" : ""}${decode(bytes.slice(start, column))}` };
+}
+
+/** Moves past UTF-8 continuation bytes, of which a character has at most three. */
+function characterStart(bytes: string, index: number): number {
+  let start = index;
+  while (start < index + 3 && (bytes.charCodeAt(start) & 0xc0) === 0x80) start++;
+  return start;
+}

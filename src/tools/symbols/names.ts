@@ -1,0 +1,53 @@
+import { type Definition, fullName, listDefinitions, rangeOf } from "../../context/index.ts";
+
+const KEYWORDS = /^((export|pub|async|def|func|function|fn|class|struct|interface|enum|trait|impl|type|const)\s+)+/;
+const SUGGESTION_CHARS = 600;
+
+/** The steps of a name such as `Cart.total`, `Cart::total()` or `func (*Cart) Total`. */
+export function stepsOf(name: string): string[] {
+  const bare = name
+    .trim()
+    .replace(KEYWORDS, "")
+    .replace(/^\((?:\w+ )?\*?(\w+)\)[. ]?/, "$1.");
+  return bare.replace(/\(.*\)$/s, "").split(/\.|::|(?<=\w)#/);
+}
+
+/** The definitions that a name means, by the strictest reading that finds any. `name:12` picks the one at line 12. */
+export function definitionsNamed(all: readonly Definition[], name: string): Definition[] {
+  const [, bare, line] = /^(.+):(\d+)$/s.exec(name) ?? [];
+  const picked = bare
+    ? definitionsNamed(all, bare).filter(({ start, end }) => start <= Number(line) && Number(line) <= end)
+    : [];
+  if (picked.length > 0) return picked;
+
+  const steps = stepsOf(name);
+  const [own = "", ...owners] = steps.toReversed();
+  const title = name
+    .replace(/^#+\s*/, "")
+    .trim()
+    .toLowerCase();
+  const isOwned = (each: Definition): boolean =>
+    each.name === own && owners.every((step) => each.owners.includes(step));
+  const readings: ((each: Definition) => boolean)[] = [
+    (each) => [...each.owners, each.name].join(".") === steps.join("."),
+    (each) => each.name === name || (isOwned(each) && each.kind !== "value"),
+    isOwned,
+    (each) => each.kind === "section" && each.name.toLowerCase() === title,
+    (each) => each.kind === "section" && title !== "" && each.name.toLowerCase().replace(/^\W+/, "").startsWith(title),
+  ];
+  return readings.map((reading) => all.filter(reading)).find((found) => found.length > 0) ?? [];
+}
+
+export function placesOf(definitions: readonly Definition[]): string {
+  return definitions.map((each) => `${fullName(each)} ${rangeOf(each)}`).join(", ");
+}
+
+/** Says what the file does define, so that the next call needs no search. */
+export function notDefined(file: string, all: readonly Definition[], name: string): string {
+  if (all.length === 0) return `${file} has no outline, so ${name} cannot be found by name. Use search or a range.`;
+  const own = (stepsOf(name).at(-1) ?? "").toLowerCase();
+  const alike = all.filter((each) => each.name.toLowerCase().includes(own)).slice(0, 8);
+  const known =
+    alike.length > 0 ? ` Similar: ${placesOf(alike)}` : ` It has:\n${listDefinitions(all, SUGGESTION_CHARS)}`;
+  return `${file} does not define ${name}.${known}`;
+}

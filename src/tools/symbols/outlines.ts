@@ -1,0 +1,30 @@
+import type { Files } from "../../agent/calls/files.ts";
+import { type Definition, hasOutline, type Shaper } from "../../context/index.ts";
+import { withLineFeeds } from "../files/text.ts";
+
+const REMEMBERED_FILES = 64;
+const LARGEST_REMEMBERED = 400_000;
+
+/** The definitions in a file: by our own grammars, else by the editor's symbols. Nothing is indexed ahead of use. */
+export class Outlines {
+  readonly #shaper: Shaper;
+  readonly #files: Files;
+  readonly #recent = new Map<string, { text: string; definitions: Promise<Definition[]> }>();
+
+  constructor(shaper: Shaper, files: Files) {
+    this.#shaper = shaper;
+    this.#files = files;
+  }
+
+  async of(path: string, fileText: string): Promise<Definition[]> {
+    const text = withLineFeeds(fileText);
+    if (!hasOutline(path)) return (await this.#files.symbols?.(path, text)) ?? [];
+    const known = this.#recent.get(path);
+    const definitions = known?.text === text ? known.definitions : this.#shaper.outline(path, text);
+    this.#recent.delete(path);
+    if (text.length <= LARGEST_REMEMBERED) this.#recent.set(path, { text, definitions });
+    const [oldest = ""] = this.#recent.keys();
+    if (this.#recent.size > REMEMBERED_FILES) this.#recent.delete(oldest);
+    return definitions;
+  }
+}

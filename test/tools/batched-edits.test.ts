@@ -1,0 +1,225 @@
+import fc from "fast-check";
+import * as fs from "node:fs";
+import { describe, expect, it } from "vitest";
+import { applyEdit } from "../../src/tools/edit/apply.ts";
+import { outlineOf } from "../../src/context/trim/outline/outline.ts";
+import { ASSETS } from "../support/assets.ts";
+import { CART_PY, GUIDE_MD } from "./samples.ts";
+import { workbench } from "./workbench.ts";
+
+const EDITS = { approvals: "edits" } as const;
+const TWO = { "a.txt": "one\ntwo\n", "b.txt": "three\n" };
+const swap = (path: string | undefined, old_string: string, new_string: string) => ({ path, old_string, new_string });
+const BATCH = [
+  swap("a.txt", "one", "1"),
+  swap(undefined, "two", "2"),
+  swap("b.txt", "three", "3"),
+  { path: "c/d.txt", new_string: "4\n" },
+];
+const edited = async (name: string, text: string, edit: object) =>
+  (
+    await applyEdit(
+      { name, text, outline: (now) => outlineOf(name, now, ASSETS) },
+      { path: name, new_string: "", ...edit },
+    )
+  ).text;
+
+describe("edits in one call", () => {
+  it("change many files under one approval, and answer with where they landed", async () => {
+    const { call, user, disk } = workbench(TWO);
+    user.answer = () => ({ allow: true });
+    const { text, changes } = await call("edit_file", { edits: BATCH });
+    expect(text).toBe("Edited a.txt at 1-2\nEdited b.txt at 1\nCreated c/d.txt (1 lines)");
+    expect(["a.txt", "b.txt", "c/d.txt"].map(disk)).toEqual(["1\n2\n", "3\n", "4\n"]);
+    expect([user.asked.length, changes?.length]).toEqual([1, 3]);
+  });
+
+  it("change nothing if one fails, and hold the others for a retry", async () => {
+    const { call, disk } = workbench(TWO, EDITS);
+    const { text } = await call("edit_file", { edits: BATCH.with(2, swap("b.txt", "thre3", "3")) });
+    expect(text).toMatch(/^No file was changed\. The other 3 edits are held.*\nEdit 3, b\.txt: old_string not found/);
+    expect(disk("a.txt")).toBe(TWO["a.txt"]);
+    await call("edit_file", { edits: [BATCH[2]], retry: true });
+    expect(["a.txt", "b.txt", "c/d.txt"].map(disk)).toEqual(["1\n2\n", "3\n", "4\n"]);
+    expect((await call("edit_file", { edits: [], retry: true })).text).toContain("No edits are held");
+  });
+
+  it("are taken back if a later file cannot be written", async () => {
+    const { call, disk, at } = workbench(TWO, EDITS);
+    fs.chmodSync(at("b.txt"), 0o444);
+    expect((await call("edit_file", { edits: [BATCH[3], ...BATCH.slice(0, 3)] })).text).toContain("read-only");
+    expect([disk("a.txt"), fs.existsSync(at("c/d.txt"))]).toEqual([TWO["a.txt"], false]);
+  });
+
+  it.each(["../outside.txt", "hidden/a.txt", ".git/config", ".vscode/tasks.json"])(
+    "need the right to %s too",
+    async (path) => {
+      const { call, disk } = workbench({ ...TWO, ".tokenfoldignore": "hidden/" }, EDITS);
+      expect((await call("edit_file", { edits: [BATCH[0], { path, new_string: "x" }] })).failure).toBe("denied");
+      expect(disk("a.txt")).toBe(TWO["a.txt"]);
+    },
+  );
+
+  it("tell the model exactly what the user kept", async () => {
+    const { call, user, disk } = workbench(TWO);
+    user.answer = () => ({ allow: true, kept: ["1\ntwo\n", undefined] });
+    const { text } = await call("edit_file", { edits: BATCH.slice(0, 3) });
+    expect(text).toMatch(
+      /^Edited a.txt at 1\nThe user kept only a part.*\n@@.*\n 1\n-2\n\+two\nThe user rejected the change to b.txt.$/,
+    );
+    expect([disk("a.txt"), disk("b.txt")]).toEqual(["1\ntwo\n", "three\n"]);
+  });
+
+  it("are reviewed anew if the user's typing would make them change more", async () => {
+    const { call, user, at, disk } = workbench({ "a.txt": "old 1\n" });
+    user.answer = () => {
+      if (user.asked.length > 1) return { allow: false };
+      fs.appendFileSync(at("a.txt"), "old 2\n");
+      return { allow: true };
+    };
+    await call("edit_file", { ...swap("a.txt", "old", "new"), replace_all: true });
+    expect(user.asked[1]).toMatchObject({ files: [{ after: "new 1\nnew 2\n" }] });
+    expect(disk("a.txt")).toBe("old 1\nold 2\n");
+  });
+});
+
+describe("an edit by name", () => {
+  it.each([
+    [
+      "replaces a body and keeps what is above it",
+      { symbol: "total", new_string: "def total(self):\n    return 0" },
+      "sum(self.items)",
+      "0",
+    ],
+    [
+      "indents only a first line that lost it",
+      { symbol: "total", new_string: "def total(self):\n        return 0" },
+      "sum(self.items)",
+      "0",
+    ],
+    [
+      "replaces decorators by new ones",
+      { symbol: "total", new_string: "    @cached\n    def total(self):\n        return sum(self.items)\n" },
+      "@property",
+      "@cached",
+    ],
+    [
+      "inserts a method",
+      { after: "Cart.clear", new_string: "def size(self):\n    return 0" },
+      "= []\n",
+      "= []\n\n    def size(self):\n        return 0\n",
+    ],
+    [
+      "inserts above a comment",
+      { before: "total", new_string: "    def a(self): ..." },
+      "    # The",
+      "    def a(self): ...\n\n    # The",
+    ],
+    [
+      "inserts a function",
+      { before: "discount", new_string: "\ndef f():\n    pass\n\n" },
+      "def discount",
+      "def f():\n    pass\n\n\ndef discount",
+    ],
+    [
+      "appends",
+      { after: "$", new_string: "def f():\n    return\n" },
+      "    pass\n",
+      "    pass\n\n\ndef f():\n    return\n",
+    ],
+    ["inserts beside a line", { after: "import math", new_string: "import os" }, "math\n", "math\nimport os\n"],
+    ["deletes a function", { symbol: "discount" }, "def discount(cart):\n    return cart.total // 10\n\n\n", ""],
+    ["deletes a last method", { symbol: "Cart.clear" }, "\n    def clear(self):\n        self.items = []\n", ""],
+    ["narrows a quote", { symbol: "discount", old_string: "return", new_string: "yield" }, "return cart", "yield cart"],
+    [
+      "replaces a span",
+      { old_string: "# The", through: "property", new_string: "@x" },
+      "# The sum.\n    @property",
+      "@x",
+    ],
+  ])("%s", async (_, edit, old, now) => {
+    const expected = CART_PY.replace(old, now);
+    expect(await edited("a.py", CART_PY, edit)).toBe(expected);
+    const asOnWindows = (text: string) => text.replaceAll("\n", "\r\n").trimEnd();
+    expect(await edited("a.py", asOnWindows(CART_PY), edit)).toBe(asOnWindows(expected));
+  });
+
+  it("works on sections", async () => {
+    expect(await edited("a.md", GUIDE_MD, { after: "Changes", new_string: "- Two" })).toContain(
+      "- One\n- Two\n\n## 用法",
+    );
+    expect(await edited("a.md", GUIDE_MD, { before: "用法", new_string: "## New\n\nText." })).toContain(
+      "- One\n\n## New\n\nText.\n\n## 用法",
+    );
+    expect(await edited("a.md", GUIDE_MD, { symbol: "Changes", new_string: "None." })).toContain(
+      "## Changes\n\nNone.\n\n## 用法",
+    );
+  });
+
+  it("refuses a name that is ambiguous or shares its line", async () => {
+    const text = "class A { f() {} }\nclass B {\n  g() {}\n}\nclass C {\n  g() {}\n}\n";
+    await expect(edited("a.ts", text, { symbol: "f" })).rejects.toThrow("shares a line");
+    await expect(edited("a.ts", text, { symbol: "g" })).rejects.toThrow("B.g 3, C.g 6");
+    await expect(edited("a.ts", text, { after: "g", new_string: "h() {}" })).rejects.toThrow("B.g 3, C.g 6");
+    expect(await edited("a.ts", text, { symbol: "g:6" })).toContain("  g() {}\n}\nclass C {\n}\n");
+  });
+
+  it("does not drop lines that the user wrote since the model read them", async () => {
+    const { turn, at, disk } = workbench({ "a.py": CART_PY }, EDITS);
+    await turn("read_file", { path: "a.py", symbol: "discount" });
+    fs.writeFileSync(at("a.py"), CART_PY.replace("(cart):\n", "(cart):\n    mine()\n"));
+    const edit = { path: "a.py", symbol: "discount", new_string: "def discount(cart):\n    return 0" };
+    expect((await turn("edit_file", edit)).text).toContain("changes that you have not seen");
+    expect(disk("a.py")).toContain("mine()");
+  });
+
+  it("leaves every other byte, and is undone by deleting what it inserted", async () => {
+    const bodies = fc.array(fc.constantFrom("", "\t// 中\n", "\tx := 1\n\n\t_ = x\n"), { minLength: 2, maxLength: 5 });
+    await fc.assert(
+      fc.asyncProperty(
+        bodies,
+        fc.nat(),
+        fc.constantFrom("before", "after"),
+        fc.constantFrom("\n", "\r\n"),
+        async (all, pick, side, ending) => {
+          const text =
+            `package p\n${all.map((body, n) => `\n// F${n} does.\nfunc F${n}() {\n${body}}\n`).join("")}`.replaceAll(
+              "\n",
+              ending,
+            );
+          const grown = await edited("a.go", text, { [side]: `F${pick % all.length}`, new_string: "func New() {\n}" });
+          expect(grown).toContain("\n\nfunc New() {\n}\n".replaceAll("\n", ending));
+          expect(await edited("a.go", grown, { symbol: "New" })).toBe(text);
+        },
+      ),
+      { seed: 8, numRuns: 150 },
+    );
+  });
+});
+
+describe("a miss that the model cannot see", () => {
+  it.each([
+    ["space at a line's end", "a \t\nb\n", "a\nb"],
+    ["a no-break space", "a\u00A0b\n", "a b"],
+    ["a character of no width", "a\u200Bb\n", "ab"],
+    ["a separate accent", "cafe\u0301!\n", "caf\u00E9!"],
+  ])("is mended: %s", async (_, text, old_string) => {
+    expect(await edited("a.txt", `x\u00A0 \n${text}z\n`, { old_string, new_string: "y" })).toBe("x\u00A0 \ny\nz\n");
+  });
+
+  it.each([
+    ["indentation: the file has tabs", "if a {\n\tb\n}", "if a {\n    b"],
+    ["spacing or line breaks", "f(\n  a\n)", "f(a)"],
+    ["quotes or dashes", "it’s", "it's"],
+  ])("is named: %s", async (cause, text, old_string) => {
+    await expect(edited("a.txt", text, { old_string, new_string: "y" })).rejects.toThrow(cause);
+  });
+
+  it("is named where the file changed, or an earlier edit took the text", async () => {
+    const { call, at } = workbench(TWO, EDITS);
+    expect((await call("edit_file", { edits: [BATCH[0], BATCH[0]] })).text).toContain("An earlier edit in this call");
+    await call("read_file", { path: "a.txt" });
+    fs.writeFileSync(at("a.txt"), "formatted\n");
+    expect((await call("edit_file", BATCH[0])).text).toContain("changed since you read it");
+  });
+});
