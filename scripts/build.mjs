@@ -21,6 +21,8 @@ const bundles = await Promise.all([
     format: "esm",
     target: "node20",
     external: ["vscode"],
+    // Its default entry loads its parts in a way that a bundler cannot follow.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     // CommonJS dependencies expect these.
     banner: {
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;',

@@ -1,5 +1,4 @@
-// Its default entry loads its parts in a way that a bundler cannot follow.
-import { parse } from "jsonc-parser/lib/esm/main.js";
+import { parse } from "jsonc-parser";
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { LIMITS } from "../../limits.ts";
