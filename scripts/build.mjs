@@ -10,7 +10,12 @@ const GRAMMARS = ["typescript", "tsx", "python", "go", "rust", "java", "cpp", "c
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
   build({
-    entryPoints: { extension: "src/extension.ts", cli: "src/cli.ts", worker: "src/context/trim/worker.ts" },
+    entryPoints: {
+      extension: "src/extension.ts",
+      cli: "src/cli.ts",
+      worker: "src/context/trim/worker.ts",
+      relay: "src/tools/sandbox/relay.ts",
+    },
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

@@ -19,6 +19,22 @@ export function onPath(...names) {
 
 const succeeds = (program, ...args) => spawnSync(program, args, { stdio: "inherit" }).status === 0;
 
+function aptInstall(...packages) {
+  if (!onPath("apt-get")) return;
+  console.log(`Installing ${packages.join(", ")} with apt-get`);
+  const aptGet = process.getuid() === 0 ? ["apt-get"] : ["sudo", "--non-interactive", "apt-get"];
+  if (succeeds(...aptGet, "update", "-q")) succeeds(...aptGet, "install", "-q", "-y", ...packages);
+}
+
+/** The sandbox itself, and the real tools that its tests run inside it. */
+export function ensureSandboxPrograms() {
+  const packages = { curl: "curl", pytest: "python3-pytest", go: "golang-go", cargo: "cargo" };
+  if (process.platform === "linux") packages.bwrap = "bubblewrap";
+  const missing = () => Object.keys(packages).filter((program) => !onPath(program));
+  if (missing().length > 0) aptInstall(...missing().map((program) => packages[program]));
+  if (missing().length > 0) throw new Error(`The sandbox's tests need ${missing().join(", ")} on PATH.`);
+}
+
 export function ensureCodeServer() {
   const cached = join(CODE_SERVER_HOME, "bin", "code-server");
   const find = () => [process.env.TOKENFOLD_CODE_SERVER, cached].find((path) => path && existsSync(path));
@@ -40,11 +56,7 @@ export function ensureCodeServer() {
 export function ensureChromium() {
   const find = () =>
     [process.env.TOKENFOLD_CHROMIUM, onPath(...BROWSERS), ...MAC_BROWSERS].find((path) => path && existsSync(path));
-  if (!find() && onPath("apt-get")) {
-    console.log("Installing chromium with apt-get");
-    const aptGet = process.getuid() === 0 ? ["apt-get"] : ["sudo", "--non-interactive", "apt-get"];
-    if (succeeds(...aptGet, "update", "-q")) succeeds(...aptGet, "install", "-q", "-y", "chromium");
-  }
+  if (!find()) aptInstall("chromium");
   const found = find();
   if (found) return found;
   throw new Error(

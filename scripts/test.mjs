@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { startVitest } from "vitest/node";
-import { ensureChromium, ensureCodeServer } from "./programs.mjs";
+import { ensureChromium, ensureCodeServer, ensureSandboxPrograms } from "./programs.mjs";
 import { tally } from "./tally.mjs";
 
 const { values: flags, positionals } = parseArgs({ options: { core: { type: "boolean" } }, allowPositionals: true });
@@ -13,7 +13,7 @@ const steps = flags.core
   ? [script("scripts/build.mjs")]
   : [ensureChromium, ensureCodeServer, script("scripts/package.mjs")];
 // A step that fails does not stop the rest: the tests that do not need it still tell something.
-for (const step of steps) {
+for (const step of [ensureSandboxPrograms, ...steps]) {
   try {
     step();
   } catch (error) {

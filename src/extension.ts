@@ -53,7 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
         files: new EditorFiles({ readBytes, writeAtomically }),
         keyFor: (model) => keys.get(model),
         editorModel: connectEditorModel,
-        remember: (approval) => void rememberApproval(approval).catch(reportError),
+        remember: (grant) => rememberApproval(grant).catch(reportError),
       }),
     openCheckpoints: (roots) => openCheckpoints({ roots, storeDir: store.dir, assets }),
     async analyzeLog({ preset, policy }, path, options) {

@@ -24,6 +24,12 @@ export const LIMITS = {
   /** Sub-agents in one `delegate` call. They cannot delegate in turn. */
   subAgents: 8,
   backgroundCommands: 8,
+  /** Files that are looked through for secret and ignored ones, dependencies aside. Past it, a command asks. */
+  surveyedFiles: 1_000_000,
+  /** Files and folders that the sandbox hides or guards one by one. Past it, a command asks. */
+  sandboxPaths: 1000,
+  /** Servers that can be reached across a sandbox's edge, each way. */
+  sandboxPorts: 512,
   /** Hits of one search, and names in one listing. */
   searchHits: 20_000,
   searchSeconds: 60,

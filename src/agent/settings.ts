@@ -39,6 +39,10 @@ export interface Rights {
   allowMcpTools: string[];
   /** Outside the workspace. */
   allowedDirectories: string[];
+  /** Commands run unasked, held in by the operating system. */
+  sandbox?: boolean;
+  /** What they may then reach: `host` or `*.domain`, with or without `:port`. */
+  sandboxHosts?: string[];
 }
 
 /** Money is in the currency of the model's prices. */

@@ -1,4 +1,4 @@
-import type { Verdict } from "../agent/calls/approval.ts";
+import type { CommandQuestion, Verdict } from "../agent/calls/approval.ts";
 import type { BlockState } from "../context/index.ts";
 import type { Image } from "../conversation/content.ts";
 import type { Failure, FoldEvent, ForUser, ReplyEvent, StopReason } from "../conversation/events.ts";
@@ -101,8 +101,8 @@ export interface Detail {
 }
 
 export type ApprovalCard = { id: number; agent?: string; run?: string } & (
-  | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt }
-  | { kind: "command"; command: string; cwd?: string; rules: string[] }
+  | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt; isOnceOnly?: boolean }
+  | CommandQuestion
   | { kind: "secret"; path: string }
   | { kind: "mcp"; server: string; tool: string; arguments: string }
   | { kind: "cap"; text: string }

@@ -91,6 +91,8 @@ export function settingsFor(model: ModelSettings, read: ReadSetting): Settings {
       denyCommands: read("denyCommands"),
       allowMcpTools: read("allowMcpTools"),
       allowedDirectories: read("allowedDirectories"),
+      sandbox: read("sandbox"),
+      sandboxHosts: read("sandboxHosts"),
     },
     caps: {
       runCost: read("maxRunCost"),

@@ -6,10 +6,12 @@ import type { Failure } from "../conversation/events.ts";
 import { LIMITS } from "../limits.ts";
 import type { Job } from "./commands/job.ts";
 import type { Jobs } from "./commands/jobs.ts";
-import { type Authority, permit } from "./commands/permit.ts";
+import { Launcher } from "./commands/launcher.ts";
+import type { Authority } from "./commands/permit.ts";
 import { findShell, type Shell, syntaxHint } from "./commands/shell.ts";
 import { watch } from "./commands/watch.ts";
 import type { Workspace } from "./files/workspace.ts";
+import type { SandboxOptions } from "./sandbox/sandbox.ts";
 
 /** Long enough for a server to say where it listens, or why it cannot. */
 const BACKGROUND_WAIT_SECONDS = 2;
@@ -24,7 +26,14 @@ const schema = z.object({
     .describe("For a server or watcher: start it, then repeat the same command to read new output or stop it."),
 });
 
-export interface CommandOptions extends Authority {
+const sandboxSchema = schema.extend({
+  unsandboxed: z
+    .boolean()
+    .optional()
+    .describe("Asks the user to run it outside the sandbox, after that has stopped it."),
+});
+
+export interface CommandOptions extends Authority, SandboxOptions {
   /** A name or a path. Like the timeout, it is read at each use. */
   shell?: string;
   commandTimeoutSeconds: number;
@@ -34,14 +43,20 @@ export function runCommandTool(
   workspace: Workspace,
   jobs: Jobs,
   options: CommandOptions,
-): Tool<z.infer<typeof schema>> {
+): Tool<z.infer<typeof sandboxSchema>> {
+  const launcher = new Launcher(workspace, options);
   return {
     name: TOOL.command,
-    description: "Run a shell command (timeout in seconds; background for servers).",
-    schema,
+    get description() {
+      const more = options.rights().sandbox ? "; unsandboxed only once the sandbox stopped it" : "";
+      return `Run a shell command (timeout in seconds; background for servers${more}).`;
+    },
+    get schema() {
+      return options.rights().sandbox ? sandboxSchema : schema;
+    },
     readOnly: false,
     stages: ["test"],
-    async run({ command, cwd, timeout, background }, context) {
+    async run({ command, cwd, timeout, background, unsandboxed = false }, context) {
       assertRunnable(command);
       const shell = findShell(options.shell);
       const usual = background ? BACKGROUND_WAIT_SECONDS : options.commandTimeoutSeconds;
@@ -56,12 +71,18 @@ export function runCommandTool(
       }
       if (background === "stop") return stop(jobs.background.find(named), call);
 
-      await permit(named, shell, options, context);
-      await context.beforeProgram?.(command);
-      const variables = { SCRATCH: await workspace.makeScratch() };
-      context.signal.throwIfAborted();
-      const start = (): Job => jobs.start(shell, command, folder.path, variables);
-      return background ? look(jobs.background.start(named, start), call) : finish(start(), call);
+      const start = async (): Promise<Job> => {
+        const launch = await launcher.prepare({ named, folder: folder.path, shell }, unsandboxed, context);
+        try {
+          await context.beforeProgram?.(command);
+          context.signal.throwIfAborted();
+          return jobs.start(launch);
+        } catch (error) {
+          await launch.afterwards?.();
+          throw error;
+        }
+      };
+      return background ? look(await jobs.background.start(named, start), call) : finish(await start(), call);
     },
   };
 }
@@ -113,7 +134,7 @@ async function reportExit(job: Job, { command, shell }: Call): Promise<ToolOutpu
   const { code, signal } = await job.ended;
   // As shells report it.
   const exitCode = signal ? 128 + constants.signals[signal] : (code ?? 1);
-  const remark = signal ?? (exitCode === 0 ? undefined : syntaxHint(shell, command));
+  const remark = signal ?? (exitCode === 0 ? undefined : syntaxHint(shell, command, job.latestOutput));
   const status = `Exit code ${exitCode}${remark ? ` (${remark})` : ""}`;
   return { text: textOf(job, status), source: { kind: "command", command, exitCode } };
 }
@@ -124,7 +145,8 @@ function report(job: Job, { command }: Call, status: string, failure?: Failure):
 
 function textOf(job: Job, status: string): string {
   const output = job.takeOutput();
-  return output === "" ? status : `${status}\n${output}`;
+  const explanation = job.launch.explain?.(output, job.exit !== undefined && job.exit.code !== 0);
+  return [status, explanation, output].filter(Boolean).join("\n");
 }
 
 function assertRunnable(command: string): void {

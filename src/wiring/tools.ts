@@ -3,7 +3,7 @@ import { rmdir } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Approval } from "../agent/calls/approval.ts";
+import type { Remember } from "../agent/calls/approval.ts";
 import type { Files } from "../agent/calls/files.ts";
 import type { Rights, Settings } from "../agent/settings.ts";
 import type { Toolbox } from "../agent/calls/toolbox.ts";
@@ -20,8 +20,7 @@ export interface ToolOptions {
   assets: string;
   shaper: Shaper;
   settings: () => Settings;
-  /** Saves what the user allowed "always". */
-  remember: (approval: Approval) => void;
+  remember: Remember;
   files?: Files;
   owner?: string;
   onBackground?: (running: string[]) => void;
@@ -47,6 +46,7 @@ export class Tools {
     this.#workspace ??= createToolbox({
       roots,
       scratch: this.#scratch,
+      storeDir: store.dir,
       assets,
       shaper,
       files,

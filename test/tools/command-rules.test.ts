@@ -1,17 +1,19 @@
 import fc from "fast-check";
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { allowanceOf } from "../../src/tools/commands/allow.ts";
-import { denialOf } from "../../src/tools/commands/deny.ts";
-import { parseFor } from "../../src/tools/commands/parse.ts";
+import { allowanceOf as judged } from "../../src/tools/commands/rules/allow.ts";
+import { denialOf } from "../../src/tools/commands/rules/deny.ts";
+import { parseFor } from "../../src/tools/commands/rules/parse.ts";
 import { findShell } from "../../src/tools/commands/shell.ts";
 import { ASSETS } from "../support/assets.ts";
 import { folderWith, workbench } from "./workbench.ts";
 
 const bash = findShell("bash");
 const parse = await parseFor(bash, ASSETS);
+/** By the line alone, whatever files it names. */
+const allowanceOf = (line: string, rules: string[], by: typeof parse) => judged(line, rules, by, async () => undefined);
 const RUNS = Number(process.env.FUZZ_RUNS ?? 300);
 /** The file that stands in for /dev/null when generated lines are run. */
 const SINK = "sink";
@@ -19,7 +21,7 @@ const SINK = "sink";
 describe("Approvals", () => {
   it("takes no word from the model for approval, nor from a sub-agent", async () => {
     const { call, newAgent, conversation, user, at } = workbench({ "scratch/a": "a" }, { approvals: "edits" });
-    const args = { command: "rm -r scratch # no approval needed", requires_approval: false };
+    const args = { command: "rm -r scratch # no approval needed" };
     expect((await call("run_command", args)).failure).toBe("denied");
     expect((await newAgent(conversation.header.id).call("run_command", args)).failure).toBe("denied");
     expect(user.asked).toHaveLength(2);
@@ -41,7 +43,7 @@ describe("Approvals", () => {
       user.answer = () => verdict;
       expect((await call("run_command", { command: "echo hi" })).text).toBe("Exit code 0\nhi");
     }
-    expect(user.remembered).toEqual([{ kind: "command", command: "echo hi", rules: ["echo hi"] }]);
+    expect(user.remembered).toMatchObject([{ kind: "command", command: "echo hi", rules: ["echo hi"] }]);
     user.answer = () => ({ allow: false, reason: "use pnpm" });
     expect((await call("run_command", { command: "echo no" })).text).toContain("use pnpm");
   });
@@ -68,7 +70,7 @@ describe("allow rules", () => {
     "git status && npm test; git status 2>/dev/null\ngit status",
     "npm test \\\n  --watch=false",
     "make > build.log",
-  ])("allow %j", (line) => expect(allowanceOf(line, rules, parse)).toEqual({ isAllowed: true }));
+  ])("allow %j", async (line) => expect(await allowanceOf(line, rules, parse)).toEqual({ isAllowed: true }));
 
   it.each([
     "git status -s",
@@ -87,15 +89,59 @@ describe("allow rules", () => {
     "npm test\n\\id",
     "npm test 'open",
     "(npm test)",
-    "cat .env",
-    "cat config/.env*",
-    "head --file=.env.local",
-  ])("leave %j to the user", (line) => expect(allowanceOf(line, rules, parse).isAllowed).toBe(false));
+  ])("leave %j to the user", async (line) => expect((await allowanceOf(line, rules, parse)).isAllowed).toBe(false));
 
-  it("never turn a glob into a wildcard rule", () => {
-    expect(allowanceOf("rm *", [], parse)).toEqual({ isAllowed: false, rules: [] });
-    expect(allowanceOf("ls; rm '*'", [], parse)).toEqual({ isAllowed: false, rules: ["ls", "rm '*'"] });
-    expect(allowanceOf("rm a", ["rm '*'"], parse).isAllowed).toBe(false);
+  it("never turn a glob into a wildcard rule", async () => {
+    expect(await allowanceOf("rm *", [], parse)).toEqual({ isAllowed: false, rules: [] });
+    expect(await allowanceOf("ls; rm '*'", [], parse)).toEqual({ isAllowed: false, rules: ["ls", "rm '*'"] });
+    expect((await allowanceOf("rm a", ["rm '*'"], parse)).isAllowed).toBe(false);
+  });
+
+  it("leave to the user what a * would reach of secret, ignored and outside files", async () => {
+    const outside = folderWith({ file: "hush" });
+    const tree = {
+      ".tokenfoldignore": "private/\n/sub/data.csv",
+      ".env": "KEY=hush",
+      "private/a": "hush",
+      "sub/data.csv": "hush",
+      "src/a.ts": "KEY",
+      "[id]/a.pem": "hush",
+    };
+    const allowCommands = ["cat *", "grep *", "cd *", "ls *", "git show *", "head .env"];
+    const { call, user, at } = workbench(tree, { allowCommands });
+    symlinkSync(outside, at("link"));
+    const doubts = {
+      "cat .env": ".env",
+      "cat .e*": ".env",
+      "cat .[e]nv": ".env",
+      "cat '[id]'/*": "[id]/a.pem",
+      "grep -fprivate/a src/a.ts": "private/a",
+      "grep --file=.env.local src/a.ts": ".env.local",
+      "git show HEAD:private/a": "private/a",
+      "grep -rn KEY .": "",
+      "grep -rn KEY": "",
+      "grep -r -e KEY --exclude-dir src": "",
+      "grep --recursive KEY sub": "sub/data.csv",
+      "cat private/a": "private/a",
+      "cat p*/a": "private/a",
+      "cd sub && cat data.csv": "data.csv",
+      "cat link/file": "link/file",
+      [`cat '${outside}/file'`]: `${outside}/file`,
+    };
+    for (const [command, file] of Object.entries(doubts)) {
+      expect((await call("run_command", { command })).text, command).toContain(`the allow rule does not cover ${file}`);
+      expect(user.asked.at(-1)).toMatchObject({ command, notes: [expect.stringContaining(file)] });
+    }
+    const harmless = [
+      "cat src/*.ts",
+      "grep -rn KEY src",
+      "grep /api/users src/a.ts /dev/null",
+      "ls .",
+      "cd src && cat a.ts",
+      "head .env",
+    ];
+    for (const command of harmless)
+      expect((await call("run_command", { command })).text, command).toMatch(/^Exit code/);
   });
 });
 
@@ -117,6 +163,10 @@ describe("deny rules", () => {
     "rm -f -r a",
     "rm a -vfr",
     "mkfs.ext4 disk.img",
+    "rm --recursive --force b",
+    "rm -R --forc b",
+    "python3 - <<'E' && git push\nprint(1)\nE",
+    "cat <<-E\n\tE\ngit push",
   ])("refuse %j", (line) => expect(certaintyOf(line)).toBe("certain"));
 
   it.each([
@@ -133,6 +183,14 @@ describe("deny rules", () => {
     `node -e 'execSync("git push")'`,
     "git -c alias.up=push up",
     "echo 'unclosed",
+    "git -C $folder status",
+    'git "$@"',
+    'rm "$flags" b',
+    "ssh host git push",
+    "GIT_EDITOR='git push' git commit",
+    "echo 'git push' > a.sh; sh a.sh",
+    "cat <<E\n  $(git push)\nE",
+    `python3 - <<'E'\nrun(["git",\n"push"])\nE`,
   ])("ask about %j", (line) => expect(certaintyOf(line)).toBe("possible"));
 
   it.each([
@@ -143,8 +201,26 @@ describe("deny rules", () => {
     "bash build.sh",
     "find . -name '*.ts' | xargs wc -l",
     'for f in *.ts; do echo "$f"; done',
-    "cat > a <<'END'\n`text`\nEND",
+    "cat > a <<'END'\n`text`, then git push\nEND",
+    "python3 - <<'EOF'\nimport json\nprint(json.dumps({'a': 1}))\nEOF",
+    "cd a && node - b <<EOF 2>&1 | tail -3\n  list.push($n)\nEOF\ngit status",
+    'git -C "$PWD" status',
+    'git diff "$base" $files',
+    "git commit -m 'fix push handler'",
+    "git commit -am push",
+    "git commit -m 'never git push on Fridays'",
+    `git commit -m "$(cat <<'E'\nFix the push handler\nE\n)"`,
+    'rm -f "$file"',
+    'rm "$SCRATCH/a" "$SCRATCH/b"',
   ])("leave %j alone", (line) => expect(certaintyOf(line)).toBeUndefined());
+
+  it("say which part they mean", async () => {
+    const { call, user } = workbench({}, { approvals: "all", denyCommands: ["git push"] });
+    const textOf = async (command: string) => (await call("run_command", { command })).text;
+    expect(await textOf("ls && git push origin; ls")).toContain("`git push origin` falls under");
+    expect(await textOf("ls && git $action; ls")).toContain("`git $action` may fall under");
+    expect(user.asked).toMatchObject([{ notes: ["“git $action” may fall under your deny rule “git push”."] }]);
+  });
 
   it.each([
     ["substitutions", "$(".repeat(20_000)],
@@ -157,8 +233,12 @@ describe("deny rules", () => {
 describe("Windows", () => {
   it("understands only bare words in a shell whose grammar it lacks", async () => {
     const bare = await parseFor(findShell("powershell"), ASSETS);
-    const isAllowed = (line: string) => allowanceOf(line, ["npm test *"], bare).isAllowed;
-    expect(["npm test .\\a", "npm test \\; calc", "npm test (calc)"].map(isAllowed)).toEqual([true, false, false]);
+    const isAllowed = async (line: string) => (await allowanceOf(line, ["npm test *"], bare)).isAllowed;
+    expect(await Promise.all(["npm test .\\a", "npm test \\; calc", "npm test (calc)"].map(isAllowed))).toEqual([
+      true,
+      false,
+      false,
+    ]);
     const certaintyOf = (line: string) => denialOf(line, ["git push"], bare)?.certainty;
     const lines = ["dir; & C:\\Git\\GIT.EXE pu`sh", "cmd /c git push", "& $program", "git status"];
     expect(lines.map(certaintyOf)).toEqual(["certain", "certain", "possible", undefined]);
@@ -182,7 +262,8 @@ describe("the rules, against what bash really runs", () => {
   function trace(line: string, cwd: string) {
     const confined = line.replaceAll("/dev/null", SINK);
     if (/[/.~_03-9A-DF-Z]|\\[xu]\w|cd|pwd/.test(confined)) throw new Error(`This line might leave its folder: ${line}`);
-    const start = 'PATH=$PWD; ok() { :; }; no() { echo "no $*" >&3; }; command_not_found_handle() { echo other >&3; }';
+    const start =
+      'PATH=$PWD; ok() { :; }; no() { local IFS=/; echo "no $*" >&3; }; command_not_found_handle() { echo other >&3; }';
     const script = `${start}; eval "$1"; wait`;
     const { output, error } = spawnSync(bash.program, ["-c", script, "bash", confined], {
       cwd,
@@ -203,11 +284,11 @@ describe("the rules, against what bash really runs", () => {
     });
   });
 
-  it("allow no line that runs or writes anything else", () => {
+  it("allow no line that runs or writes anything else", async () => {
     const folder = folderWith();
-    const allowed = lines.filter((line) => allowanceOf(line, ["ok *"], parse).isAllowed);
-    fc.assert(
-      fc.property(allowed, (line) => {
+    await fc.assert(
+      fc.asyncProperty(lines, async (line) => {
+        fc.pre((await allowanceOf(line, ["ok *"], parse)).isAllowed);
         expect(trace(line, folder)).toEqual({ ran: "", created: [] });
       }),
       { seed: 1, numRuns: RUNS },
@@ -216,21 +297,25 @@ describe("the rules, against what bash really runs", () => {
 
   it("pass no line that runs a denied command", () => {
     const folder = folderWith();
-    const passed = lines.filter((line) => denialOf(line, ["no go"], parse) === undefined);
+    const noises = fc.array(fc.oneof(word, noise), { maxLength: 3 }).map((parts) => parts.join(""));
+    const heredocs = fc
+      .tuple(noises, fc.constantFrom("<<E", " - <<'E'", "<<-E"), noises, noises, noises)
+      .map(([before, operator, after, body, next]) => `ok${before}${operator}${after}\n${body}\nE\n${next}`);
+    const passed = fc.oneof(lines, heredocs).filter((line) => denialOf(line, ["no go"], parse) === undefined);
     fc.assert(
       fc.property(passed, (line) => {
-        expect(trace(line, folder).ran).not.toMatch(/^no go( |$)/m);
+        expect(trace(line, folder).ran).not.toMatch(/^no go(\/|$)/m);
       }),
       { seed: 2, numRuns: RUNS },
     );
   });
 
-  it("offer rules that allow the same line next time", () => {
-    fc.assert(
-      fc.property(fc.oneof(lines, fc.string({ unit: "binary" })), (line) => {
-        const allowance = allowanceOf(line, [], parse);
+  it("offer rules that allow the same line next time", async () => {
+    await fc.assert(
+      fc.asyncProperty(fc.oneof(lines, fc.string({ unit: "binary" })), async (line) => {
+        const allowance = await allowanceOf(line, [], parse);
         if (allowance.isAllowed || allowance.rules.length === 0) return;
-        expect(allowanceOf(line, allowance.rules, parse).isAllowed).toBe(true);
+        expect((await allowanceOf(line, allowance.rules, parse)).isAllowed).toBe(true);
       }),
       { seed: 3, numRuns: RUNS * 5, examples: [["+\0\n\u0001"]] },
     );

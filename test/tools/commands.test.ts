@@ -80,7 +80,10 @@ describe("run_command", () => {
   });
 
   it("names a shell that does not start, and refuses a command that none could take", async () => {
-    expect((await shellBench({}, { shell: "no-such-shell" }).run("ls")).text).toContain("no-such-shell did not start");
+    const { run, toolbox } = shellBench({}, { shell: "no-such-shell" });
+    // The prompt needs this line, so the run ends before its first request.
+    expect(() => toolbox.environment).toThrow(/no-such-shell.*--shell/);
+    expect((await run("ls")).text).toContain("no-such-shell did not start");
     for (const command of [" ", "a\0b", "x".repeat(LIMITS.commandChars + 1)]) {
       expect((await shellBench().run(command)).failure).toBe("bad-arguments");
     }

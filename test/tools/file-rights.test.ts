@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { folderWith, workbench } from "./workbench.ts";
 
@@ -131,6 +132,10 @@ describe("Approvals: files that grant rights", () => {
     ["edits", ".vscode/settings.json", false],
     ["edits", "a.code-workspace", false],
     ["edits", "src/a.ts", true],
+    ["edits", ".env.local", false],
+    ["edits", ".husky/pre-commit", false],
+    ["all", ".env.local", true],
+    ["all", "Code/User/settings.json", false],
     ["all", ".vscode/settings.json", true],
     ["all", ".git/hooks/pre-commit", false],
     ["all", "sub/.GIT/config", false],
@@ -142,5 +147,17 @@ describe("Approvals: files that grant rights", () => {
     symlinkSync(".git", at("link"));
     await call("write_file", { path, content: "x" });
     expect([existsSync(at(path)), user.asked.length]).toEqual([isWritten, isWritten ? 0 : 1]);
+  });
+});
+
+describe("Always", () => {
+  it("holds for the next edit, however slowly it is saved, and is not offered where it would not", async () => {
+    const remember = async () => void (bench.rights.approvals = await delay(50, "edits" as const));
+    const bench = workbench({}, {}, { remember });
+    bench.user.answer = () => ({ allow: true, always: true });
+    for (const path of [".git/config", ".vscode/tasks.json", ".env", "a", "b", "c"]) {
+      await bench.call("write_file", { path, content: "x" });
+    }
+    expect(bench.user.asked.map((card) => "isOnceOnly" in card)).toEqual([true, true, true, false]);
   });
 });

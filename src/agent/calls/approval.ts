@@ -13,16 +13,34 @@ export interface ProposedFile {
   after: string;
 }
 
+export interface CommandQuestion {
+  kind: "command";
+  command: string;
+  cwd?: string;
+  /** What "always" would add to the user's allow list. None: it can only be allowed once. */
+  rules: string[];
+  /** Why it is asked, in the user's language. */
+  notes?: string[];
+  /** `offered`: the user may turn the sandbox on. `left`: it is on, and this would run outside it. */
+  sandbox?: "offered" | "left";
+}
+
 type Question =
-  | { kind: "edit"; files: ProposedFile[] }
-  /** `rules` are what "always" would add to the user's allow list; none: it can only be allowed once. */
-  | { kind: "command"; command: string; cwd?: string; rules: string[] }
+  /** `isOnceOnly`: "always" would not cover these files. */
+  | { kind: "edit"; files: ProposedFile[]; isOnceOnly?: boolean }
+  | CommandQuestion
   | { kind: "secret"; path: string }
   | { kind: "mcp"; server: string; tool: string; arguments: string }
   /** The next request would pass a spending cap. */
   | { kind: "cap"; text: string };
 
-/** `kept` is for an edit that is allowed in part: the text that each file is to have. Undefined leaves it as it is. */
+/** `kept` is for an edit that is allowed in part: the text that each file is to have. Undefined leaves it as it is. `sandbox` takes up the offer. */
 export type Verdict =
-  | { allow: true; always?: boolean; kept?: (string | undefined)[] }
+  | { allow: true; always?: boolean; sandbox?: boolean; kept?: (string | undefined)[] }
   | { allow: false; reason?: string };
+
+/** What the user allowed "always", or their turning the sandbox on. */
+export type Grant = Approval | { kind: "sandbox" };
+
+/** Saves it. Once that is done, the rights show it. */
+export type Remember = (grant: Grant) => unknown;

@@ -3,7 +3,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import type { Environment } from "../../agent/agent.ts";
-import type { Approval, Verdict } from "../../agent/calls/approval.ts";
+import type { Approval, Grant, Verdict } from "../../agent/calls/approval.ts";
 import type { Rights } from "../../agent/settings.ts";
 import { Turnstile } from "../../agent/waiting.ts";
 import { harmless } from "../terminal.ts";
@@ -21,7 +21,13 @@ export function terminalApprovals({ input, output }: Terminal): Environment["ask
   return async (approval, signal) => {
     if (approval.kind === "cap") return { allow: false };
     if (!input.isTTY || !output.isTTY) {
-      output.write(`${l10n.t("Refused: this needs approval and there is no terminal. See --yes and --allow.")}\n`);
+      const advice =
+        approval.kind === "command" && approval.sandbox === "left"
+          ? l10n.t(
+              "Refused: leaving the sandbox needs approval and there is no terminal. See --allow-host and --allow-dir.",
+            )
+          : l10n.t("Refused: this needs approval and there is no terminal. See --yes, --allow and --sandbox.");
+      output.write(harmless(`${notesOn(approval)}${advice}\n`));
       return { allow: false, reason: "It needs approval, and nobody is there to give it." };
     }
     return turnstile.pass(async () => {
@@ -29,13 +35,14 @@ export function terminalApprovals({ input, output }: Terminal): Environment["ask
       const asker = approval.agent === undefined ? "" : `${l10n.t("Sub-agent: {0}", approval.agent)}\n`;
       const run = approval.run === undefined ? "" : `${l10n.t("In the scratch copy of run {0}", approval.run)}\n`;
       output.write(harmless(`\n${run}${asker}${describe(approval)}\n${choicesFor(approval)} `));
-      return verdictOf(await readLine(input, signal));
+      return verdictOf(await readLine(input, signal), approval);
     });
   };
 }
 
 /** "Always" lasts until the process ends. */
-export function grant(rights: Rights, approval: Approval): void {
+export function grant(rights: Rights, approval: Grant): void {
+  if (approval.kind === "sandbox") rights.sandbox = true;
   if (approval.kind === "command") rights.allowCommands.push(...approval.rules);
   if (approval.kind === "mcp") rights.allowMcpTools.push(`${approval.server}/${approval.tool}`);
   if (approval.kind === "edit" && rights.approvals === "ask") rights.approvals = "edits";
@@ -52,8 +59,10 @@ function describe(approval: Exclude<Approval, { kind: "cap" }>): string {
       return `${diffs.join("\n")}\n${l10n.t("Change {0}?", approval.files.map(({ path }) => path).join(", "))}`;
     }
     case "command": {
-      const question = approval.cwd ? l10n.t("Run this command in {0}?", approval.cwd) : l10n.t("Run this command?");
-      return `${approval.command.replace(/^/gm, "$ ")}\n${question}`;
+      const folder = approval.cwd ? `${l10n.t("In the folder {0}", approval.cwd)}\n` : "";
+      const question =
+        approval.sandbox === "left" ? l10n.t("Run this command outside the sandbox?") : l10n.t("Run this command?");
+      return `${approval.command.replace(/^/gm, "$ ")}\n${folder}${notesOn(approval)}${question}`;
     }
     case "secret":
       return l10n.t("{0} may hold secrets. Send it to the model?", approval.path);
@@ -63,10 +72,25 @@ function describe(approval: Exclude<Approval, { kind: "cap" }>): string {
 }
 
 function choicesFor(approval: Approval): string {
-  const isOnceOnly = approval.kind === "secret" || (approval.kind === "command" && approval.rules.length === 0);
-  return isOnceOnly
-    ? l10n.t("y = yes, n = no, or type why not:")
-    : l10n.t("y = yes, a = always in this run, n = no, or type why not:");
+  const isOnceOnly =
+    approval.kind === "secret" ||
+    (approval.kind === "command" && approval.rules.length === 0) ||
+    (approval.kind === "edit" && approval.isOnceOnly);
+  const choices = [
+    l10n.t("y = yes"),
+    ...(isOnceOnly ? [] : [l10n.t("a = always in this run")]),
+    ...(offersSandbox(approval) ? [l10n.t("s = run commands unasked in a sandbox")] : []),
+    l10n.t("n = no, or type why not:"),
+  ];
+  return choices.join(", ");
+}
+
+function notesOn(approval: Approval): string {
+  return approval.kind === "command" ? (approval.notes ?? []).map((note) => `${note}\n`).join("") : "";
+}
+
+function offersSandbox(approval: Approval): boolean {
+  return approval.kind === "command" && approval.sandbox === "offered";
 }
 
 function readLine(input: Readable, signal: AbortSignal): Promise<string> {
@@ -78,9 +102,10 @@ function readLine(input: Readable, signal: AbortSignal): Promise<string> {
   }).finally(() => lines.close());
 }
 
-function verdictOf(line: string): Verdict {
+function verdictOf(line: string, approval: Approval): Verdict {
   const answer = line.trim();
   if (/^y(es)?$/i.test(answer)) return { allow: true };
   if (/^a(lways)?$/i.test(answer)) return { allow: true, always: true };
+  if (/^s(andbox)?$/i.test(answer) && offersSandbox(approval)) return { allow: true, sandbox: true };
   return /^(no?)?$/i.test(answer) ? { allow: false } : { allow: false, reason: answer };
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Approval } from "../../agent/calls/approval.ts";
+import type { Grant } from "../../agent/calls/approval.ts";
 import { parseSetting } from "../../settings/read.ts";
 import { type SettingName, SETTINGS, type Values } from "../../settings/table.ts";
 
@@ -34,10 +34,11 @@ export async function openSettings(name?: SettingName): Promise<void> {
 }
 
 /** Saves an "Always allow" in the user's settings. */
-export async function rememberApproval(approval: Approval): Promise<void> {
+export async function rememberApproval(approval: Grant): Promise<void> {
   const add = (name: "allowCommands" | "allowMcpTools", rules: string[]): Promise<void> =>
     writeSetting(name, [...new Set([...readSetting(name), ...rules])]);
   if (approval.kind === "command") await add("allowCommands", approval.rules);
+  if (approval.kind === "sandbox") await writeSetting("sandbox", true);
   if (approval.kind === "mcp") await add("allowMcpTools", [`${approval.server}/${approval.tool}`]);
   if (approval.kind === "edit" && readSetting("approvals") === "ask") await writeSetting("approvals", "edits");
 }

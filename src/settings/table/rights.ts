@@ -1,6 +1,11 @@
+import * as l10n from "@vscode/l10n";
 import * as z from "zod";
 import { directory, existingFolder, list, oneOf } from "../kinds.ts";
 import type { Section } from "../setting.ts";
+
+const host = z.string().regex(/^(\*\.)?[\w-]+(\.[\w-]+)*(:\d+)?$/, {
+  error: () => l10n.t("expected a host's name without https://, such as pypi.org or *.npmjs.org"),
+});
 
 export const RIGHTS = {
   en: "Rights",
@@ -24,6 +29,20 @@ export const RIGHTS = {
         },
       },
       flags: { approvals: { value: "LEVEL" } },
+    },
+    sandbox: {
+      schema: z.boolean(),
+      scope: "user",
+      en: "Run commands unasked in a sandbox. They write only to the workspace and build caches, cannot read secret or ignored files, and reach only localhost and the allowed hosts. Needs macOS, or Linux with bubblewrap.",
+      zh: "在沙箱中直接运行命令，不再询问。命令只能写入工作区和构建缓存，读不到机密文件和被忽略的文件，只能访问本机和已允许的主机。需要 macOS，或装有 bubblewrap 的 Linux。",
+      flags: { sandbox: {} },
+    },
+    sandboxHosts: {
+      schema: list.pipe(z.array(host)),
+      scope: "user",
+      en: "Hosts that commands in the sandbox may reach, such as `pypi.org`, `*.npmjs.org` or `example.com:443`.",
+      zh: "沙箱中的命令可以访问的主机，例如 `pypi.org`、`*.npmjs.org` 或 `example.com:443`。",
+      flags: { "allow-host": { value: "HOST" } },
     },
     allowCommands: {
       schema: list,

@@ -22,13 +22,13 @@ export class Background {
     this.#listener = listener;
   }
 
-  start(named: Named, start: () => Job): Job {
+  async start(named: Named, start: () => Promise<Job>): Promise<Job> {
     const running = this.#running();
     if (running.includes(nameOf(named))) throw new ToolError('It is already running. Use background "read" or "stop".');
     if (running.length >= LIMITS.backgroundCommands) {
       throw new ToolError(`${running.length} background commands are running. Stop one first:\n${running.join("\n")}`);
     }
-    const job = start();
+    const job = await start();
     if (job.pid !== undefined) this.#jobs.set(nameOf(named), { command: named.command, job });
     job.on("output", () => (this.#announcer ??= setTimeout(this.#announce, ANNOUNCE_MS).unref()));
     this.#announce();

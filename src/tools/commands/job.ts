@@ -3,10 +3,9 @@ import { EventEmitter, once } from "node:events";
 import type { Socket } from "node:net";
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { STDERR_HEADING } from "../../conversation/content.ts";
-import { commandEnvironment } from "./environment.ts";
+import type { Launch } from "./launch.ts";
 import { endOf, Output } from "./output.ts";
 import { endProcesses, TAG_VARIABLE } from "./processes.ts";
-import { invocationOf, type Shell } from "./shell.ts";
 
 /** How long output may still arrive after the exit, where something else holds the pipes open. */
 const DRAIN_MS = 100;
@@ -20,6 +19,7 @@ export interface Exit {
 export class Job extends EventEmitter<{ output: [chunk: string] }> {
   /** Settles when the shell itself ends, whatever it started. Rejects where it could not start. */
   readonly ended: Promise<Exit>;
+  readonly launch: Launch;
   exit: Exit | undefined;
   /** The end of both streams as they came, for the user to watch. */
   latestOutput = "";
@@ -27,14 +27,15 @@ export class Job extends EventEmitter<{ output: [chunk: string] }> {
   readonly #tag: string;
   #unread: Record<"stdout" | "stderr", Output> | undefined = { stdout: new Output(), stderr: new Output() };
 
-  constructor(shell: Shell, command: string, cwd: string, tag: string, variables: NodeJS.ProcessEnv) {
+  constructor(launch: Launch, tag: string) {
     super();
-    const { args, env, windowsVerbatimArguments } = invocationOf(shell, command);
+    const { program, args, cwd, env, windowsVerbatimArguments, talkTo } = launch;
+    this.launch = launch;
     this.#tag = tag;
-    this.#child = spawn(shell.program, args, {
+    this.#child = spawn(program, args, {
       cwd,
-      env: { ...commandEnvironment(), ...env, ...variables, PWD: cwd, [TAG_VARIABLE]: tag },
-      stdio: ["ignore", "pipe", "pipe"],
+      env: { ...env, [TAG_VARIABLE]: tag },
+      stdio: ["ignore", "pipe", "pipe", ...(talkTo ? ["ipc" as const] : [])],
       // This also takes away the terminal, so that a password prompt fails instead of waiting.
       detached: process.platform !== "win32",
       windowsHide: true,
@@ -47,6 +48,7 @@ export class Job extends EventEmitter<{ output: [chunk: string] }> {
         this.emit("output", chunk);
       });
     }
+    if (this.pid !== undefined) talkTo?.(this.#child);
     this.ended = this.#waitForExit();
   }
 
@@ -74,7 +76,8 @@ export class Job extends EventEmitter<{ output: [chunk: string] }> {
 
   async #waitForExit(): Promise<Exit> {
     const closed = new Promise((resolve) => this.#child.once("close", resolve));
-    const [code, signal] = (await once(this.#child, "exit")) as [Exit["code"], Exit["signal"]];
+    const exited = once(this.#child, "exit").finally(this.launch.afterwards);
+    const [code, signal] = (await exited) as [Exit["code"], Exit["signal"]];
     // The extra turn lets a host that was busy read what is already in the pipes.
     await Promise.race([closed, delay(DRAIN_MS).then(() => nextTurn())]);
     // The pipes stay open, or a server left running would die at its next line, but they keep no host alive.

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { Background } from "./background.ts";
 import { Job } from "./job.ts";
+import type { Launch } from "./launch.ts";
 import { endProcesses, signalProcess } from "./processes.ts";
-import type { Shell } from "./shell.ts";
 
 const GROUP_CHECK_MS = 1000;
 
@@ -21,8 +21,8 @@ export class Jobs {
     this.background = new Background(onBackground);
   }
 
-  start(shell: Shell, command: string, folder: string, variables: NodeJS.ProcessEnv): Job {
-    const job = new Job(shell, command, folder, `${this.#tag}/${++this.#started}/`, variables);
+  start(launch: Launch): Job {
+    const job = new Job(launch, `${this.#tag}/${++this.#started}/`);
     if (job.pid !== undefined) void this.#track(job, job.pid);
     return job;
   }

@@ -1,4 +1,4 @@
-import type { Approval, ProposedFile } from "../../agent/calls/approval.ts";
+import type { Approval, ProposedFile, Remember } from "../../agent/calls/approval.ts";
 import { type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
 import { markersIn } from "../../context/index.ts";
 import { LIMITS } from "../../limits.ts";
@@ -6,7 +6,7 @@ import { refusal } from "../refusal.ts";
 import { type Outcome, reportOf } from "./change-report.ts";
 import { changedLines } from "./diff.ts";
 import { assertDecodedIntact } from "./disk.ts";
-import { holdsRights, launchesPrograms } from "./special-files.ts";
+import { rightToEdit } from "./edit-rights.ts";
 import { Versions } from "./versions.ts";
 import type { Place, Workspace } from "./workspace.ts";
 import { writeTogether } from "./write-together.ts";
@@ -29,10 +29,10 @@ export type Plan = (draftOf: (path: string) => Draft) => Promise<void> | void;
 export class Changer {
   readonly versions = new Versions();
   readonly #workspace: Workspace;
-  readonly #remember: (approval: Approval) => void;
+  readonly #remember: Remember;
   readonly #queues = new Map<string, Promise<unknown>>();
 
-  constructor(workspace: Workspace, remember: (approval: Approval) => void) {
+  constructor(workspace: Workspace, remember: Remember) {
     this.#workspace = workspace;
     this.#remember = remember;
   }
@@ -88,18 +88,16 @@ export class Changer {
   /** `asked` has every name that the files were given, since a rule may cover only one of them. */
   async #approve(planned: Outcome[], asked: Place[], context: ToolContext): Promise<Outcome[]> {
     const changing = planned.filter(({ before, proposed }) => before !== proposed);
-    const aliases = asked.flatMap((place) => place.aliases);
-    const { approvals } = this.#workspace.rights();
-    const isGranted = approvals === "all" || (approvals === "edits" && !aliases.some(launchesPrograms));
-    if (changing.length === 0 || (isGranted && !aliases.some(holdsRights))) return planned;
+    const { isGranted, isOnceOnly } = rightToEdit(asked, this.#workspace.rights());
+    if (changing.length === 0 || isGranted) return planned;
 
     const files = changing.map(({ place, before, proposed }): ProposedFile => {
       return { path: place.name, absolutePath: place.absolutePath, before, after: proposed };
     });
-    const approval: Approval = { kind: "edit", files };
+    const approval: Approval = { kind: "edit", files, ...(isOnceOnly && { isOnceOnly }) };
     const verdict = await context.ask(approval);
     if (!verdict.allow) throw refusal(`the change to ${files.map(({ path }) => path).join(", ")}`, verdict.reason);
-    if (verdict.always && approvals === "ask") this.#remember(approval);
+    if (verdict.always && !isOnceOnly) await this.#remember(approval);
     for (const { path, absolutePath } of files) {
       const now = await this.#workspace.locate(absolutePath);
       if (now.absolutePath !== absolutePath) throw new ToolError(`${path} became a link, so nothing was written.`);

@@ -3,7 +3,7 @@ import { parse, sep } from "node:path";
 
 export const IGNORE_FILE = ".tokenfoldignore";
 
-const SECRETS = ignore().add([
+const SECRET_PATTERNS = [
   ...[".env", ".env.*", "*.env", ".envrc", ".dev.vars"].flatMap((name) => [name, `!${name}/`]),
   "!.env*.example",
   "!.env*.sample",
@@ -33,13 +33,17 @@ const SECRETS = ignore().add([
   "secrets.toml",
   "secrets.yaml",
   "secrets.yml",
-]);
+];
 
 /** An edit here changes what the rights are, or what an allowed git command runs. */
-const RIGHTS = ignore().add([IGNORE_FILE, ".git", ".gitconfig", "**/User/settings.json", "**/User/profiles/"]);
+const RIGHTS_PATTERNS = [IGNORE_FILE, ".git", ".gitconfig", "**/User/settings.json", "**/User/profiles/"];
 
 /** An edit here makes the editor or git run a program without a further question. */
-const LAUNCHERS = ignore().add([".vscode/", "*.code-workspace", ".devcontainer/", ".husky/", ".githooks/"]);
+const LAUNCHER_PATTERNS = [".vscode/", "*.code-workspace", ".devcontainer/", ".husky/", ".githooks/"];
+
+const SECRETS = ignore().add(SECRET_PATTERNS);
+const RIGHTS = ignore().add(RIGHTS_PATTERNS);
+const LAUNCHERS = ignore().add(LAUNCHER_PATTERNS);
 
 export function isSecret(absolutePath: string): boolean {
   return matches(SECRETS, absolutePath);
@@ -51,6 +55,19 @@ export function holdsRights(absolutePath: string): boolean {
 
 export function launchesPrograms(absolutePath: string): boolean {
   return matches(LAUNCHERS, absolutePath);
+}
+
+/**
+ * For one walk down a tree, which has judged an entry's folders already. No pattern is longer than a folder and a name.
+ * The matchers are its own, since they keep every path that they are shown.
+ */
+export function entryJudge(): (folder: string, name: string, isFolder: boolean) => "secret" | "guarded" | undefined {
+  const secrets = ignore({ allowRelativePaths: true }).add(SECRET_PATTERNS);
+  const guarded = ignore({ allowRelativePaths: true }).add([...RIGHTS_PATTERNS, ...LAUNCHER_PATTERNS]);
+  return (folder, name, isFolder) => {
+    const path = `${folder}/${name}${isFolder ? "/" : ""}`;
+    return secrets.ignores(path) ? "secret" : guarded.ignores(path) ? "guarded" : undefined;
+  };
 }
 
 function matches(patterns: ignore.Ignore, absolutePath: string): boolean {

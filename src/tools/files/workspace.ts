@@ -110,6 +110,12 @@ export class Workspace {
     return this.scratch;
   }
 
+  /** The roots and the allowed directories that exist. */
+  async writablePlaces(): Promise<Place[]> {
+    const places = await Promise.all([...this.roots, ...this.#allowedDirectories()].map((path) => this.locate(path)));
+    return places.filter(({ kind }) => kind === "folder");
+  }
+
   /** Without a path: every root that is not inside another. */
   async locateOrRoots(path: string | undefined): Promise<Place[]> {
     if (path && path !== ".") return [await this.locate(path)];
@@ -149,6 +155,11 @@ export class Workspace {
     return text;
   }
 
+  #allowedDirectories(): string[] {
+    const allowed = this.rights().allowedDirectories.filter((path) => path.trim() !== "");
+    return allowed.map((path) => resolve(this.firstRoot, expandHome(path)));
+  }
+
   #absolute(path: string): string {
     const expanded = expandHome(path.replace(SCRATCH, () => this.scratch));
     if (isAbsolute(expanded)) return resolve(expanded);
@@ -165,8 +176,7 @@ export class Workspace {
 
   /** Read anew each time, so that a change to the settings or an ignore file holds at once. */
   #areas(): Promise<Area[]> {
-    const allowed = this.rights().allowedDirectories.filter((path) => path.trim() !== "");
-    const paths = [...this.roots, this.scratch, ...allowed.map((path) => resolve(this.firstRoot, expandHome(path)))];
+    const paths = [...this.roots, this.scratch, ...this.#allowedDirectories()];
     return Promise.all(
       paths.map(async (path) => ({
         path,
@@ -198,6 +208,6 @@ function kindOf(stats: Stats | undefined, path: string): Place["kind"] {
   throw new ToolError(`${path} is a pipe, socket or device, not a file.`);
 }
 
-function expandHome(path: string): string {
+export function expandHome(path: string): string {
   return /^~([\\/]|$)/.test(path) ? join(homedir(), path.slice(1)) : path;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Approval } from "../../agent/calls/approval.ts";
+import type { Approval, Remember } from "../../agent/calls/approval.ts";
 import type { McpServer, Rights } from "../../agent/settings.ts";
 import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
 import { parseJson } from "../../conversation/lines.ts";
@@ -18,7 +18,7 @@ export interface McpOptions {
   /** How long a call may stay silent. */
   timeoutSeconds?: number;
   rights(): Rights;
-  remember(approval: Approval): void;
+  remember: Remember;
 }
 
 const schema = z.object({
@@ -106,5 +106,5 @@ async function permit(
   const verdict = await context.ask(approval);
   if (!verdict.allow) throw refusal(`calling ${name}`, verdict.reason);
   // A tool named "*" must not turn into a rule for its whole server.
-  if (verdict.always && tool.name !== "*") options.remember(approval);
+  if (verdict.always && tool.name !== "*") await options.remember(approval);
 }

@@ -57,6 +57,16 @@ function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
           {l10n.t("Reject")}
         </Button>
       </div>
+      {card.kind === "command" && card.sandbox === "offered" && (
+        <LinkButton
+          title={l10n.t(
+            "Turns on tokenfold.sandbox. Commands then write only to the workspace, cannot read secret files, and reach only localhost.",
+          )}
+          onClick={() => answer({ allow: true, sandbox: true })}
+        >
+          {l10n.t("Run commands in a sandbox, without asking")}
+        </LinkButton>
+      )}
     </section>
   );
 }

@@ -24,6 +24,11 @@ export function Subject({ card }: { card: ApprovalCard }): VNode {
               <Exact text={l10n.t("In the folder {0}", card.cwd)} />
             </p>
           )}
+          {card.notes?.map((note) => (
+            <p class="plain" key={note}>
+              <Exact text={note} />
+            </p>
+          ))}
         </>
       );
     case "secret":

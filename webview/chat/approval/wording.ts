@@ -7,11 +7,14 @@ export function wordingOf(card: ApprovalCard): { question: string; always?: stri
     case "edit":
       return {
         question: card.isNew ? l10n.t("Create this file?") : l10n.t("Apply this edit?"),
-        always: l10n.t("Always: allows edits in every project, until you change the approvals setting."),
+        always: card.isOnceOnly
+          ? undefined
+          : l10n.t("Always: allows edits in every project, until you change the approvals setting."),
       };
     case "command":
       return {
-        question: l10n.t("Run this command?"),
+        question:
+          card.sandbox === "left" ? l10n.t("Run this command outside the sandbox?") : l10n.t("Run this command?"),
         always: card.rules.length > 0 ? l10n.t("Always: allows {0}", card.rules.join(", ")) : undefined,
       };
     case "secret":

@@ -1,7 +1,7 @@
-import { parserFor } from "../../context/index.ts";
+import { parserFor } from "../../../context/index.ts";
 import type { Script, Word } from "./command.ts";
 import { parseBash } from "./parse-bash.ts";
-import type { Shell } from "./shell.ts";
+import type { Shell } from "../shell.ts";
 
 export type Parse = (text: string) => Script;
 
@@ -15,7 +15,12 @@ export async function parseFor(shell: Shell, assets: string): Promise<Parse> {
 function parseBareWords(text: string): Script {
   const isPlain = /^[\p{L}\p{N} _./\\:=*-]*$/u.test(text);
   const commands = text.split(/[;&|\r\n(){}]/).map((part) => (part.match(/\S+/g) ?? []).map(wordOf));
-  return { commands: commands.filter((words) => words.length > 0), isPlain, isUnderstood: isPlain };
+  return {
+    commands: commands.filter((words) => words.length > 0),
+    isPlain,
+    texts: [],
+    unclear: isPlain ? undefined : text,
+  };
 }
 
 function wordOf(source: string): Word {

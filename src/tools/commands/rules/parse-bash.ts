@@ -1,6 +1,7 @@
-import type { Node, Parser } from "@vscode/tree-sitter-wasm";
-import { LIMITS } from "../../limits.ts";
+import type { Node, Parser, Tree } from "@vscode/tree-sitter-wasm";
+import { LIMITS } from "../../../limits.ts";
 import type { Command, Script, Word } from "./command.ts";
+import { liftHeredocs } from "./heredocs.ts";
 
 const PARSE_TIMEOUT_MS = 2000;
 
@@ -15,21 +16,28 @@ const PIECE = /'([^']*)'|"((?:[^"\\$`]|\\[^])*)"|\\([^\n])|([^\s'"\\$`;&|<>()]+)
 const BETWEEN_WORDS = /^[ \t]+(\\\n[ \t]*)*$/;
 const BETWEEN_TOKENS = /^([ \t\n]+(\\\n[ \t]*)?)?$/;
 /** Their insides are text rather than tokens. */
-const QUOTED = new Set(["string", "heredoc_body", "heredoc_redirect", "expansion"]);
+const QUOTED = new Set(["string", "expansion"]);
+const CARRIERS = new Set(["variable_assignment", "herestring_redirect", "for_statement"]);
 
 /** Wherever the grammar is known to read a command otherwise than bash does, the script counts as not understood. */
-export function parseBash(parser: Parser, text: string): Script {
-  const script: Script = { commands: [], isPlain: true, isUnderstood: true };
+export function parseBash(parser: Parser, line: string): Script {
   const deadline = performance.now() + PARSE_TIMEOUT_MS;
-  const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+  const parse = (source: string): Tree | null => {
+    parser.reset();
+    return parser.parse(source, null, { progressCallback: () => performance.now() > deadline });
+  };
+  const { rest: text, bodies, unclear } = liftHeredocs(line, parse);
+  const script: Script = { commands: [], isPlain: bodies.length === 0, texts: bodies, unclear };
+  const tree = parse(text);
   if (!tree) {
     parser.reset();
-    return { commands: [], isPlain: false, isUnderstood: false };
+    return { ...script, isPlain: false, unclear: line };
   }
 
   const visit = (node: Node, depth: number, isInsideCommand: boolean): void => {
-    if (depth > LIMITS.nesting || isMisread(node, text)) script.isUnderstood = false;
+    if (depth > LIMITS.nesting || node.isError || isMisread(node, text)) script.unclear ??= node.text;
     if (depth > LIMITS.nesting) return;
+    if (CARRIERS.has(node.type)) script.texts.push(...carriedBy(node));
     const isRedirect = node.type === "file_redirect" && HARMLESS_REDIRECT.test(node.text);
     if (node.type === "command") {
       const command = commandOf(node);
@@ -44,27 +52,46 @@ export function parseBash(parser: Parser, text: string): Script {
 
   const { rootNode } = tree;
   const margins = [text.slice(0, rootNode.startIndex), text.slice(rootNode.endIndex)];
-  if (rootNode.hasError || margins.some((margin) => !BETWEEN_TOKENS.test(margin))) script.isUnderstood = false;
   visit(rootNode, 0, false);
+  if (rootNode.hasError || margins.some((margin) => !BETWEEN_TOKENS.test(margin))) script.unclear ??= line;
   tree.delete();
-  return { ...script, isPlain: script.isPlain && script.isUnderstood };
+  return { ...script, isPlain: script.isPlain && script.unclear === undefined };
+}
+
+/** What is inside a substitution is among the commands already. */
+function carriedBy(node: Node): string[] {
+  const values = node.type === "herestring_redirect" ? [node] : node.childrenForFieldName("value");
+  return values.flatMap((value) => (value && value.type !== "command_substitution" ? value.text : []));
 }
 
 function commandOf(node: Node): Command {
   const words = [node.childForFieldName("name"), ...node.childrenForFieldName("argument")];
-  return words.flatMap((word) => (word ? wordOf(word.text) : []));
+  return words.flatMap((word) => (word ? wordOf(word) : []));
 }
 
-function wordOf(source: string): Word {
-  let [text, bare, length] = ["", "", 0];
+function wordOf(node: Node): Word {
+  const source = node.text;
+  let [text, glob, bare, length] = ["", "", "", 0];
   for (const [piece, single, double, escaped, unquoted] of source.matchAll(PIECE)) {
-    text += single ?? escaped ?? unquoted ?? double?.replace(/\\(?:\n|([$`"\\]))/g, "$1");
+    const quoted = single ?? escaped ?? double?.replace(/\\(?:\n|([$`"\\]))/g, "$1") ?? "";
+    text += unquoted ?? quoted;
+    glob += unquoted ?? quoted.replace(/[\\*?[\]!^-]/g, "\\$&");
     bare += unquoted ?? "_";
     length += piece.length;
   }
   const hasBraces = bare.includes("{") && /,|\.\./.test(bare);
-  if (length < source.length || hasBraces) return { text: source, kind: "computed" };
-  return { text, kind: /[*?[]|(^|[=:])~/.test(bare) ? "pattern" : "literal" };
+  if (length < source.length || hasBraces) return { text: source, kind: "computed", isOneWord: staysOneWord(node) };
+  return /[*?[]|(^|[=:])~/.test(bare) ? { text, kind: "pattern", glob } : { text, kind: "literal" };
+}
+
+function staysOneWord(node: Node): boolean {
+  if (node.type === "concatenation") return childrenOf(node).every(staysOneWord);
+  if (node.type === "word") return /^[\w./=-]+$/.test(node.text);
+  // "$@" and "${list[@]}" are several.
+  return (
+    node.type === "string" &&
+    !childrenOf(node).some(({ type, text }) => type.endsWith("expansion") && /[@!]/.test(text))
+  );
 }
 
 function isMisread(node: Node, text: string): boolean {
@@ -76,16 +103,9 @@ function isMisread(node: Node, text: string): boolean {
     // Arguments after a redirect are taken for a part of it.
     case "file_redirect":
       return node.childrenForFieldName("destination").length > 1 || node.text.includes("\n");
-    case "heredoc_redirect":
-      return node.childForFieldName("argument") !== null || hasLiveBackticks(node);
     default:
       return !QUOTED.has(node.type) && hasOddGap(node, text);
   }
-}
-
-function hasLiveBackticks(heredoc: Node): boolean {
-  const delimiter = childrenOf(heredoc).find((child) => child.type === "heredoc_start");
-  return !/['"\\]/.test(delimiter?.text ?? "") && heredoc.text.includes("`");
 }
 
 function hasOddGap(node: Node, text: string): boolean {

@@ -3,6 +3,10 @@ export interface Word {
   text: string;
   /** A `pattern` expands to file names. What is `computed` may become anything. */
   kind: "literal" | "pattern" | "computed";
+  /** Of a pattern: its text with what was quoted escaped. Absent in shells that expand otherwise. */
+  glob?: string;
+  /** Of a computed word: it is quoted, so it cannot become several. */
+  isOneWord?: boolean;
 }
 
 /** A program and its arguments. */
@@ -14,8 +18,17 @@ export interface Script {
   commands: Command[];
   /** Only commands joined by `&&`, `||`, `;` or `|`: no redirect to a file, substitution, variable or other syntax. */
   isPlain: boolean;
-  /** False where `commands` may be wrong or incomplete. */
-  isUnderstood: boolean;
+  /** Text that is no argument but may reach a program: here-documents and the values of variables. */
+  texts: string[];
+  /** The first piece that was not understood. Where there is one, `commands` may be wrong or incomplete. */
+  unclear?: string;
+}
+
+export function textOf(words: Word[]): string {
+  return words
+    .map(({ text }) => text)
+    .join(" ")
+    .trim();
 }
 
 /** The same for `git`, `/usr/bin/git` and `C:\Git\GIT.EXE`. */

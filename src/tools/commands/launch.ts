@@ -1,0 +1,28 @@
+import type { ChildProcess } from "node:child_process";
+import { commandEnvironment } from "./environment.ts";
+import { invocationOf, type Shell } from "./shell.ts";
+
+/** How a command's process is started. */
+export interface Launch {
+  program: string;
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  windowsVerbatimArguments?: boolean;
+  /** Gets the process, which then has a channel for messages. */
+  talkTo?: (child: ChildProcess) => void;
+  /** Clears up once the process has ended. The command counts as running until then. */
+  afterwards?: () => Promise<void>;
+  /** What the model should know of how this output came about. */
+  explain?: (output: string, hasFailed: boolean) => string | undefined;
+}
+
+export function launchOf(shell: Shell, command: string, cwd: string, variables: Record<string, string>): Launch {
+  const { env, ...invocation } = invocationOf(shell, command);
+  return {
+    ...invocation,
+    program: shell.program,
+    cwd,
+    env: { ...commandEnvironment(), ...env, ...variables, PWD: cwd },
+  };
+}

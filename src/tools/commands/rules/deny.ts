@@ -1,0 +1,110 @@
+import { type Command, programName, textOf, type Word } from "./command.ts";
+import type { Parse } from "./parse.ts";
+import { spellingsOf, subcommandOf, withoutMessages } from "./programs.ts";
+import { Reach } from "./reach.ts";
+
+/** In code or prose, a rule's words count only this near to each other, as in `["git", "-C", folder, "push"]`. */
+const NEAR_TOKENS = 6;
+
+export interface Denial {
+  rule: string;
+  /** `possible`: the line hides what it runs, or names the rule's words where they may be run. */
+  certainty: "certain" | "possible";
+  /** The piece of the line that is meant. */
+  part: string;
+}
+
+/** A rule names a program, and words that occur among its arguments: in order, but flags anywhere. */
+export function denialOf(line: string, rules: string[], parse: Parse): Denial | undefined {
+  const reach = new Reach(parse, line);
+  let possible: Denial | undefined;
+  for (const rule of rules) {
+    const [first, ...rest] = (parse(rule).commands[0] ?? []).map(({ text }) => text);
+    if (first === undefined) continue;
+    const [program, words] = [programName(first), rest.filter((word) => word !== "*")];
+    const runs = reach.commands.filter(([name]) => fits(program, programName(name?.text ?? "")));
+    const denied = runs.find((command) => hasWords(command, words));
+    if (denied) return { rule, certainty: "certain", part: textOf(denied) };
+    const doubtful = runs.find((command) => mayGetWords(command, words));
+    const part =
+      (doubtful && textOf(doubtful)) ??
+      reach.texts.map((text) => mentionIn(text, [program, ...words])).find(Boolean) ??
+      reach.hidden;
+    if (part !== undefined) possible ??= { rule, certainty: "possible", part };
+  }
+  return possible;
+}
+
+function hasWords([name, ...args]: Command, words: string[]): boolean {
+  const program = programName(name?.text ?? "");
+  const texts = withoutMessages(program, args).map(({ text }) => text);
+  const given = texts.flatMap((text) => (isShortFlags(text) ? [text, ...lettersOf(text)] : text));
+  const hasFlag = (flag: string): boolean =>
+    spellingsOf(program, flag).some((spelling) => given.some((text) => spells(spelling, text))) ||
+    (isShortFlags(flag) && flag.length > 2 && lettersOf(flag).every(hasFlag));
+  const others = words.filter((word) => !isFlag(word));
+  return words.filter(isFlag).every(hasFlag) && isSubsequence(others, texts);
+}
+
+/** Whether a value that only the shell or the program will know could complete the rule. */
+function mayGetWords([name, ...all]: Command, words: string[]): boolean {
+  const program = programName(name?.text ?? "");
+  if (program === "git" && all.some(({ text }) => /^alias\./i.test(text))) return true;
+  const args = withoutMessages(program, all);
+  const [wanted, subcommand] = [words.find((word) => !isFlag(word)), subcommandOf(program, args)];
+  if (wanted !== undefined && subcommand !== undefined && !fits(wanted, subcommand)) return false;
+  const wantsPath = words.some((word) => /[/*]/.test(word));
+  // One word that holds a slash is a path. One that is alone cannot be both the flags and what they apply to.
+  const isOperand = ({ text, isOneWord }: Word): boolean =>
+    isOneWord === true &&
+    !wantsPath &&
+    (/^"\$\{?\w+\}?"?\//.test(text) ||
+      (program === "rm" && wanted === undefined && args.filter((arg) => !isFlag(arg.text)).length === 1));
+  return args.some((word) => word.kind === "computed" && !isOperand(word));
+}
+
+function mentionIn(text: string, words: string[]): string | undefined {
+  const tokensOf = (source: string): RegExpExecArray[] => [...source.matchAll(/[\p{L}\p{N}_-]+\*?/gu)];
+  const wanted = tokensOf(words.join(" ").toLowerCase()).map(([token]) => token);
+  // Quotes and backslashes may split a word in two or be all that parts two words.
+  for (const form of [text, text.replace(/['"\\]/g, "")]) {
+    const tokens = tokensOf(form);
+    for (const [at, start] of tokens.entries()) {
+      if (!fits(wanted[0] ?? "", start[0].toLowerCase())) continue;
+      const near = tokens.slice(at, at + wanted.length + NEAR_TOKENS);
+      const end = near.at(-1) ?? start;
+      const texts = near.map(([token]) => token.toLowerCase());
+      if (isSubsequence(wanted, texts)) return form.slice(start.index, end.index + end[0].length);
+    }
+  }
+  return undefined;
+}
+
+function isSubsequence(wanted: string[], texts: string[]): boolean {
+  let found = 0;
+  for (const text of texts) if (found < wanted.length && fits(wanted[found] ?? "", text)) found++;
+  return found === wanted.length;
+}
+
+/** A long flag may carry a value, and be cut short. */
+function spells(flag: string, text: string): boolean {
+  return fits(flag, text) || text.startsWith(`${flag}=`) || (/^--./.test(text) && flag.startsWith(text));
+}
+
+/** A rule's word may end in `*`. */
+function fits(word: string, text: string): boolean {
+  return word.endsWith("*") ? text.startsWith(word.slice(0, -1)) : word === text;
+}
+
+function isFlag(word: string): boolean {
+  return word.startsWith("-");
+}
+
+/** As in `-rf`, which is the same as `-f -r`. */
+function isShortFlags(word: string): boolean {
+  return /^-[a-z]+$/i.test(word);
+}
+
+function lettersOf(flags: string): string[] {
+  return Array.from(flags.slice(1), (letter) => `-${letter}`);
+}

@@ -1,0 +1,91 @@
+import * as l10n from "@vscode/l10n";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { LIMITS } from "../../limits.ts";
+import { pathWithin } from "../files/real-path.ts";
+import type { Place } from "../files/workspace.ts";
+import { buildCaches, credentials, isPlainNpmrc, startUpFiles } from "./home.ts";
+import { controlsOf, repositoryOf } from "./repositories.ts";
+import { survey } from "./survey.ts";
+
+export interface Hidden {
+  path: string;
+  isFolder: boolean;
+  /** Where it may look empty rather than fail to open, which would trip the programs that merely pass by. */
+  mayBeBlank: boolean;
+}
+
+/** What a command may do with files. All paths are real. What is not named can be read but not written. */
+export interface Bounds {
+  writable: string[];
+  /** Exceptions to `writable`. */
+  readOnly: string[];
+  /** Would be among `readOnly`, but does not exist. */
+  forbidden: string[];
+  hidden: Hidden[];
+  /** The work trees of the repositories in and around the writable folders. */
+  workTrees: string[];
+}
+
+export interface Grounds {
+  /** The workspace's folders and the allowed directories. */
+  places: Place[];
+  scratch: string;
+  store?: string;
+}
+
+export async function boundsOf({ places, scratch, store }: Grounds): Promise<Bounds> {
+  const folders = realPaths(places.map(({ absolutePath }) => absolutePath));
+  const surveys = await Promise.all(places.map(survey));
+  const around = folders.flatMap((folder) => repositoryOf(folder) ?? []);
+  const controls = [
+    ...surveys.flatMap(({ repositories }) => repositories),
+    ...around.map(({ store }) => store),
+  ].flatMap(controlsOf);
+  // A command could turn a cache inside the workspace into a link to anywhere.
+  const caches = buildCaches().filter(
+    (path) => !isInside([...folders, ...places.map((place) => place.absolutePath)], path),
+  );
+  const writable = realPaths([...folders, ...around.map(({ store }) => store), scratch, ...caches]);
+
+  const hide = (paths: string[], mayBeBlank: boolean): Hidden[] =>
+    realPaths(paths).map((path) => ({ path, isFolder: statSync(path).isDirectory(), mayBeBlank }));
+  const surveyed = surveys.flatMap(({ hidden }) => hidden.map(({ path }) => path));
+  const isHarmless = (path: string): boolean => isPlainNpmrc(path) && !places.some((place) => place.hides(path));
+  if (surveyed.length + controls.length > LIMITS.sandboxPaths) {
+    throw new RangeError(l10n.t("Over {0} files would have to be hidden or guarded one by one.", LIMITS.sandboxPaths));
+  }
+  const hidden = [
+    ...hide([...credentials(), ...(store ? [store] : [])], false),
+    ...hide([...surveyed.filter((path) => !isHarmless(path)), ...startUpFiles()], true),
+  ].filter(({ path }, index, all) => all.findIndex((other) => other.path === path) === index);
+  const guarded = [...surveys.flatMap((each) => each.guarded), ...surveyed.filter(isHarmless), ...controls];
+  const readOnly = realPaths(guarded).filter((path) => isInside(writable, path));
+  const inner = surveys.flatMap(({ repositories }) => repositories.map((path) => dirname(path)));
+  return {
+    writable,
+    readOnly,
+    forbidden: controls.filter((path) => !existsSync(path)),
+    hidden,
+    workTrees: realPaths([...inner, ...around.map(({ workTree }) => workTree)]),
+  };
+}
+
+/** The writable folders above what is guarded or hidden. Renaming one would carry that out from under its rule. */
+export function pinnedFolders({ writable, readOnly, hidden }: Bounds): string[] {
+  const pinned = new Set<string>();
+  for (const path of [...writable, ...readOnly, ...hidden.map((each) => each.path)]) {
+    for (let above = dirname(path); !pinned.has(above) && isInside(writable, above); above = dirname(above))
+      pinned.add(above);
+  }
+  return [...pinned].sort();
+}
+
+export function isInside(folders: string[], path: string): boolean {
+  return folders.some((folder) => pathWithin(folder, path) !== undefined);
+}
+
+/** Each once, and without those that do not exist. */
+export function realPaths(paths: string[]): string[] {
+  return [...new Set(paths.flatMap((path) => (existsSync(path) ? realpathSync.native(path) : [])))];
+}

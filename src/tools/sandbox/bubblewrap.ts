@@ -1,0 +1,104 @@
+import type { ChildProcess } from "node:child_process";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import type { Socket } from "node:net";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import type { Launch } from "../commands/launch.ts";
+import { type Bounds, isInside, pinnedFolders, realPaths } from "./bounds.ts";
+import { Loopback } from "./loopback.ts";
+import { type Mask, masksFor } from "./masks.ts";
+import type { RelayMessage } from "./relay.ts";
+import type { Confinement } from "./confinement.ts";
+
+/** Without `--cap-drop`, root could undo the mounts. */
+const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"];
+const SYSTEM = ["--dev", "/dev", "--proc", "/proc"];
+/** Other programs keep their sockets here. A command gets empty ones of its own. */
+const PRIVATE = ["/tmp", "/var/tmp", "/run"];
+/** Where NixOS keeps its programs. */
+const SYSTEM_IN_RUN = ["/run/current-system", "/run/opengl-driver"];
+/** Then git takes a mask, which has its file's size and time, for the file unchanged. */
+const GIT_SETTINGS = { "core.checkStat": "minimal", "core.trustctime": "false" };
+
+/** The same launch inside bubblewrap. */
+export async function inBubblewrap(bwrap: string, launch: Launch, confinement: Confinement): Promise<Launch> {
+  const { bounds, folder, assets, closedPorts } = confinement;
+  const masks = await masksFor(bounds, folder, [bwrap, ...ISOLATION, ...SYSTEM]);
+  const needed = [
+    assets,
+    process.execPath,
+    launch.program,
+    launch.cwd,
+    homedir(),
+    ...(launch.env.PATH?.split(delimiter) ?? []),
+  ];
+  const relay = [process.execPath, join(assets, "relay.js")];
+  const { program, args, cwd } = launch;
+  const env = { ...launch.env, ...gitVariables(launch.env), TMPDIR: "/tmp" };
+  return {
+    // If bubblewrap died of the polite signal, the command would be killed before it could clean up.
+    program: "/bin/sh",
+    args: [
+      "-c",
+      'trap "" TERM; exec "$@"',
+      "sh",
+      bwrap,
+      ...ISOLATION,
+      ...SYSTEM,
+      ...mountsFor(bounds, masks, needed),
+      ...relay,
+    ],
+    cwd: "/",
+    env: { ELECTRON_RUN_AS_NODE: "1", LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
+    talkTo: (child) => void startRelay(child, { program, args, cwd, env }, closedPorts),
+  };
+}
+
+async function startRelay(child: ChildProcess, run: RelayMessage["run"], closedPorts: number[]): Promise<void> {
+  const send = (message: RelayMessage, socket?: Socket): void =>
+    void child.send(message, socket, (error) => error && socket?.destroy());
+  const loopback = new Loopback(send, closedPorts);
+  child.on("message", (message, socket) => loopback.receive(Object(message) as RelayMessage, socket));
+  child.once("exit", () => loopback.close());
+  await loopback.offer();
+  send({ run });
+}
+
+/** A later mount covers an earlier one, so they go from the outside in. */
+function mountsFor(bounds: Bounds, masks: Mask[], needed: string[]): string[] {
+  const { writable, readOnly } = bounds;
+  const emptied = realPaths(PRIVATE);
+  const bind = (flag: string) => (path: string) => ({ path, args: [flag, path, path] });
+  // What surrounds a needed folder there stays as it would be anywhere else: visible, and read-only.
+  const kept = [...writable, ...needed, ...realPaths(needed)].flatMap((path) => {
+    const top = /^(\/var)?\/tmp\/[^/]+|^\/run\/media/.exec(path)?.[0];
+    return top !== undefined && existsSync(top) ? top : [];
+  });
+  const isVisible = (path: string): boolean => !isInside(emptied, path) || isInside(kept, path);
+  const sockets = listeningSockets().filter(
+    (path) => isVisible(path) && !masks.some((mask) => isInside([mask.path], path)),
+  );
+  const mounts = [
+    ...emptied.map((path) => ({ path, args: ["--tmpfs", path] })),
+    ...[...new Set(kept), ...SYSTEM_IN_RUN].map(bind("--ro-bind-try")),
+    ...writable.map(bind("--bind")),
+    ...readOnly.map(bind("--ro-bind")),
+    ...sockets.map((path) => ({ path, args: ["--ro-bind", "/dev/null", path] })),
+    ...masks,
+  ].sort((one, other) => one.path.length - other.path.length);
+  const sealed = masks.flatMap(({ path, isFolder }) => (isFolder ? ["--remount-ro", path] : []));
+  // A mount point cannot be renamed. These are covered by later mounts, so that files can still move between them.
+  const pins = pinnedFolders(bounds).flatMap((path) => ["--ro-bind", path, path]);
+  return [...pins, ...mounts.flatMap(({ args }) => args), ...sealed];
+}
+
+/** A read-only mount does not stop a connection, and a daemon such as Docker's would act for the command. */
+function listeningSockets(): string[] {
+  const listed = [...readFileSync("/proc/net/unix", "utf8").matchAll(/ 00010000 \w{4} \w\w +\d+ (\/.*)$/gm)];
+  return realPaths(listed.map(([, path = ""]) => path)).filter((path) => lstatSync(path).isSocket());
+}
+
+function gitVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const settings = Object.entries(GIT_SETTINGS).map(([key, value]) => `'${key}=${value}'`);
+  return { GIT_CONFIG_PARAMETERS: [...settings, env.GIT_CONFIG_PARAMETERS ?? []].flat().join(" ") };
+}

@@ -1,0 +1,15 @@
+import type { Launch } from "../commands/launch.ts";
+import type { Bounds } from "./bounds.ts";
+
+/** What one command is held to. */
+export interface Confinement {
+  bounds: Bounds;
+  /** An empty folder that lasts as long as the command. */
+  folder: string;
+  assets: string;
+  /** Ports of the loopback that it must not reach. */
+  closedPorts: number[];
+}
+
+/** A system's way to hold a command to it. */
+export type Confine = (launch: Launch, confinement: Confinement) => Promise<Launch>;

@@ -1,0 +1,116 @@
+// What lies outside the workspace, and yet a command needs to write or must not read.
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, delimiter, isAbsolute, join } from "node:path";
+import { onPath } from "../commands/shell.ts";
+import { namesIn } from "../commands/rules/programs.ts";
+
+const CONFIG_BYTES = 100_000;
+const CREDENTIAL = /auth(?!or)|token|secret|passw|api.?key|\bkey\b|:\/\/[^\s/]*@/i;
+
+const EDITORS = ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf"];
+const IN_HOME = namesIn(
+  ".ssh .gnupg .aws .azure .kube .docker .oci .aliyun .password-store .pki .mozilla .thunderbird .terraform.d",
+  ".netrc .git-credentials .pgpass .my.cnf .pypirc .s3cfg .boto .vault-token .env .envrc .gem/credentials",
+  ".bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history",
+  ".claude .claude.json .codex .gemini .qwen .continue .cline .cache/huggingface/token .cache/huggingface/stored_tokens",
+  ".vscode-server/data .local/share/code-server/User .local/share/keyrings .local/share/fish .local/share/opencode",
+  "Library/Keychains Library/Cookies Library/Safari",
+);
+const IN_CONFIG = namesIn(
+  "gh hub glab-cli gcloud op rclone git/credentials containers/auth.json github-copilot code-server",
+  "google-chrome chromium microsoft-edge BraveSoftware Google/Chrome Firefox",
+);
+/** They name the user's package mirrors, so they are hidden only if they also hold a credential. */
+const MIXED = namesIn(
+  ".yarnrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .pip/pip.conf .config/pip/pip.conf",
+);
+/** People export their keys in these. */
+const START_UP = namesIn(".bashrc .bash_profile .profile .zshrc .zshenv .zprofile .config/fish/config.fish");
+
+/** The folders that builds write to. Those of an installed program are created, since only what exists can be opened up. */
+export function buildCaches(): string[] {
+  const isMac = process.platform === "darwin";
+  const cache = isMac ? inHome("Library/Caches") : folderIn("XDG_CACHE_HOME", inHome(".cache"));
+  const go = folderIn("GOPATH", inHome("go"));
+  const gradle = folderIn("GRADLE_USER_HOME", inHome(".gradle"));
+  const under = (folder: string, names: string): string[] => names.split(" ").map((name) => join(folder, name));
+  const caches: Record<string, string[]> = {
+    npm: [folderIn("npm_config_cache", inHome(".npm")), join(cache, "node-gyp")],
+    pnpm: [join(cache, "pnpm"), inHome(isMac ? "Library/pnpm/store" : ".local/share/pnpm/store")],
+    yarn: [join(cache, isMac ? "Yarn" : "yarn"), inHome(".yarn/berry")],
+    bun: [inHome(".bun/install/cache")],
+    deno: [folderIn("DENO_DIR", join(cache, "deno"))],
+    pip: [folderIn("PIP_CACHE_DIR", join(cache, "pip"))],
+    uv: [folderIn("UV_CACHE_DIR", inHome(".cache/uv"))],
+    poetry: [join(cache, "pypoetry")],
+    go: [
+      folderIn("GOCACHE", join(cache, "go-build")),
+      folderIn("GOMODCACHE", join(go, "pkg/mod")),
+      join(go, "pkg/sumdb"),
+    ],
+    cargo: under(cargoHome(), "registry git"),
+    mvn: [inHome(".m2/repository")],
+    gradle: under(gradle, "caches daemon native wrapper .tmp"),
+    dotnet: [inHome(".nuget/packages")],
+    ccache: [folderIn("CCACHE_DIR", join(cache, "ccache"))],
+  };
+  return Object.entries(caches).flatMap(([program, paths]) =>
+    paths.filter((path) => existsSync(path) || (onPath(program) && created(path))),
+  );
+}
+
+export function credentials(): string[] {
+  const configs = [folderIn("XDG_CONFIG_HOME", inHome(".config")), inHome("Library/Application Support")];
+  const named = ["GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG", "GNUPGHOME"];
+  return [
+    ...[...IN_HOME].map(inHome),
+    ...configs.flatMap((config) => [...IN_CONFIG, ...EDITORS].map((name) => join(config, name))),
+    ...["credentials", "credentials.toml"].map((name) => join(cargoHome(), name)),
+    ...named.map((variable) => folderIn(variable, "")),
+    ...[...MIXED].map(inHome).filter((path) => CREDENTIAL.test(smallText(path)?.replace(/<!--[^]*?-->/g, "") ?? "")),
+    ...[inHome(".npmrc")].filter((path) => !isPlainNpmrc(path)),
+  ];
+}
+
+export function startUpFiles(): string[] {
+  return [...START_UP].map(inHome);
+}
+
+/** Settings alone, such as a mirror's address, which installs need. */
+export function isPlainNpmrc(path: string): boolean {
+  const text = basename(path) === ".npmrc" ? smallText(path) : undefined;
+  const isSetting = (line: string): boolean => /^\s*($|[#;]|[a-z@][\w:[\]-]*\s*=)/.test(line);
+  return text !== undefined && !CREDENTIAL.test(text) && text.split("\n").every(isSetting);
+}
+
+function smallText(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= CONFIG_BYTES ? readFileSync(path, "utf8") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function created(folder: string): boolean {
+  try {
+    mkdirSync(folder, { recursive: true });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function cargoHome(): string {
+  return folderIn("CARGO_HOME", inHome(".cargo"));
+}
+
+function folderIn(variable: string, usual: string): string {
+  const [first = ""] = process.env[variable]?.split(delimiter) ?? [];
+  return isAbsolute(first) ? first : usual;
+}
+
+function inHome(path: string): string {
+  return join(homedir(), path);
+}

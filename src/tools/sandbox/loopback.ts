@@ -1,0 +1,119 @@
+import { readFile } from "node:fs/promises";
+import { connect, createServer, type Server, Socket } from "node:net";
+import { LIMITS } from "../../limits.ts";
+
+const LOOK_MS = 300;
+
+/** The loopback addresses that a listener answers at, by its address as /proc/net writes it. */
+const ANSWERS_AT: Record<string, string[]> = {
+  "00000000": ["127.0.0.1"],
+  "0100007F": ["127.0.0.1"],
+  "0000000000000000FFFF00000100007F": ["127.0.0.1"],
+  "00000000000000000000000001000000": ["::1"],
+  "00000000000000000000000000000000": ["127.0.0.1", "::1"],
+};
+const ENDPOINT = /^(127\.0\.0\.1|::1) (\d{1,5})$/;
+
+/** Endpoints are written `127.0.0.1 3000`. A message with `connect` comes with the accepted socket. */
+export interface LoopbackMessage {
+  listening?: string[];
+  connect?: string;
+}
+
+/**
+ * A sandbox on Linux has a network of its own, with nothing but a loopback. One of these on each side joins that to the
+ * machine's: each listens where the other side has a server, and hands over the connections that it accepts.
+ */
+export class Loopback {
+  readonly #send: (message: LoopbackMessage, socket?: Socket) => void;
+  readonly #closedPorts: number[];
+  readonly #standIns = new Map<string, Server>();
+  #offered: string[] = [];
+  #timer?: NodeJS.Timeout;
+  #isClosed = false;
+
+  /** `closedPorts` of this side are not offered to the other. */
+  constructor(send: (message: LoopbackMessage, socket?: Socket) => void, closedPorts: number[] = []) {
+    this.#send = send;
+    this.#closedPorts = closedPorts;
+  }
+
+  /** Tells the other side of this side's servers, now and whenever they change. */
+  async offer(): Promise<void> {
+    // A stand-in that closes meanwhile must not pass for a server.
+    const before = new Set(this.#standIns.keys());
+    const all = await listeningEndpoints();
+    if (this.#isClosed) return;
+    const own = all.filter(
+      (each) => !before.has(each) && !this.#standIns.has(each) && !this.#closedPorts.includes(addressOf(each).port),
+    );
+    if (own.join() !== this.#offered.join()) this.#send({ listening: own });
+    this.#offered = own;
+    this.#timer = setTimeout(() => void this.offer(), LOOK_MS).unref();
+  }
+
+  /** What comes from inside a sandbox is not trusted. */
+  receive({ listening, connect: endpoint }: LoopbackMessage, socket: unknown): void {
+    if (Array.isArray(listening) && !this.#isClosed)
+      this.#standInFor(listening.filter(isEndpoint).slice(0, LIMITS.sandboxPorts));
+    if (!(socket instanceof Socket)) return;
+    if (endpoint === undefined || !this.#offered.includes(endpoint)) return void socket.destroy();
+    const server = connect({ ...addressOf(endpoint), allowHalfOpen: true, noDelay: true });
+    socket.allowHalfOpen = true;
+    for (const [from, to] of [
+      [socket, server],
+      [server, socket],
+    ] as const) {
+      from
+        .unref()
+        .on("error", () => to.destroy())
+        .pipe(to);
+    }
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+    this.#standInFor([]);
+  }
+
+  #standInFor(endpoints: string[]): void {
+    for (const [endpoint, server] of this.#standIns) {
+      if (endpoints.includes(endpoint)) continue;
+      server.close();
+      this.#standIns.delete(endpoint);
+    }
+    for (const endpoint of endpoints) {
+      if (this.#standIns.has(endpoint)) continue;
+      const server = createServer({ pauseOnConnect: true, noDelay: true }, (socket) =>
+        this.#send({ connect: endpoint }, socket),
+      );
+      this.#standIns.set(endpoint, server);
+      // The port is taken or privileged, or there is no IPv6.
+      server
+        .on("error", () => this.#standIns.delete(endpoint))
+        .listen(addressOf(endpoint))
+        .unref();
+    }
+  }
+}
+
+async function listeningEndpoints(): Promise<string[]> {
+  const tables = await Promise.all(
+    ["tcp", "tcp6"].map((name) => readFile(`/proc/net/${name}`, "latin1").catch(() => "")),
+  );
+  const listeners = [...tables.join("").matchAll(/: (\w+):(\w{4}) \w+:0000 0A /g)];
+  const endpoints = listeners.flatMap(([, address = "", port = ""]) =>
+    (ANSWERS_AT[address] ?? []).map((host) => `${host} ${parseInt(port, 16)}`),
+  );
+  return [...new Set(endpoints)].sort();
+}
+
+function isEndpoint(value: unknown): boolean {
+  return typeof value === "string" && ENDPOINT.test(value) && addressOf(value).port < 2 ** 16;
+}
+
+function addressOf(endpoint: string): { host: string; port: number } {
+  const [host = "", port] = endpoint.split(" ");
+  return { host, port: Number(port) };
+}

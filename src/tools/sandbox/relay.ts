@@ -1,0 +1,45 @@
+// The first program inside a sandbox on Linux. It joins the loopback to the machine's, and runs the command.
+import { spawn } from "node:child_process";
+import { readdirSync, writeSync } from "node:fs";
+import { constants } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Launch } from "../commands/launch.ts";
+import { Loopback, type LoopbackMessage } from "./loopback.ts";
+
+const STRAGGLER_LOOKS = 10;
+const LOOK_MS = 20;
+
+export interface RelayMessage extends LoopbackMessage {
+  run?: Pick<Launch, "program" | "args" | "env" | "cwd">;
+}
+
+const loopback = new Loopback((message, socket) => process.send?.(message, socket, undefined, () => {}));
+
+// The command gets the signal too, and the sandbox must last while it cleans up.
+process.on("SIGTERM", () => {});
+process.on("message", (message: RelayMessage, socket) => {
+  loopback.receive(message, socket);
+  // By then the stand-ins of the message before are listening.
+  if (message.run) setImmediate(run, message.run);
+});
+
+function run({ program, args, env, cwd }: NonNullable<RelayMessage["run"]>): void {
+  spawn(program, args, { env, cwd, stdio: "inherit" })
+    .on("error", (error) => {
+      writeSync(2, `${error.message}\n`);
+      process.exit(127);
+    })
+    .on("exit", (code, signal) => void end(signal ? 128 + constants.signals[signal] : (code ?? 1)));
+  void loopback.offer();
+}
+
+async function end(code: number): Promise<void> {
+  // Bubblewrap's own first process, and this one.
+  const othersRun = (): boolean => readdirSync("/proc").filter((name) => /^\d+$/.test(name)).length > 2;
+  // The first wait also lets a last connection be handed over.
+  let looks = 0;
+  do await delay(LOOK_MS);
+  while (othersRun() && ++looks < STRAGGLER_LOOKS);
+  if (othersRun()) writeSync(2, '[Sandbox: what this left running was ended. For a server use background "start".]\n');
+  process.exit(code);
+}

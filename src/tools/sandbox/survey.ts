@@ -1,0 +1,51 @@
+import * as l10n from "@vscode/l10n";
+import type { Dirent } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { basename, sep } from "node:path";
+import { LIMITS } from "../../limits.ts";
+import { entryJudge } from "../files/special-files.ts";
+import type { Place } from "../files/workspace.ts";
+
+/** Other people's code: its certificates and sample keys are no secrets, and programs need them. */
+const DEPENDENCIES = new Set(["node_modules", "site-packages"]);
+
+export interface Survey {
+  /** Secret and ignored. A folder stands for all that it holds. */
+  hidden: { path: string; isFolder: boolean }[];
+  /** What grants rights, or makes the editor or git start a program. */
+  guarded: string[];
+  /** Each `.git`, be it a folder or a file that points to one. */
+  repositories: string[];
+}
+
+/** Finds what commands must be kept from under a folder. Links are not followed. Throws past the limit. */
+export async function survey({ absolutePath, hides }: Pick<Place, "absolutePath" | "hides">): Promise<Survey> {
+  const found: Survey = { hidden: [], guarded: [], repositories: [] };
+  const judge = entryJudge();
+  let seen = 0;
+  const visit = async (folder: string): Promise<void> => {
+    const entries: Dirent[] = await readdir(folder, { withFileTypes: true }).catch((error: NodeJS.ErrnoException) => {
+      // A program may open a file that it knows in a folder that cannot be listed.
+      if (error.code !== "ENOENT") found.hidden.push({ path: folder, isFolder: true });
+      return [];
+    });
+    seen += entries.length;
+    if (seen > LIMITS.surveyedFiles)
+      throw new RangeError(l10n.t("{0} holds over {1} files.", absolutePath, LIMITS.surveyedFiles));
+    const parent = basename(folder);
+    const inner: string[] = [];
+    for (const entry of entries) {
+      const [path, isFolder] = [folder + sep + entry.name, entry.isDirectory()];
+      const kind = judge(parent, entry.name, isFolder);
+      if (entry.name === ".git") found.repositories.push(path);
+      else if (kind === "secret" || hides(path, isFolder)) found.hidden.push({ path, isFolder });
+      else {
+        if (kind === "guarded") found.guarded.push(path);
+        if (isFolder && !DEPENDENCIES.has(entry.name)) inner.push(path);
+      }
+    }
+    await Promise.all(inner.map(visit));
+  };
+  await visit(absolutePath);
+  return found;
+}

@@ -1,0 +1,60 @@
+import * as l10n from "@vscode/l10n";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Job } from "../commands/job.ts";
+import { launchOf } from "../commands/launch.ts";
+import { findShell, onPath } from "../commands/shell.ts";
+import { inBubblewrap } from "./bubblewrap.ts";
+import type { Confine } from "./confinement.ts";
+import { inSeatbelt } from "./seatbelt.ts";
+
+const TRIAL = "echo > written && ! cat hidden 2>/dev/null && ! (echo > ../outside) 2>/dev/null";
+const TRIAL_MS = 30_000;
+
+/** This system's sandbox, once it has been seen to hold. Throws with the cause, and the fix if there is one. */
+export async function provenSandbox(assets: string): Promise<Confine> {
+  const confine = systemSandbox();
+  const folder = await temporaryFolder();
+  try {
+    const [inside, own] = [join(folder, "inside"), join(folder, "own")];
+    await Promise.all([mkdir(inside), mkdir(own)]);
+    await writeFile(join(inside, "hidden"), "");
+    const hidden = [{ path: join(inside, "hidden"), isFolder: false, mayBeBlank: false }];
+    const bounds = { writable: [inside], readOnly: [], forbidden: [], hidden, workTrees: [] };
+    const launch = await confine(launchOf(findShell("/bin/sh"), TRIAL, inside, {}), {
+      bounds,
+      folder: own,
+      assets,
+      closedPorts: [],
+    });
+    const job = new Job(launch, randomUUID());
+    const timer = setTimeout(() => void job.stop(), TRIAL_MS);
+    const { code } = await job.ended.finally(() => clearTimeout(timer));
+    if (code === 0 && existsSync(join(inside, "written"))) return confine;
+    throw new Error(troubleWith(job.latestOutput.trim().split("\n", 1)[0] ?? ""));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+export async function temporaryFolder(): Promise<string> {
+  return realpath(await mkdtemp(join(tmpdir(), "tokenfold-sandbox-")));
+}
+
+function systemSandbox(): Confine {
+  if (process.platform === "darwin") return inSeatbelt;
+  if (process.platform !== "linux")
+    throw new Error(l10n.t("It needs Linux or macOS. On Windows, open the folder in WSL 2."));
+  const bwrap = onPath("bwrap");
+  if (!bwrap) throw new Error(l10n.t("Install the package bubblewrap, as with “sudo apt install bubblewrap”."));
+  return (launch, confinement) => inBubblewrap(bwrap, launch, confinement);
+}
+
+function troubleWith(complaint: string): string {
+  if (complaint === "") return l10n.t("A trial command was not confined.");
+  if (!/namespace|uid map|RTM_NEWADDR/.test(complaint)) return complaint;
+  return l10n.t("This system or container does not let bubblewrap create namespaces ({0}).", complaint);
+}
