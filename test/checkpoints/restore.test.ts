@@ -3,6 +3,7 @@ import { existsSync, linkSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { undoableRestores } from "../../src/agent/checkpoints/restores.ts";
+import { onlyLooks } from "../../src/agent/checkpoints/only-looks.ts";
 import { spansOfRun } from "../../src/agent/checkpoints/spans.ts";
 import { call, calling, command, inTurn, rigFor, wholeText, write } from "../agent/support/helpers.ts";
 import type { RigOptions } from "../agent/support/rig.ts";
@@ -114,6 +115,15 @@ describe("the user's work", () => {
     expect(run.files()).toEqual({ a: "one\ntwo\nmine\n" });
     await run.undo();
     expect(run.files()).toEqual(mine);
+  });
+
+  it("stays where it is typed while the list is open", async () => {
+    const run = await runWith({ respond: inTurn(calling(write("a", "agent\n"))) });
+    await run.rig.send("Go");
+    const { steps } = await run.plan(0);
+    run.editor.type(run.at("a"), (text) => `${text}mine\n`);
+    const { skipped } = await run.rig.session.restores!.restore(run.rig.events("user")[0].id, steps, false);
+    expect([skipped, run.files()]).toEqual([["a"], { a: "agent\n" }]);
   });
 
   it("is not in the way of a change that was restored before", async () => {
@@ -232,7 +242,7 @@ describe("a restore", () => {
     const calls = [edit("dist/local.json", "mine", "agent"), edit(".env", "1", "2"), command("rm app.db")];
     const run = await runWith({ files, answer: () => ({ allow: true }), respond: inTurn(calling(...calls)) });
     await run.rig.send("Go");
-    expect(await run.plan(0)).toMatchObject({ uncovered: [".env", "app.db"], programs: ["rm app.db"] });
+    expect(await run.plan(0)).toMatchObject({ uncovered: [".env", "app.db"], ranPrograms: true });
     await run.restore(0);
     expect(run.files()).toEqual({ ...files, ".env": "KEY=2", "app.db": undefined });
   });
@@ -289,11 +299,12 @@ describe("a restore", () => {
 });
 
 describe("what is copied", () => {
-  it("is nothing for a question or a refused command, and only the file for an edit", async () => {
+  it("is nothing for a question, a refused command or one that only looks, and only the file for an edit", async () => {
     const run = await runWith({
       files: { a: "old", photo: "large" },
       rights: { approvals: "edits" },
-      respond: inTurn(calling(call("list_dir", {}), command("ls")), DONE, calling(edit("a", "old", "new"))),
+      answer: () => ({ allow: run.rig.asked.length > 1 }),
+      respond: inTurn(calling(call("list_dir", {}), command("make"), command("ls -l | wc -l")), DONE, calling(edit("a", "old", "new"))),
     });
     const folder = join(run.rig.store.dir, "checkpoints");
     await run.rig.send("What is here?");
@@ -303,11 +314,18 @@ describe("what is copied", () => {
     expect(Object.keys(contentsOf(join(folder, "objects")))).toHaveLength(4);
   });
 
-  it("may fail, with one notice, and the run goes on", async () => {
-    const run = await runWith({ respond: inTurn(calling(write("a", "x"), write("b", "x"))) });
+  it("is spared only for commands that plainly cannot write", () => {
+    const looking = ["ls", "cd src && grep -rn 'a b' . 2>/dev/null | head -5", "git diff --stat; git log -3\n"];
+    const writing = ["ls > a", "ls; rm a", "ls & rm a", "ls\nrm a", "echo $(rm a)", "cat <(rm a)", "lsof", "ls | tee a"];
+    const others = ["git diff --output=a", "rg --pre ./x a", "git stash", "ls 2>/dev/null.txt", "server/ls"];
+    expect([...looking, ...writing, ...others].filter(onlyLooks)).toEqual(looking);
+  });
+
+  it("may fail, with a notice for edits and one for commands, and the run goes on", async () => {
+    const run = await runWith({ respond: inTurn(calling(write("a", "x"), write("b", "x"), command("touch c"))) });
     put(run.rig.store.dir, "checkpoints", "in the way");
     expect(await run.rig.send("Go")).toMatchObject({ reason: "done" });
-    expect(run.rig.events("notice")).toMatchObject([{ text: expect.stringContaining("No checkpoint") }]);
-    expect((await run.plan(0)).uncovered).toEqual(["a", "b"]);
+    expect(run.rig.events("notice")).toMatchObject(Array(2).fill({ text: expect.stringContaining("No checkpoint") }));
+    expect((await run.plan(0)).uncovered).toEqual(["a", "b", "what was changed by touch c"]);
   });
 });

@@ -23,8 +23,8 @@ export interface RestoreStep extends ChangedFile {
   isPartial: boolean;
   /** The result keeps what somebody else changed in the file. */
   keepsOthers: boolean;
-  /** `before` is unsaved text in the editor. */
-  isUnsaved: boolean;
+  /** The editor's unsaved text for the file. Where that is `before`, the step is taken in the editor. */
+  unsaved?: string;
 }
 
 /** A text, a version from a checkpoint, or no file. */
@@ -54,6 +54,8 @@ export interface Checkpoints {
   snapshotSteps(steps: readonly RestoreStep[], side: "before" | "after"): Promise<string>;
   /** Of what an earlier snapshot covers, as it is now. */
   retake(snapshot: string): Promise<string>;
+  /** Removes what writes to a snapshot's files left beside them when their process was killed. */
+  removeDrafts(snapshot: string): Promise<void>;
   /** Undefined for a file outside the workspace's folders. */
   nameOf(absolutePath: string): string | undefined;
 

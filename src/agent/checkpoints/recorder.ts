@@ -5,6 +5,7 @@ import type { Files } from "../calls/files.ts";
 import { refuseIfStopped } from "../calls/tool.ts";
 import { messageOf } from "../stops.ts";
 import type { Checkpoints } from "./checkpoints.ts";
+import { onlyLooks } from "./only-looks.ts";
 import { spansOf } from "./spans.ts";
 
 /** Follows one call, which may run a program. */
@@ -42,7 +43,9 @@ export class Recorder {
     let uncopied: (() => string[]) | undefined;
     return {
       begin: async (subject) => {
-        const snapshot = await this.#copy("program", (checkpoints) => checkpoints.snapshot(signal), signal);
+        const snapshot = onlyLooks(subject)
+          ? undefined
+          : await this.#copy("program", (checkpoints) => checkpoints.snapshot(signal), signal);
         refuseIfStopped(signal);
         uncopied = snapshot ? this.#checkpoints?.watchUncopied() : undefined;
         start = this.#conversation.append({ type: "start", cause: "program", subject, snapshot });
@@ -62,6 +65,7 @@ export class Recorder {
     for (const { id, from, to } of spansOf(events)) {
       const start = events[id];
       if (start?.type !== "start" || from === undefined || to !== undefined) continue;
+      if (start.cause !== "program") await this.#checkpoints?.removeDrafts(from).catch(() => {});
       const snapshot = await this.#checkpoints?.retake(from).catch(() => undefined);
       if (snapshot) this.#close(start, snapshot, false);
     }

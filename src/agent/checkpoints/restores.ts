@@ -34,13 +34,16 @@ export class Restores {
     this.#whenIdle = whenIdle;
   }
 
-  /** What going back to just before a message's turn could do to files. `programs` ran since then. */
-  plan(message: EventId): Promise<RestorePlan & { programs: string[] }> {
+  /** What going back to just before a message's turn could do to files. */
+  plan(message: EventId): Promise<RestorePlan & { ranPrograms: boolean }> {
     return this.#whenIdle(async () => {
       const spans = spansOf(this.#events);
       const point = firstAttemptAt(this.#events, pointBefore(this.#pipeline.view.history, message));
-      const programs = new Set(spans.flatMap(({ id, during }) => (id >= point && during ? during : [])));
-      return { ...(await this.#checkpoints.planRestore(spans, point)), programs: [...programs] };
+      const programs = spans.filter(({ id, during }) => id >= point && during !== undefined);
+      const missed = programs.flatMap(({ from, to, during = "" }) => (from && to ? [] : during));
+      const { steps, uncovered } = await this.#checkpoints.planRestore(spans, point);
+      uncovered.push(...new Set(missed.map((program) => l10n.t("what was changed by {0}", program))));
+      return { steps, uncovered, ranPrograms: programs.length > 0 };
     });
   }
 

@@ -1,5 +1,6 @@
 import type { Event, RestoreEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
+import { onlyLooks } from "./only-looks.ts";
 
 /** A stretch in which files may have changed, between two snapshots. */
 export interface Span {
@@ -30,7 +31,8 @@ export function spansOf(events: readonly Event[]): Span[] {
   for (const event of events) {
     if (event.type === "start") {
       const { id, snapshot: from, cause, subject } = event;
-      spans.set(id, { id, from, certain: false, during: cause === "program" ? subject : undefined, uncovered: [] });
+      const during = cause === "program" ? subject : undefined;
+      if (from || !during || !onlyLooks(during)) spans.set(id, { id, from, certain: false, during, uncovered: [] });
     } else if (event.type === "change" || event.type === "restore") {
       const span = event.start === undefined ? undefined : spans.get(event.start);
       if (!span) continue;
@@ -55,8 +57,9 @@ function spansOfFormat1(events: readonly Event[]): Span[] {
   let snapshot: string | undefined;
   let open: Span | undefined;
   for (const event of events) {
-    if (event.type === "checkpoint" || event.type === "start") {
-      snapshot = event.type === "checkpoint" ? event.snapshot : undefined;
+    if (event.type === "format") break;
+    if (event.type === "checkpoint") {
+      snapshot = event.snapshot;
       if (open) open.to = snapshot;
       open = undefined;
     } else if (event.type === "result" && snapshot !== undefined && mayHaveChangedFiles(event)) {

@@ -33,10 +33,10 @@ export async function restore(session: Session, to: EventId): Promise<string | u
     { title: l10n.t("What do you want to restore?") },
   );
   if (!scope) return undefined;
-  const plan = scope.files ? await restoresOf(session).plan(to) : { steps: [], uncovered: [], programs: [] };
+  const plan = scope.files ? await restoresOf(session).plan(to) : { steps: [], uncovered: [], ranPrograms: false };
   const steps = plan.steps.length > 0 ? await chooseSteps(plan) : [];
   if (!steps) return undefined;
-  report(session, await restoresOf(session).restore(to, steps, scope.conversation), plan.uncovered, plan.programs);
+  report(session, await restoresOf(session).restore(to, steps, scope.conversation), plan.uncovered, plan.ranPrograms);
   return scope.conversation && target?.type === "user" ? target.text : undefined;
 }
 
@@ -54,11 +54,11 @@ function restoresOf({ restores }: Session): Restores {
   return restores;
 }
 
-function report(session: Session, { event, skipped }: Restored, uncovered: string[], programs: string[] = []): void {
+function report(session: Session, { event, skipped }: Restored, uncovered: string[], ranPrograms = false): void {
   warn(l10n.t("Not restored, because they changed meanwhile or cannot be written:"), skipped);
   warn(l10n.t("Not restored, because checkpoints hold no copy:"), uncovered);
   const limit = l10n.t("What commands did in ignored folders or outside the workspace stays.");
-  const text = [event ? outcomeOf(event) : l10n.t("No file was restored."), ...(programs.length > 0 ? [limit] : [])];
+  const text = [event ? outcomeOf(event) : l10n.t("No file was restored."), ...(ranPrograms ? [limit] : [])];
   const label = event?.undoes === undefined ? l10n.t("Undo") : l10n.t("Redo");
   inform(text.join(" "), event && { label, run: () => undoRestore(session, event.id) });
 }

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Files } from "../../agent/calls/files.ts";
 import type {
   Checkpoints,
@@ -13,7 +13,7 @@ import { Turnstile } from "../../agent/waiting.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { codeOf, explainWriteError } from "../../conversation/store/errors.ts";
 import { LIMITS } from "../../limits.ts";
-import { diskFiles } from "../files/disk.ts";
+import { diskFiles, removeDraftsIn } from "../files/disk.ts";
 import { Archive } from "./archive.ts";
 import { type Change, changesIn } from "./changes.ts";
 import { replay, reversed } from "./replay.ts";
@@ -92,6 +92,11 @@ class WorkspaceCheckpoints implements Checkpoints {
     return this.#store(scanners, versions);
   }
 
+  async removeDrafts(snapshot: string): Promise<void> {
+    const paths = (await this.#archive.trees.rootsOf(snapshot)).filter((path) => this.nameOf(path));
+    for (const folder of new Set(paths.map((path) => dirname(path)))) await removeDraftsIn(folder);
+  }
+
   nameOf(path: string): string | undefined {
     return this.#files.nameOf(path);
   }
@@ -129,8 +134,7 @@ class WorkspaceCheckpoints implements Checkpoints {
       typeof state === "object" ? state.version : this.#files.holding(absolutePath, state);
     const [path, before, after] = [this.nameOf(absolutePath), await stored(states.before), await stored(states.after)];
     if (path === undefined || before === LEFT_OUT || after === LEFT_OUT) return undefined;
-    const isUnsaved = (await this.#files.unsaved(absolutePath)) !== undefined;
-    return { path, absolutePath, before, after, isUnsaved, isPartial: false, keepsOthers: true };
+    return { path, absolutePath, before, after, unsaved: before, isPartial: false, keepsOthers: true };
   }
 
   async apply(steps: readonly RestoreStep[]): Promise<RestoreStep[]> {
@@ -147,21 +151,19 @@ class WorkspaceCheckpoints implements Checkpoints {
     for (const { changes, ...names } of histories) {
       const moves = movesOf(changes);
       if (moves.length === 0) continue;
-      const stepsFrom = async (before: string | undefined, isUnsaved: boolean): Promise<RestoreStep[]> => {
+      const unsaved = await this.#files.unsaved(names.absolutePath);
+      const saved = await this.#files.onDisk(names.absolutePath);
+      const stepsFrom = async (before: string | undefined): Promise<RestoreStep[]> => {
         const choices = await choicesFor(this.#archive.objects, moves, before);
-        return choices.map((choice) => ({ ...names, ...choice, before, isUnsaved }));
+        return choices.map((choice) => ({ ...names, ...choice, before, unsaved }));
       };
-      const [unsaved, saved] = [
-        await this.#files.unsaved(names.absolutePath),
-        await this.#files.onDisk(names.absolutePath),
-      ];
       if (unsaved === LEFT_OUT || saved === LEFT_OUT) {
         plan.uncovered.push(names.path);
         continue;
       }
       // What the user sees comes first. Unsaved text that never showed a command's change leaves it to the disk.
-      const inEditor = unsaved === undefined ? [] : await stepsFrom(unsaved, true);
-      plan.steps.push(...(inEditor.length > 0 ? inEditor : await stepsFrom(saved, false)));
+      const inEditor = unsaved === undefined ? [] : await stepsFrom(unsaved);
+      plan.steps.push(...(inEditor.length > 0 ? inEditor : await stepsFrom(saved)));
     }
     return plan;
   }
@@ -169,8 +171,11 @@ class WorkspaceCheckpoints implements Checkpoints {
   async #histories(spans: readonly Span[]): Promise<FileHistory[]> {
     const histories = new Map<string, FileHistory>();
     for (const span of spans) {
-      if (span.from === undefined || span.from === span.to) continue;
-      for (const change of await changesIn(this.#archive, span, span.from, span.to ?? (await this.retake(span.from)))) {
+      const { from } = span;
+      if (from === undefined || from === span.to) continue;
+      // A command may have made the workspace too large to copy. The user was told, and the rest can still be restored.
+      const to = span.to ?? (await this.retake(from).catch(() => from));
+      for (const change of await changesIn(this.#archive, span, from, to)) {
         const { absolutePath } = change;
         const path = this.nameOf(absolutePath);
         if (path === undefined) continue;

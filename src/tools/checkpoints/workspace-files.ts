@@ -56,12 +56,13 @@ export class WorkspaceFiles {
   }
 
   /** False, with nothing written, where the file is no longer as the step found it. */
-  async take({ absolutePath: path, before, after, isUnsaved }: RestoreStep): Promise<boolean> {
+  async take({ absolutePath: path, before, after, unsaved }: RestoreStep): Promise<boolean> {
     const { buffers } = this.#files;
     const content = after === undefined ? undefined : await this.#objects.get(partsOf(after).hash);
     const text = buffers?.unsavedText(path);
-    const isInBuffer = isUnsaved && text !== undefined;
-    if ((await (isInBuffer ? this.holding(path, text) : this.onDisk(path))) !== before) return false;
+    if (text !== undefined && (await this.holding(path, text)) !== unsaved) return false;
+    const isInBuffer = text !== undefined && unsaved === before;
+    if (!isInBuffer && (await this.onDisk(path)) !== before) return false;
     if (after === undefined || content === undefined) await this.#remove(path);
     else if (isInBuffer && buffers) return this.#editBuffer(path, text, await buffers.decode(path, content));
     else await write(path, content, partsOf(after).mode);

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
-import { access, constants, mkdir, open, readFile, rename, rm, stat } from "node:fs/promises";
+import { access, constants, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Files } from "../../agent/calls/files.ts";
 import { ToolError } from "../../agent/calls/tool.ts";
@@ -9,6 +9,7 @@ import { LIMITS } from "../../limits.ts";
 import { realPathOf, unlessMissing } from "./real-path.ts";
 
 const BOM = "\uFEFF";
+const DRAFT_NAME = /^\.tokenfold-[\da-f-]{36}\.tmp$/;
 /** As git does, take a NUL among this many first bytes to mean binary. */
 const SNIFFED_BYTES = 8000;
 
@@ -86,6 +87,12 @@ export async function writeAtomically(target: string, content: string | Uint8Arr
     await rename(draft, path);
   } finally {
     await rm(draft, { force: true });
+  }
+}
+
+export async function removeDraftsIn(folder: string): Promise<void> {
+  for (const name of (await readdir(folder).catch(unlessMissing)) ?? []) {
+    if (DRAFT_NAME.test(name)) await rm(join(folder, name), { force: true });
   }
 }
 
