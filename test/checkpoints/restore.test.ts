@@ -304,7 +304,11 @@ describe("what is copied", () => {
       files: { a: "old", photo: "large" },
       rights: { approvals: "edits" },
       answer: () => ({ allow: run.rig.asked.length > 1 }),
-      respond: inTurn(calling(call("list_dir", {}), command("make"), command("ls -l | wc -l")), DONE, calling(edit("a", "old", "new"))),
+      respond: inTurn(
+        calling(call("list_dir", {}), command("make"), command("ls -l | wc -l")),
+        DONE,
+        calling(edit("a", "old", "new")),
+      ),
     });
     const folder = join(run.rig.store.dir, "checkpoints");
     await run.rig.send("What is here?");
@@ -316,7 +320,16 @@ describe("what is copied", () => {
 
   it("is spared only for commands that plainly cannot write", () => {
     const looking = ["ls", "cd src && grep -rn 'a b' . 2>/dev/null | head -5", "git diff --stat; git log -3\n"];
-    const writing = ["ls > a", "ls; rm a", "ls & rm a", "ls\nrm a", "echo $(rm a)", "cat <(rm a)", "lsof", "ls | tee a"];
+    const writing = [
+      "ls > a",
+      "ls; rm a",
+      "ls & rm a",
+      "ls\nrm a",
+      "echo $(rm a)",
+      "cat <(rm a)",
+      "lsof",
+      "ls | tee a",
+    ];
     const others = ["git diff --output=a", "rg --pre ./x a", "git stash", "ls 2>/dev/null.txt", "server/ls"];
     expect([...looking, ...writing, ...others].filter(onlyLooks)).toEqual(looking);
   });

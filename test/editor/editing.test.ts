@@ -185,7 +185,6 @@ describe("checkpoints", () => {
     paths.map(
       (path) => existsSync(join(home, "app", path)) && onDisk(`app/${path}`, path.includes("gbk") ? "hex" : "utf8"),
     );
-  const row = (name: string) => editor.quickInput.locator(".monaco-list-row", { hasText: name });
 
   it("shows all that a run changed, by tools and by commands", async () => {
     await editor.openFile("mine.txt");
@@ -213,8 +212,8 @@ describe("checkpoints", () => {
     await editor.runCommand("Tokenfold: Restore to an Earlier Turn");
     await editor.pick("Change some files");
     await editor.pick("Files and conversation");
-    await row("mine.txt").getByText("keeping your edits").waitFor();
-    await row("made.txt").getByRole("checkbox").click();
+    await editor.quickInput.getByText("keeping your edits").waitFor();
+    await editor.quickInput.getByRole("checkbox", { name: "made.txt", exact: true }).click();
     await editor.quickInput.getByRole("button", { name: "OK" }).click();
     await editor.notification("made.txt, mine.txt, theirs.txt").waitFor();
     expect(files()).toEqual([

@@ -1,4 +1,5 @@
-const LOOKING = /^(ls|cat|head|tail|wc|grep|rg|pwd|echo|cd|which|stat|du|git (status|log|diff|show|blame|ls-files))(\s|$)/;
+const LOOKING =
+  /^(ls|cat|head|tail|wc|grep|rg|pwd|echo|cd|which|stat|du|git (status|log|diff|show|blame|ls-files))(\s|$)/;
 /** Redirections, substitutions, escapes, background jobs, and the options by which these programs write or run others. */
 const MAY_WRITE = /[<>`$(){}&\\]|--(output|pre|ext-diff|hostname-bin)\b/;
 const DISCARDED_ERRORS = /\s2>(&1|\/dev\/null)(?=\s|;|$)/g;

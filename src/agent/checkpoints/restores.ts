@@ -114,7 +114,7 @@ export class Restores {
     if (span.start === undefined && rewindTo === undefined) return { skipped };
 
     const done = steps.filter((step) => taken.has(step));
-    const files = done.map(({ path }) => path);
+    const files = done.map(({ path }) => path).sort();
     const partly = done.filter(({ isPartial }) => isPartial).map(({ absolutePath }) => absolutePath);
     const rewind = rewindTo === undefined ? undefined : conversation.append({ type: "rewind", to: rewindTo }).id;
     const event = conversation.append({ type: "restore", ...aim, ...span, rewind, files, partly });

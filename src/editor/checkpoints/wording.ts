@@ -13,6 +13,9 @@ export function withoutIcons(text: string): string {
 }
 
 export function listed(names: string[]): string {
-  const shown = names.slice(0, LISTED_NAMES).map((name) => name.slice(0, LINE_CHARACTERS)).join(", ");
+  const shown = names
+    .slice(0, LISTED_NAMES)
+    .map((name) => name.slice(0, LINE_CHARACTERS))
+    .join(", ");
   return names.length > LISTED_NAMES ? l10n.t("{0} and {1} more", shown, names.length - LISTED_NAMES) : shown;
 }
