@@ -9,6 +9,7 @@ type Command = (args: string[], assets: string) => Promise<number>;
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./cli/run.ts")).runCommand],
   ["compare", async () => (await import("./cli/compare.ts")).compareCommand],
+  ["check", async () => (await import("./cli/check.ts")).checkCommand],
   ["replay", async () => (await import("./cli/replay.ts")).replayCommand],
   ["export", async () => (await import("./cli/export.ts")).exportCommand],
   ["list", async () => (await import("./cli/list.ts")).listCommand],
@@ -20,6 +21,7 @@ function help(): string {
     "",
     `  run "TASK"     ${l10n.t("Run the agent on a task, or resume a conversation")}`,
     `  compare "TASK" ${l10n.t("Run a task with and without saving, and set the two side by side")}`,
+    `  check          ${l10n.t("Try a model's endpoint, and report what works")}`,
     `  replay FILE    ${l10n.t("Show what Tokenfold would have sent for another agent's log")}`,
     `  export ID      ${l10n.t("Write a row per request as JSONL or CSV")}`,
     `  list [WORDS]   ${l10n.t("List or search stored conversations")}`,

@@ -1,7 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import type { StopEvent } from "../conversation/events.ts";
+import { ModelError } from "./model/model.ts";
 
-export type Stop = Pick<StopEvent, "reason" | "text">;
+export type Stop = Pick<StopEvent, "reason" | "text" | "fix">;
 
 export const stops = {
   done: (): Stop => ({ reason: "done", text: l10n.t("Done.") }),
@@ -59,7 +60,7 @@ export const stops = {
     reason: "error",
     text: l10n.t("The model keeps sending empty replies. Check that it supports tool calls, or try another model."),
   }),
-  error: (error: unknown): Stop => ({ reason: "error", text: messageOf(error) }),
+  error: (error: unknown): Stop => ({ reason: "error", text: messageOf(error), ...(error instanceof ModelError && error.details.fix && { fix: error.details.fix }) }),
 };
 
 export function messageOf(error: unknown): string {

@@ -1,4 +1,5 @@
 import type { Content, FileChange, Image, ReplyPart, ToolSpec } from "./content.ts";
+import type { Fix } from "./fix.ts";
 import type { Charge, ComparedMeasure, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
 
 export const FORMAT_VERSION = 2;
@@ -246,6 +247,7 @@ export interface StopEvent extends Stamp {
   reason: StopReason;
   /** The cause and the fix, for the user. */
   text: string;
+  fix?: Fix;
 }
 
 export type MessageEvent = UserEvent | NoteEvent | AttachmentEvent | FileEvent | ReplyEvent | ResultEvent;

@@ -1,2 +1,13 @@
-/** What mends a model's failure. The panel offers it as a button. */
-export type Fix = "key" | "model" | "billing" | "proxy" | "rate" | "timeout" | "window" | "text-calls" | "check";
+/** What mends a model's failure. The editor offers it as a button. */
+export type Fix =
+  | "key"
+  | "model"
+  | "billing"
+  | "proxy"
+  | "rate"
+  | "timeout"
+  | "window"
+  | "prices"
+  | "effort"
+  | "text-calls"
+  | "check";

@@ -56,6 +56,8 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
     selectModel: () => setup.selectModel(),
     selectSummaryModel: () => setup.selectSummaryModel(),
     configureModel: () => setup.configureModel(),
+    selectEffort: () => setup.selectEffort(),
+    checkModel: () => setup.checkModel(),
     setApiKey: () => setup.setKey(),
     removeApiKey: () => keys.askToRemove(),
     runDemo: () => Promise.all([demo.run(chat), panel.reveal("chat")]),

@@ -1,4 +1,5 @@
 import type { Checkpoints } from "../agent/checkpoints/checkpoints.ts";
+import { effortLabel } from "../agent/model/effort.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
 import { showRunChanges } from "./checkpoints/changes.ts";
 import { restore } from "./checkpoints/restore.ts";
@@ -23,13 +24,24 @@ export function createServices(
   const isScripted = (): boolean => demo.folder !== undefined && (demo.running || !mainModel(readSetting));
 
   /** Every step of every run asks for these, so this is also where an untrusted workspace is stopped. */
-  function settings(): Settings {
+  function settings(held?: ModelSettings): Settings {
     requireTrust();
     requireFolder(roots());
+    if (held && !mainModel(readSetting) && !demo.running) return settingsFor(held, readSetting);
     if (!isScripted()) return settingsFor(requireModel(), readSetting);
     const usual = settingsFor(SCRIPTED, readSetting);
     const rights: Settings["rights"] = demo.running ? { ...usual.rights, approvals: "all" } : usual.rights;
     return { ...usual, rights, summaryModel: undefined, mcpServers: {}, caps: {} };
+  }
+
+  /** A switch of provider takes several writes, with no model set between them. A session sees only its result. */
+  function sessionSettings(): () => Settings {
+    let held: ModelSettings | undefined;
+    return () => {
+      const current = settings(held);
+      held = current.model === SCRIPTED ? undefined : current.model;
+      return current;
+    };
   }
 
   function destination(): Destination | undefined {
@@ -37,7 +49,8 @@ export function createServices(
     try {
       const main = isScripted() ? SCRIPTED : requireModel();
       const summary = isScripted() ? undefined : summaryModel(readSetting);
-      return { ...recipient(main), scripted: main.provider === "demo", summary: summary && recipient(summary) };
+      const effort = core.catalog.hasEndpoint(main) ? effortLabel(main.effort) : undefined;
+      return { ...recipient(main), effort, scripted: main.provider === "demo", summary: summary && recipient(summary) };
     } catch {
       // Nothing can be sent, and the next attempt to send says why.
       return undefined;
@@ -75,9 +88,10 @@ export function createServices(
     checkpoints,
     openSession(conversation, ask, onBackground) {
       demo.follow(conversation.header.project);
-      return core.openSession({ conversation, roots: roots(), settings, ask, onBackground });
+      return core.openSession({ conversation, roots: roots(), settings: sessionSettings(), ask, onBackground });
     },
     pickModel: () => setup.selectModel().then(() => undefined, reportError),
+    mend: (fix) => setup.mend(fix).then(() => undefined, reportError),
     reviewEdit: (edit, signal) => reviews.review(edit, signal),
     showRunChanges: async (conversation, from) => showRunChanges(checkpoints(), conversation, from),
     async restore(session, eventId) {

@@ -24,9 +24,15 @@ export async function connectEditorModel(settings: ModelSettings): Promise<Model
   const contextWindow = Math.min(windowOf(model), settings.contextWindow ?? Infinity);
   const maxOutput = Math.min(REPLY_TOKENS, contextWindow >> 3);
   const host = `VS Code (${model.vendor})`;
+  let isWarned = model.vendor !== "copilot";
   return {
     info: { provider: settings.provider, id: settings.model, host, contextWindow, maxOutput },
-    complete: (request, options) => complete(model, request, options),
+    complete(request, options) {
+      const text = vscode.l10n.t("Copilot may count each step of a task as a premium request, however few tokens it has.");
+      if (!isWarned) options.onProgress({ type: "notice", kind: "other", text });
+      isWarned = true;
+      return complete(model, request, options, settings.temperature);
+    },
   };
 }
 
@@ -38,7 +44,7 @@ function windowOf({ maxInputTokens }: vscode.LanguageModelChat): number {
   return maxInputTokens + Math.min(REPLY_TOKENS, maxInputTokens >> 3);
 }
 
-async function complete(model: vscode.LanguageModelChat, request: Request, options: CallOptions): Promise<Completion> {
+async function complete(model: vscode.LanguageModelChat, request: Request, options: CallOptions, temperature?: number): Promise<Completion> {
   const { signal } = options;
   const cancellation = new vscode.CancellationTokenSource();
   const output: Completion = { parts: [], finish: "complete" };
@@ -56,7 +62,7 @@ async function complete(model: vscode.LanguageModelChat, request: Request, optio
     signal.throwIfAborted();
     const tools = request.tools.map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters }));
     const justification = vscode.l10n.t("Tokenfold sends your task and the files that it reads to this model.");
-    const response = await model.sendRequest(turnsOf(request), { tools, justification }, cancellation.token);
+    const response = await model.sendRequest(turnsOf(request), { tools, justification, modelOptions: temperature === undefined ? undefined : { temperature } }, cancellation.token);
     for await (const part of response.stream) {
       signal.throwIfAborted();
       if (part instanceof vscode.LanguageModelTextPart) {
@@ -76,10 +82,12 @@ async function complete(model: vscode.LanguageModelChat, request: Request, optio
     await Promise.race([stream(), stopped]);
     return output;
   } catch (error) {
-    const { kind, message } = signal.aborted
+    const finish = signal.aborted ? undefined : finishIn(error);
+    if (finish) return { ...output, finish };
+    const { kind, message, details } = signal.aborted
       ? new ModelError("aborted", vscode.l10n.t("Stopped."))
       : explain(error, model);
-    throw new ModelError(kind, message, { partial: signal.aborted || output.parts.length > 0 ? output : undefined });
+    throw new ModelError(kind, message, { ...details, partial: signal.aborted || output.parts.length > 0 ? output : undefined });
   } finally {
     signal.removeEventListener("abort", cancel);
     cancellation.dispose();
@@ -132,9 +140,16 @@ function notFound(id: string): ModelError {
   return new ModelError("request", message);
 }
 
-/** The API has codes for only three faults; the rest are told apart by their words. */
+/** Copilot reports these two ends of a reply as errors. */
+function finishIn(error: unknown): Completion["finish"] | undefined {
+  const { message } = error as Error;
+  if (/response (is )?too long/i.test(message)) return "length";
+  return /response (got|was) filtered/i.test(message) ? "refused" : undefined;
+}
+
+/** The API has codes for only three faults; the rest are told apart by their names and words. */
 function explain(error: unknown, model: vscode.LanguageModelChat): ModelError {
-  const { code, message } = error as vscode.LanguageModelError;
+  const { code, name, message } = error as vscode.LanguageModelError;
   if (code === "NotFound") return notFound(idOf(model));
   if (code === "NoPermissions") {
     const text = vscode.l10n.t(
@@ -148,7 +163,9 @@ function explain(error: unknown, model: vscode.LanguageModelChat): ModelError {
     model.name,
     message,
   );
-  if (code === "Blocked" || /quota/i.test(message)) return new ModelError("billing", text);
-  if (/rate.?limit/i.test(message)) return new ModelError("rate-limit", text);
-  return new ModelError(/token limit|too long|context (length|window)/i.test(message) ? "overflow" : "request", text);
+  // Copilot blocks an extension for a while after too many requests.
+  const isLimited = code === "Blocked" || name === "ChatRateLimited" || /rate.?limit|too many requests/i.test(message);
+  if (name === "ChatQuotaExceeded" || (name !== "ChatRateLimited" && /quota/i.test(message))) return new ModelError("billing", text);
+  if (isLimited) return new ModelError("rate-limit", text, { fix: "rate" });
+  return new ModelError(/token limit|too long|exceeds the limit of|context (length|window)/i.test(message) ? "overflow" : "request", text);
 }

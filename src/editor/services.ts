@@ -2,6 +2,7 @@ import type { Approval, Verdict } from "../agent/calls/approval.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { Conversation } from "../conversation/conversation.ts";
+import type { Fix } from "../conversation/fix.ts";
 import type { EventId, Usage } from "../conversation/measures.ts";
 import type { Store } from "../conversation/store.ts";
 
@@ -14,6 +15,8 @@ export interface Recipient {
 }
 
 export interface Destination extends Recipient {
+  /** As it is shown. Absent where it cannot be set. */
+  effort?: string;
   /** The scripted demo, which sends nothing anywhere. */
   scripted: boolean;
   /** Present where another model writes the summaries. */
@@ -46,6 +49,7 @@ export interface Services {
   /** Checks folder, trust and settings, and guides a first run. When false, the user has been told why. */
   ensureReady(): Promise<boolean>;
   pickModel(): Promise<void>;
+  mend(fix: Fix): Promise<void>;
   /**
    * Shows the edit in the diff view, with Accept and Reject in its title bar. It stays pending if the user closes
    * the view, and may then be called again. Abort `signal` once the edit is answered elsewhere: the view closes.

@@ -112,6 +112,13 @@ export const COMMANDS: Record<string, Command> = {
     does: "Provider, endpoint, key and model",
     menus: { "view/title": { when: IN_PANEL, group: "2_setup@1" } },
   },
+  selectEffort: { en: "Set Reasoning Effort", zh: "设置推理强度", does: "From off to high, or a budget in tokens" },
+  checkModel: {
+    en: "Check Model",
+    zh: "检查模型",
+    does: "Tries the endpoint in four small requests, and reports what works",
+    menus: { "view/title": { when: IN_PANEL, group: "2_setup@1" } },
+  },
   selectSummaryModel: { en: "Select Summary Model", zh: "选择摘要模型", does: "Chooses another model for summaries" },
   configureModel: {
     en: "Set Context Window and Prices",

@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model/model.ts";
+import { billingUrlOf } from "../agent/model/providers.ts";
 import { explainNetworkFault, explainRefusal, type Refusal, retryAfterOf } from "./failures.ts";
 import type { ExtraHeaders } from "./headers.ts";
 import { type Fields, merged } from "./json.ts";
@@ -110,7 +111,7 @@ export class Endpoint {
   }
 
   /** `text` without the key, or a secret of the headers. */
-  redact(text: string): string {
+  #redact(text: string): string {
     const secrets = [this.key, ...(this.#options.headers?.secrets ?? [])].filter(
       ({ length }) => length >= SHORTEST_KEY,
     );
@@ -119,7 +120,9 @@ export class Endpoint {
 
   refused(refusal: Refusal): ModelError {
     const host = refusal.status === 407 ? this.#route() : this.url.host;
-    return explainRefusal(host, { ...refusal, body: this.redact(refusal.body) }, this.#options.keyVariable);
+    const error = explainRefusal(host, { ...refusal, body: this.#redact(refusal.body) }, this.#options.keyVariable);
+    if (error.details.fix === "billing" && !billingUrlOf(this.url)) error.details.fix = "model";
+    return error;
   }
 
   cutOff(): ModelError {

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
 import { z } from "zod";
 import { type CallOptions, type Model, ModelError, type Output } from "../agent/model/model.ts";
+import { type Provider, PROVIDER_FACTS } from "../agent/model/providers.ts";
 import { inputTokens } from "../conversation/measures.ts";
 import { parseObject } from "./json.ts";
 import { waitUntil } from "./retry.ts";
@@ -29,11 +30,17 @@ export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: s
     `${createHash("sha256").update(model.info.host).digest("hex").slice(0, 16)}.json`,
   );
 
+  const { provider, cache } = model.info;
+  const exemptsCacheReads = PROVIDER_FACTS[provider as Provider].exemptsCacheReads ?? false;
+
   async function reserve(call: string, options: CallOptions): Promise<void> {
+    const { estimate, pause, summary } = options;
+    const cached = summary?.cachedTokens ?? (pause && pause.ms < (cache?.lifetimeMs ?? 0) ? pause.reusedTokens : 0);
+    const tokens = exemptsCacheReads ? estimate - cached : estimate;
     for (;;) {
       const until = await update(file, (calls) => {
-        const freeAt = timeOfRoom(calls, options.estimate, tokensPerMinute);
-        if (freeAt === undefined) calls[call] = { at: Date.now(), tokens: options.estimate };
+        const freeAt = timeOfRoom(calls, tokens, tokensPerMinute);
+        if (freeAt === undefined) calls[call] = { at: Date.now(), tokens };
         return freeAt;
       }).catch((error: Error) => {
         const message = l10n.t("The rate limit cannot be recorded. Make {0} writable. ({1})", storeDir, error.message);
@@ -49,7 +56,10 @@ export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: s
     await update(file, (calls) => {
       const reserved = calls[call];
       if (!output) delete calls[call];
-      else if (reserved && output.usage) reserved.tokens = inputTokens(output.usage) + output.usage.output;
+      else if (reserved && output.usage) {
+        const { usage } = output;
+        reserved.tokens = inputTokens(usage) + usage.output - (exemptsCacheReads ? usage.cacheRead : 0);
+      }
     }).catch(() => {});
   }
 

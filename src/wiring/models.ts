@@ -1,26 +1,33 @@
 import * as l10n from "@vscode/l10n";
 import type { Model } from "../agent/model/model.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
+import type { Access } from "../models/connect.ts";
 import type { Fetch } from "../models/endpoint.ts";
+import { fillHeaders } from "../models/headers.ts";
 import { endpointOf, hasEndpoint } from "../models/providers.ts";
 
 export interface ModelOptions {
-  settings: () => Settings;
+  settings: () => Pick<Settings, "model">;
   keyFor: (settings: ModelSettings) => string | undefined | Promise<string | undefined>;
+  /** A secret that one of its headers names. Only the editor keeps any. */
+  secretFor?: (settings: ModelSettings, name: string) => Promise<string | undefined>;
   editorModel?: (settings: ModelSettings) => Promise<Model>;
   fetch?: Fetch;
 }
 
 /** Connects once for each set of settings and key. A failure is not kept, so the next run tries again. */
 export function connector(options: ModelOptions, storeDir: string): (settings: ModelSettings) => Promise<Model> {
-  const connections = new Map<string, { key?: string; model: Promise<Model> }>();
+  const connections = new Map<string, { credentials: string; model: Promise<Model> }>();
   return async (asked) => {
     const settings = withSharedLimit(asked, options.settings().model);
-    const key = await options.keyFor(settings);
+    const { keyFor, secretFor } = options;
+    const headers = await fillHeaders(settings.headers, process.env, secretFor && ((name) => secretFor(settings, name)));
+    const access: Access = { key: await keyFor(settings), headers, fetch: options.fetch, inEditor: secretFor !== undefined };
+    const credentials = JSON.stringify([access.key, headers]);
     const id = JSON.stringify(settings);
     const known = connections.get(id);
-    const model = known && known.key === key ? known.model : connect(settings, key, options, storeDir);
-    connections.set(id, { key, model });
+    const model = known?.credentials === credentials ? known.model : connect(settings, access, options, storeDir);
+    connections.set(id, { credentials, model });
     return model.catch((error: unknown) => {
       connections.delete(id);
       throw error;
@@ -37,8 +44,8 @@ function withSharedLimit(settings: ModelSettings, main: ModelSettings): ModelSet
 
 async function connect(
   settings: ModelSettings,
-  key: string | undefined,
-  { editorModel, fetch }: ModelOptions,
+  access: Access,
+  { editorModel }: ModelOptions,
   storeDir: string,
 ): Promise<Model> {
   if (settings.provider === "demo") {
@@ -46,7 +53,7 @@ async function connect(
     return demoModel(settings);
   }
   const { adoptModel, connectModel } = await import("../models/connect.ts");
-  if (settings.provider !== "vscode-lm") return connectModel(settings, { key, storeDir, fetch });
+  if (settings.provider !== "vscode-lm") return connectModel(settings, { ...access, storeDir });
   if (!editorModel) throw new Error(l10n.t("The editor's models work only in the editor. Choose another provider."));
   return adoptModel(await editorModel(settings), settings, storeDir);
 }

@@ -6,6 +6,7 @@ import { environmentFetch } from "../../src/models/environment-fetch.ts";
 import { explainRefusal, retryAfterOf } from "../../src/models/failures.ts";
 import { keyFromEnvironment } from "../../src/models/environment.ts";
 import { endpointOf, needsKey } from "../../src/models/providers.ts";
+import { startAnthropicServer } from "../support/servers/anthropic.ts";
 import { chatProtocol, startChatServer } from "../support/servers/chat.ts";
 import { startProxy } from "../support/servers/proxy.ts";
 import { sse, startServer } from "../support/servers/server.ts";
@@ -116,6 +117,14 @@ describe("the tokens-per-minute limit", () => {
     expect(await firstWait(model, 500)).toMatchObject({ reason: "rate-limit" });
   });
 
+  it("leaves out what Anthropic reads from its cache", async () => {
+    const server = await kept(startAnthropicServer({ respond: () => ({ text: "Hi", usage: { ...usage, cacheRead: 9000 } }) }));
+    const model = await connect(server.url, { provider: "anthropic", tokensPerMinute: 1000 });
+    const options = { estimate: 9300, pause: { ms: 1000, reusedTokens: 9000 }, signal: AbortSignal.timeout(20_000) };
+    for (let call = 0; call < 3; call++) await ask(model, requestOf("hi"), options);
+    expect(await firstWait(model, 300)).toMatchObject({ reason: "rate-limit" });
+  });
+
   it("survives a damaged record, and names a store that cannot hold one", async () => {
     const { storeDir, open } = await limited();
     await ask(await open());
@@ -176,6 +185,8 @@ describe("the base URL", () => {
   it.each([
     ["openai-compatible", " https://h.example/v1/chat/completions/ ", "https://h.example/v1"],
     ["lmstudio", "http://localhost:1234", "http://localhost:1234/v1"],
+    ["anthropic", "https://h.example/anthropic", "https://h.example/anthropic/v1"],
+    ["azure", "https://h.example/openai/deployments/d/chat/completions?api-version=1", "https://h.example/openai/v1"],
     ["ollama", "http://localhost:11434/v1", "http://localhost:11434/"],
   ] as const)("of %s may be %s", (provider, baseUrl, href) => {
     expect(endpointOf({ provider, baseUrl }).href).toBe(href);

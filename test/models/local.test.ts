@@ -35,6 +35,24 @@ describe("Local models: the window", () => {
     expect(server.requests[0]).toMatchObject({ truncate: false, shift: false, options: { num_ctx: 32_768 } });
   });
 
+  it.each([
+    ["mock", { parameters: "stop \"x\"\nnum_ctx                        131072" }, 131_072],
+    ["mock", { remote_host: "https://ollama.com:443" }, 262_144],
+    ["mock:120b-cloud", {}, 262_144],
+  ])("is the own one of Ollama's %s with %j", async (model, shown, window) => {
+    const model_info = { "general.architecture": "q", "q.context_length": 262_144 };
+    const server = await kept(startOllamaServer({ respond, routes: { "/api/show": { model_info, ...shown } } }));
+    await ask(await connect(server.url, { provider: "ollama", model, contextWindow: undefined }));
+    expect(server.requests[0].options.num_ctx).toBe(window);
+  });
+
+  it("is the own one of a model that LM Studio has not loaded, with a notice", async () => {
+    const data = [{ id: "mock", state: "not-loaded", max_context_length: 128_000 }];
+    const server = await kept(startChatServer({ respond, routes: { "/api/v0/models": { data } } }));
+    const model = await connect(server.url, { provider: "lmstudio", contextWindow: undefined });
+    expect((await ask(model)).progress[0]).toMatchObject({ text: expect.stringMatching(/not loaded.*128000/) });
+  });
+
   it("is assumed, and said to be, where the endpoint has only the chat route", async () => {
     const server = await kept(startChatServer({ respond }));
     const model = await connect(server.url, { contextWindow: undefined });

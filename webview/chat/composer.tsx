@@ -91,6 +91,18 @@ export function Composer({ status }: { status: Status }): VNode {
             <span class="ellipsis">{modelName(destination)}</span>
             <Icon name="chevron-down" />
           </button>
+          {destination?.effort && (
+            <button
+              type="button"
+              class="model effort"
+              title={l10n.t("Reasoning effort: {0}", destination.effort)}
+              aria-label={l10n.t("Reasoning effort: {0}", destination.effort)}
+              onClick={() => post({ type: "pickEffort" })}
+            >
+              <Icon name="lightbulb" />
+              <span>{destination.effort}</span>
+            </button>
+          )}
           <span class="grow" />
           <AttachButton />
           {isRunning && <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />}

@@ -89,6 +89,7 @@ function Progress({ run }: { run: Run }): VNode {
       <Icon name={isAsking ? "bell" : wait ? "watch" : "loading"} spin={!isAsking && !wait} />
       <span class="grow">
         <span role="status">{activity()}</span> {wait && !isAsking && formatDuration(wait.until - now)}
+        {wait?.attempt && !isAsking && ` · ${l10n.t("attempt {0} of {1}", wait.attempt.number, wait.attempt.of)}`}
       </span>
       <span title={l10n.t("Time since the run began")}>{formatDuration(now - run.startedAt)}</span>
       {!hasComposer && <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />}

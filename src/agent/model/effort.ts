@@ -1,3 +1,5 @@
+import * as l10n from "@vscode/l10n";
+
 export const EFFORT_LEVELS = ["off", "low", "medium", "high"] as const;
 export type EffortLevel = (typeof EFFORT_LEVELS)[number];
 
@@ -14,4 +16,9 @@ export function budgetOf(effort: Effort): number {
 /** For a provider that takes only levels: the lowest that covers a budget. */
 export function levelOf(effort: Effort): EffortLevel {
   return typeof effort === "number" ? (EFFORT_LEVELS.find((level) => effort <= BUDGETS[level]) ?? "high") : effort;
+}
+
+export function effortLabel(effort: Effort | undefined): string {
+  if (typeof effort === "number") return String(effort);
+  return { auto: l10n.t("Auto"), off: l10n.t("Off"), low: l10n.t("Low"), medium: l10n.t("Medium"), high: l10n.t("High") }[effort ?? "auto"];
 }

@@ -18,12 +18,14 @@ export interface ProviderFacts {
   hosts?: RegExp;
   /** Where its own tools look for a key. */
   keyVariable?: string;
-  /** Where an account is topped up. */
-  billingUrl?: string;
+  /** Where an account is topped up, by region if it has several. */
+  billingUrl?: string | Record<string, string>;
   /** It runs on the user's own hardware: no key is needed, and the window is whatever was loaded. */
   selfHosted?: boolean;
   /** Its list of models names no windows, so it is not asked for one. */
   listsNoWindows?: boolean;
+  /** Input that is read from its cache does not count against its rate limit. */
+  exemptsCacheReads?: boolean;
   /** Its id in the bundled catalogue of prices, for a base URL that the catalogue does not know. */
   catalogue?: string;
   /** Where its prompt cache differs from the usual one, and prices do not say. */
@@ -57,6 +59,7 @@ const TABLE = {
     baseUrl: "https://api.anthropic.com/v1",
     keyVariable: "ANTHROPIC_API_KEY",
     billingUrl: "https://platform.claude.com/settings/billing",
+    exemptsCacheReads: true,
     catalogue: "anthropic",
     cache: { write: 1.25 },
   },
@@ -92,6 +95,11 @@ const TABLE = {
     }),
     hosts: /\.(dashscope|maas)\.aliyuncs\.com$/,
     keyVariable: "DASHSCOPE_API_KEY",
+    billingUrl: {
+      Beijing: "https://bailian.console.aliyun.com",
+      Singapore: "https://modelstudio.console.alibabacloud.com",
+      Virginia: "https://modelstudio.console.alibabacloud.com",
+    },
     listsNoWindows: true,
     cache: { read: 0.2 },
   },
@@ -101,6 +109,7 @@ const TABLE = {
     dialect: "kimi",
     ...inRegions({ International: "https://api.moonshot.ai/v1", China: "https://api.moonshot.cn/v1" }),
     keyVariable: "MOONSHOT_API_KEY",
+    billingUrl: { International: "https://platform.moonshot.ai", China: "https://platform.moonshot.cn" },
     catalogue: "moonshotai",
   },
   glm: {
@@ -110,7 +119,7 @@ const TABLE = {
     ...inRegions({ International: "https://api.z.ai/api/paas/v4", China: "https://open.bigmodel.cn/api/paas/v4" }),
     keyVariable: "ZAI_API_KEY",
     listsNoWindows: true,
-    catalogue: "zhipuai",
+    catalogue: "zai",
     cache: { read: 0.2 },
   },
   minimax: {
@@ -191,4 +200,11 @@ export function ownerOf({ host }: URL): ProviderFacts | undefined {
     const urls = regions ? Object.values(regions) : baseUrl ? [baseUrl] : [];
     return !selfHosted && (urls.some((url) => new URL(url).host === host) || hosts?.test(host));
   });
+}
+
+export function billingUrlOf(url: URL): string | undefined {
+  const { billingUrl, regions = {} } = ownerOf(url) ?? {};
+  if (typeof billingUrl !== "object") return billingUrl;
+  const [region = ""] = Object.entries(regions).find(([, baseUrl]) => new URL(baseUrl).host === url.host) ?? [];
+  return billingUrl[region];
 }

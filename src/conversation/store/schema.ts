@@ -110,7 +110,7 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
   mode: z.object({ mode: text }),
   title: z.object({ text }),
   notice: z.object({ kind: text, text }),
-  stop: z.object({ reason: text, text }),
+  stop: z.object({ reason: text, text, fix: text.optional() }),
 };
 
 const stamp = z.object({ id, at: count, type: text });

@@ -13,6 +13,7 @@ import { wholeTextOf } from "./rows.ts";
 
 const EDITOR_COMMANDS = {
   newConversation: "tokenfold.newConversation",
+  pickEffort: "tokenfold.selectEffort",
   tryDemo: "tokenfold.runDemo",
   openSettings: "tokenfold.openSettings",
   openFolder: "workbench.action.files.openFolder",
@@ -112,6 +113,8 @@ export class ChatCommands {
         return this.#history.delete(command.id);
       case "openApprovals":
         return openSettings("approvals");
+      case "mend":
+        return services.mend(command.fix);
       case "pickModel":
         return services.pickModel();
       default:

@@ -26,7 +26,7 @@ export class LiveRun {
         this.stream = { text: "", reasoning: "" };
         break;
       case "wait":
-        this.wait = { until: live.until, reason: live.reason };
+        this.wait = { until: live.until, reason: live.reason, attempt: live.attempt };
         break;
       case "summarising":
         this.summarising = live.active;

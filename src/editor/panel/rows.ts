@@ -1,3 +1,4 @@
+import { fixLabel } from "../../agent/model/fixes.ts";
 import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
 import { BRIEFING } from "../../agent/delegate/report.ts";
@@ -61,7 +62,9 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
     case "stop": {
       const changedFiles = outline.stopsWithChanges.has(id);
       const isLatest = (view.history.units.at(-1)?.entries[0]?.event.id ?? -1) < id && isLastStop(event, outline);
-      return { kind: "stop", id, reason: event.reason, text: excerptOf(event.text).text, changedFiles, isLatest };
+      const label = event.fix && fixLabel(event.fix);
+      const mend = event.fix && label ? { fix: event.fix, label } : undefined;
+      return { kind: "stop", id, reason: event.reason, text: excerptOf(event.text).text, changedFiles, isLatest, mend };
     }
     default:
       throw new Error(`A ${event.type} event has no row.`);

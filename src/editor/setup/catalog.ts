@@ -1,4 +1,6 @@
-import type { ModelSettings, Provider } from "../../agent/settings.ts";
+import type { Model } from "../../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../../agent/model/providers.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
 import type { Prices } from "../../conversation/measures.ts";
 
 export type Address = Pick<ModelSettings, "provider" | "baseUrl">;
@@ -12,16 +14,16 @@ export interface ListedModel {
 
 /** What the provider adapters know, as far as the editor needs it. */
 export interface Catalog {
-  PROVIDER_FACTS: Record<Provider, { label: string; baseUrl?: string; selfHosted?: boolean }>;
   hasEndpoint(address: Address): boolean;
   /** Throws, with the fix, where the address is incomplete. */
   endpointOf(address: Address): URL;
   needsKey(address: Address): boolean;
   listModels(settings: ModelSettings, key: string | undefined): Promise<ListedModel[]>;
+  connect(settings: ModelSettings): Promise<Model>;
 }
 
 export function hostOf(catalog: Catalog, address: Address): string {
   return catalog.hasEndpoint(address)
     ? catalog.endpointOf(address).host
-    : catalog.PROVIDER_FACTS[address.provider].label;
+    : PROVIDER_FACTS[address.provider].label;
 }

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { ModelError } from "../../agent/model/model.ts";
-import { type Provider, PROVIDERS } from "../../agent/settings.ts";
+import { type Provider, PROVIDER_FACTS, PROVIDERS } from "../../agent/model/providers.ts";
 import { readSetting, userValue } from "../settings/configuration.ts";
 import { type ModelChoice, overrideKey } from "../../settings/read.ts";
 import type { ModelOverride } from "../../settings/table.ts";
@@ -39,7 +39,7 @@ export class ModelChooser {
   async #askAddress(): Promise<Address | undefined> {
     const items = PROVIDERS.filter((provider) => provider !== "demo").map((provider) => ({
       provider,
-      label: this.#catalog.PROVIDER_FACTS[provider].label,
+      label: PROVIDER_FACTS[provider].label,
       description: this.#describe(provider),
     }));
     const title = l10n.t("Who serves the model?");
@@ -47,13 +47,15 @@ export class ModelChooser {
     if (!provider) return undefined;
     if (!this.#catalog.hasEndpoint({ provider })) return { provider };
 
-    const usual = this.#catalog.PROVIDER_FACTS[provider].baseUrl;
+    const { baseUrl: usual, exampleUrl = "http://127.0.0.1:8080/v1", regions } = PROVIDER_FACTS[provider];
     const saved = provider === userValue("provider") ? userValue("baseUrl") : undefined;
+    const suggested = regions ? await askRegion(regions, saved) : (typeof saved === "string" && saved) || usual;
+    if (regions && !suggested) return undefined;
     const answer = await vscode.window.showInputBox({
       title: l10n.t("Endpoint"),
       prompt: l10n.t("This address will receive your code."),
-      value: typeof saved === "string" && saved !== "" ? saved : usual,
-      placeHolder: "http://127.0.0.1:8080/v1",
+      value: suggested,
+      placeHolder: exampleUrl,
       ignoreFocusOut: true,
       validateInput: (baseUrl) => this.#problemWith({ provider, baseUrl }),
     });
@@ -64,7 +66,7 @@ export class ModelChooser {
 
   #describe(provider: Provider): string {
     if (provider === "vscode-lm") return l10n.t("The editor's own models, such as Copilot's. No key.");
-    const { baseUrl, selfHosted } = this.#catalog.PROVIDER_FACTS[provider];
+    const { exampleUrl, baseUrl = exampleUrl, selfHosted } = PROVIDER_FACTS[provider];
     if (selfHosted) return l10n.t("On your own machine. No key.");
     return baseUrl ? new URL(baseUrl).host : l10n.t("Any other endpoint");
   }
@@ -110,6 +112,23 @@ export class ModelChooser {
       return [{ ...(isRefused ? withKey : again), detail }, byName, elsewhere];
     }
   }
+}
+
+/** The address in use is offered too, where it is none of the regions'. */
+async function askRegion(regions: Record<string, string>, saved: unknown): Promise<string | undefined> {
+  const names: Record<string, string> = {
+    Beijing: l10n.t("Beijing"),
+    Singapore: l10n.t("Singapore"),
+    Virginia: l10n.t("Virginia"),
+    China: l10n.t("China"),
+    International: l10n.t("International"),
+  };
+  const items = Object.entries(regions).map(([name, description]) => ({ label: names[name] ?? name, description }));
+  if (typeof saved === "string" && saved !== "" && !Object.values(regions).includes(saved)) {
+    items.unshift({ label: l10n.t("In use"), description: saved });
+  }
+  const title = l10n.t("In which region did you get your key?");
+  return (await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true }))?.description;
 }
 
 async function askName(address: Address): Promise<ModelChoice | undefined> {

@@ -1,7 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
+import { placeholdersIn } from "../../agent/model/placeholders.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
 import { inform } from "../report.ts";
 import type { Address, Catalog } from "./catalog.ts";
+
+type Keyed = Address & Pick<ModelSettings, "headers">;
 
 const PREFIX = "key:";
 
@@ -15,19 +19,25 @@ export class Keys {
     this.#catalog = catalog;
   }
 
-  async get(address: Address): Promise<string | undefined> {
-    return this.#catalog.hasEndpoint(address) ? this.#secrets.get(this.#nameFor(address)) : undefined;
+  /** The API key, or with `secret` the value that a header names so. */
+  async get(address: Address, secret?: string): Promise<string | undefined> {
+    return this.#catalog.hasEndpoint(address) ? this.#secrets.get(this.#nameFor(address, secret)) : undefined;
   }
 
-  /** Asks only where a key is needed and missing. False if the user declines. */
-  async ensure(address: Address): Promise<boolean> {
-    return !this.#catalog.needsKey(address) || (await this.get(address)) !== undefined || this.ask(address);
+  /** Asks only for what is needed and missing. False if the user declines. */
+  async ensure(address: Keyed): Promise<boolean> {
+    const hasOwnHeader = Object.keys(address.headers ?? {}).some((name) => /^(authorization|(x-(goog-)?)?api-key)$/i.test(name));
+    const needed = [...(this.#catalog.needsKey(address) && !hasOwnHeader ? [undefined] : []), ...secretsOf(address)];
+    for (const secret of this.#catalog.hasEndpoint(address) ? needed : []) {
+      if ((await this.get(address, secret)) === undefined && !(await this.ask(address, secret))) return false;
+    }
+    return true;
   }
 
-  async ask(address: Address): Promise<boolean> {
+  async ask(address: Address, secret?: string): Promise<boolean> {
     const { host, protocol } = this.#catalog.endpointOf(address);
     const key = await vscode.window.showInputBox({
-      title: l10n.t("API key for {0}", host),
+      title: secret ? l10n.t("The secret {0} for {1}", secret, host) : l10n.t("API key for {0}", host),
       prompt:
         protocol === "https:"
           ? l10n.t("It is kept in the editor's secret storage and sent to this host only.")
@@ -35,12 +45,12 @@ export class Keys {
       password: true,
       ignoreFocusOut: true,
       validateInput: (text) =>
-        /^[!-~]+$/.test(text.trim())
+        (secret ? /^[ -~]+$/ : /^[!-~]+$/).test(text.trim())
           ? undefined
           : l10n.t("Paste the key alone: it has no spaces and only ASCII characters."),
     });
     if (key === undefined) return false;
-    await this.#secrets.store(this.#nameFor(address), key.trim());
+    await this.#secrets.store(this.#nameFor(address, secret), key.trim());
     return true;
   }
 
@@ -54,7 +64,13 @@ export class Keys {
     inform(l10n.t("Removed the API key for {0}.", origin));
   }
 
-  #nameFor(address: Address): string {
-    return PREFIX + this.#catalog.endpointOf(address).origin;
+  #nameFor(address: Address, secret?: string): string {
+    return PREFIX + this.#catalog.endpointOf(address).origin + (secret ? ` ${secret}` : "");
   }
+}
+
+/** The names in its headers' `${secret:NAME}`. */
+export function secretsOf({ headers = {} }: Keyed): string[] {
+  const placeholders = Object.values(headers).flatMap(placeholdersIn);
+  return [...new Set(placeholders.flatMap(({ source, name }) => (source === "secret" ? name : [])))];
 }

@@ -1,12 +1,16 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
+import { billingUrlOf } from "../../agent/model/providers.ts";
 import type { ModelSettings } from "../../agent/settings.ts";
+import type { Fix } from "../../conversation/fix.ts";
 import { FixableError, inform } from "../report.ts";
-import { readSetting, userValue, writeSetting } from "../settings/configuration.ts";
+import { openSettings, readSetting, userValue, writeSetting } from "../settings/configuration.ts";
 import { mainModel, type ModelChoice, overrideKey, summaryModel } from "../../settings/read.ts";
 import { type Catalog, hostOf } from "./catalog.ts";
+import { runCheck } from "./check-model.ts";
 import { ModelChooser } from "./choose-model.ts";
-import type { Keys } from "./keys.ts";
+import { askEffort } from "./effort.ts";
+import { type Keys, secretsOf } from "./keys.ts";
 import { askOverride, saveOverride } from "./overrides.ts";
 
 export function requireModel(): ModelSettings {
@@ -42,7 +46,8 @@ export class ModelSetup {
     const choice = await this.#chooser.choose(previous);
     if (!choice) return false;
     if (previous) await keepWithPrevious(previous, choice);
-    // The name goes first and comes back last, so that a run never sees one model's name at another's endpoint.
+    // The name goes first and comes back last, so that no window sees one model's name at another's endpoint.
+    // Without a name, a run keeps the model that it has.
     if (previous?.provider !== choice.provider || previous.baseUrl !== choice.baseUrl) await writeSetting("model");
     await writeSetting("provider", choice.provider);
     await writeSetting("baseUrl", choice.baseUrl);
@@ -85,14 +90,54 @@ export class ModelSetup {
 
   async setKey(): Promise<void> {
     const models = this.#modelsInUse().filter((model) => this.#catalog.hasEndpoint(model));
-    const byHost = new Map(models.map((model) => [hostOf(this.#catalog, model), model]));
-    const hosts = [...byHost.keys()];
-    if (hosts.length === 0) return inform(l10n.t("This model needs no key."));
+    const all = models.flatMap((model) =>
+      [undefined, ...secretsOf(model)].map((secret) => ({ model, secret, label: hostOf(this.#catalog, model), description: secret })),
+    );
+    const items = [...new Map(all.map((item) => [`${item.label} ${item.secret}`, item])).values()];
+    if (items.length === 0) return inform(l10n.t("This model needs no key."));
     const title = l10n.t("Set the API key for which host?");
-    const host = hosts.length > 1 ? await vscode.window.showQuickPick(hosts, { title }) : hosts[0];
-    const model = byHost.get(host ?? "");
-    if (model && (await this.#keys.ask(model)))
-      inform(l10n.t("Saved the API key for {0}.", hostOf(this.#catalog, model)));
+    const item = items.length > 1 ? await vscode.window.showQuickPick(items, { title }) : items[0];
+    if (item && (await this.#keys.ask(item.model, item.secret))) inform(l10n.t("Saved the API key for {0}.", item.label));
+  }
+
+  async selectEffort(): Promise<void> {
+    const model = requireModel();
+    if (this.#catalog.hasEndpoint(model)) await askEffort(model);
+    else inform(l10n.t("This model's reasoning cannot be set from here."));
+  }
+
+  async checkModel(): Promise<void> {
+    if (await this.ensure()) await runCheck(requireModel(), (model) => this.#catalog.connect(model), (fix) => this.mend(fix));
+  }
+
+  /** Leads the user to what mends a failure. */
+  async mend(fix: Fix): Promise<unknown> {
+    switch (fix) {
+      case "key":
+        return this.setKey();
+      case "check":
+        return this.checkModel();
+      case "effort":
+        return this.selectEffort();
+      case "window":
+      case "prices":
+        return this.configureModel();
+      case "rate":
+        return openSettings("tokensPerMinute");
+      case "timeout":
+        return openSettings("requestTimeoutSeconds");
+      case "proxy":
+        return vscode.commands.executeCommand("workbench.action.openSettings", "http.proxy");
+      case "text-calls":
+        await writeSetting("parseTextCalls", true);
+        return inform(l10n.t("Calls that a model writes as text now run, under the usual approvals."));
+      case "billing": {
+        const url = billingUrlOf(this.#catalog.endpointOf(requireModel()));
+        return url ? vscode.env.openExternal(vscode.Uri.parse(url)) : this.selectModel();
+      }
+      case "model":
+        return this.selectModel();
+    }
   }
 
   async #firstRun(): Promise<boolean> {

@@ -1,6 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { Prices } from "../../conversation/measures.ts";
+import { inform } from "../report.ts";
 import { readSetting, writeSetting } from "../settings/configuration.ts";
 import { mainModel, type ModelChoice, overrideKey } from "../../settings/read.ts";
 import { currency } from "../../settings/kinds.ts";
@@ -39,8 +40,19 @@ export async function askOverride(choice: ModelChoice): Promise<void> {
   const answer = await askTokens(item.label, item.field === "maxOutput" ? maxOutput : window);
   if (!answer) return;
   await saveOverride(choice, { [item.field]: answer.value });
-  // It would hide the window that was just set.
-  if (isMain && item.field === "contextWindow") await writeSetting("contextWindow");
+  if (isMain && item.field === "contextWindow") await uncoverWindow();
+}
+
+/** `tokenfold.contextWindow` would hide the window that was just set. The workspace's is not ours to remove unasked. */
+async function uncoverWindow(): Promise<void> {
+  await writeSetting("contextWindow");
+  const hiding = readSetting("contextWindow");
+  if (hiding === undefined) return;
+  const configuration = vscode.workspace.getConfiguration("tokenfold");
+  inform(l10n.t("Saved, but this workspace sets tokenfold.contextWindow to {0}, and that comes first here.", hiding), {
+    label: l10n.t("Remove It From the Workspace"),
+    run: () => configuration.update("contextWindow", undefined, vscode.ConfigurationTarget.Workspace),
+  });
 }
 
 /** Undefined where the user backs out, and without a value where they leave it empty. */
@@ -60,7 +72,7 @@ async function ask<Value>(
   return text === undefined ? undefined : { value: parse(text) };
 }
 
-function askTokens(title: string, value?: number): Promise<Answer<number>> {
+export function askTokens(title: string, value?: number): Promise<Answer<number>> {
   const prompt = l10n.t("In tokens. Leave it empty to have it found automatically.");
   return ask({ title, prompt, value }, parseTokens, l10n.t("Enter a whole number, such as 32768 or 128k."));
 }

@@ -92,7 +92,7 @@ export function StopRow({ row }: { row: RowOf<"stop"> }): VNode {
             <Action action={{ type: "showChanges", id }}>{l10n.t("See all changes")}</Action>
           )}
         </p>
-        {isLatest && !readOnly && !isRunning && reason !== "done" && <NextSteps reason={reason} />}
+        {isLatest && !readOnly && !isRunning && reason !== "done" && <NextSteps reason={reason} mend={row.mend} />}
         {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && <CarryOut />}
       </div>
     </div>
@@ -109,12 +109,17 @@ function CarryOut(): VNode {
   );
 }
 
-function NextSteps({ reason }: Pick<RowOf<"stop">, "reason">): VNode {
+function NextSteps({ reason, mend }: Pick<RowOf<"stop">, "reason" | "mend">): VNode {
   return (
     <div class="buttons">
       <Button appearance={reason === "stopped" ? "secondary" : "primary"} onClick={() => post({ type: "resume" })}>
         {reason === "error" ? l10n.t("Try again") : l10n.t("Resume")}
       </Button>
+      {mend && mend.fix !== "model" && (
+        <Button appearance="secondary" onClick={() => post({ type: "mend", fix: mend.fix })}>
+          {mend.label}
+        </Button>
+      )}
       {reason === "does-not-fit" && (
         <Button appearance="secondary" onClick={() => showDashboard("next")}>
           {l10n.t("Review the request")}

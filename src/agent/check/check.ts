@@ -1,0 +1,122 @@
+import * as l10n from "@vscode/l10n";
+import { randomUUID } from "node:crypto";
+import { callsOf, textOf } from "../../conversation/content.ts";
+import type { Fix } from "../../conversation/fix.ts";
+import { type Charge, inputTokens, type ModelInfo } from "../../conversation/measures.ts";
+import { type CallProgress, type Completion, type Model, ModelError, type Output } from "../model/model.ts";
+import type { ModelSettings } from "../settings.ts";
+import { CODE, folded, greeting, type Probe, results, task } from "./requests.ts";
+
+/** Room for some reasoning, and a bound on what a check can cost. */
+const MOST_OUTPUT = 2048;
+
+export type Subject = "answer" | "streaming" | "usage" | "prices" | "call" | "parallel" | "result" | "cache" | "fold";
+
+export interface Finding {
+  subject: Subject;
+  /** `limited`: Tokenfold works without it, but worse. */
+  status: "works" | "limited" | "fails";
+  detail?: string;
+  fix?: Fix;
+}
+
+export interface Checked {
+  findings: Finding[];
+  /** What the adapter said on the way, such as a field that it had to leave out. */
+  notices: string[];
+  charges: Pick<Charge, "usage" | "prices" | "billed">[];
+}
+
+type Verdict = Omit<Finding, "subject">;
+type Answer = Completion & { pieces: number };
+
+const WORKS: Verdict = { status: "works" };
+
+/** The settings to connect with for a check. */
+export function forCheck(settings: ModelSettings): ModelSettings {
+  return { ...settings, maxOutput: Math.min(settings.maxOutput ?? MOST_OUTPUT, MOST_OUTPUT) };
+}
+
+/** Tries what an agent needs of an endpoint, in four requests. Rejects only where it is stopped. */
+export async function checkModel(model: Model, signal: AbortSignal, onStep: () => void = () => {}): Promise<Checked> {
+  const { info } = model;
+  const checked: Checked = { findings: [], notices: [], charges: [] };
+  const cacheKey = randomUUID();
+  const find = (subject: Subject, verdict: Verdict): void => void checked.findings.push({ subject, ...verdict });
+  const book = ({ usage, prices = info.prices, billed }: Partial<Output> = {}): void => {
+    if (usage) checked.charges.push({ usage, prices, billed });
+  };
+
+  /** Undefined where the request failed, which is then the finding on `subject`. */
+  async function send(subject: Subject, { request, estimate }: Probe, fix?: Fix): Promise<Answer | undefined> {
+    let pieces = 0;
+    const onProgress = (progress: CallProgress): void => {
+      if ("delta" in progress) pieces++;
+      if (progress.type === "notice") checked.notices.push(progress.text);
+      if (progress.type === "attempt-failed") book(progress.error.details.partial);
+    };
+    onStep();
+    try {
+      const completion = await model.complete(request, { signal, cacheKey, estimate, onProgress });
+      book(completion);
+      return { ...completion, pieces };
+    } catch (error) {
+      if (!(error instanceof ModelError) || error.kind === "aborted") throw error;
+      book(error.details.partial);
+      find(subject, { status: "fails", detail: error.message, fix: error.details.fix === "check" ? fix : error.details.fix });
+      return undefined;
+    }
+  }
+
+  const first = await send("answer", greeting(), "model");
+  if (!first) return checked;
+  find("answer", judgeAnswer(first));
+  find("streaming", first.pieces > 1 ? WORKS : limited(l10n.t("The reply came in one piece, so it shows only at its end.")));
+  find("usage", first.usage ? WORKS : limited(l10n.t("None are reported, so tokens and costs are estimates.")));
+  find("prices", judgePrices(info, first));
+
+  const second = await send("call", task(info), "model");
+  const parts = second?.parts ?? [];
+  const calls = callsOf(parts).length;
+  if (second) find("call", calls > 0 ? WORKS : noCall(second));
+  if (calls > 0) find("parallel", calls > 1 ? WORKS : limited(l10n.t("It made one of two calls, so tasks take more requests.")));
+
+  const third = await send("result", results(info, parts), "model");
+  if (!third) return checked;
+  const isUsed = textOf(third.parts).includes(CODE) || callsOf(third.parts).length > 0;
+  find("result", isUsed ? WORKS : limited(l10n.t("The endpoint took the result, but the model did not use it.")));
+  find("cache", judgeCache(third));
+
+  if (await send("fold", folded(info, parts), "effort")) {
+    const hasReasoned = calls > 0 && parts.some((part) => part.type === "reasoning" || part.opaque);
+    find("fold", hasReasoned ? WORKS : { ...WORKS, detail: l10n.t("There was no reasoning to send back.") });
+  }
+  return checked;
+}
+
+function limited(detail: string, fix?: Fix): Verdict {
+  return { status: "limited", detail, fix };
+}
+
+function judgeAnswer({ parts, finish }: Answer): Verdict {
+  if (textOf(parts).trim() !== "") return WORKS;
+  return finish === "length" ? spentOnReasoning() : { status: "fails", detail: l10n.t("The reply was empty."), fix: "model" };
+}
+
+function noCall({ parts, finish }: Answer): Verdict {
+  if (finish === "length" && textOf(parts).trim() === "") return spentOnReasoning();
+  return { status: "fails", detail: l10n.t("It answered without the tool. Turn on tool calling in the server, or choose another model."), fix: "model" };
+}
+
+function spentOnReasoning(): Verdict {
+  return limited(l10n.t("It spent the check's whole allowance on reasoning."), "effort");
+}
+
+function judgePrices(info: ModelInfo, { billed }: Answer): Verdict {
+  return info.prices || billed !== undefined ? WORKS : limited(l10n.t("They are unknown, so caps on cost cannot hold."), "prices");
+}
+
+function judgeCache({ usage }: Answer): Verdict {
+  if (usage?.cacheRead) return { ...WORKS, detail: l10n.t("{0} of {1} tokens were read from it.", usage.cacheRead, inputTokens(usage)) };
+  return limited(l10n.t("None was reported for a repeated request. If input is billed in full here, prefer the model's own provider."));
+}

@@ -1,0 +1,80 @@
+import * as l10n from "@vscode/l10n";
+import type { Fix } from "../../conversation/fix.ts";
+import { inputTokens, type ModelInfo } from "../../conversation/measures.ts";
+import { costOf, formatMoney, priceOf } from "../../usage/cost.ts";
+import type { ModelSettings } from "../settings.ts";
+import type { Checked, Finding, Subject } from "./check.ts";
+import { inputOfCheck, REQUESTS } from "./requests.ts";
+
+/** What a check will send, and the most that it should cost. */
+export function describeCost(info: ModelInfo): string {
+  const [input, output] = [inputOfCheck(info), REQUESTS * info.maxOutput];
+  const size = l10n.t(
+    "The check sends {0} requests to {1}, with none of your code: about {2} tokens of input and at most {3} of output.",
+    REQUESTS,
+    info.host,
+    input,
+    output,
+  );
+  const { prices } = info;
+  if (!prices) return `${size} ${l10n.t("The prices of this model are unknown.")}`;
+  const amount = priceOf({ input: 0, cacheRead: 0, cacheWrite: input, output }, prices);
+  return `${size} ${l10n.t("That costs up to about {0}.", formatMoney({ amount, currency: prices.currency }))}`;
+}
+
+/** Markdown to paste into a bug report. Of headers and body fields it holds the names only. */
+export function reportOf(
+  { findings, notices, charges }: Checked,
+  { info, settings, version }: { info: ModelInfo; settings: ModelSettings; version: string },
+  mend: (fix: Fix) => string | undefined,
+): string {
+  const { effort, temperature, cacheLifetime, flex, parseTextCalls, headers, extraBody } = settings;
+  const own = Object.entries({
+    contextWindow: info.contextWindow,
+    effort,
+    temperature,
+    cacheLifetime,
+    flex,
+    parseTextCalls,
+    headers: Object.keys(headers ?? {}).join(" "),
+    extraBody: Object.keys(extraBody ?? {}).join(" "),
+  }).filter(([, value]) => value || value === 0);
+  const lines = findings.map(({ subject, status, detail, fix }) => {
+    const mending = fix && mend(fix);
+    return [`- ${wordFor(status)} **${titleOf(subject)}**`, detail, mending && `→ ${mending}`].filter(Boolean).join(" ");
+  });
+  return [
+    `# Tokenfold ${version}: ${info.provider}, ${info.id}, ${info.host}`,
+    own.map(([name, value]) => `${name}: ${String(value)}`).join("; "),
+    lines.join("\n"),
+    ...new Set(notices),
+    describeSpend(charges),
+  ].filter(Boolean).join("\n\n");
+}
+
+function describeSpend(charges: Checked["charges"]): string | undefined {
+  if (charges.length === 0) return undefined;
+  const sum = (count: (charge: Checked["charges"][number]) => number): number =>
+    charges.reduce((total, charge) => total + count(charge), 0);
+  const used = l10n.t("Used: {0} tokens of input and {1} of output.", sum(({ usage }) => inputTokens(usage)), sum(({ usage }) => usage.output));
+  const currency = charges.map(costOf).find(Boolean)?.currency;
+  return currency ? `${used} (${formatMoney({ amount: sum((charge) => costOf(charge)?.amount ?? 0), currency })})` : used;
+}
+
+function wordFor(status: Finding["status"]): string {
+  return { works: l10n.t("Works:"), limited: l10n.t("Limited:"), fails: l10n.t("Fails:") }[status];
+}
+
+function titleOf(subject: Subject): string {
+  return {
+    answer: l10n.t("An answer"),
+    streaming: l10n.t("Streaming"),
+    usage: l10n.t("Usage figures"),
+    prices: l10n.t("Prices"),
+    call: l10n.t("A tool call"),
+    parallel: l10n.t("Parallel calls"),
+    result: l10n.t("A call's result"),
+    cache: l10n.t("A cache hit"),
+    fold: l10n.t("Reasoning after a fold"),
+  }[subject];
+}

@@ -1,0 +1,62 @@
+import * as l10n from "@vscode/l10n";
+import { createInterface } from "node:readline/promises";
+import { parseArgs } from "node:util";
+import { version } from "../../package.json";
+import { checkModel, forCheck } from "../agent/check/check.ts";
+import { describeCost, reportOf } from "../agent/check/report.ts";
+import type { Fix } from "../conversation/fix.ts";
+import { defaultStoreDir } from "../conversation/store.ts";
+import { keyFromEnvironment } from "../models/environment.ts";
+import { SECTIONS } from "../settings/table.ts";
+import { connector } from "../wiring/models.ts";
+import { EXIT_CODES } from "./exit-codes.ts";
+import { optionLines, OWN_FLAGS } from "./run/flags.ts";
+import { optionsFor } from "./run/setting-flags.ts";
+import { settingsFrom } from "./run/settings.ts";
+import { harmless, printStatus } from "./terminal.ts";
+
+const MENDING: Partial<Record<Fix, string>> = {
+  proxy: "HTTPS_PROXY",
+  rate: "--tokens-per-minute N",
+  timeout: "--request-timeout SECONDS",
+  window: "--context-window N",
+  prices: "--price-input AMOUNT --price-output AMOUNT",
+  effort: "--effort off",
+  "text-calls": "--parse-text-calls",
+};
+
+export async function checkCommand(args: string[]): Promise<number> {
+  const names = Object.keys(SECTIONS.model.settings).filter((name) => name !== "summaryModel");
+  const options = {
+    ...optionsFor(names),
+    store: OWN_FLAGS.store,
+    yes: { ...OWN_FLAGS.yes, help: "Do not ask before sending" },
+    json: { ...OWN_FLAGS.json, help: "Print one JSON object instead of the report" },
+    help: OWN_FLAGS.help,
+  };
+  const { values: flags } = parseArgs({ args, options });
+  if (flags.help) {
+    const about = l10n.t("Tries an endpoint in four small requests, and prints a report with no key in it.");
+    console.log([l10n.t("Usage: tokenfold check [options]"), "", about, "", ...optionLines(options)].join("\n"));
+    return EXIT_CODES.done;
+  }
+  const settings = forCheck(settingsFrom(flags, process.env).model);
+  const connect = connector(
+    { settings: () => ({ model: settings }), keyFor: (model) => keyFromEnvironment(model, process.env) },
+    flags.store ?? defaultStoreDir(),
+  );
+  const model = await connect(settings);
+  printStatus(describeCost(model.info));
+  if (!flags.yes && process.stdin.isTTY && !(await agrees())) return EXIT_CODES.stopped;
+
+  const checked = await checkModel(model, new AbortController().signal);
+  const report = reportOf(checked, { info: model.info, settings, version }, (fix) => MENDING[fix]);
+  console.log(flags.json ? JSON.stringify({ model: model.info, ...checked }) : harmless(report));
+  return checked.findings.some(({ status }) => status === "fails") ? EXIT_CODES.error : EXIT_CODES.done;
+}
+
+async function agrees(): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${l10n.t("Go on?")} [Y/n] `).finally(() => terminal.close());
+  return /^(y|$)/i.test(answer.trim());
+}
