@@ -1,91 +1,70 @@
-// Runs a task on an unscripted model under both presets: a small local one, or the one that the flags of `tokenfold run` name.
-import { spawnSync } from "node:child_process";
+// Runs against software that we did not write: a small model on llama.cpp and Ollama, with LiteLLM in front of them,
+// or the endpoint that the flags of `tokenfold run` name. Words pick parts, such as `ollama`, `messages` or `task`.
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import type { Input } from "../../src/agent/session/input.ts";
+import { basename, join } from "node:path";
 import { type Flags, parseFlags } from "../../src/cli/run/flags.ts";
 import { settingsFrom } from "../../src/cli/run/settings.ts";
-import { inputTokens } from "../../src/conversation/measures.ts";
-import { DEMO_TASK } from "../../src/models/demo/script.ts";
-import { Ledger } from "../../src/usage/ledger.ts";
-import { sessionOnSample } from "../models/session.ts";
-import { startLlama, withForcedCall } from "./llama.ts";
-import { startMeter } from "./meter.ts";
+import { type Running, smallModel } from "./programs.ts";
+import { tryRoute } from "./route.ts";
+import { MODEL, startLiteLlm, startLlama, startOllama, WINDOW } from "./servers.ts";
+import { runTask } from "./task.ts";
 
-const LOCAL_WINDOW = 3072;
-/** A small model stops early, so follow-ups fill its window. */
-const FOLLOW_UPS = ["money", "discounts", "invoice"].map((name): Input => ({
-  text: `Is the bug in src/${name}.js?`,
-  mentions: [{ kind: "path", path: `src/${name}.js` }],
-}));
+/** A name, the provider that speaks its protocol, and the model where it is not the usual one. */
+const ROUTES = [
+  ["llama.cpp chat", "llamacpp"],
+  ["llama.cpp responses", "openai"],
+  ["llama.cpp messages", "anthropic"],
+  ["ollama native", "ollama"],
+  ["ollama chat", "openai-compatible"],
+  ["ollama responses", "openai"],
+  ["ollama messages", "anthropic"],
+  ["litellm chat to-llama", "openai-compatible", "llama"],
+  ["litellm chat to-ollama", "openai-compatible", "ollama"],
+  ["litellm responses to-ollama", "openai", "ollama"],
+  ["litellm messages to-ollama", "anthropic", "ollama"],
+];
 
 const home = mkdtempSync(join(tmpdir(), "tokenfold-live-"));
-const given = parseFlags(process.argv.slice(2)).values;
-const llama = given.model ? undefined : await startLlama(LOCAL_WINDOW, join(home, "llama.log"));
-const local: Flags = {
-  provider: "llamacpp",
-  "base-url": llama?.url,
-  model: llama?.model,
-  "max-output": "32",
-  "max-steps": "2",
-  "parse-text-calls": true,
-};
-const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
+const { values: given, positionals: words } = parseFlags(process.argv.slice(2));
+const isWanted = (name: string) => words.length === 0 || name.split(" ").some((word) => words.includes(word));
+const table: Record<string, Record<string, string>> = {};
 const problems: string[] = [];
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
-async function measure(preset: string) {
-  // A model that nobody scripted may edit the copy and run its tests, and nothing else.
-  const flags = { approvals: "edits", allow: ["npm test", "node --test"], ...(llama && local), ...given, preset };
-  const settings = settingsFrom(flags, process.env);
-  const meter = startMeter(llama && withForcedCall);
-  const { session, events, folder, close } = sessionOnSample(join(home, preset), () => settings, meter.fetch);
-  const stops: string[] = [];
-  for (const input of [{ text: DEMO_TASK }, ...(llama ? FOLLOW_UPS : [])]) {
-    const { reason, text } = await session.send(input);
-    console.error(`${preset}: ${reason}. ${text}`);
-    stops.push(reason);
-  }
-  await close();
-
-  const { totals, rows } = new Ledger(events);
-  const [input, { output, cacheRead }] = [inputTokens(totals.usage), totals.usage];
-  const errors = rows.flatMap(({ measure: sent, usage }) =>
-    sent ? Math.abs(sent.estimate / inputTokens(usage) - 1) : [],
-  );
-  const [first = NaN, ...later] = errors;
-  const folds = events.filter((event) => event.type === "fold").length;
-  problems.push(...meter.totals.refusals.map((refusal) => `${preset}: the server refused a request: ${refusal}`));
-  if (input === 0 || input !== meter.totals.input || output !== meter.totals.output) {
-    problems.push(
-      `${preset}: the ledger has ${input} + ${output} tokens, the server ${meter.totals.input} + ${meter.totals.output}.`,
-    );
-  }
-  if (llama && preset === "balanced" && folds === 0) problems.push("balanced: nothing was folded.");
-  if (llama && totals.toolCalls === 0) problems.push(`${preset}: the model called no tool.`);
-  return {
-    "sample's tests": spawnSync("node", ["--test"], { cwd: folder }).status === 0 ? "pass" : "fail",
-    "last stop": stops.at(-1),
-    requests: totals.calls,
-    "tool calls": totals.toolCalls,
-    folds,
-    "input tokens": input,
-    "output tokens": output,
-    "read from the cache": percent(cacheRead / input),
-    "estimate's error, first request": percent(first),
-    "estimate's error, mean of the others": percent(later.reduce((sum, error) => sum + error, 0) / later.length),
-    "estimate's error, worst of the others": percent(Math.max(...later)),
-  };
+async function route(name: string, flags: Flags, isTiny: boolean) {
+  const tried = await tryRoute(settingsFrom(flags, process.env), join(home, name.replaceAll(" ", "-")), isTiny);
+  table[name] = Object.fromEntries(tried.findings.map(({ subject, status }) => [subject, status]));
+  problems.push(...tried.problems.map((problem) => `${name}: ${problem}`));
+  console.error(`${name}: ${tried.problems.join("; ") || "no problem"}`);
 }
 
-try {
-  const [off, balanced] = [await measure("off"), await measure("balanced")];
-  console.log(`${llama?.model ?? given.model}; the conversations are in ${home}`);
-  console.table(
-    Object.fromEntries(Object.keys(off).map((name) => [name, { off: off[name], balanced: balanced[name] }])),
-  );
-} finally {
-  llama?.stop();
+async function runLocally() {
+  const file = smallModel();
+  const [llama, ollama] = await Promise.all([startLlama(file, home), startOllama(file, home)]);
+  const servers: Record<string, Running> = { "llama.cpp": llama, ollama };
+  const flagsFor = (server: Running, provider: string, model = MODEL): Flags => ({
+    provider,
+    model,
+    "base-url": `${server.url}/v1`,
+    "max-output": "64",
+    // These two must find it out.
+    "context-window": provider === "llamacpp" || provider === "ollama" ? undefined : `${WINDOW}`,
+  });
+  for (const [name, provider, model] of ROUTES.filter(([name]) => isWanted(name))) {
+    const server = (servers[name.split(" ")[0]] ??= await startLiteLlm(llama, ollama, home));
+    await route(name, flagsFor(server, provider, model), true);
+  }
+  if (isWanted("task")) problems.push(...(await runTask(flagsFor(llama, "llamacpp"), home, true)));
+  console.log([basename(file), ...Object.entries(servers).map(([name, { version }]) => `${name} ${version}`)].join(", "));
+  for (const server of Object.values(servers)) server.stop();
 }
-console.log(problems.join("\n") || "The server accepted every request, and the ledger equals its usage.");
+
+if (given.model) {
+  await route(String(given.model), given, false);
+  problems.push(...(await runTask(given, home, false)));
+} else await runLocally();
+console.table(table);
+console.log(problems.join("\n") || "Every request was accepted, and what was booked equals the servers' usage.");
+console.log(`The conversations and logs are in ${home}`);
 process.exitCode = problems.length > 0 ? 1 : 0;

@@ -26,6 +26,7 @@ export function startMeter(adjust: (body: any) => unknown = (body) => body) {
     const response = await send(url, { ...init, body: JSON.stringify(adjust(JSON.parse(init.body))) });
     const text = await response.text();
     if (!response.ok && response.status !== 429) totals.refusals.push(text);
+    if (process.env.LIVE_TRACE) console.error(`${url} ${response.status}\n${text}`);
     const usage = usageIn(text);
     totals.input += usage.input;
     totals.output += usage.output;

@@ -1,0 +1,51 @@
+// One way to a real server: the agent's own first request, and then all that `tokenfold check` tries.
+import { checkModel, type Finding, forCheck } from "../../src/agent/check/check.ts";
+import type { Model } from "../../src/agent/model/model.ts";
+import type { Settings } from "../../src/agent/settings.ts";
+import type { Message } from "../../src/context/index.ts";
+import { type Charge, inputTokens } from "../../src/conversation/measures.ts";
+import { keyFromEnvironment } from "../../src/models/environment.ts";
+import { connector } from "../../src/wiring/models.ts";
+import { sessionOnSample } from "../models/session.ts";
+import { startMeter } from "./meter.ts";
+
+/** A very small model calls no tool unasked, but it copies a call that it is shown. The server parses that as any other. */
+function primed(model: Model): Model {
+  const calls = ["apple", "pear"].map((fruit) => ({ type: "call" as const, id: fruit, name: "get_code", arguments: JSON.stringify({ fruit }) }));
+  const example: Message[] = [
+    { role: "user", text: "Get the codes." },
+    { role: "assistant", parts: calls, origin: { provider: "", model: "" }, predatesRewrite: false },
+    ...calls.map(({ id, name }): Message => ({ role: "tool", callId: id, tool: name, text: "Get the codes.", failed: false })),
+  ];
+  return {
+    ...model,
+    complete(request, options) {
+      const isTask = request.tools.length > 0 && request.messages.length === 1;
+      const messages = isTask ? [...request.messages, ...example.slice(1), ...example, example[0]] : request.messages;
+      return model.complete({ ...request, messages }, options);
+    },
+  };
+}
+
+export async function tryRoute(settings: Settings, home: string, isTiny: boolean): Promise<{ findings: Finding[]; problems: string[] }> {
+  const meter = startMeter();
+  const { session, events, close } = sessionOnSample(home, () => ({ ...settings, maxSteps: 1 }), meter.fetch);
+  const stop = await session.send({ text: "Say hello." });
+  await close();
+
+  const connect = connector({ settings: () => settings, keyFor: (model) => keyFromEnvironment(model, process.env), fetch: meter.fetch }, home);
+  const model = await connect(forCheck(settings.model));
+  const { findings, charges } = await checkModel(isTiny ? primed(model) : model, new AbortController().signal);
+
+  const booked = [...charges, ...events.flatMap((event): Charge[] => ("charge" in event ? [event.charge] : []))];
+  const input = booked.reduce((sum, { usage }) => sum + inputTokens(usage), 0);
+  const output = booked.reduce((sum, { usage }) => sum + usage.output, 0);
+  const { totals } = meter;
+  const problems = [
+    ...(stop.reason === "error" ? [`the agent's request failed: ${stop.text}`] : []),
+    ...totals.refusals.map((refusal) => `refused: ${refusal}`),
+    ...findings.flatMap(({ subject, status, detail }) => (status === "fails" ? `${subject}: ${detail}` : [])),
+    ...(input === totals.input && output === totals.output ? [] : [`booked ${input} + ${output} tokens, the server ${totals.input} + ${totals.output}`]),
+  ];
+  return { findings, problems };
+}
