@@ -96,11 +96,11 @@ export class Endpoint {
     return new Response(body, { status, headers });
   };
 
-  /** A fetch for a request to the model. It merges `fields`, and then the user's own, into the body. */
-  fetchWith(fields: Fields): Endpoint["fetch"] {
+  /** A fetch for an SDK's request to the model. It merges `changes`, and then the user's own, into the body. */
+  fetchWith(changes: (body: Fields) => Fields): Endpoint["fetch"] {
     return (input, init) => {
-      const body = merged(JSON.parse(init?.body as string), fields);
-      return this.fetch(input, { ...init, body: this.#serialise(body) });
+      const body = JSON.parse(init?.body as string) as Fields;
+      return this.fetch(input, { ...init, body: this.#serialise(merged(body, changes(body))) });
     };
   }
 

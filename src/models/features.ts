@@ -38,7 +38,7 @@ const FEATURES = {
   },
   "long-cache": {
     refusal: /\bttl\b|prompt_cache_(options|retention)/i,
-    loss: (model) => l10n.t("{0} has no longer cache lifetime here, so the usual one applies.", model),
+    loss: (model) => l10n.t("{0} has no long cache lifetime here, so the usual one applies.", model),
   },
   "cache-marks": {
     refusal: /cache_control|cache_breakpoint|prompt caching|content.{0,60}(be|expected) (a )?(valid )?string/i,

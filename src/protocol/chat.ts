@@ -1,7 +1,9 @@
 import type { CommandQuestion, Verdict } from "../agent/calls/approval.ts";
+import type { Attempt } from "../agent/model/model.ts";
 import type { BlockState } from "../context/index.ts";
 import type { Image } from "../conversation/content.ts";
 import type { Failure, FoldEvent, ForUser, ReplyEvent, StopReason } from "../conversation/events.ts";
+import type { Fix } from "../conversation/fix.ts";
 import type { EventId } from "../conversation/measures.ts";
 
 export type Tab = "chat" | "tokens" | "history";
@@ -87,7 +89,7 @@ export type SingleRow =
       "reason" | "depth" | "before" | "after"
     >)
   | { kind: "notice"; id: EventId; text: string; warning?: boolean }
-  | { kind: "stop"; id: EventId; reason: StopReason; text: string; changedFiles: boolean; isLatest: boolean };
+  | { kind: "stop"; id: EventId; reason: StopReason; text: string; changedFiles: boolean; isLatest: boolean; mend?: { fix: Fix; label: string } };
 
 export type RowOf<Kind extends Row["kind"]> = Extract<Row, { kind: Kind }>;
 
@@ -119,7 +121,7 @@ export interface Status {
   conversation?: string;
   /** What must be set right before a task can run. */
   obstacle?: "no-folder" | "untrusted" | "no-model";
-  destination?: Recipient & { scripted: boolean; summary?: Recipient };
+  destination?: Recipient & { scripted: boolean; effort?: string; summary?: Recipient };
   /** Present where the conversation can only be read. */
   readOnly?: { title: string; canResume: boolean };
   mode: "act" | "plan";
@@ -141,7 +143,7 @@ export interface BackgroundCommand {
 
 export interface Run {
   startedAt: number;
-  wait?: { until: number; reason: "rate-limit" | "retry" };
+  wait?: { until: number; reason: "rate-limit" | "retry"; attempt?: Attempt };
   summarising: boolean;
   /** Calls without a result yet, and the end of what each has printed. */
   calls: (CallLabel & { id: string; started: boolean; output: string })[];
@@ -201,7 +203,8 @@ export type ChatCommand =
   | { type: "loadTokenColours"; theme: string }
   | { type: "stopBackground"; name: string }
   | { type: "stop" | "carryOutPlan" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
-  | { type: "pickModel" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" | "openApprovals" }
+  | { type: "pickModel" | "pickEffort" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" | "openApprovals" }
+  | { type: "mend"; fix: Fix }
   | { type: "setMode"; mode: Status["mode"] }
   | { type: "resend"; id: EventId; text: string }
   | { type: "retry" | "restoreCheckpoint" | "showChanges" | "copyMessage"; id: EventId }

@@ -59,7 +59,7 @@ export function anthropicWire({ endpoint, settings, info }: Connection): Wire {
       providerOptions: { anthropic: { ...options } },
       abortSignal: signal,
     };
-    const fetch = endpoint.fetchWith({ temperature });
+    const fetch = endpoint.fetchWith(() => ({ temperature }));
     const model = createAnthropic({ baseURL: endpoint.base, apiKey: endpoint.key, fetch })(settings.model);
     await streamSdk(model, { ...call, onEvent }, reply, endpoint);
     if (hasStopped) reply.finish ??= "complete";

@@ -47,11 +47,11 @@ export function geminiWire({ endpoint, settings }: Connection): Wire {
       else if (finishMessage) finishFor(textIn(finishReason), reply, endpoint, textIn(finishMessage));
     };
     const thinkingConfig = THINKS.test(model) ? { includeThoughts: true, ...thinkingFor(model, effort) } : undefined;
-    const fetch = endpoint.fetchWith({
+    const fetch = endpoint.fetchWith(() => ({
       tools: declared(request.tools),
       generationConfig: { temperature, thinkingConfig },
       serviceTier: flex ? "flex" : undefined,
-    });
+    }));
     const provider = createGoogleGenerativeAI({ baseURL: endpoint.base, apiKey: endpoint.key, fetch });
     const call = { prompt: sdkPrompt(request), tools: [], maxOutputTokens: settings.maxOutput, abortSignal: signal };
     return streamSdk(provider(model), { ...call, onEvent }, reply, endpoint);
