@@ -60,7 +60,11 @@ export const stops = {
     reason: "error",
     text: l10n.t("The model keeps sending empty replies. Check that it supports tool calls, or try another model."),
   }),
-  error: (error: unknown): Stop => ({ reason: "error", text: messageOf(error), ...(error instanceof ModelError && error.details.fix && { fix: error.details.fix }) }),
+  error: (error: unknown): Stop => ({
+    reason: "error",
+    text: messageOf(error),
+    ...(error instanceof ModelError && error.details.fix && { fix: error.details.fix }),
+  }),
 };
 
 export function messageOf(error: unknown): string {

@@ -7,7 +7,7 @@ import { describeCost, reportOf } from "../agent/check/report.ts";
 import type { Fix } from "../conversation/fix.ts";
 import { defaultStoreDir } from "../conversation/store.ts";
 import { keyFromEnvironment } from "../models/environment.ts";
-import { SECTIONS } from "../settings/table.ts";
+import { MODEL } from "../settings/table/model.ts";
 import { connector } from "../wiring/models.ts";
 import { EXIT_CODES } from "./exit-codes.ts";
 import { optionLines, OWN_FLAGS } from "./run/flags.ts";
@@ -26,7 +26,7 @@ const MENDING: Partial<Record<Fix, string>> = {
 };
 
 export async function checkCommand(args: string[]): Promise<number> {
-  const names = Object.keys(SECTIONS.model.settings).filter((name) => name !== "summaryModel");
+  const names = Object.keys(MODEL.settings).filter((name) => name !== "summaryModel");
   const options = {
     ...optionsFor(names),
     store: OWN_FLAGS.store,
@@ -40,9 +40,10 @@ export async function checkCommand(args: string[]): Promise<number> {
     console.log([l10n.t("Usage: tokenfold check [options]"), "", about, "", ...optionLines(options)].join("\n"));
     return EXIT_CODES.done;
   }
-  const settings = forCheck(settingsFrom(flags, process.env).model);
+  const all = settingsFrom(flags, process.env);
+  const settings = forCheck(all.model);
   const connect = connector(
-    { settings: () => ({ model: settings }), keyFor: (model) => keyFromEnvironment(model, process.env) },
+    { settings: () => all, keyFor: (model) => keyFromEnvironment(model, process.env) },
     flags.store ?? defaultStoreDir(),
   );
   const model = await connect(settings);

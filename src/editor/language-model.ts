@@ -28,7 +28,9 @@ export async function connectEditorModel(settings: ModelSettings): Promise<Model
   return {
     info: { provider: settings.provider, id: settings.model, host, contextWindow, maxOutput },
     complete(request, options) {
-      const text = vscode.l10n.t("Copilot may count each step of a task as a premium request, however few tokens it has.");
+      const text = vscode.l10n.t(
+        "Copilot may count each step of a task as a premium request, however few tokens it has.",
+      );
       if (!isWarned) options.onProgress({ type: "notice", kind: "other", text });
       isWarned = true;
       return complete(model, request, options, settings.temperature);
@@ -44,7 +46,12 @@ function windowOf({ maxInputTokens }: vscode.LanguageModelChat): number {
   return maxInputTokens + Math.min(REPLY_TOKENS, maxInputTokens >> 3);
 }
 
-async function complete(model: vscode.LanguageModelChat, request: Request, options: CallOptions, temperature?: number): Promise<Completion> {
+async function complete(
+  model: vscode.LanguageModelChat,
+  request: Request,
+  options: CallOptions,
+  temperature?: number,
+): Promise<Completion> {
   const { signal } = options;
   const cancellation = new vscode.CancellationTokenSource();
   const output: Completion = { parts: [], finish: "complete" };
@@ -62,7 +69,11 @@ async function complete(model: vscode.LanguageModelChat, request: Request, optio
     signal.throwIfAborted();
     const tools = request.tools.map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters }));
     const justification = vscode.l10n.t("Tokenfold sends your task and the files that it reads to this model.");
-    const response = await model.sendRequest(turnsOf(request), { tools, justification, modelOptions: temperature === undefined ? undefined : { temperature } }, cancellation.token);
+    const response = await model.sendRequest(
+      turnsOf(request),
+      { tools, justification, modelOptions: temperature === undefined ? undefined : { temperature } },
+      cancellation.token,
+    );
     for await (const part of response.stream) {
       signal.throwIfAborted();
       if (part instanceof vscode.LanguageModelTextPart) {
@@ -87,7 +98,10 @@ async function complete(model: vscode.LanguageModelChat, request: Request, optio
     const { kind, message, details } = signal.aborted
       ? new ModelError("aborted", vscode.l10n.t("Stopped."))
       : explain(error, model);
-    throw new ModelError(kind, message, { ...details, partial: signal.aborted || output.parts.length > 0 ? output : undefined });
+    throw new ModelError(kind, message, {
+      ...details,
+      partial: signal.aborted || output.parts.length > 0 ? output : undefined,
+    });
   } finally {
     signal.removeEventListener("abort", cancel);
     cancellation.dispose();
@@ -165,7 +179,11 @@ function explain(error: unknown, model: vscode.LanguageModelChat): ModelError {
   );
   // Copilot blocks an extension for a while after too many requests.
   const isLimited = code === "Blocked" || name === "ChatRateLimited" || /rate.?limit|too many requests/i.test(message);
-  if (name === "ChatQuotaExceeded" || (name !== "ChatRateLimited" && /quota/i.test(message))) return new ModelError("billing", text);
+  if (name === "ChatQuotaExceeded" || (name !== "ChatRateLimited" && /quota/i.test(message)))
+    return new ModelError("billing", text);
   if (isLimited) return new ModelError("rate-limit", text, { fix: "rate" });
-  return new ModelError(/token limit|too long|exceeds the limit of|context (length|window)/i.test(message) ? "overflow" : "request", text);
+  return new ModelError(
+    /token limit|too long|exceeds the limit of|context (length|window)/i.test(message) ? "overflow" : "request",
+    text,
+  );
 }

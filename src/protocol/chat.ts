@@ -89,7 +89,15 @@ export type SingleRow =
       "reason" | "depth" | "before" | "after"
     >)
   | { kind: "notice"; id: EventId; text: string; warning?: boolean }
-  | { kind: "stop"; id: EventId; reason: StopReason; text: string; changedFiles: boolean; isLatest: boolean; mend?: { fix: Fix; label: string } };
+  | {
+      kind: "stop";
+      id: EventId;
+      reason: StopReason;
+      text: string;
+      changedFiles: boolean;
+      isLatest: boolean;
+      mend?: { fix: Fix; label: string };
+    };
 
 export type RowOf<Kind extends Row["kind"]> = Extract<Row, { kind: Kind }>;
 

@@ -7,7 +7,7 @@ import { fillHeaders } from "../models/headers.ts";
 import { endpointOf, hasEndpoint } from "../models/providers.ts";
 
 export interface ModelOptions {
-  settings: () => Pick<Settings, "model">;
+  settings: () => Settings;
   keyFor: (settings: ModelSettings) => string | undefined | Promise<string | undefined>;
   /** A secret that one of its headers names. Only the editor keeps any. */
   secretFor?: (settings: ModelSettings, name: string) => Promise<string | undefined>;
@@ -21,8 +21,17 @@ export function connector(options: ModelOptions, storeDir: string): (settings: M
   return async (asked) => {
     const settings = withSharedLimit(asked, options.settings().model);
     const { keyFor, secretFor } = options;
-    const headers = await fillHeaders(settings.headers, process.env, secretFor && ((name) => secretFor(settings, name)));
-    const access: Access = { key: await keyFor(settings), headers, fetch: options.fetch, inEditor: secretFor !== undefined };
+    const headers = await fillHeaders(
+      settings.headers,
+      process.env,
+      secretFor && ((name) => secretFor(settings, name)),
+    );
+    const access: Access = {
+      key: await keyFor(settings),
+      headers,
+      fetch: options.fetch,
+      inEditor: secretFor !== undefined,
+    };
     const credentials = JSON.stringify([access.key, headers]);
     const id = JSON.stringify(settings);
     const known = connections.get(id);

@@ -56,7 +56,9 @@ async function runLocally() {
     await route(name, flagsFor(server, provider, model), true);
   }
   if (isWanted("task")) problems.push(...(await runTask(flagsFor(llama, "llamacpp"), home, true)));
-  console.log([basename(file), ...Object.entries(servers).map(([name, { version }]) => `${name} ${version}`)].join(", "));
+  console.log(
+    [basename(file), ...Object.entries(servers).map(([name, { version }]) => `${name} ${version}`)].join(", "),
+  );
   for (const server of Object.values(servers)) server.stop();
 }
 

@@ -56,7 +56,11 @@ export async function freePort(): Promise<number> {
 }
 
 /** Resolves once `health` answers, with a way to end the program. It ends with this process at the latest. */
-export async function serve(program: string, args: string[], { health, log, env }: { health: string; log: string; env?: NodeJS.ProcessEnv }) {
+export async function serve(
+  program: string,
+  args: string[],
+  { health, log, env }: { health: string; log: string; env?: NodeJS.ProcessEnv },
+) {
   const output = openSync(log, "w");
   const server = spawn(program, args, { env: { ...process.env, ...env }, stdio: ["ignore", output, output] });
   const stop = () => void server.kill();

@@ -11,11 +11,22 @@ import { startMeter } from "./meter.ts";
 
 /** A very small model calls no tool unasked, but it copies a call that it is shown. The server parses that as any other. */
 function primed(model: Model): Model {
-  const calls = ["apple", "pear"].map((fruit) => ({ type: "call" as const, id: fruit, name: "get_code", arguments: JSON.stringify({ fruit }) }));
+  const calls = ["apple", "pear"].map((fruit) => ({
+    type: "call" as const,
+    id: fruit,
+    name: "get_code",
+    arguments: JSON.stringify({ fruit }),
+  }));
   const example: Message[] = [
     { role: "user", text: "Get the codes." },
     { role: "assistant", parts: calls, origin: { provider: "", model: "" }, predatesRewrite: false },
-    ...calls.map(({ id, name }): Message => ({ role: "tool", callId: id, tool: name, text: "Get the codes.", failed: false })),
+    ...calls.map(({ id, name }): Message => ({
+      role: "tool",
+      callId: id,
+      tool: name,
+      text: "Get the codes.",
+      failed: false,
+    })),
   ];
   return {
     ...model,
@@ -27,13 +38,20 @@ function primed(model: Model): Model {
   };
 }
 
-export async function tryRoute(settings: Settings, home: string, isTiny: boolean): Promise<{ findings: Finding[]; problems: string[] }> {
+export async function tryRoute(
+  settings: Settings,
+  home: string,
+  isTiny: boolean,
+): Promise<{ findings: Finding[]; problems: string[] }> {
   const meter = startMeter();
   const { session, events, close } = sessionOnSample(home, () => ({ ...settings, maxSteps: 1 }), meter.fetch);
   const stop = await session.send({ text: "Say hello." });
   await close();
 
-  const connect = connector({ settings: () => settings, keyFor: (model) => keyFromEnvironment(model, process.env), fetch: meter.fetch }, home);
+  const connect = connector(
+    { settings: () => settings, keyFor: (model) => keyFromEnvironment(model, process.env), fetch: meter.fetch },
+    home,
+  );
   const model = await connect(forCheck(settings.model));
   const { findings, charges } = await checkModel(isTiny ? primed(model) : model, new AbortController().signal);
 
@@ -45,7 +63,9 @@ export async function tryRoute(settings: Settings, home: string, isTiny: boolean
     ...(stop.reason === "error" ? [`the agent's request failed: ${stop.text}`] : []),
     ...totals.refusals.map((refusal) => `refused: ${refusal}`),
     ...findings.flatMap(({ subject, status, detail }) => (status === "fails" ? `${subject}: ${detail}` : [])),
-    ...(input === totals.input && output === totals.output ? [] : [`booked ${input} + ${output} tokens, the server ${totals.input} + ${totals.output}`]),
+    ...(input === totals.input && output === totals.output
+      ? []
+      : [`booked ${input} + ${output} tokens, the server ${totals.input} + ${totals.output}`]),
   ];
   return { findings, problems };
 }

@@ -12,7 +12,10 @@ export async function startLlama(file: string, home: string): Promise<Running> {
   const url = `http://127.0.0.1:${port}`;
   const template = file.includes("SmolLM2") ? "--chat-template-file test/live/tools.jinja" : "--reasoning-budget 0";
   const args = `--alias ${MODEL} --host 127.0.0.1 --port ${port} -c ${WINDOW} -np 1 -t 1 --temp 0 --jinja ${template}`;
-  const stop = await serve(program, ["-m", file, ...args.split(" ")], { health: `${url}/health`, log: join(home, "llama.log") });
+  const stop = await serve(program, ["-m", file, ...args.split(" ")], {
+    health: `${url}/health`,
+    log: join(home, "llama.log"),
+  });
   const version = /\((\w+)\)/.exec(spawnSync(program, ["--version"], { encoding: "utf8" }).stderr)?.[1] ?? "";
   return { url, version, stop };
 }
@@ -20,7 +23,12 @@ export async function startLlama(file: string, home: string): Promise<Running> {
 export async function startOllama(file: string, home: string): Promise<Running> {
   const [program, port] = [fromConda("ollama", "ollama"), await freePort()];
   const url = `http://127.0.0.1:${port}`;
-  const env = { HOME: home, OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_MODELS: join(home, "ollama"), OLLAMA_NO_CLOUD: "1" };
+  const env = {
+    HOME: home,
+    OLLAMA_HOST: `127.0.0.1:${port}`,
+    OLLAMA_MODELS: join(home, "ollama"),
+    OLLAMA_NO_CLOUD: "1",
+  };
   const stop = await serve(program, ["serve"], { health: url, log: join(home, "ollama.log"), env });
   const parameters = [`num_ctx ${WINDOW}`, "temperature 0", "num_thread 1", "repeat_penalty 1", "stop <|im_end|>"];
   const template = readFileSync("test/live/tools.gotmpl", "utf8").trimEnd();
@@ -41,9 +49,20 @@ export async function startLiteLlm(llama: Running, ollama: Running, home: string
   ];
   const config = join(home, "litellm.yaml");
   writeFileSync(config, JSON.stringify({ model_list: models, litellm_settings: { telemetry: false } }));
-  const env = { LITELLM_LOCAL_MODEL_COST_MAP: "True", LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: "True", LITELLM_LOCAL_BLOG_POSTS: "True" };
+  const env = {
+    LITELLM_LOCAL_MODEL_COST_MAP: "True",
+    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: "True",
+    LITELLM_LOCAL_BLOG_POSTS: "True",
+  };
   const args = ["--config", config, "--host", "127.0.0.1", "--port", `${port}`];
-  const stop = await serve(join(folder, "bin", "litellm"), args, { health: `${url}/health/liveliness`, log: join(home, "litellm.log"), env });
-  const version = run(join(folder, "bin", "python"), ["-c", "import importlib.metadata as m; print(m.version('litellm'))"]);
+  const stop = await serve(join(folder, "bin", "litellm"), args, {
+    health: `${url}/health/liveliness`,
+    log: join(home, "litellm.log"),
+    env,
+  });
+  const version = run(join(folder, "bin", "python"), [
+    "-c",
+    "import importlib.metadata as m; print(m.version('litellm'))",
+  ]);
   return { url, version, stop };
 }

@@ -81,6 +81,8 @@ export async function runTask(flags: Flags, home: string, isTiny: boolean): Prom
   const problems: string[] = [];
   const off = await measure("off", flags, home, isTiny, problems);
   const balanced = await measure("balanced", flags, home, isTiny, problems);
-  console.table(Object.fromEntries(Object.keys(off).map((name) => [name, { off: off[name], balanced: balanced[name] }])));
+  console.table(
+    Object.fromEntries(Object.keys(off).map((name) => [name, { off: off[name], balanced: balanced[name] }])),
+  );
   return problems;
 }

@@ -20,22 +20,29 @@ async function faultsOf(respond: ServerOptions["respond"]) {
 }
 
 describe("a check of a model", () => {
-  it.each(STAND_INS)("passes on $provider, within the size that it announced", async ({ provider, model: id, start }) => {
-    const server = await kept(start({ respond: capable }));
-    const model = await connect(server.url, { provider, model: id, prices });
-    const { findings } = await checkModel(model, new AbortController().signal);
-    expect(findings.map(({ status }) => status)).toEqual(Array(9).fill("works"));
-    expect([server.requests.length, server.refusals]).toEqual([4, []]);
-    expect(inputTokens(server.usage)).toBeLessThan(inputOfCheck(model.info));
-  });
+  it.each(STAND_INS)(
+    "passes on $provider, within the size that it announced",
+    async ({ provider, model: id, start }) => {
+      const server = await kept(start({ respond: capable }));
+      const model = await connect(server.url, { provider, model: id, prices });
+      const { findings } = await checkModel(model, new AbortController().signal);
+      expect(findings.map(({ status }) => status)).toEqual(Array(9).fill("works"));
+      expect([server.requests.length, server.refusals]).toEqual([4, []]);
+      expect(inputTokens(server.usage)).toBeLessThan(inputOfCheck(model.info));
+    },
+  );
 
   it("names each fault with what mends it", async () => {
     const asText = { text: '<tool_call>{"name": "get_code", "arguments": {"fruit": "apple"}}</tool_call>' };
-    expect(await faultsOf((body, index) => (index === 1 ? asText : capable(body, index)))).toEqual([["call", "fails", "text-calls"]]);
-    expect(await faultsOf((_, index) => (index === 1 ? { calls: CALLS.slice(1) } : { text: "No.", usage: null }))).toEqual(
-      ["usage", "parallel", "result", "cache"].map((subject) => [subject, "limited", undefined]),
-    );
-    expect(await faultsOf((body, index) => (index === 3 ? { status: 400, body: "No." } : capable(body, index)))).toEqual([["fold", "fails", "effort"]]);
+    expect(await faultsOf((body, index) => (index === 1 ? asText : capable(body, index)))).toEqual([
+      ["call", "fails", "text-calls"],
+    ]);
+    expect(
+      await faultsOf((_, index) => (index === 1 ? { calls: CALLS.slice(1) } : { text: "No.", usage: null })),
+    ).toEqual(["usage", "parallel", "result", "cache"].map((subject) => [subject, "limited", undefined]));
+    expect(
+      await faultsOf((body, index) => (index === 3 ? { status: 400, body: "No." } : capable(body, index))),
+    ).toEqual([["fold", "fails", "effort"]]);
   });
 });
 
@@ -44,16 +51,31 @@ describe("tokenfold check", () => {
     const server = await kept(startChatServer({ respond: capable, key: "right-key" }));
     const args = ["dist/cli.js", "check", "--base-url", server.url, "--model", "m", "--store", scratch(), ...flags];
     const env = { TOKENFOLD_API_KEY: key, TEAM: "team-secret" };
-    return { server, ...(await execa("node", args, { env, reject: false, stdin: "ignore" })) };
+    const { exitCode, stdout, stderr } = await execa("node", args, { env, reject: false, stdin: "ignore" });
+    return { server, exitCode, stdout, stderr };
   }
 
   it("states the cost first, and sends the flags' own fields", async () => {
-    const flags = ["--price-input", "2", "--price-output", "8", "--effort", "low", "--header", "X-Team: ${env:TEAM}", "--extra-body", '{"seed":1}'];
+    const flags = [
+      "--price-input",
+      "2",
+      "--price-output",
+      "8",
+      "--effort",
+      "low",
+      "--header",
+      "X-Team: ${env:TEAM}",
+      "--extra-body",
+      '{"seed":1}',
+    ];
     const { server, exitCode, stdout, stderr } = await check("right-key", ...flags);
     expect([exitCode, stderr]).toEqual([0, expect.stringMatching(/4 requests.*up to about \$0\.0\d/)]);
     expect(stdout).toMatch(/effort: low; headers: X-Team; extraBody: seed[^]*Works: \*\*A cache hit/);
     expect(stdout).not.toMatch(/right-key|team-secret/);
-    expect([server.requests[0], server.visits.at(-1)?.headers]).toMatchObject([{ reasoning_effort: "low", seed: 1 }, { "x-team": "team-secret" }]);
+    expect([server.requests[0], server.visits.at(-1)?.headers]).toMatchObject([
+      { reasoning_effort: "low", seed: 1 },
+      { "x-team": "team-secret" },
+    ]);
   });
 
   it("fails on a refused key, which its report does not hold", async () => {

@@ -25,7 +25,10 @@ describe("cache marks", () => {
     const server = await kept(startOpenRouterServer({ respond }));
     const model = await connect(server.url, { provider, model: id });
     await ask(model);
-    expect([(await ask(model)).usage!.cacheRead > 0, model.info.cache?.atBreakpoints ?? false]).toEqual([isMarked, isMarked]);
+    expect([(await ask(model)).usage!.cacheRead > 0, model.info.cache?.atBreakpoints ?? false]).toEqual([
+      isMarked,
+      isMarked,
+    ]);
   });
 });
 
@@ -33,12 +36,19 @@ describe("the longer cache lifetime", () => {
   it("is asked for and priced", async () => {
     const claude = await kept(startAnthropicServer({ respond }));
     const model = await connect(claude.url, { ...CLAUDE, cacheLifetime: "long" });
-    expect([(await ask(model)).prices?.cacheWrite, model.info.cache]).toMatchObject([6, { write: 2, lifetimeMs: 60 * MINUTE }]);
+    expect([(await ask(model)).prices?.cacheWrite, model.info.cache]).toMatchObject([
+      6,
+      { write: 2, lifetimeMs: 60 * MINUTE },
+    ]);
     expect(claude.requests[0].system[0].cache_control).toEqual({ type: "ephemeral", ttl: "1h" });
 
     const openAi = await kept(startResponsesServer({ respond }));
-    for (const id of ["gpt-5.6", "gpt-5.2"]) await ask(await connect(openAi.url, { provider: "openai", model: id, cacheLifetime: "long" }));
-    expect(openAi.requests).toMatchObject([{ prompt_cache_options: { ttl: "12h" } }, { prompt_cache_retention: "24h" }]);
+    for (const id of ["gpt-5.6", "gpt-5.2"])
+      await ask(await connect(openAi.url, { provider: "openai", model: id, cacheLifetime: "long" }));
+    expect(openAi.requests).toMatchObject([
+      { prompt_cache_options: { ttl: "12h" } },
+      { prompt_cache_retention: "24h" },
+    ]);
   });
 
   it.each([
@@ -50,7 +60,8 @@ describe("the longer cache lifetime", () => {
     const [server, storeDir] = [await kept(startAnthropicServer({ respond })), scratch()];
     const open = () => connect(server.url, { ...CLAUDE, cacheLifetime }, { storeDir });
     const model = await open();
-    for (const pause of pauses) await ask(model, requestOf("hi"), { estimate: 22_000, pause: { ms: pause * MINUTE, reusedTokens: 20_000 } });
+    for (const pause of pauses)
+      await ask(model, requestOf("hi"), { estimate: 22_000, pause: { ms: pause * MINUTE, reusedTokens: 20_000 } });
     expect((await open()).info.cache?.lifetimeMs).toBe(minutes * MINUTE);
   });
 
@@ -64,7 +75,10 @@ it.each([
   ["flex", 1],
   ["default", 2],
 ])("asks for the flex tier, and books the price of the %s tier that served it", async (tier, input) => {
-  const stream = () => ({ content: [sse({ service_tier: tier, choices: [{ delta: { content: "Hi" }, finish_reason: "stop" }] })], closing: [] });
+  const stream = () => ({
+    content: [sse({ service_tier: tier, choices: [{ delta: { content: "Hi" }, finish_reason: "stop" }] })],
+    closing: [],
+  });
   const server = await kept(startServer({ ...chatProtocol(), stream }, { respond }));
   const { prices } = await ask(await connect(server.url, { provider: "openai-chat", model: "gpt-4.1", flex: true }));
   expect([server.requests[0].service_tier, prices?.input]).toEqual(["flex", input]);
@@ -77,7 +91,9 @@ describe("OpenRouter", () => {
     [{ cost: 0.5, is_byok: false, cost_details: { upstream_inference_cost: 0.5 } }, 0.5],
     [{ cost: 0, is_byok: true }, undefined],
   ])("has charged for %j: %s", async (charge, billed) => {
-    const server = await kept(startServer(chatProtocol({ usageOf: (usage) => ({ ...openAiUsage(usage), ...charge }) }), { respond }));
+    const server = await kept(
+      startServer(chatProtocol({ usageOf: (usage) => ({ ...openAiUsage(usage), ...charge }) }), { respond }),
+    );
     expect((await ask(await connect(server.url, { provider: "openrouter" }))).billed).toBe(billed);
   });
 

@@ -10,7 +10,8 @@ it.each([
   ["box.test:80", "http://box.test/"],
   ["https://box.test/ollama", "https://box.test/ollama"],
 ])("OLLAMA_HOST=%s means %s, unless a base URL is given", (OLLAMA_HOST, url) => {
-  const urlFor = (baseUrl?: string) => withEnvironment({ provider: "ollama", model: "m", baseUrl }, { OLLAMA_HOST }).baseUrl;
+  const urlFor = (baseUrl?: string) =>
+    withEnvironment({ provider: "ollama", model: "m", baseUrl }, { OLLAMA_HOST }).baseUrl;
   expect([urlFor(), urlFor("http://given.test")]).toEqual([url, "http://given.test"]);
 });
 
@@ -21,10 +22,19 @@ describe("ANTHROPIC_AUTH_TOKEN", () => {
     ["the gateway that is named beside it", undefined, gateway, "https://gateway.test/v1", true],
     ["no other host than that", "https://other.test/v1", gateway, "https://other.test/v1", false],
     ["the base URL where none is named", "https://other.test/v1", {}, "https://other.test/v1", true],
-    ["Anthropic alone where it is Anthropic's", "https://other.test/v1", { ANTHROPIC_AUTH_TOKEN: "sk-ant-oat" }, "https://other.test/v1", false],
+    [
+      "Anthropic alone where it is Anthropic's",
+      "https://other.test/v1",
+      { ANTHROPIC_AUTH_TOKEN: "sk-ant-oat" },
+      "https://other.test/v1",
+      false,
+    ],
     ["nobody where there is a key", undefined, { ...gateway, ANTHROPIC_API_KEY: "key" }, undefined, false],
   ])("goes to %s", (_, baseUrl, env, url, isSent) => {
-    const settings = withEnvironment({ provider: "anthropic", model: "m", baseUrl }, { ANTHROPIC_AUTH_TOKEN: "token", ...env });
+    const settings = withEnvironment(
+      { provider: "anthropic", model: "m", baseUrl },
+      { ANTHROPIC_AUTH_TOKEN: "token", ...env },
+    );
     expect([settings.baseUrl, settings.headers !== undefined]).toEqual([url, isSent]);
   });
 
@@ -33,6 +43,8 @@ describe("ANTHROPIC_AUTH_TOKEN", () => {
     const env = { ANTHROPIC_AUTH_TOKEN: "token" };
     const settings = withEnvironment({ provider: "anthropic", model: "m", baseUrl: server.url }, env);
     await failureOf(ask(await connect(server.url, settings, { headers: await fillHeaders(settings.headers, env) })));
-    expect(server.visits.map(({ headers }) => [headers.authorization, headers["x-api-key"]])).toEqual([["Bearer token", undefined]]);
+    expect(server.visits.map(({ headers }) => [headers.authorization, headers["x-api-key"]])).toEqual([
+      ["Bearer token", undefined],
+    ]);
   });
 });

@@ -118,7 +118,9 @@ describe("the tokens-per-minute limit", () => {
   });
 
   it("leaves out what Anthropic reads from its cache", async () => {
-    const server = await kept(startAnthropicServer({ respond: () => ({ text: "Hi", usage: { ...usage, cacheRead: 9000 } }) }));
+    const server = await kept(
+      startAnthropicServer({ respond: () => ({ text: "Hi", usage: { ...usage, cacheRead: 9000 } }) }),
+    );
     const model = await connect(server.url, { provider: "anthropic", tokensPerMinute: 1000 });
     const options = { estimate: 9300, pause: { ms: 1000, reusedTokens: 9000 }, signal: AbortSignal.timeout(20_000) };
     for (let call = 0; call < 3; call++) await ask(model, requestOf("hi"), options);

@@ -11,15 +11,23 @@ const GEMINI = { provider: "gemini", model: "gemini-3.5-flash" } as const;
 const ending = (candidate: object, thoughtsTokenCount: number) => ({
   status: 200,
   headers: { "content-type": "text/event-stream" },
-  body: sse({ candidates: [candidate], usageMetadata: { promptTokenCount: 900, candidatesTokenCount: 10, thoughtsTokenCount } }),
+  body: sse({
+    candidates: [candidate],
+    usageMetadata: { promptTokenCount: 900, candidatesTokenCount: 10, thoughtsTokenCount },
+  }),
 });
 
 describe("Gemini", () => {
   it("is told that an object takes any key", async () => {
     const server = await kept(startGeminiServer({ respond: () => ({ text: "Hi" }) }));
     const parameters = { type: "object", properties: { args: { type: "object", additionalProperties: true } } };
-    await ask(await connect(server.url, GEMINI), { ...requestOf("hi"), tools: [{ name: "mcp", description: "", parameters }] });
-    expect(server.requests[0].tools[0].functionDeclarations).toEqual([{ name: "mcp", description: "", parametersJsonSchema: parameters }]);
+    await ask(await connect(server.url, GEMINI), {
+      ...requestOf("hi"),
+      tools: [{ name: "mcp", description: "", parameters }],
+    });
+    expect(server.requests[0].tools[0].functionDeclarations).toEqual([
+      { name: "mcp", description: "", parametersJsonSchema: parameters },
+    ]);
   });
 
   it("is billed for every request of a continued reply", async () => {
@@ -27,16 +35,30 @@ describe("Gemini", () => {
     const server = await kept(
       startGeminiServer({
         respond: (_, index) =>
-          index === 0 ? ending({ content, finishReason: "CONTINUATION", continuationToken: "t" }, 30_000) : ending({ content, finishReason: "STOP" }, 0),
+          index === 0
+            ? ending({ content, finishReason: "CONTINUATION", continuationToken: "t" }, 30_000)
+            : ending({ content, finishReason: "STOP" }, 0),
       }),
     );
-    expect(await ask(await connect(server.url, GEMINI))).toMatchObject({ finish: "complete", usage: { input: 1800, output: 30_020 }, reasoning: 30_000 });
+    expect(await ask(await connect(server.url, GEMINI))).toMatchObject({
+      finish: "complete",
+      usage: { input: 1800, output: 30_020 },
+      reasoning: 30_000,
+    });
   });
 
   it("is told of a malformed call, which is billed, and goes on", async () => {
-    const malformed = ending({ finishReason: "MALFORMED_FUNCTION_CALL", finishMessage: "Malformed function call: print(" }, 50);
-    const server = await kept(startGeminiServer({ respond: (_, index) => (index === 0 ? malformed : { reasoning: "Hm.", text: "Done." }) }));
-    const settings = settingsFrom(parseFlags(["--provider", "gemini", "--model", GEMINI.model, "--base-url", server.url]).values, {});
+    const malformed = ending(
+      { finishReason: "MALFORMED_FUNCTION_CALL", finishMessage: "Malformed function call: print(" },
+      50,
+    );
+    const server = await kept(
+      startGeminiServer({ respond: (_, index) => (index === 0 ? malformed : { reasoning: "Hm.", text: "Done." }) }),
+    );
+    const settings = settingsFrom(
+      parseFlags(["--provider", "gemini", "--model", GEMINI.model, "--base-url", server.url]).values,
+      {},
+    );
     const { session, events, close } = sessionOnSample(scratch(), () => settings);
     expect(await session.send({ text: "Fix it." })).toMatchObject({ reason: "done" });
     await close();

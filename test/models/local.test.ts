@@ -36,7 +36,7 @@ describe("Local models: the window", () => {
   });
 
   it.each([
-    ["mock", { parameters: "stop \"x\"\nnum_ctx                        131072" }, 131_072],
+    ["mock", { parameters: 'stop "x"\nnum_ctx                        131072' }, 131_072],
     ["mock", { remote_host: "https://ollama.com:443" }, 262_144],
     ["mock:120b-cloud", {}, 262_144],
   ])("is the own one of Ollama's %s with %j", async (model, shown, window) => {

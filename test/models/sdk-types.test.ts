@@ -41,7 +41,9 @@ const CASES: (Pick<ModelSettings, "provider"> & Partial<ModelSettings>)[] = [
 it("sends bodies that the official SDKs' types accept", async () => {
   const image = { role: "user", text: "See.", image: { mediaType: "image/png", base64: "iVBORw0KGgo=" } } as const;
   const respond = () => ({ reasoning: "Hm.", text: "Reading.", calls: [{ name: "read_file", args: { path: "a" } }] });
-  const lines = ['// @ts-expect-error The check can fail.\n({ model: "m", messages: [], stream: true, effort: 1 }) satisfies Bodies["openai-chat"];'];
+  const lines = [
+    '// @ts-expect-error The check can fail.\n({ model: "m", messages: [], stream: true, effort: 1 }) satisfies Bodies["openai-chat"];',
+  ];
   for (const settings of CASES) {
     const { start, model: id } = STAND_INS.find(({ provider }) => provider === settings.provider)!;
     const server = await kept(start({ respond }));

@@ -63,7 +63,11 @@ export async function checkModel(model: Model, signal: AbortSignal, onStep: () =
     } catch (error) {
       if (!(error instanceof ModelError) || error.kind === "aborted") throw error;
       book(error.details.partial);
-      find(subject, { status: "fails", detail: error.message, fix: error.details.fix === "check" ? fix : error.details.fix });
+      find(subject, {
+        status: "fails",
+        detail: error.message,
+        fix: error.details.fix === "check" ? fix : error.details.fix,
+      });
       return undefined;
     }
   }
@@ -71,7 +75,10 @@ export async function checkModel(model: Model, signal: AbortSignal, onStep: () =
   const first = await send("answer", greeting(), "model");
   if (!first) return checked;
   find("answer", judgeAnswer(first));
-  find("streaming", first.pieces > 1 ? WORKS : limited(l10n.t("The reply came in one piece, so it shows only at its end.")));
+  find(
+    "streaming",
+    first.pieces > 1 ? WORKS : limited(l10n.t("The reply came in one piece, so it shows only at its end.")),
+  );
   find("usage", first.usage ? WORKS : limited(l10n.t("None are reported, so tokens and costs are estimates.")));
   find("prices", judgePrices(info, first));
 
@@ -79,7 +86,8 @@ export async function checkModel(model: Model, signal: AbortSignal, onStep: () =
   const parts = second?.parts ?? [];
   const calls = callsOf(parts).length;
   if (second) find("call", calls > 0 ? WORKS : noCall(second));
-  if (calls > 0) find("parallel", calls > 1 ? WORKS : limited(l10n.t("It made one of two calls, so tasks take more requests.")));
+  if (calls > 0)
+    find("parallel", calls > 1 ? WORKS : limited(l10n.t("It made one of two calls, so tasks take more requests.")));
 
   const third = await send("result", results(info, parts), "model");
   if (!third) return checked;
@@ -100,12 +108,18 @@ function limited(detail: string, fix?: Fix): Verdict {
 
 function judgeAnswer({ parts, finish }: Answer): Verdict {
   if (textOf(parts).trim() !== "") return WORKS;
-  return finish === "length" ? spentOnReasoning() : { status: "fails", detail: l10n.t("The reply was empty."), fix: "model" };
+  return finish === "length"
+    ? spentOnReasoning()
+    : { status: "fails", detail: l10n.t("The reply was empty."), fix: "model" };
 }
 
 function noCall({ parts, finish }: Answer): Verdict {
   if (finish === "length" && textOf(parts).trim() === "") return spentOnReasoning();
-  return { status: "fails", detail: l10n.t("It answered without the tool. Turn on tool calling in the server, or choose another model."), fix: "model" };
+  return {
+    status: "fails",
+    detail: l10n.t("It answered without the tool. Turn on tool calling in the server, or choose another model."),
+    fix: "model",
+  };
 }
 
 function spentOnReasoning(): Verdict {
@@ -113,10 +127,17 @@ function spentOnReasoning(): Verdict {
 }
 
 function judgePrices(info: ModelInfo, { billed }: Answer): Verdict {
-  return info.prices || billed !== undefined ? WORKS : limited(l10n.t("They are unknown, so caps on cost cannot hold."), "prices");
+  return info.prices || billed !== undefined
+    ? WORKS
+    : limited(l10n.t("They are unknown, so caps on cost cannot hold."), "prices");
 }
 
 function judgeCache({ usage }: Answer): Verdict {
-  if (usage?.cacheRead) return { ...WORKS, detail: l10n.t("{0} of {1} tokens were read from it.", usage.cacheRead, inputTokens(usage)) };
-  return limited(l10n.t("None was reported for a repeated request. If input is billed in full here, prefer the model's own provider."));
+  if (usage?.cacheRead)
+    return { ...WORKS, detail: l10n.t("{0} of {1} tokens were read from it.", usage.cacheRead, inputTokens(usage)) };
+  return limited(
+    l10n.t(
+      "None was reported for a repeated request. If input is billed in full here, prefer the model's own provider.",
+    ),
+  );
 }

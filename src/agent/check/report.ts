@@ -41,7 +41,9 @@ export function reportOf(
   }).filter(([, value]) => value || value === 0);
   const lines = findings.map(({ subject, status, detail, fix }) => {
     const mending = fix && mend(fix);
-    return [`- ${wordFor(status)} **${titleOf(subject)}**`, detail, mending && `→ ${mending}`].filter(Boolean).join(" ");
+    return [`- ${wordFor(status)} **${titleOf(subject)}**`, detail, mending && `→ ${mending}`]
+      .filter(Boolean)
+      .join(" ");
   });
   return [
     `# Tokenfold ${version}: ${info.provider}, ${info.id}, ${info.host}`,
@@ -49,16 +51,24 @@ export function reportOf(
     lines.join("\n"),
     ...new Set(notices),
     describeSpend(charges),
-  ].filter(Boolean).join("\n\n");
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 function describeSpend(charges: Checked["charges"]): string | undefined {
   if (charges.length === 0) return undefined;
   const sum = (count: (charge: Checked["charges"][number]) => number): number =>
     charges.reduce((total, charge) => total + count(charge), 0);
-  const used = l10n.t("Used: {0} tokens of input and {1} of output.", sum(({ usage }) => inputTokens(usage)), sum(({ usage }) => usage.output));
+  const used = l10n.t(
+    "Used: {0} tokens of input and {1} of output.",
+    sum(({ usage }) => inputTokens(usage)),
+    sum(({ usage }) => usage.output),
+  );
   const currency = charges.map(costOf).find(Boolean)?.currency;
-  return currency ? `${used} (${formatMoney({ amount: sum((charge) => costOf(charge)?.amount ?? 0), currency })})` : used;
+  return currency
+    ? `${used} (${formatMoney({ amount: sum((charge) => costOf(charge)?.amount ?? 0), currency })})`
+    : used;
 }
 
 function wordFor(status: Finding["status"]): string {

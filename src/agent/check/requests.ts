@@ -67,12 +67,19 @@ function paddedTask(info: ModelInfo): Message {
 
 function turnOf({ provider, id }: ModelInfo, parts: ReplyPart[], predatesRewrite: boolean): Message[] {
   const reply = callsOf(parts).length > 0 ? { ...STAND_IN, parts, origin: { provider, model: id } } : STAND_IN;
-  const answers = callsOf(reply.parts).map(
-    (call): Message => ({ role: "tool", callId: call.id, tool: call.name, text: `The code is ${CODE}.`, failed: false }),
-  );
+  const answers = callsOf(reply.parts).map((call): Message => ({
+    role: "tool",
+    callId: call.id,
+    tool: call.name,
+    text: `The code is ${CODE}.`,
+    failed: false,
+  }));
   return [{ ...reply, predatesRewrite }, ...answers];
 }
 
 function probeOf(messages: Message[], padding: number, tools = [TOOL]): Probe {
-  return { request: { system: SYSTEM, tools, messages, boundaries: [1, messages.length] }, estimate: BARE_TOKENS + padding };
+  return {
+    request: { system: SYSTEM, tools, messages, boundaries: [1, messages.length] },
+    estimate: BARE_TOKENS + padding,
+  };
 }

@@ -20,5 +20,11 @@ export function levelOf(effort: Effort): EffortLevel {
 
 export function effortLabel(effort: Effort | undefined): string {
   if (typeof effort === "number") return String(effort);
-  return { auto: l10n.t("Auto"), off: l10n.t("Off"), low: l10n.t("Low"), medium: l10n.t("Medium"), high: l10n.t("High") }[effort ?? "auto"];
+  return {
+    auto: l10n.t("Auto"),
+    off: l10n.t("Off"),
+    low: l10n.t("Low"),
+    medium: l10n.t("Medium"),
+    high: l10n.t("High"),
+  }[effort ?? "auto"];
 }

@@ -23,12 +23,23 @@ export async function runCheck(
   if (!checked) return;
 
   const report = reportOf(checked, { info: model.info, settings, version }, fixLabel);
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "markdown", content: report }));
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ language: "markdown", content: report }),
+  );
 
   const count = (status: string): number => checked.findings.filter((finding) => finding.status === status).length;
-  const summary = l10n.t("{0}: {1} work, {2} are limited, {3} fail.", settings.model, count("works"), count("limited"), count("fails"));
+  const summary = l10n.t(
+    "{0}: {1} work, {2} are limited, {3} fail.",
+    settings.model,
+    count("works"),
+    count("limited"),
+    count("fails"),
+  );
   const actions = [
-    ...[...new Set(checked.findings.flatMap(({ fix }) => fix ?? []))].map((fix) => ({ title: fixLabel(fix) ?? fix, run: () => mend(fix) })),
+    ...[...new Set(checked.findings.flatMap(({ fix }) => fix ?? []))].map((fix) => ({
+      title: fixLabel(fix) ?? fix,
+      run: () => mend(fix),
+    })),
     { title: l10n.t("Copy Report"), run: () => vscode.env.clipboard.writeText(report) },
   ];
   const show = count("fails") > 0 ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
@@ -44,9 +55,11 @@ function withProgress(model: Model): Thenable<Checked | undefined> {
   return vscode.window.withProgress(options, async (progress, token) => {
     const stop = new AbortController();
     token.onCancellationRequested(() => stop.abort());
-    return checkModel(model, stop.signal, () => progress.report({ increment: 100 / (REQUESTS + 1) })).catch((error: unknown) => {
-      if (!stop.signal.aborted) throw error;
-      return undefined;
-    });
+    return checkModel(model, stop.signal, () => progress.report({ increment: 100 / (REQUESTS + 1) })).catch(
+      (error: unknown) => {
+        if (!stop.signal.aborted) throw error;
+        return undefined;
+      },
+    );
   });
 }

@@ -26,7 +26,9 @@ export class Keys {
 
   /** Asks only for what is needed and missing. False if the user declines. */
   async ensure(address: Keyed): Promise<boolean> {
-    const hasOwnHeader = Object.keys(address.headers ?? {}).some((name) => /^(authorization|(x-(goog-)?)?api-key)$/i.test(name));
+    const hasOwnHeader = Object.keys(address.headers ?? {}).some((name) =>
+      /^(authorization|(x-(goog-)?)?api-key)$/i.test(name),
+    );
     const needed = [...(this.#catalog.needsKey(address) && !hasOwnHeader ? [undefined] : []), ...secretsOf(address)];
     for (const secret of this.#catalog.hasEndpoint(address) ? needed : []) {
       if ((await this.get(address, secret)) === undefined && !(await this.ask(address, secret))) return false;

@@ -91,13 +91,19 @@ export class ModelSetup {
   async setKey(): Promise<void> {
     const models = this.#modelsInUse().filter((model) => this.#catalog.hasEndpoint(model));
     const all = models.flatMap((model) =>
-      [undefined, ...secretsOf(model)].map((secret) => ({ model, secret, label: hostOf(this.#catalog, model), description: secret })),
+      [undefined, ...secretsOf(model)].map((secret) => ({
+        model,
+        secret,
+        label: hostOf(this.#catalog, model),
+        description: secret,
+      })),
     );
     const items = [...new Map(all.map((item) => [`${item.label} ${item.secret}`, item])).values()];
     if (items.length === 0) return inform(l10n.t("This model needs no key."));
     const title = l10n.t("Set the API key for which host?");
     const item = items.length > 1 ? await vscode.window.showQuickPick(items, { title }) : items[0];
-    if (item && (await this.#keys.ask(item.model, item.secret))) inform(l10n.t("Saved the API key for {0}.", item.label));
+    if (item && (await this.#keys.ask(item.model, item.secret)))
+      inform(l10n.t("Saved the API key for {0}.", item.label));
   }
 
   async selectEffort(): Promise<void> {
@@ -107,7 +113,8 @@ export class ModelSetup {
   }
 
   async checkModel(): Promise<void> {
-    if (await this.ensure()) await runCheck(requireModel(), (model) => this.#catalog.connect(model), (fix) => this.mend(fix));
+    const { connect } = this.#catalog;
+    if (connect && (await this.ensure())) await runCheck(requireModel(), connect, (fix) => this.mend(fix));
   }
 
   /** Leads the user to what mends a failure. */

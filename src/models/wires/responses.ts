@@ -69,9 +69,17 @@ export function responsesWire({ endpoint, settings, info }: Connection): Wire {
 function conforming(item: Fields): Fields {
   const parts = listOf(item.content);
   if (item.role === "user") {
-    return { ...item, content: parts.map((part) => (part.type === "input_image" ? { ...part, detail: "auto" } : part)) as Json };
+    return {
+      ...item,
+      content: parts.map((part) => (part.type === "input_image" ? { ...part, detail: "auto" } : part)) as Json,
+    };
   }
   if (item.role !== "assistant" || parts.length === 0) return item;
   if (!item.id) return { ...item, type: "message", content: parts.map(({ text }) => textIn(text)).join("") };
-  return { ...item, type: "message", status: "completed", content: parts.map((part) => ({ ...part, annotations: [] })) as Json };
+  return {
+    ...item,
+    type: "message",
+    status: "completed",
+    content: parts.map((part) => ({ ...part, annotations: [] })) as Json,
+  };
 }
