@@ -9,6 +9,7 @@ const BENCHMARKS: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   counting: () => import("./counting.ts"),
   import: () => import("./import.ts"),
   "command-memory": () => import("./command-memory.ts"),
+  sandbox: () => import("./sandbox.ts"),
   dashboard: () => import("./dashboard.ts"),
   panel: () => import("./panel.ts"),
 };

@@ -23,6 +23,17 @@ describe("approvals in a terminal", () => {
     ]);
   });
 
+  it("offers the sandbox, and says why a command is in doubt", async () => {
+    const { input, output, ask } = terminal();
+    input.write("s\n");
+    const verdict = await ask(
+      { kind: "command", command: "make", cwd: "sub", rules: [], notes: ["A doubt."], sandbox: "offered" },
+      signal,
+    );
+    expect(verdict).toEqual({ allow: true, sandbox: true });
+    expect(output.read()).toContain("$ make\nIn the folder sub\nA doubt.\nRun this command?\ny = yes, s = ");
+  });
+
   it("shows an edit as a diff that cannot hide a line, and refuses at the end of input", async () => {
     const { input, output, ask } = terminal();
     input.end();

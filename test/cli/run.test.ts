@@ -74,6 +74,23 @@ describe("tokenfold run", () => {
     expect(await cli.latestId()).toBe(result.id);
   });
 
+  it("runs commands unasked with --sandbox, and none outside it without a terminal", async () => {
+    const outside = call("run_command", { command: "mkdir c", unsandboxed: true });
+    const cli = await commandLine(
+      inTurn(calling(command("mkdir a; seq -f 'line %.0f of the log' 9000; mkdir ../b"), outside)),
+    );
+    const { stderr } = await cli.start("Go", "--sandbox");
+    expect(["a", "../b", "c"].map(cli.has)).toEqual([true, false, false]);
+    expect(wholeText(cli.server.requests[1])).toContain("The sandbox may have stopped this");
+    expect(stderr).toContain("leaving the sandbox needs approval");
+  });
+
+  it("reports a wrong shell before the first request", async () => {
+    const cli = await commandLine(inTurn());
+    const { stderr, exitCode } = await cli.start("Go", "--shell", "no-such-shell");
+    expect([exitCode, cli.server.requests.length, stderr]).toEqual([1, 0, expect.stringContaining("no-such-shell")]);
+  });
+
   it("refuses what needs approval without a terminal, and follows the rules given", async () => {
     const cli = await commandLine(inTurn(calling(write("a.txt", "x"), command("mkdir b"), command("mkdir c"))));
     const { stderr } = await cli.start("Go", "--allow", "mkdir c");

@@ -91,6 +91,23 @@ describe("review in the diff view", () => {
     await eventually(() => expect(String(editor.readSettings()["tokenfold.allowCommands"])).toMatch(/^ls/));
     expect((await model.run(editor, "List again", [command]))[0]).toContain("reviewed.txt");
   });
+
+  it("turns the sandbox on from the first command's card, and asks before a command leaves it", async () => {
+    const command = "touch ../outside.txt";
+    const run = await model.start(editor, "Touch", [
+      call("run_command", { command }),
+      call("run_command", { command, unsandboxed: true }),
+    ]);
+    await editor.panel.getByRole("button", { name: "Run commands in a sandbox" }).waitFor();
+    await editor.panel.getByRole("button", { name: "Run commands in a sandbox" }).click();
+    const card = editor.panel.getByRole("region", { name: "Run this command outside the sandbox?" });
+    await card.waitFor();
+    expect([editor.readSettings()["tokenfold.sandbox"], existsSync(join(home, "outside.txt"))]).toEqual([true, false]);
+    await card.getByRole("button", { name: "Allow once" }).click();
+    expect((await run.finished())[0]).toContain("The sandbox may have stopped this");
+    expect(existsSync(join(home, "outside.txt"))).toBe(true);
+    await editor.updateSettings({ "tokenfold.sandbox": false });
+  });
 });
 
 describe("Edits", () => {

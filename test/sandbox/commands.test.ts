@@ -101,11 +101,12 @@ describe("Asking", () => {
     const bin = folderWith(script ? { bwrap: `#!/bin/sh\n${script}\n` } : {});
     if (script) chmodSync(join(bin, "bwrap"), 0o755);
     symlinkSync(onPath("bash")!, join(bin, "bash"));
-    const { run, user, at } = sandboxed({}, { approvals: "all", allowCommands: ["echo hi"] });
+    const { run, user, at, conversation } = sandboxed({}, { approvals: "all", allowCommands: ["echo hi"] });
     vi.stubEnv("PATH", bin);
     expect(await run("echo > a")).toContain("did not approve");
     expect([user.asked, existsSync(at("a"))]).toMatchObject([[{ notes: [expect.stringContaining(cause)] }], false]);
     expect(await run("echo hi")).toBe("Exit code 0\nhi");
+    expect(conversation.events).toMatchObject([{ type: "notice", text: expect.stringContaining(cause) }]);
   });
 
   it("comes back where there is too much to hide", async () => {
@@ -141,7 +142,7 @@ it("writes Seatbelt's rules from the outside in, with paths as text", () => {
   const bounds = {
     writable: ["/w", "/store/scratch"],
     readOnly: ["/w/.git/config"],
-    forbidden: [],
+    unmountable: [],
     hidden,
     workTrees: [],
   };

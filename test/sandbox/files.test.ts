@@ -1,5 +1,5 @@
 import { execFileSync, execSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { folderWith } from "../tools/workbench.ts";
@@ -49,9 +49,39 @@ describe("Writing", () => {
     );
     expect(Object.keys(tree).map(disk)).toEqual(["x", "x", "x"]);
   });
+
+  it.runIf(process.platform === "linux")("puts back a guarded link, and keeps what stood in its place", async () => {
+    const { run, at, disk, root } = sandboxed({ rules: "private" });
+    symlinkSync("rules", at(".tokenfoldignore"));
+    expect(await run("rm .tokenfoldignore; echo new > .tokenfoldignore")).toContain("it undid the change");
+    expect([disk(".tokenfoldignore"), readdirSync(root).length]).toEqual(["private", 3]);
+  });
 });
 
 describe("Reading", () => {
+  it("finds no secret where the workspace was opened through a link, and keeps /dev/null", async () => {
+    const [real, link] = [folderWith({ ".env": "hush" }), folderWith()];
+    rmSync(link, { recursive: true });
+    symlinkSync(real, link);
+    const { run, home } = sandboxed({}, {}, {}, { roots: [link] });
+    symlinkSync("/dev/null", join(home, ".bash_history"));
+    const text = await run("cat .env; echo > /dev/null && echo > new");
+    expect([text.startsWith("Exit code 0"), text.includes("hush"), existsSync(join(real, "new"))]).toEqual([
+      true,
+      false,
+      true,
+    ]);
+  });
+
+  it.runIf(process.platform === "linux")("finds git's history, and a secret file saved after its start", async () => {
+    const { run, root, at, streamed } = sandboxed({ "a.key": "committed\n" });
+    outsideOf(root)("git init -q && git add -A && git commit -qm first");
+    const running = run("git show HEAD:a.key; until [ -s .env ]; do sleep 0.05; done; cat .env");
+    await vi.waitFor(() => expect(streamed.join("")).toContain("committed"), { timeout: 60_000 });
+    writeFileSync(at(".env"), "later");
+    expect(await running).toBe("Exit code 0\ncommitted\nlater");
+  });
+
   it("finds no secret or ignored file, by any name", async () => {
     const tree = {
       ".tokenfoldignore": "private/\n/data/*.csv",

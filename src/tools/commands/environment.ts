@@ -15,6 +15,7 @@ const UNATTENDED = {
   GIT_TERMINAL_PROMPT: "0",
   GCM_INTERACTIVE: "never",
   DEBIAN_FRONTEND: "noninteractive",
+  npm_config_update_notifier: "false",
   TERM: "dumb",
   NO_COLOR: "1",
   PYTHONUNBUFFERED: "1",

@@ -12,6 +12,7 @@ export class Launcher {
   readonly #authority: Authority;
   readonly #sandbox: Sandbox;
   #hasOffered = false;
+  #lastNotice?: string;
 
   constructor(workspace: Workspace, options: Authority & SandboxOptions) {
     this.#workspace = workspace;
@@ -37,8 +38,15 @@ export class Launcher {
     try {
       return await this.#sandbox.confine(plain);
     } catch (error) {
+      const text = l10n.t(
+        "The sandbox is unavailable, so a command that you allow runs outside it. {0}",
+        messageOf(error),
+      );
+      // A command with an allow rule shows no card.
+      if (text !== this.#lastNotice) context.conversation.append({ type: "notice", kind: "other", text });
+      this.#lastNotice = text;
       // Even `all` asks now: it was granted with the sandbox in mind.
-      await ask({ passes: "by rule", card: async () => ({ notes: [unavailable(error)] }) });
+      await ask({ passes: "by rule", card: async () => ({ notes: [text] }) });
       return plain;
     }
   }
@@ -51,8 +59,4 @@ export class Launcher {
       () => ({}),
     );
   }
-}
-
-export function unavailable(cause: unknown): string {
-  return l10n.t("The sandbox is unavailable, so a command that you allow runs outside it. {0}", messageOf(cause));
 }

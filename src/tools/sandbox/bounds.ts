@@ -7,6 +7,7 @@ import type { Place } from "../files/workspace.ts";
 import { buildCaches, credentials, isPlainNpmrc, startUpFiles } from "./home.ts";
 import { controlsOf, repositoryOf } from "./repositories.ts";
 import { survey } from "./survey.ts";
+import { type Unmountable, unmountableOf } from "./unmountable.ts";
 
 export interface Hidden {
   path: string;
@@ -20,8 +21,7 @@ export interface Bounds {
   writable: string[];
   /** Exceptions to `writable`. */
   readOnly: string[];
-  /** Would be among `readOnly`, but does not exist. */
-  forbidden: string[];
+  unmountable: Unmountable[];
   hidden: Hidden[];
   /** The work trees of the repositories in and around the writable folders. */
   workTrees: string[];
@@ -49,7 +49,10 @@ export async function boundsOf({ places, scratch, store }: Grounds): Promise<Bou
   const writable = realPaths([...folders, ...around.map(({ store }) => store), scratch, ...caches]);
 
   const hide = (paths: string[], mayBeBlank: boolean): Hidden[] =>
-    realPaths(paths).map((path) => ({ path, isFolder: statSync(path).isDirectory(), mayBeBlank }));
+    realPaths(paths)
+      // People link a history file to /dev/null.
+      .filter((path) => !isInside(["/dev", "/proc"], path) || isInside(["/dev/shm"], path))
+      .map((path) => ({ path, isFolder: statSync(path).isDirectory(), mayBeBlank }));
   const surveyed = surveys.flatMap(({ hidden }) => hidden.map(({ path }) => path));
   const isHarmless = (path: string): boolean => isPlainNpmrc(path) && !places.some((place) => place.hides(path));
   if (surveyed.length + controls.length > LIMITS.sandboxPaths) {
@@ -65,7 +68,7 @@ export async function boundsOf({ places, scratch, store }: Grounds): Promise<Bou
   return {
     writable,
     readOnly,
-    forbidden: controls.filter((path) => !existsSync(path)),
+    unmountable: unmountableOf(guarded),
     hidden,
     workTrees: realPaths([...inner, ...around.map(({ workTree }) => workTree)]),
   };

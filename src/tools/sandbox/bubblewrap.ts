@@ -1,5 +1,5 @@
 import type { ChildProcess } from "node:child_process";
-import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -14,7 +14,7 @@ import type { Confinement } from "./confinement.ts";
 const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"];
 const SYSTEM = ["--dev", "/dev", "--proc", "/proc"];
 /** Other programs keep their sockets here. A command gets empty ones of its own. */
-const PRIVATE = ["/tmp", "/var/tmp", "/run"];
+const PRIVATE = ["/tmp", "/var/tmp", "/run", "/mnt/wslg"];
 /** Where NixOS keeps its programs. */
 const SYSTEM_IN_RUN = ["/run/current-system", "/run/opengl-driver"];
 /** Then git takes a mask, which has its file's size and time, for the file unchanged. */
@@ -80,7 +80,12 @@ function mountsFor(bounds: Bounds, masks: Mask[], needed: string[]): string[] {
   );
   const mounts = [
     ...emptied.map((path) => ({ path, args: ["--tmpfs", path] })),
-    ...[...new Set(kept), ...SYSTEM_IN_RUN].map(bind("--ro-bind-try")),
+    // Mounting a link's target would show it a second time, without its masks.
+    ...[...new Set([...kept, ...SYSTEM_IN_RUN.filter(existsSync)])].map((path) =>
+      lstatSync(path).isSymbolicLink()
+        ? { path, args: ["--symlink", readlinkSync(path), path] }
+        : bind("--ro-bind")(path),
+    ),
     ...writable.map(bind("--bind")),
     ...readOnly.map(bind("--ro-bind")),
     ...sockets.map((path) => ({ path, args: ["--ro-bind", "/dev/null", path] })),

@@ -17,7 +17,7 @@ export interface Outcome {
   output: string;
   hasFailed: boolean;
   refusedHosts: string[];
-  /** What the command created among git's controls, and was set aside. */
+  /** Guarded paths whose change was undone. */
   undone: string[];
 }
 
@@ -32,9 +32,12 @@ export function explain({ output, hasFailed, refusedHosts, undone }: Outcome, bo
     .join("\n");
   const missesHidden = bounds.hidden.some(({ path, isFolder }) => isFolder && missing.includes(`${basename(path)}/`));
   const causes = [
-    refusedHosts.length > 0 && `it refused the network to ${refusedHosts.slice(0, NAMED_HOSTS).join(", ")}`,
+    // A check for updates fails quietly.
+    refusedHosts.length > 0 &&
+      (hasFailed || /403|proxy|sandbox/i.test(text)) &&
+      `it refused the network to ${refusedHosts.slice(0, NAMED_HOSTS).join(", ")}`,
     refusedHosts.length === 0 && NETWORK.test(errors) && "it has no network but localhost",
-    undone.length > 0 && `it set aside ${undone.join(", ")}`,
+    undone.length > 0 && `it undid the change to ${undone.join(", ")}`,
     WRITE.test(errors) && "only the workspace and $SCRATCH are writable, without git's config and hooks",
     (READ.test(errors) || missesHidden || text.includes(BLANK.trim())) &&
       "secret and ignored files are hidden, and rights are limited",

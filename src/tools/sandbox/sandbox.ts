@@ -1,5 +1,4 @@
-import { lstatSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { basename } from "node:path";
 import type { Launch } from "../commands/launch.ts";
 import type { Workspace } from "../files/workspace.ts";
@@ -8,6 +7,7 @@ import type { Confine } from "./confinement.ts";
 import { explain } from "./explain.ts";
 import { openGate, proxyPorts } from "./gate.ts";
 import { provenSandbox, temporaryFolder } from "./system.ts";
+import { undoChanges } from "./unmountable.ts";
 
 /** Credentials, and the addresses of programs that hold them or would act for a command. */
 const WITHHELD =
@@ -53,13 +53,8 @@ export class Sandbox {
     ]);
     const undone: string[] = [];
     const afterwards = async (): Promise<void> => {
-      // Bubblewrap can guard only what exists. What has appeared may be the user's, so it is only set aside.
-      undone.push(...bounds.forbidden.filter((path) => lstatSync(path, { throwIfNoEntry: false })));
-      await Promise.allSettled([
-        gate.close(),
-        rm(folder, { recursive: true, force: true }),
-        ...undone.map((path) => rename(path, `${path}.${basename(folder)}`)),
-      ]);
+      undone.push(...(await undoChanges(bounds.unmountable, basename(folder)).catch(() => [])));
+      await Promise.allSettled([gate.close(), rm(folder, { recursive: true, force: true })]);
     };
     try {
       const kept = Object.entries(launch.env).filter(([name]) => !WITHHELD.test(name) || HARMLESS.test(name));

@@ -30,13 +30,13 @@ export async function inSeatbelt(launch: Launch, confinement: Confinement): Prom
 
 /** The last rule that matches decides, so they go from the outside in. */
 export function profileOf({ bounds, folder, closedPorts }: Confinement): string {
-  const { readOnly, forbidden } = bounds;
+  const readOnly = [...bounds.readOnly, ...bounds.unmountable.map(({ path }) => path)];
   const [writable, hidden] = [[...bounds.writable, folder], bounds.hidden.map(({ path }) => path)];
   const under = (path: string): string => `(subpath ${quoted(path)})`;
   // A hidden file's size and time stay readable, by which git knows that it has not changed.
   const rules = [
     ...writable.map((path) => ({ path, rule: `(allow file-read-data file-write* ${under(path)})` })),
-    ...[...readOnly, ...forbidden].map((path) => ({ path, rule: `(deny file-write* file-link ${under(path)})` })),
+    ...readOnly.map((path) => ({ path, rule: `(deny file-write* file-link ${under(path)})` })),
     ...hidden.map((path) => ({ path, rule: `(deny file-read-data file-write* file-link ${under(path)})` })),
   ].sort((one, other) => one.path.length - other.path.length);
   return [

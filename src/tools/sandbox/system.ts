@@ -23,7 +23,7 @@ export async function provenSandbox(assets: string): Promise<Confine> {
     await Promise.all([mkdir(inside), mkdir(own)]);
     await writeFile(join(inside, "hidden"), "");
     const hidden = [{ path: join(inside, "hidden"), isFolder: false, mayBeBlank: false }];
-    const bounds = { writable: [inside], readOnly: [], forbidden: [], hidden, workTrees: [] };
+    const bounds = { writable: [inside], readOnly: [], unmountable: [], hidden, workTrees: [] };
     const launch = await confine(launchOf(findShell("/bin/sh"), TRIAL, inside, {}), {
       bounds,
       folder: own,

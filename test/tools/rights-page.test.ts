@@ -1,0 +1,86 @@
+// Runs the tables of docs/rights.md, so that the page cannot part from the product.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import type { Rights } from "../../src/agent/settings.ts";
+import { sandboxed } from "../sandbox/support.ts";
+import { folderWith } from "./workbench.ts";
+
+const PAGE = readFileSync("docs/rights.md", "utf8");
+const TREE = { a: "a", "README.md": "", ".env": "KEY=1", ".tokenfoldignore": "private", private: "" };
+
+function rowsUnder(heading: string) {
+  const lines = PAGE.split(`## ${heading}\n`)[1].split("\n## ")[0].split("\n");
+  const rows = lines.filter((line) => line.startsWith("|")).slice(2);
+  return rows.map((row) =>
+    row
+      .split(/(?<!\\)\|/)
+      .slice(1, -1)
+      .map((cell) => cell.trim().replaceAll("\\|", "|")),
+  );
+}
+
+type Try = [tool: string, args: object, rights?: Partial<Rights>];
+
+async function outcomeOf([tool, args, rights]: Try, approvals: Rights["approvals"], options = {}) {
+  const { call, user } = sandboxed(TREE, { sandbox: false, approvals, ...rights }, {}, options);
+  const { failure } = await call(tool, args);
+  return user.asked.length > 0 ? "asks" : failure === "denied" ? "no" : (failure ?? "yes");
+}
+
+describe("The table of approvals", () => {
+  const write = (path: string): Try => ["write_file", { path, content: "x" }];
+  const run = (command: string, rights = {}, more = {}): Try => ["run_command", { command, ...more }, rights];
+  const tries: Record<string, Try[]> = {
+    "Read, list": [
+      ["read_file", { path: "a" }],
+      ["list_dir", {}],
+      ["search", { pattern: "a" }],
+    ],
+    "Read, create": [["read_file", { path: ".env" }], write(".env"), write(".env.local")],
+    "Edit `.vscode": [".vscode/a", "a.code-workspace", ".devcontainer/a", ".husky/a", ".githooks/a"].map(write),
+    "Edit `.git": [".git/config", ".gitconfig", ".tokenfoldignore", "Code/User/settings.json"].map(write),
+    Edit: [write("a")],
+    "Command in": [run("true", { sandbox: true }), run("true", { allowCommands: ["true"] })],
+    "Other command": [run("true")],
+    "Command that": [run("true", { sandbox: true }, { unsandboxed: true }), run("$a", { denyCommands: ["b"] })],
+    Denied: [run("true", { denyCommands: ["true"] }), ["read_file", { path: "private" }], write("../outside")],
+  };
+  // mcp.test.ts has the servers for the row on MCP.
+  it.each(rowsUnder("Approvals").filter(([action]) => !action.startsWith("MCP")))("%s", async (action, ...expected) => {
+    const [, examples] = Object.entries(tries).find(([start]) => action.startsWith(start))!;
+    for (const example of examples) {
+      const outcomes = [];
+      for (const level of ["ask", "edits", "all"] as const) outcomes.push(await outcomeOf(example, level));
+      expect(outcomes, JSON.stringify(example)).toEqual(expected);
+    }
+  });
+});
+
+describe("The table of command rules", () => {
+  const settings = JSON.parse(/```json\n([^`]*)```/.exec(PAGE)![1]);
+  const rules = {
+    allowCommands: settings["tokenfold.allowCommands"],
+    denyCommands: settings["tokenfold.denyCommands"],
+  };
+  it.each(rowsUnder("Command rules"))("%s", async (commands, verdict) => {
+    const base = folderWith({ "project/README.md": "", "project/.env": "KEY=1", outside: "" });
+    const meanings = {
+      Runs: ["yes", "yes"],
+      "Asks:": ["asks", "yes"],
+      "Asks even": ["asks", "asks"],
+      Refused: ["no", "no"],
+    };
+    const [, expected] = Object.entries(meanings).find(([start]) => verdict.startsWith(start))!;
+    for (const [, command] of commands.matchAll(/`([^`]+)`/g)) {
+      const under = (level: "ask" | "all") =>
+        outcomeOf(["run_command", { command }, rules], level, { roots: [join(base, "project")] });
+      expect([await under("ask"), await under("all")], command).toEqual(expected);
+    }
+  });
+
+  it("does not look inside a script", async () => {
+    const { run } = sandboxed({ "a.sh": "echo ran" }, { sandbox: false, approvals: "all", denyCommands: ["echo"] });
+    expect(await run("sh a.sh")).toBe("Exit code 0\nran");
+  });
+});
