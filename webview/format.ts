@@ -36,6 +36,17 @@ export function formatDateTime(time: number): string {
   return dateTime.format(time);
 }
 
+/** Without the year, so that it leaves room in a narrow list. */
+export function formatShortTime(time: number): string {
+  return new Date(time).toLocaleString(boot.language, {
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+  });
+}
+
 export function stateName(state: Sending["state"]): string {
   return {
     whole: l10n.t("whole"),

@@ -25,11 +25,29 @@ export function useUpdate<Type extends ToPanel["type"]>(type: Type, listener: (u
   useLayoutEffect(() => onUpdate((update) => update.type === type && latest.current(update as UpdateOf<Type>)), [type]);
 }
 
+// The editor saves a page's state only now and then, so after a reload of the browser it may hand back an older one.
+// The browser's own storage has the latest, under a name that the editor's copy holds.
+const saved = host.getState() ?? {};
+const stateName = typeof saved.name === "string" ? saved.name : `tokenfold ${Math.random()}`;
+const state = {
+  ...saved,
+  ...(JSON.parse(sessionStorage.getItem(stateName) ?? "{}") as object),
+  name: stateName,
+} as Record<string, unknown>;
+host.setState(state);
+
 /** View state that outlasts a reload of the page. */
 export function recall<Value>(key: string, fallback: Value): Value {
-  return (host.getState()?.[key] as Value | undefined) ?? fallback;
+  return (state[key] as Value | undefined) ?? fallback;
 }
 
 export function remember(key: string, value: unknown): void {
-  host.setState({ ...host.getState(), [key]: value });
+  state[key] = value;
+  host.setState(state);
+  try {
+    sessionStorage.setItem(stateName, JSON.stringify(state));
+  } catch {
+    // Past the browser's quota only the editor's copy is kept, which an older one must not hide.
+    sessionStorage.removeItem(stateName);
+  }
 }

@@ -13,4 +13,6 @@ export function showTab(tab: Tab): void {
 export function showMessage(id: number): void {
   showTab("chat");
   post({ type: "findRow", id });
+  // The control that led here is gone with its tab.
+  requestAnimationFrame(() => document.querySelector<HTMLElement>("[role=log]")?.focus({ preventScroll: true }));
 }

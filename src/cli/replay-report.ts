@@ -9,16 +9,18 @@ import type { Analysis } from "../wiring/analyze.ts";
 export interface ReplayReport extends Figures {
   preset: string;
   folds: number;
+  /** The other agent's line numbers and wrappers, which are in neither total. */
+  formatTokens: number;
   /** What the log says that its agent used. Absent where it says nothing. */
   recorded?: { replies: number; usage: Usage };
   skipped: Record<string, number>;
 }
 
-export function reportOf({ conversation, recorded, skipped, toolCalls }: Analysis, preset: string): ReplayReport {
+export function reportOf({ conversation, recorded, ...facts }: Analysis, preset: string): ReplayReport {
   const { calls: replies, usage } = spendOf(recorded.map((each) => ({ usage: each, estimated: false })));
   const folds = conversation.events.filter((event) => event.type === "fold" && event.reason !== "recorded").length;
   const figures = figuresOf(conversation.events);
-  return { preset, ...figures, toolCalls, folds, recorded: replies > 0 ? { replies, usage } : undefined, skipped };
+  return { preset, ...figures, ...facts, folds, recorded: replies > 0 ? { replies, usage } : undefined };
 }
 
 export function reportText(report: ReplayReport): string {
@@ -38,12 +40,21 @@ export function reportText(report: ReplayReport): string {
         formatMoney({ amount: amount + (report.saved.money[currency] ?? 0), currency }),
       ),
     ),
-    l10n.t("These are estimates, without system prompt and tools. No model was called."),
+    l10n.t("These are like-for-like estimates, without system prompt and tools. No model was called."),
   ];
+  if (report.formatTokens > 0) {
+    const text =
+      "Apart from that, the agent's own line numbers and wrappers take {0} tokens, which Tokenfold does not send.";
+    lines.push(l10n.t(text, count(report.formatTokens)));
+  }
   if (recorded) {
     const { usage } = recorded;
     lines.push(
-      l10n.t("The log records {0} input and {1} output tokens.", count(inputTokens(usage)), count(usage.output)),
+      l10n.t(
+        "The log records {0} input and {1} output tokens. That includes its agent's prompt, tools and reasoning.",
+        count(inputTokens(usage)),
+        count(usage.output),
+      ),
     );
   }
   const skipped = Object.entries(report.skipped).map(([reason, records]) => `${reason} ${records}`);

@@ -33,6 +33,8 @@ export interface Prefix {
   tools: ToolSpec[];
   /** Where tools are staged: the full list. */
   allTools?: ToolSpec[];
+  /** Where the model is told to fetch less: the prompt and the full list without that. */
+  plain?: Pick<Prefix, "system" | "tools">;
 }
 
 export type Prepared = { fits: true; request: Request } | { fits: false; problem: string };
@@ -54,7 +56,7 @@ export class Pipeline {
   }
 
   /** Call it before each request, and before the first message. It logs only a change. */
-  async setUp({ model, system, rules = "", tools, allTools = tools }: Prefix): Promise<void> {
+  async setUp({ model, system, rules = "", tools, allTools = tools, plain }: Prefix): Promise<void> {
     // Through JSON, so that it compares equal to what a reloaded log holds.
     const next = JSON.parse(JSON.stringify({ model, preset: this.policy.preset, system, tools })) as object;
     const { setup } = this.view;
@@ -64,6 +66,8 @@ export class Pipeline {
       rules: await this.#count(rules),
       tools: await this.#count(JSON.stringify(tools)),
       allTools: await this.#count(JSON.stringify(allTools)),
+      plain:
+        plain && (await this.#count(plain.system)) + MESSAGE_TOKENS + (await this.#count(JSON.stringify(plain.tools))),
     };
     this.conversation.append({ type: "setup", model, preset: this.policy.preset, system, tools, tokens, ...next });
   }

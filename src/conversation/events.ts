@@ -38,8 +38,8 @@ export interface SetupEvent extends Stamp {
   preset: string;
   system: string;
   tools: ToolSpec[];
-  /** `rules` is the share of `system` that came from AGENTS.md; `allTools` is the list without staging. */
-  tokens: { system: number; rules: number; tools: number; allTools: number };
+  /** `rules` is the share of `system` that came from AGENTS.md; `allTools` is the list without staging. `plain` is the prompt and that list without the strategy `economy`, where that is on. */
+  tokens: { system: number; rules: number; tools: number; allTools: number; plain?: number };
 }
 
 export interface UserEvent extends Stamp {

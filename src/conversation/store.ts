@@ -19,6 +19,7 @@ import { dayOf } from "./store/daily-charges.ts";
 export { type Listing, StoreError };
 
 const ID = /^[\da-z][\da-z-]{0,63}$/;
+const DAY = /^\d{4}-\d\d-\d\d$/;
 const TWO_DAYS_MS = 48 * 3600 * 1000;
 
 /** Shared by the editor and the command line. */
@@ -92,7 +93,7 @@ export class Store {
     }
   }
 
-  /** Deletes a conversation with its sub-agents. What they spent today still counts toward the daily cap. */
+  /** Deletes a conversation with its sub-agents. What they spent stays spent. */
   async delete(id: string): Promise<void> {
     const paths = this.#pathsOf(id);
     this.close(id);
@@ -100,9 +101,11 @@ export class Store {
     try {
       const listings = await this.#listings();
       for (const child of listings) if (child.parent === id && child.id !== id) await this.delete(child.id);
-      const today = dayOf(Date.now());
-      const spend = listings.find((listing) => listing.id === id)?.spend.filter(({ day }) => day === today);
-      if (spend?.length) writeWhole(join(this.dir, "deleted", today, `${id}.json`), JSON.stringify(spend));
+      const spend = listings.find((listing) => listing.id === id)?.spend ?? [];
+      for (const day of new Set(spend.map((entry) => entry.day))) {
+        const ofDay = spend.filter((entry) => entry.day === day);
+        writeWhole(join(this.dir, "deleted", day, `${id}.json`), JSON.stringify(ofDay));
+      }
       for (const name of await this.#namesIn("conversations")) {
         if (name.startsWith(`${id}.`)) await rm(join(this.dir, "conversations", name));
       }
@@ -117,14 +120,23 @@ export class Store {
   /** What all conversations were charged on the local day that holds the time `at`, each call once. */
   async spentOn(at: number): Promise<Charge[]> {
     const day = dayOf(at);
-    const spend = new Map((await this.#listings(at - TWO_DAYS_MS)).map((listing) => [listing.id, listing.spend]));
-    for (const name of await this.#namesIn(join("deleted", day))) {
-      if (!name.endsWith(".json")) continue;
-      const kept = parseJson(await readFile(join(this.dir, "deleted", day, name), "utf8"));
-      const id = basename(name, ".json");
-      if (!spend.has(id)) spend.set(id, spendSchema.safeParse(kept).data ?? []);
+    const listings = await this.#listings(at - TWO_DAYS_MS);
+    const spend = [...listings.flatMap((listing) => listing.spend), ...(await this.deletedSpend(listings, [day]))];
+    return spend.flatMap((entry) => (entry.day === day ? [entry.charge] : []));
+  }
+
+  /** What deleted conversations spent, on these days or on all. One whose deletion broke off is among `listings`. */
+  async deletedSpend(listings: readonly Listing[], days?: string[]): Promise<Listing["spend"]> {
+    const listed = new Set(listings.map(({ id }) => `${id}.json`));
+    const spend: Listing["spend"] = [];
+    for (const day of days ?? (await this.#namesIn("deleted")).filter((name) => DAY.test(name))) {
+      for (const name of await this.#namesIn(join("deleted", day))) {
+        if (!name.endsWith(".json") || listed.has(name)) continue;
+        const kept = parseJson(await readFile(join(this.dir, "deleted", day, name), "utf8"));
+        spend.push(...(spendSchema.safeParse(kept).data ?? []));
+      }
     }
-    return [...spend.values()].flat().flatMap((entry) => (entry.day === day ? [entry.charge] : []));
+    return spend;
   }
 
   async #load(id: string): Promise<Conversation> {

@@ -4,6 +4,7 @@ import type { Mention } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Chat } from "./chat.ts";
 import { pickTurn, undoRestore } from "./checkpoints/restore.ts";
+import { Comparisons } from "./compare/comparisons.ts";
 import { foldNow } from "./dashboard/commands.ts";
 import { inputFrom, linesOf } from "./panel/mentions.ts";
 import type { Panel } from "./panel-handle.ts";
@@ -29,7 +30,7 @@ type Handler = (file: vscode.Uri | undefined, selected: vscode.Uri[] | undefined
 export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Parts): vscode.Disposable[] {
   const handlers: Record<string, Handler> = {
     runAgent: () => runAgent(chat, panel),
-    stop: () => chat.stop(),
+    stop: () => Promise.all([chat.stop(), Comparisons.of(chat).stop()]),
     showTimeline: () => panel.reveal("tokens"),
     showHistory: () => panel.reveal("history"),
     openInEditor: () => panel.openInEditor(),

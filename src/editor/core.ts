@@ -19,6 +19,7 @@ export interface Core {
     onBackground: (running: string[]) => void;
   }): Session;
   openCheckpoints(roots: string[]): Checkpoints;
+  openWorkshop?: Services["openWorkshop"];
   analyzeLog(
     settings: Pick<Settings, "preset" | "policy">,
     ...call: Parameters<Services["analyzeLog"]>

@@ -1,6 +1,7 @@
 import type { Approval, Verdict } from "../agent/calls/approval.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
+import type { Workshop } from "../compare/run.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Fix } from "../conversation/fix.ts";
 import type { EventId, Usage } from "../conversation/measures.ts";
@@ -26,6 +27,8 @@ export interface Destination extends Recipient {
 export interface AnalyzedLog {
   /** What Tokenfold would have sent. It is not stored. */
   conversation: Conversation;
+  /** What its agent's line numbers and wrappers add over all requests. */
+  formatTokens: number;
   /** Records that were not understood, by kind. */
   skipped: Record<string, number>;
   /** The usage that the log holds for its replies, sub-agents' included. */
@@ -62,5 +65,7 @@ export interface Services {
    * Returns the text of the user's message, where that was taken back.
    */
   restore(session: Session, eventId: EventId): Promise<string | undefined>;
+  /** For a comparison, whose runs work in scratch copies. */
+  openWorkshop(): Promise<Workshop>;
   analyzeLog(path: string, options: { signal: AbortSignal; onProgress(share: number): void }): Promise<AnalyzedLog>;
 }

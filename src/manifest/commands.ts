@@ -127,6 +127,12 @@ export const COMMANDS: Record<string, Command> = {
   },
   setApiKey: { en: "Set API Key", zh: "设置 API 密钥", does: "For an endpoint in use" },
   removeApiKey: { en: "Remove API Key", zh: "删除 API 密钥", does: "For any host that has one" },
+  compare: {
+    en: "Compare on a Task",
+    zh: "用任务对比",
+    does: "Runs a task under two presets or models, each in a scratch copy",
+    menus: { "view/title": { when: IN_PANEL, group: "1_run@5" } },
+  },
   analyzeLog: {
     en: "Analyze Agent Log",
     zh: "分析智能体日志",

@@ -7,19 +7,43 @@ import type { Figures } from "../usage/figures.ts";
 import type { CallSource } from "../usage/ledger.ts";
 import type { Spend } from "../usage/spend.ts";
 import type { RunReport, Spending } from "../usage/all-runs.ts";
+import type { Share } from "../usage/split.ts";
 import type { Point } from "../usage/timeline.ts";
+import type { CompareAction, ComparisonView, StoredComparison } from "./compare.ts";
 
-export { formatAmounts } from "../usage/cost.ts";
-export type { Amounts, CallSource, Figures, Finding, Money, Part, Point, RunReport, Saving, Spend, Spending, Stage };
+export { formatAmounts, lossOf } from "../usage/cost.ts";
+export { toolName } from "../usage/tool-names.ts";
+export type * from "./compare.ts";
+export type {
+  Amounts,
+  CallSource,
+  Figures,
+  Finding,
+  Money,
+  Part,
+  Point,
+  RunReport,
+  Saving,
+  Share,
+  Spend,
+  Spending,
+  Stage,
+};
 
 /** What an analysed log says about itself. */
 export interface Analysis {
   /** As its agent recorded it. Absent where it recorded none. */
   recorded?: Usage;
   skipped: Record<string, number>;
+  /** Its agent's line numbers and wrappers, over all requests. Neither our figures nor their baseline hold them. */
+  formatTokens: number;
 }
 
 export interface Overview {
+  /** The conversation's. */
+  id?: string;
+  /** The one in force. */
+  preset?: string;
   figures: Figures;
   /** The next request against the model's window. Absent where that is unknown. */
   window?: { used: number; size: number };
@@ -45,7 +69,10 @@ export interface HeavyResult {
 export interface WindowBlock {
   id: EventId;
   label: string;
-  kind: "message" | "file" | "summary";
+  /** `coming`: the log does not hold it yet. */
+  kind: "message" | "file" | "summary" | "coming";
+  /** The fold that comes before the next request shortens it. */
+  isDue: boolean;
   state: BlockState;
   tokens: number;
   canExclude: boolean;
@@ -69,7 +96,13 @@ export interface NextRequest {
   cache?: { warmUntil: number; share: number };
   /** Of its input. */
   cost?: { warm: Money; cold: Money };
-  rules?: Standing;
+  /** False during a run, when it is the conversation as it stands. */
+  isForeseen: boolean;
+  /** The fold that will come first: the size before it, and what it takes, largest first. */
+  due?: { before: number; hasSummary: boolean; messages: { id: EventId; label: string; tokens: number }[] };
+  /** Why it will not fit. */
+  problem?: string;
+  rules: Standing[];
   pins: (Standing & { id: EventId })[];
   /** Messages that the user took out and that have no block. */
   excluded: { id: EventId; label: string }[];
@@ -87,11 +120,17 @@ export type DashboardUpdate =
   | { type: "dashboard/next"; next?: NextRequest }
   | { type: "dashboard/summary"; summary?: { fold: EventId; text: string } }
   | { type: "dashboard/spending"; spending: Spending }
-  | { type: "dashboard/comparison"; runs: RunReport[] };
+  | { type: "dashboard/comparison"; runs: RunReport[] }
+  | { type: "dashboard/show"; section: "timeline" | "compare" }
+  | { type: "dashboard/compare-shown"; comparison?: ComparisonView }
+  | { type: "dashboard/compare-list"; stored: StoredComparison[] };
 
 export type DashboardAction =
   /** While `details` is false the host sends only the overview and the latest points. */
   | { type: "dashboard/watch"; details: boolean }
+  /** Next request is in view, and `draft` is in the message box. Without one, it has left the view. */
+  | { type: "dashboard/watch-next"; draft?: string }
+  | ({ type: "dashboard/compare-task" } & CompareAction)
   | { type: "dashboard/mark"; action: MarkEvent["action"]; id: EventId }
   | { type: "dashboard/fold"; upTo?: EventId }
   | { type: "dashboard/set-folding"; mode: FoldingEvent["mode"] }
@@ -99,8 +138,9 @@ export type DashboardAction =
   /** Without a path, the user picks the file. */
   | { type: "dashboard/pin-file"; path?: string }
   | { type: "dashboard/fix"; rule: Finding["rule"] }
-  /** The request that the reply `id` answered, or without an id the next one. */
-  | { type: "dashboard/open-request"; id?: EventId }
+  /** The request that the reply `id` answered. */
+  | { type: "dashboard/open-request"; id: EventId }
+  | { type: "dashboard/open-next" }
   | { type: "dashboard/open-trim" | "dashboard/open-original"; id: EventId }
   | { type: "dashboard/export" }
   | { type: "dashboard/set-prices" }

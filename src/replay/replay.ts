@@ -24,6 +24,8 @@ export interface ReplayOptions {
   onProgress?: (share: number) => void;
   /** Each request of the main agent, as it would have been sent. */
   onRequest?: (request: Request, isSummary: boolean) => void;
+  /** For each request: what the other agent's line numbers and wrappers would have added to it. */
+  onWrapping?: (tokens: number) => void;
 }
 
 /** Runs a recorded run through the pipeline, and returns the conversation that Tokenfold would have had. */
@@ -63,6 +65,7 @@ class Player {
   #now: number;
   #stage: Stage = "explore";
   #lastCommand?: Source;
+  #wrapping = 0;
 
   constructor(model: string, start: number | undefined, options: ReplayOptions) {
     const { shaper, policy, prices, contextWindow = 1_000_000 } = options;
@@ -93,7 +96,10 @@ class Player {
       : asOwnResult(message.text, sourceOf(call, this.#lastCommand));
     if (source.kind === "command") this.#lastCommand = source;
     const failure = message.failed ? "error" : undefined;
-    await this.#pipeline.addResult({ callId: call.id, tool: call.name, text, source, failure });
+    const own = await this.#pipeline.addResult({ callId: call.id, tool: call.name, text, source, failure });
+    if (text === message.text || !this.#options.onWrapping) return;
+    const [recorded = 0] = await this.#options.shaper.count([message.text]);
+    this.#wrapping += Math.round(((recorded - own.tokens) * own.baselineTokens) / Math.max(1, own.tokens));
   }
 
   async #reply({ text, calls, at }: Extract<RecordedMessage, { role: "assistant" }>): Promise<void> {
@@ -105,6 +111,7 @@ class Player {
     const charge = this.#charge(pipeline.view.measure().tokens, await pipeline.countParts(parts));
     const { request, event } = pipeline.send();
     this.#options.onRequest?.(request, false);
+    this.#options.onWrapping?.(this.#wrapping);
     this.#now = Math.max(this.#now, at ?? 0);
     const origin = { provider: this.#model.provider, model: this.#model.id };
     const stage = (this.#stage = stageOf(calls.map((call) => sourceOf(call, this.#lastCommand))) ?? this.#stage);
@@ -131,6 +138,7 @@ class Player {
       before,
       after: 0,
     });
+    this.#wrapping = 0;
     if (summary !== "") await this.#pipeline.addNote(summary);
   }
 

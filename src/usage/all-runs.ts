@@ -9,10 +9,11 @@ import { addCall, noSpend, type Spend, totalTokens } from "./spend.ts";
 export interface Spending {
   /** Newest first, in local time. */
   byDay: [string, Spend][];
+  /** Deleted conversations have an empty one. */
   byProject: [string, Spend][];
   byModel: [string, Spend][];
   /** Those that called a model, newest first. */
-  runs: Pick<Listing, "id" | "title" | "updatedAt">[];
+  runs: Pick<Listing, "id" | "title" | "updatedAt" | "preset">[];
   /** Conversations that could not be read in full. */
   unreadable: number;
 }
@@ -29,10 +30,12 @@ export interface RunReport {
 }
 
 /** A listing leaves out what its sub-agents spent, and theirs hold it, so each call counts once. */
-export function spendingOf(listings: readonly Listing[]): Spending {
-  const by = (keyOf: (listing: Listing, daily: Listing["spend"][number]) => string): [string, Spend][] => {
+export function spendingOf(listings: readonly Listing[], deleted: Listing["spend"] = []): Spending {
+  const by = (
+    keyOf: (listing: Pick<Listing, "project">, daily: Listing["spend"][number]) => string,
+  ): [string, Spend][] => {
     const groups = new Map<string, Spend>();
-    for (const listing of listings) {
+    for (const listing of [...listings, { project: "", spend: deleted }]) {
       for (const daily of listing.spend) {
         const key = keyOf(listing, daily);
         const spend = groups.get(key) ?? noSpend();
@@ -47,7 +50,7 @@ export function spendingOf(listings: readonly Listing[]): Spending {
     byDay: by((_, { day }) => day).sort(([a], [b]) => b.localeCompare(a)),
     byProject: by(({ project }) => project),
     byModel: by((_, { charge }) => charge.model),
-    runs: runs.map(({ id, title, updatedAt }) => ({ id, title, updatedAt })),
+    runs: runs.map(({ id, title, updatedAt, preset }) => ({ id, title, updatedAt, preset })),
     unreadable: listings.filter(({ problem }) => problem).length,
   };
 }

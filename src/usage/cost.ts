@@ -3,6 +3,9 @@ import type { Charge, Prices, Usage } from "../conversation/measures.ts";
 /** Prices are quoted per this many tokens. */
 export const PRICE_UNIT = 1_000_000;
 
+/** What sums of prices leave over where they should give 0. */
+const NOISE = 1e-9;
+
 export interface Money {
   amount: number;
   currency: string;
@@ -38,4 +41,11 @@ export function formatAmounts(amounts: Amounts, language?: string): string {
   return Object.entries(amounts)
     .map(([currency, amount]) => formatMoney({ amount, currency }, language))
     .join(" + ");
+}
+
+/** The amounts that a net saving lost, as positive ones. */
+export function lossOf(saved: Amounts): Amounts {
+  return Object.fromEntries(
+    Object.entries(saved).flatMap(([currency, amount]) => (amount < -NOISE ? [[currency, -amount]] : [])),
+  );
 }

@@ -1,12 +1,13 @@
 import type { Event, FoldEvent } from "../conversation/events.ts";
 import { type EventId, inputTokens, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
+import { isExtra } from "./baseline/pricing.ts";
 import { type Row, savedMoney, savedTokens } from "./ledger.ts";
 import { totalTokens } from "./spend.ts";
 
 /** One model call on the timeline, in the provider's counts. */
 export interface Point extends Pick<
   Row,
-  "id" | "source" | "agent" | "stage" | "tools" | "usage" | "estimated" | "cost" | "tokensPerMinute"
+  "id" | "source" | "agent" | "stage" | "tools" | "usage" | "estimated" | "cost" | "tokensPerMinute" | "split"
 > {
   /** From 1. */
   number: number;
@@ -17,6 +18,8 @@ export interface Point extends Pick<
   /** Input and output without compression: 0 for a call that would not have been made. */
   baseline: number;
   baselineCost?: number;
+  /** It was made only because the model fetched again what was cut. */
+  isExtra: boolean;
   /** The deepest fold since the main agent's last request. */
   fold?: FoldEvent["depth"];
   /** Whether the provider left earlier reasoning out of this request. */
@@ -46,6 +49,8 @@ export function pointsOf(events: readonly Event[], rows: readonly Row[], from = 
       parts: isReply && measure ? scaledParts(measure, inputTokens(usage)) : undefined,
       baseline: totalTokens(usage) + savedTokens(row),
       baselineCost: cost && money !== undefined ? cost.amount + money : undefined,
+      isExtra: measure !== undefined && isExtra(measure),
+      split: row.split,
       tokensPerMinute,
       fold,
       droppedReasoning: isReply && events.slice(row.request, id).some(dropsReasoning),

@@ -12,6 +12,8 @@ export interface Analysis {
   recorded: Usage[];
   /** In the log, sub-agents' included. */
   toolCalls: number;
+  /** What its agent's line numbers and wrappers add over all requests. The conversation has none of them. */
+  formatTokens: number;
 }
 
 /** Imports another agent's log and replays it at its model's prices, with no key and no network. */
@@ -20,10 +22,17 @@ export async function analyzeLog(path: string, options: Omit<ReplayOptions, "pri
   const run = await importLog(path, { signal, onProgress: (share) => onProgress?.(share / 2) });
   const { model = "" } = run;
   const { prices } = pricingOf({ provider: /claude/i.test(model) ? "anthropic" : "openai", model });
-  const conversation = await replay(run, { ...options, prices, onProgress: (share) => onProgress?.((1 + share) / 2) });
+  let formatTokens = 0;
+  const conversation = await replay(run, {
+    ...options,
+    prices,
+    onWrapping: (tokens) => (formatTokens += tokens),
+    onProgress: (share) => onProgress?.((1 + share) / 2),
+  });
   const replies = [run.messages, ...run.sidechains].flat().filter((message) => message.role === "assistant");
   return {
     conversation,
+    formatTokens: Math.max(0, formatTokens),
     skipped: run.skipped,
     recorded: replies.flatMap(({ usage }) => usage ?? []),
     toolCalls: replies.reduce((count, { calls }) => count + calls.length, 0),

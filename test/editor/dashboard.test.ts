@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { inputTokens } from "../../src/conversation/measures.ts";
@@ -31,7 +31,7 @@ const AGENT_LOG = [
   record("assistant", [{ type: "text", text: "One file." }], { id: "2", usage: USAGE }),
 ].map((each, at) => JSON.stringify({ ...each, sessionId: "s", uuid: `u${at}`, parentUuid: at ? `u${at - 1}` : null }));
 
-describe("the dashboard", () => {
+describe("the dashboard, 300 px wide in a window of 1366×657", () => {
   let editor: Editor;
   let model: ScriptedModel;
   const folder = scratchFolder({
@@ -48,6 +48,9 @@ describe("the dashboard", () => {
       "tokenfold.modelOverrides": { "openai-compatible/scripted": { prices: PRICES } },
     };
     editor = await launchEditor({ folder, settings });
+    await editor.page.setViewportSize({ width: 1366, height: 657 });
+    await editor.runCommand("Tokenfold: Show Token Timeline");
+    await editor.setPanelWidth(300);
   });
 
   afterEach(({ task }) => pictureFailure(editor, task));
@@ -65,7 +68,7 @@ describe("the dashboard", () => {
       .getByRole("listitem")
       .filter({ hasText: label });
 
-  async function show(section: "Timeline" | "Next request" | "All runs") {
+  async function show(section: "Timeline" | "Next request" | "All runs" | "Compare") {
     await editor.runCommand("Tokenfold: Show Token Timeline");
     await button(section).click();
   }
@@ -77,7 +80,6 @@ describe("the dashboard", () => {
 
   async function act(action: string, label: string) {
     await show("Next request");
-    await block(label).hover();
     await button(`${action}: ${label}`).first().click();
   }
 
@@ -92,6 +94,30 @@ describe("the dashboard", () => {
     await input.fill(join(folder, name));
     await input.press("Enter");
   }
+
+  /** Nothing in the section is wider than the panel. It leaves a picture, and one of all that scrolling shows. */
+  async function expectToFit(name: string) {
+    const tooWide = (dash: HTMLElement) =>
+      [dash.parentElement!, ...dash.querySelectorAll(".dash-table")].filter(
+        (box) => box.scrollWidth > box.clientWidth + 1,
+      ).length;
+    await eventually(async () => expect(await editor.panel.locator(".dash").evaluate(tooWide)).toBe(0));
+    await editor.screenshot(`dashboard-${name}`);
+    if (!process.env.PICTURES) return;
+    await editor.page.setViewportSize({ width: 1366, height: 1500 });
+    await eventually(async () =>
+      expect(await editor.panel.locator("body").evaluate(() => innerHeight)).toBeGreaterThan(1200),
+    );
+    await editor.screenshot(`dashboard-${name}-whole`, "panel");
+    await editor.page.setViewportSize({ width: 1366, height: 657 });
+  }
+
+  const focused = () =>
+    editor.panel
+      .locator("body")
+      .evaluate(({ ownerDocument }) => ownerDocument.activeElement?.getAttribute("aria-label"));
+  const confirm = (text: string | RegExp, name: string) =>
+    editor.page.locator(".monaco-dialog-box", { hasText: text }).getByRole("button", { name }).click();
 
   /** Sends a message, and gives all the text of the request that the server received for it. */
   async function nextRequest(): Promise<string> {
@@ -117,6 +143,9 @@ describe("the dashboard", () => {
     expect(await row("Cost").innerText()).toContain(cost);
     const statusBar = editor.page.locator(".statusbar");
     await eventually(async () => expect(await statusBar.innerText()).toContain(`tokens · ${cost}`));
+    expect(await row("Cache reads").innerText()).toMatch(/\$0\.0\d+\s+\d+%/);
+    await editor.panel.getByText("Saved by compression").scrollIntoViewIfNeeded();
+    await expectToFit("timeline");
   });
 
   it("works the timeline by keyboard, as a table, and from a point to its message", async () => {
@@ -130,12 +159,32 @@ describe("the dashboard", () => {
     await button("Show as chart").click();
     await chart.press("Enter");
     await editor.panel.getByRole("button", { name: /^Pin message.*two\.txt/ }).waitFor();
+    await eventually(async () => expect(await focused()).toBe("Conversation"));
+    await show("Timeline");
+    expect(await chart.getAttribute("aria-valuenow")).toBe("2");
+    await choose("Chart", "Tokens per request");
+    await button("Show as table").click();
+    await expectToFit("table");
+    await button("Show as chart").click();
   });
 
   it("opens a past request, and a trimmed result beside its original", async () => {
     await show("Timeline");
-    await editor.panel.getByRole("slider", { name: "Tokens per request" }).press("Home");
-    await button("Open the request as sent").click();
+    const chart = editor.panel.getByRole("slider", { name: "Tokens per request" });
+    await chart.scrollIntoViewIfNeeded();
+    const box = (await chart.boundingBox())!;
+    await editor.page.mouse.move(box.x + 40, box.y + 60);
+    const pointedAt = Date.now();
+    await eventually(async () =>
+      expect([await chart.getAttribute("aria-valuenow"), Date.now() - pointedAt > 500]).toEqual(["1", true]),
+    );
+    // On its way to the button, the pointer crosses a later column.
+    await chart.evaluate((element) => {
+      const { right, top } = element.getBoundingClientRect();
+      element.dispatchEvent(new MouseEvent("mousemove", { clientX: right - 10, clientY: top + 60 }));
+      element.dispatchEvent(new MouseEvent("mouseleave"));
+    });
+    await button("Open the request as sent").press("Enter");
     const lines = editor.page.locator(".editor-instance .view-lines");
     await editor.page.getByRole("tab", { name: "Request 1.txt" }).waitFor();
     await lines.getByText("Compare the numbered notes").waitFor();
@@ -147,6 +196,7 @@ describe("the dashboard", () => {
   it("excludes a result and restores it", async () => {
     await act("Exclude", "read_file two.txt");
     await block("read_file two.txt").filter({ hasText: "excluded" }).waitFor();
+    await eventually(async () => expect(await focused()).toContain("two.txt"));
     expect(await nextRequest()).not.toContain("two 40:");
     await act("Restore", "read_file two.txt");
     await block("read_file two.txt").filter({ hasText: "whole" }).waitFor();
@@ -160,6 +210,12 @@ describe("the dashboard", () => {
     expect(await row("four.txt").innerText()).toMatch(/\d\s+\$0\.0/);
     expect(await row("one.txt").innerText()).toMatch(/\d\s+\$0\.0/);
     expect(await nextRequest()).toContain(FILES["four.txt"]);
+    await show("Next request");
+    await editor.panel.getByRole("heading", { name: /^About [\d,]+ tokens/ }).scrollIntoViewIfNeeded();
+    expect((await row("four.txt").boundingBox())!.y).toBeLessThan(400);
+    await expectToFit("next-request");
+    writeFileSync(join(folder, "four.txt"), `${FILES["four.txt"]}\nA late line`);
+    await block("Change to four.txt").waitFor();
   });
 
   it("folds up to a message, around the pins", async () => {
@@ -178,9 +234,17 @@ describe("the dashboard", () => {
     expect(await nextRequest()).toContain("Goal, in the user's words: Compare the numbered notes");
   });
 
-  it("edits the summary, then undoes it", async () => {
+  it("keeps a draft of the summary through a visit elsewhere and F5, saves it, then undoes it", async () => {
     await show("Next request");
-    await editor.panel.getByRole("textbox", { name: "Summary" }).fill("Goal: compare the numbered notes, briefly.");
+    const box = editor.panel.getByRole("textbox", { name: "Summary" });
+    await box.fill("Goal: compare the numbered notes.");
+    await show("Timeline");
+    await show("Next request");
+    expect(await box.inputValue()).toBe("Goal: compare the numbered notes.");
+    await box.fill("Goal: compare the numbered notes, briefly.");
+    await editor.open(folder);
+    await show("Next request");
+    expect(await box.inputValue()).toBe("Goal: compare the numbered notes, briefly.");
     await button("Save summary").click();
     await button("Save summary").waitFor({ state: "detached" });
     expect(await nextRequest()).toContain("notes, briefly.");
@@ -212,16 +276,27 @@ describe("the dashboard", () => {
     expect((await nextRequest()).split("Read the third again").at(-1)).toContain(FILES["three.txt"]);
   });
 
-  it("changes a setting on the advisor's word", async () => {
+  it("names the setting that a fix changes, undoes that, and dismisses the advice", async () => {
     await model.run(
       editor,
       "Search",
       [1, 2, 3].map((n) => call("search", { wrong: n })),
     );
     await show("Timeline");
-    await button("Send full tool descriptions").click();
+    await editor.panel.getByText("changes the setting tokenfold.strategies").scrollIntoViewIfNeeded();
+    await expectToFit("advice");
+    await button("Send full tool descriptions").dblclick();
     await button("Send full tool descriptions").waitFor({ state: "detached" });
     expect(editor.readSettings()["tokenfold.strategies"]).toEqual({ prefix: false });
+    await editor.notification("Set tokenfold.strategies").getByRole("button", { name: "Undo" }).click();
+    await button("Send full tool descriptions").waitFor();
+    expect(editor.readSettings()["tokenfold.strategies"]).toBeUndefined();
+    await editor.panel
+      .getByRole("article")
+      .filter({ hasText: "misusing tools" })
+      .getByRole("button", { name: "Dismiss" })
+      .click();
+    await button("Send full tool descriptions").waitFor({ state: "detached" });
   });
 
   it("exports a row for each request that the server answered", async () => {
@@ -244,15 +319,59 @@ describe("the dashboard", () => {
     await show("All runs");
     expect(await row("new.txt").innerText()).toMatch(/–\s+\+2 −0/);
     expect(await row("Failed calls").innerText()).toMatch(/3 \(38%\)\s+0 \(0%\)/);
+    expect(await editor.panel.getByRole("combobox", { name: "Run A" }).innerText()).toMatch(
+      /^\w+ \d+, \d\d:\d\d · balanced · Compare/,
+    );
+    await expectToFit("all-runs");
+  });
+
+  it("compares two presets on a task, live, and applies one side's changes", async () => {
+    let letEnd = () => {};
+    const mayEnd = new Promise<void>((resolve) => (letEnd = resolve));
+    const steps = [
+      call("run_command", { command: "node noisy.cjs" }),
+      call("write_file", { path: "answer.txt", content: "42\n" }),
+    ];
+    model.answerWith(
+      ({ messages }) =>
+        steps[messages.filter(({ role }) => role === "tool").length] ?? mayEnd.then(() => ({ text: "Done." })),
+    );
+    await editor.runCommand("Tokenfold: Compare on a Task");
+    await editor.panel.getByRole("textbox", { name: "Task" }).fill("Write down the answer");
+    await editor.panel.getByRole("textbox", { name: "Check command" }).fill("grep 42 answer.txt");
+    await expectToFit("compare-form");
+    await button("Start 2 runs").click();
+    await confirm(/2 times, and you pay.*cap of 1,000,000 tokens/, "Start");
+    await eventually(async () => expect(await row("Requests").innerText()).toMatch(/2\s+2/));
+    await editor.panel.getByRole("slider", { name: "Input tokens per request" }).waitFor();
+    await button("Stop").waitFor();
+    letEnd();
+    await editor.panel.getByText("This is one sample").waitFor();
+    model.answerWith();
+    expect(await row("Check").innerText()).toMatch(/passed\s+passed/);
+    await expectToFit("compare-result");
+    expect(existsSync(join(folder, "answer.txt"))).toBe(false);
+
+    const ofB = editor.panel.getByRole("region", { name: "Changes of run B" });
+    await ofB.getByRole("button", { name: "Diff" }).click();
+    await editor.page.locator(".editor-instance .view-lines").getByText("+42").waitFor();
+    await ofB.getByRole("button", { name: "Apply" }).click();
+    await confirm("Apply the changes of run B", "Apply");
+    await eventually(() => expect(readFileSync(join(folder, "answer.txt"), "utf8")).toBe("42\n"));
+    await button("New comparison").click();
+    await button(/ · off \/ balanced$/).click();
+    await editor.panel.getByText("This is one sample").waitFor();
   });
 
   it("analyses another agent's log as the command line does, without calling a model", async () => {
     const requests = model.visits.length;
     await editor.runCommand("Tokenfold: Analyze Agent Log");
     await choosePath("agent.jsonl");
-    const about = await editor.panel.getByRole("region", { name: "About this log" }).innerText();
-    expect(about).toContain("8,200 tokens in (8,000 cached), 60 out");
-    expect(about).toContain("from-a-later-version (1)");
+    const about = editor.panel.getByRole("region", { name: "About this log" });
+    expect(await about.innerText()).toMatch(/In the log\s+Tokenfold\s+Input\s+8,200\s+~\d+[^]*not all saving/);
+    await expectToFit("analysis");
+    await button("Records that hold no message").click();
+    await row("from-a-later-version").waitFor();
     expect(model.visits).toHaveLength(requests);
 
     const json = execFileSync(process.execPath, [CLI, "replay", join(folder, "agent.jsonl"), "--json"]);

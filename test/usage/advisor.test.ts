@@ -92,7 +92,7 @@ const CASES: Case[] = [
     rule: "token-limit",
     when: "a reply is cut off",
     play: (run, faulty) => run.turn({ finish: faulty ? "length" : "complete" }),
-    evidence: "4,000 tokens",
+    evidence: "cut it off after 20 tokens",
     fix: { kind: "limit", name: "maxOutput", tokens: 8000 },
   },
   {
@@ -187,6 +187,41 @@ const CASES: Case[] = [
     fix: { kind: "switch-off", strategy: "stages" },
   },
   {
+    rule: "largest-share",
+    when: "reasoning is most of the cost",
+    play(run, faulty) {
+      const usage = { input: 1000, cacheRead: 0, cacheWrite: 0, output: 3000 };
+      run.turns(3, { tokens: 10, charge: { usage, reasoning: faulty ? 2400 : 500 } });
+    },
+    evidence: "7,200 tokens, which is 74% of the cost",
+    fix: { kind: "effort", level: "low" },
+  },
+  {
+    rule: "largest-share",
+    when: "the cache expires during pauses",
+    play(run, faulty) {
+      run.turn({ tokens: 20_000 });
+      for (const _ of [1, 2, 3]) {
+        run.turn({ tokens: 10 });
+        run.now += faulty ? 600_000 : 60_000;
+      }
+    },
+    evidence: "about 5 minutes",
+    fix: { kind: "preset", preset: "lean" },
+  },
+  {
+    rule: "largest-share",
+    when: "a rules file takes 8,000 tokens",
+    play(run, faulty) {
+      const rules = faulty ? 8000 : 800;
+      const { id: _id, at: _at, ...setup } = run.view.setup!;
+      run.add({ ...setup, tokens: { ...setup.tokens, system: rules + 300, rules } });
+      run.turns(4);
+    },
+    evidence: "8,000 tokens each time",
+    fix: { kind: "open-rules" },
+  },
+  {
     rule: "reread-loop",
     when: "an unchanged file is read three times",
     play: (run, faulty) => [1, 2, 3].map((version) => run.turn({ ...read("a.ts"), text: faulty ? "1" : `${version}` })),
@@ -208,10 +243,11 @@ async function fixed(run: Run, { fix }: Finding, before: Choices = policyFor("ba
       pinFile: (path) => pipeline.pinFile(path, "text"),
       foldNow: async () => run.stub(),
     }),
-    async configure(name, value) {
-      if (typeof value === "object") for (const strategy of Object.keys(value)) choices.strategies.delete(strategy);
-      else Object.assign(choices, { [name]: value });
+    async configure({ name, value }) {
+      if (name === "strategies") for (const strategy of Object.keys(value)) choices.strategies.delete(strategy);
+      else Object.assign(choices, name === "modelOverrides" ? value : { [name]: value });
     },
+    openRules: async () => run.setUp(),
   });
   return choices as Choices;
 }
@@ -235,6 +271,25 @@ describe.each(CASES)("the advisor's rule $rule, when $when", (each) => {
 });
 
 describe("the advisor", () => {
+  it("names an output limit only if it was sent and reached", () => {
+    const evidence = (output: number, maxOutput?: number) => {
+      const run = new Run();
+      run.turn({ finish: "length", charge: { usage: { input: 1000, cacheRead: 0, cacheWrite: 0, output } } });
+      return findingsOf(run, { ...policyFor("balanced"), maxOutput })[0].evidence;
+    };
+    expect(evidence(4000, 4000)).toContain("output limit of 4,000 tokens");
+    for (const text of [evidence(512), evidence(512, 4000)])
+      expect(text).toMatch(/^The server cut it off after 512 tokens/);
+  });
+
+  it("offers the longer cache where the provider has one, and names the setting", () => {
+    const run = new Run();
+    CASES.find(({ when }) => when.includes("pauses"))!.play(run, true);
+    expect(findingsOf(run, { ...policyFor("balanced"), canKeepCacheLonger: true })).toMatchObject([
+      { fix: { kind: "longer-cache" }, setting: "tokenfold.modelOverrides" },
+    ]);
+  });
+
   it("gives a fresh summary time to pay back", () => {
     const run = new Run();
     run.turns(5);

@@ -83,7 +83,7 @@ describe("export", () => {
 });
 
 describe("history", () => {
-  it("groups spend by day, project and model, and keeps currencies apart", async () => {
+  it("groups spend by day, project and model, keeps currencies apart, and keeps what a deleted run spent", async () => {
     const store = newStore();
     const yuan = { ...dollars(7), model: "other", prices: { ...PRICES, currency: "CNY" } };
     const on = (day: number, charge = dollars(1)) => ({
@@ -108,7 +108,12 @@ describe("history", () => {
       ["other", { CNY: 7 }],
       ["model", { USD: 3 }],
     ]);
-    expect(runs).toHaveLength(2);
+    expect(runs.map(({ preset }) => preset)).toEqual(["balanced", "balanced"]);
+
+    await store.delete((await store.list()).find(({ project }) => project === "/a")!.id);
+    const left = await store.list();
+    const after = spendingOf(left, await store.deletedSpend(left));
+    expect([after.byDay, after.byModel, after.runs.length]).toEqual([byDay, byModel, 1]);
   });
 
   it("reports a run's edits by file", () => {

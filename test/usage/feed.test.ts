@@ -19,7 +19,13 @@ function watch(run: Run) {
   });
   const update = (details: boolean) => {
     sent = [];
-    feed.update({ details, readOnly: false, choices: policyFor("balanced") });
+    feed.update({
+      details,
+      next: details ? {} : undefined,
+      isRunning: true,
+      readOnly: false,
+      choices: policyFor("balanced"),
+    });
     return sent;
   };
   return { lists, update };
@@ -110,7 +116,7 @@ describe("the next request", () => {
     ] as const) {
       const run = new Run();
       run.turns(3);
-      const next = nextRequestOf(run.view, run.events);
+      const next = nextRequestOf(run);
       run.now += idle;
       const { cacheRead, cacheWrite } = run.turn().reply.charge.usage;
       expect(next.cache!.warmUntil > run.now).toBe(cache === "warm");
@@ -125,8 +131,8 @@ describe("the next request", () => {
     run.add({ type: "mark", action: "pin", target: result.id });
     const file = run.add({ type: "file", path: "a.ts", text: "a", tokens: 484 });
     run.add({ type: "file", path: "a.ts", text: "b", tokens: 484, update: { of: file.id, diff: "+b", tokens: 84 } });
-    const { rules, pins } = nextRequestOf(run.view, run.events);
-    expect([rules!, ...pins].map(({ tokens, cost }) => [tokens, cost?.amount])).toEqual([
+    const { rules, pins } = nextRequestOf(run);
+    expect([...rules, ...pins].map(({ tokens, cost }) => [tokens, cost?.amount])).toEqual([
       [100, 0.00001],
       [1000, 0.0001],
       [600, 0.00006],
@@ -136,9 +142,9 @@ describe("the next request", () => {
   it("offers to exclude only what may be, and keeps an excluded reply within reach", () => {
     const run = new Run();
     const { reply } = run.turn();
-    expect(blocksOf(run.view).map(({ canExclude }) => canExclude)).toEqual([false, true, true]);
+    expect(blocksOf(run).map(({ canExclude }) => canExclude)).toEqual([false, true, true]);
     run.add({ type: "mark", action: "exclude", target: reply.id });
-    expect(nextRequestOf(run.view, run.events).excluded).toMatchObject([{ id: reply.id }]);
+    expect(nextRequestOf(run).excluded).toMatchObject([{ id: reply.id }]);
   });
 });
 

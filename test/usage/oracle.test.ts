@@ -1,6 +1,6 @@
 // The oracle knows nothing of the meter: it runs each conversation twice over HTTP, and bills what arrives.
 import fc from "fast-check";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { figuresOf } from "../../src/usage/figures.ts";
 import { calling, call, command, read, sourceOf, wholeText, lastText } from "../agent/support/helpers.ts";
 import { startRig } from "../agent/support/rig.ts";
@@ -96,10 +96,8 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
   }
 }
 
-afterEach(() => void vi.restoreAllMocks());
-
 describe("the saving that is shown", () => {
-  const scripts = fc.sample(conversation, { seed: 12, numRuns: Number(process.env.FUZZ_RUNS ?? 10) });
+  const scripts = fc.sample(conversation, { seed: 12, numRuns: Number(process.env.FUZZ_RUNS ?? 14) });
 
   it("is at most 3 points above the real difference from a run with preset off, which itself shows 0", async () => {
     const seen = { rereads: 0, slides: 0, gaps: [] as number[] };
@@ -111,24 +109,6 @@ describe("the saving that is shown", () => {
         tokens: saved.tokens / baselineTokens - (1 - ours.bill.tokens / off.bill.tokens),
         money: saved.money.USD / (saved.money.USD + cost.USD) - (1 - ours.bill.money / off.bill.money),
       };
-      if (process.env.DBG)
-        console.log(
-          index,
-          script.window,
-          script.preset,
-          "real",
-          (1 - ours.bill.tokens / off.bill.tokens).toFixed(3),
-          (1 - ours.bill.money / off.bill.money).toFixed(3),
-          "gap",
-          gaps.tokens.toFixed(3),
-          gaps.money.toFixed(3),
-          "rereads",
-          off.bill.rereads,
-          ours.bill.rereads,
-          "folds",
-          off.folds,
-          ours.folds,
-        );
       expect.soft(gaps.tokens, `tokens of conversation ${index}`).toBeLessThanOrEqual(0.03);
       expect.soft(gaps.money, `money of conversation ${index}`).toBeLessThanOrEqual(0.03);
       seen.rereads += Number(ours.bill.rereads > off.bill.rereads);

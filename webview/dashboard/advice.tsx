@@ -2,11 +2,12 @@ import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Finding } from "../../src/protocol.ts";
-import { Button, Icon, LinkButton } from "../controls.tsx";
+import { Button, Icon, IconButton, LinkButton } from "../controls.tsx";
 import { post } from "../host.ts";
 import { showMessage } from "../navigation.ts";
 import { useStore } from "../store.ts";
 import * as data from "./data.ts";
+import { ignoreSecondClick } from "./kept.ts";
 
 /** The advisor's most pressing finding, with the others one click away. */
 export function Advice({ readOnly }: { readOnly: boolean }): VNode | null {
@@ -14,7 +15,7 @@ export function Advice({ readOnly }: { readOnly: boolean }): VNode | null {
   const [all, setAll] = useState(false);
   if (findings.length === 0) return null;
   return (
-    <section class="dash-advice" aria-label={l10n.t("Advice")}>
+    <section class="dash-advice" aria-label={l10n.t("Advice")} onClickCapture={ignoreSecondClick}>
       {findings.slice(0, all ? undefined : 1).map((finding) => (
         <Card key={finding.rule} finding={finding} readOnly={readOnly} />
       ))}
@@ -28,13 +29,19 @@ export function Advice({ readOnly }: { readOnly: boolean }): VNode | null {
 }
 
 function Card({ finding, readOnly }: { finding: Finding; readOnly: boolean }): VNode {
-  const { rule, title, evidence, message, fixLabel } = finding;
+  const { rule, title, evidence, message, fixLabel, setting } = finding;
   return (
     <article class="dash-card">
-      <strong>
-        <Icon name="lightbulb" /> {title}
-      </strong>
+      <div class="dash-bar">
+        <strong>
+          <Icon name="lightbulb" /> {title}
+        </strong>
+        <IconButton icon="close" label={l10n.t("Dismiss")} onClick={() => data.dismiss(finding)} />
+      </div>
       <p class="muted">{evidence}</p>
+      {setting && !readOnly && (
+        <p class="muted">{l10n.t("The fix changes the setting {0}, for later conversations too.", setting)}</p>
+      )}
       <div class="dash-buttons">
         {!readOnly && <Button onClick={() => post({ type: "dashboard/fix", rule })}>{fixLabel}</Button>}
         {message !== undefined && <LinkButton onClick={() => showMessage(message)}>{l10n.t("Show where")}</LinkButton>}

@@ -9,6 +9,7 @@ import { showMessage } from "../navigation.ts";
 import { useStore } from "../store.ts";
 import { CompareButton } from "./breakdowns.tsx";
 import * as data from "./data.ts";
+import { ignoreSecondClick, useKept } from "./kept.ts";
 import { PAGE_SIZE, pageOf, Pager } from "./table.tsx";
 import { WindowMap } from "./window-map.tsx";
 
@@ -17,8 +18,8 @@ export function Blocks({ next, readOnly }: { next: NextRequest; readOnly: boolea
   const { prefixTokens, scale } = next;
   const counted = useStore(data.blocks);
   const blocks = useMemo(() => counted.map((block) => ({ ...block, tokens: block.tokens * scale })), [counted, scale]);
-  const [order, setOrder] = useState<"sent" | "size">("sent");
-  const [wanted, setPage] = useState(0);
+  const [order, setOrder] = useKept<"sent" | "size">("order", "sent");
+  const [wanted, setPage] = useKept("page", 0, data.overview.value?.id);
   const [chosen, setChosen] = useState<number>();
   const listed = useMemo(
     () => (order === "size" ? blocks.toSorted((a, b) => b.tokens - a.tokens) : blocks),
@@ -41,12 +42,13 @@ export function Blocks({ next, readOnly }: { next: NextRequest; readOnly: boolea
   };
   return (
     <>
+      <h3>{l10n.t("Messages")}</h3>
       <WindowMap blocks={blocks} prefixTokens={prefixTokens} chosen={chosen} onChoose={choose} />
       <div class="dash-bar dash-group">
         <Dropdown label={l10n.t("Order")} value={order} options={orders} onChange={reorder} />
         <Pager page={page} count={listed.length} onPage={setPage} />
       </div>
-      <ul class="dash-blocks" aria-label={l10n.t("Messages in the next request")}>
+      <ul class="dash-blocks" aria-label={l10n.t("Messages in the next request")} onClickCapture={ignoreSecondClick}>
         {listed.slice(from, to).map((block) => (
           <BlockRow key={block.id} block={block} isChosen={block.id === chosen} readOnly={readOnly} />
         ))}
@@ -56,20 +58,26 @@ export function Blocks({ next, readOnly }: { next: NextRequest; readOnly: boolea
 }
 
 function BlockRow({ block, isChosen, readOnly }: { block: WindowBlock; isChosen: boolean; readOnly: boolean }): VNode {
-  const { id, label, kind, state, tokens, canExclude } = block;
+  const { id, label, kind, state, tokens, canExclude, isDue } = block;
   const isMessage = kind === "message";
-  const canChange = !readOnly && kind !== "summary";
+  const canChange = !readOnly && (isMessage || kind === "file");
+  const isOut = (state === "folded" && !isDue) || state === "excluded";
   return (
     <li class={isChosen ? "chosen" : undefined}>
       <span class={`dash-swatch dash-fill ${state}`} />
-      <LinkButton title={label} onClick={() => showMessage(id)}>
-        {label}
-      </LinkButton>
+      {kind === "coming" ? (
+        <span class="dash-line">{label}</span>
+      ) : (
+        <LinkButton title={label} onClick={() => showMessage(id)}>
+          {label}
+        </LinkButton>
+      )}
+      <span class="dash-size muted">{`${isDue ? l10n.t("about to fold") : stateName(state)} · ${formatTokens(tokens)}`}</span>
       <span class="dash-actions">
-        {isMessage && (state === "trimmed" || state === "folded") && <CompareButton id={id} label={label} />}
-        {canChange && (state === "folded" || state === "excluded") && (
-          <MarkButton action="restore" id={id} label={label} />
+        {isMessage && (state === "trimmed" || (state === "folded" && !isDue)) && (
+          <CompareButton id={id} label={label} />
         )}
+        {canChange && isOut && <MarkButton action="restore" id={id} label={label} />}
         {canChange && canExclude && <MarkButton action="exclude" id={id} label={label} />}
         {canChange && isMessage && (
           <IconButton
@@ -81,7 +89,6 @@ function BlockRow({ block, isChosen, readOnly }: { block: WindowBlock; isChosen:
         )}
         {canChange && <MarkButton action={state === "pinned" ? "unpin" : "pin"} id={id} label={label} />}
       </span>
-      <span class="dash-size muted">{`${stateName(state)} · ${formatTokens(tokens)}`}</span>
     </li>
   );
 }

@@ -7,6 +7,7 @@ import { post } from "../host.ts";
 import { showMessage } from "../navigation.ts";
 import { useStore } from "../store.ts";
 import * as data from "./data.ts";
+import { CostSplit } from "./cost-split.tsx";
 import { Disclosure } from "./disclosure.tsx";
 import { Table } from "./table.tsx";
 import { about, agentName, amountsText, costText, orUnknown, savingName, sourceName, tokensText } from "./wording.ts";
@@ -14,6 +15,7 @@ import { about, agentName, amountsText, costText, orUnknown, savingName, sourceN
 export function Breakdowns({ figures }: { figures: Figures }): VNode {
   return (
     <div class="dash-columns">
+      <CostSplit figures={figures} />
       <Disclosure name="savings" title={l10n.t("Savings by strategy")}>
         <Savings figures={figures} />
       </Disclosure>
@@ -47,7 +49,7 @@ function Savings({ figures: { saved, savedBy, baselineTokens } }: { figures: Fig
       />
       <p class="dash-note">
         {l10n.t(
-          "Estimated against {0} tokens for the same conversation with results capped at 2,000 lines or 50 KB, nothing folded and the cache priced in. Summaries, recalls and cache rewrites count against the saving.",
+          "Estimated against the {0} tokens that preset off would have used: results whole up to 2,000 lines or 50 KB, and old turns dropped only when the window is full. Summaries, cache rewrites and fetching again what was cut count against the saving.",
           formatTokens(baselineTokens),
         )}
       </p>
@@ -98,6 +100,10 @@ function AllFigures({ figures }: { figures: Figures }): VNode {
       rows={[
         [l10n.t("Input tokens"), count(figures.inputTokens)],
         [l10n.t("Output tokens"), count(figures.usage.output)],
+        [
+          l10n.t("Of which reasoning"),
+          orUnknown(figures.reasoning, ({ tokens, estimated }) => (estimated ? "~" : "") + formatCount(tokens)),
+        ],
         [l10n.t("Mean input, first 10 calls"), count(figures.meanInputFirst10)],
         [l10n.t("Mean input, last 5 calls"), count(figures.meanInputLast5)],
         [l10n.t("Tokens per tool call"), figures.toolCalls > 0 ? count(figures.tokensPerToolCall) : "–"],

@@ -3,11 +3,11 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { RunReport, Spending } from "../../src/protocol.ts";
 import { Dropdown } from "../controls.tsx";
-import { formatCount, formatDateTime, formatPercent, formatTokens } from "../format.ts";
+import { formatCount, formatPercent, formatShortTime } from "../format.ts";
 import { post, useUpdate } from "../host.ts";
 import { Figure } from "./chart/figure.tsx";
-import type { Plot } from "./chart/plot.ts";
 import { PagedTable, Table } from "./table.tsx";
+import { runsPlot } from "./timeline-plots.ts";
 import { costText, orUnknown, tokensText } from "./wording.ts";
 
 const SIDES = ["A", "B"] as const;
@@ -22,9 +22,9 @@ export function Comparison({ runs }: { runs: Spending["runs"] }): VNode {
     if (ids.A && ids.B) post({ type: "dashboard/compare", conversations: [ids.A, ids.B] });
   }, [ids.A, ids.B, runs]);
 
-  const options = runs.slice(0, RUNS_OFFERED).map(({ id, title, updatedAt }) => ({
+  const options = runs.slice(0, RUNS_OFFERED).map(({ id, title, updatedAt, preset }) => ({
     value: id,
-    label: `${title.slice(0, 40) || l10n.t("Untitled")} · ${formatDateTime(updatedAt)}`,
+    label: [formatShortTime(updatedAt), preset, title.slice(0, 40) || l10n.t("Untitled")].filter(Boolean).join(" · "),
   }));
   return (
     <section>
@@ -50,7 +50,10 @@ export function Comparison({ runs }: { runs: Spending["runs"] }): VNode {
 }
 
 function Reports({ reports }: { reports: RunReport[] }): VNode {
-  const plot = useMemo(() => plotOf(reports), [reports]);
+  const plot = useMemo(
+    () => runsPlot(reports.map(({ inputs }, at) => ({ inputs, name: SIDES[at] ?? "", side: SIDES[at] ?? "" }))),
+    [reports],
+  );
   const row = (name: string, cellOf: (report: RunReport) => string): string[] => [name, ...reports.map(cellOf)];
   const paths = [...new Set(reports.flatMap(({ edits }) => edits.map((edit) => edit.path)))];
   const editsAt = (index: number): string[] =>
@@ -60,23 +63,30 @@ function Reports({ reports }: { reports: RunReport[] }): VNode {
     });
   return (
     <>
-      <Figure plot={plot} heading={<span class="muted">{plot.title}</span>} describe={(index) => `#${index + 1}`} />
-      <Table
-        caption={l10n.t("Two runs compared")}
-        columns={[l10n.t("Run"), ...SIDES]}
-        rows={[
-          row(l10n.t("Model"), ({ models }) => models.join(", ")),
-          row(l10n.t("Preset"), ({ presets }) => presets.join(", ")),
-          row(l10n.t("Tokens"), ({ figures }) => tokensText(figures)),
-          row(l10n.t("Cost"), ({ figures }) => costText(figures)),
-          row(l10n.t("Cache hit rate"), ({ figures }) => orUnknown(figures.cacheHitRate, formatPercent)),
-          row(l10n.t("Tool calls"), ({ figures }) => formatCount(figures.toolCalls)),
-          row(l10n.t("Failed calls"), ({ figures: { failedToolCalls, toolCalls } }) =>
-            toolCalls > 0 ? `${failedToolCalls} (${formatPercent(failedToolCalls / toolCalls)})` : "–",
-          ),
-          row(l10n.t("Edits"), ({ edits }) => formatCount(edits.reduce((sum, edit) => sum + edit.count, 0))),
-        ]}
+      <Figure
+        name="runs"
+        plot={plot}
+        heading={<span class="muted">{plot.title}</span>}
+        describe={(index) => `#${index + 1}`}
       />
+      <div class="dash-sides">
+        <Table
+          caption={l10n.t("Two runs compared")}
+          columns={[l10n.t("Run"), ...SIDES]}
+          rows={[
+            row(l10n.t("Model"), ({ models }) => models.join(", ")),
+            row(l10n.t("Preset"), ({ presets }) => presets.join(", ")),
+            row(l10n.t("Tokens"), ({ figures }) => tokensText(figures)),
+            row(l10n.t("Cost"), ({ figures }) => costText(figures)),
+            row(l10n.t("Cache hit rate"), ({ figures }) => orUnknown(figures.cacheHitRate, formatPercent)),
+            row(l10n.t("Tool calls"), ({ figures }) => formatCount(figures.toolCalls)),
+            row(l10n.t("Failed calls"), ({ figures: { failedToolCalls, toolCalls } }) =>
+              toolCalls > 0 ? `${failedToolCalls} (${formatPercent(failedToolCalls / toolCalls)})` : "–",
+            ),
+            row(l10n.t("Edits"), ({ edits }) => formatCount(edits.reduce((sum, edit) => sum + edit.count, 0))),
+          ]}
+        />
+      </div>
       {paths.length > 0 && (
         <PagedTable
           caption={l10n.t("Edits")}
@@ -87,18 +97,4 @@ function Reports({ reports }: { reports: RunReport[] }): VNode {
       )}
     </>
   );
-}
-
-function plotOf(reports: RunReport[]): Plot {
-  const length = Math.max(...reports.map(({ inputs }) => inputs.length));
-  return {
-    title: l10n.t("Input tokens per request"),
-    numbers: Array.from({ length }, (_, index) => index + 1),
-    series: reports.map(({ inputs }, side) => ({
-      label: l10n.t("Run {0}", SIDES[side] ?? ""),
-      values: inputs,
-      ...(side === 0 ? { ink: "text", shape: "dashed" } : { ink: "blue", shape: "line" }),
-    })),
-    format: formatTokens,
-  };
 }

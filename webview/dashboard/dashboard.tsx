@@ -1,73 +1,90 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Overview } from "../../src/protocol.ts";
-import { IconButton } from "../controls.tsx";
+import { LinkButton } from "../controls.tsx";
 import { post } from "../host.ts";
 import { useStore } from "../store.ts";
 import { Advice } from "./advice.tsx";
+import { Analysis } from "./analysis.tsx";
 import { Breakdowns } from "./breakdowns.tsx";
+import { Compare } from "./compare/compare.tsx";
 import * as data from "./data.ts";
 import { Headline } from "./headline.tsx";
+import { useKeptFocus } from "./kept.ts";
 import { NextRequest } from "./next-request.tsx";
 import { Spending } from "./spending.tsx";
 import { Timeline } from "./timeline.tsx";
 import "./dashboard.css";
+import "./table.css";
 import "./chart/chart.css";
 import "./next-request.css";
+import "./compare/compare.css";
 
 export { showDashboard } from "./data.ts";
 export { TimelineStrip } from "./strip.tsx";
 
-export function Dashboard(): VNode | null {
+/** How far each section was scrolled when the user left it. */
+const scrolled: Partial<Record<data.Section, number>> = {};
+
+export function Dashboard(): VNode {
   const overview = useStore(data.overview);
   const section = useStore(data.section);
+  const root = useRef<HTMLDivElement>(null);
+  useKeptFocus(root);
   useEffect(() => {
     post({ type: "dashboard/watch", details: true });
     return () => post({ type: "dashboard/watch", details: false });
   }, []);
-  if (!overview) return null;
+  useLayoutEffect(() => {
+    const page = root.current?.parentElement;
+    const note = (): void => void (scrolled[section] = page?.scrollTop);
+    page?.scrollTo({ top: scrolled[section] ?? 0 });
+    page?.addEventListener("scroll", note);
+    return () => page?.removeEventListener("scroll", note);
+  }, [section]);
 
-  const { figures, readOnly } = overview;
   const sections: [data.Section, string][] = [
     ["timeline", l10n.t("Timeline")],
     ["next", l10n.t("Next request")],
     ["spending", l10n.t("All runs")],
+    ["compare", l10n.t("Compare")],
   ];
   return (
-    <div class="dash">
-      {figures.calls > 0 && <Headline overview={overview} />}
-      <Advice readOnly={readOnly} />
+    <div class="dash" ref={root}>
       <nav class="dash-sections" aria-label={l10n.t("Dashboard")}>
         {sections.map(([name, title]) => (
           <button key={name} type="button" aria-current={name === section} onClick={() => data.showDashboard(name)}>
             {title}
           </button>
         ))}
-        <IconButton
-          icon="desktop-download"
-          label={l10n.t("Export token usage")}
-          disabled={figures.calls === 0}
-          onClick={() => post({ type: "dashboard/export" })}
-        />
       </nav>
-      {section === "timeline" && <ThisRun overview={overview} />}
-      {section === "next" && <NextRequest readOnly={readOnly} />}
-      {section === "spending" && <Spending calls={figures.calls} />}
+      {overview && section === "timeline" && <ThisRun overview={overview} />}
+      {overview && section === "next" && <NextRequest overview={overview} />}
+      {overview && section === "spending" && <Spending calls={overview.figures.calls} />}
+      {overview && section === "compare" && <Compare overview={overview} />}
     </div>
   );
 }
 
 function ThisRun({ overview }: { overview: Overview }): VNode {
-  if (overview.figures.calls === 0) {
+  const { figures, analysis, readOnly } = overview;
+  if (figures.calls === 0) {
     return (
       <p class="dash-note">{l10n.t("Run a task, and each request shows up here with its tokens and its cost.")}</p>
     );
   }
   return (
     <>
+      {analysis && <h3>{l10n.t("What Tokenfold would have sent, estimated")}</h3>}
+      <Headline overview={overview} />
+      {analysis && <Analysis analysis={analysis} figures={figures} />}
+      <Advice readOnly={readOnly} />
       <Timeline overview={overview} />
-      <Breakdowns figures={overview.figures} />
+      <Breakdowns figures={figures} />
+      <p class="dash-note">
+        <LinkButton onClick={() => post({ type: "dashboard/export" })}>{l10n.t("Export token usage")}</LinkButton>
+      </p>
     </>
   );
 }

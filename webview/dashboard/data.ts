@@ -1,18 +1,31 @@
-import type { Finding, HeavyResult, NextRequest, Overview, Point, WindowBlock } from "../../src/protocol.ts";
+import type {
+  ComparisonView,
+  Finding,
+  HeavyResult,
+  NextRequest,
+  Overview,
+  Point,
+  WindowBlock,
+} from "../../src/protocol.ts";
 import { onUpdate, recall, remember } from "../host.ts";
 import { showTab } from "../navigation.ts";
 import { Store } from "../store.ts";
 
-export type Section = "timeline" | "next" | "spending";
+export type Section = "timeline" | "next" | "spending" | "compare";
+
+/** Dismissals that are kept, over all conversations. */
+const MOST_DISMISSED = 200;
 
 export const section = new Store(recall<Section>("dashboard.section", "timeline"));
 export const overview = new Store<Overview | undefined>(undefined);
 export const points = new Store<Point[]>([]);
 export const blocks = new Store<WindowBlock[]>([]);
 export const heaviest = new Store<HeavyResult[]>([]);
+/** Without those that the user dismissed in this conversation. */
 export const findings = new Store<Finding[]>([]);
 export const nextRequest = new Store<NextRequest | undefined>(undefined);
 export const summary = new Store<{ fold: number; text: string } | undefined>(undefined);
+export const comparison = new Store<ComparisonView | undefined>(undefined);
 
 export function showDashboard(which: Section): void {
   section.value = which;
@@ -20,12 +33,31 @@ export function showDashboard(which: Section): void {
   showTab("tokens");
 }
 
+export function dismiss(finding: Finding): void {
+  remember("dashboard.dismissed", [...dismissed(), keyOf(finding)].slice(-MOST_DISMISSED));
+  showFindings(findings.value);
+}
+
+function showFindings(all: Finding[]): void {
+  findings.value = all.filter((finding) => !dismissed().includes(keyOf(finding)));
+}
+
+function dismissed(): string[] {
+  return recall<string[]>("dashboard.dismissed", []);
+}
+
+function keyOf({ rule }: Finding): string {
+  return `${overview.value?.id} ${rule}`;
+}
+
 onUpdate((update) => {
   if (update.type === "dashboard/overview") overview.value = update.overview;
   else if (update.type === "dashboard/points") points.value = points.value.slice(0, update.keep).concat(update.items);
   else if (update.type === "dashboard/blocks") blocks.value = blocks.value.slice(0, update.keep).concat(update.items);
   else if (update.type === "dashboard/heaviest") heaviest.value = update.heaviest;
-  else if (update.type === "dashboard/findings") findings.value = update.findings;
+  else if (update.type === "dashboard/findings") showFindings(update.findings);
   else if (update.type === "dashboard/next") nextRequest.value = update.next;
   else if (update.type === "dashboard/summary") summary.value = update.summary;
+  else if (update.type === "dashboard/compare-shown") comparison.value = update.comparison;
+  else if (update.type === "dashboard/show") showDashboard(update.section);
 });

@@ -1,7 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
 import { Icon } from "../controls.tsx";
-import { recall, remember } from "../host.ts";
+import { useKept } from "./kept.ts";
 
 /** As in dashboard.css: from here on there is room for columns. */
 const WIDE = "(min-width: 760px)";
@@ -10,21 +9,18 @@ interface DisclosureProps {
   /** Under which its state is remembered. */
   name: string;
   title: string;
+  /** At any width. */
+  startsClosed?: boolean;
   children: ComponentChildren;
 }
 
 /** Starts closed in the side bar and open at full width. */
-export function Disclosure({ name, title, children }: DisclosureProps): VNode {
-  const key = `dashboard.${name}.open`;
-  const [open, setOpen] = useState(() => recall(key, matchMedia(WIDE).matches));
-  const toggle = (): void => {
-    remember(key, !open);
-    setOpen(!open);
-  };
+export function Disclosure({ name, title, startsClosed, children }: DisclosureProps): VNode {
+  const [open, setOpen] = useKept(name, !startsClosed && matchMedia(WIDE).matches);
   return (
     <section class="dash-disclosure">
       <h3>
-        <button type="button" aria-expanded={open} onClick={toggle}>
+        <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
           <Icon name={open ? "chevron-down" : "chevron-right"} />
           {title}
         </button>

@@ -1,19 +1,26 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import type { NextRequest } from "../../src/protocol.ts";
 import { Button, Dropdown, LinkButton } from "../controls.tsx";
 import { formatTokens } from "../format.ts";
 import { post } from "../host.ts";
 import { useStore } from "../store.ts";
 import * as data from "./data.ts";
+import { useKept } from "./kept.ts";
 
-export function Folding({ next, readOnly }: { next: NextRequest; readOnly: boolean }): VNode {
+interface FoldingProps {
+  next: NextRequest;
+  readOnly: boolean;
+  conversation?: string;
+}
+
+export function Folding({ next, readOnly, conversation }: FoldingProps): VNode {
   const summary = useStore(data.summary);
   return (
     <>
       {!readOnly && <Controls next={next} />}
-      {summary && <Summary key={summary.fold} {...summary} readOnly={readOnly} />}
+      {summary && <Summary key={summary.fold} {...summary} conversation={conversation} readOnly={readOnly} />}
     </>
   );
 }
@@ -27,6 +34,11 @@ function Controls({ next: { folding, lastFold } }: { next: NextRequest }): VNode
   return (
     <section class="dash-group">
       <h3>{l10n.t("Folding")}</h3>
+      <p class="dash-note">
+        {l10n.t(
+          "A fold replaces finished work with stubs, which say in a line what each result was, or with a summary. The model can recall the original.",
+        )}
+      </p>
       <div class="dash-buttons">
         <Dropdown
           label={l10n.t("Folding")}
@@ -38,6 +50,11 @@ function Controls({ next: { folding, lastFold } }: { next: NextRequest }): VNode
           {l10n.t("Fold now")}
         </Button>
       </div>
+      {folding === "auto" && (
+        <p class="dash-note">
+          {l10n.t("A fold pays when it saves more than it costs to rewrite the provider's cache.")}
+        </p>
+      )}
       {folding === "postponed" && <p class="dash-note">{l10n.t("For ten turns, unless the window fills up.")}</p>}
       {folding === "off" && <p class="dash-note">{l10n.t("History is folded only when the window is full.")}</p>}
       {lastFold && (
@@ -52,9 +69,16 @@ function Controls({ next: { folding, lastFold } }: { next: NextRequest }): VNode
   );
 }
 
-function Summary({ fold, text, readOnly }: { fold: number; text: string; readOnly: boolean }): VNode {
-  const [draft, setDraft] = useState<string>();
-  useEffect(() => setDraft(undefined), [text]);
+function Summary({
+  fold,
+  text,
+  readOnly,
+  conversation,
+}: { fold: number; text: string } & Omit<FoldingProps, "next">): VNode {
+  const [draft, setDraft] = useKept<string | undefined>("summary", undefined, `${conversation} ${fold}`);
+  useEffect(() => {
+    if (draft === text) setDraft(undefined);
+  }, [text]);
   const isChanged = draft !== undefined && draft !== text;
   return (
     <section class="dash-group">

@@ -1,16 +1,16 @@
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
-import type { Analysis, Figures, Overview } from "../../src/protocol.ts";
+import { type Figures, lossOf, type Overview } from "../../src/protocol.ts";
 import { LinkButton } from "../controls.tsx";
 import { formatCount, formatPercent, formatTokens } from "../format.ts";
 import { post } from "../host.ts";
-import { about, amountsText, costText, inputOf, isPriced, orUnknown, savedShare, tokensText } from "./wording.ts";
+import { showDashboard } from "./data.ts";
+import { about, amountsText, costText, isPriced, savingOf, tokensText } from "./wording.ts";
 
 /** What did it cost, what was saved, and how full is the window. */
 export function Headline({ overview }: { overview: Overview }): VNode {
   const { figures, window, analysis, scripted } = overview;
-  const { inputTokens, usage, saved, calls } = figures;
-  const savedMoney = Object.keys(saved.money).length > 0 ? ` · ${amountsText(saved.money)}` : "";
+  const { inputTokens, usage, calls } = figures;
   const toolCalls = (
     <Tile name={l10n.t("Tool calls")} value={formatCount(figures.toolCalls)}>
       {l10n.t("in {0} requests", formatCount(calls))}
@@ -18,19 +18,12 @@ export function Headline({ overview }: { overview: Overview }): VNode {
   );
   return (
     <>
-      {analysis && <AnalysisNote analysis={analysis} />}
       <dl class="dash-headline">
         <Tile name={l10n.t("Tokens")} value={tokensText(figures)}>
           {l10n.t("{0} in · {1} out", formatTokens(inputTokens), formatTokens(usage.output))}
         </Tile>
         {scripted ? toolCalls : <CostTile overview={overview} />}
-        <Tile
-          name={l10n.t("Saved, estimated")}
-          value={orUnknown(savedShare(figures), formatPercent)}
-          good={saved.tokens > 0}
-        >
-          {(savedMoney ? formatTokens(saved.tokens) : l10n.t("{0} tokens", formatTokens(saved.tokens))) + savedMoney}
-        </Tile>
+        <SavedTile figures={figures} />
         {window ? (
           <Tile name={l10n.t("Window in use")} value={formatPercent(window.used / window.size)}>
             {l10n.t("~{0} of {1}", formatTokens(window.used), formatTokens(window.size))}
@@ -39,9 +32,43 @@ export function Headline({ overview }: { overview: Overview }): VNode {
           toolCalls
         )}
       </dl>
+      {!analysis && (
+        <p class="dash-note">
+          {l10n.t(
+            "The saving is an estimate of what was trimmed and folded. What the model never fetched takes a second run to see:",
+          )}{" "}
+          <LinkButton onClick={() => showDashboard("compare")}>{l10n.t("compare on a task")}</LinkButton>
+        </p>
+      )}
       <EstimateNote overview={overview} />
       <UnpricedNote figures={figures} />
     </>
+  );
+}
+
+function SavedTile({ figures }: { figures: Figures }): VNode {
+  const { tokens, money } = figures.saved;
+  const { share, lost } = savingOf(figures);
+  const count = formatTokens(Math.abs(tokens));
+  if (!lost) {
+    return (
+      <Tile name={l10n.t("Saved by compression")} value={formatPercent(share)} look={tokens > 0 ? "dash-gain" : ""}>
+        {[l10n.t("{0} tokens", count), Object.keys(money).length > 0 && amountsText(money)].filter(Boolean).join(" · ")}
+      </Tile>
+    );
+  }
+  if (lost === "advice") {
+    return (
+      <Tile name={l10n.t("Saved by compression")} value={l10n.t("none yet")}>
+        {l10n.t("advice to fetch less took {0} tokens", formatTokens(-(figures.savedBy.economy?.tokens ?? 0)))}
+      </Tile>
+    );
+  }
+  return (
+    <Tile name={l10n.t("Lost by compression")} value={formatPercent(share)} look="dash-loss">
+      {lost === "money" && <div>{l10n.t("{0} dearer", amountsText(lossOf(money)))}</div>}
+      {tokens < 0 ? l10n.t("{0} more tokens", count) : l10n.t("{0} fewer tokens", count)}
+    </Tile>
   );
 }
 
@@ -75,15 +102,15 @@ function EstimateNote({ overview: { figures, analysis, scripted } }: { overview:
 interface TileProps {
   name: string;
   value: string;
-  good?: boolean;
+  look?: string;
   children: ComponentChildren;
 }
 
-function Tile({ name, value, good, children }: TileProps): VNode {
+function Tile({ name, value, look = "", children }: TileProps): VNode {
   return (
     <div>
       <dt class="muted">{name}</dt>
-      <dd class={good ? "dash-value good" : "dash-value"}>{value}</dd>
+      <dd class={`dash-value ${look}`}>{value}</dd>
       <dd class="muted">{children}</dd>
     </div>
   );
@@ -93,26 +120,4 @@ function UnpricedNote({ figures }: { figures: Figures }): VNode | null {
   const { unpricedCalls, calls } = figures;
   if (unpricedCalls === 0 || !isPriced(figures)) return null;
   return <p class="dash-note">{l10n.t("≥ The price of {0} of {1} requests is unknown.", unpricedCalls, calls)}</p>;
-}
-
-function AnalysisNote({ analysis: { recorded, skipped } }: { analysis: Analysis }): VNode {
-  const kinds = Object.entries(skipped).map(([kind, count]) => `${kind} (${formatCount(count)})`);
-  return (
-    <section class="dash-card" aria-label={l10n.t("About this log")}>
-      <strong>{l10n.t("What Tokenfold would have sent, estimated")}</strong>
-      <p>
-        {recorded
-          ? l10n.t(
-              "The log's own usage, with its agent's prompt and tools: {0} tokens in ({1} cached), {2} out.",
-              formatCount(inputOf(recorded)),
-              formatCount(recorded.cacheRead),
-              formatCount(recorded.output),
-            )
-          : l10n.t("The log records no usage of its own.")}
-      </p>
-      <p class="muted">
-        {kinds.length > 0 ? l10n.t("Skipped: {0}", kinds.join(", ")) : l10n.t("No record was skipped.")}
-      </p>
-    </section>
-  );
 }

@@ -1,51 +1,103 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useEffect, useReducer } from "preact/hooks";
-import type { NextRequest as Next } from "../../src/protocol.ts";
+import type { NextRequest as Next, Overview } from "../../src/protocol.ts";
 import { Icon, IconButton, LinkButton } from "../controls.tsx";
 import { formatCount, formatPercent, formatTokens } from "../format.ts";
-import { post } from "../host.ts";
+import { post, recall } from "../host.ts";
 import { useStore } from "../store.ts";
 import { Blocks, MarkButton } from "./blocks.tsx";
 import * as data from "./data.ts";
 import { Folding } from "./folding.tsx";
-import { Table } from "./table.tsx";
+import { ignoreSecondClick } from "./kept.ts";
+import { PagedTable, Table } from "./table.tsx";
 import { moneyText, orUnknown } from "./wording.ts";
 
-export function NextRequest({ readOnly }: { readOnly: boolean }): VNode | null {
+/** So many of the messages that are about to fold show at a time. */
+const DUE_ROWS = 5;
+
+export function NextRequest({ overview: { readOnly, id } }: { overview: Overview }): VNode | null {
   const next = useStore(data.nextRequest);
   const isWarm = useIsBefore(next?.cache?.warmUntil ?? 0);
+  useEffect(() => {
+    post({ type: "dashboard/watch-next", draft: recall("draft", "") });
+    return () => post({ type: "dashboard/watch-next" });
+  }, []);
   if (!next) return null;
   const size = l10n.t("About {0} tokens", formatCount(next.estimate));
   return (
-    <div class="dash-split">
-      <section>
-        <div class="dash-bar">
-          <h3>{next.cost ? `${size} · ${moneyText(isWarm ? next.cost.warm : next.cost.cold)}` : size}</h3>
-          <IconButton
-            icon="go-to-file"
-            label={l10n.t("Open the next request")}
-            onClick={() => post({ type: "dashboard/open-request" })}
-          />
-        </div>
-        <p class="dash-note">
-          <Icon name={isWarm ? "flame" : "circle-slash"} /> {cacheText(next, isWarm)}
-        </p>
-        <Blocks next={next} readOnly={readOnly} />
-      </section>
-      <div>
-        <Pins next={next} readOnly={readOnly} />
-        {next.excluded.length > 0 && !readOnly && <Excluded next={next} />}
-        <Folding next={next} readOnly={readOnly} />
+    <>
+      <div class="dash-bar">
+        <h3>{next.cost ? `${size} · ${moneyText(isWarm ? next.cost.warm : next.cost.cold)}` : size}</h3>
+        <IconButton
+          icon="go-to-file"
+          label={l10n.t("Open the next request")}
+          onClick={() => post({ type: "dashboard/open-next" })}
+        />
       </div>
-    </div>
+      <p class="dash-note">
+        <Icon name={isWarm ? "flame" : "circle-slash"} /> {cacheText(next, isWarm)}{" "}
+        {!next.isForeseen &&
+          !readOnly &&
+          id &&
+          l10n.t("This is the conversation as it stands; a fold may still come first.")}
+      </p>
+      {next.problem && (
+        <p class="dash-card dash-loss" role="alert">
+          {next.problem}
+        </p>
+      )}
+      <div class="dash-split reversed">
+        <div onClickCapture={ignoreSecondClick}>
+          <Pins next={next} readOnly={readOnly} />
+          {next.due && <Due due={next.due} />}
+          {next.excluded.length > 0 && !readOnly && <Excluded next={next} />}
+        </div>
+        <section class="dash-group dash-tall">
+          <Blocks next={next} readOnly={readOnly} />
+        </section>
+        <div>
+          <Folding next={next} readOnly={readOnly} conversation={id} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Due({ due: { before, hasSummary, messages } }: { due: NonNullable<Next["due"]> }): VNode {
+  const title = l10n.t("About to be folded");
+  return (
+    <section class="dash-group">
+      <h3>{title}</h3>
+      <p class="dash-note">
+        {hasSummary
+          ? l10n.t(
+              "A model will first replace these with a summary, in a request of its own. Pin what must stay whole.",
+            )
+          : l10n.t("These will first be shortened or left out. Pin what must stay whole.")}{" "}
+        {l10n.t("Without the fold: {0} tokens.", formatTokens(before))}
+      </p>
+      <PagedTable
+        caption={title}
+        count={messages.length}
+        pageSize={DUE_ROWS}
+        rowAt={(index) => {
+          const { id = 0, label = "", tokens = 0 } = messages[index] ?? {};
+          return [
+            <span title={label}>{label}</span>,
+            formatTokens(tokens),
+            <MarkButton action="pin" id={id} label={label} />,
+          ];
+        }}
+      />
+    </section>
   );
 }
 
 function cacheText({ cache }: Next, isWarm: boolean): string {
   if (!cache) return l10n.t("No prompt cache is known for this model.");
-  if (!isWarm) return l10n.t("The cache is probably cold.");
-  return l10n.t("The cache is probably warm, for {0} of it.", formatPercent(cache.share));
+  if (!isWarm) return l10n.t("The provider's cache is probably cold, so all of it is billed as new.");
+  return l10n.t("The provider's cache probably holds {0} of it, which is billed at less.", formatPercent(cache.share));
 }
 
 /** Redraws when the time has come. */
@@ -60,7 +112,7 @@ function useIsBefore(time: number): boolean {
 
 function Pins({ next: { rules, pins, cost }, readOnly }: { next: Next; readOnly: boolean }): VNode {
   const width = cost ? 3 : 2;
-  const rows = [...(rules ? [{ ...rules, id: undefined }] : []), ...pins].map((pin) => [
+  const rows = [...pins, ...rules.map((each) => ({ ...each, id: undefined }))].map((pin) => [
     <span class="dash-bar">
       <span class="dash-line" title={pin.label}>
         {pin.label}
@@ -85,7 +137,7 @@ function Pins({ next: { rules, pins, cost }, readOnly }: { next: Next; readOnly:
           rows={rows.map((row) => row.slice(0, width))}
         />
       ) : (
-        <p class="dash-note">{l10n.t("What you pin is sent whole in every request.")}</p>
+        <p class="dash-note">{l10n.t("What you pin is sent whole in every request, and never folded.")}</p>
       )}
     </section>
   );

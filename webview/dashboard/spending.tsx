@@ -5,6 +5,7 @@ import type { Spend, Spending as AllSpending } from "../../src/protocol.ts";
 import { Dropdown } from "../controls.tsx";
 import { post, useUpdate } from "../host.ts";
 import { Comparison } from "./comparison.tsx";
+import { useKept } from "./kept.ts";
 import { PagedTable } from "./table.tsx";
 import { costText, tokensText, totalOf } from "./wording.ts";
 
@@ -13,7 +14,7 @@ type Grouping = "byDay" | "byProject" | "byModel";
 /** All conversations in the store. It is read again after each of this one's `calls`. */
 export function Spending({ calls }: { calls: number }): VNode {
   const [spending, setSpending] = useState<AllSpending>();
-  const [grouping, setGrouping] = useState<Grouping>("byDay");
+  const [grouping, setGrouping] = useKept<Grouping>("grouping", "byDay");
   useUpdate("dashboard/spending", (update) => setSpending(update.spending));
   useEffect(() => post({ type: "dashboard/load-spending" }), [calls]);
   if (!spending) return <p class="dash-note">{l10n.t("Loading…")}</p>;
@@ -27,7 +28,9 @@ export function Spending({ calls }: { calls: number }): VNode {
   ] as const;
   const row = ([name, spend]: [string, Spend]): (VNode | string)[] => [
     <span class="dash-share" title={name}>
-      <span class="dash-line">{grouping === "byProject" ? name.split(/[\\/]/).findLast(Boolean) : name}</span>
+      <span class="dash-line">
+        {grouping === "byProject" ? (name.split(/[\\/]/).findLast(Boolean) ?? l10n.t("Deleted conversations")) : name}
+      </span>
       <span class="dash-fill whole" style={{ width: `${(100 * totalOf(spend.usage)) / largest}%` }} />
     </span>,
     tokensText(spend),

@@ -1,14 +1,13 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { formatPercent, formatTokens } from "../format.ts";
 import { useStore } from "../store.ts";
 import { Canvas } from "./chart/canvas.tsx";
-import { useSelection } from "./chart/figure.tsx";
 import * as data from "./data.ts";
 import { describePoint, timelinePlot } from "./timeline-plots.ts";
 import { openPoint } from "./timeline.tsx";
-import { costText, isPriced, savedShare, tokensText, totalOf } from "./wording.ts";
+import { costText, isPriced, savingOf, tokensText, totalOf } from "./wording.ts";
 
 const LATEST_POINTS = 60;
 
@@ -18,16 +17,17 @@ export function TimelineStrip(): VNode | null {
   const all = useStore(data.points);
   const points = useMemo(() => all.slice(-LATEST_POINTS), [all]);
   const plot = useMemo(() => timelinePlot("parts", points), [points]);
-  const [selected, select] = useSelection(plot);
+  const [pointed, select] = useState(Infinity);
+  const selected = Math.min(pointed, points.length - 1);
   const point = points[selected];
   if (!overview || !point) return null;
 
   const { figures, window } = overview;
-  const share = savedShare(figures) ?? 0;
+  const { share, lost } = savingOf(figures);
   const sizes = l10n.t(
     "{0} tokens, {1} uncompressed",
     formatTokens(totalOf(point.usage)),
-    formatTokens(point.baseline),
+    formatTokens(point.isExtra ? 0 : point.baseline),
   );
   const description = `${describePoint(point, figures)}: ${sizes}`;
   return (
@@ -35,12 +35,15 @@ export function TimelineStrip(): VNode | null {
       <button type="button" title={l10n.t("Show the token dashboard")} onClick={() => data.showDashboard("timeline")}>
         <strong>{l10n.t("{0} tokens", tokensText(figures))}</strong>
         {isPriced(figures) && <strong>{costText(figures)}</strong>}
-        <span class="muted">
-          {share < 0 ? l10n.t("{0} extra", formatPercent(-share)) : l10n.t("{0} saved", formatPercent(share))}
+        <span class={lost && lost !== "advice" ? "dash-loss" : "muted"}>
+          {lost === "money" && l10n.t("{0} dearer", formatPercent(share))}
+          {lost === "tokens" && l10n.t("{0} extra", formatPercent(share))}
+          {lost === "advice" && l10n.t("none saved yet")}
+          {!lost && l10n.t("{0} saved", formatPercent(share))}
         </span>
         {window && <span class="muted">{l10n.t("window {0}", formatPercent(window.used / window.size))}</span>}
       </button>
-      <div title={description} onMouseLeave={() => select(points.length - 1)}>
+      <div title={description} onMouseLeave={() => select(Infinity)}>
         <Canvas
           compact
           plot={plot}

@@ -11,19 +11,21 @@ interface TableProps {
   columns?: string[];
   rows: ComponentChildren[][];
   total?: ComponentChildren[];
+  /** It has many columns, so in a narrow panel each row becomes a few lines. */
+  stacks?: boolean;
 }
 
-export function Table({ caption, columns, rows, total }: TableProps): VNode {
+export function Table({ caption, columns, rows, total, stacks }: TableProps): VNode {
   const row = ([name, ...cells]: ComponentChildren[]): VNode => (
     <tr>
       <th scope="row">{name}</th>
-      {cells.map((cell) => (
-        <td>{cell}</td>
+      {cells.map((cell, at) => (
+        <td data-column={cell === "–" ? undefined : columns?.[at + 1]}>{cell}</td>
       ))}
     </tr>
   );
   return (
-    <div class="dash-table">
+    <div class={stacks ? "dash-table stacks" : "dash-table"}>
       <table aria-label={caption}>
         {columns && (
           <thead>
@@ -43,37 +45,39 @@ export function Table({ caption, columns, rows, total }: TableProps): VNode {
 
 interface PagedTableProps extends Omit<TableProps, "rows"> {
   count: number;
+  pageSize?: number;
   rowAt(this: void, index: number): ComponentChildren[];
 }
 
 /** Builds only the rows of one page, however many there are. */
-export function PagedTable({ count, rowAt, ...table }: PagedTableProps): VNode {
+export function PagedTable({ count, pageSize, rowAt, ...table }: PagedTableProps): VNode {
   const [wanted, setPage] = useState(0);
-  const { page, from, to } = pageOf(wanted, count);
+  const { page, from, to } = pageOf(wanted, count, pageSize);
   return (
     <>
       <Table {...table} rows={Array.from({ length: to - from }, (_, offset) => rowAt(from + offset))} />
-      <Pager page={page} count={count} onPage={setPage} />
+      <Pager page={page} count={count} size={pageSize} onPage={setPage} />
     </>
   );
 }
 
 /** The list may have become shorter since the page was chosen. */
-export function pageOf(wanted: number, count: number): { page: number; from: number; to: number } {
-  const page = Math.max(0, Math.min(wanted, Math.ceil(count / PAGE_SIZE) - 1));
-  return { page, from: page * PAGE_SIZE, to: Math.min(count, (page + 1) * PAGE_SIZE) };
+export function pageOf(wanted: number, count: number, size = PAGE_SIZE): { page: number; from: number; to: number } {
+  const page = Math.max(0, Math.min(wanted, Math.ceil(count / size) - 1));
+  return { page, from: page * size, to: Math.min(count, (page + 1) * size) };
 }
 
 interface PagerProps {
   page: number;
   count: number;
+  size?: number;
   onPage(this: void, page: number): void;
 }
 
-export function Pager({ page, count, onPage }: PagerProps): VNode | null {
-  if (count <= PAGE_SIZE) return null;
-  const { from, to } = pageOf(page, count);
-  const last = pageOf(Infinity, count).page;
+export function Pager({ page, count, size = PAGE_SIZE, onPage }: PagerProps): VNode | null {
+  if (count <= size) return null;
+  const { from, to } = pageOf(page, count, size);
+  const last = pageOf(Infinity, count, size).page;
   // Both ends wrap round, so that the last of many pages is one click away.
   return (
     <div class="dash-pager">

@@ -1,8 +1,8 @@
 import * as l10n from "@vscode/l10n";
-import type { Figures, Part, Point } from "../../src/protocol.ts";
+import { type Figures, type Part, type Point, type Share, toolName } from "../../src/protocol.ts";
 import { formatMoney, formatTokens } from "../format.ts";
 import type { Ink, Plot, Series } from "./chart/plot.ts";
-import { agentName, foldName, inputOf, sourceName, stageName, totalOf } from "./wording.ts";
+import { agentName, foldName, inputOf, shareName, sourceName, stageName, totalOf } from "./wording.ts";
 
 export const VIEWS = ["parts", "cumulative", "cache", "cost", "rate"] as const;
 export type TimelineView = (typeof VIEWS)[number];
@@ -40,12 +40,31 @@ export function timelinePlot(view: TimelineView, points: Point[], tokensPerMinut
   };
 }
 
+/** Several runs of one task. Side A is dashed, as the baseline is on the timeline. */
+export function runsPlot(runs: { name: string; side: string; inputs: number[] }[]): Plot {
+  const length = Math.max(0, ...runs.map(({ inputs }) => inputs.length));
+  return {
+    title: l10n.t("Input tokens per request"),
+    numbers: Array.from({ length }, (_, index) => index + 1),
+    series: runs.map(({ name, side, inputs }) => ({
+      label: l10n.t("Run {0}", name),
+      values: inputs,
+      ...(side === "A" ? { ink: "text", shape: "dashed" } : { ink: "blue", shape: "line" }),
+    })),
+    format: formatTokens,
+  };
+}
+
 export function describePoint(point: Point | undefined, figures: Figures): string {
   if (!point) return "";
   const { number, source, agent, stage, tools, fold, estimated } = point;
   const who = agent === undefined ? source !== "reply" && sourceName(source) : agentName(agent, figures);
-  const facts = [who, stage && stageName(stage), [...new Set(tools)].join(", "), fold && foldName(fold)];
-  const caveats = [estimated && l10n.t("estimated"), point.droppedReasoning && l10n.t("earlier reasoning dropped")];
+  const facts = [who, stage && stageName(stage), [...new Set(tools)].map(toolName).join(", "), fold && foldName(fold)];
+  const caveats = [
+    point.isExtra && l10n.t("an extra turn, after fetching again"),
+    estimated && l10n.t("estimated"),
+    point.droppedReasoning && l10n.t("earlier reasoning dropped"),
+  ];
   return [`#${number}`, ...caveats, ...facts].filter(Boolean).join(" · ");
 }
 
@@ -68,7 +87,12 @@ function partLines(): Line[] {
     ],
     [l10n.t("Other calls"), "red", "hatched", (point) => (isOverhead(point) ? inputOf(point.usage) : undefined)],
     [l10n.t("Output"), "yellow", "bar", ({ usage }) => usage.output],
-    [l10n.t("Uncompressed"), "text", "dashed", ({ parts, baseline }) => (parts && baseline) || undefined],
+    [
+      l10n.t("Uncompressed"),
+      "text",
+      "dashed",
+      ({ parts, baseline, isExtra }) => (parts && !isExtra ? baseline : undefined),
+    ],
   ];
 }
 
@@ -97,9 +121,26 @@ function cacheLines(): Line[] {
 function costLines(currency: string): Line[] {
   const costOf = ({ cost }: Point): number | undefined => (cost?.currency === currency ? cost.amount : undefined);
   const baselineOf = (point: Point): number | undefined =>
-    (point.parts && costOf(point) && point.baselineCost) || undefined;
+    (point.parts && !point.isExtra && costOf(point) && point.baselineCost) || undefined;
+  const isSplit = ({ source, split }: Point): boolean => source !== "subagent" && split.first.money !== undefined;
+  const share = (name: Share, ink: Ink, shape: Series["shape"]): Line => [
+    shareName(name),
+    ink,
+    shape,
+    (point) => (isSplit(point) && costOf(point) ? point.split[name].money : undefined),
+  ];
   return [
-    [l10n.t("Cost"), "blue", "bar", (point) => (point.source === "subagent" ? undefined : costOf(point))],
+    share("cacheReads", "green", "hatched"),
+    share("first", "blue", "bar"),
+    share("rewrites", "red", "hatched"),
+    share("reasoning", "purple", "bar"),
+    share("output", "yellow", "hatched"),
+    [
+      l10n.t("Cost"),
+      "grey",
+      "bar",
+      (point) => (point.source === "subagent" || isSplit(point) ? undefined : costOf(point)),
+    ],
     [l10n.t("Sub-agents"), "cyan", "hatched", (point) => (point.source === "subagent" ? costOf(point) : undefined)],
     [l10n.t("Uncompressed"), "text", "dashed", baselineOf],
   ];

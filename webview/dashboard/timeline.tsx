@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { Overview, Point } from "../../src/protocol.ts";
 import { Dropdown, IconButton } from "../controls.tsx";
 import { post } from "../host.ts";
@@ -8,12 +8,13 @@ import { showMessage } from "../navigation.ts";
 import { useStore } from "../store.ts";
 import { Figure } from "./chart/figure.tsx";
 import * as data from "./data.ts";
+import { useKept } from "./kept.ts";
 import { describePoint, timelinePlot, type TimelineView, viewName, VIEWS } from "./timeline-plots.ts";
 import { isPriced } from "./wording.ts";
 
-export function Timeline({ overview: { figures, tokensPerMinute } }: { overview: Overview }): VNode {
+export function Timeline({ overview: { id, figures, tokensPerMinute } }: { overview: Overview }): VNode {
   const points = useStore(data.points);
-  const [wanted, setView] = useState<TimelineView>("parts");
+  const [wanted, setView] = useKept<TimelineView>("view", "parts");
   const views = VIEWS.filter((each) => each !== "cost" || isPriced(figures));
   const view = views.includes(wanted) ? wanted : "parts";
   const plot = useMemo(() => timelinePlot(view, points, tokensPerMinute), [view, points, tokensPerMinute]);
@@ -21,6 +22,8 @@ export function Timeline({ overview: { figures, tokensPerMinute } }: { overview:
   return (
     <>
       <Figure
+        name="timeline"
+        scope={id}
         plot={plot}
         heading={<Dropdown<TimelineView> label={l10n.t("Chart")} value={view} options={options} onChange={setView} />}
         describe={(index) => describePoint(points[index], figures)}
@@ -46,7 +49,7 @@ function PointActions({ point }: { point?: Point }): VNode {
         icon="go-to-file"
         label={l10n.t("Open the request as sent")}
         disabled={point?.source !== "reply"}
-        onClick={() => post({ type: "dashboard/open-request", id: point?.id })}
+        onClick={() => point && post({ type: "dashboard/open-request", id: point.id })}
       />
     </>
   );

@@ -26,7 +26,7 @@ interface WindowMapProps {
 export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapProps): VNode {
   const sum = (some: WindowBlock[]): number => some.reduce((total, block) => total + block.tokens, 0);
   const shares = [
-    { name: l10n.t("prompt, tools"), look: "prefix", tokens: prefixTokens },
+    { name: l10n.t("prompt, tools"), look: "prefix" as const, tokens: prefixTokens },
     ...STATES.map((look) => ({
       name: stateName(look),
       look,
@@ -47,19 +47,32 @@ export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapP
           />
         ))}
       </div>
-      <ul class="dash-legend">
+      <ul class="dash-key">
         {shares
           .filter(({ tokens }) => tokens > 0)
           .map(({ name, look, tokens }) => (
             <li key={look}>
               <span class={`dash-swatch dash-fill ${look}`} />
-              <span class="dash-line muted">{name}</span>
+              <span>
+                {name} <span class="muted">{meaningOf(look)}</span>
+              </span>
               {formatTokens(tokens)}
             </li>
           ))}
       </ul>
     </>
   );
+}
+
+function meaningOf(look: State | "prefix"): string {
+  return {
+    prefix: "",
+    whole: "",
+    trimmed: l10n.t("noise was cut on arrival"),
+    folded: l10n.t("now a short stub or a summary"),
+    pinned: l10n.t("always sent whole"),
+    excluded: l10n.t("taken out by you"),
+  }[look];
 }
 
 function segmentsOf(blocks: WindowBlock[], least: number): Segment[] {

@@ -35,12 +35,14 @@ export async function setUp(agent: Agent): Promise<Kit> {
   const offered = strategies.has("stages") ? [...toolsAt(currentStage(pipeline.view), tools), setStageTool] : undefined;
   const specs = (list: Tool[]): ToolSpec[] => list.map((tool) => specOf(tool, strategies.has("prefix")));
   const rules = await run.rules();
+  const prompt = { environment: run.environment.toolbox().environment, rules, canRecall };
   await pipeline.setUp({
     model: model.info,
-    system: systemPrompt({ environment: run.environment.toolbox().environment, rules, canRecall, economy }),
+    system: systemPrompt({ ...prompt, economy }),
     rules,
     tools: specs(offered ?? tools),
     allTools: offered && specs(tools),
+    plain: economy ? { system: systemPrompt({ ...prompt, economy: false }), tools: specs(available) } : undefined,
   });
   return { settings, model, tools: offered ? [...tools, setStageTool] : tools, offered };
 }

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { setMaxListeners } from "node:events";
-import { type History, Pipeline, policyFor } from "../../context/index.ts";
+import { type History, Pipeline, policyFor, type Preview } from "../../context/index.ts";
 import { callsOf } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { FoldEvent, StopEvent } from "../../conversation/events.ts";
@@ -16,6 +16,7 @@ import { runLoop } from "../loop.ts";
 import { mainAgent, type SessionParts } from "../main-agent.ts";
 import { closeCrashedRun } from "./recovery.ts";
 import { pointToResend, pointToRetry } from "./rewinds.ts";
+import { previewRequest } from "../request/preview.ts";
 import { setUp } from "../request/set-up.ts";
 import { type Stop, stops } from "../stops.ts";
 import { summariserFor } from "../request/summariser.ts";
@@ -125,6 +126,11 @@ export class Session {
     const { run } = mainAgent(this.#parts, this.#controller.signal);
     const { name, text } = await run.environment.toolbox().readWhole(path, run.ask);
     await this.pipeline.pinFile(name, text);
+  }
+
+  /** The next request, were `draft` sent now. */
+  preview(draft = ""): Promise<Preview> {
+    return previewRequest(this.#parts, draft);
   }
 
   /** Logs the model's present window and prices now, where the next request would. */

@@ -22,6 +22,8 @@ export interface Listing {
   updatedAt: number;
   /** How many messages the user and the model wrote. */
   messages: number;
+  /** The latest. Absent before the first request, and where an earlier release made the entry. */
+  preset?: string;
   /** Without that of its sub-agents, which have listings of their own. */
   spend: DailyCharge[];
   /** Why it cannot be opened. */
@@ -41,6 +43,7 @@ const entrySchema = z.object({
     createdAt: z.number(),
     updatedAt: z.number(),
     messages: z.number(),
+    preset: z.string().optional(),
     spend: spendSchema,
   }),
   position: z.object({ bytes: z.int().nonnegative(), events: z.int().nonnegative() }),
@@ -123,6 +126,7 @@ function note(listing: Listing, event: Event): void {
   else listing.updatedAt = event.at;
   if (event.type === "user") listing.title ||= titleFrom(event.text);
   if (event.type === "user" || event.type === "reply") listing.messages += 1;
+  if (event.type === "setup") listing.preset = event.preset;
   addSpend(listing.spend, event);
 }
 

@@ -20,9 +20,10 @@ export async function analyzeLog(chat: Chat, panel: Panel, given?: vscode.Uri): 
   );
   if (!log) return;
   const recorded = spendOf(log.recorded.map((usage) => ({ usage, estimated: false })));
-  analyses.set(log.conversation, { recorded: recorded.calls > 0 ? recorded.usage : undefined, skipped: log.skipped });
+  const { skipped, formatTokens } = log;
+  analyses.set(log.conversation, { recorded: recorded.calls > 0 ? recorded.usage : undefined, skipped, formatTokens });
   chat.showReadOnly(log.conversation, name);
-  await panel.reveal("tokens");
+  await panel.showDashboard("timeline");
 }
 
 async function pickLog(): Promise<vscode.Uri | undefined> {

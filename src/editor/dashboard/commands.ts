@@ -2,29 +2,45 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Session } from "../../agent/session/session.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { type ExportFormat, exportUsage } from "../../usage/export.ts";
+import { overrideKey } from "../../settings/read.ts";
+import { SETTINGS } from "../../settings/table.ts";
+import type { SettingChange } from "../../usage/advisor/finding.ts";
+import { exportUsage } from "../../usage/export.ts";
 import type { Chat } from "../chat.ts";
 import { inform } from "../report.ts";
-import { saveOverride } from "../setup/overrides.ts";
-import type { SettingValue } from "./fixes.ts";
+import { readSetting } from "../settings/configuration.ts";
 
-export async function exportConversation({ conversation, services }: Chat): Promise<void> {
+export async function exportConversation(chat: Chat): Promise<void> {
+  const { conversation } = chat;
   if (!conversation)
     throw new Error(vscode.l10n.t("There is nothing to export yet. Run a task or open a conversation."));
-  const formats: (vscode.QuickPickItem & { format: ExportFormat })[] = [
+  const formats = [
     { format: "csv", label: "CSV", description: vscode.l10n.t("for a spreadsheet") },
     { format: "jsonl", label: "JSONL", description: vscode.l10n.t("for scripts") },
-  ];
-  const choice = await vscode.window.showQuickPick(formats, { title: vscode.l10n.t("Export a row per request") });
+  ] as const;
+  const file = {
+    title: vscode.l10n.t("Export a row per request"),
+    name: `tokenfold-${conversation.header.id.slice(0, 8)}`,
+  };
+  await saveAs(chat, file, formats, (format) => exportUsage(conversation.events, format));
+}
+
+/** Asks for a format, which is also the file's ending, and for a place. */
+export async function saveAs<Format extends string>(
+  { services }: Chat,
+  { title, name }: { title: string; name: string },
+  formats: readonly (vscode.QuickPickItem & { format: Format })[],
+  textOf: (format: Format) => string,
+): Promise<void> {
+  const choice = await vscode.window.showQuickPick(formats, { title });
   if (!choice) return;
   const [root] = services.roots();
-  const name = `tokenfold-${conversation.header.id.slice(0, 8)}.${choice.format}`;
   const file = await vscode.window.showSaveDialog({
-    defaultUri: root === undefined ? undefined : vscode.Uri.joinPath(vscode.Uri.file(root), name),
+    defaultUri: root === undefined ? undefined : vscode.Uri.joinPath(vscode.Uri.file(root), `${name}.${choice.format}`),
     filters: { [choice.label]: [choice.format] },
   });
   if (!file) return;
-  await vscode.workspace.fs.writeFile(file, Buffer.from(exportUsage(conversation.events, choice.format)));
+  await vscode.workspace.fs.writeFile(file, Buffer.from(textOf(choice.format)));
   vscode.window.setStatusBarMessage(vscode.l10n.t("Exported to {0}", basename(file.fsPath)), 5000);
 }
 
@@ -60,11 +76,25 @@ async function pickFile(chat: Chat): Promise<vscode.Uri | undefined> {
   return files?.[0];
 }
 
-/** Writes where the value in force comes from, so that a workspace's own value does not hide the change. */
-export async function configure(chat: Chat, name: string, value: SettingValue): Promise<void> {
-  if (name === "maxOutput") return saveOverride(chat.services.settings().model, { maxOutput: Number(value) });
+/** Writes where the value in force comes from, so that a workspace's own does not hide it, and offers to undo that. */
+export async function configure(chat: Chat, change: SettingChange): Promise<void> {
+  const key = overrideKey(chat.services.settings().model);
+  // The model's own effort would hide the general one.
+  const isModels = change.name === "effort" && readSetting("modelOverrides")[key]?.effort !== undefined;
+  const { name, value } = isModels ? ({ name: "modelOverrides", value: { effort: change.value } } as const) : change;
   const settings = vscode.workspace.getConfiguration("tokenfold");
-  const { workspaceValue, globalValue } = settings.inspect<object>(name) ?? {};
-  const merged = typeof value === "object" ? { ...(workspaceValue ?? globalValue), ...value } : value;
-  await settings.update(name, merged, workspaceValue === undefined);
+  const { workspaceValue, globalValue } = settings.inspect<Record<string, object>>(name) ?? {};
+  const isUsers = workspaceValue === undefined || SETTINGS[name].scope === "user";
+  const before = isUsers ? globalValue : workspaceValue;
+  const part = name === "modelOverrides" ? { [key]: { ...before?.[key], ...value } } : value;
+  await settings.update(name, typeof part === "object" ? { ...before, ...part } : part, isUsers);
+  const [setting, shown] = [`tokenfold.${name}`, JSON.stringify(value)];
+  const text = isUsers
+    ? vscode.l10n.t("Set {0} to {1} in your user settings, for all conversations.", setting, shown)
+    : vscode.l10n.t("Set {0} to {1} in this workspace's settings.", setting, shown);
+  inform(text, { label: vscode.l10n.t("Undo"), run: () => settings.update(name, before, isUsers) });
+}
+
+export async function openRules({ services }: Chat): Promise<void> {
+  await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.Uri.file(services.roots()[0] ?? ""), "AGENTS.md"));
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
@@ -15,24 +16,36 @@ interface Address {
   id: EventId;
 }
 
+/** Texts that no log holds, while their documents are open. */
+const given = new Map<string, string>();
+
 export function registerDocuments(chat: Chat): vscode.Disposable {
-  return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+  const closing = vscode.workspace.onDidCloseTextDocument(({ uri }) => given.delete(uri.fragment));
+  const provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     async provideTextDocumentContent(uri) {
+      if (uri.fragment) return given.get(uri.fragment);
       const { text, conversation, length, id } = JSON.parse(uri.query) as Address;
       const shown = chat.conversation;
       const { events } = shown?.header.id === conversation ? shown : await chat.services.store.read(conversation);
       return TEXTS[text](events.slice(0, length), id);
     },
   });
+  return vscode.Disposable.from(closing, provider);
 }
 
-/** Opens the request that `reply` answered, or without one the next request. */
-export async function openRequest({ header, events }: Conversation, reply?: EventId): Promise<void> {
-  const event = reply === undefined ? undefined : events[reply];
-  const length = event?.type === "reply" ? event.request : events.length;
+export async function openText(name: string, text: string): Promise<void> {
+  const fragment = randomUUID();
+  given.set(fragment, text);
+  await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, fragment }));
+}
+
+/** Opens the request that `reply` answered. */
+export async function openRequest({ header, events }: Conversation, reply: EventId): Promise<void> {
+  const event = events[reply];
+  if (event?.type !== "reply") return;
   const calls = events.slice(0, reply).filter(({ type }) => type === "reply" || type === "spend").length;
-  const name = event ? vscode.l10n.t("Request {0}", calls + 1) : vscode.l10n.t("Next request");
-  await vscode.window.showTextDocument(uriOf(name, { text: "request", conversation: header.id, length, id: length }));
+  const address: Address = { text: "request", conversation: header.id, length: event.request, id: event.request };
+  await vscode.window.showTextDocument(uriOf(vscode.l10n.t("Request {0}", calls + 1), address));
 }
 
 export async function openOriginal({ header }: Conversation, id: EventId): Promise<void> {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { View } from "../../context/index.ts";
+import type { Preview, View } from "../../context/index.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { Analysis, DashboardUpdate, Finding, WindowBlock } from "../../protocol.ts";
 import { advise } from "../../usage/advisor/advisor.ts";
@@ -16,6 +16,11 @@ const LATEST_POINTS = 60;
 export interface FeedOptions {
   /** Whether the dashboard is open. */
   details: boolean;
+  /** Absent: Next request is not in view, or keeps what it shows until a preview arrives. */
+  next?: { preview?: Preview };
+  /** The conversation's. */
+  id?: string;
+  isRunning?: boolean;
   readOnly: boolean;
   /** Absent where the settings cannot be read. */
   choices?: Choices;
@@ -43,7 +48,7 @@ export class DashboardFeed {
     this.#post = post;
   }
 
-  update({ details, readOnly, choices, analysis }: FeedOptions): void {
+  update({ details, next, id, isRunning, readOnly, choices, analysis }: FeedOptions): void {
     const view = this.#view;
     // A log does not say how large its model's window was.
     const size = analysis ? undefined : view.setup?.model.contextWindow;
@@ -52,6 +57,7 @@ export class DashboardFeed {
     const scripted = view.setup?.model.provider === "demo";
     const hasPrices = view.setup?.model.prices !== undefined;
     const overview = {
+      id,
       figures,
       window,
       readOnly,
@@ -59,22 +65,27 @@ export class DashboardFeed {
       hasPrices,
       analysis,
       tokensPerMinute: choices?.tokensPerMinute,
+      preset: choices?.preset,
     };
     this.#postIfChanged({ type: "dashboard/overview", overview });
     this.#postPoints(details);
-    if (!details) return;
+    // A closed dashboard hears of advice once the run has ended.
+    if (details || !isRunning) {
+      // In a replay the model never saw what we would have sent, so nothing that it did is evidence about that.
+      this.findings = choices && !analysis ? advise(this.#events, this.#ledger, choices) : [];
+      this.#postIfChanged({ type: "dashboard/findings", findings: this.findings });
+    }
+    if (details) this.#postIfChanged({ type: "dashboard/heaviest", heaviest: this.#heaviest.ranking() });
+    if (!next) return;
 
-    // In a replay the model never saw what we would have sent, so nothing that it did is evidence about that.
-    this.findings = choices && !analysis ? advise(this.#events, this.#ledger, choices) : [];
+    const outlook = { events: this.#events, view, ...next };
     const { summary } = view.history;
-    this.#postIfChanged({ type: "dashboard/findings", findings: this.findings });
-    this.#postIfChanged({ type: "dashboard/heaviest", heaviest: this.#heaviest.ranking() });
-    this.#postIfChanged({ type: "dashboard/next", next: nextRequestOf(view, this.#events) });
+    this.#postIfChanged({ type: "dashboard/next", next: nextRequestOf(outlook) });
     this.#postIfChanged({
       type: "dashboard/summary",
       summary: summary && { fold: summary.fold.id, text: summary.text },
     });
-    this.#postBlocks();
+    this.#postBlocks(blocksOf(outlook));
   }
 
   #postPoints(all: boolean): void {
@@ -87,9 +98,8 @@ export class DashboardFeed {
     this.#points = { from: held?.from ?? first, to: rows.length };
   }
 
-  #postBlocks(): void {
+  #postBlocks(blocks: WindowBlock[]): void {
     const held = this.#blocks;
-    const blocks = blocksOf(this.#view);
     const changed = blocks.findIndex((block, index) => !isDeepStrictEqual(block, held?.[index]));
     if (changed < 0 && blocks.length === held?.length) return;
     const keep = changed < 0 ? blocks.length : changed;

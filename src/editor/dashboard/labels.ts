@@ -1,6 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import type { MessageEvent, ResultEvent } from "../../conversation/events.ts";
+import { toolName } from "../../usage/tool-names.ts";
 
 const LABEL_CHARS = 100;
 
@@ -24,11 +25,11 @@ function fullLabelOf(event: MessageEvent): string {
     case "file":
       return event.update ? l10n.t("Change to {0}", event.path) : event.path;
     case "reply": {
-      const tools = callsOf(event.parts).map((call) => call.name);
+      const tools = callsOf(event.parts).map((call) => toolName(call.name));
       return l10n.t("Agent: {0}", textOf(event.parts).trim().slice(0, LABEL_CHARS) || tools.join(", "));
     }
     case "result":
-      return `${event.tool} ${subjectOf(event)}`;
+      return `${toolName(event.tool)} ${subjectOf(event)}`;
   }
 }
 
@@ -36,6 +37,8 @@ function subjectOf({ source }: ResultEvent): string {
   switch (source.kind) {
     case "read":
       return source.ranged ? `${source.path}:${source.firstLine}` : source.path;
+    case "excerpts":
+      return source.parts.map(({ path, symbol, firstLine }) => `${path}:${symbol ?? firstLine}`).join(", ");
     case "search":
       return source.pattern ?? "";
     case "edit":

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { tokensOf, type View } from "../../context/index.ts";
+import { isMessage, type Preview, tokensOf, type View } from "../../context/index.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { ModelInfo } from "../../conversation/measures.ts";
@@ -7,17 +7,37 @@ import type { Money, NextRequest, Standing, WindowBlock } from "../../protocol.t
 import { costOf } from "../../usage/cost.ts";
 import { labelOf } from "./labels.ts";
 
-export function blocksOf({ blocks, history }: View): WindowBlock[] {
+/** A conversation as it stands, and where that is known, as the next request will have it. */
+export interface Outlook {
+  events: readonly Event[];
+  view: View;
+  preview?: Preview;
+}
+
+export function blocksOf({ events, view, preview }: Outlook): WindowBlock[] {
+  const { blocks, history } = preview?.view ?? view;
   return blocks.map(({ id, state, tokens }) => {
     const event = history.entries.get(id)?.event;
-    if (!event) return { id, state, tokens, kind: "summary", label: l10n.t("Summary"), canExclude: false };
+    const block = { id, state, tokens, canExclude: false, isDue: preview?.folding.has(id) ?? false };
+    if (id >= events.length) {
+      const label = !event
+        ? l10n.t("A new summary")
+        : event.type === "user"
+          ? l10n.t("Your next message")
+          : labelOf(event);
+      return { ...block, kind: "coming", label };
+    }
+    if (!event) return { ...block, kind: "summary", label: l10n.t("Summary") };
     const kind = event.type === "file" ? "file" : "message";
-    const canExclude = kind === "message" && !history.isAlwaysSent(id) && state !== "pinned" && state !== "excluded";
-    return { id, state, tokens, kind, label: labelOf(event), canExclude };
+    const canExclude =
+      kind === "message" && !view.history.isAlwaysSent(id) && state !== "pinned" && state !== "excluded";
+    return { ...block, kind, label: labelOf(event), canExclude };
   });
 }
 
-export function nextRequestOf(view: View, events: readonly Event[]): NextRequest {
+export function nextRequestOf(outlook: Outlook): NextRequest {
+  const { events, preview } = outlook;
+  const view = preview?.view ?? outlook.view;
   const { tokens, reused, estimate, parts } = view.measure();
   const { model } = view;
   const prefix = view.setup?.tokens;
@@ -36,13 +56,31 @@ export function nextRequestOf(view: View, events: readonly Event[]): NextRequest
     prefixTokens: Math.round((parts.system + parts.tools) * scale),
     cache: model?.cache && { warmUntil: reused > 0 ? sentAt + model.cache.lifetimeMs : 0, share: reused / tokens },
     cost: warm && cold && { warm, cold },
-    rules: prefix?.rules ? standing(l10n.t("Rules from AGENTS.md"), prefix.rules) : undefined,
+    isForeseen: preview !== undefined,
+    due: dueOf(outlook, scale),
+    problem: preview?.problem,
+    rules: prefix?.rules ? [standing(l10n.t("Rules from AGENTS.md"), prefix.rules)] : [],
     pins: pinsOf(view).map(({ id, label, size }) => ({ id, ...standing(label, size) })),
     excluded: [...view.history.entries.values()]
       .filter(({ excluded, event }) => excluded && !view.layout.byId.has(event.id))
       .map(({ event }) => ({ id: event.id, label: labelOf(event) })),
     folding: view.folding,
     lastFold: lastFoldOf(events, scale),
+  };
+}
+
+function dueOf({ events, view, preview }: Outlook, scale: number): NextRequest["due"] {
+  const [first] = preview?.folds ?? [];
+  if (!preview || !first) return undefined;
+  const messages = view.blocks.flatMap(({ id, tokens }) => {
+    const event = events[id];
+    if (!preview.folding.has(id) || !event || !isMessage(event)) return [];
+    return { id, label: labelOf(event), tokens: Math.round(tokens * scale) };
+  });
+  return {
+    before: view.calibration.estimate(first.before),
+    hasSummary: preview.folds.some(({ depth }) => depth === "summary"),
+    messages: messages.sort((a, b) => b.tokens - a.tokens),
   };
 }
 

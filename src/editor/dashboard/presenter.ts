@@ -6,11 +6,14 @@ import type { DashboardAction, DashboardUpdate, Finding } from "../../protocol.t
 import type { Choices } from "../../usage/advisor/finding.ts";
 import { reportOf, spendingOf } from "../../usage/all-runs.ts";
 import type { Chat } from "../chat.ts";
+import { ComparePresenter } from "../compare/presenter.ts";
 import { analyses } from "./analyze.ts";
-import { configure, exportConversation, foldNow, pinFile } from "./commands.ts";
-import { openOriginal, openRequest, openTrim } from "./documents.ts";
+import { configure, exportConversation, foldNow, openRules, pinFile } from "./commands.ts";
+import { openOriginal, openRequest, openText, openTrim } from "./documents.ts";
 import { DashboardFeed } from "./feed.ts";
 import { applyFix, choicesOf } from "./fixes.ts";
+import { Foresight } from "./foresight.ts";
+import { viewText } from "./request-text.ts";
 
 /** Events come in bursts, and one update serves a whole burst. */
 const UPDATE_DELAY_MS = 100;
@@ -19,15 +22,21 @@ const UPDATE_DELAY_MS = 100;
 export class DashboardPresenter {
   readonly #chat: Chat;
   readonly #post: (update: DashboardUpdate) => void;
+  readonly #compare: ComparePresenter;
   readonly #subscription: vscode.Disposable;
-  #shown?: { conversation?: Conversation; feed: DashboardFeed; length?: number };
+  #shown?: { conversation?: Conversation; feed: DashboardFeed; length?: number; isRunning?: boolean };
   #details = false;
+  /** Present while Next request is in view. */
+  #foresight?: Foresight;
+  #isFixing = false;
   #timer?: NodeJS.Timeout;
 
   constructor(chat: Chat, post: (update: DashboardUpdate) => void) {
     this.#chat = chat;
     this.#post = post;
+    this.#compare = new ComparePresenter(chat, post);
     this.#subscription = vscode.Disposable.from(
+      this.#compare,
       chat.onDidProgress(() => this.#onProgress()),
       chat.services.onDidChangeSettings(() => this.#update()),
     );
@@ -41,10 +50,12 @@ export class DashboardPresenter {
   resend(): void {
     this.#shown = undefined;
     this.#update();
+    this.#compare.resend();
   }
 
   dispose(): void {
     clearTimeout(this.#timer);
+    this.#foresight?.dispose();
     this.#subscription.dispose();
   }
 
@@ -54,6 +65,13 @@ export class DashboardPresenter {
       case "dashboard/watch":
         this.#details = action.details;
         return this.#update();
+      case "dashboard/watch-next":
+        this.#foresight?.dispose();
+        this.#foresight =
+          action.draft === undefined ? undefined : new Foresight(chat, action.draft, () => this.#update());
+        return this.#update();
+      case "dashboard/compare-task":
+        return this.#compare.handle(action);
       case "dashboard/mark":
         return (await this.#session()).pipeline.mark(action.action, action.id);
       case "dashboard/fold":
@@ -68,6 +86,10 @@ export class DashboardPresenter {
         return this.#fix(action.rule);
       case "dashboard/open-request":
         return chat.conversation && openRequest(chat.conversation, action.id);
+      case "dashboard/open-next": {
+        const view = this.#foresight?.preview?.view ?? chat.view;
+        return view && openText(`${vscode.l10n.t("Next request")}.txt`, viewText(view));
+      }
       case "dashboard/open-trim":
         return chat.conversation && openTrim(chat.conversation, action.id);
       case "dashboard/open-original":
@@ -76,8 +98,11 @@ export class DashboardPresenter {
         return exportConversation(chat);
       case "dashboard/set-prices":
         return vscode.commands.executeCommand("tokenfold.configureModel");
-      case "dashboard/load-spending":
-        return this.#post({ type: "dashboard/spending", spending: spendingOf(await chat.services.store.list()) });
+      case "dashboard/load-spending": {
+        const listings = await chat.services.store.list();
+        const spending = spendingOf(listings, await chat.services.store.deletedSpend(listings));
+        return this.#post({ type: "dashboard/spending", spending });
+      }
       case "dashboard/compare": {
         const runs = action.conversations.map(async (id) => reportOf(id, (await chat.services.store.read(id)).events));
         return this.#post({ type: "dashboard/comparison", runs: await Promise.all(runs) });
@@ -88,7 +113,8 @@ export class DashboardPresenter {
   #onProgress(): void {
     const { conversation } = this.#chat;
     const shown = this.#shown;
-    if (shown && shown.conversation === conversation && shown.length === conversation?.events.length) return;
+    const isSame = shown?.conversation === conversation && shown?.length === conversation?.events.length;
+    if (shown && isSame && shown.isRunning === this.#chat.session?.running) return;
     this.#timer ??= setTimeout(() => this.#update(), UPDATE_DELAY_MS);
   }
 
@@ -100,8 +126,13 @@ export class DashboardPresenter {
       this.#shown = { conversation, feed: new DashboardFeed(conversation?.events ?? [], view, this.#post) };
     }
     this.#shown.length = conversation?.events.length;
+    this.#shown.isRunning = this.#chat.session?.running;
+    const foresight = this.#foresight;
     this.#shown.feed.update({
       details: this.#details,
+      next: foresight && !foresight.isPending ? { preview: foresight.preview } : undefined,
+      id: conversation?.header.id,
+      isRunning: this.#shown.isRunning,
       readOnly: readOnly !== undefined,
       choices: this.#choices(),
       analysis: conversation && analyses.get(conversation),
@@ -119,11 +150,14 @@ export class DashboardPresenter {
 
   async #fix(rule: Finding["rule"]): Promise<void> {
     const finding = this.#shown?.feed.findings.find((each) => each.rule === rule);
-    if (finding)
-      await applyFix(finding.fix, {
-        session: () => this.#session(),
-        configure: (name, value) => configure(this.#chat, name, value),
-      });
+    if (!finding || this.#isFixing) return;
+    this.#isFixing = true;
+    await applyFix(finding.fix, {
+      session: () => this.#session(),
+      configure: (change) => configure(this.#chat, change),
+      openRules: () => openRules(this.#chat),
+    }).finally(() => (this.#isFixing = false));
+    this.#update();
   }
 
   async #session(): Promise<Session> {

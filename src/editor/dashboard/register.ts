@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Chat } from "../chat.ts";
 import type { Panel } from "../panel-handle.ts";
+import { Comparisons } from "../compare/comparisons.ts";
 import { reportError } from "../report.ts";
 import { analyzeLog } from "./analyze.ts";
 import { exportConversation, pinFile } from "./commands.ts";
@@ -15,7 +16,9 @@ export function registerDashboard(context: vscode.ExtensionContext, chat: Chat, 
   context.subscriptions.push(
     registerDocuments(chat),
     registerStatusBar(chat),
+    { dispose: () => void Comparisons.of(chat).stop() },
     command("tokenfold.analyzeLog", (file) => analyzeLog(chat, panel, file)),
+    command("tokenfold.compare", () => panel.showDashboard("compare")),
     command("tokenfold.export", () => exportConversation(chat)),
     command("tokenfold.pinFile", (file) => pinFile(chat, file)),
   );

@@ -6,7 +6,10 @@ import type { EventId } from "../../conversation/measures.ts";
 
 /** The request that follows these events: every text unchanged, under a line that says whose it is. */
 export function requestText(events: readonly Event[]): string {
-  const view = new View(events);
+  return viewText(new View(events));
+}
+
+export function viewText(view: View): string {
   const { system, tools, messages } = view.request();
   return [
     section("system", system),

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { inputTokens } from "../../conversation/measures.ts";
-import { formatAmounts } from "../../usage/cost.ts";
+import { formatAmounts, lossOf } from "../../usage/cost.ts";
 import { Ledger, type Totals } from "../../usage/ledger.ts";
 import { totalTokens } from "../../usage/spend.ts";
 import type { Chat } from "../chat.ts";
@@ -39,11 +39,15 @@ function describe({ usage, cost, saved, estimatedCalls, unpricedCalls }: Totals)
   const tokens = vscode.l10n.t("{0} tokens", about + compact.format(totalTokens(usage)));
   const amounts = formatAmounts(cost, vscode.env.language);
   const money = amounts && ` · ${unpricedCalls > 0 ? "≥ " : about}${amounts}`;
-  const tooltip = vscode.l10n.t(
-    "Tokenfold: {0} tokens in, {1} out, about {2} saved",
-    inputTokens(usage).toLocaleString(),
-    usage.output.toLocaleString(),
-    saved.tokens.toLocaleString(),
-  );
+  const counts = [inputTokens(usage), usage.output, Math.abs(saved.tokens)].map((count) => count.toLocaleString());
+  const loss = formatAmounts(lossOf(saved.money), vscode.env.language);
+  const tooltip = [
+    saved.tokens < 0
+      ? vscode.l10n.t("Tokenfold: {0} tokens in, {1} out, about {2} more than without compression", ...counts)
+      : vscode.l10n.t("Tokenfold: {0} tokens in, {1} out, about {2} saved", ...counts),
+    loss && vscode.l10n.t("Compression cost about {0} more than it saved.", loss),
+  ]
+    .filter(Boolean)
+    .join("\n");
   return { text: `$(graph) ${tokens}${money}`, tooltip };
 }

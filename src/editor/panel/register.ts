@@ -57,6 +57,7 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
   );
   return {
     reveal,
+    showDashboard: (section) => reveal("tokens", { type: "dashboard/show", section }),
     putBack: (text) => reveal("chat", { type: "unsent", text }),
     openInEditor() {
       if (editorTab) return editorTab.reveal();

@@ -4,8 +4,9 @@ import type { Event } from "../../conversation/events.ts";
 import type { Ledger } from "../ledger.ts";
 import { badReport, wrongTool } from "./calls.ts";
 import { editOnCutText, failuresAfterTrimming, rereadLoop, tokenLimit } from "./cuts.ts";
-import type { Choices, Finding, Fix, Rule } from "./finding.ts";
+import { type Choices, type Finding, type Fix, type Rule, settingOf } from "./finding.ts";
 import { cacheMisses, rateLimit } from "./provider.ts";
+import { largestShare } from "./shares.ts";
 import { costlySummaries, goalMissing } from "./summaries.ts";
 
 /** What harms the task comes before what only costs money. */
@@ -18,6 +19,7 @@ const RULES: [Finding["rule"], Rule][] = [
   ["wrong-tool", wrongTool],
   ["bad-report", badReport],
   ["rate-limit", rateLimit],
+  ["largest-share", largestShare],
   ["cache-misses", cacheMisses],
   ["costly-summaries", costlySummaries],
 ];
@@ -32,7 +34,9 @@ export function advise(log: readonly Event[], ledger: Ledger, choices: Choices):
   const pinnedPaths = new Set(files.filter((file) => !file.update && !unpinned.has(file.id)).map((file) => file.path));
   return RULES.flatMap(([rule, check]) => {
     const advice = check({ events, ledger, choices, pinnedPaths });
-    return advice ? { rule, ...advice, fixLabel: labelOf(advice.fix) } : [];
+    if (!advice) return [];
+    const change = settingOf(advice.fix);
+    return { rule, ...advice, fixLabel: labelOf(advice.fix), setting: change && `tokenfold.${change.name}` };
   });
 }
 
@@ -46,6 +50,12 @@ function labelOf(fix: Fix): string {
       return l10n.t("Remind the model");
     case "fold":
       return l10n.t("Fold now to make room");
+    case "open-rules":
+      return l10n.t("Open the rules");
+    case "longer-cache":
+      return l10n.t("Keep the cache longer");
+    case "effort":
+      return fix.level === "low" ? l10n.t("Use low effort") : l10n.t("Use medium effort");
     case "preset":
       return l10n.t("Use the {0} preset", fix.preset);
     case "switch-off":

@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { Event, ResultEvent } from "../../conversation/events.ts";
+import { toolName } from "../tool-names.ts";
 import type { Advice, Facts } from "./finding.ts";
 
 const LEAST_UNKNOWN_CALLS = 2;
@@ -28,7 +29,11 @@ export function wrongTool({ events, choices }: Facts): Advice | undefined {
   if (!lastMalformed || malformed.length < LEAST_MALFORMED_CALLS || !choices.strategies.has("prefix")) return undefined;
   return {
     title: l10n.t("The model keeps misusing tools"),
-    evidence: l10n.t("{0} calls had wrong arguments, most recently to {1}.", malformed.length, lastMalformed.tool),
+    evidence: l10n.t(
+      "{0} calls had wrong arguments, most recently to {1}.",
+      malformed.length,
+      toolName(lastMalformed.tool),
+    ),
     message: lastMalformed.id,
     fix: { kind: "switch-off", strategy: "prefix" },
   };

@@ -3,6 +3,7 @@ import { callsOf } from "../../conversation/content.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { isFailedCall } from "../ledger.ts";
+import { toolName } from "../tool-names.ts";
 import type { Advice, Facts, Fix } from "./finding.ts";
 
 const LEAST_FAILURES = 3;
@@ -11,6 +12,8 @@ const RECENT_READS = 4;
 const LEAST_READS_OF_A_LOOP = 3;
 /** A pin is in every request, so a larger one would cost more than the fault. */
 const MOST_PINNED_SHARE = 0.25;
+/** A reply that ended well short of our limit was cut by another. */
+const NEAR_LIMIT = 0.9;
 
 export function failuresAfterTrimming({ events, choices }: Facts): Advice | undefined {
   const afterCut = { calls: 0, failed: 0 };
@@ -67,7 +70,7 @@ function cappedResult({ events, choices }: Facts): Advice | undefined {
     title: l10n.t("A result hit the token limit"),
     evidence: l10n.t(
       "{0} returned {1} tokens, and only {2} were sent.",
-      result.tool,
+      toolName(result.tool),
       result.tokens.toLocaleString(),
       result.trim.tokens.toLocaleString(),
     ),
@@ -79,13 +82,22 @@ function cappedResult({ events, choices }: Facts): Advice | undefined {
 function cutReply({ events, choices }: Facts): Advice | undefined {
   const reply = events.findLast((event) => event.type === "reply" && event.finish === "length");
   const setup = events.findLast((event) => event.type === "setup" && reply && event.id < reply.id);
-  if (!reply || setup?.type !== "setup") return undefined;
-  const { maxOutput, contextWindow } = setup.model;
+  if (reply?.type !== "reply" || setup?.type !== "setup") return undefined;
+  const { maxOutput, contextWindow, provider } = setup.model;
   const tokens = Math.min(2 * maxOutput, Math.floor(contextWindow / 2));
   if (tokens <= Math.max(maxOutput, choices.maxOutput ?? 0)) return undefined;
+  // Most APIs take no limit unless the user sets one. The server then uses its own, which we do not know.
+  const wasOurs =
+    reply.charge.usage.output >= maxOutput * NEAR_LIMIT &&
+    (choices.maxOutput !== undefined || provider === "anthropic");
   return {
     title: l10n.t("A reply hit the token limit"),
-    evidence: l10n.t("It was cut off at the output limit of {0} tokens.", maxOutput.toLocaleString()),
+    evidence: wasOurs
+      ? l10n.t("It was cut off at the output limit of {0} tokens.", maxOutput.toLocaleString())
+      : l10n.t(
+          "The server cut it off after {0} tokens, at a limit of its own. Asking for more may help.",
+          reply.charge.usage.output.toLocaleString(),
+        ),
     message: reply.id,
     fix: { kind: "limit", name: "maxOutput", tokens },
   };

@@ -8,6 +8,9 @@ export type Fix =
   /** Words for the model, sent with the next request. */
   | { kind: "note"; text: string }
   | { kind: "fold" }
+  | { kind: "open-rules" }
+  | { kind: "longer-cache" }
+  | { kind: "effort"; level: "low" | "medium" }
   | { kind: "switch-off"; strategy: Strategy }
   | { kind: "preset"; preset: "balanced" | "lean" }
   | { kind: "limit"; name: "resultTokens" | "fileTokens" | "maxOutput" | "tokensPerMinute"; tokens: number };
@@ -32,8 +35,28 @@ export interface Finding extends Advice {
     | "edit-on-cut-text"
     | "wrong-tool"
     | "cache-misses"
-    | "reread-loop";
+    | "reread-loop"
+    | "largest-share";
   fixLabel: string;
+  /** The setting that the fix changes, for this and later conversations. */
+  setting?: string;
+}
+
+/** A new value for a `tokenfold.*` setting. An object is merged into the present one. */
+export type SettingChange =
+  | { name: "preset" | "effort" | "resultTokens" | "fileTokens" | "tokensPerMinute"; value: string | number }
+  | { name: "strategies"; value: Partial<Record<Strategy, boolean>> }
+  /** For the present model. */
+  | { name: "modelOverrides"; value: { maxOutput: number } | { cacheLifetime: "long" } };
+
+export function settingOf(fix: Fix): SettingChange | undefined {
+  if (fix.kind === "preset") return { name: "preset", value: fix.preset };
+  if (fix.kind === "effort") return { name: "effort", value: fix.level };
+  if (fix.kind === "switch-off") return { name: "strategies", value: { [fix.strategy]: false } };
+  if (fix.kind === "longer-cache") return { name: "modelOverrides", value: { cacheLifetime: "long" } };
+  if (fix.kind !== "limit") return undefined;
+  const { name, tokens } = fix;
+  return name === "maxOutput" ? { name: "modelOverrides", value: { maxOutput: tokens } } : { name, value: tokens };
 }
 
 /** The settings in force, so that no rule advises what is already so. */
@@ -44,6 +67,9 @@ export interface Choices {
   fileTokens: number;
   maxOutput?: number;
   tokensPerMinute?: number;
+  effort?: string | number;
+  /** The provider has a longer-lived cache, and it is not yet asked for. */
+  canKeepCacheLonger?: boolean;
 }
 
 export interface Facts {

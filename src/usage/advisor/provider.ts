@@ -37,7 +37,11 @@ export function cacheMisses({ events, ledger, choices }: Facts): Advice | undefi
   const requests = ledger.rows.filter((row) => row.source === "reply" && row.model === model.id && !row.estimated);
   const restaged = choices.strategies.has("stages") ? requests.filter(changedTools) : [];
   const blamesStages = restaged.length >= LEAST_MISSES;
-  const misses = blamesStages ? restaged : requests.filter((row) => row.cache === "miss");
+  // A miss after a pause is no fault of the cache.
+  const { lifetimeMs } = model.cache;
+  const isMiss = (row: Row, at: number): boolean =>
+    row.cache === "miss" && row.at - (requests[at - 1]?.at ?? 0) <= lifetimeMs;
+  const misses = blamesStages ? restaged : requests.filter(isMiss);
   if (misses.length < LEAST_MISSES) return undefined;
   if (!blamesStages && (misses.length < requests.length * LEAST_SHARE_MISSED || choices.preset === "lean")) {
     return undefined;

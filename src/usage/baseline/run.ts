@@ -2,7 +2,8 @@
 // log from which our own doing is taken out:
 // - results are whole, up to the common cap and the room in the window;
 // - our folds are gone, and the oldest turns are dropped where the window forces it;
-// - what the model fetched again because we had cut it is gone, and so is a turn that did nothing else.
+// - what the model fetched again because we had cut it is gone, and so is a turn that did nothing else;
+// - the advice to fetch less and the brief are gone. They count as a cost, since what they save cannot be known.
 // The user's pins, exclusions and rewinds stay, so they are never counted as savings.
 //
 // Our small requests leave open just when the provider would have found the baseline's window full. So there are two
@@ -28,7 +29,7 @@ export class BaselineRun {
   ];
   readonly #refetches = new Refetches(this.#real, (id) => this.#shadows.some((shadow) => shadow.holds(id)));
   readonly #growth = new Growth();
-  /** What the baseline does not hold, by the saving that made the model fetch it again. */
+  /** What the baseline does not hold, by the saving that brought it in. */
   readonly #blamed = new Map<EventId, Saving>();
   /** The latest reply, and how many of its calls are not known to have fetched something again. */
   #turn?: { reply: EventId; otherCalls: number };
@@ -43,6 +44,8 @@ export class BaselineRun {
       this.#turn = { reply: event.id, otherCalls: callsOf(event.parts).length };
     } else if (event.type === "rewind") this.#turn = undefined;
     else if (event.type === "result") this.#blame(event);
+    else if (event.type === "note" && event.shared && this.#real.setup?.tokens.plain)
+      this.#blamed.set(event.id, "economy");
     for (const shadow of this.#shadows) shadow.put(event, this.#counterpartOf(event, shadow));
     if (event.type === "request")
       this.latest = { measure: this.#compare(event.measure), unseen: this.#unseen(event.measure) };
@@ -63,8 +66,12 @@ export class BaselineRun {
 
   #counterpartOf(event: Event, shadow: Shadow): Draft {
     switch (event.type) {
-      case "setup":
-        return { ...event, tokens: { ...event.tokens, tools: event.tokens.allTools } };
+      case "setup": {
+        const { system, allTools, plain = system + allTools } = event.tokens;
+        return { ...event, tokens: { ...event.tokens, tools: plain - system } };
+      }
+      case "note":
+        return this.#blamed.has(event.id) ? NOTHING : event;
       case "fold":
         return this.#isForcedOnBaseline(event) ? event : NOTHING;
       case "request":

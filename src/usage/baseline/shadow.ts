@@ -72,7 +72,7 @@ export class Shadow {
   contrast(measure: RequestMeasure, blamed: ReadonlyMap<EventId, Saving>, appended?: View["blocks"]): Contrast {
     const [real, view, sent] = [this.#real, this.#view, this.#sent];
     const { setup } = real;
-    const { system = 0, tools = 0, allTools = 0 } = setup?.tokens ?? {};
+    const { system = 0, tools = 0, allTools = 0, plain = system + allTools } = setup?.tokens ?? {};
     const own = this.#growth.next(view.blocks);
     const sides = { real, baseline: view, blamed };
     const ofMessages =
@@ -81,12 +81,13 @@ export class Shadow {
         : savingsOf(sides, real.blocks, view.blocks);
     this.#sent = { saved: ofMessages, setup };
     const saved = { ...ofMessages, ...(allTools !== tools && { stages: allTools - tools }) };
+    if (plain !== system + allTools) saved.economy = (saved.economy ?? 0) + plain - system - allTools;
     const unbounded = Object.values(saved).reduce((sum, tokens) => sum + tokens, measure.tokens);
     // Where dropping old turns is not enough, the newest results are cut to fit.
     const baseline = Math.min(unbounded, this.#limit(measure));
     if (baseline < unbounded) saved.cap = (saved.cap ?? 0) + baseline - unbounded;
     const isSameStart = sent?.setup?.model.id === setup?.model.id && sent?.setup?.system === setup?.system;
-    return { baseline, baselineReused: isSameStart ? Math.min(baseline, system + allTools + own.shared) : 0, saved };
+    return { baseline, baselineReused: isSameStart ? Math.min(baseline, plain + own.shared) : 0, saved };
   }
 
   /** What was really sent did fit. */

@@ -11,8 +11,12 @@ export const call = (name: string, args: object): Reply => ({ calls: [{ name, ar
 export async function startScriptedModel(options: Omit<ServerOptions, "respond"> = {}) {
   let replies: Reply[] = [];
   let tasks = 0;
+  let answer: ServerOptions["respond"] | undefined;
   // Between tasks, only a summary is ever asked for.
-  const server = await startChatServer({ ...options, respond: () => replies.shift() ?? { text: SUMMARY } });
+  const server = await startChatServer({
+    ...options,
+    respond: (...call) => answer?.(...call) ?? replies.shift() ?? { text: SUMMARY },
+  });
 
   /** Starts a task from the palette. `finished()` waits for its last reply and gives the texts of its tool results. */
   async function start(editor: Workbench, task: string, script: Reply[] = []) {
@@ -37,6 +41,8 @@ export async function startScriptedModel(options: Omit<ServerOptions, "respond">
       "tokenfold.contextWindow": 100_000,
     },
     start,
+    /** For runs side by side, which one list of replies cannot serve. Without an argument, the list serves again. */
+    answerWith: (respond?: ServerOptions["respond"]) => void (answer = respond),
     run: async (editor: Workbench, task: string, script?: Reply[]) => (await start(editor, task, script)).finished(),
   };
 }

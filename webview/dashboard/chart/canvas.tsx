@@ -28,12 +28,22 @@ interface CanvasProps {
   selected: number;
   /** What a screen reader says of the selected column. */
   description: string;
-  onSelect(this: void, index: number): void;
+  /** `isPassing`: the pointer is only moving over it. */
+  onSelect(this: void, index: number, isPassing?: boolean): void;
+  onLeave?(this: void): void;
   onOpen?(this: void, index: number): void;
 }
 
 /** A chart whose columns are chosen with the pointer or the arrow keys, and opened with a click or Enter. */
-export function Canvas({ plot, compact = false, selected, description, onSelect, onOpen }: CanvasProps): VNode {
+export function Canvas({
+  plot,
+  compact = false,
+  selected,
+  description,
+  onSelect,
+  onLeave,
+  onOpen,
+}: CanvasProps): VNode {
   const canvas = useRef<HTMLCanvasElement>(null);
   const chart = useRef<Chart<Kind, (number | null)[], string>>(null);
   const theme = useStore(themeVersion);
@@ -95,8 +105,12 @@ export function Canvas({ plot, compact = false, selected, description, onSelect,
       aria-valuenow={plot.numbers[selected]}
       aria-valuetext={description}
       onKeyDown={onKeyDown}
-      onMouseMove={(event) => onSelect(atPointer(event))}
-      onClick={(event) => onOpen?.(atPointer(event))}
+      onMouseMove={(event) => onSelect(atPointer(event), true)}
+      onMouseLeave={onLeave}
+      onClick={(event) => {
+        onSelect(atPointer(event));
+        onOpen?.(atPointer(event));
+      }}
     >
       <canvas ref={canvas} />
     </div>

@@ -1,6 +1,6 @@
 import type { ChartData, ChartDataset, ChartOptions } from "chart.js";
 import { FOLD_MARK_PX, STAGE_BAND_PX } from "./annotations.ts";
-import { type Column, isBar, type Plot, type Series } from "./plot.ts";
+import { clippingOf, type Column, isBar, type Plot, type Series } from "./plot.ts";
 import { colourOf, fillOf, fontFamily } from "./theme.ts";
 
 export type Kind = "bar" | "line";
@@ -55,9 +55,16 @@ export function optionsOf(plot: Plot, compact: boolean): ChartOptions<Kind> {
       y: {
         ...common,
         beginAtZero: true,
+        max: clippingOf(plot)?.top,
         bounds: compact ? "data" : "ticks",
         grid: { color: colourOf("grid"), drawTicks: false },
-        ticks: { ...ticks, maxTicksLimit: 6, padding: 4, callback: (value) => plot.format(Number(value)) },
+        ticks: {
+          ...ticks,
+          maxTicksLimit: 6,
+          includeBounds: false,
+          padding: 4,
+          callback: (value) => plot.format(Number(value)),
+        },
       },
     },
   };

@@ -1,12 +1,16 @@
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
 import { IconButton, LinkButton } from "../../controls.tsx";
+import { useKept } from "../kept.ts";
 import { PagedTable } from "../table.tsx";
 import { Canvas, MOST_COLUMNS } from "./canvas.tsx";
-import type { Plot } from "./plot.ts";
+import { clippingOf, isBar, type Plot } from "./plot.ts";
+import { useSelection } from "./selection.ts";
 
 interface FigureProps {
+  /** Under which its state is kept. The chosen column is kept only within one `scope`. */
+  name: string;
+  scope?: string;
   plot: Plot;
   /** What stands above the chart, beside the switch to its table. */
   heading: ComponentChildren;
@@ -16,9 +20,9 @@ interface FigureProps {
 }
 
 /** A chart, a legend that reads out the selected column, and the same numbers as a table. */
-export function Figure({ plot, heading, describe, actions, onOpen }: FigureProps): VNode {
-  const [asTable, setAsTable] = useState(false);
-  const [selected, select] = useSelection(plot);
+export function Figure({ name, scope, plot, heading, describe, actions, onOpen }: FigureProps): VNode {
+  const [asTable, setAsTable] = useKept(`${name}.table`, false);
+  const { selected, select, leave } = useSelection(plot, `${name}.column`, scope);
   const cellsAt = (index: number): string[] =>
     plot.series.map(({ values }) => (values[index] === undefined ? "–" : plot.format(values[index])));
   const rowAt = (index: number): ComponentChildren[] => [
@@ -27,7 +31,6 @@ export function Figure({ plot, heading, describe, actions, onOpen }: FigureProps
   ];
   const cells = cellsAt(selected);
   const spoken = plot.series.map(({ label }, at) => `${label} ${cells[at]}`);
-  const span = Math.ceil(plot.numbers.length / MOST_COLUMNS);
   return (
     <section class="dash-figure">
       <div class="dash-bar">
@@ -40,6 +43,7 @@ export function Figure({ plot, heading, describe, actions, onOpen }: FigureProps
       </div>
       {asTable ? (
         <PagedTable
+          stacks={plot.series.length > 2}
           caption={plot.title}
           columns={[l10n.t("Request"), ...plot.series.map(({ label }) => label)]}
           count={plot.numbers.length}
@@ -52,6 +56,7 @@ export function Figure({ plot, heading, describe, actions, onOpen }: FigureProps
             selected={selected}
             description={[describe(selected), ...spoken].join(", ")}
             onSelect={select}
+            onLeave={leave}
             onOpen={onOpen}
           />
           <div class="dash-bar">
@@ -61,7 +66,7 @@ export function Figure({ plot, heading, describe, actions, onOpen }: FigureProps
             {actions?.(selected)}
           </div>
           <Legend plot={plot} cells={cells} />
-          {span > 1 && <p class="dash-note">{l10n.t("Each column shows the largest of {0} requests.", span)}</p>}
+          <Explanation plot={plot} />
         </>
       )}
     </section>
@@ -78,19 +83,24 @@ function Legend({ plot, cells }: { plot: Plot; cells: string[] }): VNode {
           {cells[at]}
         </li>
       ))}
-      {plot.folds?.includes(true) && (
-        <li>
-          <span class="dash-swatch fold" />
-          <span class="muted">{l10n.t("Fold")}</span>
-        </li>
-      )}
     </ul>
   );
 }
 
-/** Follows the newest column until an earlier one is chosen. */
-export function useSelection({ numbers }: Plot): [number, (index: number) => void] {
-  const [chosen, choose] = useState(Infinity);
-  const last = numbers.length - 1;
-  return [Math.min(chosen, last), (index) => choose(index === last ? Infinity : index)];
+/** What the marks on the chart mean. */
+function Explanation({ plot }: { plot: Plot }): VNode {
+  const span = Math.ceil(plot.numbers.length / MOST_COLUMNS);
+  const peak = clippingOf(plot)?.peak;
+  const hasBaseline = plot.series.some(isBar) && plot.series.some(({ shape }) => shape === "dashed");
+  return (
+    <p class="dash-note">
+      {hasBaseline && `${l10n.t("Uncompressed is what preset off would have sent.")} `}
+      {peak && `${l10n.t("Its line leaves the chart, and reaches {0}.", plot.format(peak))} `}
+      {plot.folds?.includes(true) &&
+        `${l10n.t("▼ marks a fold: old messages became stubs of a line or so, or a summary.")} `}
+      {plot.stages &&
+        `${l10n.t("The band under the chart shows whether the agent was exploring, editing or testing.")} `}
+      {span > 1 && l10n.t("Each column shows the largest of {0} requests.", span)}
+    </p>
+  );
 }

@@ -46,3 +46,16 @@ export function columnsOf({ numbers, series }: Plot, most: number): Column[] {
     return { index, from, to };
   });
 }
+
+/** A line may rise this far above the tallest bar before it leaves the chart. */
+const HEADROOM = 1.6;
+
+/** Where a line would flatten the bars: the top of the scale, and the line's own top. */
+export function clippingOf({ numbers, series }: Plot): { top: number; peak: number } | undefined {
+  const bars = series.filter(isBar);
+  const highest = (values: (number | undefined)[]): number =>
+    values.reduce((most: number, value = 0) => Math.max(most, value), 0);
+  const top = HEADROOM * highest(numbers.map((_, at) => bars.reduce((sum, { values }) => sum + (values[at] ?? 0), 0)));
+  const peak = highest(series.filter((each) => !isBar(each)).map(({ values }) => highest(values)));
+  return top > 0 && peak > top ? { top, peak } : undefined;
+}

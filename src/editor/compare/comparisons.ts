@@ -1,0 +1,116 @@
+import * as vscode from "vscode";
+import type { Settings } from "../../agent/settings.ts";
+import { Archive } from "../../compare/archive.ts";
+import type { Comparison } from "../../compare/comparison.ts";
+import { costNotice } from "../../compare/report.ts";
+import { comparisonOf, type Plan, runComparison } from "../../compare/run.ts";
+import { LIMITS } from "../../limits.ts";
+import type { CompareForm } from "../../protocol.ts";
+import { mainModel, type ReadSetting } from "../../settings/read.ts";
+import type { Chat } from "../chat.ts";
+import { confirm } from "../report.ts";
+import { readSetting } from "../settings/configuration.ts";
+
+/** The window's comparison, of which one runs at a time. Like the chat, it outlives any panel. */
+export class Comparisons {
+  static readonly #byChat = new WeakMap<Chat, Comparisons>();
+  readonly archive: Archive;
+  /** The one under way, or the one that was last run or opened. */
+  shown?: Comparison;
+  readonly #chat: Chat;
+  readonly #changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.#changed.event;
+  #run?: { abort: AbortController; ended: Promise<unknown> };
+
+  static of(chat: Chat): Comparisons {
+    const comparisons = Comparisons.#byChat.get(chat) ?? new Comparisons(chat);
+    Comparisons.#byChat.set(chat, comparisons);
+    return comparisons;
+  }
+
+  private constructor(chat: Chat) {
+    this.#chat = chat;
+    this.archive = new Archive(chat.services.store.dir);
+  }
+
+  async start(form: CompareForm): Promise<void> {
+    const { services, approvals } = this.#chat;
+    if (!(await services.ensureReady())) return;
+    const plan = this.#planOf(form);
+    const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty }) => isDirty);
+    const notice = costNotice(comparisonOf(plan), vscode.env.language);
+    const question = hasUnsaved ? `${notice} ${vscode.l10n.t("Unsaved changes are not copied.")}` : notice;
+    if (this.#run || !(await confirm(question, vscode.l10n.t("Start")))) return;
+    const workshop = await services.openWorkshop();
+    if (this.#run) return;
+    const abort = new AbortController();
+    const onProgress = (comparison: Comparison): void => this.#show(comparison);
+    const ended = runComparison(plan, workshop, { signal: abort.signal, ask: approvals.ask, onProgress });
+    this.#run = { abort, ended };
+    try {
+      await ended;
+    } finally {
+      this.#run = undefined;
+      this.#show(this.shown?.trials.length ? this.shown : undefined);
+    }
+  }
+
+  /** Resolves once what was run is stored, and the copies are gone. */
+  async stop(): Promise<void> {
+    this.#run?.abort.abort();
+    await this.#run?.ended.catch(() => undefined);
+  }
+
+  /** Without an id, it makes way for a new one. */
+  async open(id?: string): Promise<void> {
+    if (!this.#run) this.#show(id === undefined ? undefined : await this.archive.read(id));
+  }
+
+  async delete(id: string): Promise<void> {
+    const question = vscode.l10n.t("Delete this comparison and its diffs? Its conversations stay in the history.");
+    if (this.#run || !(await confirm(question, vscode.l10n.t("Delete")))) return;
+    await this.archive.delete(id);
+    this.#show(undefined);
+  }
+
+  #show(comparison: Comparison | undefined): void {
+    this.shown = comparison;
+    this.#changed.fire();
+  }
+
+  #planOf({ task, check, sides, cap, capUnit, repeat }: CompareForm): Plan {
+    const { services } = this.#chat;
+    const amount = Number(cap.replaceAll(/[\s_]|,(?=\d{3}\b)/g, ""));
+    const times = Number(repeat);
+    if (task.trim() === "") throw new Error(vscode.l10n.t("Describe the task first."));
+    if (!(amount > 0 && Number.isFinite(amount)))
+      throw new Error(vscode.l10n.t('The cap must be a number above 0, not "{0}".', cap));
+    if (!Number.isInteger(times) || times < 1 || times > LIMITS.compareRepeats) {
+      throw new Error(vscode.l10n.t("Each side can run from 1 to {0} times.", LIMITS.compareRepeats));
+    }
+    // Another model that is chosen meanwhile must not take over half of a run.
+    const atStart = services.settings();
+    const sideOf = ({ preset, model }: CompareForm["sides"]["A"]): Plan["sides"]["A"] => {
+      // With single strategies switched on, `off` would be no baseline.
+      const own = { preset, policy: preset === "off" ? {} : atStart.policy, model: modelFor(model.trim(), atStart) };
+      return { settings: () => ({ ...atStart, ...own, rights: services.settings().rights }) };
+    };
+    const { runCost, runTokens } = atStart.caps;
+    return {
+      task,
+      check: check.trim() || undefined,
+      roots: services.roots(),
+      repeat: times,
+      caps: { runCost, runTokens, ...(capUnit === "money" ? { runCost: amount } : { runTokens: Math.ceil(amount) }) },
+      sides: { A: sideOf(sides.A), B: sideOf(sides.B) },
+    };
+  }
+}
+
+/** Another model of the same endpoint has a window and prices of its own. */
+function modelFor(name: string, { model }: Settings): Settings["model"] {
+  if (name === "" || name === model.model) return model;
+  const own: Partial<Record<string, unknown>> = { model: name, contextWindow: undefined };
+  const read = ((setting) => (setting in own ? own[setting] : readSetting(setting))) as ReadSetting;
+  return mainModel(read) ?? model;
+}

@@ -1,0 +1,110 @@
+import { basename, join } from "node:path";
+import * as vscode from "vscode";
+import { applyChanges } from "../../compare/apply.ts";
+import { patchOf, pathOf } from "../../compare/changes.ts";
+import { type Comparison, labelOf, nameOf, SIDES, type Trial } from "../../compare/comparison.ts";
+import { exportComparison } from "../../compare/export.ts";
+import { reportOf } from "../../compare/report.ts";
+import type { CompareAction, ComparisonView, DashboardUpdate } from "../../protocol.ts";
+import type { Chat } from "../chat.ts";
+import { saveAs } from "../dashboard/commands.ts";
+import { openText } from "../dashboard/documents.ts";
+import { confirm, inform } from "../report.ts";
+import { requireTrust } from "../workspace.ts";
+import { Comparisons } from "./comparisons.ts";
+
+/** Keeps one webview's Compare section up to date, and carries out its actions. */
+export class ComparePresenter {
+  readonly #chat: Chat;
+  readonly #comparisons: Comparisons;
+  readonly #post: (update: DashboardUpdate) => void;
+  readonly #subscription: vscode.Disposable;
+
+  constructor(chat: Chat, post: (update: DashboardUpdate) => void) {
+    this.#chat = chat;
+    this.#comparisons = Comparisons.of(chat);
+    this.#post = post;
+    this.#subscription = this.#comparisons.onDidChange(() => this.resend());
+  }
+
+  resend(): void {
+    const { shown } = this.#comparisons;
+    this.#post({ type: "dashboard/compare-shown", comparison: shown && viewOf(shown) });
+  }
+
+  dispose(): void {
+    this.#subscription.dispose();
+  }
+
+  async handle(action: CompareAction): Promise<void> {
+    const comparisons = this.#comparisons;
+    const { shown } = comparisons;
+    if (action.do === "start") return comparisons.start(action.form);
+    if (action.do === "stop") return comparisons.stop();
+    if (action.do === "open") return comparisons.open(action.id);
+    if (action.do === "list") {
+      const stored = (await comparisons.archive.list()).map(({ id, startedAt, task, arms }) => {
+        return { id, startedAt, task, sides: SIDES.map((side) => labelOf(side, { arms })).join(" / ") };
+      });
+      return this.#post({ type: "dashboard/compare-list", stored });
+    }
+    if (!shown) return;
+    if (action.do === "delete") return comparisons.delete(shown.id);
+    if (action.do === "export") {
+      const formats = [
+        { label: "Markdown", description: vscode.l10n.t("to read and share"), format: "md" },
+        { label: "JSON", description: vscode.l10n.t("for scripts"), format: "json" },
+      ] as const;
+      const file = { title: vscode.l10n.t("Export the comparison"), name: `comparison-${shown.id.slice(0, 8)}` };
+      return saveAs(this.#chat, file, formats, (format) => exportComparison(shown, format, vscode.env.language));
+    }
+    const trial = shown.trials[action.trial];
+    if (!trial) return;
+    const name = nameOf(trial, shown);
+    if (action.do === "diff") return openText(`${name}.diff`, patchOf(trial.changes, shown.roots));
+    if (action.do === "output") return openText(`${name}.txt`, `$ ${shown.check}\n${trial.check?.output}\n`);
+    if (action.do === "apply") return this.#apply(shown, trial);
+    return this.#chat.showStored(trial.conversation, `${name} · ${labelOf(trial.side, shown)}`);
+  }
+
+  async #apply(comparison: Comparison, trial: Trial): Promise<void> {
+    const { roots } = comparison;
+    const { changes } = trial;
+    requireTrust();
+    const paths = new Set(changes.map(({ folder, path }) => join(roots[folder] ?? "", path)));
+    const unsaved = vscode.workspace.textDocuments.find(({ isDirty, uri }) => isDirty && paths.has(uri.fsPath));
+    if (unsaved) throw new Error(vscode.l10n.t("Save or revert {0} first.", basename(unsaved.fileName)));
+    const name = nameOf(trial, comparison);
+    const question = vscode.l10n.t(
+      "Apply the changes of run {0} to {1}? Files: {2}.",
+      name,
+      roots.join(", "),
+      changes.length,
+    );
+    if (!(await confirm(question, vscode.l10n.t("Apply")))) return;
+    await applyChanges(changes, roots, (await this.#chat.services.openWorkshop()).writeFile);
+    inform(vscode.l10n.t("Applied the changes of run {0}.", name));
+  }
+}
+
+function viewOf(comparison: Comparison): ComparisonView {
+  const { id, task, status, roots } = comparison;
+  return {
+    id,
+    task,
+    status,
+    ...reportOf(comparison, vscode.env.language),
+    heads: SIDES.map((side) => `${side}: ${labelOf(side, comparison)}`),
+    trials: comparison.trials.map((trial) => ({
+      side: trial.side,
+      name: nameOf(trial, comparison),
+      inputs: trial.inputs,
+      isChecked: trial.check !== undefined,
+      files: trial.changes.map((change) => ({
+        path: pathOf(change, roots),
+        added: change.added,
+        removed: change.removed,
+      })),
+    })),
+  };
+}

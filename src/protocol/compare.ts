@@ -1,0 +1,41 @@
+import type { Comparison, Side } from "../compare/comparison.ts";
+import type { Report } from "../compare/report.ts";
+import type { Preset } from "../context/index.ts";
+
+/** As the user typed it. The host checks it. */
+export interface CompareForm {
+  task: string;
+  check: string;
+  /** An empty model is the present one. */
+  sides: Record<Side, { preset: Preset; model: string }>;
+  cap: string;
+  capUnit: "tokens" | "money";
+  repeat: string;
+}
+
+export interface ComparisonView extends Pick<Comparison, "id" | "task" | "status">, Report {
+  /** Of the two columns. */
+  heads: string[];
+  trials: {
+    side: Side;
+    name: string;
+    inputs: number[];
+    isChecked: boolean;
+    files: { path: string; added: number; removed: number }[];
+  }[];
+}
+
+export interface StoredComparison extends Pick<Comparison, "id" | "startedAt" | "task"> {
+  sides: string;
+}
+
+export type CompareAction =
+  | { do: "start"; form: CompareForm }
+  /** Without an id, the form for a new one. */
+  | { do: "open"; id?: string }
+  | { do: "stop" }
+  | { do: "list" }
+  | { do: "export" }
+  | { do: "delete" }
+  /** `trial` is a position in the shown comparison. */
+  | { do: "diff" | "output" | "conversation" | "apply"; trial: number };

@@ -1,0 +1,81 @@
+import * as l10n from "@vscode/l10n";
+import { ratesOf } from "../../context/index.ts";
+import type { SetupEvent } from "../../conversation/events.ts";
+import type { Row } from "../ledger.ts";
+import { type Share, SHARES } from "../split.ts";
+import type { Advice, Facts } from "./finding.ts";
+
+/** Before that, any share may be the largest. */
+const LEAST_REQUESTS = 3;
+/** Smaller rules, or a smaller share of the input, are not worth the user's time. */
+const LARGE_RULES = { tokens: 4000, share: 0.2 };
+const LEAST_TOKENS = 2000;
+/** A cache that lasts so long is the longer one already. */
+const LONG_LIFETIME_MS = 3600_000;
+
+/** Speaks of the largest share of the cost, where something can be done about it. */
+export function largestShare(facts: Facts): Advice | undefined {
+  const setup = facts.events.findLast((event) => event.type === "setup");
+  const rows = facts.ledger.rows.filter(({ model, source }) => source === "reply" && model === setup?.model.id);
+  if (!setup || rows.length < LEAST_REQUESTS) return undefined;
+  // As multiples of the price of input, which are known even where money is not.
+  const { read, write, output } = ratesOf(setup.model);
+  const rates = { first: write, cacheReads: read, rewrites: write, reasoning: output, output };
+  const weightOf = (share: Share): number => tokensOf(share, rows) * rates[share];
+  const largest = SHARES.reduce((most, share) => (weightOf(share) > weightOf(most) ? share : most));
+  const all = SHARES.reduce((sum, share) => sum + weightOf(share), 0);
+  const percent = (weightOf(largest) / all).toLocaleString("en", { style: "percent" });
+  if (largest === "output" || tokensOf(largest, rows) < LEAST_TOKENS) return undefined;
+  if (largest === "reasoning") return highEffort(facts, rows, percent);
+  return (largest === "rewrites" ? expiredCache(facts, rows, setup, percent) : undefined) ?? largeRules(rows, setup);
+}
+
+function highEffort({ choices: { effort } }: Facts, rows: Row[], percent: string): Advice | undefined {
+  if (effort === "low" || effort === "off") return undefined;
+  return {
+    title: l10n.t("Reasoning is the largest cost"),
+    evidence: l10n.t(
+      "The model reasoned for {0} tokens, which is {1} of the cost. A lower effort is cheaper, and may do worse on hard tasks.",
+      tokensOf("reasoning", rows).toLocaleString(),
+      percent,
+    ),
+    fix: { kind: "effort", level: effort === "high" ? "medium" : "low" },
+  };
+}
+
+function expiredCache({ choices }: Facts, rows: Row[], { model }: SetupEvent, percent: string): Advice | undefined {
+  const lifetimeMs = model.cache?.lifetimeMs ?? Infinity;
+  const late = rows.filter((row, at) => row.at - (rows[at - 1]?.at ?? Infinity) > lifetimeMs);
+  const tokens = tokensOf("rewrites", late);
+  const canKeepLonger = choices.canKeepCacheLonger === true && lifetimeMs < LONG_LIFETIME_MS;
+  if (tokens < tokensOf("rewrites", rows) / 2 || (!canKeepLonger && choices.preset === "lean")) return undefined;
+  return {
+    title: l10n.t("The cache expired during a pause"),
+    evidence: l10n.t(
+      "The provider keeps a request for about {0} minutes. After longer pauses {1} tokens were billed as new again, and such rewrites are {2} of the cost.",
+      Math.round(lifetimeMs / 60_000),
+      tokens.toLocaleString(),
+      percent,
+    ),
+    message: late.at(-1)?.id,
+    fix: canKeepLonger ? { kind: "longer-cache" } : { kind: "preset", preset: "lean" },
+  };
+}
+
+function largeRules(rows: Row[], { tokens: { rules } }: SetupEvent): Advice | undefined {
+  const share = (rules * rows.length) / rows.reduce((sum, { measure }) => sum + (measure?.tokens ?? 0), 0);
+  if (rules < LARGE_RULES.tokens || share < LARGE_RULES.share) return undefined;
+  return {
+    title: l10n.t("Your rules are a large part of every request"),
+    evidence: l10n.t(
+      "They take {0} tokens each time, which is {1} of all input. Keep what always matters, and move the rest to a skill or a subfolder's rules.",
+      rules.toLocaleString(),
+      Math.min(1, share).toLocaleString("en", { style: "percent" }),
+    ),
+    fix: { kind: "open-rules" },
+  };
+}
+
+function tokensOf(share: Share, rows: Row[]): number {
+  return rows.reduce((sum, { split }) => sum + split[share].tokens, 0);
+}

@@ -1,0 +1,46 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Overview, StoredComparison } from "../../../src/protocol.ts";
+import { LinkButton } from "../../controls.tsx";
+import { formatShortTime } from "../../format.ts";
+import { useUpdate } from "../../host.ts";
+import { useStore } from "../../store.ts";
+import * as data from "../data.ts";
+import { ask } from "./ask.ts";
+import { Form } from "./form.tsx";
+import { Result } from "./result.tsx";
+
+/** Runs one task in two ways: the form, or the comparison that is under way or was opened. */
+export function Compare({ overview }: { overview: Overview }): VNode {
+  const comparison = useStore(data.comparison);
+  if (comparison) return <Result comparison={comparison} />;
+  return (
+    <div class="dash-split">
+      <Form overview={overview} />
+      <Stored />
+    </div>
+  );
+}
+
+function Stored(): VNode | null {
+  const [stored, setStored] = useState<StoredComparison[]>([]);
+  useUpdate("dashboard/compare-list", (update) => setStored(update.stored));
+  useEffect(() => ask({ do: "list" }), []);
+  if (stored.length === 0) return null;
+  return (
+    <section class="dash-group">
+      <h3>{l10n.t("Earlier comparisons")}</h3>
+      <ul class="dash-stored">
+        {stored.map(({ id, startedAt, sides, task }) => (
+          <li key={id}>
+            <LinkButton
+              onClick={() => ask({ do: "open", id })}
+            >{`${formatShortTime(startedAt)} · ${sides}`}</LinkButton>
+            <span class="dash-line muted">{task.slice(0, 200)}</span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,96 @@
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import type { CompareForm, Overview } from "../../../src/protocol.ts";
+import { Button, Dropdown, TextField } from "../../controls.tsx";
+import { useKept } from "../kept.ts";
+import { ask } from "./ask.ts";
+
+type Preset = CompareForm["sides"]["A"]["preset"];
+
+const PRESETS: Preset[] = ["off", "balanced", "lean"];
+const REPEATS = ["1", "2", "3", "5", "10"];
+
+export function Form({ overview: { preset } }: { overview: Overview }): VNode {
+  const own = PRESETS.find((each) => each === preset && each !== "off") ?? "balanced";
+  const [form, keep] = useKept<CompareForm>("compare", {
+    task: "",
+    check: "",
+    sides: { A: { preset: "off", model: "" }, B: { preset: own, model: "" } },
+    cap: "1,000,000",
+    capUnit: "tokens",
+    repeat: "1",
+  });
+  const change = (part: Partial<CompareForm>): void => keep({ ...form, ...part });
+  const units = [
+    { value: "tokens", label: l10n.t("tokens") },
+    { value: "money", label: l10n.t("in money") },
+  ] as const;
+  return (
+    <section class="dash-form">
+      <h3>{l10n.t("Compare on a task")}</h3>
+      <p class="dash-note">
+        {l10n.t(
+          "Measures the real saving by doing one task twice, so it costs two runs. Each works in a scratch copy, and your files are not touched.",
+        )}
+      </p>
+      <textarea
+        class="dash-summary"
+        aria-label={l10n.t("Task")}
+        placeholder={l10n.t("Describe the task, such as: fix the failing test")}
+        value={form.task}
+        onInput={({ currentTarget }) => change({ task: currentTarget.value })}
+      />
+      <TextField
+        label={l10n.t("Check command, such as npm test")}
+        value={form.check}
+        onInput={(check) => change({ check })}
+      />
+      {(["A", "B"] as const).map((side) => {
+        const changeSide = (part: Partial<CompareForm["sides"]["A"]>): void =>
+          change({ sides: { ...form.sides, [side]: { ...form.sides[side], ...part } } });
+        return (
+          <div key={side} class="dash-fields">
+            <strong>{side}</strong>
+            <Dropdown<Preset>
+              label={l10n.t("Preset of {0}", side)}
+              value={form.sides[side].preset}
+              options={PRESETS.map((value) => ({ value, label: value }))}
+              onChange={(chosen) => changeSide({ preset: chosen })}
+            />
+            <TextField
+              label={l10n.t("Other model for {0}", side)}
+              value={form.sides[side].model}
+              onInput={(model) => changeSide({ model })}
+            />
+          </div>
+        );
+      })}
+      <div class="dash-fields">
+        <span>{l10n.t("Cap per run")}</span>
+        <TextField label={l10n.t("Cap per run")} value={form.cap} onInput={(cap) => change({ cap })} />
+        <Dropdown
+          label={l10n.t("Unit of the cap")}
+          value={form.capUnit}
+          options={units}
+          onChange={(capUnit) =>
+            capUnit !== form.capUnit && change({ capUnit, cap: capUnit === "money" ? "1" : "1,000,000" })
+          }
+        />
+      </div>
+      <div class="dash-fields">
+        <span>{l10n.t("Runs of each")}</span>
+        <Dropdown
+          label={l10n.t("Runs of each")}
+          value={form.repeat}
+          options={REPEATS.map((value) => ({ value, label: value }))}
+          onChange={(repeat) => change({ repeat })}
+        />
+      </div>
+      <div class="dash-buttons">
+        <Button disabled={form.task.trim() === ""} onClick={() => ask({ do: "start", form })}>
+          {l10n.t("Start {0} runs", 2 * Number(form.repeat))}
+        </Button>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,45 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useReducer } from "preact/hooks";
+import { recall, remember } from "../host.ts";
+
+const FOCUSABLE = "button:not(:disabled), textarea, input, vscode-button, vscode-dropdown, [tabindex='0']";
+
+/** State that outlasts a visit to another section, and a reload. It starts afresh with another `scope`. */
+export function useKept<Value>(name: string, fallback: Value, scope = ""): [Value, (value: Value) => void] {
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
+  const key = `dashboard.${name}`;
+  const kept = recall<{ scope: string; value: Value } | undefined>(key, undefined);
+  const keep = (value: Value): void => {
+    remember(key, { scope, value });
+    redraw();
+  };
+  return [kept?.scope === scope ? kept.value : fallback, keep];
+}
+
+/** Where the focused control goes away, as a row does when it is excluded, the one that takes its place gets the focus. */
+export function useKeptFocus(root: RefObject<HTMLElement | null>): void {
+  useLayoutEffect(() => {
+    const element = root.current;
+    if (!element) return undefined;
+    const controls = (): HTMLElement[] => [...element.querySelectorAll<HTMLElement>(FOCUSABLE)];
+    let focused: { control: HTMLElement; index: number } | undefined;
+    const note = ({ target }: Event): void => {
+      const control = target as HTMLElement;
+      focused = { control, index: controls().indexOf(control) };
+    };
+    const observer = new MutationObserver(() => {
+      if (!focused || focused.control.isConnected || document.activeElement !== document.body || !document.hasFocus())
+        return;
+      const left = controls();
+      left[Math.min(focused.index, left.length - 1)]?.focus({ preventScroll: true });
+    });
+    element.addEventListener("focusin", note);
+    observer.observe(element, { childList: true, subtree: true });
+    return () => observer.disconnect();
+  }, [root]);
+}
+
+/** For `onClickCapture`: what the first click of two removed has been replaced under the pointer by the second. */
+export function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation();
+}
