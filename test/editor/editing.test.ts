@@ -243,6 +243,7 @@ describe("checkpoints", () => {
     const box = editor.panel.getByRole("textbox", { name: "Message", exact: true });
     await eventually(async () => expect(await box.inputValue()).toBe("Change some files"));
 
+    await editor.screenshot("restored");
     await editor.reload();
     await editor.runCommand("Tokenfold: Undo the Last Restore");
     await editor.notification("Back as before the restore: the messages and").waitFor();
