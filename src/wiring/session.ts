@@ -8,7 +8,7 @@ import { hashOf } from "../tools/checkpoints/objects.ts";
 import { endLeftovers } from "../tools/commands/jobs.ts";
 import { diskFiles } from "../tools/files/disk.ts";
 import { connector, type ModelOptions } from "./models.ts";
-import { type ToolOptions, Tools } from "./tools.ts";
+import { scratchOf, type ToolOptions, Tools } from "./tools.ts";
 
 const OWNER_CHARACTERS = 32;
 
@@ -25,8 +25,8 @@ export function openSession(options: SessionOptions): Session {
   const { files = diskFiles } = options;
   const checkpoints =
     options.checkpoints === false ? undefined : openCheckpoints({ roots, storeDir: store.dir, assets, files });
-  const recorder = new Recorder(conversation, checkpoints);
   const owner = hashOf(`${store.dir} ${conversation.header.id}`).slice(0, OWNER_CHARACTERS);
+  const recorder = new Recorder(conversation, scratchOf(owner), checkpoints);
   const tools = new Tools({ ...options, files: recorder.recording(files), owner });
   return new Session(conversation, {
     settings,

@@ -26,6 +26,10 @@ export interface ToolOptions {
   onBackground?: (running: string[]) => void;
 }
 
+export function scratchOf(owner: string): string {
+  return join(tmpdir(), `tokenfold-${owner}`);
+}
+
 /** A session's tools: the workspace's, `recall`, and those of the MCP servers in the present settings. */
 export class Tools {
   readonly #options: ToolOptions;
@@ -35,7 +39,7 @@ export class Tools {
 
   constructor(options: ToolOptions) {
     this.#options = options;
-    this.#scratch = join(tmpdir(), `tokenfold-${options.owner ?? randomUUID()}`);
+    this.#scratch = scratchOf(options.owner ?? randomUUID());
   }
 
   /** Starts nothing unless the settings can be read, which they cannot in an untrusted workspace. */

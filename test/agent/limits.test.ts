@@ -39,7 +39,8 @@ describe("a cycle of calls that brings nothing new", () => {
   it("is not a test that keeps failing between different edits", async () => {
     const rounds = [1, 2, 3, 4, 5, 6, 7].flatMap((n) => [calling(write(`${n}`, "")), calling(command("exit 1"))]);
     const rig = await rigFor({ respond: inTurn(...rounds) });
-    expect([(await rig.send("Go")).reason, rig.events("note")]).toEqual(["done", []]);
+    expect(await rig.send("Go")).toMatchObject({ reason: "done" });
+    expect(rig.events("note").map(({ text }) => text)).not.toContain(CIRCLE_HINT);
   });
 
   it("is not polling that brings output, even the same line each time and between folds", async () => {

@@ -239,7 +239,12 @@ describe("a restore", () => {
       "same.db": "",
       ".env": "KEY=1",
     };
-    const calls = [edit("dist/local.json", "mine", "agent"), edit(".env", "1", "2"), command("rm app.db")];
+    const calls = [
+      edit("dist/local.json", "mine", "agent"),
+      edit(".env", "1", "2"),
+      write("$SCRATCH/a", ""),
+      command("rm app.db $SCRATCH/a"),
+    ];
     const run = await runWith({ files, answer: () => ({ allow: true }), respond: inTurn(calling(...calls)) });
     await run.rig.send("Go");
     expect(await run.plan(0)).toMatchObject({ uncovered: [".env", "app.db"], ranPrograms: true });

@@ -50,6 +50,7 @@ export async function bundle(contents: string) {
     minify: true,
     platform: "node",
     format: "esm",
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
   });
   return join(outdir, "stdin.mjs");

@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import { sep } from "node:path";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { StartEvent } from "../../conversation/events.ts";
 import type { Files } from "../calls/files.ts";
@@ -17,12 +18,15 @@ export interface ProgramWatch {
 /** Logs each thing that may change files before it starts, and afterwards what it changed and whose change that is. */
 export class Recorder {
   readonly #conversation: Conversation;
+  readonly #scratch: string;
   readonly #checkpoints?: Checkpoints;
   /** What has failed in this run. A workspace too large to copy whole can still have its edits copied. */
   readonly #failed = new Set<StartEvent["cause"]>();
 
-  constructor(conversation: Conversation, checkpoints?: Checkpoints) {
+  /** Nobody will miss a copy of what is in the `scratch` folder. */
+  constructor(conversation: Conversation, scratch: string, checkpoints?: Checkpoints) {
     this.#conversation = conversation;
+    this.#scratch = scratch;
     this.#checkpoints = checkpoints;
     conversation.subscribe(({ type }) => type === "stop" && this.#failed.clear());
   }
@@ -85,7 +89,8 @@ export class Recorder {
       throw error;
     } finally {
       const snapshot = isWritten && start.snapshot ? await copy(after) : undefined;
-      if (this.#checkpoints) this.#close(start, snapshot, true, isWritten && !snapshot ? [subject] : []);
+      const isMissed = isWritten && !snapshot && !path.startsWith(this.#scratch + sep);
+      if (this.#checkpoints) this.#close(start, snapshot, true, isMissed ? [subject] : []);
     }
   }
 

@@ -4,6 +4,8 @@ import type { Event, StartEvent } from "../../conversation/events.ts";
 import type { Environment } from "../agent.ts";
 import { stops } from "../stops.ts";
 
+const SHOWN_CHARACTERS = 200;
+
 /** Ends the run that a crash or a reload left open, and the commands that it left behind. Nothing is run again. */
 export async function closeCrashedRun(pipeline: Pipeline, environment: Environment): Promise<void> {
   const { conversation, view } = pipeline;
@@ -27,7 +29,7 @@ export async function closeCrashedRun(pipeline: Pipeline, environment: Environme
     const source = { kind: "other" } as const;
     await pipeline.addResult({ callId: call.id, tool: call.name, text, source, failure: "interrupted" });
   }
-  const program = started?.findLast(({ cause }) => cause === "program")?.subject;
+  const program = started?.findLast(({ cause }) => cause === "program")?.subject?.slice(0, SHOWN_CHARACTERS);
   conversation.append({ type: "stop", ...stops.interrupted(program, isQuiet) });
 }
 
