@@ -1,5 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
 import { kept } from "../models/support.ts";
@@ -36,6 +37,12 @@ const PROVIDER = {
             progress.report(new vscode.LanguageModelTextPart("Thinking for ever"));
             return new Promise(() => {});
           }
+          const last = messages.at(-1).content.at(-1).value;
+          if (last?.endsWith("Ramble")) {
+            progress.report(new vscode.LanguageModelTextPart("On and on"));
+            throw new Error("Response too long.");
+          }
+          if (last?.endsWith("Flood")) throw vscode.LanguageModelError.Blocked("The extension has been temporarily blocked.");
           const result = messages.at(-1).content.find((part) => part.callId === "call_1");
           progress.report(result
             ? new vscode.LanguageModelTextPart("The note says " + /kumquat/.exec(result.content[0].value))
@@ -107,6 +114,71 @@ describe("the editor's own models", () => {
     await editor.runCommand("Tokenfold: Stop");
     const interrupted = async () => (await replies()).find(({ finish }) => finish === "interrupted");
     await eventually(async () => expect(await interrupted()).toMatchObject({ charge: { estimated: true } }));
+  });
+
+  it("take Copilot's errors for a long reply and for too many requests as they are meant", async () => {
+    await editor.runAgent("Ramble");
+    await eventually(async () => expect((await replies()).at(-1)?.finish).toBe("length"));
+    await editor.runAgent("Flood");
+    await editor.panel.getByText(/attempt \d of 6/).waitFor();
+    await editor.runCommand("Tokenfold: Stop");
+  });
+});
+
+describe("an endpoint", () => {
+  it("is switched during a run without a gap", async () => {
+    const next = await kept(startChatServer({ respond: () => ({ text: "Answered by the next one." }) }));
+    const listing = (index: number) => ({ calls: [{ name: "search", args: { pattern: `word${index}` } }] });
+    const first = await kept(startChatServer({ respond: (_, index) => sleep(150, listing(index)) }));
+    await useModel("first", { "tokenfold.baseUrl": first.url });
+    await editor.runCommand("Tokenfold: New Conversation");
+    await editor.runAgent("Keep looking");
+    await eventually(() => expect(first.requests.length).toBeGreaterThan(0));
+    // What the picker writes, with steps of the run between the writes.
+    await editor.updateSettings({ "tokenfold.model": undefined, "tokenfold.baseUrl": next.url });
+    await editor.panel.getByRole("button", { name: "Model: None chosen" }).waitFor();
+    const seen = first.requests.length;
+    await eventually(() => expect(first.requests.length).toBeGreaterThan(seen + 1));
+    await editor.updateSettings({ "tokenfold.model": "next" });
+    await editor.panel.getByText("Answered by the next one.").waitFor();
+    expect(next.requests.map(({ model }) => model)).toEqual(["next"]);
+  });
+
+  it("gets the effort from beside the picker, a header's secret, and a new key from the error's button", async () => {
+    const keyed = await kept(startChatServer({ respond: () => ({ text: "The key fits." }), key: "right-key" }));
+    const overrides = { "openai-compatible/keyed": { headers: { "X-Team": "${secret:team}" } } };
+    await useModel("keyed", { "tokenfold.baseUrl": keyed.url, "tokenfold.modelOverrides": overrides });
+    await editor.panel.getByRole("button", { name: "Model: keyed" }).waitFor();
+    await editor.panel.getByRole("button", { name: "Reasoning effort: Auto" }).click();
+    await editor.pick("For routine edits");
+    await editor.panel.getByRole("button", { name: "Reasoning effort: Low" }).waitFor();
+    await editor.runCommand("Tokenfold: Run Agent");
+    await editor.answer("The secret team", "blue team");
+    await editor.answer("What should the agent do?", "Hello");
+    await editor.panel.getByText(/refused the API key\. Enter a key/).waitFor();
+    await editor.screenshot("refused-key");
+    await editor.panel.getByRole("button", { name: "Enter the key" }).click();
+    await editor.pick(/^127\.0\.0\.1:\d+$/);
+    await editor.answer("API key for", "right-key");
+    await editor.notification("Saved the API key").waitFor();
+    await editor.panel.getByRole("button", { name: "Try again" }).click();
+    await editor.panel.getByText("The key fits.").waitFor();
+    expect([keyed.requests[0].reasoning_effort, keyed.visits.at(-1)?.headers["x-team"]]).toEqual(["low", "blue team"]);
+  });
+
+  it("is checked once the cost is accepted, and the setting that mends a fault is offered", async () => {
+    const text = '<tool_call>{"name": "get_code", "arguments": {}}</tool_call>';
+    const plain = await kept(startChatServer({ respond: (_, index) => ({ text: index === 1 ? text : "4711" }) }));
+    await useModel("plain", { "tokenfold.baseUrl": plain.url });
+    await editor.panel.getByRole("button", { name: "Model: plain" }).waitFor();
+    await editor.runCommand("Tokenfold: Check Model");
+    await editor.page.getByText("The check sends 4 requests").waitFor();
+    expect(plain.requests).toEqual([]);
+    await editor.page.getByRole("button", { name: "Check", exact: true }).click();
+    await editor.notification(/plain: \d work, \d are limited, 1 fail/).waitFor();
+    await editor.screenshot("check-model");
+    await editor.page.getByRole("button", { name: "Take calls from text" }).click();
+    await editor.notification("Calls that a model writes as text now run").waitFor();
   });
 });
 

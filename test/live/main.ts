@@ -47,7 +47,6 @@ async function runLocally() {
     provider,
     model,
     "base-url": `${server.url}/v1`,
-    "max-output": "64",
     // These two must find it out.
     "context-window": provider === "llamacpp" || provider === "ollama" ? undefined : `${WINDOW}`,
   });

@@ -44,7 +44,7 @@ export async function tryRoute(
   isTiny: boolean,
 ): Promise<{ findings: Finding[]; problems: string[] }> {
   const meter = startMeter();
-  const { session, events, close } = sessionOnSample(home, () => ({ ...settings, maxSteps: 1 }), meter.fetch);
+  const { session, events, close } = sessionOnSample(home, () => ({ ...settings, model: { ...settings.model, ...(isTiny && { maxOutput: 2 }) }, maxSteps: 1 }), meter.fetch);
   const stop = await session.send({ text: "Say hello." });
   await close();
 
@@ -52,7 +52,8 @@ export async function tryRoute(
     { settings: () => settings, keyFor: (model) => keyFromEnvironment(model, process.env), fetch: meter.fetch },
     home,
   );
-  const model = await connect(forCheck(settings.model));
+  // The window decides how far the check pads its requests.
+  const model = await connect({ ...forCheck(settings.model), ...(isTiny && { contextWindow: 768, maxOutput: 64 }) });
   const { findings, charges } = await checkModel(isTiny ? primed(model) : model, new AbortController().signal);
 
   const booked = [...charges, ...events.flatMap((event): Charge[] => ("charge" in event ? [event.charge] : []))];
