@@ -128,18 +128,22 @@ describe("the editor's own models", () => {
 describe("an endpoint", () => {
   it("is switched during a run without a gap", async () => {
     const next = await kept(startChatServer({ respond: () => ({ text: "Answered by the next one." }) }));
-    const listing = (index: number) => ({ calls: [{ name: "search", args: { pattern: `word${index}` } }] });
-    const first = await kept(startChatServer({ respond: (_, index) => sleep(150, listing(index)) }));
+    // It answers only once the picker has begun to write, so that the run's steps fall between the writes.
+    const respond = async (_: unknown, index: number) => {
+      while (editor.readSettings()["tokenfold.model"] === "first") await sleep(10);
+      return { calls: [{ name: "search", args: { pattern: `kumquat|${index}` } }] };
+    };
+    const first = await kept(startChatServer({ respond }));
     await useModel("first", { "tokenfold.baseUrl": first.url });
     await editor.runCommand("Tokenfold: New Conversation");
     await editor.runAgent("Keep looking");
-    await eventually(() => expect(first.requests.length).toBeGreaterThan(0));
-    // What the picker writes, with steps of the run between the writes.
-    await editor.updateSettings({ "tokenfold.model": undefined, "tokenfold.baseUrl": next.url });
-    await editor.panel.getByRole("button", { name: "Model: None chosen" }).waitFor();
-    const seen = first.requests.length;
-    await eventually(() => expect(first.requests.length).toBeGreaterThan(seen + 1));
-    await editor.updateSettings({ "tokenfold.model": "next" });
+    await eventually(() => expect(first.requests).toHaveLength(1));
+    await editor.runCommand("Tokenfold: Select Model");
+    await editor.pick("Another provider or endpoint");
+    await editor.pick("llama.cpp");
+    await editor.answer("Endpoint", next.url);
+    await editor.pick("Type a model's name");
+    await editor.answer("The model's name", "next");
     await editor.panel.getByText("Answered by the next one.").waitFor();
     expect(next.requests.map(({ model }) => model)).toEqual(["next"]);
   });
