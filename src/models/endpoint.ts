@@ -138,7 +138,9 @@ export class Endpoint {
   }
 
   #serialise(body: object): string {
-    return JSON.stringify(merged(body, this.#options.extraBody ?? {}));
+    // Half of a surrogate pair is the only character that is escaped so, and strict parsers refuse it.
+    const text = JSON.stringify(merged(body, this.#options.extraBody ?? {}));
+    return text.replaceAll(/\\\\|\\ud[89a-f]../g, (escape) => (escape.length === 2 ? escape : "\ufffd"));
   }
 
   /** The user's own come last. The SDKs send an empty key where there is none. */

@@ -11,7 +11,7 @@ const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ sour
 const OVERFLOW = anyOf(
   /(prompt|input|conversation)( is)? too (long|large)/,
   /context[ _]?(length|window|size|limit)/,
-  /(prompt|input)( tokens?)?( count| length)?.{0,40}exceed/,
+  /(prompt|input) (tokens?|length)\b.{0,40}exceed|(prompt|input) exceeds/,
   /exceeds.{0,40}(input|prompt) (length|tokens)/,
   /maximum (prompt|input) length|range of input length|reduce the length of the messages/,
   /too many (input )?tokens|token limit|max_prompt_tokens_exceeded|request_too_large|body exceeds \d+ bytes/,

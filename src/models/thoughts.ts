@@ -12,9 +12,9 @@ const TAG_OR_FENCE = new RegExp(
   `^ {0,3}\`\`\`|${[...OPENERS, ...CLOSERS].join("|").replaceAll(/[[\]]/g, "\\$&")}`,
   "gm",
 );
-/** A tag in the middle of a sentence is being talked about. */
 const SENTENCE_END = /(^|[\n.!?。!?])[ \t]*$/;
 const LOOK_BACK = 20;
+const MENTION_CHARS = 50;
 
 /** Where a server leaves reasoning in the text, between tags, it becomes reasoning: never an answer, never a call. */
 export function withThoughtsApart(model: Model): Model {
@@ -51,14 +51,17 @@ export function splitThoughts(text: string, mayBeOpen = true): { thoughts: strin
   let from = 0;
   let isFenced = false;
   let hasSeenTag = false;
+  const missing = new Set<string>();
   const pattern = new RegExp(TAG_OR_FENCE);
   for (let match; (match = pattern.exec(text));) {
     const { 0: tag, index } = match;
     if (tag.endsWith("```")) isFenced = !isFenced;
     if (tag.endsWith("```") || isFenced || isQuoted(text, index)) continue;
     const closer = CLOSERS[OPENERS.indexOf(tag)];
-    if (closer && SENTENCE_END.test(text.slice(Math.max(from, index - LOOK_BACK), index))) {
-      const end = closeOf(text, closer, pattern.lastIndex);
+    // Looking for the same missing tag again and again would take quadratic time.
+    const end = closer && !missing.has(closer) ? closeOf(text, closer, pattern.lastIndex) : text.length;
+    if (closer && end === text.length) missing.add(closer);
+    if (closer && opensThought(text, match, from, end)) {
       answer += text.slice(from, index);
       thoughts.push(text.slice(pattern.lastIndex, end));
       from = pattern.lastIndex = Math.min(text.length, end + closer.length);
@@ -81,6 +84,14 @@ function closeOf(text: string, closer: string, from: number): number {
   let at = text.indexOf(closer, from);
   while (at > 0 && text[at - 1] === "`" && text[at + closer.length] === "`") at = text.indexOf(closer, at + 1);
   return at < 0 ? text.length : at;
+}
+
+/** Prose mentions the tag within a sentence, with little or no closing tag after it. */
+function opensThought(text: string, { 0: tag, index }: RegExpExecArray, from: number, end: number): boolean {
+  const before = text.slice(Math.max(from, index - LOOK_BACK), index);
+  if (index - from <= LOOK_BACK && before.trim() === "") return true;
+  if (end < text.length) return SENTENCE_END.test(before) || end - index > MENTION_CHARS;
+  return SENTENCE_END.test(before) && text[index + tag.length] !== " ";
 }
 
 /** Prose that mentions the tag has a space on both sides of it, or goes on with punctuation. */

@@ -22,6 +22,7 @@ export interface Tuning {
 
 export function tuningFor(settings: ModelSettings, effort: Effort | undefined, features: Features): Tuning {
   const { temperature, flex = false, cacheLifetime } = settings;
+  if (flex && !mayHaveFlex(settings)) features.lacking.add("flex");
   const possible = effort === "off" && !features.use("reasoning-off") ? "low" : effort;
   return {
     effort: possible !== undefined && features.use("effort") ? possible : undefined,
@@ -29,6 +30,11 @@ export function tuningFor(settings: ModelSettings, effort: Effort | undefined, f
     flex: flex && features.use("flex"),
     longCache: cacheLifetime === "long" && longCache(settings) !== undefined && features.use("long-cache"),
   };
+}
+
+function mayHaveFlex(settings: ModelSettings): boolean {
+  const { wire } = PROVIDER_FACTS[settings.provider];
+  return wire !== "anthropic" && wire !== "ollama" && [undefined, "openai", "openrouter"].includes(dialectOf(settings));
 }
 
 /** A summary gets the least reasoning, unless asking for that would cost more than it saves. */

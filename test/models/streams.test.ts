@@ -207,6 +207,7 @@ describe("reasoning in the text", () => {
     [`◁think▷${MUSING}◁/think▷Done.`, "Done."],
     [`First. <think>${MUSING}</think>Done.`, "First. Done."],
     [`<think>The tag \`</think>\` ends this. ${MUSING}</think>Done.`, "Done."],
+    [`Well <think>${MUSING}</think>done.`, "Well done."],
     [`<think>${MUSING}`, ""],
   ])("is found in %j", (text, answer) => {
     expect(splitThoughts(text)).toEqual({ thoughts: expect.stringContaining(CALL), answer });
@@ -216,8 +217,12 @@ describe("reasoning in the text", () => {
     "Strip `<think>` and `</think>`.",
     "Wrap it in <think> and </think> tags.",
     "```\n<think>x</think>\n```",
-    "Split at </think> first.",
+    "Split at </think> first.", "Fixed.\n<think> tags are now cut.",
   ])("is not found in %j", (text) => expect(splitThoughts(text)).toBeUndefined());
+
+  it.each(["<think>", "a <think> ", "<think></think>", " </think> ", "```\n"])("is looked for in megabytes of %j", (piece) => {
+    expect(splitThoughts(piece.repeat(200_000))?.answer ?? "").toBe("");
+  });
 
   it("goes back in the text, and a call after it is made", async () => {
     const server = await kept(startChatServer({ respond: () => ({ text: `<think>Look.</think>${CALL}` }) }));

@@ -120,6 +120,21 @@ describe("what an endpoint refuses", () => {
     expect(server.requests).toHaveLength(3);
   });
 
+  it.each([
+    ["Unexpected role 'user' after role 'tool'", (messages: any[]) => messages.at(-2).role === "tool"],
+    ["messages: text content blocks must be non-empty", (messages: any[]) => messages[2].content === ""],
+  ])("of the order and shape of messages is mended: %s", async (message, isRefused) => {
+    const { server, model } = await open({}, ({ messages }) => (isRefused(messages) ? refusal(message) : { text: "Hi" }));
+    await ask(model, requestOf("hi", ...turnOf(model, [{ type: "call", id: "1", name: "read_file", arguments: "{}" }]), "More."));
+    expect(server.requests).toHaveLength(2);
+  });
+
+  it("includes half a surrogate pair, which is never sent", async () => {
+    const { server, model } = await open({});
+    await ask(model, requestOf("\ud83d \\ud83d 😀"));
+    expect(server.requests[0].messages[1].content).toBe("\ufffd \\ud83d 😀");
+  });
+
   it("is kept where leaving it out did not help", async () => {
     const { server, model } = await open({ temperature: 0.2 }, (_, index) =>
       index < 2 ? refusal("Bad input: temperature") : { text: "Hi" },

@@ -42,12 +42,16 @@ export function anthropicWire({ endpoint, settings, info }: Connection): Wire {
       const reported = usageEvent.safeParse(event).data?.usage;
       if (!reported) return;
       reply.reasoning = reported.output_tokens_details?.thinking_tokens ?? reply.reasoning;
-      // Gateways fill the fields that they do not know, at the start or at the end, with zeros.
-      const cacheRead = reported.cache_read_input_tokens || (reply.usage?.cacheRead ?? 0);
-      const cacheWrite = reported.cache_creation_input_tokens || (reply.usage?.cacheWrite ?? 0);
-      const input = reported.input_tokens || (reply.usage?.input ?? 0);
       const output = reported.output_tokens || (reply.usage?.output ?? 0);
-      if (input + cacheRead + cacheWrite > 0) reply.usage = { input, cacheRead, cacheWrite, output };
+      // Gateways send zeros, at the start or at the end, for what they do not know then.
+      if (reported.input_tokens || reported.cache_read_input_tokens || reported.cache_creation_input_tokens) {
+        reply.usage = {
+          input: reported.input_tokens ?? reply.usage?.input ?? 0,
+          cacheRead: reported.cache_read_input_tokens ?? reply.usage?.cacheRead ?? 0,
+          cacheWrite: reported.cache_creation_input_tokens ?? reply.usage?.cacheWrite ?? 0,
+          output,
+        };
+      } else if (reply.usage) reply.usage.output = output;
     };
     const cacheControl = { type: "ephemeral", ttl: longCache ? "1h" : undefined };
     const options = thinkingFor(settings.model, effort, info.maxOutput);

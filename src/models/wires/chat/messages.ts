@@ -1,6 +1,7 @@
 import type { Message, Request } from "../../../context/index.ts";
 import { callsOf, type Json, type ReplyPart, textOf } from "../../../conversation/content.ts";
 import { breakpointsOf } from "../../breakpoints.ts";
+import type { Features } from "../../features.ts";
 import type { Fields } from "../../json.ts";
 import { IN_CONTENT } from "../../thoughts.ts";
 
@@ -16,10 +17,11 @@ export interface MessageRules {
   cacheMark?: Fields;
   /** Of earlier reasoning. Where it is demanded, every assistant turn has `reasoning_content`, even if it is empty. */
   reasoning: "demanded" | "taken" | "refused";
+  features: Features;
 }
 
 /** A request's `messages` for Chat Completions. */
-export function chatMessages(request: Request, { cacheMark, reasoning }: MessageRules): Json[] {
+export function chatMessages(request: Request, { cacheMark, reasoning, features }: MessageRules): Json[] {
   const marked = breakpointsOf(request);
   const system = { type: "text", text: request.system, ...cacheMark };
   const messages: ChatMessage[] = request.system ? [{ role: "system", content: [system] }] : [];
@@ -27,6 +29,9 @@ export function chatMessages(request: Request, { cacheMark, reasoning }: Message
     const next = convert(message, reasoning);
     if (marked.has(at)) Object.assign(next.content.at(-1) ?? {}, cacheMark);
     const last = messages.at(-1);
+    if (last?.role === "tool" && next.role === "user" && !features.use("user-after-result")) {
+      messages.push({ role: "assistant", content: [{ type: "text", text: "OK." }] });
+    }
     // Many chat templates insist that roles alternate.
     if (last?.role === "user" && next.role === "user") last.content.push(...next.content);
     else messages.push(next);
@@ -34,7 +39,9 @@ export function chatMessages(request: Request, { cacheMark, reasoning }: Message
   return messages.map(({ role, content, rest }) => {
     // Not every server takes text in parts.
     const isPlain = role === "assistant" || (!cacheMark && content.every((part) => part.type === "text"));
-    return { role, content: isPlain ? content.map((part) => part.text).join("\n\n") : content, ...rest } as Json;
+    const text = content.map((part) => part.text).join("\n\n");
+    const plain = text === "" && !features.use("empty-text") ? null : text;
+    return { role, content: isPlain ? plain : content, ...rest } as Json;
   });
 }
 

@@ -1,5 +1,5 @@
 import { ModelError } from "../../../agent/model/model.ts";
-import { callsOf, textOf } from "../../../conversation/content.ts";
+import { callsOf, type ReplyPart, textOf } from "../../../conversation/content.ts";
 import { LIMITS } from "../../../limits.ts";
 import type { Endpoint } from "../../endpoint.ts";
 import { fieldsOf, listOf, parseObject, textIn } from "../../json.ts";
@@ -42,10 +42,8 @@ export class ChatReader {
     if (this.#hasRefused) reply.finish = "refused";
     else if (this.#ending) reply.finish = finishFor(this.#ending, reply, this.#endpoint);
     else if (isDone && (reply.usage?.output ?? 0) >= maxOutput) reply.finish = "length";
-    // Gateways also close a stream that broke upstream with `[DONE]`.
-    else if (isDone && reply.parts.length > 0 && callsOf(reply.parts).every((call) => isWhole(call.arguments))) {
-      reply.finish = "complete";
-    }
+    // Gateways also close a stream that broke upstream with `[DONE]`, but then without usage.
+    else if (isDone && (reply.usage || seemsWhole(reply.parts))) reply.finish = "complete";
   }
 
   #take(event: StreamEvent): void {
@@ -114,6 +112,6 @@ function isError({ error, object, base_resp: base, choices, message, msg, detail
   return hasError || object === "error" || Boolean(fieldsOf(base).status_code) || isBareMessage;
 }
 
-function isWhole(written: string): boolean {
-  return parseObject(written) !== undefined;
+function seemsWhole(parts: ReplyPart[]): boolean {
+  return parts.length > 0 && callsOf(parts).every((call) => parseObject(call.arguments));
 }

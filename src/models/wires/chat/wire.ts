@@ -46,6 +46,7 @@ function rulesFor({ settings, info }: Connection, { features, longCache }: WireC
     : dialect === "openai" && info.cache?.atBreakpoints && { prompt_cache_breakpoint: { mode: "explicit" } };
   const isDemanded = dialect === "deepseek" || (dialect !== "openrouter" && DEMANDS_REASONING.test(settings.model));
   return {
+    features,
     cacheMark: mark && features.use("cache-marks") ? mark : undefined,
     reasoning:
       isDemanded || !features.use("turns-without-reasoning")
