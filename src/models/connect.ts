@@ -2,20 +2,20 @@ import * as l10n from "@vscode/l10n";
 import { type Model, ModelError } from "../agent/model/model.ts";
 import { PROVIDER_FACTS } from "../agent/model/providers.ts";
 import type { ModelSettings } from "../agent/settings.ts";
-import { withChecks } from "./checks.ts";
-import { describeModel } from "./describe.ts";
-import { Endpoint, type Fetch } from "./endpoint.ts";
+import { withChecks } from "./checks/checks.ts";
+import { describeModel } from "./facts/describe.ts";
+import { Endpoint, type Fetch } from "./endpoint/endpoint.ts";
 import { keyVariableFor } from "./environment.ts";
-import type { ExtraHeaders } from "./headers.ts";
+import type { ExtraHeaders } from "./endpoint/headers.ts";
 import { withRateLimit } from "./limiter.ts";
-import { type ListedModel, listOffered, loadedWindow } from "./listing.ts";
-import { Pauses } from "./pauses.ts";
-import { catalogueWindow, pricingOf } from "./prices.ts";
+import { type ListedModel, listOffered, loadedWindow } from "./facts/listing.ts";
+import { Pauses } from "./facts/pauses.ts";
+import { catalogueWindow, pricingOf } from "./facts/prices.ts";
 import { endpointOf, needsKey } from "./providers.ts";
 import { withBackoff } from "./retry.ts";
-import { withThoughtsApart } from "./thoughts.ts";
-import { timeoutOf, withTimeout } from "./timeout.ts";
-import type { Connection, Wire } from "./wire.ts";
+import { withThoughtsApart } from "./checks/thoughts.ts";
+import { timeoutOf, withTimeout } from "./endpoint/timeout.ts";
+import type { Connection, Wire } from "./wires/wire.ts";
 import { wiredModel } from "./wired-model.ts";
 
 /** Lists and facts come at once or not at all. */
@@ -89,7 +89,7 @@ async function endpointFor(
       : l10n.t("{0} needs an API key. Enter one.", url.host);
     throw new ModelError("auth", message, { fix: "key" });
   }
-  const send = access.fetch ?? (await import("./environment-fetch.ts")).environmentFetch(process.env);
+  const send = access.fetch ?? (await import("./endpoint/environment-fetch.ts")).environmentFetch(process.env);
   const timeoutSeconds = Math.min(timeoutOf(settings), longest);
   return new Endpoint(url, { key, keyVariable, headers, extraBody: settings.extraBody, send, timeoutSeconds });
 }

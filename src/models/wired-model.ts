@@ -2,12 +2,12 @@ import * as l10n from "@vscode/l10n";
 import { type CallOptions, type Model, ModelError, type Output } from "../agent/model/model.ts";
 import type { Request } from "../context/index.ts";
 import { inputTokens } from "../conversation/measures.ts";
-import type { Description } from "./describe.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { type FeatureName, Features, lossOf } from "./features.ts";
-import { atFlexRate, pricingOf } from "./prices.ts";
-import { effortFor, tuningFor } from "./tuning.ts";
-import { type Connection, ReplyDraft, type Wire } from "./wire.ts";
+import type { Description } from "./facts/describe.ts";
+import type { Endpoint } from "./endpoint/endpoint.ts";
+import { type FeatureName, Features, lossOf } from "./wires/features.ts";
+import { atFlexRate, pricingOf } from "./facts/prices.ts";
+import { effortFor, tuningFor } from "./wires/tuning.ts";
+import { type Connection, ReplyDraft, type Wire } from "./wires/wire.ts";
 
 /** A model that makes one billable attempt per call, and accounts for it however it ends. */
 export function wiredModel(wire: Wire, connection: Connection, description: Description): Model {

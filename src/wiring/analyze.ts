@@ -1,6 +1,6 @@
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Usage } from "../conversation/measures.ts";
-import { pricingOf } from "../models/prices.ts";
+import { pricingOf } from "../models/facts/prices.ts";
 import { importLog } from "../replay/import/index.ts";
 import { replay, type ReplayOptions } from "../replay/replay.ts";
 

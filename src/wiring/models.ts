@@ -2,8 +2,8 @@ import * as l10n from "@vscode/l10n";
 import type { Model } from "../agent/model/model.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
 import type { Access } from "../models/connect.ts";
-import type { Fetch } from "../models/endpoint.ts";
-import { fillHeaders } from "../models/headers.ts";
+import type { Fetch } from "../models/endpoint/endpoint.ts";
+import { fillHeaders } from "../models/endpoint/headers.ts";
 import { endpointOf, hasEndpoint } from "../models/providers.ts";
 
 export interface ModelOptions {

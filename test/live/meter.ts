@@ -1,5 +1,5 @@
-import type { Fetch } from "../../src/models/endpoint.ts";
-import { environmentFetch } from "../../src/models/environment-fetch.ts";
+import type { Fetch } from "../../src/models/endpoint/endpoint.ts";
+import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
 
 /** Reads a stream's usage without the adapters, so that the ledger is checked against something else. */
 function usageIn(stream: string): { input: number; output: number } {

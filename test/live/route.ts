@@ -44,7 +44,11 @@ export async function tryRoute(
   isTiny: boolean,
 ): Promise<{ findings: Finding[]; problems: string[] }> {
   const meter = startMeter();
-  const { session, events, close } = sessionOnSample(home, () => ({ ...settings, model: { ...settings.model, ...(isTiny && { maxOutput: 2 }) }, maxSteps: 1 }), meter.fetch);
+  const { session, events, close } = sessionOnSample(
+    home,
+    () => ({ ...settings, model: { ...settings.model, ...(isTiny && { maxOutput: 2 }) }, maxSteps: 1 }),
+    meter.fetch,
+  );
   const stop = await session.send({ text: "Say hello." });
   await close();
 

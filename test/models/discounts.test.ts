@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { ModelSettings } from "../../src/agent/settings.ts";
-import { pricingOf } from "../../src/models/prices.ts";
+import { pricingOf } from "../../src/models/facts/prices.ts";
 import { startAnthropicServer } from "../support/servers/anthropic.ts";
 import { chatProtocol, openAiUsage } from "../support/servers/chat.ts";
 import { startOpenRouterServer } from "../support/servers/dialects.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { withEnvironment } from "../../src/models/environment.ts";
-import { fillHeaders } from "../../src/models/headers.ts";
+import { fillHeaders } from "../../src/models/endpoint/headers.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { ask, connect, failureOf, kept } from "./support.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { explainRefusal } from "../../src/models/failures.ts";
+import { explainRefusal } from "../../src/models/endpoint/failures.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { startOpenRouterServer } from "../support/servers/dialects.ts";
 import { ask, connect, failureOf, firstFailure, kept, noticesIn, requestOf, turnOf } from "./support.ts";

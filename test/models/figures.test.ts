@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { inputTokens } from "../../src/conversation/measures.ts";
 import { listModels } from "../../src/models/connect.ts";
-import { pricingOf } from "../../src/models/prices.ts";
+import { pricingOf } from "../../src/models/facts/prices.ts";
 import { readChatUsage } from "../../src/models/wires/chat/usage.ts";
 import { costOf } from "../../src/usage/cost.ts";
 import { startAnthropicServer } from "../support/servers/anthropic.ts";

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { adoptModel } from "../../src/models/connect.ts";
-import { findTextCalls } from "../../src/models/text-calls.ts";
+import { findTextCalls } from "../../src/models/checks/text-calls.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { startLlamaCppServer } from "../support/servers/dialects.ts";
 import { startOllamaServer } from "../support/servers/ollama.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Settings } from "../../src/agent/settings.ts";
 import { localShaper } from "../../src/context/trim/threads.ts";
 import { Store } from "../../src/conversation/store.ts";
-import type { Fetch } from "../../src/models/endpoint.ts";
+import type { Fetch } from "../../src/models/endpoint/endpoint.ts";
 import { keyFromEnvironment } from "../../src/models/environment.ts";
 import { openSession } from "../../src/wiring/session.ts";
 import { copySample } from "../agent/support/demo.ts";

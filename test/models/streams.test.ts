@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { callsOf, textOf } from "../../src/conversation/content.ts";
-import { findTextCalls } from "../../src/models/text-calls.ts";
-import { splitThoughts } from "../../src/models/thoughts.ts";
+import { findTextCalls } from "../../src/models/checks/text-calls.ts";
+import { splitThoughts } from "../../src/models/checks/thoughts.ts";
 import { CallAssembler } from "../../src/models/wires/chat/calls.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
@@ -217,12 +217,16 @@ describe("reasoning in the text", () => {
     "Strip `<think>` and `</think>`.",
     "Wrap it in <think> and </think> tags.",
     "```\n<think>x</think>\n```",
-    "Split at </think> first.", "Fixed.\n<think> tags are now cut.",
+    "Split at </think> first.",
+    "Fixed.\n<think> tags are now cut.",
   ])("is not found in %j", (text) => expect(splitThoughts(text)).toBeUndefined());
 
-  it.each(["<think>", "a <think> ", "<think></think>", " </think> ", "```\n"])("is looked for in megabytes of %j", (piece) => {
-    expect(splitThoughts(piece.repeat(200_000))?.answer ?? "").toBe("");
-  });
+  it.each(["<think>", "a <think> ", "<think></think>", " </think> ", "```\n"])(
+    "is looked for in megabytes of %j",
+    (piece) => {
+      expect(splitThoughts(piece.repeat(200_000))?.answer ?? "").toBe("");
+    },
+  );
 
   it("goes back in the text, and a call after it is made", async () => {
     const server = await kept(startChatServer({ respond: () => ({ text: `<think>Look.</think>${CALL}` }) }));

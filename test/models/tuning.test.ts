@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { ModelSettings } from "../../src/agent/settings.ts";
-import { fillHeaders } from "../../src/models/headers.ts";
+import { fillHeaders } from "../../src/models/endpoint/headers.ts";
 import { chatProtocol, startChatServer } from "../support/servers/chat.ts";
 import { ALL_STAND_INS } from "../support/servers/providers.ts";
 import { type ServerOptions, startServer } from "../support/servers/server.ts";
@@ -124,8 +124,13 @@ describe("what an endpoint refuses", () => {
     ["Unexpected role 'user' after role 'tool'", (messages: any[]) => messages.at(-2).role === "tool"],
     ["messages: text content blocks must be non-empty", (messages: any[]) => messages[2].content === ""],
   ])("of the order and shape of messages is mended: %s", async (message, isRefused) => {
-    const { server, model } = await open({}, ({ messages }) => (isRefused(messages) ? refusal(message) : { text: "Hi" }));
-    await ask(model, requestOf("hi", ...turnOf(model, [{ type: "call", id: "1", name: "read_file", arguments: "{}" }]), "More."));
+    const { server, model } = await open({}, ({ messages }) =>
+      isRefused(messages) ? refusal(message) : { text: "Hi" },
+    );
+    await ask(
+      model,
+      requestOf("hi", ...turnOf(model, [{ type: "call", id: "1", name: "read_file", arguments: "{}" }]), "More."),
+    );
     expect(server.requests).toHaveLength(2);
   });
 

@@ -1,9 +1,9 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { z } from "zod";
 import { budgetOf, type Effort, levelOf } from "../../agent/model/effort.ts";
-import { isClaude } from "../families.ts";
+import { isClaude } from "../facts/families.ts";
 import { fieldsOf } from "../json.ts";
-import type { Connection, Wire } from "../wire.ts";
+import type { Connection, Wire } from "./wire.ts";
 import { sdkPrompt } from "./sdk-prompt.ts";
 import { streamSdk } from "./sdk.ts";
 

@@ -1,8 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import { type Completion, ModelError } from "../../agent/model/model.ts";
-import type { Endpoint } from "../endpoint.ts";
-import { malformedCall } from "../failures.ts";
-import type { ReplyDraft } from "../wire.ts";
+import type { Endpoint } from "../endpoint/endpoint.ts";
+import { malformedCall } from "../endpoint/failures.ts";
+import type { ReplyDraft } from "./wire.ts";
 
 const MALFORMED = /malformed|unexpected_tool_call|too_many_tool_calls/i;
 const WINDOW_FULL = /context_(window|length)/i;

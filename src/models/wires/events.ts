@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import type { Json } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
-import type { Endpoint } from "../endpoint.ts";
+import type { Endpoint } from "../endpoint/endpoint.ts";
 import { parseObject } from "../json.ts";
 
 export type StreamEvent = Record<string, Json | undefined>;

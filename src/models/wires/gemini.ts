@@ -3,7 +3,7 @@ import { z } from "zod";
 import { budgetOf, type Effort, levelOf } from "../../agent/model/effort.ts";
 import type { ToolSpec } from "../../conversation/content.ts";
 import { type Fields, fieldsOf, listOf, textIn } from "../json.ts";
-import type { Connection, Wire } from "../wire.ts";
+import type { Connection, Wire } from "./wire.ts";
 import { count } from "./chat/usage.ts";
 import { finishFor } from "./ending.ts";
 import { sdkPrompt } from "./sdk-prompt.ts";

@@ -3,7 +3,7 @@ import { type Effort, levelOf } from "../../agent/model/effort.ts";
 import type { Message } from "../../context/index.ts";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import { parseObject } from "../json.ts";
-import type { Connection, ReplyDraft, Wire } from "../wire.ts";
+import type { Connection, ReplyDraft, Wire } from "./wire.ts";
 import { count } from "./chat/usage.ts";
 import { readEvents } from "./events.ts";
 

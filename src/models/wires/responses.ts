@@ -1,9 +1,9 @@
 import { createOpenAI } from "@ai-sdk/openai";
 import { z } from "zod";
 import type { Json } from "../../conversation/content.ts";
-import { gptVersion, openAiEffort } from "../families.ts";
+import { gptVersion, openAiEffort } from "../facts/families.ts";
 import { type Fields, listOf, textIn } from "../json.ts";
-import type { Connection, Wire } from "../wire.ts";
+import type { Connection, Wire } from "./wire.ts";
 import { count } from "./chat/usage.ts";
 import { sdkPrompt } from "./sdk-prompt.ts";
 import { streamSdk } from "./sdk.ts";

@@ -1,6 +1,6 @@
 import type { LanguageModelV3Message, LanguageModelV3Prompt, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import type { Message, Request } from "../../context/index.ts";
-import { breakpointsOf } from "../breakpoints.ts";
+import { breakpointsOf } from "./breakpoints.ts";
 import { parseObject } from "../json.ts";
 
 /** A request as the AI SDK takes it. `cacheMark` goes on the system prompt and on each breakpoint. */

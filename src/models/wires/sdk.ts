@@ -7,8 +7,8 @@ import {
 } from "@ai-sdk/provider";
 import type { Completion } from "../../agent/model/model.ts";
 import type { Opaque, ToolSpec } from "../../conversation/content.ts";
-import type { Endpoint } from "../endpoint.ts";
-import type { ReplyDraft } from "../wire.ts";
+import type { Endpoint } from "../endpoint/endpoint.ts";
+import type { ReplyDraft } from "./wire.ts";
 import { finishFor } from "./ending.ts";
 
 export interface SdkCall extends Omit<LanguageModelV3CallOptions, "tools"> {

@@ -1,9 +1,9 @@
 import { budgetOf, type Effort, levelOf } from "../../../agent/model/effort.ts";
 import type { ProviderFacts } from "../../../agent/model/providers.ts";
 import type { Request } from "../../../context/index.ts";
-import { gptVersion, openAiEffort } from "../../families.ts";
+import { gptVersion, openAiEffort } from "../../facts/families.ts";
 import type { Fields } from "../../json.ts";
-import type { Connection, WireCall } from "../../wire.ts";
+import type { Connection, WireCall } from "../wire.ts";
 
 type Dialect = (call: WireCall, connection: Connection, request: Request) => Fields;
 

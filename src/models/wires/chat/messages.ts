@@ -1,9 +1,9 @@
 import type { Message, Request } from "../../../context/index.ts";
 import { callsOf, type Json, type ReplyPart, textOf } from "../../../conversation/content.ts";
-import { breakpointsOf } from "../../breakpoints.ts";
-import type { Features } from "../../features.ts";
+import { breakpointsOf } from "../breakpoints.ts";
+import type { Features } from "../features.ts";
 import type { Fields } from "../../json.ts";
-import { IN_CONTENT } from "../../thoughts.ts";
+import { IN_CONTENT } from "../../checks/thoughts.ts";
 
 type Part = Fields & { type: string; text?: string };
 interface ChatMessage {

@@ -1,9 +1,9 @@
 import { ModelError } from "../../../agent/model/model.ts";
 import { callsOf, type ReplyPart, textOf } from "../../../conversation/content.ts";
 import { LIMITS } from "../../../limits.ts";
-import type { Endpoint } from "../../endpoint.ts";
+import type { Endpoint } from "../../endpoint/endpoint.ts";
 import { fieldsOf, listOf, parseObject, textIn } from "../../json.ts";
-import { endlessReply, type ReplyDraft } from "../../wire.ts";
+import { endlessReply, type ReplyDraft } from "../wire.ts";
 import { finishFor } from "../ending.ts";
 import { readEvents, type StreamEvent } from "../events.ts";
 import { CallAssembler } from "./calls.ts";

@@ -1,6 +1,6 @@
 import type { Json } from "../../../conversation/content.ts";
 import { listOf, textIn } from "../../json.ts";
-import type { ReplyDraft } from "../../wire.ts";
+import type { ReplyDraft } from "../wire.ts";
 import type { StreamEvent } from "../events.ts";
 
 /** Some servers fill two of them with the same text. */

@@ -1,7 +1,7 @@
 import { dialectOf } from "../../providers.ts";
-import { takesCacheControl } from "../../caching.ts";
+import { takesCacheControl } from "../../facts/caching.ts";
 import { type Fields, merged } from "../../json.ts";
-import type { Connection, Wire, WireCall } from "../../wire.ts";
+import type { Connection, Wire, WireCall } from "../wire.ts";
 import { DIALECTS } from "./dialects.ts";
 import { chatMessages, type MessageRules } from "./messages.ts";
 import { ChatReader } from "./reader.ts";

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import type { Message, Request } from "../context/index.ts";
-import type { ReplyPart } from "../conversation/content.ts";
-import type { ModelInfo } from "../conversation/measures.ts";
-import { isClaude } from "./families.ts";
-import { parseObject } from "./json.ts";
+import type { Message, Request } from "../../context/index.ts";
+import type { ReplyPart } from "../../conversation/content.ts";
+import type { ModelInfo } from "../../conversation/measures.ts";
+import { isClaude } from "../facts/families.ts";
+import { parseObject } from "../json.ts";
 
 type Reply = Extract<Message, { role: "assistant" }>;
 

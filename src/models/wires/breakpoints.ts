@@ -1,4 +1,4 @@
-import type { Request } from "../context/index.ts";
+import type { Request } from "../../context/index.ts";
 
 /** Providers take four, and the system prompt has one. */
 const MOST = 3;

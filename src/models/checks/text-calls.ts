@@ -1,7 +1,7 @@
-import type { Json, ToolCall, ToolSpec } from "../conversation/content.ts";
-import { LIMITS } from "../limits.ts";
+import type { Json, ToolCall, ToolSpec } from "../../conversation/content.ts";
+import { LIMITS } from "../../limits.ts";
 import { inCommonTags } from "./call-tokens.ts";
-import { fieldsOf, parseObject } from "./json.ts";
+import { fieldsOf, parseObject } from "../json.ts";
 
 export type TextCall = Pick<ToolCall, "name" | "arguments">;
 

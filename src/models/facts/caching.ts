@@ -1,7 +1,7 @@
-import { type ProviderFacts, PROVIDER_FACTS } from "../agent/model/providers.ts";
-import type { ModelSettings } from "../agent/settings.ts";
-import type { ModelInfo } from "../conversation/measures.ts";
-import { dialectOf } from "./providers.ts";
+import { type ProviderFacts, PROVIDER_FACTS } from "../../agent/model/providers.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
+import type { ModelInfo } from "../../conversation/measures.ts";
+import { dialectOf } from "../providers.ts";
 import { gptVersion, isClaude } from "./families.ts";
 
 export type Cache = NonNullable<ModelInfo["cache"]>;

@@ -1,13 +1,13 @@
 import * as l10n from "@vscode/l10n";
-import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model/model.ts";
-import type { ModelSettings } from "../agent/settings.ts";
-import type { Request } from "../context/index.ts";
-import { callsOf, type ReplyPart, textOf } from "../conversation/content.ts";
-import { refusesSignature } from "./failures.ts";
+import { type CallOptions, type Completion, type Model, ModelError } from "../../agent/model/model.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
+import type { Request } from "../../context/index.ts";
+import { callsOf, type ReplyPart, textOf } from "../../conversation/content.ts";
+import { refusesSignature } from "../endpoint/failures.ts";
 import { acceptable, losesReasoning, signaturesIn } from "./history.ts";
-import { parseObject } from "./json.ts";
+import { parseObject } from "../json.ts";
 import { findTextCalls } from "./text-calls.ts";
-import { newCallId } from "./wire.ts";
+import { newCallId } from "../wires/wire.ts";
 
 /** Sends only what the model accepts, and lets no reply pass for more than it is. */
 export function withChecks(model: Model, settings: ModelSettings): Model {

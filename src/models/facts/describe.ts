@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model/model.ts";
-import { PROVIDER_FACTS } from "../agent/model/providers.ts";
-import type { ModelSettings } from "../agent/settings.ts";
-import type { ModelInfo, Prices } from "../conversation/measures.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { ModelError } from "../../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../../agent/model/providers.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
+import type { ModelInfo, Prices } from "../../conversation/measures.ts";
+import type { Endpoint } from "../endpoint/endpoint.ts";
 import { listOffered, type Loaded, loadedWindow } from "./listing.ts";
 import { catalogueWindow, pricingOf } from "./prices.ts";
 

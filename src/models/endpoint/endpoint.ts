@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model/model.ts";
-import { billingUrlOf } from "../agent/model/providers.ts";
+import { ModelError } from "../../agent/model/model.ts";
+import { billingUrlOf } from "../../agent/model/providers.ts";
 import { explainNetworkFault, explainRefusal, type Refusal, retryAfterOf } from "./failures.ts";
 import type { ExtraHeaders } from "./headers.ts";
-import { type Fields, merged } from "./json.ts";
+import { type Fields, merged } from "../json.ts";
 import { abortAfter, silentFor } from "./timeout.ts";
 
 /** It must have no timeouts of its own. `proxyFor` lets an error name the proxy. */

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { type CallProgress, type Model, ModelError, type ModelErrorDetails } from "../agent/model/model.ts";
-import type { ModelSettings } from "../agent/settings.ts";
+import { type CallProgress, type Model, ModelError, type ModelErrorDetails } from "../../agent/model/model.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
 
 /** A local model on a CPU may read a long prompt for minutes before its first byte. */
 const USUAL_SECONDS = 600;

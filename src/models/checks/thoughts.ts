@@ -1,5 +1,5 @@
-import { type CallProgress, type Model, ModelError, type Output } from "../agent/model/model.ts";
-import type { ReplyPart } from "../conversation/content.ts";
+import { type CallProgress, type Model, ModelError, type Output } from "../../agent/model/model.ts";
+import type { ReplyPart } from "../../conversation/content.ts";
 import { isQuoted } from "./text-calls.ts";
 
 /** Marks reasoning that came in the text, and goes back there. */

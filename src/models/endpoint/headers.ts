@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model/model.ts";
-import { placeholdersIn } from "../agent/model/placeholders.ts";
+import { ModelError } from "../../agent/model/model.ts";
+import { placeholdersIn } from "../../agent/model/placeholders.ts";
 
 /** The user's own headers, ready to send, and the secrets in them, which no message may repeat. */
 export interface ExtraHeaders {

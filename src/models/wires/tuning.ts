@@ -1,12 +1,12 @@
-import type { Effort } from "../agent/model/effort.ts";
-import type { CallOptions } from "../agent/model/model.ts";
-import { PROVIDER_FACTS } from "../agent/model/providers.ts";
-import type { ModelSettings } from "../agent/settings.ts";
-import type { Request } from "../context/index.ts";
-import type { ModelInfo } from "../conversation/measures.ts";
-import { dialectOf } from "./providers.ts";
-import { longCache } from "./caching.ts";
-import { isClaude, isOpenAiReasoner } from "./families.ts";
+import type { Effort } from "../../agent/model/effort.ts";
+import type { CallOptions } from "../../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../../agent/model/providers.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
+import type { Request } from "../../context/index.ts";
+import type { ModelInfo } from "../../conversation/measures.ts";
+import { dialectOf } from "../providers.ts";
+import { longCache } from "../facts/caching.ts";
+import { isClaude, isOpenAiReasoner } from "../facts/families.ts";
 import type { Features } from "./features.ts";
 
 /** What the reasoning for a summary may cost, in tokens of input: 2,000 of output at five times the price. */

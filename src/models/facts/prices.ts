@@ -1,10 +1,10 @@
 import { calcPrice, type ModelPrice, type PriceCalculation } from "@pydantic/genai-prices";
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model/model.ts";
-import { PROVIDER_FACTS } from "../agent/model/providers.ts";
-import type { ModelSettings } from "../agent/settings.ts";
-import type { ModelInfo, Prices } from "../conversation/measures.ts";
-import { dialectOf, endpointOf, hasEndpoint, isLoopback } from "./providers.ts";
+import { ModelError } from "../../agent/model/model.ts";
+import { PROVIDER_FACTS } from "../../agent/model/providers.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
+import type { ModelInfo, Prices } from "../../conversation/measures.ts";
+import { dialectOf, endpointOf, hasEndpoint, isLoopback } from "../providers.ts";
 import { type Cache, longCache, usualCache } from "./caching.ts";
 import { qwenPrices, qwenWindow } from "./qwen-catalogue.ts";
 

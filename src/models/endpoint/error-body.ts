@@ -1,4 +1,4 @@
-import { fieldsOf, parseObject, textIn } from "./json.ts";
+import { fieldsOf, parseObject, textIn } from "../json.ts";
 
 const DETAIL_CHARS = 400;
 /** A gateway's error may hold the upstream one, which may hold another. */

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { ModelError } from "../agent/model/model.ts";
-import { refusesSignature } from "./failures.ts";
+import { ModelError } from "../../agent/model/model.ts";
+import { refusesSignature } from "../endpoint/failures.ts";
 
 interface Feature {
   /** How an endpoint says that it does not take this. */

@@ -1,5 +1,5 @@
 // What a model's name tells, at its maker or behind a gateway's prefix.
-import { type Effort, levelOf } from "../agent/model/effort.ts";
+import { type Effort, levelOf } from "../../agent/model/effort.ts";
 
 export function isClaude(model: string): boolean {
   return /claude|(^|\/)(opus|sonnet|haiku)\b/i.test(model);

@@ -1,10 +1,10 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import type { Model } from "../agent/model/model.ts";
-import type { ModelSettings } from "../agent/settings.ts";
+import type { Model } from "../../agent/model/model.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
 import { type Cache, longCache, usualCache } from "./caching.ts";
-import { parseObject } from "./json.ts";
+import { parseObject } from "../json.ts";
 
 /** The weight that the tally keeps at each request, so that it follows about the last 300. */
 const KEPT = 0.997;

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { ModelError, type ModelErrorDetails, type ModelErrorKind } from "../agent/model/model.ts";
-import type { Fix } from "../conversation/fix.ts";
+import { ModelError, type ModelErrorDetails, type ModelErrorKind } from "../../agent/model/model.ts";
+import type { Fix } from "../../conversation/fix.ts";
 import { isPage, readErrorBody } from "./error-body.ts";
 
 /** More than any error needs, and little enough for the patterns. */

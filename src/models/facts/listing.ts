@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type Provider, PROVIDER_FACTS } from "../agent/model/providers.ts";
-import type { Prices } from "../conversation/measures.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { type Provider, PROVIDER_FACTS } from "../../agent/model/providers.ts";
+import type { Prices } from "../../conversation/measures.ts";
+import type { Endpoint } from "../endpoint/endpoint.ts";
 
 export interface ListedModel {
   id: string;

@@ -1,5 +1,5 @@
 // DashScope's models, which the bundled catalogue lacks. The figures are those of LiteLLM's table.
-import type { Prices } from "../conversation/measures.ts";
+import type { Prices } from "../../conversation/measures.ts";
 import type { Cache } from "./caching.ts";
 
 /** Up to this many tokens of input: the dollars for a million of input and of output, in Singapore. */

@@ -1,12 +1,12 @@
 import * as l10n from "@vscode/l10n";
 import { randomBytes } from "node:crypto";
-import { type CallOptions, type Completion, ModelError } from "../agent/model/model.ts";
-import type { ModelSettings } from "../agent/settings.ts";
-import type { Request } from "../context/index.ts";
-import type { Opaque, ReplyPart, ToolCall } from "../conversation/content.ts";
-import type { ModelInfo, Usage } from "../conversation/measures.ts";
-import { LIMITS } from "../limits.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { type CallOptions, type Completion, ModelError } from "../../agent/model/model.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
+import type { Request } from "../../context/index.ts";
+import type { Opaque, ReplyPart, ToolCall } from "../../conversation/content.ts";
+import type { ModelInfo, Usage } from "../../conversation/measures.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Endpoint } from "../endpoint/endpoint.ts";
 import type { Features } from "./features.ts";
 import type { Tuning } from "./tuning.ts";
 

@@ -1,6 +1,6 @@
 import { Agent, type Dispatcher, fetch, ProxyAgent, type RequestInit as UndiciInit } from "undici";
 import type { Fetch } from "./endpoint.ts";
-import { isLoopback } from "./providers.ts";
+import { isLoopback } from "../providers.ts";
 
 /** Left alone, these end a request after 300 seconds whatever the user's timeout. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
