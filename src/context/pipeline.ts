@@ -14,8 +14,13 @@ import type { Draft, FoldEvent, MarkEvent, ReplyEvent, RequestEvent, ResultEvent
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
 import { MESSAGE_TOKENS } from "./view/block.ts";
-import { Folder, type Summariser } from "./fold/folder.ts";
-import { roomOf } from "./fold/space.ts";
+import { applyPlan, type Means } from "./fold/apply.ts";
+import type { Circumstances, FoldPlan } from "./fold/depths.ts";
+import { planFold, planManualFold } from "./fold/plan.ts";
+import { roomLine } from "./fold/room-line.ts";
+import { describeExcess, limitOf, roomOf } from "./fold/space.ts";
+import type { Summariser } from "./fold/summary.ts";
+import { ROOM } from "./tuning.ts";
 import type { Policy } from "./policy.ts";
 import type { Request } from "./view/request.ts";
 import { withoutRepeats } from "./fold/repeats.ts";
@@ -24,6 +29,8 @@ import { View } from "./view/view.ts";
 
 /** Providers scale an image down to about this many tokens. */
 const IMAGE_TOKENS = 1200;
+/** Each fold before one request goes deeper than the last, and the planner has fewer depths than this. */
+const MOST_FOLDS = 10;
 
 export interface Prefix {
   model: ModelInfo;
@@ -45,14 +52,12 @@ export class Pipeline {
   readonly view: View;
   policy: Policy;
   readonly #shaper: Shaper;
-  readonly #folder: Folder;
 
   constructor(conversation: Conversation, shaper: Shaper, policy: Policy) {
     this.conversation = conversation;
     this.view = new View(conversation.events);
     this.policy = policy;
     this.#shaper = shaper;
-    this.#folder = new Folder(conversation, this.view, shaper);
   }
 
   /** Call it before each request, and before the first message. It logs only a change. */
@@ -98,9 +103,10 @@ export class Pipeline {
 
   /** Add one reply's results one after another. */
   addResult(result: Omit<Draft<ResultEvent>, "type" | keyof Shape>): Promise<ResultEvent> {
-    return this.#arrive(result.text, result.source, (content) =>
-      this.conversation.append({ type: "result", ...result, ...content }),
-    );
+    return this.#arrive(result.text, result.source, (content) => {
+      const afterword = roomLine(content, this.view, this.policy);
+      return this.conversation.append({ type: "result", ...result, ...content, ...(afterword && { afterword }) });
+    });
   }
 
   /** Answers the calls that a stop or a crash left open. Nothing is run again. */
@@ -154,16 +160,34 @@ export class Pipeline {
     this.conversation.append({ type: "summary-edit", fold, text, tokens: await this.#count(text) });
   }
 
-  /** Folds on demand: all but the newest turn, or up to and including `upTo`. Undefined where nothing was folded. */
-  foldNow(summarise: Summariser | undefined, upTo?: EventId): Promise<FoldEvent | undefined> {
-    return this.#folder.foldNow(this.policy, summarise, upTo);
+  /**
+   * Folds on demand: all but the newest turn, or up to and including `upTo`. Undefined where nothing was folded.
+   * Rejects where the summary's call failed.
+   */
+  async foldNow(summarise: Summariser | undefined, upTo = Infinity): Promise<FoldEvent | undefined> {
+    const plan = await this.#plan((view, given) => planManualFold(view, given, upTo), summarise, {});
+    return (
+      plan &&
+      applyPlan(plan, this.#means(summarise), (error) => {
+        throw error;
+      })
+    );
   }
 
   /** Folds where that pays or must be. After an overflow error the request is smaller than the last, or does not fit. */
   async prepare(summarise: Summariser | undefined, overflowed = false): Promise<Prepared> {
     await this.closeOpenCalls();
-    const problem = await this.#folder.foldIfDue(this.policy, summarise, overflowed);
-    return problem === undefined ? { fits: true, request: this.view.request() } : { fits: false, problem };
+    const { view, conversation } = this;
+    const refused = overflowed ? view.measure().tokens : Infinity;
+    const limit = Math.min(limitOf(view), Math.floor(refused * ROOM.overflowShare));
+    for (let folds = 0, logged = -1; folds < MOST_FOLDS && logged < conversation.nextId; folds++) {
+      logged = conversation.nextId;
+      const plan = await this.#plan(planFold, summarise, { limit, overflowed });
+      if (plan) await applyPlan(plan, this.#means(summarise));
+    }
+    const { tokens } = view.measure();
+    const fits = tokens <= limit || (tokens < refused && tokens <= limitOf(view));
+    return fits ? { fits, request: view.request() } : { fits, problem: describeExcess(view, limit) };
   }
 
   /** A copy in memory, on which `prepare` shows what the next request will be without changing this conversation. */
@@ -180,6 +204,22 @@ export class Pipeline {
 
   countParts(parts: readonly ReplyPart[]): Promise<number> {
     return this.#count(wireText(parts));
+  }
+
+  #means(summarise: Summariser | undefined): Means {
+    return { conversation: this.conversation, view: this.view, shaper: this.#shaper, policy: this.policy, summarise };
+  }
+
+  /** A separate summary model is looked up only once a summary is in view. If that fails, so will the summary. */
+  async #plan(
+    planner: (view: View, given: Circumstances) => FoldPlan | undefined,
+    summarise: Summariser | undefined,
+    { limit = limitOf(this.view), overflowed = false },
+  ): Promise<FoldPlan | undefined> {
+    const given = { policy: this.policy, now: this.conversation.now(), limit, overflowed, canSummarise: !!summarise };
+    const plan = planner(this.view, given);
+    if (plan?.action !== "summarise" || !summarise?.model) return plan;
+    return planner(this.view, { ...given, summaryModel: await summarise.model().catch(() => undefined) });
   }
 
   async #count(text: string): Promise<number> {

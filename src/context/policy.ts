@@ -27,9 +27,9 @@ export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strate
 
 const BALANCED = {
   resultTokens: 4000,
-  fileTokens: 13_000,
+  fileTokens: 16_000,
   skimTokens: 4000,
-  rangeTokens: 13_000,
+  rangeTokens: 16_000,
   idleTurns: 8,
   foldThreshold: 0.8,
 };

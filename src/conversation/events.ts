@@ -109,6 +109,8 @@ export interface ResultEvent extends Stamp, Content {
   failure?: Failure;
   forUser?: ForUser;
   changes?: FileChange[];
+  /** Tokenfold's own line after the text, on how much room is left. It is sent until the result is folded or pinned. */
+  afterword?: { text: string; tokens: number };
 }
 
 /** A model call that left no reply in this conversation. */

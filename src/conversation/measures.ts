@@ -47,6 +47,8 @@ export interface ModelInfo {
     /** It holds only the prefixes that a request marked. */
     atBreakpoints?: boolean;
   };
+  /** In rising order: a request of more than `above` tokens pays `factor` times `prices` for all its input. */
+  priceSteps?: { above: number; factor: number }[];
 }
 
 /** Providers do not cache a short start, so a miss below this says nothing about their cache. */
@@ -82,11 +84,6 @@ export interface RequestMeasure {
   tokens: number;
   /** The start that repeats the previous request, so that a warm cache can serve it. */
   reused: number;
-  /** The same conversation with capped results and nothing folded. */
-  baseline: number;
-  baselineReused: number;
-  /** Adds up to `baseline - tokens`. */
-  saved: Partial<Record<Saving, number>>;
   /** `tokens` in the provider's counts, anchored on the usage that it last reported. */
   estimate: number;
 }

@@ -82,7 +82,7 @@ describe("Oversized input", () => {
       calling(call("mcp", { call: "files/dump", arguments: { path: "big.json" } })),
     ];
     const rig = await rigFor({
-      files: { "big.json": big, "spec.txt": sourceOf("rule", 1500) },
+      files: { "big.json": big, "spec.txt": sourceOf("rule", 1400) },
       model: { contextWindow: 20_000, maxOutput: 500 },
       mcpServers: { files: { command: process.execPath, args: [server] } },
       respond: (request) => (asksForSummary(request) ? SUMMARY : (replies.shift() ?? { text: "Done." })),

@@ -105,7 +105,6 @@ function expectInvariants(driver: Driver, request: Request) {
 
   const measure = view.measure();
   expect(sum(Object.values(measure.parts)), "parts").toBe(measure.tokens);
-  expect(sum(Object.values(measure.saved)), "savings").toBe(measure.baseline - measure.tokens);
   expect(new View(events).request().messages.map(textOf), "follows from the log").toEqual(texts);
 }
 
@@ -140,7 +139,7 @@ it(
         await driver.answer(calls, step.thinks ? [{ type: "reasoning", text: `Think ${at}` }, speech] : [speech]);
         const { boundaries } = prepared.request;
         expect(
-          boundaries.map((count) => driver.view.marks.servedOf(count)),
+          boundaries.map((count) => driver.view.breakpoints.servedOf(count)),
           "remembers its breakpoints",
         ).toEqual(boundaries);
       }

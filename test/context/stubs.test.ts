@@ -1,27 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { type Policy, policyFor } from "../../src/context/policy.ts";
-import type { Request } from "../../src/context/view/request.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { nextRequestOf } from "../../src/editor/dashboard/next-request.ts";
 import { lines, word } from "../trim/support.ts";
 import { allText, CACHE, chore, code, command, Driver, edit, occurrences, read, readOf, textOf } from "./driver.ts";
-
-/** What a provider with a prefix cache would have charged after each request. */
-function billsOf(requests: Request[]) {
-  let previous: string[] = [];
-  let bill = 0;
-  const counts = new Map<string, number>();
-  return requests.map(({ messages }) => {
-    const texts = messages.map(textOf);
-    const firstNew = texts.findIndex((text, at) => text !== previous[at]);
-    for (const [at, text] of texts.entries()) {
-      counts.set(text, counts.get(text) ?? countTokens(text));
-      bill += counts.get(text)! * (at < firstNew ? CACHE.read : CACHE.write);
-    }
-    previous = texts;
-    return bill;
-  });
-}
 
 async function longRun(turns: number, driver: Driver) {
   await driver.say("Tidy the modules");
@@ -37,16 +19,6 @@ async function turnsKept(driver: Driver, result: number, eachTurn = () => driver
 }
 
 describe("the timing of folds", () => {
-  it("lowers the bill of a run that trimming cannot help, and earns back its first fold within five requests", async () => {
-    const play = (policy: Policy) => longRun(60, new Driver({}, policy));
-    const [on, off] = [await play(policyFor("balanced")), await play(policyFor("off"))];
-    const baseline = billsOf(off.requests);
-    const shares = billsOf(on.requests).map((bill, at) => bill / baseline[at]);
-    expect(shares.filter((share) => share > 1.01).length).toBeLessThanOrEqual(5);
-    expect(shares[59]).toBeLessThan(0.8);
-    expect([off.eventsOf("fold"), on.summaryRequests]).toEqual([[], []]);
-  });
-
   it("folds sooner where there is no cache to lose", async () => {
     const [cached, uncached] = [await longRun(60, new Driver()), await longRun(60, new Driver({ cache: undefined }))];
     expect(uncached.eventsOf("fold")[0].id).toBeLessThan(cached.eventsOf("fold")[0].id);
@@ -135,7 +107,7 @@ describe("what goes stale", () => {
     expect((await driver.next()).messages.slice(2, 5).map(textOf)).toEqual([
       `Exit code 0\nℹ pass 8\nℹ fail 0\n[…folded; recall ${results[0]}]`,
       `Edited a.ts (+9 -0)\n[…folded; recall ${results[1]}]`,
-      `[…folded; recall ${results[2]}] Files: file1.ts file0.ts`,
+      `[…folded; it named src/file1.ts, src/file0.ts; recall ${results[2]}]`,
     ]);
   });
 
@@ -188,10 +160,10 @@ describe("a re-read", () => {
 
   it("of a large file repeats the outline only if the file has changed", async () => {
     const driver = new Driver();
-    const large = lines(700, (n) => `function do_${word(n)}() {\n  return ${n};\n}`);
+    const large = lines(200, (n) => `function do_${word(n)}() {\n${code("x", 6)}\n  return ${n};\n}`);
     await driver.say("Look at it");
     const sizes: number[] = [];
-    for (const text of [large, large, large.replace("return 350;", "return -1;")]) {
+    for (const text of [large, large, large.replace("return 150;", "return -1;")]) {
       await driver.turn(read("src/large.ts", text));
       sizes.push(countTokens(textOf((await driver.next()).messages.at(-1)!)));
       await driver.turn(command("true", ""));

@@ -66,7 +66,9 @@ describe("a summary", () => {
     await driver.chores(2);
     const before = await driver.next();
     driver.summary = summary;
-    expect(await driver.foldNow()).toBeUndefined();
+    expect(await driver.foldNow().catch((error) => error.message)).toBe(
+      cause === "Timed out" ? "Timed out." : undefined,
+    );
     expect(driver.view.request()).toEqual(before);
     expect(allText(before)).toContain(SUMMARY);
     expect(driver.events.at(-1)).toMatchObject({ kind: "summary-failed", text: expect.stringContaining(cause) });
@@ -95,20 +97,27 @@ describe("a summary", () => {
 
   it("covers only what its author could see, where the summary model's window is smaller", async () => {
     const driver = await working();
-    const small = Object.assign(driver.summarise.bind(driver), { room: async () => 2000 });
+    const small = Object.assign(driver.summarise.bind(driver), {
+      model: async () => ({ ...driver.model, contextWindow: 2200 }),
+    });
     await driver.pipeline.foldNow(small);
     const [asked, request] = [driver.summaryRequests[0], await driver.next()];
     expect([occurrences(asked, code("money", 60)), occurrences(asked, code("tax", 60))]).toEqual([1, 0]);
     expect([occurrences(request, code("money", 60)), occurrences(request, code("tax", 60))]).toEqual([0, 1]);
+    expect(textOf(asked.messages.at(-1)!)).not.toMatch(/^(State|Next step)$/m);
+    expect(textOf(request.messages[1])).toContain("older turns only");
   });
 });
 
 describe("the window", () => {
-  it("slides when no summary can be had, and asks for one only now and then", async () => {
+  it("slides when no summary can be had, and asks for one only now and then, through reloads", async () => {
     const driver = new Driver({ contextWindow: 3000 }, policyFor("balanced", { strategies: { stubs: false } }));
     driver.summary = () => ({ text: "", complete: true });
     await driver.say("Run the jobs");
-    await driver.chores(32);
+    for (let turn = 0; turn < 32; turn++) {
+      await driver.chores(1);
+      driver.reload();
+    }
     expect(new Set(driver.eventsOf("fold").map(({ depth }) => depth))).toEqual(new Set(["window"]));
     expect(driver.summaryRequests.length).toBeLessThanOrEqual(4);
     expect(Math.max(...driver.eventsOf("request").map(({ measure }) => measure.tokens))).toBeLessThanOrEqual(3000);
@@ -127,7 +136,7 @@ describe("the window", () => {
   });
 
   it("keeps the plan that is being carried out, until the user has moved on", async () => {
-    const driver = new Driver({ contextWindow: 6000 });
+    const driver = new Driver({ contextWindow: 6000 }, policyFor("balanced", { strategies: { stubs: false } }));
     const plan = code("step", 30);
     await driver.say("Plan the change");
     await driver.finish(plan);

@@ -35,11 +35,11 @@ describe("what was asked for goes as it is", () => {
     expect((await arrive(text, { kind: "excerpts", parts: [] })).trim).toBeUndefined();
   });
 
-  it("or, past the cap, with every part's header and the trailer", async () => {
-    const parts = ["a.ts", "b.ts"].map((path) => ({ path, firstLine: 1, lastLine: 4000 }));
-    const text = `${parts.map(({ path }) => `${path} 1-4000\n${lines(4000, word)}`).join("\n")}\nNot found: c`;
-    const { sent } = await arrive(text, { kind: "excerpts", parts });
-    expect(sent).toMatch(/^a\.ts 1-4000\n[^]*\]\nb\.ts 1-4000\n\[…output lines 4003-8002; recall 7\]\nNot found: c$/);
+  it("or, where one part is past the cap, with the others and the trailer whole", async () => {
+    const parts = [5000, 400, 400].map((lastLine, at) => ({ path: `${at}.ts`, firstLine: 1, lastLine }));
+    const texts = parts.map(({ path, lastLine }) => `${path}\n${lines(lastLine, (n) => `${word(n)} = ${n};`)}`);
+    const { sent } = await arrive([...texts, "Not found: c"].join("\n"), { kind: "excerpts", parts });
+    expect(sent.endsWith(["-5001; recall 7]", ...texts.slice(1), "Not found: c"].join("\n"))).toBe(true);
   });
 });
 
@@ -83,10 +83,10 @@ describe("a cut", () => {
     expect(sent).toMatch(/40 that passed, output lines[^]*--- stderr ---\nnpm notice$/);
   });
 
-  it("takes progress and repeats from output of any size", async () => {
-    const output = `${lines(30, (n) => `Downloading ${word(n)}.whl`)}\n${lines(40, () => "still waiting")}\nDone`;
+  it("takes progress and repeats from output that is within its budget", async () => {
+    const output = `${lines(130, (n) => `Downloading ${word(n)}.whl`)}\n${lines(40, () => "still waiting")}\nDone`;
     expect((await ran("./setup", output, 0)).sent).toBe(
-      `Exit code 0\n[…progress, output lines 2-30; recall 7]\nDownloading ${word(30)}.whl\nstill waiting\n[…the same line 39 more times, output lines 33-71; recall 7]\nDone`,
+      `Exit code 0\n[…progress, output lines 2-130; recall 7]\nDownloading ${word(130)}.whl\nstill waiting\n[…the same line 39 more times, output lines 133-171; recall 7]\nDone`,
     );
   });
 

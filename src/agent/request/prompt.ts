@@ -12,15 +12,24 @@ Each command starts afresh in the workspace. Write only there or under $SCRATCH;
 
 const RECALL = "[…; recall N] marks text that was left out. Recall it if you need it; never write the marker.";
 
+/** A model that batches its reads can fill a smaller window in one turn. */
+const SMALL_WINDOW = 50_000;
+
 /** Holds nothing that changes during a conversation, so that the provider's cache keeps serving it. */
 export function systemPrompt(parts: {
   environment: string;
   rules: string;
   canRecall: boolean;
   economy: boolean;
+  /** What a request may take, where history is folded to fit. */
+  room?: number;
 }): string {
   const rules = parts.rules && `\nProject rules:\n${parts.rules}`;
-  return [ROLE, parts.economy && ECONOMY, parts.canRecall && RECALL, parts.environment, rules]
+  const { room = Infinity } = parts;
+  const small =
+    room < SMALL_WINDOW &&
+    `Your context holds about ${Math.round(room / 1000)},000 tokens (a line of code is about 11), and older results are folded when it fills. Read for one change, make it, then read on.`;
+  return [ROLE, parts.economy && ECONOMY, parts.canRecall && RECALL, small, parts.environment, rules]
     .filter(Boolean)
     .join("\n");
 }

@@ -36,9 +36,10 @@ export async function setUp(agent: Agent): Promise<Kit> {
   const specs = (list: Tool[]): ToolSpec[] => list.map((tool) => specOf(tool, strategies.has("prefix")));
   const rules = await run.rules();
   const prompt = { environment: run.environment.toolbox().environment, rules, canRecall };
+  const room = strategies.has("stubs") ? model.info.contextWindow - model.info.maxOutput : undefined;
   await pipeline.setUp({
     model: model.info,
-    system: systemPrompt({ ...prompt, economy }),
+    system: systemPrompt({ ...prompt, economy, room }),
     rules,
     tools: specs(offered ?? tools),
     allTools: offered && specs(tools),

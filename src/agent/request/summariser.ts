@@ -5,9 +5,6 @@ import { attempt, logFailure, logSpend, type ModelCall } from "./attempts.ts";
 import { type Model, ModelError } from "../model/model.ts";
 import { unlessAborted } from "../waiting.ts";
 
-/** Counts are not calibrated on a model that only writes summaries, so some of its window is left spare. */
-const USABLE_SHARE = 0.9;
-
 /** Rejects with an AbortError where the user stopped the run or a cap refused the request. */
 export function summariserFor(agent: Agent): Summariser {
   const { environment, budget, signal } = agent.run;
@@ -22,12 +19,7 @@ export function summariserFor(agent: Agent): Summariser {
     if (!summary) throw new DOMException(budget.refusal?.text, "AbortError");
     return summary;
   };
-  if (summaryModel) {
-    summarise.room = async () => {
-      const { contextWindow, maxOutput } = (await connect()).info;
-      return Math.floor((contextWindow - maxOutput) * USABLE_SHARE);
-    };
-  }
+  if (summaryModel) summarise.model = async () => (await connect()).info;
   return summarise;
 }
 

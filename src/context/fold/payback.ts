@@ -1,51 +1,76 @@
-import type { EventId } from "../../conversation/measures.ts";
-import { ratesOf } from "../cache/rates.ts";
+import type { EventId, ModelInfo } from "../../conversation/measures.ts";
+import { exchangeRate, inputCost, ratesOf, stepPassed } from "../cache/rates.ts";
+import { PAYBACK, SUMMARY } from "../tuning.ts";
 import { tokensOf, type View } from "../view/view.ts";
+import { outlookOf } from "./outlook.ts";
 
-/** What is known of a summary's size and price before it is written. */
-export const SUMMARY_TOKENS = 600;
-
-/** The requests over which a fold must pay back. It is hopeful, and `View.credit` bounds what the hope can cost. */
-const HORIZON = 40;
-/** A run that is not in debt may also spend what a fold saves over the next few requests, which a long run will make. */
-const ADVANCE = { requests: 4, ofTurns: 0.2 };
-const LEAST_BATCH = { tokens: 600, share: 0.06 };
-
+/** Amounts are in plain input tokens. */
 export interface Cut {
   /** Messages before this one are left alone, so that the cache still serves them. */
   from: EventId;
-  saving: number;
-  /** Over the requests still to come, less the price of rewriting the cache. In fresh input tokens. */
+  /** Over the requests still to come, less the price of rewriting the cache. */
   gain: number;
 }
 
+/** What a fold costs and adds beside its rewrite. */
+export interface Extra {
+  cost: number;
+  tokens: number;
+}
+
 /**
- * Where to start folding so that the bill falls most, given what each message would save. A fold makes the provider
- * write all that follows it to the cache again, so the oldest savings are not always worth taking.
+ * Where to start folding so that the bill falls most, given the tokens that a change from each message on would save.
+ * A fold makes the provider write all that follows it to the cache again, so the oldest savings are not always worth
+ * taking. Undefined where no fold is likely to pay, or none is within the stake.
  */
-export function bestCut(view: View, savings: Map<EventId, number>, now: number, summarised = false): Cut | undefined {
-  const { read, write, output } = ratesOf(view.model);
-  const cached = view.isCacheWarm(now) ? view.intact : 0;
-  const { tokens } = view.measure();
-  const added = summarised ? SUMMARY_TOKENS : 0;
-  let outlay = summarised ? tokens * (cached > 0 ? read : write) + added * (output + write) : 0;
-  const advance = view.credit < 0 ? 0 : Math.min(ADVANCE.requests, view.history.turns * ADVANCE.ofTurns);
-  let saving = -added;
+export function bestCut(
+  view: View,
+  savings: readonly { from: EventId; saving: number }[],
+  now: number,
+  extra: Extra = { cost: 0, tokens: 0 },
+): Cut | undefined {
+  const { model, blocks, calibration } = view;
+  const { tokens, reused } = view.measure();
+  const isWarm = view.isCacheWarm(now);
+  const { likely, least } = outlookOf(view);
+  const factorAt = (size: number): number => stepPassed(model, calibration.estimate(size))?.factor ?? 1;
+  const growth = tokens / Math.max(1, view.history.turns);
+  /** Of the requests that follow, for carrying a start of this size. What they add to it moves them up the steps. */
+  const carrying = (size: number, requests: number): number => {
+    const factors = [0.125, 0.375, 0.625, 0.875].map((share) => factorAt(size + growth * requests * share));
+    return (size * ratesOf(model).read * requests * factors.reduce((a, b) => a + b)) / factors.length;
+  };
+  const unfolded = inputCost(model, tokens, isWarm ? reused : 0) * factorAt(tokens);
+  const leastSaving = Math.max(
+    isWarm ? PAYBACK.leastTokens.warm : PAYBACK.leastTokens.cold,
+    tokens * PAYBACK.leastShare,
+  );
+  const byMessage = new Map<EventId, number>();
+  for (const { from, saving } of savings) byMessage.set(from, (byMessage.get(from) ?? 0) + saving);
+
   let best: Cut | undefined;
-  for (const [at, { id, tokens: size }] of [...view.blocks.entries()].reverse()) {
-    const saved = savings.get(id) ?? 0;
-    saving += saved;
-    outlay += (size - saved) * write - size * (at < cached ? read : write);
-    if (saved === 0) continue;
-    const unserved =
-      at < cached && view.model?.cache?.atBreakpoints
-        ? tokensOf(view.blocks.slice(view.breakpoints.servedOf(at), at))
-        : 0;
-    const price = outlay + unserved * (write - read);
-    const gain = saving * read * HORIZON - price;
-    // The outlay comes from what was saved so far, so a run that ends right after a fold still costs little more.
-    const affordable = price <= view.credit + saving * read * advance;
-    if (affordable && gain > (best?.gain ?? 0)) best = { from: id, saving, gain };
+  let after = tokens + extra.tokens;
+  let before = tokens;
+  for (const [at, { id, tokens: size }] of [...blocks.entries()].reverse()) {
+    before -= size;
+    after -= byMessage.get(id) ?? 0;
+    if (!byMessage.has(id) || tokens - after < leastSaving) continue;
+    const unserved = model?.cache?.atBreakpoints ? tokensOf(blocks.slice(view.breakpoints.servedOf(at), at)) : 0;
+    const cached = isWarm ? (before < reused ? before - unserved : reused) : 0;
+    const price = inputCost(model, after, cached) * factorAt(after) - unfolded + extra.cost;
+    const savedOver = (requests: number): number => carrying(tokens, requests) - carrying(after, requests);
+    const gain = savedOver(likely) - price;
+    const isAffordable = price - savedOver(least) <= Math.max(0, view.stake);
+    if (isAffordable && gain > (best?.gain ?? 0)) best = { from: id, gain };
   }
-  return best && best.saving >= Math.max(LEAST_BATCH.tokens, tokens * LEAST_BATCH.share) ? best : undefined;
+  return best;
+}
+
+/** The conversation's own model reads the request from its cache. Any `other` reads it afresh, at its own prices. */
+export function summaryExtra(view: View, now: number, other?: ModelInfo): Extra {
+  const { tokens, reused } = view.measure();
+  const model = other ?? view.model;
+  const cached = !other && view.isCacheWarm(now) ? reused : 0;
+  const cost = inputCost(model, tokens, cached) + SUMMARY.tokens * ratesOf(model).output;
+  return { cost: cost * (other ? exchangeRate(view.model, other) : 1), tokens: SUMMARY.tokens };
 }

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Content } from "../../conversation/content.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { hasContent } from "../view/block.ts";
-import { contentSubject, subjectOf } from "./subject.ts";
+import { isSameFile } from "./paths.ts";
+import { subjectOf } from "./subject.ts";
 import { cutMarker } from "../marker.ts";
 import { span } from "../trim/lines.ts";
 import type { View } from "../view/view.ts";
@@ -59,9 +60,10 @@ export function withoutRepeats(
 }
 
 /** The texts of the same files that the request holds uncut, or cut from the very same text. Newest first. */
-function earlierTexts({ source, text, trim }: Content, view: View): Earlier[] {
-  const { kind, files } = contentSubject(source, trim?.text ?? text);
-  if (kind !== "file" && kind !== "diff") return [];
+function earlierTexts(content: Content, view: View): Earlier[] {
+  const { source, text } = content;
+  const { kind, files } = subjectOf(content);
+  if (kind === "edit" || files.length === 0) return [];
   const texts: Earlier[] = [];
   for (const { id, complete, state, message } of view.blocks.toReversed()) {
     const entry = view.history.entries.get(id);
@@ -70,11 +72,8 @@ function earlierTexts({ source, text, trim }: Content, view: View): Earlier[] {
     // A model that asks again right after being pointed upwards wants the text itself.
     const isLastTurn = entry.unit.turn === view.history.turns - 2;
     if (isLastTurn && entry.event.trim?.basis && isDeepStrictEqual(other, source)) return [];
-    const isSameFile =
-      source.kind === "read" && other.kind === "read"
-        ? source.path === other.path
-        : subjectOf(entry).files.some((file) => files.includes(file));
-    if (isSameFile && (complete || (state === "trimmed" && entry.event.text === text)))
+    const isOfThem = subjectOf(entry.event).files.some((path) => files.some((file) => isSameFile(file, path)));
+    if (isOfThem && (complete || (state === "trimmed" && entry.event.text === text)))
       texts.push({ id, lines: message.text.split("\n") });
   }
   return texts;

@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { callsOf } from "../../conversation/content.ts";
+import type { EventId } from "../../conversation/measures.ts";
 import { hasContent, MESSAGE_TOKENS } from "../view/block.ts";
 import type { Entry, Unit } from "../view/history.ts";
 import type { View } from "../view/view.ts";
@@ -68,6 +69,10 @@ export function floorOf(view: View): number {
 /** The most that a new result may take. */
 export function roomOf(view: View): number {
   return Math.max(LEAST_ROOM, Math.floor((limitOf(view) - floorOf(view) - MESSAGE_TOKENS) * RESULT_SHARE));
+}
+
+export function headOf(unit: Unit | undefined): EventId {
+  return unit?.entries[0]?.event.id ?? -1;
 }
 
 export function sizeOf(entries: readonly Entry[], view: View): number {

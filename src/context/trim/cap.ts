@@ -9,7 +9,7 @@ const SNAP_CHARS = 2000;
 
 /** The text as common agents send it: its first 2,000 lines or 50 KB. */
 export function baselineCap(arrival: Arrival): string {
-  const length = baselineLength(arrival.text);
+  const length = baselineLength(arrival);
   return length < arrival.text.length ? cutAt(arrival, length) : arrival.text;
 }
 
@@ -17,7 +17,7 @@ export function baselineCap(arrival: Arrival): string {
 export function capTo(arrival: Arrival, budget: number): string {
   const { text } = arrival;
   const allowed = budget - countTokens(markerAt(arrival, 0));
-  let length = Math.min(baselineLength(text), text.length - 1);
+  let length = Math.min(baselineLength(arrival), text.length - 1);
   for (;;) {
     const capped = cutAt(arrival, length);
     const tokens = countTokens(capped);
@@ -27,9 +27,11 @@ export function capTo(arrival: Arrival, budget: number): string {
   }
 }
 
-function baselineLength(text: string): number {
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(LIMITS.baselineBytes));
-  const lines = text.slice(0, read).split("\n", LIMITS.baselineLines);
+/** Excerpts stand for as many reads as they have parts. */
+function baselineLength({ text, source }: Arrival): number {
+  const reads = source.kind === "excerpts" ? Math.max(1, source.parts.length) : 1;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(LIMITS.baselineBytes * reads));
+  const lines = text.slice(0, read).split("\n", LIMITS.baselineLines * reads);
   return Math.min(read, lines.join("\n").length + 1);
 }
 

@@ -11,16 +11,29 @@ export function isMinified(lines: Line[]): boolean {
   return chars(lines) > lines.length * MINIFIED_LINE_CHARS || chars(long) > chars(lines) / 2;
 }
 
-/**
- * The start of a range that is too long to send, so that the model can page on from the marker. Where the text has
- * several `parts`, each keeps its header, and so does what follows the last.
- */
-export function trimRange(lines: Line[], origin: Origin, budget: number, parts: FilePart[] = []): string {
+/** The start of a range that is too long to send, so that the model can page on from the marker. */
+export function trimRange(lines: Line[], origin: Origin, budget: number): string {
   const excerpt = new Excerpt(lines, origin, LONG_LINE_TOKENS);
-  const headers = [0];
-  for (const { firstLine, lastLine } of parts) headers.push((headers.at(-1) ?? 0) + lastLine - firstLine + 2);
-  const trailer = parts.length > 0 ? range(headers.at(-1) ?? 0, lines.length) : [];
-  excerpt.add([...headers, ...trailer], budget / 2);
   excerpt.add(lines.keys(), budget, 1);
+  return excerpt.toString();
+}
+
+/** Each part was asked for by itself, and so has a budget of its own. The short ones and the trailer come first. */
+export function trimParts(
+  lines: Line[],
+  origin: Origin,
+  parts: FilePart[],
+  budgets: { part: number; all: number },
+): string {
+  const excerpt = new Excerpt(lines, origin, budgets.part);
+  let end = 0;
+  const spans = parts.map(({ firstLine, lastLine }) => range(end, (end += lastLine - firstLine + 2)));
+  excerpt.add(
+    spans.flatMap((span) => span.slice(0, 1)),
+    budgets.all,
+  );
+  for (const span of [range(end, lines.length), ...spans.sort((a, b) => a.length - b.length)]) {
+    excerpt.add(span, Math.min(budgets.all, excerpt.tokens + budgets.part), 1);
+  }
   return excerpt.toString();
 }

@@ -8,7 +8,7 @@ import { commandKind, filesPrintedBy, kindsIn, patternSearchedBy } from "./comma
 import { looksLikeSource } from "./definitions.ts";
 import { trimDiff } from "./diff.ts";
 import { fitsIn } from "./excerpt.ts";
-import { isMinified, trimRange } from "./file.ts";
+import { isMinified, trimParts, trimRange } from "./file.ts";
 import { joinLines, type Line } from "./lines.ts";
 import { readLog } from "./log.ts";
 import { withoutProgress, withoutRepeatedLines } from "./noise.ts";
@@ -93,7 +93,9 @@ function trimAskedFor(job: Job): string {
   if (job.tokens <= budget) return job.text;
   const lines = splitLines(job);
   if (isMinified(lines)) return trimText(job, lines, Math.min(budget, job.policy.resultTokens));
-  return trimRange(lines, job, budget, job.source.kind === "excerpts" ? job.source.parts : []);
+  if (job.source.kind !== "excerpts") return trimRange(lines, job, budget);
+  const text = trimParts(lines, job, job.source.parts, { part: job.policy.rangeTokens, all: job.room });
+  return text === joinLines(lines) ? job.text : text;
 }
 
 async function trimRead(job: Job, { path, ranged, skim }: Extract<Source, { kind: "read" }>): Promise<string> {

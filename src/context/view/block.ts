@@ -1,6 +1,6 @@
-import { callsOf, type Content } from "../../conversation/content.ts";
+import type { Content } from "../../conversation/content.ts";
 import type { AttachmentEvent, FileEvent, MessageEvent, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
-import type { EventId, Part, Saving } from "../../conversation/measures.ts";
+import type { EventId, Part } from "../../conversation/measures.ts";
 import { type Entry, type History, isSent, type Summary } from "./history.ts";
 import { cutMarker } from "../marker.ts";
 import type { Message } from "./request.ts";
@@ -41,7 +41,11 @@ export function blockOf(entry: Entry, history: History): Block {
   const { body: text, ...form } = textForm(entry, event, history);
   if (event.type === "result") {
     const failed = event.failure !== undefined;
-    return finish(entry, "results", form, { role: "tool", callId: event.callId, tool: event.tool, text, failed });
+    const { callId, tool } = event;
+    const afterword = form.state === "whole" || form.state === "trimmed" ? event.afterword : undefined;
+    const sized = { ...form, tokens: form.tokens + (afterword?.tokens ?? 0) };
+    const sent = afterword ? `${text}\n${afterword.text}` : text;
+    return finish(entry, "results", sized, { role: "tool", callId, tool, text: sent, failed });
   }
   const image = event.type === "attachment" && form.complete ? event.image : undefined;
   return finish(entry, "user", form, image ? { role: "user", text, image } : { role: "user", text });
@@ -122,35 +126,4 @@ function isAsFirstSent(entry: Entry | undefined): boolean {
 
 export function hasContent(event: MessageEvent): event is ResultEvent | AttachmentEvent {
   return event.type === "result" || event.type === "attachment";
-}
-
-/** The message's size in the baseline, which never needs `recall`. */
-export function baselineOf(event: MessageEvent): number {
-  if (isRecall(event)) return 0;
-  if (event.type === "file") return (event.update ?? event).tokens + fileLabelTokens(event.path) + MESSAGE_TOKENS;
-  return (hasContent(event) ? event.baselineTokens : event.tokens) + MESSAGE_TOKENS;
-}
-
-/** Why the message takes fewer tokens than in the baseline. `block` is absent where it is not sent. */
-export function savingsOf(entry: Entry, block: Block | undefined): [Saving, number][] {
-  const { event } = entry;
-  const saved = baselineOf(event) - (block?.tokens ?? 0);
-  if (isRecall(event)) return [["recall", saved]];
-  if (entry.pinned || event.type === "file") return [["pins", saved]];
-  const isExcluded = entry.excluded || (!block && !entry.unit.removedBy);
-  const trim = hasContent(event) &&
-    event.trim && { by: event.trim.strategy, saved: event.baselineTokens - event.trim.tokens };
-  if (trim && block && block.state !== "folded" && !isExcluded) return [[trim.by, saved]];
-  const cause = isExcluded ? "excluded" : (entry.unit.removedBy ?? (entry.stub ? "stubs" : "summary"));
-  if (!trim) return [[cause, saved]];
-  return [
-    [trim.by, trim.saved],
-    [cause, saved - trim.saved],
-  ];
-}
-
-function isRecall(event: MessageEvent): boolean {
-  if (event.type !== "reply") return hasContent(event) && event.source.kind === "recall";
-  const calls = callsOf(event.parts);
-  return calls.length > 0 && calls.every((call) => call.name === "recall");
 }

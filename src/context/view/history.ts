@@ -1,4 +1,4 @@
-import { callsOf, type ToolCall } from "../../conversation/content.ts";
+import { callsOf, type Source, type ToolCall } from "../../conversation/content.ts";
 import type { Event, FileEvent, FoldEvent, MarkEvent, MessageEvent, Stub } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 
@@ -52,7 +52,7 @@ export class History {
   add(event: MessageEvent): Entry {
     const unit = (event.type === "result" ? this.lastReply : undefined) ?? this.#openUnit();
     const source = "source" in event ? event.source : undefined;
-    const refetched = source?.kind === "recall" || (source?.kind === "read" && this.#foldedPaths.has(source.path));
+    const refetched = source?.kind === "recall" || pathsRead(source).some((path) => this.#foldedPaths.has(path));
     const entry: Entry = { event, unit, pinned: event.type === "file", excluded: false, restored: false, refetched };
     unit.entries.push(entry);
     this.entries.set(event.id, entry);
@@ -123,7 +123,7 @@ export class History {
   #noteFolded(entry: Entry): void {
     const { event } = entry;
     entry.restored = false;
-    if ("source" in event && event.source.kind === "read") this.#foldedPaths.add(event.source.path);
+    if ("source" in event) for (const path of pathsRead(event.source)) this.#foldedPaths.add(path);
   }
 
   #openUnit(): Unit {
@@ -131,6 +131,11 @@ export class History {
     this.units.push(unit);
     return unit;
   }
+}
+
+function pathsRead(source: Source | undefined): string[] {
+  if (source?.kind === "excerpts") return source.parts.map(({ path }) => path);
+  return source?.kind === "read" ? [source.path] : [];
 }
 
 export function isMessage(event: Event): event is MessageEvent {

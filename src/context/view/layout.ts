@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { EventId, RequestMeasure, Saving } from "../../conversation/measures.ts";
-import { baselineOf, type Block, blockOf, savingsOf, summaryBlock } from "./block.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import { type Block, blockOf, summaryBlock } from "./block.ts";
 import { type Entry, type History, isSent, type Summary, type Unit } from "./history.ts";
-
-type Savings = RequestMeasure["saved"];
 
 /** A history as a list of blocks. Its work grows with the request, not with the log. */
 export class Layout {
@@ -11,10 +9,6 @@ export class Layout {
   byId = new Map<EventId, Block>();
   /** The units that are sent. */
   units: Unit[] = [];
-  baseline = 0;
-  saved: Savings = {};
-  /** What the units that are no longer sent have saved. */
-  #settled: Savings = {};
   readonly #history: History;
 
   constructor(history: History) {
@@ -23,8 +17,7 @@ export class Layout {
 
   /** Returns the index of the first block that changed. */
   add(entry: Entry): number {
-    const { unit, event } = entry;
-    this.baseline += baselineOf(event);
+    const { unit } = entry;
     const isNew = unit.entries.length === 1;
     if (isNew && isSent(unit)) this.units.push(unit);
     // A result goes beside its call even if something came in between.
@@ -33,26 +26,13 @@ export class Layout {
     return this.blocks.length - 1;
   }
 
-  /** Starts the baseline anew, after another agent's own compaction. */
-  restart(): number {
-    this.units = [];
-    this.#settled = {};
-    this.baseline = 0;
-    return this.redraw("sent");
-  }
-
   /** Lays out again the units that were `sent`, or `all` where one may have come back. Returns as `add` does. */
   redraw(which: "sent" | "all"): number {
     const before = this.blocks;
-    if (which === "all") this.#settled = {};
     const units = which === "all" ? this.#history.units : this.units;
     this.units = units.filter(isSent);
-    for (const unit of units) {
-      if (!isSent(unit)) for (const entry of unit.entries) tally(this.#settled, savingsOf(entry, undefined));
-    }
     this.blocks = [];
     this.byId = new Map();
-    this.saved = { ...this.#settled };
     let summary = this.#history.summary;
     for (const unit of this.units) {
       if (summary && comesAfter(unit, summary, this.#history)) summary = this.#drawSummary(summary);
@@ -64,19 +44,16 @@ export class Layout {
   }
 
   #draw(entry: Entry): void {
-    const block = blockOf(entry, this.#history);
-    this.#push(block, savingsOf(entry, block));
+    this.#push(blockOf(entry, this.#history));
   }
 
   #drawSummary(summary: Summary): undefined {
-    const block = summaryBlock(summary);
-    this.#push(block, [[summary.fold.depth === "window" ? "window" : "summary", -block.tokens]]);
+    this.#push(summaryBlock(summary));
   }
 
-  #push(block: Block, savings: [Saving, number][]): void {
+  #push(block: Block): void {
     this.blocks.push(block);
     this.byId.set(block.id, block);
-    tally(this.saved, savings);
   }
 }
 
@@ -84,8 +61,4 @@ export class Layout {
 function comesAfter({ entries: [head] }: Unit, { through, current }: Summary, { firstUser }: History): boolean {
   const id = head?.event.id ?? -1;
   return id > through || (id >= current && current !== firstUser);
-}
-
-function tally(total: Savings, savings: [Saving, number][]): void {
-  for (const [saving, tokens] of savings) if (tokens !== 0) total[saving] = (total[saving] ?? 0) + tokens;
 }

@@ -5,13 +5,14 @@ import type { Block } from "./block.ts";
 import { CacheEvidence } from "../cache/evidence.ts";
 import { Breakpoints } from "../cache/breakpoints.ts";
 import { Calibration } from "../tokens/calibration.ts";
-import { costOfMiss, creditOf, ratesOf } from "../cache/rates.ts";
+import { Stake } from "../cache/stake.ts";
+import { STALE } from "../tuning.ts";
 import { History, isMessage } from "./history.ts";
 import { Layout } from "./layout.ts";
 
 const POSTPONED_TURNS = 10;
 /** The turns that a fold finds too fresh to touch, and where the next is therefore likely to start. */
-const UNSETTLED_TURNS = 3;
+const UNSETTLED_TURNS = STALE.freshTurns + 1;
 
 /** What a view knows, built up one event at a time. */
 export class ViewState {
@@ -25,7 +26,9 @@ export class ViewState {
   frozen = 0;
   breakpoints = new Breakpoints();
   rewrittenAt: EventId = -1;
-  credit = 0;
+  readonly stake = new Stake();
+  /** In turns. */
+  summaryFailedAt = -Infinity;
   ceiling = Infinity;
   folding: "auto" | "off" = "auto";
   postponedUntil = 0;
@@ -53,7 +56,8 @@ export class ViewState {
       else if (this.sent?.answered === false) this.rewrittenAt = event.id;
     } else if (event.type === "fold" && !this.#undone.has(event.id)) {
       history.fold(event);
-      changed = event.reason === "recorded" ? layout.restart() : layout.redraw("sent");
+      this.stake.fold(event);
+      changed = layout.redraw("sent");
       if (event.reason === "overflow" && this.sent) this.ceiling = this.sent.request.measure.tokens - 1;
     } else if (event.type === "mark" && this.#undone.has(event.target)) {
       this.postponedUntil = history.turns + POSTPONED_TURNS;
@@ -69,9 +73,9 @@ export class ViewState {
     } else if (event.type === "request") {
       this.#send(event);
     } else if (event.type === "spend" && event.source === "summary") {
-      const { read, write, output } = ratesOf(this.model);
-      const { usage } = event.charge;
-      this.credit -= usage.input + usage.cacheRead * read + usage.cacheWrite * write + usage.output * output;
+      this.stake.summary(event.charge, this.model);
+    } else if (event.type === "notice" && event.kind === "summary-failed") {
+      this.summaryFailedAt = history.turns;
     } else if (this.sent && (event.type === "stop" || (event.type === "spend" && event.source !== "subagent"))) {
       this.sent.answered = true;
     } else if (event.type === "folding") {
@@ -90,7 +94,7 @@ export class ViewState {
   boundaries(): number[] {
     const { history, layout, intact } = this;
     const { blocks } = layout;
-    const shared = blocks.findIndex(({ id }) => id === history.sharedUntil) + 1;
+    const shared = history.sharedUntil < 0 ? 0 : blocks.findIndex(({ id }) => id === history.sharedUntil) + 1;
     const isUnsettled = ({ id }: Block): boolean =>
       (history.entries.get(id)?.unit.turn ?? -Infinity) >= history.turns - UNSETTLED_TURNS;
     const counts = [shared, this.frozen, this.#isRewritten ? blocks.findIndex(isUnsettled) : intact, blocks.length];
@@ -119,19 +123,20 @@ export class ViewState {
 
   #send(request: RequestEvent): void {
     const wasWarm = this.isWithinLifetime(request.at);
-    this.credit += creditOf(request.measure, this.model, wasWarm);
+    this.stake.send(request.measure, this.model, wasWarm);
     this.breakpoints.add(this.boundaries());
     this.sent = { request, setup: this.setup, answered: false, wasWarm, isRewrite: wasWarm && this.#isRewritten };
     this.intact = this.layout.blocks.length;
   }
 
-  #answer({ charge }: ReplyEvent): void {
+  #answer({ charge, tokens }: ReplyEvent): void {
+    this.stake.reply(tokens, this.model);
     if (!this.sent) return;
     this.sent.answered = true;
     if (charge.estimated) return;
     const { measure } = this.sent.request;
     this.calibration.record(measure.tokens, inputTokens(charge.usage));
-    if (this.sent.isRewrite) this.credit -= costOfMiss(measure, charge.usage, this.model);
+    if (this.sent.isRewrite) this.stake.miss(measure, charge, this.model);
     this.#evidence.record(charge.usage, this.sent.wasWarm ? measure.reused : 0);
   }
 }

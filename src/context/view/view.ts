@@ -54,9 +54,13 @@ export class View {
     return this.#current().intact;
   }
 
-  /** What has been saved on the baseline's bill so far, in fresh input tokens. */
-  get credit(): number {
-    return this.#current().credit;
+  /** What a fold may spend on rewriting the cache, in plain input tokens. */
+  get stake(): number {
+    return this.#current().stake.amount;
+  }
+
+  get turnsSinceFailedSummary(): number {
+    return this.history.turns - this.#current().summaryFailedAt;
   }
 
   /** Just under the size at which this model last refused a request. */
@@ -95,20 +99,15 @@ export class View {
   }
 
   measure(): RequestMeasure {
-    const { setup, layout, intact, sent, calibration } = this.#current();
-    const { system = 0, tools = 0, allTools = 0 } = setup?.tokens ?? {};
+    const { setup, layout, intact, calibration } = this.#current();
+    const { system = 0, tools = 0 } = setup?.tokens ?? {};
     const parts = { ...Object.fromEntries(PARTS.map((part) => [part, 0])), system, tools } as Record<Part, number>;
     for (const block of layout.blocks) parts[block.part] += block.tokens;
     const tokens = system + tools + tokensOf(layout.blocks);
-    const baseline = system + allTools + layout.baseline;
-    const sameModel = sent && isSameModel(sent.setup, setup) && sent.setup?.system === setup?.system;
     return {
       parts,
       tokens,
       reused: this.#keepsPrefix() ? system + tools + tokensOf(layout.blocks.slice(0, intact)) : 0,
-      baseline,
-      baselineReused: sameModel ? Math.min(baseline, sent.request.measure.baseline) : 0,
-      saved: allTools === tools ? { ...layout.saved } : { ...layout.saved, stages: allTools - tools },
       estimate: calibration.estimate(tokens),
     };
   }

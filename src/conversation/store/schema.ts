@@ -39,11 +39,9 @@ const measure = z.object({
   parts: z.record(text, count),
   tokens: count,
   reused: count,
-  baseline: count,
-  baselineReused: count,
-  saved: z.record(text, count.optional()),
   estimate: count,
 });
+const compared = measure.extend({ baseline: count, baselineReused: count, saved: z.record(text, count.optional()) });
 
 const stub = z.union([z.object({ target: id, ...sized }), z.object({ target: id, tokens: count, parts })]);
 
@@ -78,10 +76,16 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
   result: z.object({
     ...content,
     callId: text,
+    afterword: z.object(sized).optional(),
     tool: text,
     changes: z.array(z.object({ path: text, diff: text })).optional(),
   }),
-  spend: z.object({ source: text, charge: chargeSchema, measure: measure.optional(), tools: z.array(text).optional() }),
+  spend: z.object({
+    source: text,
+    charge: chargeSchema,
+    measure: compared.optional(),
+    tools: z.array(text).optional(),
+  }),
   fold: z.object({
     reason: text,
     depth: text,

@@ -6,7 +6,7 @@ import type { ModelSettings } from "../../agent/settings.ts";
 import type { ModelInfo, Prices } from "../../conversation/measures.ts";
 import { dialectOf, endpointOf, hasEndpoint, isLoopback } from "../providers.ts";
 import { type Cache, longCache, usualCache } from "./caching.ts";
-import { qwenPrices, qwenWindow } from "./qwen-catalogue.ts";
+import { qwenPrices, qwenSteps, qwenWindow } from "./qwen-catalogue.ts";
 
 type Subject = Pick<ModelSettings, "provider" | "baseUrl" | "model" | "prices" | "cacheLifetime">;
 
@@ -32,7 +32,11 @@ export function catalogueWindow(subject: Subject): number | undefined {
  * Prices now, for a request of `inputTokens`: some depend on its size or the time of day. The user's come first, then
  * those that the endpoint `listed`, then the catalogue's.
  */
-export function pricingOf(subject: Subject, listed?: Prices, inputTokens = 0): Pick<ModelInfo, "prices" | "cache"> {
+export function pricingOf(
+  subject: Subject,
+  listed?: Prices,
+  inputTokens = 0,
+): Pick<ModelInfo, "prices" | "cache" | "priceSteps"> {
   const usual = usualCache(subject);
   const known = listed ?? published(subject, inputTokens, usual);
   let prices = overridden(known, subject.prices ?? {}, cacheOf(known, usual));
@@ -41,7 +45,15 @@ export function pricingOf(subject: Subject, listed?: Prices, inputTokens = 0): P
   const cache = cacheOf(prices, { ...usual, ...long });
   // The models that bill cache writes are those that match only at breakpoints.
   if (cache.write > 1) cache.atBreakpoints = true;
-  return { prices, cache: cache.read < 1 ? cache : undefined };
+  const priceSteps = prices?.input === known?.input ? stepsOf(subject, usual) : [];
+  return { prices, cache: cache.read < 1 ? cache : undefined, ...(priceSteps.length > 0 && { priceSteps }) };
+}
+
+function stepsOf(subject: Subject, usual: Cache): NonNullable<ModelInfo["priceSteps"]> {
+  const input = entryOf(subject)?.model_price.input_mtok;
+  const sizes = typeof input === "object" ? input.tiers.map(({ start }) => start) : qwenSteps(subject.model);
+  const priceAt = (size: number): number => published(subject, size, usual)?.input ?? NaN;
+  return sizes.map((above) => ({ above, factor: priceAt(above + 1) / priceAt(0) })).filter(({ factor }) => factor > 1);
 }
 
 export function atFlexRate({ input, cacheRead, cacheWrite, output, currency }: Prices): Prices {

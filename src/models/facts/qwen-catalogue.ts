@@ -72,6 +72,11 @@ export function qwenPrices(model: string, host: string, inputTokens: number, cac
   return { input, output, cacheRead: input * cache.read, cacheWrite: input * cache.write, currency: "USD" };
 }
 
+/** The sizes past which the model has other prices. */
+export function qwenSteps(model: string): number[] {
+  return (entryFor(model)?.tiers ?? []).map(([upTo]) => upTo).filter(Number.isFinite);
+}
+
 function entryFor(model: string): (typeof MODELS)[string] | undefined {
   return new Map(Object.entries(MODELS)).get(model.replace(/-(latest|preview|\d{4}-\d\d-\d\d)$/, ""));
 }

@@ -1,0 +1,50 @@
+import type { FoldEvent } from "../../conversation/events.ts";
+import { type Charge, inputTokens, type ModelInfo, type RequestMeasure } from "../../conversation/measures.ts";
+import { PAYBACK } from "../tuning.ts";
+import { exchangeRate, inputCost, ratesOf } from "./rates.ts";
+
+/**
+ * What a fold may spend on rewriting the cache, in plain input tokens: what earlier folds have saved, and a small share
+ * of the bill. However soon a run ends, it then costs little more than without folds. What trimming saved is not in it.
+ */
+export class Stake {
+  amount = 0;
+  /** The tokens that folds which were made to save money keep out of the request. */
+  #folded = 0;
+  /** The size of the last request without those folds. */
+  #lastUnfolded = 0;
+  #isJustFolded = false;
+
+  fold({ reason, before, after }: FoldEvent): void {
+    this.#isJustFolded = reason === "pays" || reason === "cold";
+    // Any other fold would have been made anyway, and would have taken the same text.
+    this.#folded = this.#isJustFolded ? this.#folded + before - after : 0;
+  }
+
+  send({ tokens, reused }: RequestMeasure, model: ModelInfo | undefined, isWarm: boolean): void {
+    const unfolded = Math.max(tokens, Math.min(tokens + this.#folded, model?.contextWindow ?? Infinity));
+    const cached = isWarm ? reused : 0;
+    const unfoldedCached = this.#isJustFolded ? Math.min(unfolded, this.#lastUnfolded) : cached + unfolded - tokens;
+    const unfoldedCost = inputCost(model, unfolded, isWarm ? unfoldedCached : 0);
+    this.amount += unfoldedCost * (1 + PAYBACK.risk) - inputCost(model, tokens, cached);
+    this.#lastUnfolded = unfolded;
+    this.#isJustFolded = false;
+  }
+
+  reply(tokens: number, model: ModelInfo | undefined): void {
+    this.amount += tokens * ratesOf(model).output * PAYBACK.risk;
+  }
+
+  /** Some caches hold a prefix only where a request marked it, so a rewrite may lose more of it than it changed. */
+  miss({ tokens, reused }: RequestMeasure, { usage }: Charge, model: ModelInfo | undefined): void {
+    const served = Math.min(reused, (tokens * usage.cacheRead) / Math.max(1, inputTokens(usage)));
+    this.amount -= inputCost(model, tokens, served) - inputCost(model, tokens, reused);
+  }
+
+  summary(charge: Charge, model: ModelInfo | undefined): void {
+    const { input, cacheRead, cacheWrite, output } = charge.usage;
+    const rates = ratesOf(model && { ...model, prices: charge.prices ?? model.prices });
+    const cost = input + cacheRead * rates.read + cacheWrite * rates.write + output * rates.output;
+    this.amount -= cost * exchangeRate(model, charge);
+  }
+}

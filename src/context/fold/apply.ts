@@ -1,0 +1,136 @@
+// Carries out a plan: writes and counts the text that it needs, and logs the fold.
+import * as l10n from "@vscode/l10n";
+import { wireText } from "../../conversation/content.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { Draft, FoldEvent, Stub } from "../../conversation/events.ts";
+import type { Policy } from "../policy.ts";
+import type { Shaper } from "../trim/arrival.ts";
+import { MESSAGE_TOKENS } from "../view/block.ts";
+import type { Unit } from "../view/history.ts";
+import type { View } from "../view/view.ts";
+import { argumentsWithout } from "./calls.ts";
+import type { FoldPlan } from "./depths.ts";
+import { headOf, LEAST_ROOM, sizeOf } from "./space.ts";
+import type { StubDraft } from "./stubs.ts";
+import { askForSummary, type Summariser, withFacts, withoutFacts } from "./summary.ts";
+
+/** How far back a summary's lists of files look, so that a fold's work does not grow with the log. */
+const LISTED_UNITS = 400;
+
+export interface Means {
+  conversation: Conversation;
+  view: View;
+  shaper: Shaper;
+  policy: Policy;
+  summarise?: Summariser;
+}
+
+type Changes = Pick<Draft<FoldEvent>, "depth" | "stubs" | "removed" | "summary">;
+type PlanTo<Action> = Extract<FoldPlan, { action: Action }>;
+
+/** Undefined where nothing changed. A summary that failed is logged as a notice, and `onError` gets its call's error. */
+export async function applyPlan(
+  plan: FoldPlan,
+  means: Means,
+  onError?: (error: Error) => void,
+): Promise<FoldEvent | undefined> {
+  const changes = await changesOf(plan, means, onError);
+  if (!changes || changes.stubs.length + changes.removed.length === 0) return undefined;
+  const { history, layout } = means.view;
+  const before = means.view.measure().tokens;
+  const gone = changes.removed.flatMap((id) => history.entries.get(id)?.unit.entries ?? []).filter((e) => !e.pinned);
+  let after = before - sizeOf(gone, means.view);
+  for (const { target, tokens } of changes.stubs) {
+    after += tokens + MESSAGE_TOKENS - (changes.removed.includes(target) ? 0 : (layout.byId.get(target)?.tokens ?? 0));
+  }
+  if (changes.summary) after += changes.summary.tokens - (history.summary?.tokens ?? -MESSAGE_TOKENS);
+  return means.conversation.append({ type: "fold", reason: plan.reason, ...changes, before, after });
+}
+
+async function changesOf(plan: FoldPlan, means: Means, onError?: (error: Error) => void): Promise<Changes | undefined> {
+  switch (plan.action) {
+    case "stub":
+      return { depth: "stubs", stubs: await counted(plan.stubs, means), removed: [] };
+    case "squeeze":
+      return { depth: "stubs", stubs: await squeezed(plan, means), removed: [] };
+    case "summarise":
+      return summarised(plan, means, onError);
+    case "slide": {
+      // The earlier summary stays if there is room for it.
+      const summary = await standIn(earlierSummary(means), plan, means);
+      return removal(
+        "window",
+        plan.units,
+        summary.tokens > plan.most ? await standIn("", plan, means) : summary,
+        means,
+      );
+    }
+  }
+}
+
+async function counted(drafts: StubDraft[], { shaper }: Means): Promise<Stub[]> {
+  const counts = await shaper.count(drafts.map((draft) => ("parts" in draft ? wireText(draft.parts) : draft.text)));
+  return drafts.map((draft, at) => ({ ...draft, tokens: counts[at] ?? 0 }));
+}
+
+async function squeezed({ entries, tokens }: PlanTo<"squeeze">, { view, shaper, policy }: Means): Promise<Stub[]> {
+  const stubs: Stub[] = [];
+  let left = tokens;
+  const bySize = entries.toSorted((a, b) => sizeOf([a], view) - sizeOf([b], view));
+  for (const [at, entry] of bySize.entries()) {
+    const room = Math.max(LEAST_ROOM, Math.floor(left / (bySize.length - at)) - MESSAGE_TOKENS);
+    const size = sizeOf([entry], view);
+    const { trim } = size > room + MESSAGE_TOKENS ? await shaper.shape({ ...entry.event, policy, room }) : {};
+    if (trim) stubs.push({ target: entry.event.id, text: trim.text, tokens: trim.tokens });
+    left -= trim ? trim.tokens + MESSAGE_TOKENS : size;
+  }
+  return stubs;
+}
+
+async function summarised(
+  plan: PlanTo<"summarise">,
+  means: Means,
+  onError?: (error: Error) => void,
+): Promise<Changes | undefined> {
+  if (!means.summarise) return undefined;
+  const written = await askForSummary(means.summarise, plan.ask, earlierSummary(means));
+  const summary = written.flaw ? undefined : await standIn(written.text, plan, means);
+  if (summary && summary.tokens <= plan.most) return removal("summary", plan.units, summary, means);
+  const text = l10n.t("The summary was not used: {0}. It replaced nothing.", written.flaw ?? l10n.t("it was too long"));
+  means.conversation.append({ type: "notice", kind: "summary-failed", text });
+  if (written.error) onError?.(written.error);
+  return undefined;
+}
+
+function earlierSummary({ view }: Means): string {
+  return withoutFacts(view.history.summary?.text ?? "");
+}
+
+/** What stands for all removed turns: `body`, and the files that they read and changed if there is room. */
+async function standIn(
+  body: string,
+  { units, most }: { units: Unit[]; most: number },
+  { view, shaper }: Means,
+): Promise<{ text: string; tokens: number }> {
+  const removed = [...view.history.units.slice(-LISTED_UNITS).filter((unit) => unit.removedBy), ...units];
+  const [long, short] = [withFacts(body, removed), withFacts(body, [])];
+  const [longTokens = 0, shortTokens = 0] = await shaper.count([long, short]);
+  return longTokens <= most ? { text: long, tokens: longTokens } : { text: short, tokens: shortTokens };
+}
+
+async function removal(
+  depth: Changes["depth"],
+  units: Unit[],
+  summary: Changes["summary"],
+  means: Means,
+): Promise<Changes> {
+  // A pinned result keeps its call in the request, but not the call's bulk.
+  const drafts = units.flatMap(({ entries: [head, ...results] }): StubDraft[] => {
+    if (head?.event.type !== "reply" || head.pinned || !results.some(({ pinned }) => pinned)) return [];
+    const parts = head.event.parts.map((part) =>
+      part.type === "call" ? { ...part, arguments: argumentsWithout("all", part) } : part,
+    );
+    return [{ target: head.event.id, parts }];
+  });
+  return { depth, stubs: await counted(drafts, means), removed: units.map(headOf), summary };
+}

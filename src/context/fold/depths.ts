@@ -1,0 +1,57 @@
+// What the planner is given, and the kinds of plan that it returns.
+import type { FoldReason } from "../../conversation/events.ts";
+import type { ModelInfo } from "../../conversation/measures.ts";
+import type { Policy } from "../policy.ts";
+import { SUMMARY } from "../tuning.ts";
+import type { Unit } from "../view/history.ts";
+import type { View } from "../view/view.ts";
+import type { ContentEntry } from "./passages.ts";
+import { draftsOf, type Shortening, type StubDraft } from "./stubs.ts";
+import { type SummaryRequest, summaryRequest } from "./summary.ts";
+
+/** Counts are not calibrated on a model that only writes summaries, so some of its window is left spare. */
+const USABLE_SHARE = 0.9;
+
+export interface Circumstances {
+  policy: Policy;
+  now: number;
+  /** The most that the request may take, in our counts. */
+  limit: number;
+  /** The provider refused the last request as too long. */
+  overflowed: boolean;
+  canSummarise: boolean;
+  /** Where summaries are not written by the conversation's own model. */
+  summaryModel?: ModelInfo;
+}
+
+/** `most` is what the text that stands for the `units` may take. */
+export type FoldPlan = { reason: FoldReason } & (
+  | { action: "stub"; stubs: StubDraft[] }
+  | { action: "summarise"; units: Unit[]; most: number; ask: SummaryRequest }
+  | { action: "slide"; units: Unit[]; most: number }
+  /** Cuts results that the model has yet to see, so that together they take at most `tokens`. */
+  | { action: "squeeze"; entries: ContentEntry[]; tokens: number }
+);
+
+export function stubPlan(reason: FoldReason, shortenings: Shortening[], view: View): FoldPlan | undefined {
+  return shortenings.length > 0 ? { reason, action: "stub", stubs: draftsOf(shortenings, view) } : undefined;
+}
+
+/** A summary that failed is not asked for again at once. */
+export function maySummarise(view: View, { policy, canSummarise }: Circumstances): boolean {
+  return canSummarise && policy.strategies.has("summary") && view.turnsSinceFailedSummary >= SUMMARY.pauseTurns;
+}
+
+export function summaryPlan(
+  reason: FoldReason,
+  wanted: Unit[],
+  most: number,
+  view: View,
+  { limit, summaryModel }: Circumstances,
+): FoldPlan | undefined {
+  const room = summaryModel ? (summaryModel.contextWindow - summaryModel.maxOutput) * USABLE_SHARE : limit;
+  const ask = summaryRequest(view, Math.min(limit, room));
+  // What the summary's author could not see must not vanish behind it.
+  const units = wanted.filter((unit) => unit.entries.every(({ event }) => ask.seen.has(event.id)));
+  return units.length > 0 ? { reason, action: "summarise", units, most, ask } : undefined;
+}

@@ -1,0 +1,138 @@
+import { callsOf, type Source, type ToolCall } from "../../conversation/content.ts";
+import type { AttachmentEvent, ResultEvent } from "../../conversation/events.ts";
+import { nameDefinedBy } from "../trim/definitions.ts";
+import { firstNumber } from "../trim/lines.ts";
+import { type Block, hasContent } from "../view/block.ts";
+import type { Entry, Unit } from "../view/history.ts";
+import type { View } from "../view/view.ts";
+import { argumentsWithout } from "./calls.ts";
+import { normalPath } from "./paths.ts";
+import { type Subject, subjectOf } from "./subject.ts";
+
+export type ContentEntry = Entry<ResultEvent | AttachmentEvent>;
+
+/** The least that a fold takes or leaves: a result, one definition in a result, or some of its call's arguments. */
+export interface Passage {
+  entry: ContentEntry;
+  /** `replaced` and `written` are the two sides of an edit, in its call. */
+  kind: Exclude<Subject["kind"], "edit"> | "replaced" | "written";
+  files: string[];
+  /** About. */
+  tokens: number;
+  /** Absent where the passage is all of a result, or in a call. */
+  section?: Section;
+}
+
+export interface Section {
+  name?: string;
+  lines: string[];
+  /** As `recall` numbers them. */
+  first: number;
+  last: number;
+}
+
+/** For text that has not been counted. */
+export const CHARS_PER_TOKEN = 3.6;
+/** A shorter definition stays with the one before it. */
+const LEAST_SECTION_LINES = 6;
+const MARKED_LINES = /^\[….*lines? (?:\d+-)?(\d+)(?: unchanged, shown above)?; recall \d+\]$/;
+const LEADS_IN = /^\s*(\/\/|\/\*|\*|#[ []|@)/;
+
+const known = new WeakMap<Entry, { text: string; passages: Passage[] }>();
+
+/** What the request still shows of these units and a fold may shorten, oldest first. */
+export function passagesIn(units: readonly Unit[], view: View): Passage[] {
+  return units
+    .flatMap(({ entries }) => entries)
+    .flatMap((entry) => {
+      const block = view.layout.byId.get(entry.event.id);
+      if (!block || !isContent(entry) || entry.pinned || entry.excluded) return [];
+      return subjectOf(entry.event).kind === "edit" ? editPassages(entry, view) : textPassages(entry, block, view);
+    });
+}
+
+export function isContent(entry: Entry): entry is ContentEntry {
+  return hasContent(entry.event);
+}
+
+/** The call that a result answers, as the request has it now. Undefined where the user wants it whole. */
+export function callOf({ event, unit }: ContentEntry, view: View): ToolCall | undefined {
+  const [head] = unit.entries;
+  const message = head && !head.pinned && view.layout.byId.get(head.event.id)?.message;
+  if (event.type !== "result" || !message || message.role !== "assistant") return undefined;
+  return callsOf(message.parts).find(({ id }) => id === event.callId);
+}
+
+export function textOf({ event }: ContentEntry, { message }: Block): string {
+  const text = message.role === "assistant" ? "" : message.text;
+  const afterword = event.type === "result" && event.afterword ? `\n${event.afterword.text}` : "";
+  return text.endsWith(afterword) ? text.slice(0, text.length - afterword.length) : text;
+}
+
+function editPassages(entry: ContentEntry, view: View): Passage[] {
+  const { files } = subjectOf(entry.event);
+  const call = callOf(entry, view);
+  const [whole = 0, unreplaced = 0, bare = 0] = call
+    ? [call.arguments, argumentsWithout("replaced", call), argumentsWithout("all", call)].map(({ length }) => length)
+    : [];
+  const result = view.layout.byId.get(entry.event.id)?.tokens ?? 0;
+  return [
+    { entry, kind: "replaced", files, tokens: (whole - unreplaced) / CHARS_PER_TOKEN },
+    { entry, kind: "written", files, tokens: result + (unreplaced - bare) / CHARS_PER_TOKEN },
+  ];
+}
+
+function textPassages(entry: ContentEntry, block: Block, view: View): Passage[] {
+  const text = textOf(entry, block);
+  const earlier = known.get(entry);
+  if (earlier?.text === text) return earlier.passages;
+  const { kind, files } = subjectOf(entry.event) as Pick<Passage, "kind" | "files">;
+  const { source, trim } = entry.event;
+  // Text that points to an earlier result is of use only as a whole.
+  const sections = kind === "file" && !trim?.basis ? sectionsOf(text, source, files) : [];
+  const bulk = (callOf(entry, view)?.arguments.length ?? 0) / CHARS_PER_TOKEN;
+  const passages: Passage[] =
+    sections.length < 2
+      ? [{ entry, kind, files, tokens: block.tokens + bulk }]
+      : sections.map(({ files: own, ...section }) => {
+          const share = section.lines.join("\n").length / text.length;
+          return { entry, kind, files: own, tokens: block.tokens * share, section };
+        });
+  known.set(entry, { text, passages });
+  return passages;
+}
+
+/** Splits file text before each definition, with the comment above it, and before each part of an excerpt. */
+function sectionsOf(text: string, source: Source, files: string[]): (Section & { files: string[] })[] {
+  const parts = partsByHeader(source);
+  let number = firstNumber(source);
+  let current: Section & { files: string[] } = { lines: [], first: number, last: number, files };
+  const sections = [current];
+  for (const line of text.split("\n")) {
+    const part = parts.get(number);
+    const name = part ? part.name : nameDefinedBy(line);
+    if (part || (name !== undefined && current.lines.length >= LEAST_SECTION_LINES)) {
+      const above = part ? [] : current.lines.splice(current.lines.findLastIndex((it) => !LEADS_IN.test(it)) + 1);
+      const first = number - above.length;
+      current.last = first - 1;
+      current = { name, lines: above, first, last: number, files: part?.files ?? current.files };
+      sections.push(current);
+    }
+    current.name ??= name;
+    current.lines.push(line);
+    current.last = Number(MARKED_LINES.exec(line)?.[1] ?? number);
+    number = current.last + 1;
+  }
+  return sections.filter(({ lines }) => lines.length > 0);
+}
+
+function partsByHeader(source: Source): Map<number, { name?: string; files: string[] }> {
+  let header = 1;
+  return new Map(
+    (source.kind === "excerpts" ? source.parts : []).map(({ path, firstLine, lastLine, symbol }) => {
+      const at = header;
+      header += lastLine - firstLine + 2;
+      return [at, { name: symbol, files: [normalPath(path)] }];
+    }),
+  );
+}

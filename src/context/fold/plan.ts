@@ -1,0 +1,91 @@
+// Decides whether to fold before the next request, and what. It reads the view and changes nothing; apply.ts carries
+// out the plan, and the pipeline asks again until there is none.
+//
+// 1. Split what may be folded into passages (passages.ts), and let the rules say how stale each is (rules/).
+// 2. If the request is over the fold threshold, make room at any price, the working set last (room.ts).
+// 3. Otherwise write the short form of each dead passage (stubs.ts), and find where in the history a fold would lower
+//    the bill most (payback.ts).
+// 4. Weigh two deeper folds against that one: one that gets below a price step, and a summary of old turns.
+import type { EventId } from "../../conversation/measures.ts";
+import { stepPassed } from "../cache/rates.ts";
+import { PAYBACK, SUMMARY } from "../tuning.ts";
+import type { View } from "../view/view.ts";
+import { passagesIn } from "./passages.ts";
+import { bestCut, type Cut, summaryExtra } from "./payback.ts";
+import { type Circumstances, type FoldPlan, maySummarise, stubPlan, summaryPlan } from "./depths.ts";
+import { planRoom, stalestUntil } from "./room.ts";
+import { type Judged, judgePassages } from "./rules/index.ts";
+import { floorOf, foldableUnits, headOf, sizeOf } from "./space.ts";
+import { savingOf, shorten } from "./stubs.ts";
+
+type Option = { plan: FoldPlan | undefined; cut: Cut } | undefined;
+
+export function planFold(view: View, given: Circumstances): FoldPlan | undefined {
+  const { policy, limit } = given;
+  const isAutomatic = view.folding === "auto" && (policy.strategies.has("stubs") || policy.strategies.has("summary"));
+  const window = view.setup?.model.contextWindow ?? Infinity;
+  const threshold = isAutomatic ? Math.min(limit, view.calibration.counted(window * policy.foldThreshold)) : limit;
+  if (view.measure().tokens > threshold) return planRoom(view, given, threshold);
+  if (!isAutomatic) return undefined;
+
+  const passages = judgePassages(view, policy);
+  const dead = passages.filter(({ isDead }) => isDead);
+  const options = [stubbing(dead, view, given), belowStep(passages, view, given), summarising(passages, view, given)];
+  return options.flatMap((option) => (option?.plan ? option : [])).sort((a, b) => b.cut.gain - a.cut.gain)[0]?.plan;
+}
+
+/** The fold that the user asks for: all but the newest turn, or up to and including `upTo`. */
+export function planManualFold(view: View, given: Circumstances, upTo: EventId): FoldPlan | undefined {
+  const { policy, limit, canSummarise } = given;
+  const units = foldableUnits(view).filter((unit) => headOf(unit) <= upTo);
+  return canSummarise && (policy.preset === "off" || policy.strategies.has("summary"))
+    ? summaryPlan("manual", units, limit - floorOf(view), view, given)
+    : stubPlan("manual", shorten(passagesIn(units, view), view), view);
+}
+
+function reasonOf(view: View, { now }: Circumstances): "cold" | "pays" {
+  return view.model?.cache && !view.isCacheWarm(now) ? "cold" : "pays";
+}
+
+function stubbing(passages: Judged[], view: View, given: Circumstances): Option {
+  if (!given.policy.strategies.has("stubs")) return undefined;
+  const shortenings = shorten(passages, view);
+  const cut = bestCut(view, shortenings, given.now);
+  const chosen = shortenings.filter(({ from }) => cut && from >= cut.from);
+  return cut && { cut, plan: stubPlan(reasonOf(view, given), chosen, view) };
+}
+
+/** Past a price step every token costs more, so text that is not yet dead may be worth folding too. */
+function belowStep(passages: Judged[], view: View, given: Circumstances): Option {
+  const { tokens, estimate } = view.measure();
+  const step = stepPassed(view.model, estimate);
+  if (!step) return undefined;
+  const excess = tokens - view.calibration.counted(step.above * PAYBACK.belowStep);
+  const spare = passages.filter(({ isWorking, entry }) => !isWorking && !entry.restored);
+  return stubbing(stalestUntil(excess, spare), view, given);
+}
+
+/** For old turns that are bulky even as stubs. The next plan takes the dead passages that follow them. */
+function summarising(passages: Judged[], view: View, given: Circumstances): Option {
+  if (!maySummarise(view, given)) return undefined;
+  const live = new Set(passages.filter(({ isDead }) => !isDead).map(({ entry }) => entry.unit));
+  const old = foldableUnits(view).filter(
+    (unit) => view.history.turns - unit.turn > SUMMARY.turnsOld && !live.has(unit),
+  );
+  const sizes = old.map((unit) => ({ from: headOf(unit), saving: sizeOf(unit.entries, view) }));
+  const total = sizes.reduce((sum, { saving }) => sum + saving, 0);
+  if (total < SUMMARY.leastBulk) return undefined;
+  const going = new Set(old);
+  const stubs = given.policy.strategies.has("stubs")
+    ? shorten(
+        passages.filter(({ isDead }) => isDead),
+        view,
+      )
+    : [];
+  const beyondStubs = total - savingOf(stubs.filter(({ entry }) => going.has(entry.unit)));
+  if (beyondStubs < SUMMARY.leastBulk) return undefined;
+  const others = stubs.filter(({ entry }) => !going.has(entry.unit));
+  const cut = bestCut(view, [...sizes, ...others], given.now, summaryExtra(view, given.now, given.summaryModel));
+  if (!cut || cut.from > headOf(old[0])) return undefined;
+  return { cut, plan: summaryPlan(reasonOf(view, given), old, beyondStubs / 2, view, given) };
+}

@@ -1,0 +1,144 @@
+// The fold that the window demands. It takes the first of these that helps:
+//
+// 1. If what no fold removes is too large by itself, cut the newest turn.
+// 2. Shorten what is outside the working set, the stalest first, to well below the threshold.
+// 3. Summarise the turns outside the working set, if they are bulky even so or hold findings that were never used.
+// 4. Only where the request still does not fit: fold definitions of the working set, and no more than it takes.
+// 5. Summarise the oldest turns, whatever they hold.
+// 6. Drop the oldest turns, and the user's own words last of all.
+import { wireText } from "../../conversation/content.ts";
+import type { FoldReason } from "../../conversation/events.ts";
+import { cutMarker } from "../marker.ts";
+import { sliceWhole } from "../trim/lines.ts";
+import { ROOM, SUMMARY } from "../tuning.ts";
+import type { Unit } from "../view/history.ts";
+import type { View } from "../view/view.ts";
+import { argumentsWithout } from "./calls.ts";
+import { type Circumstances, type FoldPlan, maySummarise, stubPlan, summaryPlan } from "./depths.ts";
+import { isContent, passagesIn } from "./passages.ts";
+import { type Judged, judgePassages } from "./rules/index.ts";
+import { expendableUnits, floorOf, isProtected, LEAST_ROOM, limitOf, oldestUntil, sizeOf } from "./space.ts";
+import { savingOf, shorten } from "./stubs.ts";
+
+/** What is left of the model's words in a newest reply that does not fit. */
+const SPEECH_CHARS = 600;
+/** The share of the free space that squeezed results get, and of a passage that is saved by folding it. */
+const NET_SHARE = 0.8;
+
+export function planRoom(view: View, given: Circumstances, threshold: number): FoldPlan | undefined {
+  const { policy, limit } = given;
+  const reason = given.overflowed ? "overflow" : "window";
+  const { tokens } = view.measure();
+  const floor = floorOf(view);
+  const squeeze = floor > limit ? planSqueeze(reason, limit, view) : undefined;
+  if (squeeze || floor > limitOf(view)) return squeeze;
+
+  const fits = tokens <= limit;
+  const excess = tokens - floor - Math.max(0, threshold - floor) / 2;
+  const units = expendableUnits(view);
+  const mayStub = policy.strategies.has("stubs");
+  const passages = mayStub ? judgePassages(view, policy) : [];
+  const spare = passages.filter(({ isWorking }) => !isWorking);
+  const taken = stalestUntil(excess, spare);
+  const stubs = shorten(taken, view);
+  const saving = savingOf(stubs);
+  const summarise = (some: Unit[], excessTokens: number): FoldPlan | undefined => {
+    const oldest = oldestUntil(excessTokens + SUMMARY.tokens, some, (unit) => sizeOf(unit.entries, view));
+    const isWorthIt =
+      !fits ||
+      sizeOf(
+        oldest.flatMap(({ entries }) => entries),
+        view,
+      ) >=
+        SUMMARY.tokens * 2;
+    if (!isWorthIt || !maySummarise(view, given)) return undefined;
+    return summaryPlan(reason, oldest, (limit - floor) / 2, view, given);
+  };
+
+  const working = new Set(passages.filter(({ isWorking }) => isWorking).map(({ entry }) => entry.unit));
+  const finished = units.filter((unit) => !working.has(unit));
+  const beyondStubs =
+    sizeOf(
+      finished.flatMap(({ entries }) => entries),
+      view,
+    ) - saving;
+  const isBulky = saving < excess && beyondStubs >= Math.max(SUMMARY.tokens * 2, threshold * ROOM.bulkyShare);
+  const summary = isBulky || holdsFindings(taken, passages) ? summarise(finished, excess) : undefined;
+  if (summary) return summary;
+  // A request that fits is not worth a rewrite of the cache for a few tokens.
+  if (tokens - saving <= limit && (!fits || saving >= tokens * ROOM.leastShare)) return stubPlan(reason, stubs, view);
+  if (fits) return undefined;
+
+  const needed = tokens - limit + (limit - floor) * ROOM.headroom;
+  const all = shorten(stalestUntil(needed, passages), view);
+  return (
+    (tokens - savingOf(all) <= limit ? stubPlan(reason, all, view) : undefined) ??
+    summarise(units, excess) ??
+    stubPlan(reason, shorten(passages, view), view) ??
+    planSlide(reason, excess, limit, view) ??
+    // The line that stands for the dropped turns takes room too.
+    (tokens > limitOf(view) ? planSqueeze(reason, limit - tokens + floor, view) : undefined)
+  );
+}
+
+/** All that is dead, and then as few of the least needed passages as save about `tokens`. */
+export function stalestUntil(tokens: number, passages: Judged[]): Judged[] {
+  const rank = (passage: Judged): number => (passage.isWorking ? (passage.isTouched ? 2 : 1) : 0);
+  const ordered = passages
+    .filter(({ isDead }) => !isDead)
+    .map((passage) => ({ passage, rank: rank(passage) }))
+    .sort((a, b) => a.rank - b.rank || b.passage.staleness - a.passage.staleness)
+    .map(({ passage }) => passage);
+  const dead = passages.filter(({ isDead }) => isDead);
+  const size = (passage: Judged): number => (isStub(passage) ? 0 : passage.tokens * NET_SHARE);
+  return [...dead, ...oldestUntil(tokens - dead.reduce((sum, passage) => sum + size(passage), 0), ordered, size)];
+}
+
+function isStub({ entry, section, tokens }: Judged): boolean {
+  return entry.stub !== undefined && !section && tokens < ROOM.stubTokens;
+}
+
+/** Where nothing has been edited, files are read for what they say. Stubs would lose that, and a summary does not. */
+function holdsFindings(taken: Judged[], all: Judged[]): boolean {
+  const isFinding = (passage: Judged): boolean => passage.kind === "file" && !passage.isDead && !isStub(passage);
+  return taken.some(isFinding) && !all.some(({ kind }) => kind === "written");
+}
+
+function planSlide(reason: FoldReason, excess: number, limit: number, view: View): FoldPlan | undefined {
+  const size = (unit: Unit): number =>
+    sizeOf(
+      unit.entries.filter((entry) => !entry.pinned),
+      view,
+    );
+  const most = Math.max(0, limit - floorOf(view)) / 2;
+  const turns = oldestUntil(excess, expendableUnits(view), size);
+  if (turns.length > 0) return { reason, action: "slide", units: turns, most };
+  const rest = view.layout.units.filter((unit) => !isProtected(unit, view) && !unit.removedBy && size(unit) > 0);
+  const units = oldestUntil(view.measure().tokens - limit + most * 1.5, rest, size);
+  return units.length > 0 ? { reason, action: "slide", units, most } : undefined;
+}
+
+/** The newest turn's edits go first, then the model's own words, and then as much of the unseen results as must. */
+function planSqueeze(reason: FoldReason, limit: number, view: View): FoldPlan | undefined {
+  const newest = view.layout.units.filter((unit) => isProtected(unit, view));
+  const edits = passagesIn(newest, view).filter(({ kind }) => kind === "replaced" || kind === "written");
+  const stubs = stubPlan(reason, shorten(edits, view), view);
+  if (stubs) return stubs;
+  const entries = newest.flatMap((unit) => unit.entries).filter(({ pinned }) => !pinned);
+  const results = entries.filter(isContent);
+  const free = limit - floorOf(view) + sizeOf(results, view);
+  const reply = entries.find(({ event }) => event.type === "reply");
+  const message = reply && view.layout.byId.get(reply.event.id)?.message;
+  if (reply && message?.role === "assistant" && free < sizeOf([reply], view)) {
+    const target = reply.event.id;
+    const parts = message.parts.map((part) => {
+      if (part.type === "call") return { ...part, arguments: argumentsWithout("all", part) };
+      if (part.type === "reasoning" || part.text.length <= 2 * SPEECH_CHARS) return part;
+      return { ...part, text: `${sliceWhole(part.text, 0, SPEECH_CHARS)}\n${cutMarker("folded", target)}` };
+    });
+    if (wireText(parts).length < wireText(message.parts).length / 2)
+      return { reason, action: "stub", stubs: [{ target, parts }] };
+  }
+  const canShrink = free > 0 && results.some((entry) => sizeOf([entry], view) > 2 * LEAST_ROOM);
+  return canShrink ? { reason, action: "squeeze", entries: results, tokens: free * NET_SHARE } : undefined;
+}

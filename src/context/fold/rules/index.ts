@@ -1,0 +1,46 @@
+import type { Policy } from "../../policy.ts";
+import { STALE } from "../../tuning.ts";
+import type { View } from "../../view/view.ts";
+import { type Passage, passagesIn } from "../passages.ts";
+import { foldableUnits } from "../space.ts";
+import { Work } from "../work.ts";
+import { finishedTask } from "./finished-task.ts";
+import { idleFile } from "./idle-file.ts";
+import { replacedText } from "./replaced-text.ts";
+import type { Rule } from "./rule.ts";
+import { untouchedPart } from "./untouched-part.ts";
+import { usedOutput } from "./used-output.ts";
+
+const RULES: Rule[] = [finishedTask, usedOutput, replacedText, idleFile, untouchedPart];
+
+export interface Judged extends Passage {
+  /** The highest that any rule gives. */
+  staleness: number;
+  /** It may be folded to save money. Any other passage is folded only to make room. */
+  isDead: boolean;
+  /** It is file text that the work may be about to change or copy from, so it goes last. */
+  isWorking: boolean;
+  /** The user or the model has named or quoted it. */
+  isTouched: boolean;
+}
+
+/** Every passage that a fold may take, oldest first, with what the rules say of it. */
+export function judgePassages(view: View, policy: Policy): Judged[] {
+  const work = new Work(view.layout.units);
+  return passagesIn(foldableUnits(view), view).map((passage) => {
+    const { entry, kind, section } = passage;
+    const staleness = Math.max(...RULES.map((rule) => rule(passage, work, policy)));
+    const isFresh = view.history.turns - entry.unit.turn <= STALE.freshTurns && !work.nextAsk(work.momentOf(entry));
+    const isRestored = entry.restored || entry.unit.entries[0]?.restored === true;
+    const isText = kind === "file" || kind === "written" || kind === "document" || entry === work.openFailure;
+    return {
+      ...passage,
+      staleness,
+      isDead: staleness >= 1 && !isFresh && !isRestored,
+      isWorking: isText && staleness < STALE.working,
+      get isTouched() {
+        return section !== undefined && work.lastTouch(section) !== undefined;
+      },
+    };
+  });
+}

@@ -1,0 +1,90 @@
+import type { ReplyPart, ToolCall } from "../../conversation/content.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import { cutMarker } from "../marker.ts";
+import { MESSAGE_TOKENS } from "../view/block.ts";
+import type { View } from "../view/view.ts";
+import { argumentsWithout } from "./calls.ts";
+import { callOf, CHARS_PER_TOKEN, type ContentEntry, isContent, type Passage, passagesIn } from "./passages.ts";
+import { partialStub, wholeStub } from "./stub-text.ts";
+
+/** Below this a stub is not worth what it hides. */
+const LEAST_SAVING = 20;
+
+/** A result's short form, with that of its call where the call is bulky. */
+export interface Shortening {
+  entry: ContentEntry;
+  text: string;
+  call?: ToolCall;
+  /** The first message that it changes. */
+  from: EventId;
+  /** In tokens, about. */
+  saving: number;
+}
+
+export type StubDraft = { target: EventId } & ({ text: string } | { parts: ReplyPart[] });
+
+/** What the results that hold these passages become without them, oldest first. */
+export function shorten(passages: readonly Passage[], view: View): Shortening[] {
+  const byEntry = new Map<ContentEntry, Passage[]>();
+  for (const passage of passages) {
+    if (!byEntry.get(passage.entry)?.push(passage)) byEntry.set(passage.entry, [passage]);
+  }
+  const shortenings: Shortening[] = [];
+  // A result that is sent as "unchanged, shown above" would grow by as much as the text above shrank.
+  const pointedTo = new Set<EventId>();
+  for (const entry of view.layout.units.flatMap(({ entries }) => entries.filter(isContent)).reverse()) {
+    const gone = pointedTo.has(entry.event.id) ? undefined : byEntry.get(entry);
+    const shortening = gone && shorteningOf(entry, gone, view);
+    if (shortening && shortening.saving >= LEAST_SAVING) shortenings.push(shortening);
+    else if (!entry.stub) for (const id of entry.event.trim?.basis ?? []) pointedTo.add(id);
+  }
+  return shortenings.reverse();
+}
+
+export function savingOf(shortenings: readonly Shortening[]): number {
+  return shortenings.reduce((sum, { saving }) => sum + saving, 0);
+}
+
+/** One stub for each result, and one for each reply with a shortened call. A reply's words and reasoning stay. */
+export function draftsOf(shortenings: readonly Shortening[], view: View): StubDraft[] {
+  const replies = new Map<EventId, ReplyPart[]>();
+  for (const { call, from } of shortenings) {
+    const message = view.layout.byId.get(from)?.message;
+    if (!call || message?.role !== "assistant") continue;
+    const parts = replies.get(from) ?? message.parts;
+    const at = parts.findIndex((part) => part.type === "call" && part.id === call.id);
+    replies.set(from, parts.with(at, call));
+  }
+  return [
+    ...[...replies].map(([target, parts]) => ({ target, parts })),
+    ...shortenings.map(({ entry, text }) => ({ target: entry.event.id, text })),
+  ];
+}
+
+function shorteningOf(entry: ContentEntry, gone: Passage[], view: View): Shortening {
+  const { event, unit } = entry;
+  const size = (view.layout.byId.get(event.id)?.tokens ?? 0) - MESSAGE_TOKENS;
+  const sections = gone[0]?.section ? passagesIn([{ ...unit, entries: [entry] }], view).flatMap(sectionOf) : [];
+  if (gone.length < sections.length) {
+    const text = partialStub(event, sections, new Set(gone.flatMap(sectionOf)));
+    const chars = sections.reduce((sum, { lines }) => sum + lines.join("\n").length + 1, 0);
+    return { entry, text, from: event.id, saving: size * (1 - text.length / chars) };
+  }
+  const call = callOf(entry, view);
+  const short = call && argumentsWithout(gone.every(({ kind }) => kind === "replaced") ? "replaced" : "all", call);
+  const cut = call && short !== undefined ? (call.arguments.length - short.length) / CHARS_PER_TOKEN : 0;
+  const reply = unit.entries[0]?.event.id ?? event.id;
+  // The marker for a call's arguments stands in its result, where it is not in the model's voice.
+  const note = cutMarker("long arguments of this call", reply);
+  const hasNote = cut >= LEAST_SAVING || (entry.stub && "text" in entry.stub && entry.stub.text.endsWith(note));
+  const stub = wholeStub(event);
+  const body = event.text.length <= stub.length ? event.text : stub;
+  const text = hasNote ? `${body}\n${note}` : body;
+  const saving = size - text.length / CHARS_PER_TOKEN;
+  if (!call || short === undefined || cut < LEAST_SAVING) return { entry, text, from: event.id, saving };
+  return { entry, text, call: { ...call, arguments: short }, from: reply, saving: saving + cut };
+}
+
+function sectionOf({ section }: Passage): NonNullable<Passage["section"]>[] {
+  return section ? [section] : [];
+}

@@ -1,0 +1,123 @@
+import { callsOf, textOf } from "../../conversation/content.ts";
+import type { ReplyEvent, UserEvent } from "../../conversation/events.ts";
+import { STALE } from "../tuning.ts";
+import type { Entry, Unit } from "../view/history.ts";
+import { stringsOf } from "./calls.ts";
+import { memo } from "./memo.ts";
+import { isContent, type Section } from "./passages.ts";
+import { isSameFile, namesFile } from "./paths.ts";
+import { type Subject, subjectOf } from "./subject.ts";
+
+const SCANNED_CHARS = 100_000;
+/** A shorter line, such as `return x;`, does not tell where an edit was made. */
+const TELLING_LINE_CHARS = 20;
+
+/** A point in the work. */
+export interface Moment {
+  /** In turns, of which one that only reads counts little. */
+  time: number;
+  /** How many messages the user had sent. */
+  asks: number;
+}
+
+interface Step extends Moment {
+  event: ReplyEvent | UserEvent;
+  edited: string[];
+}
+
+const wordsOf = memo((event: Step["event"]) => {
+  const texts =
+    event.type === "user" ? [event.text] : [textOf(event.parts), ...callsOf(event.parts).flatMap(stringsOf)];
+  const text = texts.join("\n").slice(0, SCANNED_CHARS);
+  const lines = text.split(/\n|\\n/).map((line) => line.replace(/^[-+]/, "").trim());
+  return {
+    text,
+    names: new Set(text.match(/[\w$]{3,}/g)),
+    lines: new Set(lines.filter(({ length }) => length >= TELLING_LINE_CHARS)),
+    files: new Map<string, boolean>(),
+    sections: new WeakMap<Section, boolean>(),
+  };
+});
+
+/** What the work in a request has been about, and how lately. The rules ask it. */
+export class Work {
+  readonly now: Moment = { time: 0, asks: 0 };
+  /** The last check that ran, if it failed. */
+  openFailure?: Entry;
+  readonly #steps: Step[] = [];
+  readonly #moments = new Map<Unit, Moment>();
+  readonly #uses = new Map<string, Step[]>();
+
+  constructor(units: readonly Unit[]) {
+    for (const unit of units) {
+      const event = unit.entries[0]?.event;
+      const subjects = unit.entries.filter(isContent).map((entry) => this.#follow(entry, subjectOf(entry.event)));
+      if (event?.type === "user") this.now.asks += 1;
+      if (event?.type === "reply")
+        this.now.time += subjects.length > 0 && subjects.every(isReading) ? STALE.readingTurn : 1;
+      if (event?.type === "user" || event?.type === "reply") {
+        const edited = subjects.flatMap(({ kind, files }) => (kind === "edit" ? files : []));
+        this.#steps.push({ ...this.now, event, edited });
+      }
+      // An attachment comes just before its message.
+      this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });
+    }
+  }
+
+  momentOf({ unit }: Entry): Moment {
+    return this.#moments.get(unit) ?? this.now;
+  }
+
+  /** When the entry came, or any of `files` last came up. */
+  lastUse(entry: Entry, files: string[]): Moment {
+    const uses = files.flatMap((file) => this.#usesOf(file).at(-1) ?? []);
+    return uses.reduce<Moment>((a, b) => (b.time > a.time || b.asks > a.asks ? b : a), this.momentOf(entry));
+  }
+
+  /** When any of `files` was last edited. Without files: when anything was. */
+  lastEdit(files?: string[]): Moment | undefined {
+    const isOurs = (path: string): boolean => files?.some((file) => isSameFile(file, path)) ?? true;
+    return this.#steps.findLast(({ edited }) => edited.some(isOurs));
+  }
+
+  isNamedByUser(files: string[]): boolean {
+    return files.some((file) => this.#usesOf(file).some(({ event }) => event.type === "user"));
+  }
+
+  /** When the user or the model last named the definition or quoted a line of it. */
+  lastTouch(section: Section): Moment | undefined {
+    return this.#steps.findLast(({ event }) => {
+      const { names, lines, sections } = wordsOf(event);
+      const isTouched =
+        sections.get(section) ??
+        (names.has(section.name?.split(".").at(-1) ?? "") || section.lines.some((line) => lines.has(line.trim())));
+      sections.set(section, isTouched);
+      return isTouched;
+    });
+  }
+
+  /** When the user's message after `moment` came. */
+  nextAsk(moment: Moment): Moment | undefined {
+    return this.#steps.find(({ asks }) => asks > moment.asks);
+  }
+
+  #follow(entry: Entry, subject: Subject): Subject {
+    if (subject.verdict) this.openFailure = subject.verdict === "failed" ? entry : undefined;
+    return subject;
+  }
+
+  #usesOf(file: string): Step[] {
+    const isUse = ({ event, edited }: Step): boolean => {
+      const { text, files } = wordsOf(event);
+      if (!files.has(file)) files.set(file, namesFile(text, file));
+      return files.get(file) === true || edited.includes(file);
+    };
+    const uses = this.#uses.get(file) ?? this.#steps.filter(isUse);
+    this.#uses.set(file, uses);
+    return uses;
+  }
+}
+
+function isReading({ kind }: Subject): boolean {
+  return kind === "file" || kind === "outline" || kind === "search";
+}

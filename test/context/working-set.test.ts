@@ -1,0 +1,149 @@
+import { describe, expect, it } from "vitest";
+import { namesFile } from "../../src/context/fold/paths.ts";
+import { markersIn } from "../../src/context/marker.ts";
+import { policyFor } from "../../src/context/policy.ts";
+import { lines, word } from "../trim/support.ts";
+import { allText, CACHE, type Call, chore, code, command, Driver, edit, read, readOf, textOf } from "./driver.ts";
+
+/** Twelve lines and about 130 tokens. */
+const definition = (name: string) =>
+  `export function ${name}(total) {\n${lines(9, (n) => `  total += ${name}Step(${n}, "${word(n)}");`)}\n}\n`;
+const moduleOf = (name: string, count: number) =>
+  read(
+    `src/${name}.ts`,
+    lines(count, (n) => definition(`${name}${n}`)),
+  );
+const sentFor = (driver: Driver, id: number) => textOf(driver.view.layout.byId.get(id)!.message);
+
+async function start(task: string, model = {}) {
+  const driver = new Driver({ cache: undefined, ...model });
+  await driver.say(task);
+  return driver;
+}
+
+describe("a file is known by its path", () => {
+  it.each([
+    ["see Makefile, please", "Makefile", true],
+    ["修改订单.ts里的金额", "src/订单.ts", true],
+    ["fix `pages/[id].tsx`", "app/pages/[id].tsx", true],
+    ["cat /home/dev/shop/src/a/index.ts", "src/a/index.ts", true],
+    ["open .\\a\\index.ts", "src/a/index.ts", true],
+    ["fix b/index.ts", "src/a/index.ts", false],
+    ["fix data/index.ts", "a/index.ts", false],
+    ["fix reindex.ts and index.tsx", "index.ts", false],
+  ])("in %j", (text, path, isNamed) => {
+    expect(namesFile(text, path)).toBe(isNamed);
+  });
+
+  it("so work on one index.ts does not keep another", async () => {
+    const driver = await start("Tidy up");
+    const { results } = await driver.turn(["a", "b"].map((folder) => read(`${folder}/index.ts`, code(folder, 80))));
+    for (let turn = 0; turn < 12; turn++) await driver.turn(edit("a/index.ts", `x${turn}`, "y"));
+    expect(results.map((id) => driver.view.stateOf(id))).toEqual(["whole", "folded"]);
+  });
+});
+
+describe("a stub", () => {
+  it("says what a file defines, and lists no other names", async () => {
+    const driver = await start("Look around");
+    const { result } = await driver.turn(moduleOf("tax", 8));
+    await driver.chores(14);
+    expect(sentFor(driver, result)).toBe(
+      `[…folded; recall ${result}] It defines ${lines(8, (n) => `tax${n}`).replaceAll("\n", ", ")}`,
+    );
+  });
+
+  it("does not end a panic on a pass", async () => {
+    const driver = await start("Test it");
+    const output = `=== RUN   TestA\nPASS\npanic: nil map\n${chore(1).text.slice(12)}\nFAIL\tshop/cart\t0.1s\nPASS`;
+    const { result } = await driver.turn(command("go test ./...", output, 1));
+    await driver.chores(14);
+    expect(sentFor(driver, result)).toBe(
+      `Exit code 1\npanic: nil map\nFAIL\tshop/cart\t0.1s\n[…folded; recall ${result}]`,
+    );
+  });
+
+  it("of an edit has its marker in the result, and none in the model's voice", async () => {
+    const driver = await start("Change it");
+    const { reply, result } = await driver.turn(edit("src/a.ts", code("old", 60), code("new", 60)), [
+      { type: "text", text: code("plan", 9) },
+    ]);
+    await driver.chores(45);
+    expect(sentFor(driver, reply)).toBe(`${code("plan", 9)}\nedit_file\n{"path":"src/a.ts"}`);
+    expect(sentFor(driver, result)).toBe(`Edited src/a.ts\n[…long arguments of this call; recall ${reply}]`);
+    const spoken = (await driver.next()).messages.filter(({ role }) => role === "assistant");
+    expect(spoken.map(textOf).flatMap(markersIn)).toEqual([]);
+  });
+
+  it("of excerpts keeps the parts whose file is in use", async () => {
+    const driver = await start("Change it");
+    const parts = ["a", "b"].map((name) => ({ path: `${name}.ts`, firstLine: 1, lastLine: 80, symbol: name }));
+    const text = parts.map(({ path, symbol }) => `${path} 1-80\n${code(symbol, 80)}`).join("\n");
+    const call: Call = { name: "read_file", args: {}, text, source: { kind: "excerpts", parts } };
+    const { result } = await driver.turn(call);
+    for (let turn = 0; turn < 12; turn++) await driver.turn(edit("a.ts", code("a", 80).split("\n")[turn], "y"));
+    expect(sentFor(driver, result)).toBe(
+      `a.ts 1-80\n${code("a", 80)}\n[…folded: b, output lines 82-162; recall ${result}]`,
+    );
+  });
+});
+
+describe("when the user moves on", () => {
+  async function afterFirstTask(edits: boolean, message: string) {
+    const driver = await start("Look into the tax", { cache: CACHE });
+    const { results } = await driver.turn([
+      chore(1),
+      ...["tax", "rates", "zones", "rules"].map((name) => readOf(name, 200)),
+    ]);
+    if (edits) await driver.turn(edit("src/tax.ts", "floor", "round"));
+    await driver.finish("Done.");
+    await driver.say(message);
+    driver.now += CACHE.lifetimeMs;
+    await driver.next();
+    return results.map((id) => driver.view.stateOf(id) === "folded");
+  }
+
+  it("the finished task's results go, but for the files that it changed or the message names", async () => {
+    expect(await afterFirstTask(true, "Now the login, as in rules.ts")).toEqual([true, false, true, true, false]);
+  });
+
+  it("what was read for a plan stays", async () => {
+    expect((await afterFirstTask(false, "Go ahead")).slice(1)).toEqual([false, false, false, false]);
+  });
+});
+
+describe("a small window", () => {
+  it("gives up searches before the files that were read for an edit, and calls no model", async () => {
+    const driver = await start("Change the tax", { contextWindow: 9000, cache: CACHE });
+    const { results: found } = await driver.turn([1, 2, 3, 4, 5, 6, 7, 8].map(chore));
+    const { result } = await driver.turn(moduleOf("tax", 25));
+    await driver.turn(moduleOf("rates", 25));
+    await driver.next();
+    expect([found[0], result].map((id) => driver.view.stateOf(id))).toEqual(["folded", "whole"]);
+    expect(driver.summaryRequests).toEqual([]);
+  });
+
+  it("then folds by definition, no more than it must, and the ones that were named last", async () => {
+    const driver = await start("Change tax3 and tax20", { contextWindow: 9000, cache: CACHE });
+    const { result } = await driver.turn(moduleOf("tax", 40));
+    await driver.turn(moduleOf("rates", 38));
+    await driver.next();
+    const sent = sentFor(driver, result);
+    for (const name of ["tax3", "tax20", "tax40"]) expect(sent).toContain(definition(name).trim());
+    expect(sent).toContain(
+      `src/tax.ts (480 lines)\n[…folded: tax1, tax2, lines 1-24; recall ${result}]\nexport function tax3(`,
+    );
+    expect(driver.summaryRequests).toEqual([]);
+  });
+
+  it("is told to the model after a turn that read, unless nothing would be folded for it", async () => {
+    const lastTexts = async (contextWindow: number, policy = policyFor("balanced")) => {
+      const driver = new Driver({ contextWindow }, policy);
+      await driver.say("Read them");
+      await driver.turn([readOf("a"), readOf("b")]);
+      return allText(await driver.next()).match(/\[Your context .*/g);
+    };
+    expect(await lastTexts(13_000)).toEqual([expect.stringMatching(/room for about (9\d0|1000) more lines/)]);
+    expect([await lastTexts(200_000), await lastTexts(13_000, policyFor("off"))]).toEqual([null, null]);
+  });
+});
