@@ -4,6 +4,8 @@ import { callsOf, textOf } from "../../src/conversation/content.ts";
 import { findTextCalls } from "../../src/models/checks/text-calls.ts";
 import { splitThoughts } from "../../src/models/checks/thoughts.ts";
 import { CallAssembler } from "../../src/models/wires/chat/calls.ts";
+import { startAnthropicServer } from "../support/servers/anthropic.ts";
+import { startResponsesServer } from "../support/servers/responses.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
 import { sse } from "../support/servers/server.ts";
@@ -15,11 +17,11 @@ const chunk = (delta: object, finish_reason?: string) => ({ choices: [{ delta, f
 const HI = chunk({ content: "Hi" });
 const STOP = chunk({}, "stop");
 
+const streamOf = (body: string) => ({ status: 200, body, headers: { "content-type": "text/event-stream" } });
+
 /** A server that answers every request with these bytes. */
-async function serving(body: string, settings = {}, type = "text/event-stream") {
-  const server = await kept(
-    startChatServer({ respond: () => ({ status: 200, body, headers: { "content-type": type } }) }),
-  );
+async function serving(body: string, settings = {}) {
+  const server = await kept(startChatServer({ respond: () => streamOf(body) }));
   return { server, model: await connect(server.url, settings) };
 }
 
@@ -181,6 +183,43 @@ describe("a stream of Chat Completions", () => {
     ["length", sse(HI) + USAGE + DONE],
   ])("is no answer where it ends as %s", async (finish, body) => {
     expect((await ask((await serving(body, { maxOutput: 2 })).model)).finish).toBe(finish);
+  });
+});
+
+describe("a stream of another protocol", () => {
+  it("keeps its call and its reasoning on Responses without indexes or ids, as llama.cpp sends it", async () => {
+    const [thought, call] = [{ type: "reasoning", id: "rs", encrypted_content: "" }, { type: "function_call", call_id: "fc", name: "read_file" }];
+    const events = [
+      { type: "response.created", response: { id: "r" } },
+      { type: "response.output_item.added", item: thought },
+      { type: "response.reasoning_text.delta", item_id: "rs", delta: "Hm." },
+      { type: "response.output_item.added", item: call },
+      { type: "response.function_call_arguments.delta", item_id: "fc", delta: "{}" },
+      { type: "response.output_item.done", item: thought },
+      { type: "response.output_item.done", item: { ...call, arguments: "{}" } },
+      { type: "response.completed", response: { id: "r" } },
+    ];
+    const server = await kept(startResponsesServer({ respond: () => streamOf(events.map(sse).join("")) }));
+    expect(await ask(await connect(server.url, { provider: "openai" }))).toMatchObject({
+      parts: [{ type: "reasoning", text: "Hm." }, { id: "fc", name: "read_file", arguments: "{}" }],
+      finish: "complete",
+    });
+  });
+
+  it("keeps its call and its usage on Messages without a closed block or a reason, and with zeros at the end", async () => {
+    const events = [
+      { type: "message_start", message: { usage: { input_tokens: 9, output_tokens: 0 } } },
+      { type: "content_block_start", index: 0, content_block: { type: "tool_use", id: "t", name: "read_file", input: {} } },
+      { type: "content_block_delta", index: 0, delta: { type: "input_json_delta", partial_json: '{"path":"a"}' } },
+      { type: "message_delta", delta: {}, usage: { input_tokens: 0, output_tokens: 4 } },
+      { type: "message_stop" },
+    ];
+    const server = await kept(startAnthropicServer({ respond: () => streamOf(events.map(sse).join("")) }));
+    expect(await ask(await connect(server.url, { provider: "anthropic" }))).toMatchObject({
+      parts: [{ name: "read_file", arguments: '{"path":"a"}' }],
+      finish: "complete",
+      usage: { input: 9, output: 4 },
+    });
   });
 });
 

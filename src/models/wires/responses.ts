@@ -2,9 +2,10 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { z } from "zod";
 import type { Json } from "../../conversation/content.ts";
 import { gptVersion, openAiEffort } from "../facts/families.ts";
-import { type Fields, listOf, textIn } from "../json.ts";
+import { listOf } from "../json.ts";
 import type { Connection, Wire } from "./wire.ts";
 import { count } from "./chat/usage.ts";
+import { repairedItem, repairedStream } from "./responses-repair.ts";
 import { sdkPrompt } from "./sdk-prompt.ts";
 import { streamSdk } from "./sdk.ts";
 
@@ -37,8 +38,8 @@ export function responsesWire({ endpoint, settings, info }: Connection): Wire {
     };
     const level = openAiEffort(model, effort);
     // The SDK would drop these in silence for a name that it does not know, such as a deployment's.
-    const fetch = endpoint.fetchWith(({ input }) => ({
-      input: listOf(input).map(conforming) as Json,
+    const send = endpoint.fetchWith(({ input }) => ({
+      input: listOf(input).map(repairedItem) as Json,
       reasoning: level && { effort: level },
       temperature,
       service_tier: flex ? "flex" : undefined,
@@ -60,26 +61,8 @@ export function responsesWire({ endpoint, settings, info }: Connection): Wire {
       providerOptions: { openai },
       abortSignal: signal,
     };
+    const fetch: typeof send = async (url, init) => repairedStream(await send(url, init), endpoint);
     const provider = createOpenAI({ baseURL: endpoint.base, apiKey: endpoint.key, fetch });
     return streamSdk(provider.responses(model), { ...call, onEvent }, reply, endpoint);
-  };
-}
-
-/** The SDK leaves out fields that OpenAI's schema requires. OpenAI does without them, but other servers do not. */
-function conforming(item: Fields): Fields {
-  const parts = listOf(item.content);
-  if (item.role === "user") {
-    return {
-      ...item,
-      content: parts.map((part) => (part.type === "input_image" ? { ...part, detail: "auto" } : part)) as Json,
-    };
-  }
-  if (item.role !== "assistant" || parts.length === 0) return item;
-  if (!item.id) return { ...item, type: "message", content: parts.map(({ text }) => textIn(text)).join("") };
-  return {
-    ...item,
-    type: "message",
-    status: "completed",
-    content: parts.map((part) => ({ ...part, annotations: [] })) as Json,
   };
 }
