@@ -188,7 +188,10 @@ describe("a stream of Chat Completions", () => {
 
 describe("a stream of another protocol", () => {
   it("keeps its call and its reasoning on Responses without indexes or ids, as llama.cpp sends it", async () => {
-    const [thought, call] = [{ type: "reasoning", id: "rs", encrypted_content: "" }, { type: "function_call", call_id: "fc", name: "read_file" }];
+    const [thought, call] = [
+      { type: "reasoning", id: "rs", encrypted_content: "" },
+      { type: "function_call", call_id: "fc", name: "read_file" },
+    ];
     const events = [
       { type: "response.created", response: { id: "r" } },
       { type: "response.output_item.added", item: thought },
@@ -201,7 +204,10 @@ describe("a stream of another protocol", () => {
     ];
     const server = await kept(startResponsesServer({ respond: () => streamOf(events.map(sse).join("")) }));
     expect(await ask(await connect(server.url, { provider: "openai" }))).toMatchObject({
-      parts: [{ type: "reasoning", text: "Hm." }, { id: "fc", name: "read_file", arguments: "{}" }],
+      parts: [
+        { type: "reasoning", text: "Hm." },
+        { id: "fc", name: "read_file", arguments: "{}" },
+      ],
       finish: "complete",
     });
   });
@@ -209,7 +215,11 @@ describe("a stream of another protocol", () => {
   it("keeps its call and its usage on Messages without a closed block or a reason, and with zeros at the end", async () => {
     const events = [
       { type: "message_start", message: { usage: { input_tokens: 9, output_tokens: 0 } } },
-      { type: "content_block_start", index: 0, content_block: { type: "tool_use", id: "t", name: "read_file", input: {} } },
+      {
+        type: "content_block_start",
+        index: 0,
+        content_block: { type: "tool_use", id: "t", name: "read_file", input: {} },
+      },
       { type: "content_block_delta", index: 0, delta: { type: "input_json_delta", partial_json: '{"path":"a"}' } },
       { type: "message_delta", delta: {}, usage: { input_tokens: 0, output_tokens: 4 } },
       { type: "message_stop" },

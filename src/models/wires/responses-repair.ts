@@ -41,8 +41,17 @@ function repairedEvent(event: StreamEvent, indexes: Map<string, number>): Fields
     output_index: indexes.get(id),
     ...event,
     // Open models show their reasoning itself, where OpenAI shows a summary.
-    ...(event.type === "response.reasoning_text.delta" && { type: "response.reasoning_summary_text.delta", summary_index: 0 }),
+    ...(event.type === "response.reasoning_text.delta" && {
+      type: "response.reasoning_summary_text.delta",
+      summary_index: 0,
+    }),
     response: event.response && { created_at: 0, model: "", ...fieldsOf(event.response) },
-    item: event.item && { id, arguments: "", status: "completed", ...item, encrypted_content: item.encrypted_content || undefined },
+    item: event.item && {
+      id,
+      arguments: "",
+      status: "completed",
+      ...item,
+      encrypted_content: item.encrypted_content || undefined,
+    },
   };
 }
