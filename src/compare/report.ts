@@ -36,12 +36,13 @@ export function costNotice(comparison: Comparison, language = "en"): string {
 
 export function reportOf(comparison: Comparison, language = "en"): Report {
   const count = (value: number): string => Math.round(value).toLocaleString(language);
+  const short = (value: number): string => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
   const row = (name: string, cellOf: (trials: Trial[], side: Side) => string): string[] => [
     name,
     ...SIDES.map((side) => cellOf(trialsOf(comparison, side), side)),
   ];
   const counts = (name: string, valueOf: (figures: Figures) => number | undefined): string[] =>
-    row(name, (trials) => spreadOf(trials, valueOf, count));
+    row(name, (trials) => spreadOf(trials, valueOf, count, short));
   const costOf = (trials: Trial[]): string => {
     const currency = currencyOf(trials);
     if (currency === undefined) return trials.some(({ figures }) => figures.calls > 0) ? l10n.t("unknown") : "–";
@@ -127,11 +128,13 @@ function spreadOf(
   trials: Trial[],
   valueOf: (figures: Figures) => number | undefined,
   format: (value: number) => string,
+  formatBound = format,
 ): string {
   const values = trials.flatMap(({ figures }) => valueOf(figures) ?? []);
   if (values.length === 0) return "–";
   const mean = (trials.some(({ figures }) => figures.estimatedCalls > 0) ? "~" : "") + format(meanOf(values));
-  return values.length === 1 ? mean : `${mean} (${format(Math.min(...values))}–${format(Math.max(...values))})`;
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  return least === most ? mean : `${mean} (${formatBound(least)}–${formatBound(most)})`;
 }
 
 function meanOf(values: number[]): number {

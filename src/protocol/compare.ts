@@ -14,8 +14,6 @@ export interface CompareForm {
 }
 
 export interface ComparisonView extends Pick<Comparison, "id" | "task" | "status">, Report {
-  /** Of the two columns. */
-  heads: string[];
   trials: {
     side: Side;
     name: string;

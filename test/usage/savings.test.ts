@@ -129,6 +129,13 @@ describe("savings", () => {
     expect(Math.max(...sizes)).toBeGreaterThan(24_000);
   });
 
+  it("do not take a command that is run again, and cut as before, for a re-read", () => {
+    const run = new Run();
+    const text = `Exit code 0\n${sourceOf("log", 200)}`;
+    run.turns(4, { text, tokens: 2100, source: { kind: "command", command: "make" }, trim: { text: text.slice(0, 300) } });
+    expect(figuresOf(run.events).saved.tokens).toBe((1 + 2 + 3) * 2000);
+  });
+
   it("charge the fold for the turn that reads again what it took away", () => {
     const text = `a.ts\n${sourceOf("item", 50)}`;
     const [ours, baseline] = [true, false].map((folds) => {

@@ -54,7 +54,7 @@ export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapP
             <li key={look}>
               <span class={`dash-swatch dash-fill ${look}`} />
               <span>
-                {name} <span class="muted">{meaningOf(look)}</span>
+                {name} {meaningOf(look) && <span class="muted">· {meaningOf(look)}</span>}
               </span>
               {formatTokens(tokens)}
             </li>

@@ -94,7 +94,6 @@ function viewOf(comparison: Comparison): ComparisonView {
     task,
     status,
     ...reportOf(comparison, vscode.env.language),
-    heads: SIDES.map((side) => `${side}: ${labelOf(side, comparison)}`),
     trials: comparison.trials.map((trial) => ({
       side: trial.side,
       name: nameOf(trial, comparison),

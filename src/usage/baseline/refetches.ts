@@ -49,8 +49,12 @@ export class Refetches {
     const repeated = sample.filter((line) => cut.some(({ shown }) => shown.includes(line)));
     if (repeated.length < sample.length * LEAST_REPEATED) return undefined;
     const texts = this.#real.blocks.map(({ message }) => (message.role === "assistant" ? "" : message.text));
-    const missed = repeated.find((line) => !texts.some((text) => text.includes(line)));
-    return missed === undefined ? undefined : cut.findLast(({ shown }) => shown.includes(missed))?.cause;
+    // A command that is run again and cut as before has brought nothing back.
+    for (const line of result.trim ? sampleOf(result.trim.text) : repeated) {
+      const earlier = cut.findLast(({ shown }) => shown.includes(line));
+      if (earlier && !texts.some((text) => text.includes(line))) return earlier.cause;
+    }
+    return undefined;
   }
 
   #earlierOf(source: Source): ResultEvent[] {

@@ -12,7 +12,7 @@ import { runsPlot } from "../timeline-plots.ts";
 import { ask } from "./ask.ts";
 
 export function Result({ comparison }: { comparison: ComparisonView }): VNode {
-  const { task, status, findings, heads, rows, trials } = comparison;
+  const { task, status, findings, rows, trials } = comparison;
   const isOver = status === "done" || status === "stopped";
   const isWaiting = useStore(approvals).length > 0;
   const plot = useMemo(() => runsPlot(trials), [trials]);
@@ -56,8 +56,8 @@ export function Result({ comparison }: { comparison: ComparisonView }): VNode {
         <div class="dash-sides">
           <Table
             caption={l10n.t("The two sides")}
-            columns={["", ...heads.map((head) => head.slice(0, 1))]}
-            rows={rows}
+            columns={["", "A", "B"]}
+            rows={rows.map((row) => row.map((cell) => cell.replace(" (", "\n(")))}
           />
         </div>
       </div>
