@@ -36,7 +36,8 @@ export function costNotice(comparison: Comparison, language = "en"): string {
 
 export function reportOf(comparison: Comparison, language = "en"): Report {
   const count = (value: number): string => Math.round(value).toLocaleString(language);
-  const short = (value: number): string => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  const short = (value: number): string =>
+    value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
   const row = (name: string, cellOf: (trials: Trial[], side: Side) => string): string[] => [
     name,
     ...SIDES.map((side) => cellOf(trialsOf(comparison, side), side)),

@@ -2,7 +2,7 @@
 export { cutMarker, markersIn } from "./marker.ts";
 export { Pipeline } from "./pipeline.ts";
 export { type Policy, policyFor, type PolicyOverrides, type Preset, PRESETS } from "./policy.ts";
-export { ratesOf } from "./cache/rates.ts";
+export { inputCost, ratesOf, stepPassed } from "./cache/rates.ts";
 export { type Summariser, SUMMARY_INSTRUCTION } from "./fold/summary.ts";
 export { Calibration, LEAST_CREDIBLE_SHARE } from "./tokens/calibration.ts";
 export { type Shaper } from "./trim/arrival.ts";
@@ -19,5 +19,6 @@ export { type History, isMessage } from "./view/history.ts";
 export { type Message, type Request } from "./view/request.ts";
 export { tokensOf, View } from "./view/view.ts";
 export { type Preview, previewOf } from "./preview.ts";
-export { expendableUnits, floorOf, limitOf, oldestUntil, roomOf, sizeOf } from "./fold/space.ts";
+export { planFold } from "./fold/plan.ts";
+export { expendableUnits, limitOf, roomOf } from "./fold/space.ts";
 export { MESSAGE_TOKENS } from "./view/block.ts";

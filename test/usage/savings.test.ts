@@ -132,7 +132,12 @@ describe("savings", () => {
   it("do not take a command that is run again, and cut as before, for a re-read", () => {
     const run = new Run();
     const text = `Exit code 0\n${sourceOf("log", 200)}`;
-    run.turns(4, { text, tokens: 2100, source: { kind: "command", command: "make" }, trim: { text: text.slice(0, 300) } });
+    run.turns(4, {
+      text,
+      tokens: 2100,
+      source: { kind: "command", command: "make" },
+      trim: { text: text.slice(0, 300) },
+    });
     expect(figuresOf(run.events).saved.tokens).toBe((1 + 2 + 3) * 2000);
   });
 

@@ -43,7 +43,8 @@ export async function setUp(agent: Agent): Promise<Kit> {
     rules,
     tools: specs(offered ?? tools),
     allTools: offered && specs(tools),
-    plain: economy ? { system: systemPrompt({ ...prompt, economy: false }), tools: specs(available) } : undefined,
+    plain:
+      economy || room ? { system: systemPrompt({ ...prompt, economy: false }), tools: specs(available) } : undefined,
   });
   return { settings, model, tools: offered ? [...tools, setStageTool] : tools, offered };
 }

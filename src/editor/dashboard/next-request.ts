@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { isMessage, type Preview, tokensOf, type View } from "../../context/index.ts";
+import { inputCost, isMessage, stepPassed, type Preview, tokensOf, type View } from "../../context/index.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { ModelInfo } from "../../conversation/measures.ts";
@@ -43,12 +43,12 @@ export function nextRequestOf(outlook: Outlook): NextRequest {
   const prefix = view.setup?.tokens;
   const scale = estimate / Math.max(1, tokens);
   const sentAt = events.findLast((event) => event.type === "request")?.at ?? 0;
-  const warm = inputCost(model, reused * scale, estimate);
-  const cold = inputCost(model, 0, estimate);
+  const warm = priceOfInput(model, reused * scale, estimate);
+  const cold = priceOfInput(model, 0, estimate);
   const standing = (label: string, size: number): Standing => ({
     label,
     tokens: Math.round(size * scale),
-    cost: inputCost(model, size * scale, size * scale),
+    cost: priceOfInput(model, size * scale, size * scale),
   });
   return {
     estimate,
@@ -84,10 +84,9 @@ function dueOf({ events, view, preview }: Outlook, scale: number): NextRequest["
   };
 }
 
-function inputCost(model: ModelInfo | undefined, cached: number, total: number): Money | undefined {
-  const cacheRead = model?.cache ? cached : 0;
-  const fresh = model?.cache ? "cacheWrite" : "input";
-  const usage = { input: 0, cacheWrite: 0, output: 0, cacheRead, [fresh]: total - cacheRead };
+function priceOfInput(model: ModelInfo | undefined, cached: number, total: number): Money | undefined {
+  const factor = stepPassed(model, total)?.factor ?? 1;
+  const usage = { input: inputCost(model, total, cached) * factor, cacheRead: 0, cacheWrite: 0, output: 0 };
   return costOf({ usage, prices: model?.prices });
 }
 

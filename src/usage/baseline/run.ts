@@ -78,12 +78,17 @@ export class BaselineRun {
         if (!this.#turn || !this.#extraFor) return shadow.makeRoom(event.measure);
         return { type: "mark", action: "exclude", target: this.#turn.reply };
       case "result":
+        return this.#uncut({ ...event, afterword: undefined }, shadow);
       case "attachment":
-        if (this.#blamed.has(event.id)) return cutTo(event, 0);
-        return event.trim && event.trim.strategy !== "cap" ? cutTo(event, shadow.sizeOf(event)) : event;
+        return this.#uncut(event, shadow);
       default:
         return event;
     }
+  }
+
+  #uncut(event: ResultEvent | AttachmentEvent, shadow: Shadow): Draft {
+    if (this.#blamed.has(event.id)) return cutTo(event, 0);
+    return event.trim && event.trim.strategy !== "cap" ? cutTo(event, shadow.sizeOf(event)) : event;
   }
 
   /** Preset `off` is the baseline, and another agent's own compaction is not our saving. */
