@@ -39,8 +39,10 @@ export function activate(context: vscode.ExtensionContext): void {
   };
   const keys = new Keys(context.secrets, catalog);
 
+  const files = new EditorFiles({ readBytes, writeAtomically });
   const core: Core = {
     store,
+    files,
     catalog,
     demoTask: DEMO_TASK,
     openSession: (options) =>
@@ -50,7 +52,7 @@ export function activate(context: vscode.ExtensionContext): void {
         assets,
         shaper,
         fetch: editorFetch,
-        files: new EditorFiles({ readBytes, writeAtomically }),
+        files,
         keyFor: (model) => keys.get(model),
         editorModel: connectEditorModel,
         remember: (grant) => rememberApproval(grant).catch(reportError),

@@ -48,6 +48,9 @@ export const LIMITS = {
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,
+  /** Past so many changed lines, a file is reviewed as one hunk. A run that changed more files can only be looked at. */
+  reviewedLines: 1000,
+  reviewedFiles: 300,
   /** The files that `@` completes. Any other can still be typed in full. */
   suggestedFiles: 50_000,
   /** For an MCP server to start, or to list its tools. */

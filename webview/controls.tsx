@@ -39,6 +39,7 @@ interface IconButtonProps {
   class?: string;
   disabled?: boolean;
   expanded?: boolean;
+  pressed?: boolean;
   onClick(this: void): void;
 }
 
@@ -50,6 +51,7 @@ export function IconButton({ icon, label, title = label, class: extra = "", ...p
       class={`icon-button ${extra}`}
       aria-label={label}
       aria-expanded={props.expanded}
+      aria-pressed={props.pressed}
       title={title}
       disabled={props.disabled}
       onClick={() => props.onClick()}

@@ -6,12 +6,15 @@ import type { Session } from "../agent/session/session.ts";
 import { View } from "../context/index.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import type { StopEvent } from "../conversation/events.ts";
+import type { EventId } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
 import type { BackgroundCommand } from "../protocol.ts";
 import { Approvals } from "./panel/approvals.ts";
 import type { Attachment } from "./panel/attachments.ts";
 import { LiveRun } from "./panel/live-run.ts";
 import { Signal } from "./panel/signal.ts";
+import { AfterRun } from "./review/after-run.ts";
+import type { Review } from "./review/review.ts";
 import type { Services } from "./services.ts";
 
 const CURRENT_KEY = "tokenfold.conversation";
@@ -35,6 +38,7 @@ interface ReadOnly {
 export class Chat {
   readonly services: Services;
   readonly approvals: Approvals;
+  readonly afterRun: AfterRun;
   /** What goes with the next message. */
   attachments: readonly Attachment[];
   run?: LiveRun;
@@ -58,6 +62,7 @@ export class Chat {
   constructor(services: Services, memory: Memory) {
     this.services = services;
     this.approvals = new Approvals(services, this.#progressed.fire);
+    this.afterRun = new AfterRun(services, this.#progressed.fire);
     this.#memory = memory;
     this.attachments = (memory.get(ATTACHMENTS_KEY) as Attachment[] | undefined) ?? [];
     this.onDidChange(this.#progressed.fire);
@@ -184,6 +189,20 @@ export class Chat {
     this.#changed.fire();
   }
 
+  /** The review that goes by the id, while it lasts. */
+  reviewOf(id: string): Review | undefined {
+    const reviews = [...this.approvals.pending.values()].map(({ review }) => review);
+    return [...reviews, this.afterRun.review].find((review) => review?.id === id);
+  }
+
+  /** Opens what the run that holds the event changed, to keep or undo where that is possible. */
+  async showChanges(within: EventId): Promise<void> {
+    const { session, conversation, services } = this;
+    const review = session && (await this.afterRun.begin(session, within));
+    if (review) await services.reviews.show(review);
+    else if (conversation) await services.showRunChanges(conversation, within);
+  }
+
   addMention(mention: Mention): void {
     this.setAttachments([...this.attachments, mention]);
   }
@@ -222,11 +241,17 @@ export class Chat {
     this.#session = session;
     conversation.subscribe((event) => {
       this.run?.logged(event);
+      this.afterRun.logged(event);
       this.#progressed.fire();
     });
     session.subscribe((live) => {
       if (live.type === "running") {
         this.run = live.running ? new LiveRun() : undefined;
+        this.afterRun.end();
+        // Edits that nobody was asked about are reviewed now. Why that fails is told if the user asks to see them.
+        if (!live.running && this.services.approvals() !== "ask") {
+          this.afterRun.begin(session, conversation.nextId - 1).catch(() => undefined);
+        }
         this.#changed.fire();
       } else {
         this.run?.update(live);
@@ -244,6 +269,7 @@ export class Chat {
     this.#lastMode = session.mode;
     await session.dispose();
     this.services.store.close(session.conversation.header.id);
+    this.afterRun.end();
     this.#session = undefined;
     this.run = undefined;
   }

@@ -9,7 +9,7 @@ import { foldNow } from "./dashboard/commands.ts";
 import { inputFrom, linesOf } from "./panel/mentions.ts";
 import type { Panel } from "./panel-handle.ts";
 import { confirm, reportError } from "./report.ts";
-import type { Reviews } from "./review.ts";
+import type { ReviewTabs } from "./review/tabs.ts";
 import { openSettings } from "./settings/configuration.ts";
 import type { Demo } from "./setup/demo.ts";
 import type { Keys } from "./setup/keys.ts";
@@ -21,7 +21,7 @@ interface Parts {
   setup: ModelSetup;
   keys: Keys;
   demo: Demo;
-  reviews: Reviews;
+  reviews: ReviewTabs;
 }
 
 /** Menus pass the file that was clicked, and the explorer also all that are selected. */
@@ -43,7 +43,7 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
     async showChanges() {
       const { conversation } = await currentSession(chat);
       const lastReply = conversation.events.findLast(({ type }) => type === "reply");
-      await chat.services.showRunChanges(conversation, lastReply?.id ?? 0);
+      await chat.showChanges(lastReply?.id ?? 0);
     },
     async restoreCheckpoint() {
       const session = await currentSession(chat);
@@ -52,8 +52,15 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
       if (text !== undefined) await panel.putBack(text);
     },
     undoRestore: async () => undoRestore(await currentSession(chat)),
-    acceptEdit: (file) => reviews.accept(file),
-    rejectEdit: (file) => reviews.reject(file),
+    acceptEdit: (file) => reviews.keepRest(file),
+    rejectEdit: (file) => reviews.dropRest(file),
+    keepChanges: (file) => reviews.keepRest(file),
+    undoChanges: (file) => reviews.dropRest(file),
+    acceptHunk: () => reviews.chooseAtCursor("kept"),
+    rejectHunk: () => reviews.chooseAtCursor("dropped"),
+    allow: () => chat.approvals.answerOldest({ allow: true }),
+    reject: () => chat.approvals.answerOldest({ allow: false }),
+    focus: () => panel.reveal("chat"),
     selectModel: () => setup.selectModel(),
     selectSummaryModel: () => setup.selectSummaryModel(),
     configureModel: () => setup.configureModel(),

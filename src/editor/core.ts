@@ -1,3 +1,4 @@
+import type { Files } from "../agent/calls/files.ts";
 import type { Checkpoints } from "../agent/checkpoints/checkpoints.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
@@ -9,6 +10,7 @@ import type { Catalog } from "./setup/catalog.ts";
 /** What the editor layer may not import, handed in by src/extension.ts. */
 export interface Core {
   store: Store;
+  files: Files;
   catalog: Catalog;
   demoTask: string;
   openSession(options: {

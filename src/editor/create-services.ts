@@ -1,11 +1,13 @@
+import * as vscode from "vscode";
 import type { Checkpoints } from "../agent/checkpoints/checkpoints.ts";
 import { effortLabel } from "../agent/model/effort.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
 import { showRunChanges } from "./checkpoints/changes.ts";
 import { restore } from "./checkpoints/restore.ts";
 import type { Core } from "./core.ts";
+import { openDocument } from "./files/documents.ts";
+import { decode } from "./files/encoding.ts";
 import { reportError } from "./report.ts";
-import type { Reviews } from "./review.ts";
 import type { Destination, Recipient, Services } from "./services.ts";
 import { onDidChangeSettings, readSetting } from "./settings/configuration.ts";
 import { mainModel, policySettings, settingsFor, summaryModel } from "../settings/read.ts";
@@ -18,7 +20,7 @@ const SCRIPTED: ModelSettings = { provider: "demo", model: "scripted" };
 
 export function createServices(
   core: Core,
-  { setup, demo, reviews }: { setup: ModelSetup; demo: Demo; reviews: Reviews },
+  { setup, demo, reviews }: { setup: ModelSetup; demo: Demo; reviews: Services["reviews"] },
 ): Services & { checkpoints(): Checkpoints } {
   const roots = (): string[] => (demo.folder ? [demo.folder] : workspaceRoots());
   const isScripted = (): boolean => demo.folder !== undefined && (demo.running || !mainModel(readSetting));
@@ -92,7 +94,11 @@ export function createServices(
     },
     pickModel: () => setup.selectModel().then(() => undefined, reportError),
     mend: (fix) => setup.mend(fix).then(() => undefined, reportError),
-    reviewEdit: (edit, signal) => reviews.review(edit, signal),
+    reviews,
+    texts: {
+      read: (path) => core.files.read(path),
+      decode: (path, bytes) => decode(bytes, openDocument(path) ?? { uri: vscode.Uri.file(path) }),
+    },
     showRunChanges: async (conversation, from) => showRunChanges(checkpoints(), conversation, from),
     async restore(session, eventId) {
       requireTrust();

@@ -7,7 +7,7 @@ import { createServices } from "./create-services.ts";
 import { registerDashboard } from "./dashboard/register.ts";
 import { registerPanel } from "./panel/register.ts";
 import { reportError } from "./report.ts";
-import { Reviews } from "./review.ts";
+import { ReviewTabs } from "./review/tabs.ts";
 import { Demo } from "./setup/demo.ts";
 import type { Keys } from "./setup/keys.ts";
 import { ModelSetup } from "./setup/model-setup.ts";
@@ -18,7 +18,7 @@ const MODEL_FACTS = ["tokenfold.modelOverrides", "tokenfold.contextWindow"];
 export function registerEditor(context: vscode.ExtensionContext, core: Core, keys: Keys): Chat {
   const setup = new ModelSetup(core.catalog, keys);
   const demo = new Demo(context.asAbsolutePath("media/sample"), core.demoTask);
-  const reviews = new Reviews();
+  const reviews = new ReviewTabs();
   const services = createServices(core, { setup, demo, reviews });
   const chat = new Chat(services, context.workspaceState);
   const panel = registerPanel(context, chat);

@@ -6,6 +6,7 @@ import type { Conversation } from "../conversation/conversation.ts";
 import type { Fix } from "../conversation/fix.ts";
 import type { EventId, Usage } from "../conversation/measures.ts";
 import type { Store } from "../conversation/store.ts";
+import type { Review } from "./review/review.ts";
 
 export type Ask = (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
 
@@ -53,12 +54,14 @@ export interface Services {
   ensureReady(): Promise<boolean>;
   pickModel(): Promise<void>;
   mend(fix: Fix): Promise<void>;
-  /**
-   * Shows the edit in the diff view, with Accept and Reject in its title bar. It stays pending if the user closes
-   * the view, and may then be called again. Abort `signal` once the edit is answered elsewhere: the view closes.
-   */
-  reviewEdit(approval: Extract<Approval, { kind: "edit" }>, signal: AbortSignal): Promise<Verdict>;
-  /** Opens all that changed in the run which holds the event `from`. */
+  /** The editor's diff views. A review goes on if the user closes its view, and may be shown again. */
+  reviews: { show(review: Review): Promise<void>; close(review: Review): Promise<void> };
+  /** Files as the editor has them. `read` gives undefined for no file, and both reject what is not text. */
+  texts: {
+    read(path: string): Promise<string | undefined>;
+    decode(path: string, bytes: Uint8Array): Promise<string>;
+  };
+  /** Opens all that changed in the run which holds the event `from`, only to be read. */
   showRunChanges(conversation: Conversation, from: EventId): Promise<void>;
   /**
    * Asks what to restore, then takes files, conversation or both back to just before the event.

@@ -11,19 +11,49 @@ export interface Command extends Text {
   keybinding?: { key: string; mac?: string; when?: string };
 }
 
-const IN_REVIEW = "resourceScheme == tokenfold-review";
+const YES = "ctrl+alt+y";
+const NO = "ctrl+alt+u";
+const WAITING = "tokenfold.run == waiting";
+const PANEL_FOCUSED = "(focusedView == tokenfold.panel || activeWebviewPanelId == tokenfold.tab)";
 const IN_PANEL = "view == tokenfold.panel";
 const ON_DISK = "resourceScheme =~ /^(file|vscode-remote)$/";
+
+/** A button above a review's diff. Having no icon, it shows its title. */
+function inReview(kind: "proposed" | "applied", key: string): Pick<Command, "menus" | "keybinding"> {
+  const when = `tokenfold.review == ${kind}`;
+  // That key tells of the active group only, and one file's diff may stand beside it.
+  const above = `resourceScheme == tokenfold-${kind} || ${when} && resourceScheme == multi-diff-editor`;
+  return {
+    menus: {
+      commandPalette: { when },
+      "editor/title": { when: above, group: key === YES ? "navigation@-2" : "navigation@-1" },
+    },
+    keybinding: { key, when: `${when} && focusedView != tokenfold.panel` },
+  };
+}
 
 /** By id, without `tokenfold.`. */
 export const COMMANDS: Record<string, Command> = {
   runAgent: { en: "Run Agent", zh: "运行智能体", does: "Asks for a task and adds it to the current conversation" },
-  stop: { en: "Stop", zh: "停止", does: "Ends the run and its commands", icon: "debug-stop" },
+  stop: {
+    en: "Stop",
+    zh: "停止",
+    does: "Ends the run and its commands",
+    icon: "debug-stop",
+    keybinding: { key: "ctrl+alt+x", when: "tokenfold.run" },
+  },
+  focus: {
+    en: "Focus Chat",
+    zh: "聚焦到对话",
+    does: "Puts the cursor in the message box",
+    keybinding: { key: "ctrl+alt+k" },
+  },
   newConversation: {
     en: "New Conversation",
     zh: "新建对话",
     does: "Starts afresh, and asks before it stops a run",
     icon: "add",
+    keybinding: { key: "ctrl+alt+n", when: PANEL_FOCUSED },
     menus: { "view/title": { when: IN_PANEL, group: "navigation@1" } },
   },
   showHistory: {
@@ -73,19 +103,52 @@ export const COMMANDS: Record<string, Command> = {
       "editor/title/context": { when: ON_DISK, group: "tokenfold@2" },
     },
   },
+  allow: {
+    en: "Allow",
+    zh: "允许",
+    does: "Says yes, once, to the question in the panel",
+    menus: { commandPalette: { when: WAITING } },
+    keybinding: { key: YES, when: `${WAITING} && ${PANEL_FOCUSED}` },
+  },
+  reject: {
+    en: "Reject",
+    zh: "拒绝",
+    does: "Says no to the question in the panel",
+    menus: { commandPalette: { when: WAITING } },
+    keybinding: { key: NO, when: `${WAITING} && ${PANEL_FOCUSED}` },
+  },
   acceptEdit: {
     en: "Accept Edit",
     zh: "接受编辑",
-    does: "Accepts a proposed edit",
-    icon: "check",
-    menus: { commandPalette: { when: IN_REVIEW }, "editor/title": { when: IN_REVIEW, group: "navigation@-2" } },
+    does: "Accepts what is left of the proposed edit in front",
+    ...inReview("proposed", YES),
   },
   rejectEdit: {
     en: "Reject Edit",
     zh: "拒绝编辑",
-    does: "Rejects a proposed edit, with a reason for the agent",
-    icon: "close",
-    menus: { commandPalette: { when: IN_REVIEW }, "editor/title": { when: IN_REVIEW, group: "navigation@-1" } },
+    does: "Rejects what is left of it, with a reason for the agent",
+    ...inReview("proposed", NO),
+  },
+  keepChanges: {
+    en: "Keep Changes",
+    zh: "保留更改",
+    does: "Keeps what is left of the run's changes in front",
+    ...inReview("applied", YES),
+  },
+  undoChanges: { en: "Undo Changes", zh: "撤销更改", does: "Undoes what is left of them", ...inReview("applied", NO) },
+  acceptHunk: {
+    en: "Accept or Keep Hunk",
+    zh: "接受或保留此处更改",
+    does: "The hunk at the cursor, in a review",
+    menus: { commandPalette: { when: "tokenfold.review" } },
+    keybinding: { key: "alt+y", when: "tokenfold.review && editorTextFocus" },
+  },
+  rejectHunk: {
+    en: "Reject or Undo Hunk",
+    zh: "拒绝或撤销此处更改",
+    does: "The hunk at the cursor, in a review",
+    menus: { commandPalette: { when: "tokenfold.review" } },
+    keybinding: { key: "alt+n", when: "tokenfold.review && editorTextFocus" },
   },
   showChanges: {
     en: "Show Changes of the Last Run",

@@ -29,6 +29,8 @@ export function manifest(): { fields: object; texts: Record<keyof Text, Record<s
     views: { tokenfold: [{ type: "webview", id: "tokenfold.panel", name: "Tokenfold", icon }] },
     ...commands(translate),
     configuration: configuration(translate),
+    // A review's buttons are code lenses, which diffs hide unless told.
+    configurationDefaults: { "diffEditor.codeLens": true },
     walkthroughs: [walkthrough(translate)],
   };
   const capabilities = {

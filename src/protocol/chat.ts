@@ -58,6 +58,8 @@ export interface AgentLine {
 interface Message {
   id: EventId;
   sending: Sending;
+  /** The user's message that begins with this row, where the agent has changed files since. */
+  restorePoint?: EventId;
 }
 
 export type Row =
@@ -66,8 +68,7 @@ export type Row =
   | { kind: "lookups"; id: EventId; rows: SingleRow[] };
 
 export type SingleRow =
-  /** `isRestorePoint`: the agent has changed files since. */
-  | (Message & { kind: "user"; body: Excerpt; isRestorePoint: boolean })
+  | (Message & { kind: "user"; body: Excerpt })
   | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"] })
   | (Message & { kind: "context"; origin: "mention" | "image" | "file" | "note"; label: string })
   | (Message &
@@ -88,6 +89,7 @@ export type SingleRow =
       FoldEvent,
       "reason" | "depth" | "before" | "after"
     >)
+  | { kind: "restore"; id: EventId; files: string[]; isUndo: boolean; canUndo: boolean }
   | { kind: "notice"; id: EventId; text: string; warning?: boolean }
   | {
       kind: "stop";
@@ -110,8 +112,31 @@ export interface Detail {
   image?: Image;
 }
 
+export type Choice = "open" | "kept" | "dropped";
+
+/** A file of a review, a hunk of that file, or with neither the whole. Both count from 0. */
+export interface ReviewPart {
+  file?: number;
+  hunk?: number;
+}
+
+export interface FileCard {
+  path: string;
+  state: "new" | "edited" | "deleted";
+  /** It changed while a command ran. */
+  isUncertain?: boolean;
+  hunks: { line: number; added: number; removed: number; diff: Excerpt; choice: Choice }[];
+}
+
+export interface ReviewCard {
+  id: string;
+  /** The files hold the change already. */
+  isApplied: boolean;
+  files: FileCard[];
+}
+
 export type ApprovalCard = { id: number; agent?: string; run?: string } & (
-  | { kind: "edit"; path: string; isNew: boolean; diff: Excerpt; isOnceOnly?: boolean }
+  | { kind: "edit"; review: ReviewCard; isOnceOnly?: boolean }
   | CommandQuestion
   | { kind: "secret"; path: string }
   | { kind: "mcp"; server: string; tool: string; arguments: string }
@@ -183,6 +208,7 @@ export type ChatUpdate =
   /** The reply on its way: keep the first `from` characters, then add `text`. */
   | { type: "stream"; channel: "text" | "reasoning"; from: number; text: string }
   | { type: "approvals"; approvals: ApprovalCard[] }
+  | { type: "runReview"; review?: ReviewCard }
   | { type: "attachments"; chips: Chip[] }
   | { type: "background"; commands: BackgroundCommand[] }
   /** Of the names that `findFiles` asked about, those that stand for a file. */
@@ -210,9 +236,9 @@ export type ChatCommand =
   | { type: "findFiles"; names: string[] }
   | { type: "loadTokenColours"; theme: string }
   | { type: "stopBackground"; name: string }
-  | { type: "stop" | "carryOutPlan" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
   | { type: "pickModel" | "pickEffort" | "tryDemo" | "openFolder" | "manageTrust" | "openSettings" | "openApprovals" }
   | { type: "mend"; fix: Fix }
+  | { type: "stop" | "carryOutPlan" | "endRunReview" | "resume" | "newConversation" | "leaveReadOnly" | "reopen" }
   | { type: "setMode"; mode: Status["mode"] }
   | { type: "resend"; id: EventId; text: string }
   | { type: "retry" | "restoreCheckpoint" | "showChanges" | "copyMessage"; id: EventId }
@@ -220,7 +246,8 @@ export type ChatCommand =
   | { type: "answer"; id: number; verdict: Verdict }
   /** Says no to a question, in the words of the message box. */
   | { type: "answerInWords"; id: number; text: string }
-  | { type: "reviewEdit"; id: number }
+  | { type: "choose"; review: string; part: ReviewPart; choice: Choice }
+  | { type: "showReview"; review: string }
   | { type: "copy" | "insert"; text: string }
   | { type: "suggest"; query: string }
   | { type: "attachImage"; label: string; image: Image }

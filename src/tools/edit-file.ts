@@ -5,7 +5,8 @@ import { LIMITS } from "../limits.ts";
 import { applyEdit } from "./edit/apply.ts";
 import { type Edit, editSchema } from "./edit/edit.ts";
 import { HeldEdits } from "./edit/held.ts";
-import type { Changer, Draft, Plan } from "./files/changer.ts";
+import type { Changer } from "./files/changer.ts";
+import type { Draft, Plan } from "./files/joint-change.ts";
 import { unseenLosses } from "./files/evidence.ts";
 import type { Outlines } from "./symbols/outlines.ts";
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { type Tool, type ToolContext, ToolError } from "../agent/calls/tool.ts";
 import { TOOL } from "../conversation/tool-names.ts";
-import type { Changer, Plan } from "./files/changer.ts";
+import type { Changer } from "./files/changer.ts";
+import type { Plan } from "./files/joint-change.ts";
 import { unseenLosses, wasRead } from "./files/evidence.ts";
 import type { Place } from "./files/workspace.ts";
 

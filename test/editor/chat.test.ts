@@ -12,7 +12,7 @@ const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQD
 const folder = scratchFolder({
   "src/cart.js": "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n",
   "pic.png": Buffer.from(PIXEL, "base64"),
-  "log.js": "for (let n = 0; n < 3000; n++) console.log(`step ${n} ok`);\nprocess.exit(1);\n",
+  "log.js": "for (let n = 0; n < 3000; n++) console.log(`step ${n} ok`);\nprocess.exitCode = 1;\n",
   "serve.js": 'console.log("listening");\nsetInterval(() => {}, 1000);\n',
 });
 const storeDir = scratchFolder();

@@ -8,6 +8,7 @@ import { eventually, pictureFailure } from "./support/workbench.ts";
 /** 你好 and 世界 in GBK. */
 const [HELLO, WORLD] = ["c4e3bac3", "cac0bde7"];
 const MIXED = "\uFEFFone  \r\ntwo\nthree\r\nfour";
+const LONG = Array.from({ length: 40 }, (_, at) => `row ${at + 1};\n`).join("");
 const INVALID = Buffer.from("caf\xe9 old\n", "latin1");
 
 /** Stands in for a language server: each BAD in a document is an error. */
@@ -32,6 +33,8 @@ const home = scratchFolder({
   "both.code-workspace": JSON.stringify({ folders: [{ path: "app" }, { path: "legacy" }] }),
   "app/reviewed.txt": "old\n",
   "app/typed.txt": "first\nsecond  \nthird",
+  "app/src/long.txt": LONG,
+  "app/src/short.txt": "short\n",
   "app/left.txt": "old\n",
   "app/right.txt": "old\n",
   "app/mixed.txt": MIXED,
@@ -47,6 +50,8 @@ const onDisk = (path: string, encoding: BufferEncoding = "utf8") => readFileSync
 const edit = (path: string, old_string: string, new_string: string) =>
   call("edit_file", { path, old_string, new_string });
 const titleButton = (name: string) => editor.page.locator(".editor-actions").getByRole("button", { name });
+const lens = (name: string) =>
+  editor.page.locator(".codelens-decoration a", { hasText: new RegExp(`^\\s*${name}$`) }).first();
 const activeTab = () => editor.page.locator(".editor-group-container.active .tab.active .label-name").textContent();
 const buffer = (name: string) =>
   editor.page.locator(`.monaco-editor[data-uri^="vscode-remote"][data-uri$="${name}"] .view-lines`);
@@ -81,6 +86,46 @@ describe("review in the diff view", () => {
     expect((await run.finished())[0]).toContain("不要这样");
     expect(onDisk("app/reviewed.txt")).toBe("right\n");
     expect(await editor.page.getByRole("tab", { name: /proposed edit/ }).count()).toBe(0);
+  });
+
+  it("takes a reply's edits together, by file and by hunk, with buttons and keys", async () => {
+    const edits = [
+      ...[3, 15, 27, 38].map((row) => edit("src/long.txt", `row ${row};`, `changed ${row};`)),
+      edit("src/short.txt", "short", "shorter"),
+      call("write_file", { path: "src/unwanted.txt", content: "x" }),
+    ];
+    const run = await model.start(editor, "Edit many", [
+      { text: "Six edits.", calls: edits.flatMap(({ calls }) => calls!) },
+    ]);
+    const card = editor.panel.getByRole("region", { name: "Change 3 files?" });
+    await editor.page.locator(".statusbar").getByText("Tokenfold is waiting").waitFor();
+    await card.getByRole("button", { name: "Reject src/unwanted.txt" }).click();
+    await card.getByRole("button", { name: /^long.txt/ }).click();
+    await card.getByRole("button", { name: "Open diff" }).click();
+    await lens("Reject").waitFor();
+    await titleButton("Accept Edit").waitFor();
+    await editor.screenshot("review-proposed");
+
+    const decided = (line: number, name: string) =>
+      card
+        .getByRole("group", { name: `Line ${line}` })
+        .getByRole("button", { name, pressed: true })
+        .waitFor();
+    await lens("Reject").click();
+    await decided(3, "Reject");
+    await editor.page.locator(".editor.modified .view-line", { hasText: /changed\s27/ }).click();
+    await editor.page.keyboard.press("Alt+N");
+    await decided(27, "Reject");
+    await card.getByRole("group", { name: "Line 15" }).getByRole("button", { name: "Accept" }).click();
+    await decided(15, "Accept");
+    await editor.screenshot("review-partly");
+    await editor.page.keyboard.press("Control+Alt+Y");
+
+    expect((await run.finished()).join("\n")).toMatch(/-changed 3;.*-changed 27;.*rejected.*unwanted/s);
+    expect(onDisk("app/src/long.txt")).toBe(LONG.replace("row 15;", "changed 15;").replace("row 38;", "changed 38;"));
+    expect([onDisk("app/src/short.txt"), existsSync(join(home, "app/src/unwanted.txt"))]).toEqual(["shorter\n", false]);
+    await editor.page.getByRole("tab", { name: /Proposed edits/ }).waitFor({ state: "detached" });
+    await editor.screenshot("review-answered", "panel");
   });
 
   it("saves an Always allow in the user's settings", async () => {
@@ -144,6 +189,27 @@ describe("Edits", () => {
     await editor.page.keyboard.press("ControlOrMeta+Z");
     await buffer("mixed.txt").getByText("three").waitFor();
     await editor.runCommand("File: Revert File");
+  });
+
+  it("offers edits that were not asked about to keep or undo after the run", async () => {
+    const before = onDisk("app/src/long.txt");
+    const edits = [
+      edit("src/long.txt", "row 1;", "first;"),
+      edit("src/long.txt", "row 30;", "later;"),
+      edit("src/short.txt", "short", "brief"),
+    ];
+    await model.run(editor, "Edit", edits);
+    const card = editor.panel.getByRole("region", { name: "2 files changed" });
+    await card.getByRole("button", { name: "Open diff" }).click();
+    await lens("Undo").waitFor();
+    await editor.screenshot("review-applied");
+    await lens("Undo").click();
+    await eventually(() => expect(onDisk("app/src/long.txt")).toBe(before.replace("row 30;", "later;")));
+    await editor.panel.getByText("You restored src/long.txt").waitFor();
+    await titleButton("Keep Changes").click();
+    await card.getByRole("button", { name: "Done" }).click();
+    await editor.page.getByRole("tab", { name: /Changes of this run/ }).waitFor({ state: "detached" });
+    expect(onDisk("app/src/short.txt")).toMatch(/^brief/);
   });
 
   it("saves two unsaved files that one reply edits", async () => {

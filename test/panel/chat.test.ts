@@ -18,18 +18,21 @@ describe("an edit that waits in the panel and in the diff view", () => {
   it("takes the panel's answer, closes the view and ignores a later one", async () => {
     const { chat, reviews, running, file, server } = await waitingEdit();
     const [card] = loadPage(chat).approvals;
-    expect(card).toMatchObject({ path: "a.txt", diff: { text: "@@ -1 +1 @@\n one\n-two\n+2" } });
+    const [review] = reviews;
+    expect(card).toMatchObject({
+      review: { files: [{ path: "a.txt", hunks: [{ diff: { text: " one\n-two\n+2" } }] }] },
+    });
     chat.approvals.answer(card.id, { allow: false, reason: "Keep words" });
-    reviews[0].answer({ allow: true });
+    await review.choose({}, "kept");
     await running;
-    expect(reviews[0].signal.aborted).toBe(true);
+    expect(reviews).toEqual([]);
     expect(file()).toBe("one\ntwo\n");
     expect(JSON.stringify(server.requests[1])).toContain("Keep words");
   });
 
   it("takes the view's answer and withdraws the panel's question", async () => {
     const { chat, reviews, running, file } = await waitingEdit();
-    reviews[0].answer({ allow: true });
+    await reviews[0].choose({}, "kept");
     await running;
     expect(file()).toBe("one\n2\n");
     expect(loadPage(chat).approvals).toEqual([]);
@@ -38,7 +41,7 @@ describe("an edit that waits in the panel and in the diff view", () => {
   it("is withdrawn from both by Stop", async () => {
     const { chat, reviews, running, file } = await waitingEdit();
     await Promise.all([chat.stop(), running]);
-    expect([chat.approvals.pending.size, reviews[0].signal.aborted, file()]).toEqual([0, true, "one\ntwo\n"]);
+    expect([chat.approvals.pending.size, reviews, file()]).toEqual([0, [], "one\ntwo\n"]);
   });
 });
 
@@ -52,7 +55,7 @@ describe("the window's conversation", () => {
     await until(() => expect(chat.run?.queued).toEqual(["Never mind"]));
     expect([chat.withdraw("Never mind"), chat.withdraw("Edit")]).toEqual([true, false]);
     expect(chat.attachments).toEqual([{ kind: "path", path: "a.txt" }]);
-    reviews[0].answer({ allow: true });
+    await reviews[0].choose({}, "kept");
     await Promise.all([running, queued]);
     expect(JSON.stringify(server.requests)).not.toContain("Never mind");
   });

@@ -101,7 +101,7 @@ describe("rows", () => {
     chat.approvals.answer(0, { allow: true });
     await running;
     expect(loadPage(chat).rows).toMatchObject([
-      { kind: "user", isRestorePoint: true },
+      { kind: "user", restorePoint: expect.any(Number) },
       { tool: "read_file", subject: "", failure: "bad-arguments" },
       { tool: "edit_file", subject: "a.txt", lines: { added: 2, removed: 1 } },
       { kind: "reply" },

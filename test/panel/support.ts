@@ -2,14 +2,15 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import type { Verdict } from "../../src/agent/calls/approval.ts";
 import type { Settings } from "../../src/agent/settings.ts";
 import { localShaper } from "../../src/context/trim/threads.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { Chat } from "../../src/editor/chat.ts";
 import { ChatPresenter } from "../../src/editor/panel/presenter.ts";
+import type { Review } from "../../src/editor/review/review.ts";
 import type { Services } from "../../src/editor/services.ts";
 import type { ApprovalCard, ChatUpdate, Row, Run } from "../../src/protocol.ts";
+import { diskFiles } from "../../src/tools/files/disk.ts";
 import { openSession } from "../../src/wiring/session.ts";
 import { ASSETS } from "../support/assets.ts";
 import { startChatServer } from "../support/servers/chat.ts";
@@ -35,7 +36,8 @@ export async function startChat(replies: (Reply | Failure)[] = []) {
     commandTimeoutSeconds: 60,
     mcpServers: {},
   };
-  const reviews: { answer(verdict: Verdict): void; signal: AbortSignal }[] = [];
+  /** Those in the diff view. */
+  const reviews: Review[] = [];
   const shared = { store, roots: [root], assets: ASSETS, shaper: localShaper(ASSETS), settings: () => settings };
   const services = {
     store,
@@ -45,7 +47,14 @@ export async function startChat(replies: (Reply | Failure)[] = []) {
     ensureReady: async () => true,
     openSession: (conversation, ask) =>
       openSession({ ...shared, conversation, ask, remember() {}, keyFor: async () => undefined }),
-    reviewEdit: (_, signal) => new Promise((answer) => reviews.push({ answer, signal })),
+    reviews: {
+      show: async (review) => void reviews.push(review),
+      close: async (review) => void reviews.splice(0, Infinity, ...reviews.filter((each) => each !== review)),
+    },
+    texts: {
+      read: (path) => diskFiles.read(path),
+      decode: async (_, bytes) => new TextDecoder("utf8", { fatal: true }).decode(bytes),
+    },
   } as Services;
   const state = new Map<string, unknown>();
   const memory = {
@@ -61,7 +70,7 @@ export async function startChat(replies: (Reply | Failure)[] = []) {
     await server.close();
     rmSync(home, { recursive: true, force: true });
   });
-  return { chat: openWindow(), openWindow, root, server, store, reviews };
+  return { chat: openWindow(), openWindow, root, server, store, reviews, settings };
 }
 
 /** What a page holds after taking in a presenter's updates. */

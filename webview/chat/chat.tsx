@@ -6,6 +6,7 @@ import { ApprovalPrompt } from "./approval/prompt.tsx";
 import { BackgroundCommands } from "./background.tsx";
 import { Composer } from "./composer.tsx";
 import { RunStatus } from "./live.tsx";
+import { RunReview } from "./review/after-run.tsx";
 import { run, status, transcript } from "./state.ts";
 import { Transcript } from "./transcript.tsx";
 import { Welcome } from "./welcome.tsx";
@@ -21,6 +22,7 @@ export function ChatTab(): VNode | null {
       {rows.length === 0 && !isRunning ? <Welcome status={current} /> : <Transcript key={epoch} />}
       <div class="dock column">
         <ApprovalPrompt />
+        {!current.readOnly && <RunReview />}
         {!current.readOnly && <BackgroundCommands />}
         <RunStatus />
         {!current.readOnly && <Composer status={current} />}

@@ -9,12 +9,9 @@ export function Exact({ text }: { text: string }): VNode {
   return <>{pieces.map((piece, index) => (index % 2 === 0 ? piece : <mark key={index}>{codeOf(piece)}</mark>))}</>;
 }
 
-/** A unified diff, from its first hunk on. */
+/** The hunks of a unified diff. */
 export function Diff({ text }: { text: string }): VNode {
-  const lines = text
-    .slice(Math.max(0, text.indexOf("@@")))
-    .replace(/\n$/, "")
-    .split("\n");
+  const lines = text.replace(/\n$/, "").split("\n");
   return (
     <pre class="output diff">
       {lines.map((line, index) => (

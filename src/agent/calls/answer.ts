@@ -1,5 +1,6 @@
 import { callsOf, type ToolCall } from "../../conversation/content.ts";
 import type { ReplyEvent } from "../../conversation/events.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Agent, Run } from "../agent.ts";
 import type { ProgramWatch } from "../checkpoints/recorder.ts";
@@ -24,7 +25,7 @@ export async function answerCalls(agent: Agent, reply: ReplyEvent, tools: readon
     tool: tools.find((tool) => tool.name === call.name),
     obstacle: obstacleTo(reply, index),
   }));
-  for (const batch of batchesOf(jobs)) {
+  for (const batch of batchesOf(jobs, asksForEdits(agent.run))) {
     const started = batch.map((job) => ({ call: job.call, output: outputOf(agent, job, tools) }));
     for (const { call, output } of started) {
       await agent.pipeline.addResult({ callId: call.id, tool: call.name, ...(await output) });
@@ -77,17 +78,28 @@ function mayChangeFiles({ tool, obstacle }: Job): boolean {
   return tool !== undefined && !tool.readOnly && !obstacle;
 }
 
-function batchesOf(jobs: Job[]): Job[][] {
+/** Edits that start together are put to the user as one change, so where the user is asked, neighbours do. */
+function batchesOf(jobs: Job[], joinsEdits: boolean): Job[][] {
+  const kindOf = (job: Job): unknown => {
+    if (!mayChangeFiles(job)) return "reading";
+    return joinsEdits && (job.call.name === TOOL.edit || job.call.name === TOOL.write) ? "editing" : job;
+  };
   const batches: Job[][] = [];
-  let reading: Job[] | undefined;
-  for (const job of jobs) {
-    if (mayChangeFiles(job)) {
-      batches.push([job]);
-      reading = undefined;
-    } else if (reading) reading.push(job);
-    else batches.push((reading = [job]));
+  for (const [index, job] of jobs.entries()) {
+    const previous = jobs[index - 1];
+    if (previous && kindOf(previous) === kindOf(job)) batches.at(-1)?.push(job);
+    else batches.push([job]);
   }
   return batches;
+}
+
+/** Settings that have become unusable fail each call that needs them, with the cause. */
+function asksForEdits({ environment }: Run): boolean {
+  try {
+    return environment.settings().rights.approvals === "ask";
+  } catch {
+    return false;
+  }
 }
 
 /** Never rejects: whatever goes wrong is a result that the model can act on. */

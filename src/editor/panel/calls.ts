@@ -1,10 +1,11 @@
 import type { ToolCall } from "../../conversation/content.ts";
 import { parseJson } from "../../conversation/lines.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 import type { CallLabel } from "../../protocol.ts";
 import { excerptOf } from "./excerpt.ts";
 
 const SUBJECT_CHARS = 200;
-const PATH_TOOLS = ["read_file", "list_dir", "edit_file", "write_file"];
+const PATH_TOOLS: string[] = [TOOL.read, TOOL.list, TOOL.edit, TOOL.write];
 /** The arguments that say most about any other call, best first. */
 const SUBJECT_KEYS = ["command", "pattern", "call", "path", "file_path", "id"];
 

@@ -71,13 +71,19 @@ export class ChatCommands {
         return text !== undefined && this.#post({ type: "unsent", text });
       }
       case "showChanges":
-        return conversation && services.showRunChanges(conversation, command.id);
+        return chat.showChanges(command.id);
       case "answer":
         return chat.approvals.answer(command.id, command.verdict);
       case "answerInWords":
         return this.#deliver(command.text, (input) => this.#rejectWith(command.id, input));
-      case "reviewEdit":
-        return chat.approvals.review(command.id);
+      case "choose":
+        return chat.reviewOf(command.review)?.choose(command.part, command.choice);
+      case "showReview": {
+        const review = chat.reviewOf(command.review);
+        return review && services.reviews.show(review);
+      }
+      case "endRunReview":
+        return chat.afterRun.end();
       case "copy":
         return vscode.env.clipboard.writeText(command.text);
       case "copyMessage":
@@ -133,10 +139,11 @@ export class ChatCommands {
     }
   }
 
-  /** Plain words are the refusal's reason. Files and images need a message of their own, as does a late answer. */
+  /** Plain words are the refusal's reason. With files or images, after a partial yes or too late, they are a message. */
   async #rejectWith(id: number, input: Input): Promise<unknown> {
     const chat = this.#chat;
-    if (chat.approvals.pending.has(id) && chat.attachments.length === 0 && !input.mentions?.length) {
+    const pending = chat.approvals.pending.get(id);
+    if (pending && !pending.review?.has("kept") && chat.attachments.length === 0 && !input.mentions?.length) {
       chat.approvals.answer(id, { allow: false, reason: input.text.trim() });
       return true;
     }

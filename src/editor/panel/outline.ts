@@ -3,8 +3,9 @@ import { callsOf, textOf, type ToolCall } from "../../conversation/content.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 
-const LOOKUP_TOOLS = ["read_file", "list_dir", "search", "recall"];
+const LOOKUP_TOOLS: string[] = [TOOL.read, TOOL.list, TOOL.search, TOOL.recall];
 /** Fewer lookups than this keep their own rows. More than the most begin another. */
 const LOOKUPS = { least: 3, most: 100 };
 
@@ -13,8 +14,9 @@ export class Outline {
   /** Each holds one event, or a run of lookups. */
   rows: Event[][] = [];
   /** The latest event that changed files. */
-  lastChange = -1;
-  readonly undoneFolds = new Set<EventId>();
+  #lastChange = -1;
+  /** Folds and restores. */
+  readonly undone = new Set<EventId>();
   /** The stops of runs that changed files. */
   readonly stopsWithChanges = new Set<EventId>();
   readonly #events: readonly Event[];
@@ -40,7 +42,7 @@ export class Outline {
     this.#applied = this.#events.length;
     if (rewound) {
       this.rows = [];
-      this.lastChange = -1;
+      this.#lastChange = -1;
       this.#lookups = [];
       this.#model = undefined;
       this.#run = { changed: false };
@@ -56,6 +58,14 @@ export class Outline {
   callOf({ id, callId }: ResultEvent): { reply?: ReplyEvent; call?: ToolCall } {
     const reply = this.#callers.get(id);
     return { reply, call: callsOf(reply?.parts ?? []).find((call) => call.id === callId) };
+  }
+
+  /** The user's message that begins with the event, if the agent has changed files since. Its attachments come first. */
+  restorePointAt({ id }: Event): EventId | undefined {
+    if (this.#lastChange < id || this.#events[id - 1]?.type === "attachment") return undefined;
+    let at = id;
+    while (this.#events[at]?.type === "attachment") at++;
+    return this.#events[at]?.type === "user" ? at : undefined;
   }
 
   /** The event's row, else the next one, else the last. */
@@ -99,8 +109,11 @@ export class Outline {
         );
       case "setup":
         return this.#model !== undefined && this.#model !== event.model.id;
+      case "note":
+        // A restore's own row says the same.
+        return this.#events[event.id - 1]?.type !== "restore";
       default:
-        return ["user", "note", "attachment", "file", "result", "fold", "folding", "notice", "stop"].includes(
+        return ["user", "restore", "attachment", "file", "result", "fold", "folding", "notice", "stop"].includes(
           event.type,
         );
     }
@@ -109,7 +122,8 @@ export class Outline {
   #note(event: Event): void {
     if (event.type === "reply") this.#lastReply = event;
     else if (event.type === "setup") this.#model = event.model.id;
-    else if (event.type === "mark" && this.#events[event.target]?.type === "fold") this.undoneFolds.add(event.target);
+    else if (event.type === "mark" && this.#events[event.target]?.type === "fold") this.undone.add(event.target);
+    else if (event.type === "restore" && event.undoes !== undefined) this.undone.add(event.undoes);
     else if (event.type === "result") {
       if (this.#lastReply) this.#callers.set(event.id, this.#lastReply);
       if (event.changes?.length) this.#noteChange(event);
@@ -127,7 +141,7 @@ export class Outline {
 
   #noteChange({ id }: Event): void {
     this.#run.changed = true;
-    this.lastChange = id;
+    this.#lastChange = id;
   }
 }
 

@@ -2,8 +2,8 @@ import stripAnsi from "strip-ansi";
 import { View } from "../../context/index.ts";
 import type { ChatUpdate, Run, Status, TranscriptAction } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
+import { reviewCard } from "../review/card.ts";
 import { agentLine } from "./agents.ts";
-import { approvalCard } from "./approval-card.ts";
 import { type Attachment, chipOf } from "./attachments.ts";
 import { labelOf } from "./calls.ts";
 import type { LiveRun } from "./live-run.ts";
@@ -47,9 +47,10 @@ export class ChatPresenter {
     this.#sendStream(run?.stream ?? NO_STREAM);
     const progress = run && this.#progressOf(run);
     if (this.#isNew("run", progress ?? null)) this.#post({ type: "run", run: progress });
-    if (this.#isNew("approvals", [...approvals.pending.keys()])) {
-      const cards = [...approvals.pending].map(([id, { approval }]) => approvalCard(id, approval));
-      this.#post({ type: "approvals", approvals: cards });
+    if (this.#isNew("approvals", approvals.version)) this.#post({ type: "approvals", approvals: approvals.cards() });
+    const { review } = this.#chat.afterRun;
+    if (this.#isNew("runReview", [review?.id, review?.version])) {
+      this.#post({ type: "runReview", review: review && reviewCard(review) });
     }
   }
 

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Tab, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import type { Panel } from "../panel-handle.ts";
+import { registerAttention } from "./attention.ts";
 import { Connection } from "./connection.ts";
 
 const VIEW_ID = "tokenfold.panel";
@@ -44,6 +45,8 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
   /** A run that waits for an answer must not look stuck while the panel is hidden. */
   function showBadge(): void {
     const value = chat.approvals.pending.size;
+    const title = value > 0 ? "● Tokenfold" : "Tokenfold";
+    if (editorTab && editorTab.title !== title) editorTab.title = title;
     if (!side || value === (side.view.badge?.value ?? 0)) return;
     side.view.badge = { value, tooltip: value > 0 ? vscode.l10n.t("Waiting for your approval") : "" };
   }
@@ -54,6 +57,7 @@ export function registerPanel(context: vscode.ExtensionContext, chat: Chat): Pan
       deserializeWebviewPanel: async (panel) => void adoptEditorTab(panel),
     }),
     chat.onDidProgress(showBadge),
+    registerAttention(chat),
   );
   return {
     reveal,

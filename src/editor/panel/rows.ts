@@ -33,10 +33,8 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
   const { id } = event;
   const { outline, view } = readings;
   switch (event.type) {
-    case "user": {
-      const isRestorePoint = outline.lastChange > id;
-      return { kind: "user", id, sending: sendingOf(event, view), body: excerptOf(event.text), isRestorePoint };
-    }
+    case "user":
+      return { kind: "user", ...messageOf(event, readings), body: excerptOf(event.text) };
     case "reply": {
       const { parts, finish } = event;
       const hasReasoning = /\S/.test(textOf(parts, "reasoning"));
@@ -44,15 +42,23 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
       return { kind: "reply", id, sending: sendingOf(event, view), body, hasReasoning, finish };
     }
     case "attachment":
-      return contextRow(event, event.image ? "image" : "mention", event.label, view);
+      return contextRow(event, event.image ? "image" : "mention", event.label, readings);
     case "file":
-      return contextRow(event, "file", event.update ? l10n.t("{0} (changed)", event.path) : event.path, view);
+      return contextRow(event, "file", event.update ? l10n.t("{0} (changed)", event.path) : event.path, readings);
     case "note":
-      return contextRow(event, "note", noteLabel(event.text), view);
+      return contextRow(event, "note", noteLabel(event.text), readings);
     case "result":
       return toolRow(event, readings);
     case "fold":
       return foldRow(event, readings);
+    case "restore":
+      return {
+        kind: "restore",
+        id,
+        files: event.files,
+        isUndo: event.undoes !== undefined,
+        canUndo: !outline.undone.has(id),
+      };
     case "setup":
       return { kind: "notice", id, text: l10n.t("Switched to {0} at {1}", event.model.id, event.model.host) };
     case "folding":
@@ -104,9 +110,20 @@ function sendingOf({ id, tokens }: MessageEvent, view: View): Sending {
   };
 }
 
-function contextRow(event: MessageEvent, origin: RowOf<"context">["origin"], label: string, view: View): SingleRow {
-  const sending = sendingOf(event, view);
-  return { kind: "context", id: event.id, sending, origin, label: excerptOf(label, LABEL_CHARS).text };
+function messageOf(
+  event: MessageEvent,
+  { outline, view }: Readings,
+): Pick<RowOf<"user">, "id" | "sending" | "restorePoint"> {
+  return { id: event.id, sending: sendingOf(event, view), restorePoint: outline.restorePointAt(event) };
+}
+
+function contextRow(
+  event: MessageEvent,
+  origin: RowOf<"context">["origin"],
+  label: string,
+  readings: Readings,
+): SingleRow {
+  return { kind: "context", ...messageOf(event, readings), origin, label: excerptOf(label, LABEL_CHARS).text };
 }
 
 function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): SingleRow {
@@ -138,7 +155,7 @@ function foldRow(event: FoldEvent, { outline, view }: Readings): SingleRow {
     depth,
     before,
     after,
-    undone: outline.undoneFolds.has(id),
+    undone: outline.undone.has(id),
     summary: (inUse ?? event.summary)?.text,
     editable: inUse !== undefined,
   };
@@ -153,6 +170,7 @@ function noteLabel(text: string): string {
     [NOTES.empty, l10n.t("Told the model that its reply was empty")],
     [BRIEFING, l10n.t("The sub-agent's instructions")],
   ]);
+  if (text.startsWith("[Workspace on")) return l10n.t("Overview of the workspace");
   return labels.get(text) ?? l10n.t("Note to the model");
 }
 

@@ -16,14 +16,20 @@ export interface Outcome {
   /** It differs from `proposed` where the user kept only a part. */
   after: string | undefined;
   remarks: string[];
+  /** The user kept a part, of which a later call in the reply tells. */
+  isToldLater?: boolean;
 }
 
 /** The model knows what it wrote. It is told where that landed, and what it could not know. */
 export async function reportOf(outcomes: Outcome[], files: Files): Promise<ToolOutput> {
   const changes: NonNullable<ToolOutput["changes"]> = [];
   const lines: string[] = [];
-  for (const { place, before, proposed, after, remarks } of outcomes) {
+  for (const { place, before, proposed, after, remarks, isToldLater } of outcomes) {
     const { name } = place;
+    if (isToldLater) {
+      lines.push(`The user kept only a part of your changes to ${name}; see its last result.`);
+      continue;
+    }
     if (after === undefined || after === before) {
       lines.push(proposed === before ? `${name} already has this text.` : `The user rejected the change to ${name}.`);
       continue;
@@ -45,10 +51,13 @@ export async function reportOf(outcomes: Outcome[], files: Files): Promise<ToolO
       lines.push(`New problems (${problems.length}):`, ...shown);
     }
   }
+  const isCurtailed = outcomes.some(({ after, proposed }) => after !== proposed);
+  const isRejected = isCurtailed && changes.length === 0 && !outcomes.some(({ isToldLater }) => isToldLater);
   return {
     text: lines.join("\n"),
     source: { kind: "edit", paths: outcomes.map(({ place }) => place.name) },
     ...(changes.length > 0 && { changes }),
-    ...(outcomes.some(({ after, proposed }) => after !== proposed) && { forUser: { rejected: true } }),
+    ...(isCurtailed && { forUser: { rejected: true } }),
+    ...(isRejected && { failure: "denied" }),
   };
 }

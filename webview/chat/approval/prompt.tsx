@@ -8,7 +8,7 @@ import { Exact } from "../../text/exact.tsx";
 import { useFocusHandOver } from "../focus.ts";
 import { approvals } from "../state.ts";
 import { Subject } from "./subject.tsx";
-import { wordingOf } from "./wording.ts";
+import { answersTo, wordingOf } from "./wording.ts";
 
 type Verdict = Extract<ChatCommand, { type: "answer" }>["verdict"];
 
@@ -21,6 +21,7 @@ export function ApprovalPrompt(): VNode | null {
 function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
   const answer = (verdict: Verdict): void => post({ type: "answer", id: card.id, verdict });
   const { question, always } = wordingOf(card);
+  const { yes, no } = answersTo(card);
   return (
     <section class="approval" aria-label={question} ref={useFocusHandOver()}>
       <div class="line">
@@ -29,7 +30,9 @@ function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
         </strong>
         {others > 0 && <span class="muted">{l10n.t("{0} more", others)}</span>}
         {card.kind === "edit" && (
-          <LinkButton onClick={() => post({ type: "reviewEdit", id: card.id })}>{l10n.t("Open diff")}</LinkButton>
+          <LinkButton onClick={() => post({ type: "showReview", review: card.review.id })}>
+            {l10n.t("Open diff")}
+          </LinkButton>
         )}
       </div>
       {card.run && <p class="muted">{l10n.t("In the scratch copy of run {0}", card.run)}</p>}
@@ -47,14 +50,14 @@ function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
         )}
       </div>
       <div class="buttons">
-        <Button onClick={() => answer({ allow: true })}>{l10n.t("Allow once")}</Button>
+        <Button onClick={() => answer({ allow: true })}>{yes}</Button>
         {always && (
           <Button appearance="secondary" title={always} onClick={() => answer({ allow: true, always: true })}>
             {l10n.t("Always")}
           </Button>
         )}
         <Button appearance="secondary" onClick={() => answer({ allow: false })}>
-          {l10n.t("Reject")}
+          {no}
         </Button>
       </div>
       {card.kind === "command" && card.sandbox === "offered" && (

@@ -1,20 +1,13 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import type { ApprovalCard } from "../../../src/protocol.ts";
-import { Diff, Exact } from "../../text/exact.tsx";
+import { Exact } from "../../text/exact.tsx";
+import { ReviewFiles } from "../review/files.tsx";
 
 export function Subject({ card }: { card: ApprovalCard }): VNode {
   switch (card.kind) {
     case "edit":
-      return (
-        <>
-          <p class="plain">
-            <Exact text={card.path} />
-          </p>
-          <Diff text={card.diff.text} />
-          {card.diff.cut && <p class="failed">{l10n.t("The change is too long to show here. Open the diff.")}</p>}
-        </>
-      );
+      return <ReviewFiles review={card.review} />;
     case "command":
       return (
         <>

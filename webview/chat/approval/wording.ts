@@ -1,12 +1,13 @@
 import * as l10n from "@vscode/l10n";
-import type { ApprovalCard } from "../../../src/protocol.ts";
+import type { ApprovalCard, ReviewCard } from "../../../src/protocol.ts";
+import { hunksIn } from "../review/files.tsx";
 
 /** `always` says what that answer would allow. Absent: it cannot be given. */
 export function wordingOf(card: ApprovalCard): { question: string; always?: string } {
   switch (card.kind) {
     case "edit":
       return {
-        question: card.isNew ? l10n.t("Create this file?") : l10n.t("Apply this edit?"),
+        question: editQuestion(card.review),
         always: card.isOnceOnly
           ? undefined
           : l10n.t("Always: allows edits in every project, until you change the approvals setting."),
@@ -27,4 +28,19 @@ export function wordingOf(card: ApprovalCard): { question: string; always?: stri
     case "cap":
       return { question: l10n.t("Go past the spending cap?") };
   }
+}
+
+export function answersTo(card: ApprovalCard): { yes: string; no: string } {
+  if (card.kind === "cap") return { yes: l10n.t("Allow"), no: l10n.t("Reject") };
+  if (card.kind === "edit" && hunksIn(card.review).some(({ choice }) => choice !== "open")) {
+    return { yes: l10n.t("Accept the rest"), no: l10n.t("Reject the rest") };
+  }
+  if (card.kind === "edit" && card.review.files.length > 1)
+    return { yes: l10n.t("Accept all"), no: l10n.t("Reject all") };
+  return { yes: l10n.t("Allow once"), no: l10n.t("Reject") };
+}
+
+function editQuestion({ files }: ReviewCard): string {
+  if (files.length > 1) return l10n.t("Change {0} files?", files.length);
+  return files[0]?.state === "new" ? l10n.t("Create this file?") : l10n.t("Apply this edit?");
 }

@@ -12,6 +12,8 @@ import { run, status } from "../state.ts";
 import { RowContext, useOpen } from "./context.ts";
 import { Action, Toggle } from "./parts.tsx";
 
+const NAMED_FILES = 3;
+
 export function FoldRow({ row }: { row: RowOf<"fold"> }): VNode {
   const { id, depth, reason, before, after, summary, undone, editable } = row;
   const { readOnly } = useContext(RowContext);
@@ -67,6 +69,21 @@ export function NoticeRow({ row: { text, warning } }: { row: RowOf<"notice"> }):
     <div class="remark muted">
       <Icon name={warning ? "warning" : "info"} />
       <p class="plain">{text}</p>
+    </div>
+  );
+}
+
+export function RestoreRow({ row: { id, files, isUndo, canUndo } }: { row: RowOf<"restore"> }): VNode {
+  const { readOnly } = useContext(RowContext);
+  const what =
+    files.length > NAMED_FILES ? l10n.t("{0} files", files.length) : files.join(", ") || l10n.t("the conversation");
+  return (
+    <div class="remark muted">
+      <Icon name={isUndo ? "redo" : "discard"} />
+      <p class="plain">
+        {isUndo ? l10n.t("You brought back {0}.", what) : l10n.t("You restored {0}.", what)}{" "}
+        {canUndo && !readOnly && <Action action={{ type: "restoreCheckpoint", id }}>{l10n.t("Undo")}</Action>}
+      </p>
     </div>
   );
 }

@@ -7,35 +7,32 @@ import { post } from "../../host.ts";
 import { Linked } from "../../text/links.tsx";
 import { Markdown } from "../../text/markdown.tsx";
 import { useDetail, useOpen } from "./context.ts";
-import { Action, MessageActions, RestoreCheckpoint, RestorePoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
+import { Action, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
 
 export function UserRow({ row }: { row: RowOf<"user"> }): VNode {
-  const { id, body, sending, isRestorePoint } = row;
+  const { id, body, sending } = row;
   const [hasActions, toggleActions] = useOpen(`actions ${id}`);
   const [isEditing, setEditing] = useState(false);
   const close = (): void => setEditing(false);
   if (isEditing)
     return body.cut ? <LongEditor id={id} onClose={close} /> : <Editor id={id} text={body.text} onClose={close} />;
   return (
-    <>
-      {isRestorePoint && <RestorePoint id={id} />}
-      <article class={`message user ${sending.state}`} aria-label={l10n.t("You")}>
-        <div class="line corner">
-          <MoreButton isOpen={hasActions} onToggle={toggleActions} />
-          <SendingControls sendings={[sending]} name={body.text} />
-        </div>
-        <p class={isLong(body.text) ? "plain long" : "plain"}>
-          <Linked text={body.text} />
-        </p>
-        {body.cut && <ShowAll id={id} />}
-        {hasActions && (
-          <MessageActions sending={sending}>
-            <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>
-            <RestoreCheckpoint id={id} />
-          </MessageActions>
-        )}
-      </article>
-    </>
+    <article class={`message user ${sending.state}`} aria-label={l10n.t("You")}>
+      <div class="line corner">
+        <MoreButton isOpen={hasActions} onToggle={toggleActions} />
+        <SendingControls sendings={[sending]} name={body.text} />
+      </div>
+      <p class={isLong(body.text) ? "plain long" : "plain"}>
+        <Linked text={body.text} />
+      </p>
+      {body.cut && <ShowAll id={id} />}
+      {hasActions && (
+        <MessageActions sending={sending}>
+          <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>
+          <RestoreCheckpoint id={id} />
+        </MessageActions>
+      )}
+    </article>
   );
 }
 

@@ -112,6 +112,15 @@ export function RestorePoint({ id }: { id: number }): VNode | null {
   );
 }
 
+export function LineCounts({ changes }: { changes: { added: number; removed: number }[] }): VNode {
+  return (
+    <span class="outcome">
+      <span class="plus">+{changes.reduce((sum, { added }) => sum + added, 0)}</span>{" "}
+      <span class="minus">−{changes.reduce((sum, { removed }) => sum + removed, 0)}</span>
+    </span>
+  );
+}
+
 /** Follows a text that is too long for the panel. */
 export function ShowAll({ id }: { id: number }): VNode {
   return (

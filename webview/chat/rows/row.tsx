@@ -1,12 +1,21 @@
 import "../../styles/rows.css";
+import type { VNode } from "preact";
 import { memo } from "preact/compat";
 import type { Row } from "../../../src/protocol.ts";
-import { FoldRow, NoticeRow, StopRow } from "./events.tsx";
+import { FoldRow, NoticeRow, RestoreRow, StopRow } from "./events.tsx";
 import { LookupsRow } from "./lookups.tsx";
 import { ReplyRow, UserRow } from "./messages.tsx";
+import { RestorePoint } from "./parts.tsx";
 import { ContextRow, ToolRow } from "./tools.tsx";
 
-export const RowView = memo(({ row }: { row: Row }) => {
+export const RowView = memo(({ row }: { row: Row }) => (
+  <>
+    {"restorePoint" in row && row.restorePoint !== undefined && <RestorePoint id={row.restorePoint} />}
+    <Contents row={row} />
+  </>
+));
+
+function Contents({ row }: { row: Row }): VNode {
   switch (row.kind) {
     case "user":
       return <UserRow row={row} />;
@@ -20,9 +29,11 @@ export const RowView = memo(({ row }: { row: Row }) => {
       return <LookupsRow row={row} />;
     case "fold":
       return <FoldRow row={row} />;
+    case "restore":
+      return <RestoreRow row={row} />;
     case "notice":
       return <NoticeRow row={row} />;
     case "stop":
       return <StopRow row={row} />;
   }
-});
+}

@@ -8,7 +8,7 @@ import { Diff } from "../../text/exact.tsx";
 import { Linked } from "../../text/links.tsx";
 import { Agents } from "./agents.tsx";
 import { useDetail, useOpen } from "./context.ts";
-import { Action, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
+import { Action, LineCounts, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
 
 function lookOf({ tool }: CallLabel): { icon: string; verb: string } {
   const looks = new Map([
@@ -50,11 +50,7 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
         <Toggle icon={icon} isOpen={isOpen} onToggle={toggle} title={`${row.tool} ${subject}`}>
           <CallName call={row} />{" "}
           {trouble && <span class={forUser?.rejected ? "outcome" : "outcome failed"}>{trouble}</span>}
-          {lines && (
-            <span class="outcome">
-              <span class="plus">+{lines.added}</span> <span class="minus">−{lines.removed}</span>
-            </span>
-          )}
+          {lines && <LineCounts changes={[lines]} />}
         </Toggle>
         {path !== undefined && (
           <IconButton
@@ -140,7 +136,7 @@ function Contents({ row }: { row: RowOf<"tool" | "context"> }): VNode {
               <Linked text={path} />
             </p>
           )}
-          <Diff text={diff.text + (diff.cut ? "…" : "")} />
+          <Diff text={diff.text.slice(diff.text.indexOf("@@")) + (diff.cut ? "…" : "")} />
         </div>
       ))}
       <pre class={changes.length > 0 ? "output brief" : "output"}>

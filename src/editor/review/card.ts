@@ -1,0 +1,27 @@
+import { LIMITS } from "../../limits.ts";
+import type { FileCard, ReviewCard } from "../../protocol.ts";
+import { excerptOf } from "../panel/excerpt.ts";
+import type { Review, ReviewedFile } from "./review.ts";
+
+const CONTEXT_LINES = 2;
+
+export function reviewCard({ id, isApplied, files }: Review): ReviewCard {
+  return { id, isApplied, files: files.map(fileCard) };
+}
+
+function fileCard({ change: { path, before, after, isUncertain }, lines, hunks, choices }: ReviewedFile): FileCard {
+  const context = (from: number, to: number): string[] => lines.slice(Math.max(0, from), to).map((line) => ` ${line}`);
+  let room: number = LIMITS.panelChars;
+  return {
+    path,
+    isUncertain,
+    state: before === undefined ? "new" : after === undefined ? "deleted" : "edited",
+    hunks: hunks.map(({ from, to, marked }, at) => {
+      const shown = [...context(from - CONTEXT_LINES, from), ...marked, ...context(to, to + CONTEXT_LINES)];
+      const diff = excerptOf(shown.map((line) => line.replace(/\n$/, "")).join("\n"), room);
+      room -= diff.text.length;
+      const count = (mark: string): number => marked.filter((line) => line.startsWith(mark)).length;
+      return { line: from + 1, added: count("+"), removed: count("-"), diff, choice: choices[at] ?? "open" };
+    }),
+  };
+}

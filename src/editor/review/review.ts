@@ -1,0 +1,116 @@
+import * as l10n from "@vscode/l10n";
+import { randomUUID } from "node:crypto";
+import type { Choice, ReviewPart } from "../../protocol.ts";
+import { Signal } from "../panel/signal.ts";
+import { type Hunk, hunksOf, linesOf, withHunks } from "./hunks.ts";
+
+/** `before` is absent for a new file, and `after` for a deleted one. */
+export interface TextChange {
+  path: string;
+  absolutePath: string;
+  before?: string;
+  after?: string;
+  /** It came about while a command ran, so it may be the user's. Dropping the whole leaves it alone. */
+  isUncertain?: boolean;
+}
+
+/** One file's change, and the user's choice on each of its hunks. */
+export class ReviewedFile {
+  readonly change: TextChange;
+  readonly lines: string[];
+  readonly hunks: Hunk[];
+  choices: Choice[];
+
+  constructor(change: TextChange) {
+    this.change = change;
+    this.lines = linesOf(change.before ?? "");
+    const hunks = hunksOf(this.lines, linesOf(change.after ?? ""));
+    // An empty file that comes or goes is a change too.
+    this.hunks = hunks.length > 0 ? hunks : [{ from: 0, to: 0, lines: [], marked: [] }];
+    this.choices = this.hunks.map(() => "open");
+  }
+
+  /** With all but what was dropped. Undefined: no file. */
+  outcome(choices = this.choices): string | undefined {
+    return this.#textWith(this.hunks.filter((_, at) => choices[at] !== "dropped"));
+  }
+
+  /** With only what was kept. It differs from the outcome by the open hunks. */
+  settled(): string | undefined {
+    return this.#textWith(this.hunks.filter((_, at) => this.choices[at] === "kept"));
+  }
+
+  /** The open hunks, and the lines that each takes in the outcome, counted from 0. */
+  openHunks(): { hunk: number; from: number; to: number }[] {
+    let shift = 0;
+    return this.hunks.flatMap(({ from, to, lines }, hunk) => {
+      const start = from + shift;
+      if (this.choices[hunk] !== "dropped") shift += lines.length - (to - from);
+      return this.choices[hunk] === "open" ? { hunk, from: start, to: start + lines.length } : [];
+    });
+  }
+
+  #textWith(hunks: Hunk[]): string | undefined {
+    if (hunks.length === 0) return this.change.before;
+    return hunks.length === this.hunks.length ? this.change.after : withHunks(this.lines, hunks);
+  }
+}
+
+/** Makes each change in the workspace. Returns the paths of the files that it had to leave as they are. */
+export type Rewrite = (changes: TextChange[]) => Promise<string[]>;
+
+/** A change to many files, which the user keeps or drops as a whole, by file or by hunk. */
+export class Review {
+  /** Tabs outlast a window reload, and must not answer for a later review. */
+  readonly id = randomUUID();
+  readonly files: ReviewedFile[];
+  /** Counts the choices made. */
+  version = 0;
+  /** The user's words on why they dropped it. */
+  reason?: string;
+  readonly #rewrite?: Rewrite;
+  readonly #changed = new Signal();
+  readonly onDidChange = this.#changed.on;
+  #lastChoice: Promise<unknown> = Promise.resolve();
+
+  /** With `rewrite`, the files hold the change already, and each choice is carried out at once. */
+  constructor(changes: readonly TextChange[], rewrite?: Rewrite) {
+    this.files = changes.map((change) => new ReviewedFile(change));
+    this.#rewrite = rewrite;
+  }
+
+  get isApplied(): boolean {
+    return this.#rewrite !== undefined;
+  }
+
+  has(choice: Choice): boolean {
+    return this.files.some(({ choices }) => choices.includes(choice));
+  }
+
+  /** A choice on a file or on the whole leaves earlier ones standing, unless it opens them again. */
+  choose(part: ReviewPart, choice: Choice): Promise<void> {
+    const chosen = this.#lastChoice.then(() => this.#choose(part, choice));
+    this.#lastChoice = chosen.catch(() => undefined);
+    return chosen;
+  }
+
+  async #choose(part: ReviewPart, choice: Choice): Promise<void> {
+    const isMeant = (old: Choice, at: number): boolean =>
+      (part.hunk ?? at) === at && (old === "open" || choice === "open");
+    const steps = this.files
+      .filter(({ change }, at) =>
+        part.file === undefined ? choice !== "dropped" || !change.isUncertain : part.file === at,
+      )
+      .map((file) => ({ file, choices: file.choices.map((old, at) => (isMeant(old, at) ? choice : old)) }));
+    const changes = steps
+      .map(({ file, choices }) => ({ ...file.change, before: file.outcome(), after: file.outcome(choices) }))
+      .filter(({ before, after }) => before !== after);
+    const left = changes.length > 0 ? ((await this.#rewrite?.(changes)) ?? []) : [];
+    for (const { file, choices } of steps) if (!left.includes(file.change.path)) file.choices = choices;
+    this.version++;
+    this.#changed.fire();
+    if (left.length > 0) {
+      throw new Error(l10n.t("Left as it is, since the same lines have changed again: {0}", left.join(", ")));
+    }
+  }
+}

@@ -1,0 +1,179 @@
+import fc from "fast-check";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { carryOver, hunksOf, linesOf, withHunks } from "../../src/editor/review/hunks.ts";
+import { Review } from "../../src/editor/review/review.ts";
+import { LIMITS } from "../../src/limits.ts";
+import { loadPage, startChat, until } from "./support.ts";
+
+const numbered = (count: number) => Array.from({ length: count }, (_, at) => `line ${at + 1}\n`).join("");
+const texts = fc.string({
+  unit: fc.constantFrom("a\n", "b\n", "c\r\n", "d\ne\nf\ng\n", "\n", "\uFEFF", "x"),
+  maxLength: 30,
+});
+
+describe("hunks", () => {
+  it("give the new text when all are kept, the old when none is, and their lines in whatever is left open", async () => {
+    const choices = fc.infiniteStream(fc.constantFrom("open", "kept", "dropped"));
+    const property = fc.asyncProperty(texts, texts, choices, async (before, after, picks) => {
+      expect(withHunks(linesOf(before), hunksOf(linesOf(before), linesOf(after)))).toBe(after);
+      const review = new Review([{ path: "a", absolutePath: "/a", before, after }]);
+      const [file] = review.files;
+      expect([file.settled(), file.outcome()]).toEqual([before, after]);
+      for (const hunk of file.hunks.keys()) await review.choose({ file: 0, hunk }, picks.next().value);
+      const lines = linesOf(file.outcome()!);
+      for (const { hunk, from, to } of file.openHunks()) expect(lines.slice(from, to)).toEqual(file.hunks[hunk].lines);
+      await review.choose({}, "dropped");
+      expect(file.outcome()).toBe(file.settled());
+    });
+    await fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  it("become one past the limit, which still leaves the same start and end alone", () => {
+    const before = linesOf(numbered(LIMITS.reviewedLines * 2));
+    const after = before.map((line, at) => (at % 2 === 1 && at < before.length - 1 ? `new ${line}` : line));
+    const hunks = hunksOf(before, after);
+    expect(hunks).toMatchObject([{ from: 1, to: before.length - 2 }]);
+    expect(withHunks(before, hunks)).toBe(after.join(""));
+  });
+
+  it("are carried over to a text that changed elsewhere, and never over the same lines", () => {
+    const was = numbered(12);
+    const wanted = was.replace("line 2\n", "two\n");
+    expect(carryOver(was, wanted, `${was}more\n`)).toBe(`${wanted}more\n`);
+    expect(carryOver(was, wanted, was.replace("line 2\n", "mine\n"))).toBeUndefined();
+  });
+});
+
+const edit = (path: string, old_string: string, new_string: string) => ({
+  name: "edit_file",
+  args: { path, old_string, new_string },
+});
+const CALLS = [
+  edit("long.txt", "line 2\n", "second\n"),
+  { name: "write_file", args: { path: "new.txt", content: "draft\n" } },
+  edit("a.txt", "absent", "x"),
+  edit("long.txt", "line 11\n", "eleventh\n"),
+  edit("new.txt", "draft", "final"),
+  edit("a.txt", "two", "2"),
+];
+
+async function startChange(approvals: "ask" | "all", calls: { name: string; args: object }[] = CALLS) {
+  const started = await startChat([{ calls }]);
+  const { chat, root, server, settings } = started;
+  settings.rights.approvals = approvals;
+  writeFileSync(join(root, "long.txt"), numbered(12), { mode: 0o755 });
+  const running = chat.send({ text: "Change" });
+  const review = await until(() => {
+    const found = chat.afterRun.review ?? [...chat.approvals.pending.values()][0]?.review;
+    expect(found).toBeDefined();
+    return found!;
+  });
+  return {
+    ...started,
+    running,
+    review,
+    part: (path: string, hunk?: number) => ({
+      file: review.files.findIndex(({ change }) => change.path === path),
+      hunk,
+    }),
+    file: (name: string) => (existsSync(join(root, name)) ? readFileSync(join(root, name), "utf8") : undefined),
+    results: (): string[] =>
+      server.requests
+        .at(-1)
+        .messages.filter(({ role }) => role === "tool")
+        .map(({ content }) => content),
+  };
+}
+
+describe("a reply's edits", () => {
+  it("are one question, in which later calls build on earlier ones and a failed one has no part", async () => {
+    const { chat, running, file, results } = await startChange("ask");
+    const [card, ...others] = loadPage(chat).approvals;
+    expect(others).toEqual([]);
+    expect(card).toMatchObject({
+      review: {
+        files: [
+          { path: "long.txt", hunks: [{ line: 2 }, { line: 11 }] },
+          { path: "new.txt", state: "new", hunks: [{ diff: { text: "+final" } }] },
+          { path: "a.txt", hunks: [{ added: 1, removed: 1 }] },
+        ],
+      },
+    });
+    expect([file("long.txt"), file("new.txt")]).toEqual([numbered(12), undefined]);
+    chat.approvals.answer(card.id, { allow: true });
+    await running;
+    const unasked = await startChange("all");
+    expect(["long.txt", "new.txt", "a.txt"].map(file)).toEqual(["long.txt", "new.txt", "a.txt"].map(unasked.file));
+    expect(results()).toEqual(unasked.results());
+  });
+
+  it("are kept by file and by hunk, and the model is told exactly what is in each file", async () => {
+    const { chat, running, review, part, file, results } = await startChange("ask");
+    await review.choose(part("long.txt", 0), "dropped");
+    await review.choose(part("new.txt"), "dropped");
+    chat.approvals.answerOldest({ allow: true });
+    await running;
+    expect([file("long.txt"), file("new.txt"), file("a.txt")]).toEqual([
+      numbered(12).replace("line 11\n", "eleventh\n"),
+      undefined,
+      "one\n2\n",
+    ]);
+    expect(results()).toEqual([
+      expect.stringMatching(/kept only a part.*long\.txt/),
+      expect.stringMatching(/rejected.*new\.txt/),
+      expect.not.stringContaining("user"),
+      expect.stringMatching(/-second\n\+line 2/),
+      expect.stringMatching(/rejected.*new\.txt/),
+      expect.stringMatching(/^Edited a\.txt/),
+    ]);
+  });
+
+  it("are all refused by one no, whose reason is sent once", async () => {
+    const { chat, running, file, results } = await startChange("ask");
+    chat.approvals.answerOldest({ allow: false, reason: "Use a table" });
+    await running;
+    expect([file("long.txt"), file("new.txt")]).toEqual([numbered(12), undefined]);
+    expect(results().filter((text) => text.includes("did not approve"))).toHaveLength(5);
+    expect(results().filter((text) => text.includes("Use a table"))).toHaveLength(1);
+  });
+});
+
+describe("the review after a run", () => {
+  it("undoes and redoes by hunk around the user's later lines, and tells the model", async () => {
+    const { chat, root, review, part, file, server } = await startChange("all");
+    const changed = `${file("long.txt")!.replace("line 6\n", "mine\n")}`;
+    writeFileSync(join(root, "long.txt"), changed);
+    await review.choose(part("long.txt", 0), "dropped");
+    expect(file("long.txt")).toBe(changed.replace("second", "line 2"));
+    await review.choose({}, "dropped");
+    expect([file("long.txt"), file("new.txt")]).toEqual([numbered(12).replace("line 6\n", "mine\n"), undefined]);
+    await review.choose({}, "open");
+    expect([file("long.txt"), file("new.txt")]).toEqual([changed, "final\n"]);
+    expect(statSync(join(root, "long.txt")).mode & 0o100).not.toBe(0);
+
+    await review.choose(part("a.txt"), "dropped");
+    expect(loadPage(chat).rows.at(-1)).toMatchObject({ kind: "restore", files: ["a.txt"], canUndo: true });
+    await chat.send({ text: "Go on" });
+    expect(JSON.stringify(server.requests.at(-1))).toMatch(/undid[^"]*a\.txt/);
+    expect(chat.afterRun.review).toBeUndefined();
+  });
+
+  it("leaves a file whose changed lines the user has changed again, and says so", async () => {
+    const { root, review, file } = await startChange("all");
+    writeFileSync(join(root, "a.txt"), "one\nmine\n");
+    writeFileSync(join(root, "new.txt"), "final\nand mine\n");
+    await expect(review.choose({}, "dropped")).rejects.toThrow(/a\.txt, new\.txt|new\.txt, a\.txt/);
+    expect(["a.txt", "new.txt", "long.txt"].map(file)).toEqual(["one\nmine\n", "final\nand mine\n", numbered(12)]);
+  });
+
+  it("undoes what a command made only when asked for that file, binary or not", async () => {
+    const command = `node -e "fs.writeFileSync('made.bin', Buffer.from([255, 0, 254]))"`;
+    const { review, part, file } = await startChange("all", [CALLS[0], { name: "run_command", args: { command } }]);
+    await review.choose({}, "dropped");
+    expect([file("long.txt"), file("made.bin")?.length]).toEqual([numbered(12), 3]);
+    await review.choose(part("made.bin"), "dropped");
+    expect(file("made.bin")).toBeUndefined();
+  });
+});

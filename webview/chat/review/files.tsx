@@ -1,0 +1,119 @@
+import "../../styles/review.css";
+import * as l10n from "@vscode/l10n";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Choice, FileCard, ReviewPart, ReviewCard } from "../../../src/protocol.ts";
+import { IconButton, LinkButton } from "../../controls.tsx";
+import { post } from "../../host.ts";
+import { Diff, Exact } from "../../text/exact.tsx";
+import { LineCounts, Toggle } from "../rows/parts.tsx";
+
+type Hunk = FileCard["hunks"][number];
+
+export function hunksIn({ files }: ReviewCard): Hunk[] {
+  return files.flatMap(({ hunks }) => hunks);
+}
+
+/** The files of a change, each of which opens on its hunks. */
+export function ReviewFiles({ review }: { review: ReviewCard }): VNode {
+  return (
+    <div class="review-files">
+      {review.files.map((file, index) => (
+        <File key={file.path} review={review} file={file} index={index} />
+      ))}
+    </div>
+  );
+}
+
+function File({ review, file, index }: { review: ReviewCard; file: FileCard; index: number }): VNode {
+  const { path, state, hunks } = file;
+  const isAlone = review.files.length === 1;
+  const [isOpen, setOpen] = useState(isAlone && !review.isApplied);
+  const cut = path.lastIndexOf("/") + 1;
+  const mark = { new: l10n.t("new"), deleted: l10n.t("deleted"), edited: undefined }[state];
+  return (
+    <div
+      role="group"
+      aria-label={path}
+      class={hunks.every(({ choice }) => choice === "dropped") ? "dropped" : undefined}
+    >
+      <div class="line">
+        <Toggle icon="chevron-right" isOpen={isOpen} onToggle={() => setOpen(!isOpen)} title={path}>
+          <span class="name ellipsis">
+            <Exact text={path.slice(cut)} />
+          </span>{" "}
+          <span class="folder ellipsis muted">
+            <Exact text={path.slice(0, cut)} />
+          </span>{" "}
+          {file.isUncertain && <span class="outcome muted">{l10n.t("may be yours")}</span>}{" "}
+          {mark && !file.isUncertain && <span class="outcome muted">{mark}</span>} <LineCounts changes={hunks} />
+        </Toggle>
+        {(!isAlone || file.isUncertain) && <Chooser review={review} part={{ file: index }} hunks={hunks} name={path} />}
+      </div>
+      {file.isUncertain && isOpen && (
+        <p class="muted">{l10n.t("It changed while a command ran, so the change may be yours. Undo all leaves it.")}</p>
+      )}
+      {isOpen &&
+        hunks.map((hunk, at) => (
+          <div key={at} class={`hunk ${hunk.choice}`} role="group" aria-label={l10n.t("Line {0}", hunk.line)}>
+            {hunks.length > 1 && (
+              <div class="line">
+                <span class="grow muted">{l10n.t("Line {0}", hunk.line)}</span>
+                <Chooser review={review} part={{ file: index, hunk: at }} hunks={[hunk]} />
+              </div>
+            )}
+            {hunk.diff.text && <Diff text={hunk.diff.text} />}
+            {hunk.diff.cut && <p class="failed">{l10n.t("The change is too long to show here. Open the diff.")}</p>}
+          </div>
+        ))}
+    </div>
+  );
+}
+
+/** A file's buttons are icons that go by its `name`, to leave it room. The buttons stay in place, and so does the focus. */
+function Chooser({
+  review,
+  part,
+  hunks,
+  name,
+}: {
+  review: ReviewCard;
+  part: ReviewPart;
+  hunks: Hunk[];
+  name?: string;
+}): VNode {
+  const isDecided = hunks.every(({ choice }) => choice !== "open");
+  const buttons = [
+    { choice: "kept", icon: "check", word: review.isApplied ? l10n.t("Keep") : l10n.t("Accept") },
+    {
+      choice: "dropped",
+      icon: review.isApplied ? "discard" : "close",
+      word: review.isApplied ? l10n.t("Undo") : l10n.t("Reject"),
+    },
+  ] as const;
+  const choose = (choice: Choice): void => post({ type: "choose", review: review.id, part, choice });
+  function press(choice: Choice, isPressed: boolean): void {
+    if (isDecided) choose("open");
+    if (!isPressed) choose(choice);
+  }
+  return (
+    <span class="chooser">
+      {buttons.map(({ choice, icon, word }) => {
+        const pressed = isDecided && hunks.some((hunk) => hunk.choice === choice);
+        return name === undefined ? (
+          <LinkButton key={choice} aria-pressed={pressed} onClick={() => press(choice, pressed)}>
+            {word}
+          </LinkButton>
+        ) : (
+          <IconButton
+            key={choice}
+            icon={icon}
+            label={`${word} ${name}`}
+            pressed={pressed}
+            onClick={() => press(choice, pressed)}
+          />
+        );
+      })}
+    </span>
+  );
+}
