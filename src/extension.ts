@@ -1,6 +1,5 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { PROVIDER_FACTS } from "./agent/model/providers.ts";
 import { policyFor, workerShaper } from "./context/index.ts";
 import { defaultStoreDir, Store } from "./conversation/store.ts";
 import type { Chat } from "./editor/chat.ts";
@@ -10,13 +9,15 @@ import { connectEditorModel, listEditorModels } from "./editor/language-model.ts
 import { editorFetch } from "./editor/network.ts";
 import { registerEditor } from "./editor/register.ts";
 import { reportError } from "./editor/report.ts";
-import { rememberApproval } from "./editor/settings/configuration.ts";
+import { readSetting, rememberApproval } from "./editor/settings/configuration.ts";
 import type { Catalog } from "./editor/setup/catalog.ts";
 import { Keys } from "./editor/setup/keys.ts";
 import { DEMO_TASK } from "./models/demo/script.ts";
 import * as providers from "./models/providers.ts";
+import { settingsFor } from "./settings/read.ts";
 import { openCheckpoints } from "./tools/checkpoints/index.ts";
 import { readBytes, writeAtomically } from "./tools/files/disk.ts";
+import { connector, type ModelOptions } from "./wiring/models.ts";
 import { openSession } from "./wiring/session.ts";
 
 let chat: Chat | undefined;
@@ -30,14 +31,20 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const catalog: Catalog = {
     ...providers,
-    PROVIDER_FACTS,
     async listModels(settings, key) {
       if (settings.provider === "vscode-lm") return listEditorModels();
       const { listModels } = await import("./models/connect.ts");
       return listModels(settings, { key, fetch: editorFetch, inEditor: true });
     },
+    connect: (model) => connector({ ...access, settings: () => settingsFor(model, readSetting) }, store.dir)(model),
   };
   const keys = new Keys(context.secrets, catalog);
+  const access: Omit<ModelOptions, "settings"> = {
+    fetch: editorFetch,
+    keyFor: (model) => keys.get(model),
+    secretFor: (model, name) => keys.get(model, name),
+    editorModel: connectEditorModel,
+  };
 
   const files = new EditorFiles({ readBytes, writeAtomically });
   const core: Core = {
@@ -51,10 +58,8 @@ export function activate(context: vscode.ExtensionContext): void {
         store,
         assets,
         shaper,
-        fetch: editorFetch,
         files,
-        keyFor: (model) => keys.get(model),
-        editorModel: connectEditorModel,
+        ...access,
         remember: (grant) => rememberApproval(grant).catch(reportError),
       }),
     openCheckpoints: (roots) => openCheckpoints({ roots, storeDir: store.dir, assets }),

@@ -16,6 +16,8 @@ export const LIMITS = {
   nesting: 64,
   commandChars: 100_000,
   callsPerReply: 64,
+  /** A reply that streams more calls is taken to be endless. */
+  streamedCalls: 2000,
   editsPerCall: 500,
   readsPerCall: 100,
   /** The opening brief, and the time that finding its parts may take. */

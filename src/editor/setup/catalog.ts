@@ -14,13 +14,12 @@ export interface ListedModel {
 
 /** What the provider adapters know, as far as the editor needs it. */
 export interface Catalog {
-  PROVIDER_FACTS?: unknown;
   hasEndpoint(address: Address): boolean;
   /** Throws, with the fix, where the address is incomplete. */
   endpointOf(address: Address): URL;
   needsKey(address: Address): boolean;
   listModels(settings: ModelSettings, key: string | undefined): Promise<ListedModel[]>;
-  connect?: (settings: ModelSettings) => Promise<Model>;
+  connect(settings: ModelSettings): Promise<Model>;
 }
 
 export function hostOf(catalog: Catalog, address: Address): string {

@@ -9,15 +9,16 @@ import type { Model } from "../../agent/model/model.ts";
 import type { ModelSettings } from "../../agent/settings.ts";
 import type { Fix } from "../../conversation/fix.ts";
 import { confirm, plain, reportError } from "../report.ts";
+import type { Catalog } from "./catalog.ts";
 
 /** States the cost, runs the check, opens its report and offers what mends the faults. */
 export async function runCheck(
   chosen: ModelSettings,
-  connect: (settings: ModelSettings) => Promise<Model>,
+  catalog: Catalog,
   mend: (fix: Fix) => Promise<unknown>,
 ): Promise<void> {
   const settings = forCheck(chosen);
-  const model = await connect(settings);
+  const model = await catalog.connect(settings);
   if (!(await confirm(describeCost(model.info), l10n.t("Check")))) return;
   const checked = await withProgress(model);
   if (!checked) return;

@@ -113,8 +113,8 @@ export class ModelSetup {
   }
 
   async checkModel(): Promise<void> {
-    const { connect } = this.#catalog;
-    if (connect && (await this.ensure())) await runCheck(requireModel(), connect, (fix) => this.mend(fix));
+    if (!(await this.ensure())) return;
+    await runCheck(requireModel(), this.#catalog, (fix) => this.mend(fix));
   }
 
   /** Leads the user to what mends a failure. */

@@ -85,7 +85,7 @@ export class ChatReader {
     }
     for (const piece of [delta.tool_calls ?? delta.function_call ?? []].flat()) {
       this.#reply.grow(this.#calls.add(piece));
-      if (this.#calls.size > LIMITS.callsPerReply ** 2) throw endlessReply();
+      if (this.#calls.size > LIMITS.streamedCalls) throw endlessReply();
     }
   }
 
