@@ -286,12 +286,13 @@ describe("the chat", () => {
   });
 
   it("keeps the reason, a large question and the buttons in view in a small window", async () => {
+    await startAfresh();
     const command = Array.from({ length: 60 }, (_, line) => `touch file-${line}`).join("\n");
     await send("Make many", { text: "These files are missing.", calls: [call("run_command", { command })] });
     await button("Allow once").waitFor();
     const isInView = (element: Element) => {
       const { x, y, width, height } = element.getBoundingClientRect();
-      return [y + 2, y + height - 2].every((at) => element.contains(document.elementFromPoint(x + width / 2, at)));
+      return [y + 2, y + height - 2].every((at) => element.contains((element.getRootNode() as Document).elementFromPoint(x + width / 2, at)));
     };
     for (const [width, height] of [
       [1366, 657],
@@ -299,7 +300,7 @@ describe("the chat", () => {
     ]) {
       await editor.page.setViewportSize({ width, height });
       await editor.panel.locator(".dash-strip").waitFor({ state: "hidden" });
-      for (const part of [text("These files are missing."), button("Reject"), button("Stop"), button("Send")]) {
+      for (const part of [text("These files are missing."), text("60 lines"), button("Reject"), button("Stop"), button("Send")]) {
         await eventually(async () => expect(await part.evaluate(isInView)).toBe(true));
       }
       await editor.screenshot(`chat-question-${height}`);

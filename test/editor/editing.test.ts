@@ -104,7 +104,9 @@ describe("review in the diff view", () => {
     await card.getByRole("button", { name: "Open diff" }).click();
     await lens("Reject").waitFor();
     await titleButton("Accept Edit").waitFor();
+    await editor.page.setViewportSize({ width: 1366, height: 657 });
     await editor.screenshot("review-proposed");
+    await editor.page.setViewportSize({ width: 1400, height: 900 });
 
     const decided = (line: number, name: string) =>
       card

@@ -16,7 +16,10 @@ import { approvals, run, status, stream } from "./state.ts";
 export function LiveRows(): VNode | null {
   const current = useStore(run);
   const { text, reasoning } = useStore(stream);
+  const isAsked = useStore(approvals).some(({ agent }) => agent === undefined);
   if (!current) return null;
+  // The question names what waits, and two dozen lines here would push the reason for it out of sight.
+  const calls = isAsked ? [] : current.calls;
   return (
     <div class="row">
       {(text || reasoning) && (
@@ -29,7 +32,7 @@ export function LiveRows(): VNode | null {
           <Markdown text={text} />
         </div>
       )}
-      {current.calls.map((call) => (
+      {calls.map((call) => (
         <div key={call.id} class="compact">
           <div class="line working">
             <Icon name={call.started ? "loading" : "ellipsis"} spin={call.started} />
