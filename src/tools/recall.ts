@@ -1,3 +1,4 @@
+import * as l10n from "@vscode/l10n";
 import { z } from "zod";
 import { TOOL } from "../conversation/tool-names.ts";
 import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
@@ -40,7 +41,10 @@ export function recallTool(readAgent: ReadAgent): Tool<z.infer<typeof schema>> {
 function messageAt(history: History, id: EventId): MessageEvent {
   const entry = history.entries.get(id);
   if (!entry) throw new ToolError(`No message has id ${id}. Use the number in a marker, or search without an id.`);
-  if (entry.excluded) throw new ToolError(`The user took ${id} out of the conversation.`, "denied");
+  if (entry.excluded) {
+    const text = l10n.t("You excluded that message.");
+    throw new ToolError(`The user took ${id} out of the conversation.`, "denied", { text });
+  }
   return entry.event;
 }
 

@@ -292,7 +292,9 @@ describe("the chat", () => {
     await button("Allow once").waitFor();
     const isInView = (element: Element) => {
       const { x, y, width, height } = element.getBoundingClientRect();
-      return [y + 2, y + height - 2].every((at) => element.contains((element.getRootNode() as Document).elementFromPoint(x + width / 2, at)));
+      return [y + 2, y + height - 2].every((at) =>
+        element.contains((element.getRootNode() as Document).elementFromPoint(x + width / 2, at)),
+      );
     };
     for (const [width, height] of [
       [1366, 657],
@@ -300,7 +302,13 @@ describe("the chat", () => {
     ]) {
       await editor.page.setViewportSize({ width, height });
       await editor.panel.locator(".dash-strip").waitFor({ state: "hidden" });
-      for (const part of [text("These files are missing."), text("60 lines"), button("Reject"), button("Stop"), button("Send")]) {
+      for (const part of [
+        text("These files are missing."),
+        text("60 lines"),
+        button("Reject"),
+        button("Stop"),
+        button("Send"),
+      ]) {
         await eventually(async () => expect(await part.evaluate(isInView)).toBe(true));
       }
       await editor.screenshot(`chat-question-${height}`);

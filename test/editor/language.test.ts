@@ -10,6 +10,7 @@ describe("an editor in Simplified Chinese", () => {
   let editor: Editor;
   let server: Awaited<ReturnType<typeof startChatServer>>;
   const folder = scratchFolder({ "说明.txt": "你好\n" });
+  const replies: ReturnType<typeof call>[] = [];
   const english = new Set(extractMessages());
 
   /** What the panel shows or tells a screen reader that is still one of the English messages. */
@@ -23,7 +24,7 @@ describe("an editor in Simplified Chinese", () => {
   }
 
   beforeAll(async () => {
-    const replies = [call("read_file", { path: "说明.txt" }), call("run_command", { command: "pwd" })];
+    replies.push(call("read_file", { path: "说明.txt" }), call("run_command", { command: "pwd" }));
     server = await startChatServer({ respond: () => replies.shift() ?? { text: "看完了。" } });
     const settings = {
       "tokenfold.baseUrl": server.url,
@@ -51,6 +52,22 @@ describe("an editor in Simplified Chinese", () => {
     expect(await editor.panel.locator("html").getAttribute("lang")).toBe("zh-cn");
     expect(await untranslated()).toEqual([]);
     await editor.screenshot("chinese-chat", "panel");
+  });
+
+  it("says in Chinese why a call was refused", async () => {
+    replies.push({
+      calls: [
+        ...call("write_file", { path: "新.txt", content: "" }).calls!,
+        ...call("read_file", { path: "../外.txt" }).calls!,
+      ],
+    });
+    await editor.panel.getByRole("button", { name: "计划", exact: true }).click();
+    await editor.panel.getByRole("button", { name: "计划", exact: true, pressed: true }).waitFor();
+    await editor.panel.getByRole("textbox").fill("再来");
+    await editor.page.keyboard.press("Enter");
+    const reasons = editor.panel.locator(".aside");
+    await reasons.nth(1).waitFor();
+    for (const reason of await reasons.allTextContents()) expect(reason).not.toMatch(/[a-z]+ [a-z]+/i);
   });
 
   it("has the dashboard in Chinese", async () => {

@@ -156,7 +156,7 @@ describe("the review after a run", () => {
     await review.choose(part("a.txt"), "dropped");
     expect(loadPage(chat).rows.at(-1)).toMatchObject({ kind: "restore", files: ["a.txt"], canUndo: true });
     await chat.send({ text: "Go on" });
-    expect(JSON.stringify(server.requests.at(-1))).toMatch(/undid[^"]*a\.txt/);
+    expect(JSON.stringify(server.requests.at(-1))).toMatch(/changed these files[^"]*new\.txt.*undid[^"]*a\.txt/);
     expect(chat.afterRun.review).toBeUndefined();
   });
 

@@ -1,3 +1,4 @@
+import * as l10n from "@vscode/l10n";
 import { callsOf, type ToolCall } from "../../conversation/content.ts";
 import type { ReplyEvent } from "../../conversation/events.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
@@ -64,7 +65,8 @@ function refuseIfPlanning(run: Run): void {
 }
 
 function planOnly(): ToolError {
-  return new ToolError("Not run: plan mode is read-only. Put this step in your plan.", "denied");
+  const text = l10n.t("Plan mode: the agent only reads");
+  return new ToolError("Not run: plan mode is read-only. Put this step in your plan.", "denied", { text });
 }
 
 function obstacleTo({ finish }: ReplyEvent, index: number): ToolError | undefined {

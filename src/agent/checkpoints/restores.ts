@@ -56,7 +56,7 @@ export class Restores {
   }
 
   /** Writes what the user made of the agent's changes, such as one hunk undone, where a file still holds `before`. */
-  rewrite(rewrites: readonly Rewrite[]): Promise<Restored> {
+  rewrite(rewrites: readonly Rewrite[], isRedo = false): Promise<Restored> {
     return this.#whenIdle(async () => {
       const steps: RestoreStep[] = [];
       const uncopied: string[] = [];
@@ -66,7 +66,7 @@ export class Restores {
         else uncopied.push(this.#checkpoints.nameOf(rewrite.absolutePath) ?? rewrite.absolutePath);
       }
       // It goes back to no earlier point, so later restores see it as the user's own change.
-      const { event, skipped } = await this.#carryOut(steps, undefined, { to: this.#events.length });
+      const { event, skipped } = await this.#carryOut(steps, undefined, { to: this.#events.length }, isRedo);
       return { event, skipped: [...uncopied, ...skipped] };
     });
   }
@@ -104,6 +104,7 @@ export class Restores {
     chosen: readonly RestoreStep[],
     rewindTo: EventId | undefined,
     aim: Pick<RestoreEvent, "to" | "undoes">,
+    isRedo = aim.undoes !== undefined,
   ): Promise<Restored> {
     const { conversation } = this.#pipeline;
     // A file's whole step includes its partial one.
@@ -119,7 +120,7 @@ export class Restores {
     const rewind = rewindTo === undefined ? undefined : conversation.append({ type: "rewind", to: rewindTo }).id;
     const event = conversation.append({ type: "restore", ...aim, ...span, rewind, files, partly });
     if (rewind === undefined && files.length > 0) {
-      const deed = aim.undoes === undefined ? "undid changes of yours to" : "changed these files";
+      const deed = isRedo ? "changed these files" : "undid changes of yours to";
       await this.#pipeline.addNote(`The user ${deed}: ${files.join(", ")}`);
     }
     return { event, skipped };

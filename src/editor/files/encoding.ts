@@ -1,3 +1,4 @@
+import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { ToolError } from "../../agent/calls/tool.ts";
 
@@ -9,7 +10,9 @@ export async function decode(
   try {
     return await (encoding ? vscode.workspace.decode(bytes, { encoding }) : vscode.workspace.decode(bytes, { uri }));
   } catch {
-    throw new ToolError(`Binary file (${bytes.length} bytes), not shown.`);
+    throw new ToolError(`Binary file (${bytes.length} bytes), not shown.`, "error", {
+      text: l10n.t("A binary file of {0} bytes.", bytes.length),
+    });
   }
 }
 

@@ -47,7 +47,7 @@ export class AfterRun {
     const changes = await Promise.all(files.map((file) => this.#load(checkpoints, file)));
     if (ended !== this.#ended) return undefined;
     this.#first = spans[0]?.id;
-    this.review = new Review(changes, (wanted) => this.#rewrite(session, changes, wanted));
+    this.review = new Review(changes, (wanted, isRedo) => this.#rewrite(session, changes, wanted, isRedo));
     this.review.onDidChange(() =>
       this.review?.has("open") || this.review?.has("dropped") ? this.#onChange() : this.end(),
     );
@@ -84,7 +84,12 @@ export class AfterRun {
     return change;
   }
 
-  async #rewrite({ restores }: Session, stored: StoredChange[], wanted: TextChange[]): Promise<string[]> {
+  async #rewrite(
+    { restores }: Session,
+    stored: StoredChange[],
+    wanted: TextChange[],
+    isRedo: boolean,
+  ): Promise<string[]> {
     const left: string[] = [];
     const rewrites: Rewrite[] = [];
     for (const { path, absolutePath, before, after } of wanted) {
@@ -107,7 +112,7 @@ export class AfterRun {
     }
     this.#isRewriting = true;
     try {
-      return [...left, ...((await restores?.rewrite(rewrites))?.skipped ?? [])];
+      return [...left, ...((await restores?.rewrite(rewrites, isRedo))?.skipped ?? [])];
     } finally {
       this.#isRewriting = false;
     }

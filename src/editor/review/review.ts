@@ -57,7 +57,7 @@ export class ReviewedFile {
 }
 
 /** Makes each change in the workspace. Returns the paths of the files that it had to leave as they are. */
-export type Rewrite = (changes: TextChange[]) => Promise<string[]>;
+export type Rewrite = (changes: TextChange[], isRedo: boolean) => Promise<string[]>;
 
 /** A change to many files, which the user keeps or drops as a whole, by file or by hunk. */
 export class Review {
@@ -105,7 +105,7 @@ export class Review {
     const changes = steps
       .map(({ file, choices }) => ({ ...file.change, before: file.outcome(), after: file.outcome(choices) }))
       .filter(({ before, after }) => before !== after);
-    const left = changes.length > 0 ? ((await this.#rewrite?.(changes)) ?? []) : [];
+    const left = changes.length > 0 ? ((await this.#rewrite?.(changes, choice === "open")) ?? []) : [];
     for (const { file, choices } of steps) if (!left.includes(file.change.path)) file.choices = choices;
     this.version++;
     this.#changed.fire();

@@ -1,3 +1,4 @@
+import * as l10n from "@vscode/l10n";
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
@@ -5,7 +6,7 @@ import { access, constants, mkdir, open, readdir, readFile, rename, rm, stat } f
 import { basename, dirname, join } from "node:path";
 import type { Files } from "../../agent/calls/files.ts";
 import { ToolError } from "../../agent/calls/tool.ts";
-import { LIMITS } from "../../limits.ts";
+import { LIMITS, MB } from "../../limits.ts";
 import { realPathOf, unlessMissing } from "./real-path.ts";
 
 const BOM = "\uFEFF";
@@ -60,7 +61,9 @@ export async function readBytes(path: string): Promise<Buffer | undefined> {
   const name = basename(path);
   if (!stats.isFile()) throw new ToolError(`${name} is not a regular file.`);
   if (stats.size > LIMITS.fileBytes) {
-    throw new ToolError(`${name} is too large: ${stats.size} bytes, limit ${LIMITS.fileBytes}. Use search.`);
+    throw new ToolError(`${name} is too large: ${stats.size} bytes, limit ${LIMITS.fileBytes}. Use search.`, "error", {
+      text: l10n.t("The file is larger than {0} MB.", LIMITS.fileBytes / MB),
+    });
   }
   return readFile(path);
 }

@@ -193,7 +193,7 @@ export async function readIgnoreFile(folder: string): Promise<ignore.Ignore> {
 }
 
 export function notFound({ name }: Place): ToolError {
-  return new ToolError(`${name} does not exist.`);
+  return new ToolError(`${name} does not exist.`, "error", { text: l10n.t("{0} does not exist.", name) });
 }
 
 function isIgnored(area: Area, absolutePath: string, isFolder = false): boolean {

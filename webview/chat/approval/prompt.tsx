@@ -50,13 +50,15 @@ function Card({ card, others }: { card: ApprovalCard; others: number }): VNode {
         )}
       </div>
       <div class="buttons">
-        <Button onClick={() => answer({ allow: true })}>{yes}</Button>
+        <Button title="Ctrl+Alt+Y" onClick={() => answer({ allow: true })}>
+          {yes}
+        </Button>
         {always && (
           <Button appearance="secondary" title={always} onClick={() => answer({ allow: true, always: true })}>
             {l10n.t("Always")}
           </Button>
         )}
-        <Button appearance="secondary" onClick={() => answer({ allow: false })}>
+        <Button appearance="secondary" title="Ctrl+Alt+U" onClick={() => answer({ allow: false })}>
           {no}
         </Button>
       </div>
