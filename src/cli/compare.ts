@@ -20,7 +20,7 @@ import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { grant, terminalApprovals } from "./run/approvals.ts";
 import { workspaceFolder } from "./run/files.ts";
 import { taskFrom } from "./run/task.ts";
-import { harmless, oneLine, printStatus } from "./terminal.ts";
+import { harmless, localTime, oneLine, printStatus } from "./terminal.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -157,7 +157,7 @@ async function listText(archive: Archive, { json }: CompareFlags): Promise<strin
   const list = await archive.list();
   if (json) return JSON.stringify(list);
   const lines = list.map(({ id, startedAt, task, arms }) => {
-    const time = new Date(startedAt).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+    const time = localTime(startedAt);
     return `${id}  ${time}  ${SIDES.map((side) => labelOf(side, { arms })).join(" / ")}  ${oneLine(task, 60)}`;
   });
   return lines.join("\n") || l10n.t("No comparison is stored.");

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { parseArgs } from "node:util";
 import { defaultStoreDir, type Listing, Store } from "../conversation/store.ts";
 import { EXIT_CODES } from "./exit-codes.ts";
-import { harmless, oneLine, printStatus } from "./terminal.ts";
+import { harmless, localTime, oneLine, printStatus } from "./terminal.ts";
 
 const TITLE_CHARS = 60;
 
@@ -35,7 +35,6 @@ function summaryOf(listing: Listing): object {
 
 function lineOf(listing: Listing): string {
   const { id, updatedAt, title, project } = listing;
-  // Sweden writes local time as YYYY-MM-DD HH:MM.
-  const time = new Date(updatedAt).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+  const time = localTime(updatedAt);
   return `${id}  ${time}  ${oneLine(title, TITLE_CHARS)}  (${problemOf(listing) ?? project})`;
 }

@@ -27,3 +27,8 @@ export function printStatus(text: string): void {
 export function printError(text: string): void {
   printStatus(`tokenfold: ${text}`);
 }
+
+/** YYYY-MM-DD HH:MM, which is how Sweden writes local time. */
+export function localTime(at: number): string {
+  return new Date(at).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+}

@@ -39,7 +39,8 @@ async function runCheck(command: string, options: WorkshopOptions & Place, signa
           conversation,
           view: new View([]),
           policy: policyFor("off"),
-          ask: async (approval) => (approval.kind === "command" ? { allow: true } : ask(approval, signal)),
+          ask: async (approval) =>
+            approval.kind === "command" && approval.sandbox !== "left" ? { allow: true } : ask(approval, signal),
           onOutput: () => undefined,
         },
       )) ?? {};

@@ -218,6 +218,18 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await block("Change to four.txt").waitFor();
   });
 
+  it("tells why a fold failed", async () => {
+    for (const [answer, cause] of [
+      [{ status: 401, body: { error: { message: "Bad key" } } }, /key/i],
+      [{ text: "Sorry, I cannot do that." }, "declined to write it"],
+    ] as const) {
+      model.answerWith(() => answer);
+      await act("Fold up to", "read_file two.txt");
+      await editor.panel.getByRole("alert").filter({ hasText: cause }).getByRole("button", { name: "Dismiss" }).click();
+    }
+    model.answerWith();
+  });
+
   it("folds up to a message, around the pins", async () => {
     await act("Fold up to", "read_file two.txt");
     await button("Undo summary").waitFor();
@@ -308,7 +320,8 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
         .trimEnd()
         .split("\n")
         .map((line) => JSON.parse(line));
-      expect(rows).toHaveLength(model.requests.length);
+      // One of them was refused.
+      expect(rows).toHaveLength(model.requests.length - 1);
       expect(rows.reduce((sum, each) => sum + each.prompt_tokens, 0)).toBe(inputTokens(model.usage));
     });
   });

@@ -50,10 +50,20 @@ export async function foldNow(session: Session, upTo?: EventId): Promise<void> {
     title: vscode.l10n.t("Folding…"),
     cancellable: !session.running,
   };
+  const start = session.conversation.nextId;
+  let isCancelled = false;
   const fold = await vscode.window.withProgress(progress, (_, token) => {
-    token.onCancellationRequested(() => session.stop());
+    token.onCancellationRequested(() => {
+      isCancelled = true;
+      void session.stop();
+    });
     return session.foldNow(upTo);
   });
+  if (isCancelled) return;
+  const failure = session.conversation.events
+    .slice(start)
+    .findLast((event) => event.type === "notice" && event.kind === "summary-failed");
+  if (!fold && failure?.type === "notice") throw new Error(failure.text);
   if (!fold) return inform(vscode.l10n.t("Nothing was folded: what is left is new, pinned or already short."));
   const [before = "", after = ""] = [fold.before, fold.after].map((size) => size.toLocaleString(vscode.env.language));
   inform(vscode.l10n.t("Folded the next request from {0} to {1} tokens.", before, after));
