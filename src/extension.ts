@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
+import type { Remember } from "./agent/calls/approval.ts";
 import { policyFor, workerShaper } from "./context/index.ts";
 import { defaultStoreDir, Store } from "./conversation/store.ts";
 import type { Chat } from "./editor/chat.ts";
@@ -47,21 +48,15 @@ export function activate(context: vscode.ExtensionContext): void {
   };
 
   const files = new EditorFiles({ readBytes, writeAtomically });
+  const remember: Remember = (grant) => rememberApproval(grant).catch(reportError);
+  const common = { store, assets, shaper, remember, ...access };
   const core: Core = {
     store,
     files,
     catalog,
     demoTask: DEMO_TASK,
-    openSession: (options) =>
-      openSession({
-        ...options,
-        store,
-        assets,
-        shaper,
-        files,
-        ...access,
-        remember: (grant) => rememberApproval(grant).catch(reportError),
-      }),
+    openSession: (options) => openSession({ ...options, ...common, files }),
+    openWorkshop: async () => (await import("./wiring/compare.ts")).openWorkshop(common),
     openCheckpoints: (roots) => openCheckpoints({ roots, storeDir: store.dir, assets }),
     async analyzeLog({ preset, policy }, path, options) {
       const { analyzeLog } = await import("./wiring/analyze.ts");

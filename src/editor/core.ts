@@ -21,7 +21,7 @@ export interface Core {
     onBackground: (running: string[]) => void;
   }): Session;
   openCheckpoints(roots: string[]): Checkpoints;
-  openWorkshop?: Services["openWorkshop"];
+  openWorkshop: Services["openWorkshop"];
   analyzeLog(
     settings: Pick<Settings, "preset" | "policy">,
     ...call: Parameters<Services["analyzeLog"]>

@@ -104,7 +104,7 @@ export function createServices(
       requireTrust();
       return restore(session, eventId);
     },
-    openWorkshop: core.openWorkshop ?? (() => Promise.reject(new Error("Use tokenfold compare."))),
+    openWorkshop: core.openWorkshop,
     analyzeLog: async (path, options) => core.analyzeLog(policySettings(readSetting), path, options),
   };
 }

@@ -228,6 +228,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
       await editor.panel.getByRole("alert").filter({ hasText: cause }).getByRole("button", { name: "Dismiss" }).click();
     }
     model.answerWith();
+    expect(await editor.notification("Nothing was folded").count()).toBe(0);
   });
 
   it("folds up to a message, around the pins", async () => {
