@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -7,6 +8,8 @@ export default defineConfig({
         test: {
           name: "core",
           include: ["test/**/*.test.ts"],
+          // Keeps the developer's own rules and skills out of the requests.
+          env: { TOKENFOLD_HOME: devNull },
           exclude: ["test/editor/**", "test/fixtures/**"],
           testTimeout: 120_000,
           hookTimeout: 120_000,

@@ -55,9 +55,19 @@ export const LIMITS = {
   reviewedFiles: 300,
   /** The files that `@` completes. Any other can still be typed in full. */
   suggestedFiles: 50_000,
+  /** A rules file, a skill, a saved prompt or a skill's other file. */
+  guidanceBytes: MB,
+  /** Skills, and saved prompts. */
+  skills: 1000,
+  /** The list of skills in a request. With the tool that loads them, it stays within 500. */
+  skillListTokens: 400,
   /** For an MCP server to start, or to list its tools. */
   mcpStartSeconds: 90,
   mcpToolPages: 100,
+  /** For the user to sign in to one. */
+  mcpSignInSeconds: 300,
+  /** What is sent of a server's instructions, and of one tool's description. */
+  mcpTextChars: 4000,
   /** A larger file is left out of checkpoints. */
   checkpointFileBytes: 8 * MB,
   /** A folder that holds more gets no checkpoints. */

@@ -6,6 +6,7 @@ import type { Approval, Verdict } from "./calls/approval.ts";
 import type { Budget } from "./limits/budget.ts";
 import type { Checkpoints } from "./checkpoints/checkpoints.ts";
 import type { Recorder } from "./checkpoints/recorder.ts";
+import type { Standing } from "./guidance/guide.ts";
 import type { LiveUpdate } from "./live.ts";
 import type { Connector } from "./model/connector.ts";
 import type { Settings } from "./settings.ts";
@@ -42,8 +43,8 @@ export interface Run {
   conversation: Conversation;
   signal: AbortSignal;
   budget: Budget;
-  /** AGENTS.md as it was at the start, so that an edit to it cannot move the prefix in mid-run. */
-  rules(): Promise<string>;
+  /** Rules and skills as they were at the start, so that an edit to them cannot move the prefix in mid-run. */
+  standing(): Promise<Standing>;
   mode(): Mode;
   /** Refuses as soon as the run is stopped or the question withdrawn. */
   ask: (approval: Approval, withdrawn?: AbortSignal) => Promise<Verdict>;

@@ -4,6 +4,8 @@ import type { Ledger } from "../usage/ledger.ts";
 import type { Agent, Environment, Mode, Run } from "./agent.ts";
 import { Budget } from "./limits/budget.ts";
 import { delegateTool } from "./delegate/tool.ts";
+import { warnOnce } from "./guidance/deliver.ts";
+import type { Standing } from "./guidance/guide.ts";
 import type { Inbox } from "./session/inbox.ts";
 import type { LiveUpdate } from "./live.ts";
 import { stoppedNote } from "./request/prompt.ts";
@@ -61,13 +63,13 @@ function startRun({ environment, pipeline, ledger, mode }: SessionParts, signal:
       throw error;
     }
   };
-  let rules: Promise<string> | undefined;
+  let standing: Promise<Standing> | undefined;
   return {
     environment,
     conversation: pipeline.conversation,
     signal,
     budget: new Budget({ environment, conversation: pipeline.conversation, ask }, ledger),
-    rules: () => (rules ??= environment.toolbox().rules()),
+    standing: () => (standing ??= environment.toolbox().guide.standing(warnOnce(pipeline.conversation))),
     mode,
     ask,
   };

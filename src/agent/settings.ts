@@ -53,9 +53,30 @@ export interface Caps {
   dayTokens?: number;
 }
 
-export type McpServer =
-  | { command: string; args?: string[]; env?: Record<string, string> }
-  | { url: string; headers?: Record<string, string> };
+export interface LocalMcpServer {
+  command: string;
+  args?: string[];
+  env?: Record<string, string>;
+  /** Absent: the workspace's first folder. */
+  cwd?: string;
+}
+
+export interface RemoteMcpServer {
+  url: string;
+  headers?: Record<string, string>;
+  /** For a server that does not register clients by itself. */
+  oauth?: { clientId?: string; clientSecret?: string; callbackPort?: number };
+}
+
+export type McpServer = LocalMcpServer | RemoteMcpServer;
+
+/** How the user signs in to an MCP server, and where its tokens are kept, by its address. */
+export interface McpSignIn {
+  read(url: string): Promise<string | undefined>;
+  write(url: string, text: string): Promise<void>;
+  /** Brings the user to the sign-in page. False if they decline. */
+  show(server: string, page: URL): Promise<boolean>;
+}
 
 /** All that shapes a run, read from the editor's settings or from flags. */
 export interface Settings {

@@ -8,12 +8,14 @@ import { defaultStoreDir, Store } from "../conversation/store.ts";
 import { keyFromEnvironment } from "../models/environment.ts";
 import { openSession } from "../wiring/session.ts";
 import { EXIT_CODES, explain, UsageError } from "./exit-codes.ts";
+import { fullId } from "./ids.ts";
 import { grant, terminalApprovals } from "./run/approvals.ts";
 import { checkWorkspacePaths, workspaceFolder } from "./run/files.ts";
 import { type Flags, parseFlags, runHelp } from "./run/flags.ts";
+import { terminalSignIn } from "./run/mcp-config.ts";
 import { showProgress } from "./run/progress.ts";
 import { resultOf, totalsLine } from "./run/result.ts";
-import { settingsFrom } from "./run/settings.ts";
+import { checkPrices, settingsFrom } from "./run/settings.ts";
 import { taskFrom } from "./run/task.ts";
 import { harmless, printError, printStatus } from "./terminal.ts";
 
@@ -36,10 +38,13 @@ async function run(flags: Flags, words: string[], assets: string): Promise<numbe
   if (flags.plan && flags.act) throw new UsageError(l10n.t("Give --plan or --act, not both."));
   const task = await taskFrom(words, flags);
   const settings = settingsFrom(flags, process.env);
+  await checkPrices(settings.model);
   const given = flags.cwd?.map(workspaceFolder);
   const store = new Store(flags.store ?? defaultStoreDir());
   const conversation =
-    flags.resume === undefined ? store.create(given?.[0] ?? process.cwd()) : await store.open(flags.resume);
+    flags.resume === undefined
+      ? store.create(given?.[0] ?? process.cwd())
+      : await store.open(await fullId(store, flags.resume));
   try {
     const roots = given ?? [workspaceFolder(conversation.header.project)];
     checkWorkspacePaths(flags, roots);
@@ -55,6 +60,7 @@ async function run(flags: Flags, words: string[], assets: string): Promise<numbe
       settings: () => settings,
       ask: terminalApprovals({ input: process.stdin, output: process.stderr }),
       remember: (approval) => grant(settings.rights, approval),
+      mcpSignIn: terminalSignIn(),
       keyFor: (model) => keyFromEnvironment(model, process.env),
       checkpoints: !flags["no-checkpoints"],
     });

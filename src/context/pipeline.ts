@@ -10,7 +10,15 @@ import {
   wireText,
 } from "../conversation/content.ts";
 import { Conversation } from "../conversation/conversation.ts";
-import type { Draft, FoldEvent, MarkEvent, ReplyEvent, RequestEvent, ResultEvent } from "../conversation/events.ts";
+import type {
+  Draft,
+  FoldEvent,
+  Guidance,
+  MarkEvent,
+  ReplyEvent,
+  RequestEvent,
+  ResultEvent,
+} from "../conversation/events.ts";
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
 import { MESSAGE_TOKENS } from "./view/block.ts";
@@ -37,6 +45,7 @@ export interface Prefix {
   /** With the rules in it. */
   system: string;
   rules?: string;
+  ruleFiles?: { name: string; text: string }[];
   tools: ToolSpec[];
   /** Where tools are staged: the full list. */
   allTools?: ToolSpec[];
@@ -61,7 +70,7 @@ export class Pipeline {
   }
 
   /** Call it before each request, and before the first message. It logs only a change. */
-  async setUp({ model, system, rules = "", tools, allTools = tools, plain }: Prefix): Promise<void> {
+  async setUp({ model, system, rules = "", ruleFiles = [], tools, allTools = tools, plain }: Prefix): Promise<void> {
     // Through JSON, so that it compares equal to what a reloaded log holds.
     const next = JSON.parse(JSON.stringify({ model, preset: this.policy.preset, system, tools })) as object;
     const { setup } = this.view;
@@ -74,7 +83,18 @@ export class Pipeline {
       plain:
         plain && (await this.#count(plain.system)) + MESSAGE_TOKENS + (await this.#count(JSON.stringify(plain.tools))),
     };
-    this.conversation.append({ type: "setup", model, preset: this.policy.preset, system, tools, tokens, ...next });
+    const sizes = await this.#shaper.count(ruleFiles.map(({ text }) => text));
+    const files = ruleFiles.map(({ name }, index) => ({ name, tokens: sizes[index] ?? 0 }));
+    this.conversation.append({
+      type: "setup",
+      model,
+      preset: this.policy.preset,
+      system,
+      tools,
+      tokens,
+      ...(files.length > 0 && { ruleFiles: files }),
+      ...next,
+    });
   }
 
   async addUser(text: string): Promise<void> {
@@ -83,6 +103,11 @@ export class Pipeline {
 
   async addNote(text: string, shared?: boolean): Promise<void> {
     this.conversation.append({ type: "note", text, shared, tokens: await this.#count(text) });
+  }
+
+  async addGuidance({ text, ...guidance }: Guidance): Promise<EventId> {
+    const tokens = await this.#count(text);
+    return this.conversation.append({ type: "note", text, guidance, tokens }).id;
   }
 
   async addAttachment(label: string, text: string, source: Source, inText?: boolean): Promise<void> {

@@ -38,8 +38,10 @@ export interface SetupEvent extends Stamp {
   preset: string;
   system: string;
   tools: ToolSpec[];
-  /** `rules` is the share of `system` that came from AGENTS.md; `allTools` is the list without staging. `plain` is the prompt and that list without the strategy `economy`, where that is on. */
+  /** `rules` is the share of `system` that came from rules files; `allTools` is the list without staging. `plain` is the prompt and that list without the strategy `economy`, where that is on. */
   tokens: { system: number; rules: number; tools: number; allTools: number; plain?: number };
+  /** The rules files in `system`, each with its size. */
+  ruleFiles?: { name: string; tokens: number }[];
 }
 
 export interface UserEvent extends Stamp {
@@ -55,6 +57,16 @@ export interface NoteEvent extends Stamp {
   tokens: number;
   /** Never folded, and the end of a prefix that other conversations share. */
   shared?: boolean;
+  /** Present where the words are not Tokenfold's own. */
+  guidance?: Omit<Guidance, "text">;
+}
+
+/** A subfolder's rules, a skill or an MCP server's instructions, by the name of its file, skill or server. */
+export interface Guidance {
+  kind: "rules" | "skill" | "mcp";
+  name: string;
+  /** Its first line tells it from any other. */
+  text: string;
 }
 
 /** A mention or an image. It comes just before its user message. */

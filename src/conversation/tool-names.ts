@@ -8,5 +8,7 @@ export const TOOL = {
   command: "run_command",
   recall: "recall",
   delegate: "delegate",
+  skill: "skill",
+  mcp: "mcp",
   stage: "set_stage",
 } as const;

@@ -4,6 +4,7 @@ import { policyFor } from "../context/policy.ts";
 import type { Section, Setting } from "../settings/setting.ts";
 import { SECTIONS } from "../settings/table.ts";
 import { COMMANDS } from "./commands.ts";
+import { REPLAY_FIELDS, RUN_FIELDS } from "./outputs.ts";
 
 const INTRODUCTION = `<!-- Written by \`npm run generate\`, from src/settings and src/manifest. -->
 
@@ -34,6 +35,11 @@ export function reference(): string {
     presets(),
     "## Other flags of run",
     table(["Flag", "Meaning"], own),
+    "## What --json prints",
+    "`run` prints its object however it ends, after a wrong option or Ctrl-C too. `usage`, `cost` and `toolCalls` cover the whole conversation.",
+    fields("run", RUN_FIELDS),
+    fields("replay", REPLAY_FIELDS),
+    "`list` prints an array of `{id, title, project, updatedAt, messages}`, with `problem` where a log is damaged or cannot be read.",
     "## Commands",
     "Each is in the palette under **Tokenfold:**.",
     table(["Command", "Id", "Key", "What it does"], commands),
@@ -73,6 +79,13 @@ function presets(): string {
       [...policy.strategies].join(", "),
     ]);
   return table(["Preset", ...budgets.map(code), "Strategies"], rows);
+}
+
+function fields(command: string, meanings: Record<string, string>): string {
+  return table(
+    [`Field of ${code(command)}`, "Meaning"],
+    Object.entries(meanings).map(([name, meaning]) => [code(name), meaning]),
+  );
 }
 
 function table(heads: string[], rows: string[][]): string {

@@ -8,11 +8,11 @@ import { editFileTool } from "./edit-file.ts";
 import { Changer } from "./files/changer.ts";
 import { diskFiles } from "./files/disk.ts";
 import { Workspace } from "./files/workspace.ts";
+import { createGuide } from "./guidance/index.ts";
 import { listDirTool, listingOf } from "./list-dir.ts";
 import { readFileTool } from "./read-file.ts";
 import { linesFrom, singleOutput } from "./read/excerpt.ts";
 import { asRead } from "./notebook/cells.ts";
-import { readRules } from "./rules-file.ts";
 import { type CommandOptions, runCommandTool } from "./run-command.ts";
 import { searchTool } from "./search.ts";
 import { Lookup } from "./symbols/lookup.ts";
@@ -60,7 +60,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       return `${system}, ${describeShell(findShell(options.shell))}, in ${workspace.firstRoot}${folders}`;
     },
 
-    rules: () => readRules(workspace),
+    guide: createGuide(workspace, shaper),
 
     brief: (task, signal) => openingBrief({ workspace, lookup, shaper, assets }, task, signal),
 

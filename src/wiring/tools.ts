@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Remember } from "../agent/calls/approval.ts";
 import type { Files } from "../agent/calls/files.ts";
-import type { Rights, Settings } from "../agent/settings.ts";
+import type { McpSignIn, Rights, Settings } from "../agent/settings.ts";
 import type { Toolbox } from "../agent/calls/toolbox.ts";
 import type { Shaper } from "../context/index.ts";
 import type { Store } from "../conversation/store.ts";
+import type { Fetch } from "../models/endpoint/endpoint.ts";
 import { connectMcp } from "../tools/mcp/index.ts";
 import { recallTool } from "../tools/recall.ts";
 import { createToolbox } from "../tools/toolbox.ts";
@@ -22,6 +23,9 @@ export interface ToolOptions {
   settings: () => Settings;
   remember: Remember;
   files?: Files;
+  /** Absent: through the proxy that the environment names. */
+  fetch?: Fetch;
+  mcpSignIn?: McpSignIn;
   owner?: string;
   onBackground?: (running: string[]) => void;
 }
@@ -35,6 +39,7 @@ export class Tools {
   readonly #options: ToolOptions;
   readonly #scratch: string;
   #workspace?: Toolbox;
+  #fetch?: Fetch;
   #mcp?: { servers: Settings["mcpServers"]; connection: ReturnType<typeof connectMcp> };
 
   constructor(options: ToolOptions) {
@@ -67,10 +72,21 @@ export class Tools {
     });
     if (!this.#mcp || !isDeepStrictEqual(this.#mcp.servers, servers)) {
       void this.#mcp?.connection.close();
-      this.#mcp = { servers, connection: connectMcp({ servers, rights, remember, cwd: roots[0] ?? process.cwd() }) };
+      this.#mcp = {
+        servers,
+        connection: connectMcp({
+          servers,
+          rights,
+          remember,
+          cwd: roots[0] ?? process.cwd(),
+          fetch: (url, init) => this.#send(url, init),
+          signIn: this.#options.mcpSignIn,
+          takesFreeObjects: () => !isGemini(settings().model),
+        }),
+      };
     }
     const recall = recallTool(async (id) => (await store.read(id)).events);
-    return { ...this.#workspace, tools: [...this.#workspace.tools, recall, ...this.#mcp.connection.tools] };
+    return { ...this.#workspace, tools: [...this.#workspace.tools, recall, ...this.#mcp.connection.tools()] };
   }
 
   backgroundOutput(name: string): string {
@@ -86,4 +102,15 @@ export class Tools {
     // Files in it stay for a resumed conversation, until the system clears its temporary folder.
     await rmdir(this.#scratch).catch(() => undefined);
   }
+
+  async #send(url: string, init: RequestInit): Promise<Response> {
+    this.#fetch ??=
+      this.#options.fetch ?? (await import("../models/endpoint/environment-fetch.ts")).environmentFetch(process.env);
+    return this.#fetch(url, init);
+  }
+}
+
+/** Behind a gateway too. */
+function isGemini({ provider, model }: Settings["model"]): boolean {
+  return provider === "gemini" || /gemini/i.test(model);
 }

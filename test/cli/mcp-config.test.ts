@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { readMcpConfig } from "../../src/cli/run/mcp-config.ts";
+import { resolved } from "../../src/tools/mcp/variables.ts";
 import { scratchFolders } from "../agent/support/rig.ts";
 
 function read(content: string | Buffer, env = {}) {
@@ -17,9 +18,11 @@ describe("an MCP configuration", () => {
       web: { type: "http", url: "${SITE}/mcp", headers: { Authorization: "Bearer ${env:TOKEN}" } },
       off: { command: "${UNSET}", disabled: true },
     };
-    expect(read(JSON.stringify({ mcpServers }), { SITE: "http://127.0.0.1:1", TOKEN: "a$&" })).toEqual({
-      web: { url: "http://127.0.0.1:1/mcp", headers: { Authorization: "Bearer a$&" } },
-    });
+    const env = { SITE: "http://127.0.0.1:1", TOKEN: "a$&" };
+    const servers = Object.values(read(`// A comment\n${JSON.stringify({ mcpServers })}`, env));
+    expect(servers.map((server) => resolved(server, "/", env))).toMatchObject([
+      { url: "http://127.0.0.1:1/mcp", headers: { Authorization: "Bearer a$&" } },
+    ]);
   });
 
   it.each([
@@ -27,7 +30,7 @@ describe("an MCP configuration", () => {
     ['{"servers": {"a": {"command": "x", "args": [1]}}}', "a.args.0"],
     ['{"servers": {"a": {"url": "ftp://x"}}}', "a.url"],
     ['{"a": {"command": "x"}}', '"mcpServers"'],
-    ["// A comment\n{}", "plain JSON"],
+    ['{\n"servers": {"a" 1}}', "line 2"],
     [Buffer.from('{"servers": {"a": {"command": "café"}}}', "latin1"), "not UTF-8"],
   ])("names what is wrong in %s", (content, cause) => {
     expect(() => read(content)).toThrow(cause);

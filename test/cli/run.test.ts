@@ -57,7 +57,18 @@ describe("tokenfold run", () => {
     expect(await exported()).toBe("");
     writeFileSync(log, readFileSync(log, "utf8").replace('"type":"reply"', "{bad"));
     expect(await exported()).toContain("damaged");
+    expect((await tokenfold(["list", "--store", cli.storeDir])).stdout).toContain("The log is damaged");
     expect((await cli.start("--resume", id, "--quiet", "Go on")).stderr).toMatch(/the rest is kept in .*\.damaged/);
+  });
+
+  it("takes the start of an id, unless two conversations start so", async () => {
+    const cli = await commandLine(inTurn());
+    const { id } = await cli.json("Hello");
+    expect(await cli.json("Again", "--resume", id.slice(0, 6).toUpperCase())).toMatchObject({ id, status: "done" });
+    writeFileSync(join(cli.storeDir, "conversations", `${id.slice(0, 6)}z.jsonl`), "");
+    const exported = (start: string) => tokenfold(["export", start, "--store", cli.storeDir]);
+    expect(await exported(id.slice(0, 6))).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(id) });
+    expect((await exported(id.slice(0, 7))).stdout.split("\n")).toHaveLength(2);
   });
 
   it("does a task and prints one object whose usage is the server's", async () => {
@@ -145,6 +156,7 @@ describe("tokenfold run", () => {
     [[], 2, "Give a task"],
     [["Go", "--preset", "tiny"], 2, "off, balanced, lean"],
     [["Go", "--context-window", "8k"], 2, "--context-window must be a whole number"],
+    [["Go", "--price-input", "1"], 2, "--price-output"],
     [["Go", "--cwd", "no/such/folder"], 2, "a folder that exists"],
     [["Go", "--resume", "unknown"], 1, "no conversation"],
   ])("explains %j in its object", async (args, exitCode, message) => {

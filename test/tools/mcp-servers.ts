@@ -15,16 +15,19 @@ export const referenceOverStdio = { command: process.execPath, args: [`${REFEREN
 /** See awkward-server.mjs. */
 export const awkward = { command: process.execPath, args: [resolve("test/tools/awkward-server.mjs")] };
 
+/** See faulty-server.mjs. */
+export const faulty = { command: process.execPath, args: [resolve("test/tools/faulty-server.mjs")] };
+
 export async function listen(listener: RequestListener) {
   const server = createServer(listener);
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => server.close().closeAllConnections();
   onTestFinished(stop);
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`, stop };
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`, stop, server };
 }
 
 /** The reference server's own launcher listens on every interface, so its server is mounted on loopback here. */
-export async function referenceOverHttp() {
+export async function referenceOverHttp(refuses?: (...exchange: Parameters<RequestListener>) => boolean) {
   const reference = await import(pathToFileURL(`${REFERENCE}/server/index.js`).href);
   const sessions = new Map<unknown, StreamableHTTPServerTransport>();
   const headers: IncomingHttpHeaders[] = [];
@@ -43,6 +46,7 @@ export async function referenceOverHttp() {
 
   const { url, stop } = await listen(async (request, response) => {
     headers.push(request.headers);
+    if (refuses?.(request, response)) return;
     const id = request.headers["mcp-session-id"];
     const transport = id === undefined ? await startSession() : sessions.get(id);
     if (transport) await transport.handleRequest(request, response);

@@ -1,20 +1,23 @@
 import { spawnSync } from "node:child_process";
+import { connect } from "node:net";
+import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { McpServer } from "../../src/agent/settings.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
-import { connectMcp } from "../../src/tools/mcp/index.ts";
+import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
 import {
   call,
   calling,
   expectEachExtendsTheLast,
   inTurn,
-  lastText,
   rigFor,
   sourceOf,
   until,
+  wholeText,
 } from "../agent/support/helpers.ts";
-import { awkward, listen, referenceOverHttp, referenceOverStdio } from "./mcp-servers.ts";
-import { workbench } from "./workbench.ts";
+import { mcpBench } from "./mcp-bench.ts";
+import { awkward, faulty, listen, referenceOverHttp, referenceOverStdio } from "./mcp-servers.ts";
+import { startGeminiServer } from "../support/servers/gemini.ts";
 
 const SUM = { a: 2, b: 3 };
 const LONG = "ref/trigger-long-running-operation";
@@ -22,25 +25,6 @@ const TRANSPORTS: [string, () => Promise<McpServer>][] = [
   ["stdio", async () => referenceOverStdio],
   ["HTTP", async () => ({ url: (await referenceOverHttp()).url })],
 ];
-
-function mcpBench(servers: Record<string, McpServer>, timeoutSeconds?: number) {
-  const bench = workbench({}, { approvals: "all" });
-  const { tools, close } = connectMcp({
-    servers,
-    timeoutSeconds,
-    cwd: bench.root,
-    rights: () => bench.rights,
-    remember: (approval) => bench.user.remembered.push(approval),
-  });
-  onTestFinished(close);
-  bench.toolbox.tools.push(...tools);
-  return {
-    ...bench,
-    close,
-    find: (find: string) => bench.call("mcp", { find }),
-    use: (name: string, args?: unknown) => bench.call("mcp", { call: name, arguments: args }),
-  };
-}
 
 describe.each(TRANSPORTS)("the reference MCP server over %s", (_, start) => {
   it("is searched and called without a change to the prefix, and its result is trimmed", async () => {
@@ -55,7 +39,9 @@ describe.each(TRANSPORTS)("the reference MCP server over %s", (_, start) => {
       respond: inTurn(...turns.map((turn) => calling(turn))),
     });
     expect(await rig.send("Go")).toMatchObject({ reason: "done" });
-    const [, found, sum, echoed] = rig.server.requests.map(lastText);
+    const [, found, sum, echoed] = rig.server.requests.map(
+      ({ messages }) => messages.findLast(({ role }) => role === "tool")?.content,
+    );
     expect(found).toMatch(/ref\/echo: .*\narguments: .*"message"/);
     expect(sum).toContain("is 5");
     expectEachExtendsTheLast(rig.server.requests.slice(0, 3));
@@ -99,7 +85,7 @@ describe.each(TRANSPORTS)("the reference MCP server over %s", (_, start) => {
   });
 
   it("gives up on a silent call", async () => {
-    const { use } = mcpBench({ ref: await start() }, 0.2);
+    const { use } = mcpBench({ ref: await start() }, { timeoutSeconds: 0.2 });
     const { failure, text } = await use(LONG, { duration: 600, steps: 1 });
     expect([failure, text]).toEqual(["timeout", "MCP server ref did not answer in time. Effects unknown."]);
   });
@@ -132,6 +118,49 @@ describe("many MCP tools", () => {
     expect((await find("report_96")).text).toMatch(/^awkward\/report_96: .*\narguments: .*period.*$/);
     expect((await use("awkward/report_96")).text).toBe("Ran report_96");
   });
+});
+
+describe("an MCP server that bends the protocol", () => {
+  it("keeps every tool that has a name usable", async () => {
+    const { find, use } = mcpBench({ faulty });
+    expect((await find("")).text.match(/^faulty\//gm)).toHaveLength(11);
+    for (const name of ["healthy", "no_schema", "union_schema", "odd_schema", "broken_reference", "unkept_promise"]) {
+      expect((await use(`faulty/${name}`)).text, name).toBe("fine");
+    }
+    expect((await use("faulty/new_block")).text).toBe('{"type":"table","cells":[1]}\nfine');
+  });
+
+  it("has its structured data sent, and only once", async () => {
+    const { use } = mcpBench({ faulty });
+    expect((await use("faulty/summary")).text).toBe('Found 1 row\n{"rows":[{"id":7,"owner":"ada"}]}');
+    expect((await use("faulty/twice")).text.match(/ada/g)).toHaveLength(1);
+    expect((await use("faulty/wrapped")).text).toBe("fine");
+  });
+
+  it("has its instructions sent once, when its tools are first wanted", async () => {
+    const turns = [call("mcp", { find: "healthy" }), call("mcp", { call: "faulty/healthy" })];
+    const rig = await rigFor({ mcpServers: { faulty }, respond: inTurn(...turns.map((turn) => calling(turn))) });
+    await rig.send("Go");
+    expect(rig.server.requests.map((request) => wholeText(request).split("Dates are in UTC").length - 1)).toEqual([
+      0, 1, 1,
+    ]);
+    expectEachExtendsTheLast(rig.server.requests);
+  });
+});
+
+it("offers Gemini the arguments as text, since it leaves a free-form object empty", async () => {
+  const turns = [JSON.stringify(SUM), SUM].map((args) =>
+    calling(call("mcp", { call: "ref/get-sum", arguments: args })),
+  );
+  const rig = await rigFor({
+    start: startGeminiServer,
+    model: { provider: "gemini", model: "gemini-2.5-flash" },
+    mcpServers: { ref: referenceOverStdio },
+    respond: inTurn(...turns),
+  });
+  await rig.send("Go");
+  expect(JSON.stringify(rig.server.requests[0].tools)).toContain('"arguments":{"type":"string"}');
+  expect(rig.events("result").map(({ text }) => text.includes("is 5"))).toEqual([true, true]);
 });
 
 describe("an MCP server that fails", () => {
@@ -171,7 +200,7 @@ describe("an MCP server that fails", () => {
 
   it("ends a call at once when it dies under it", async () => {
     const server = await referenceOverHttp();
-    const { use, streamed } = mcpBench({ ref: { url: server.url } }, 3600);
+    const { use, streamed } = mcpBench({ ref: { url: server.url } }, { timeoutSeconds: 3600 });
     const running = use(LONG, { duration: 100, steps: 200 });
     await until(() => streamed.length > 0);
     server.stop();
@@ -194,6 +223,46 @@ describe("what an MCP server is given", () => {
     const { text } = await mcpBench({ ref: { ...referenceOverStdio, env: { COLOUR: "teal" } } }).use("ref/get-env");
     expect(text).toContain("teal");
     expect(text).not.toContain("a-model-key");
+  });
+
+  it("is its folder and its variables, or else a message that names what is missing", async () => {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    vi.stubEnv("TEAM", "blue");
+    const args = [...faulty.args, "${workspaceFolder}/a", "${env:TEAM}", "${TEAM:-red}", "${UNSET_ONE:-x y}", "${1}"];
+    const { use, root } = mcpBench({
+      faulty: { ...faulty, args, cwd: "${workspaceFolder}/.." },
+      unset: { ...faulty, env: { KEY: "${UNSET_ONE}" } },
+      nowhere: { ...faulty, cwd: "gone" },
+    });
+    expect(JSON.parse((await use("faulty/place")).text)).toEqual([
+      join(root, ".."),
+      `${root}/a`,
+      "blue",
+      "blue",
+      "x y",
+      "${1}",
+    ]);
+    expect((await use("unset/place")).text).toContain("${UNSET_ONE} is no environment variable");
+    expect((await use("nowhere/place")).text).toContain(`${join(root, "gone")} does not exist`);
+  });
+
+  it("is the user's proxy", async () => {
+    const { port } = new URL((await referenceOverHttp()).url);
+    const proxy = await listen(() => {});
+    proxy.server.on("connect", (_request, socket) => {
+      const onward = connect(Number(port), "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
+      socket
+        .on("error", () => {})
+        .pipe(onward.on("error", () => {}))
+        .pipe(socket);
+    });
+    const fetch = environmentFetch({ HTTP_PROXY: new URL(proxy.url).origin });
+    const { use } = mcpBench({ ref: { url: "http://mcp.invalid/mcp" } }, { fetch });
+    expect((await use("ref/get-sum", SUM)).text).toContain("is 5");
+
+    onTestFinished(() => void vi.unstubAllEnvs());
+    vi.stubEnv("HTTPS_PROXY", proxy.url);
+    expect((await mcpBench({ ref: referenceOverStdio }).use("ref/get-env")).text).toContain(proxy.url);
   });
 
   it("is its headers, which reach neither another origin nor an error's text", async () => {

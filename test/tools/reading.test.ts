@@ -52,9 +52,9 @@ describe("the toolbox", () => {
   });
 
   it("reads AGENTS.md however it was saved", async () => {
-    expect(await workbench().toolbox.rules()).toBe("");
-    expect(await workbench({ "agents.md": "\uFEFF\r\nUse tabs.\r\nTest.\r\n" }).toolbox.rules()).toBe(
-      "Use tabs.\nTest.",
-    );
+    expect((await workbench().toolbox.guide.standing(() => {})).rules).toBe("");
+    expect(
+      (await workbench({ "agents.md": "\uFEFF\r\nUse tabs.\r\nTest.\r\n" }).toolbox.guide.standing(() => {})).rules,
+    ).toBe("Use tabs.\nTest.");
   });
 });

@@ -2,7 +2,7 @@ import type { ZodType } from "zod";
 import type { Policy, View } from "../../context/index.ts";
 import type { FileChange, Source } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
-import type { Failure, ForUser } from "../../conversation/events.ts";
+import type { Failure, ForUser, Guidance } from "../../conversation/events.ts";
 import type { Stage } from "../../conversation/measures.ts";
 import type { Approval, Verdict } from "./approval.ts";
 
@@ -44,6 +44,8 @@ export interface Tool<Args = unknown> {
   /** Where it is offered when tools are staged. Absent: everywhere. */
   stages?: Stage[];
   run(args: Args, context: ToolContext): Promise<ToolOutput>;
+  /** What is appended, whole, after a call that went through with this result. */
+  guidance?(args: Args, result: string): Promise<Guidance[]>;
 }
 
 /** A failure that the model can act on. Its message becomes the result. */

@@ -1,3 +1,4 @@
+import type { Guide } from "../guidance/guide.ts";
 import type { Tool, ToolContext, ToolOutput } from "./tool.ts";
 
 /** Lines count from 1, and both ends are included. */
@@ -11,8 +12,7 @@ export interface Toolbox {
   tools: Tool[];
   /** One line for the prompt: the operating system, the real shell and the workspace's folders. */
   readonly environment: string;
-  /** The text of AGENTS.md, or "". */
-  rules(): Promise<string>;
+  guide: Guide;
   /** What the model is told of the workspace before the first message, which is `task`. */
   brief(task: string, signal: AbortSignal): Promise<string>;
   /** A file or a folder, as `read_file` or `list_dir` would give it. */

@@ -1,4 +1,5 @@
 import type { Agent } from "../agent.ts";
+import { deliverGuidance } from "../guidance/deliver.ts";
 import { NOTES } from "./prompt.ts";
 import { messageOf } from "../stops.ts";
 
@@ -7,6 +8,7 @@ export async function refresh(agent: Agent): Promise<void> {
   await refreshPinnedFiles(agent);
   await tellMode(agent);
   await agent.catchUp();
+  await deliverGuidance(agent);
   // Providers refuse a request that ends with a reply, or take it as the start of their answer.
   if (agent.pipeline.view.blocks.at(-1)?.message.role === "assistant") await agent.pipeline.addNote(NOTES.resume);
 }

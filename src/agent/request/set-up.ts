@@ -30,17 +30,18 @@ export async function setUp(agent: Agent): Promise<Kit> {
 
   const canRecall = strategies.has("recall");
   const economy = strategies.has("economy");
-  const available = agent.tools().filter((tool) => canRecall || tool.name !== TOOL.recall);
+  const { rules, ruleFiles, tools: skillTools } = await run.standing();
+  const available = [...agent.tools(), ...skillTools].filter((tool) => canRecall || tool.name !== TOOL.recall);
   const tools = economy ? available.map((tool) => ({ ...tool, ...tool.economical })) : available;
   const offered = strategies.has("stages") ? [...toolsAt(currentStage(pipeline.view), tools), setStageTool] : undefined;
   const specs = (list: Tool[]): ToolSpec[] => list.map((tool) => specOf(tool, strategies.has("prefix")));
-  const rules = await run.rules();
   const prompt = { environment: run.environment.toolbox().environment, rules, canRecall };
   const room = strategies.has("stubs") ? model.info.contextWindow - model.info.maxOutput : undefined;
   await pipeline.setUp({
     model: model.info,
     system: systemPrompt({ ...prompt, economy, room }),
     rules,
+    ruleFiles,
     tools: specs(offered ?? tools),
     allTools: offered && specs(tools),
     plain:

@@ -41,7 +41,7 @@ export class Inbox {
       // What the text names comes last, so that one rewind takes back both.
       const mentions = input.mentions?.toSorted((a, b) => Number(a.inText ?? false) - Number(b.inText ?? false));
       for (const mention of mentions ?? []) await attach(agent, mention);
-      await agent.pipeline.addUser(input.text);
+      await agent.pipeline.addUser(await expanded(agent, input.text));
       this.#waiting.shift();
       this.#onChange();
     }
@@ -61,6 +61,15 @@ export function checkInput({ text, images = [] }: Input): void {
 
 export function messageTooLong(): string {
   return l10n.t("A message can be at most {0} MB. Save the text to a file and mention that.", LIMITS.messageBytes / MB);
+}
+
+/** A message is logged even where the settings cannot be read. */
+async function expanded({ run }: Agent, text: string): Promise<string> {
+  try {
+    return await run.environment.toolbox().guide.expand(text);
+  } catch {
+    return text;
+  }
 }
 
 async function attach({ pipeline, run }: Agent, mention: Mention): Promise<void> {

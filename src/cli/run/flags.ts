@@ -12,7 +12,7 @@ const toggle = (help: string) => ({ type: "boolean", help }) as const;
 export const OWN_FLAGS = {
   cwd: list("DIR", "The workspace (default: the current folder)"),
   store: text("DIR", "Where conversations are kept (default: ~/.tokenfold)"),
-  resume: text("ID", "Go on with a conversation, with or without a new task"),
+  resume: text("ID", "Go on with a conversation, with or without a new task; the start of its id is enough"),
   attach: list("PATH", "Send a file or folder with the task, by its path in the workspace"),
   pin: list("FILE", "Keep a file whole and up to date in every request, by its path in the workspace"),
   image: list("FILE", "Send a PNG, JPEG, GIF or WebP with the task"),

@@ -1,47 +1,36 @@
 import * as l10n from "@vscode/l10n";
-import * as z from "zod";
-import type { McpServer, Settings } from "../../agent/settings.ts";
+import type { McpSignIn, Settings } from "../../agent/settings.ts";
 import { messageOf } from "../../agent/stops.ts";
 import { LIMITS } from "../../limits.ts";
+import { parseMcpConfig } from "../../settings/mcp-config.ts";
+import { resolved } from "../../tools/mcp/variables.ts";
 import { UsageError } from "../exit-codes.ts";
+import { printStatus } from "../terminal.ts";
 import { readGiven, utf8Of } from "./files.ts";
 
-/** `${NAME}` as most agents write it, or `${env:NAME}` as VS Code does. */
-const VARIABLE = /\$\{(?:env:)?([^}]*)\}/g;
-
-// Most agents write `mcpServers`, and VS Code writes `servers`.
-const entries = z.record(z.string(), z.looseObject({ disabled: z.boolean().optional() })).optional();
-const config = z.object({ mcpServers: entries, servers: entries });
-
+/** Nobody may be watching, so a run does not start without a server that it was meant to have. */
 export function readMcpConfig(path: string, env: NodeJS.ProcessEnv): Settings["mcpServers"] {
   const text = utf8Of(readGiven(path, LIMITS.messageBytes), path);
   try {
-    const { servers, mcpServers } = config.parse(JSON.parse(text));
-    if (!servers && !mcpServers) throw new Error(l10n.t('expected "mcpServers" or "servers" at the top'));
-    const enabled = Object.entries({ ...servers, ...mcpServers }).filter(([, { disabled }]) => !disabled);
-    return Object.fromEntries(enabled.map(([name, entry]) => [name, serverOf(name, entry, env)]));
+    const { servers, problems } = parseMcpConfig(text);
+    if (problems.length > 0) throw new Error(problems.join("; "));
+    for (const server of Object.values(servers)) resolved(server, process.cwd(), env);
+    return servers;
   } catch (error) {
-    const problem = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-    throw new UsageError(l10n.t("{0} is not a usable MCP configuration in plain JSON: {1}", path, problem));
+    throw new UsageError(l10n.t("{0} is not a usable MCP configuration: {1}", path, messageOf(error)));
   }
 }
 
-function serverOf(name: string, entry: object, env: NodeJS.ProcessEnv): McpServer {
-  const text = z.string().transform((written) => expand(written, env));
-  const texts = z.record(z.string(), text).optional();
-  const { data, error } = (
-    "url" in entry
-      ? z.object({ url: text.pipe(z.url({ protocol: /^https?$/ })), headers: texts })
-      : z.object({ command: text.pipe(z.string().min(1)), args: z.array(text).optional(), env: texts })
-  ).safeParse(entry);
-  if (data) return data;
-  throw new Error(error.issues.map(({ path, message }) => `${[name, ...path].join(".")}: ${message}`).join("; "));
-}
-
-function expand(text: string, env: NodeJS.ProcessEnv): string {
-  return text.replace(VARIABLE, (written, name: string) => {
-    const value = env[name];
-    if (value === undefined) throw new Error(l10n.t("{0} is no environment variable that is set.", written));
-    return value;
-  });
+/** Undefined without a terminal. There is no secret storage here, so a token lasts until the process ends. */
+export function terminalSignIn(): McpSignIn | undefined {
+  if (!process.stderr.isTTY) return undefined;
+  const saved = new Map<string, string>();
+  return {
+    read: async (url) => saved.get(url),
+    write: async (url, text) => void saved.set(url, text),
+    async show(server, page) {
+      printStatus(l10n.t("To sign in to the MCP server {0}, open {1}", server, page.href));
+      return true;
+    },
+  };
 }

@@ -29,6 +29,18 @@ export function settingsFrom(flags: Flags, env: NodeJS.ProcessEnv): Settings {
   return { ...settings, mcpServers: file === undefined ? {} : readMcpConfig(file, env) };
 }
 
+/** A lone price is complete only where the catalogue knows the others. */
+export async function checkPrices(model: ModelSettings): Promise<void> {
+  const { input, output } = model.prices ?? {};
+  if (!model.prices || (input !== undefined && output !== undefined)) return;
+  const { pricingOf } = await import("../../models/facts/prices.ts");
+  try {
+    pricingOf(model);
+  } catch (error) {
+    throw new UsageError(`${messageOf(error)} (--price-input, --price-output)`);
+  }
+}
+
 /** What the environment and other flags say where a flag is not given. */
 function implied(flags: Flags, env: NodeJS.ProcessEnv): Given {
   const usual = env.TOKENFOLD_PROVIDER || undefined;

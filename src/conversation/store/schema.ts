@@ -53,9 +53,10 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
     system: text,
     tools: z.array(z.object({ name: text, description: text, parameters: z.object({}) })),
     tokens: z.object({ system: count, rules: count, tools: count, allTools: count }),
+    ruleFiles: z.array(z.object({ name: text, tokens: count })).optional(),
   }),
   user: z.object(sized),
-  note: z.object(sized),
+  note: z.object({ ...sized, guidance: z.object({ kind: text, name: text }).optional() }),
   attachment: z.object({
     ...content,
     label: text,

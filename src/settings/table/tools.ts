@@ -1,15 +1,7 @@
-import * as l10n from "@vscode/l10n";
 import * as z from "zod";
-import { amount, httpUrl, optional, stringMap, text } from "../kinds.ts";
+import { amount, optional, text } from "../kinds.ts";
+import { mcpServer } from "../mcp-config.ts";
 import type { Section } from "../setting.ts";
-
-const mcpServer = z.union(
-  [
-    z.object({ command: text.min(1), args: z.array(z.string()).optional(), env: stringMap.optional() }),
-    z.object({ url: httpUrl, headers: stringMap.optional() }),
-  ],
-  { error: () => l10n.t("expected either command (with args and env) or url (with headers), all holding text") },
-);
 
 export const TOOLS = {
   en: "Commands and MCP",
@@ -33,8 +25,8 @@ export const TOOLS = {
     mcpServers: {
       schema: z.record(z.string(), mcpServer),
       scope: "user",
-      en: "MCP servers by name: `command`, `args` and `env` to start one, or `url` and `headers` to reach one over HTTP.",
-      zh: "按名称配置 MCP 服务器：用 `command`、`args` 和 `env` 在本地启动，或用 `url` 和 `headers` 通过 HTTP 连接。",
+      en: "MCP servers by name: `command`, `args`, `env` and `cwd` to start one, or `url`, `headers` and `oauth` to reach one over HTTP. `${workspaceFolder}`, `${NAME}` and `${NAME:-fallback}` are filled in.",
+      zh: "按名称配置 MCP 服务器：用 `command`、`args`、`env` 和 `cwd` 在本地启动，或用 `url`、`headers` 和 `oauth` 通过 HTTP 连接。`${workspaceFolder}`、`${NAME}` 和 `${NAME:-默认值}` 会被替换。",
     },
   },
 } satisfies Section;

@@ -1,4 +1,6 @@
-import type { Tool } from "@modelcontextprotocol/sdk/types.js";
+import { LIMITS } from "../../limits.ts";
+import { ranked } from "../ranked.ts";
+import type { McpTool } from "./answers.ts";
 
 const DEFINITIONS = 3;
 const LISTED = 200;
@@ -7,21 +9,17 @@ const SUMMARY_CHARS = 100;
 export interface CatalogEntry {
   /** `server/tool`. */
   name: string;
-  tool: Tool;
+  description?: string;
+  tool: McpTool;
 }
 
 /** Definitions of the best matches and a line for each other match. Without a match, a line for every tool. */
 export function findTools(catalog: CatalogEntry[], query: string): string {
   const exact = catalog.filter(({ name, tool }) => [name, tool.name].includes(query.trim()));
   if (exact.length > 0) return exact.map(definitionOf).join("\n\n");
-  const words = query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-  const matches = catalog
-    .map((entry) => ({ entry, score: scoreOf(entry, words) }))
-    .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score)
-    .map(({ entry }) => entry);
+  const matches = ranked(catalog, query);
   const rest = matches.length > 0 ? matches.slice(DEFINITIONS) : catalog;
-  const heading = matches.length > 0 ? "Also matching" : `${words.length > 0 ? "No match. " : ""}All tools`;
+  const heading = matches.length > 0 ? "Also matching" : `${query.trim() ? "No match. " : ""}All tools`;
   const sections = matches.slice(0, DEFINITIONS).map(definitionOf);
   if (rest.length > 0) sections.push(`${heading} (find one by name for its arguments):\n${listOf(rest)}`);
   return sections.join("\n\n") || "No tools.";
@@ -29,12 +27,12 @@ export function findTools(catalog: CatalogEntry[], query: string): string {
 
 export function definitionOf({ name, tool }: CatalogEntry): string {
   const { $schema: _dialect, ...schema } = tool.inputSchema;
-  return `${name}: ${tool.description?.trim() ?? ""}\narguments: ${JSON.stringify(schema)}`;
+  return `${name}: ${clipped(tool.description ?? "")}\narguments: ${JSON.stringify(schema)}`;
 }
 
-function scoreOf({ name, tool }: CatalogEntry, words: string[]): number {
-  const [inName, inDescription] = [name.toLowerCase(), tool.description?.toLowerCase() ?? ""];
-  return words.reduce((sum, word) => sum + (inName.includes(word) ? 3 : Number(inDescription.includes(word))), 0);
+export function clipped(text: string): string {
+  const whole = text.trim();
+  return whole.length > LIMITS.mcpTextChars ? `${whole.slice(0, LIMITS.mcpTextChars).toWellFormed()}…` : whole;
 }
 
 function listOf(entries: CatalogEntry[]): string {

@@ -1,16 +1,22 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
-import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
+import * as l10n from "@vscode/l10n";
 import manifest from "../../../package.json" with { type: "json" };
 import type { McpServer } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
+import { type CallResult, callResult, type McpTool, toolPage } from "./answers.ts";
+import { hintFor, serverFailure } from "./failure.ts";
+import type { OAuth } from "./oauth.ts";
 import { type Link, linkTo } from "./transport.ts";
 
 const SHORTEST_SECRET = 8;
 
 export interface ConnectionOptions {
-  cwd: string;
+  fetch: FetchLike;
+  oauth?: OAuth;
   /** How long a call may stay silent. */
   timeoutSeconds: number;
 }
@@ -46,18 +52,20 @@ export class Connection {
     return this.#hasAnswered;
   }
 
+  /** How the server wants its tools to be used. */
+  get instructions(): string | undefined {
+    return this.#client.getInstructions();
+  }
+
   /** Asked anew each time, since a server's tools may change. */
-  async tools(): Promise<Tool[]> {
+  async tools(): Promise<McpTool[]> {
     try {
       await this.#connected;
-      if (!this.#client.getServerCapabilities()?.tools) return [];
-      const tools: Tool[] = [];
-      let cursor: string | undefined;
-      for (let pages = 0; pages === 0 || (cursor && pages < LIMITS.mcpToolPages); pages++) {
-        const page = await this.#client.listTools({ cursor }, { timeout: LIMITS.mcpStartSeconds * 1000 });
-        tools.push(...page.tools);
-        cursor = page.nextCursor;
-      }
+      const tools = await this.#list().catch((error: unknown) => {
+        // Some servers have tools without declaring so, which is why all are asked.
+        if (error instanceof McpError && !this.#client.getServerCapabilities()?.tools) return [];
+        throw error;
+      });
       this.#hasAnswered = true;
       return tools;
     } catch (error) {
@@ -66,7 +74,7 @@ export class Connection {
     }
   }
 
-  async call(name: string, args: Record<string, unknown>, context: ToolContext): Promise<CallToolResult> {
+  async call(name: string, args: Record<string, unknown>, context: ToolContext): Promise<CallResult> {
     const options: RequestOptions = {
       // The SDK never lets go of a signal, and would cancel finished calls with the run's.
       signal: AbortSignal.any([context.signal]),
@@ -75,10 +83,15 @@ export class Connection {
       onprogress: ({ progress, total, message }) => context.onOutput(`${message ?? `${progress}/${total ?? "?"}`}\n`),
     };
     try {
-      return (await this.#client.callTool({ name, arguments: args }, undefined, options)) as CallToolResult;
+      return await this.#client.request(
+        { method: "tools/call", params: { name, arguments: args } },
+        callResult,
+        options,
+      );
     } catch (error) {
+      // A call that waits for a sign-in must not go out once it has been given up.
+      if (!(error instanceof McpError || context.signal.aborted) || this.#options.oauth?.isUnderWay) await this.close();
       context.signal.throwIfAborted();
-      if (!(error instanceof McpError)) await this.close();
       throw this.#explain(error);
     }
   }
@@ -92,8 +105,21 @@ export class Connection {
   }
 
   async #connect(): Promise<void> {
-    this.#link = linkTo(this.#server, this.#options.cwd);
+    this.#link = linkTo(this.#server, this.#options.oauth?.fetch ?? this.#options.fetch);
     await this.#client.connect(this.#link.transport, { timeout: LIMITS.mcpStartSeconds * 1000 });
+  }
+
+  async #list(): Promise<McpTool[]> {
+    const tools = new Map<string, McpTool>();
+    const asked = new Set<string | undefined>();
+    const options = { timeout: LIMITS.mcpStartSeconds * 1000 };
+    for (let cursor: string | undefined; !asked.has(cursor) && asked.size < LIMITS.mcpToolPages;) {
+      asked.add(cursor);
+      const page = await this.#client.request({ method: "tools/list", params: { cursor } }, toolPage, options);
+      for (const tool of page.tools) if (tool && !tools.has(tool.name)) tools.set(tool.name, tool);
+      cursor = page.nextCursor || undefined;
+    }
+    return [...tools.values()];
   }
 
   /** The SDK leaves a call whose stream broke waiting, in case the server is there to resume it. */
@@ -104,17 +130,23 @@ export class Connection {
 
   #explain(error: unknown): ToolError {
     const { message, cause, code } = error as Error & { code?: unknown };
+    const name = this.#name;
+    if (this.#options.oauth?.isUnderWay) {
+      const text = l10n.t("The MCP server {0} waits for you to sign in.", name);
+      return new ToolError(`MCP server ${name} waits for the user to sign in.`, "timeout", { text });
+    }
     if (code === ErrorCode.RequestTimeout) {
-      return new ToolError(`MCP server ${this.#name} did not answer in time. Effects unknown.`, "timeout");
+      const text = l10n.t("The MCP server {0} did not answer in time.", name);
+      return new ToolError(`MCP server ${name} did not answer in time. Effects unknown.`, "timeout", { text });
     }
     const status = typeof code === "number" && code >= 400 ? ` (HTTP ${code})` : "";
     const details = [
       message + status,
       cause instanceof Error ? cause.message : "",
       this.isClosed ? this.#link?.lastWords() : "",
+      this.#hasAnswered ? "" : hintFor(code),
     ];
-    const text = `MCP server ${this.#name} failed: ${details.filter(Boolean).join("\n")}`;
-    return new ToolError(this.#withoutSecrets(text));
+    return serverFailure(name, this.#withoutSecrets(details.filter(Boolean).join("\n")));
   }
 
   #withoutSecrets(text: string): string {

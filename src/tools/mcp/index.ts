@@ -1,70 +1,92 @@
+import * as l10n from "@vscode/l10n";
 import * as z from "zod";
 import type { Approval, Remember } from "../../agent/calls/approval.ts";
 import type { McpServer, Rights } from "../../agent/settings.ts";
 import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
+import type { Guidance } from "../../conversation/events.ts";
 import { parseJson } from "../../conversation/lines.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 import { refusal } from "../refusal.ts";
-import { type CatalogEntry, definitionOf, findTools } from "./catalog.ts";
-import { textOfResult } from "./result.ts";
-import { Servers } from "./servers.ts";
+import { textOfResult } from "./answers.ts";
+import { type CatalogEntry, clipped, definitionOf, findTools } from "./catalog.ts";
+import { type ServerOptions, Servers } from "./servers.ts";
 
 /** How long a search waits for one slow server before it answers with the others' tools. */
 const SEARCH_WAIT_MS = 15_000;
-const DEFAULT_TIMEOUT_SECONDS = 120;
 
-export interface McpOptions {
+export interface McpOptions extends ServerOptions {
   servers: Record<string, McpServer>;
-  cwd: string;
-  /** How long a call may stay silent. */
-  timeoutSeconds?: number;
+  /** Whether the model in use can fill in an object whose keys the schema does not list. Gemini leaves it empty. */
+  takesFreeObjects(): boolean;
   rights(): Rights;
   remember: Remember;
 }
 
-const schema = z.object({
+const asObject = z.object({
   find: z.string().optional().describe("Words to search for, or a tool's name. Empty lists all tools."),
   call: z.string().optional().describe("The tool to call, as server/tool."),
   // Some models write nested objects as JSON text.
-  arguments: z
-    .preprocess(
-      (value) => (typeof value === "string" ? (parseJson(value) ?? value) : value),
-      z.record(z.string(), z.unknown()),
-    )
-    .optional(),
+  arguments: z.preprocess(fromText, z.record(z.string(), z.unknown())).optional(),
 });
+
+const asText = asObject.extend({ arguments: z.string().optional() });
+
+function fromText(value: unknown): unknown {
+  return typeof value === "string" ? (parseJson(value.trim() || "{}") ?? value) : value;
+}
 
 /**
  * One tool stands for all the servers' tools. Their definitions arrive as its results, so they cost nothing until
  * they are wanted, and the start of the request never depends on what a server says or when.
  */
-export function connectMcp(options: McpOptions): { tools: Tool[]; close: () => Promise<void> } {
-  const { cwd, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = options;
-  const servers = new Servers(options.servers, { cwd, timeoutSeconds });
-  const tool: Tool<z.infer<typeof schema>> = {
-    name: "mcp",
-    description: `Use tools of MCP servers (${servers.names.join(", ")}): find by keywords, then call "server/tool" with arguments.`,
-    schema,
+export function connectMcp(options: McpOptions): { tools: () => Tool[]; close: () => Promise<void> } {
+  const servers = new Servers(options.servers, options);
+  const tool = (isFree: boolean): Tool<z.infer<typeof asObject>> => ({
+    name: TOOL.mcp,
+    description: `Use tools of MCP servers (${servers.names.join(", ")}): find by keywords, then call "server/tool" with arguments${isFree ? "" : " (a JSON object, as text)"}.`,
+    schema: asObject,
+    shown: isFree ? undefined : asText,
     readOnly: false,
     run: ({ find = "", call, arguments: args = {} }, context) =>
       call ? callTool(servers, call, args, options, context) : search(servers, find, context.signal),
+    guidance: async ({ call }, result) => instructionsFor(servers, call ?? result),
+  });
+  return {
+    tools: () => (servers.names.length > 0 ? [tool(options.takesFreeObjects())] : []),
+    close: () => servers.close(),
   };
-  return { tools: servers.names.length > 0 ? [tool] : [], close: () => servers.close() };
+}
+
+/** The instructions of each server whose tool starts a line of `text`. */
+function instructionsFor(servers: Servers, text: string): Guidance[] {
+  return servers.names.flatMap((name) => {
+    const instructions = clipped(servers.instructionsOf(name) ?? "");
+    if (instructions === "" || !`\n${text}`.includes(`\n${name}/`)) return [];
+    return [{ kind: "mcp", name, text: `[The MCP server ${name} says of its own tools]\n${instructions}` }];
+  });
 }
 
 async function search(servers: Servers, query: string, signal: AbortSignal): Promise<ToolOutput> {
   const patience = servers.names.length > 1 ? AbortSignal.any([signal, AbortSignal.timeout(SEARCH_WAIT_MS)]) : signal;
   const answers = await Promise.all(
     servers.names.map((name) =>
-      servers
-        .catalogOf(name, patience)
-        .catch((error) => (error instanceof ToolError ? error.message : `MCP server ${name} is not ready. Try again.`)),
+      servers.catalogOf(name, patience).catch((error) => (error instanceof ToolError ? error : notReady(name))),
     ),
   );
   signal.throwIfAborted();
-  const problems = answers.filter((answer) => typeof answer === "string");
-  if (problems.length === answers.length) throw new ToolError(problems.join("\n"));
-  const catalog = answers.filter((answer) => typeof answer !== "string").flat();
+  const errors = answers.filter((answer) => answer instanceof ToolError);
+  const problems = errors.map(({ message }) => message);
+  if (errors.length === answers.length) {
+    const text = errors.map(({ forUser, message }) => forUser?.text ?? message).join("\n");
+    throw new ToolError(problems.join("\n"), "error", { text });
+  }
+  const catalog = answers.flatMap((answer) => (answer instanceof ToolError ? [] : answer));
   return { text: [findTools(catalog, query), ...problems].join("\n\n"), source: { kind: "other" } };
+}
+
+function notReady(name: string): ToolError {
+  const text = l10n.t("The MCP server {0} is not ready yet.", name);
+  return new ToolError(`MCP server ${name} is not ready. Try again.`, "timeout", { text });
 }
 
 async function callTool(

@@ -1,19 +1,38 @@
-import type { Tool } from "@modelcontextprotocol/sdk/types.js";
-import { addAbortListener } from "node:events";
-import type { McpServer } from "../../agent/settings.ts";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ToolError } from "../../agent/calls/tool.ts";
+import type { McpServer, McpSignIn } from "../../agent/settings.ts";
+import { messageOf } from "../../agent/stops.ts";
+import { unlessAborted } from "../../agent/waiting.ts";
+import type { McpTool } from "./answers.ts";
 import type { CatalogEntry } from "./catalog.ts";
-import type { Connection, ConnectionOptions } from "./connection.ts";
+import type { Connection } from "./connection.ts";
+import { serverFailure } from "./failure.ts";
+import type { OAuth } from "./oauth.ts";
+import { resolved } from "./variables.ts";
+
+const DEFAULT_TIMEOUT_SECONDS = 120;
+
+export interface ServerOptions {
+  /** The workspace's first folder. */
+  cwd: string;
+  /** How long a call may stay silent. */
+  timeoutSeconds?: number;
+  /** The way to remote servers, through the user's proxy. */
+  fetch: (url: string, init: RequestInit) => Promise<Response>;
+  /** Absent: nobody is there to sign in. */
+  signIn?: McpSignIn;
+}
 
 /** The user's servers, each started when it is first needed, and again after it has failed. */
 export class Servers {
   readonly names: string[];
   readonly #servers: Map<string, McpServer>;
-  readonly #options: ConnectionOptions;
+  readonly #options: ServerOptions;
   readonly #connections = new Map<string, Connection>();
+  readonly #signIns = new Map<string, OAuth>();
   #isClosed = false;
 
-  constructor(servers: Record<string, McpServer>, options: ConnectionOptions) {
+  constructor(servers: Record<string, McpServer>, options: ServerOptions) {
     this.#servers = new Map(Object.entries(servers));
     this.#options = options;
     this.names = [...this.#servers.keys()].sort();
@@ -22,31 +41,49 @@ export class Servers {
   /** Rejects once `signal` is aborted, while the server goes on starting. */
   async catalogOf(name: string, signal: AbortSignal): Promise<CatalogEntry[]> {
     signal.throwIfAborted();
-    const listed = this.#toolsOf(name);
-    const tools = await new Promise<Tool[]>((resolve, reject) => {
-      const listener = addAbortListener(signal, () => reject(signal.reason));
-      void listed.then(resolve, reject).finally(() => listener[Symbol.dispose]());
-    });
-    return tools.map((tool) => ({ name: `${name}/${tool.name}`, tool }));
+    const tools = await unlessAborted(this.#toolsOf(name), signal);
+    return tools.map((tool) => ({ name: `${name}/${tool.name}`, description: tool.description, tool }));
+  }
+
+  /** Known only while the server is connected. */
+  instructionsOf(name: string): string | undefined {
+    return this.#connections.get(name)?.instructions;
   }
 
   async connectionTo(name: string): Promise<Connection> {
-    const { Connection } = await import("./connection.ts");
-    const server = this.#servers.get(name);
-    if (!server || this.#isClosed) throw new ToolError(`MCP server ${name} is no longer set.`);
+    const [{ Connection }, { OAuth }] = await Promise.all([import("./connection.ts"), import("./oauth.ts")]);
     const last = this.#connections.get(name);
-    const connection = last && !last.isClosed ? last : new Connection(name, server, this.#options);
+    if (last && !last.isClosed) return last;
+    const server = this.#resolved(name);
+    const { signIn, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = this.#options;
+    const fetch = forSdk(this.#options.fetch);
+    if (signIn && "url" in server && !this.#signIns.has(name)) {
+      const hasToken = Object.keys(server.headers ?? {}).some((header) => header.toLowerCase() === "authorization");
+      if (!hasToken) this.#signIns.set(name, new OAuth(name, server, signIn, fetch));
+    }
+    const connection = new Connection(name, server, { timeoutSeconds, fetch, oauth: this.#signIns.get(name) });
     this.#connections.set(name, connection);
     return connection;
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    for (const oauth of this.#signIns.values()) oauth.close();
     await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
   }
 
+  #resolved(name: string): McpServer {
+    const server = this.#servers.get(name);
+    if (!server || this.#isClosed) throw new ToolError(`MCP server ${name} is no longer set.`);
+    try {
+      return resolved(server, this.#options.cwd, process.env);
+    } catch (error) {
+      throw serverFailure(name, messageOf(error));
+    }
+  }
+
   /** A session that worked before may only have lapsed, so it gets a second try on a new one. */
-  async #toolsOf(name: string): Promise<Tool[]> {
+  async #toolsOf(name: string): Promise<McpTool[]> {
     const connection = await this.connectionTo(name);
     try {
       return await connection.tools();
@@ -55,4 +92,12 @@ export class Servers {
       return (await this.connectionTo(name)).tools();
     }
   }
+}
+
+/** The SDK sends forms as objects, and recognises only this runtime's own `Response`. */
+function forSdk(send: ServerOptions["fetch"]): FetchLike {
+  return async (url, { body, ...init } = {}) => {
+    const response = await send(String(url), { ...init, body: body instanceof URLSearchParams ? String(body) : body });
+    return new Response(response.body, response);
+  };
 }

@@ -1,15 +1,19 @@
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { FetchLike, Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import type { McpServer } from "../../agent/settings.ts";
+import type { LocalMcpServer, McpServer, RemoteMcpServer } from "../../agent/settings.ts";
 import { LIMITS } from "../../limits.ts";
 import { endProcesses, TAG_VARIABLE } from "../commands/processes.ts";
 
 const STDERR_CHARS = 2000;
 const GOODBYE_MS = 1000;
+/** Beyond the few that the SDK passes on. A launcher such as npx needs them behind a proxy. */
+const NETWORK_VARIABLES = /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/i;
 const TOO_LARGE = `It sent more than ${LIMITS.outputBytes / 2 ** 20} MB at once. Ask for less.`;
 
 /** The way to one server. */
@@ -21,17 +25,20 @@ export interface Link {
   end(): Promise<void>;
 }
 
-export function linkTo(server: McpServer, cwd: string): Link {
-  return "url" in server ? overHttp(server) : overStdio(server, cwd);
+export function linkTo(server: McpServer, fetch: FetchLike): Link {
+  return "url" in server ? overHttp(server, fetch) : overStdio(server);
 }
 
-function overStdio({ command, args, env }: Extract<McpServer, { command: string }>, cwd: string): Link {
+function overStdio({ command, args, env, cwd }: LocalMcpServer): Link {
+  // Starting would fail with words that blame the command.
+  if (cwd && !existsSync(cwd)) throw new Error(l10n.t("Its folder {0} does not exist.", cwd));
+  const network = Object.entries(process.env).filter(([name]) => NETWORK_VARIABLES.test(name));
   const tag = randomUUID();
   const transport = new StdioClientTransport({
     command,
     args,
     cwd,
-    env: { ...env, [TAG_VARIABLE]: tag },
+    env: { ...(Object.fromEntries(network) as Record<string, string>), ...env, [TAG_VARIABLE]: tag },
     stderr: "pipe",
     maxBufferSize: LIMITS.outputBytes,
   });
@@ -49,7 +56,7 @@ function overStdio({ command, args, env }: Extract<McpServer, { command: string 
   };
 }
 
-function overHttp({ url, headers }: Extract<McpServer, { url: string }>): Link {
+function overHttp({ url, headers }: RemoteMcpServer, fetch: FetchLike): Link {
   let isFlooded = false;
   const transport: StreamableHTTPClientTransport = new StreamableHTTPClientTransport(new URL(url), {
     requestInit: { headers },

@@ -1,0 +1,81 @@
+import { callsOf, type Source, type ToolCall } from "../../conversation/content.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { Guidance, MessageEvent, ResultEvent } from "../../conversation/events.ts";
+import type { Agent } from "../agent.ts";
+import { argumentsFor, stringArgument } from "../calls/arguments.ts";
+import type { Tool } from "../calls/tool.ts";
+import type { Warn } from "./guide.ts";
+
+/** A command's first words are enough to tell where it works. */
+const COMMAND_WORDS = 20;
+
+/**
+ * Appends the guidance that the messages since the last request call for: a folder's rules, a skill, an MCP server's
+ * instructions. Rules and skills are pinned, so that they survive folds and the user can see and release them.
+ */
+export async function deliverGuidance(agent: Agent): Promise<void> {
+  const { pipeline, run } = agent;
+  const { guide } = run.environment.toolbox();
+  const tools = [...agent.tools(), ...(await run.standing()).tools];
+  const fresh = sinceLastRequest(agent);
+  const calls = fresh.flatMap((event) => (event.type === "reply" ? callsOf(event.parts) : []));
+  const paths = [...calls.flatMap(pathsInCall), ...fresh.flatMap(pathsInMessage)];
+  const due = await guide.rulesAlong(paths, warnOnce(run.conversation));
+  for (const event of fresh) {
+    if (event.type === "user") due.push(...[(await guide.skillIn(event.text)) ?? []].flat());
+    if (event.type === "result") due.push(...(await guidanceAfter(event, calls, tools)));
+  }
+  for (const guidance of due) {
+    if (isGiven(agent, guidance)) continue;
+    const id = await pipeline.addGuidance(guidance);
+    if (guidance.kind !== "mcp") pipeline.mark("pin", id);
+  }
+}
+
+export function warnOnce(conversation: Conversation): Warn {
+  return (text) => {
+    if (conversation.events.some((event) => event.type === "notice" && event.text === text)) return;
+    conversation.append({ type: "notice", kind: "other", text });
+  };
+}
+
+function sinceLastRequest({ pipeline }: Agent): MessageEvent[] {
+  const { events } = pipeline.conversation;
+  const recent = events.slice(events.findLastIndex(({ type }) => type === "request") + 1);
+  return recent.flatMap(({ id }) => pipeline.view.history.entries.get(id)?.event ?? []);
+}
+
+async function guidanceAfter(result: ResultEvent, calls: ToolCall[], tools: readonly Tool[]): Promise<Guidance[]> {
+  const call = calls.find(({ id }) => id === result.callId);
+  const tool = tools.find(({ name }) => name === result.tool);
+  if (!call || !tool?.guidance || result.failure) return [];
+  return tool.guidance(argumentsFor(tool, call), result.text);
+}
+
+/** A folder's rules come once, so that the user's unpinning holds. The rest comes again when it is asked for. */
+function isGiven({ pipeline: { view } }: Agent, { kind, text }: Guidance): boolean {
+  // By its first line, which a sub-agent's inherited copy has too.
+  const [heading = ""] = text.split("\n", 1);
+  return [...view.history.entries.values()].some(
+    ({ event }) =>
+      event.type === "note" &&
+      event.text.includes(heading) &&
+      (kind === "rules" || view.layout.byId.get(event.id)?.complete === true),
+  );
+}
+
+function pathsInCall(call: ToolCall): string[] {
+  const words = stringArgument(call, "command")?.match(/(?<=\bcd\s+)[^\s"';&|]+|[^\s"';&|<>=]+\/[^\s"';&|<>]*/g) ?? [];
+  return [...words.slice(0, COMMAND_WORDS), ...["path", "cwd"].flatMap((field) => stringArgument(call, field) ?? [])];
+}
+
+function pathsInMessage(event: MessageEvent): string[] {
+  if (event.type === "file") return [event.path];
+  return "source" in event ? pathsIn(event.source) : [];
+}
+
+function pathsIn(source: Source): string[] {
+  if (source.kind === "read") return [source.path];
+  if (source.kind === "excerpts") return source.parts.map(({ path }) => path);
+  return source.kind === "edit" ? source.paths : [];
+}

@@ -1,0 +1,34 @@
+import type { Guidance } from "../../conversation/events.ts";
+import type { Tool } from "../calls/tool.ts";
+
+/** Tells the user, in their language, of a file that is left out. */
+export type Warn = (text: string) => void;
+
+/** What the user's set-up puts at the start of every request. */
+export interface Standing {
+  /** For the system prompt, or "". */
+  rules: string;
+  /** What `rules` is made of. */
+  ruleFiles: { name: string; text: string }[];
+  /** The tool that loads skills, where there are any. */
+  tools: Tool[];
+}
+
+/** What `/name` stands for at the start of a message. */
+export interface Shortcut {
+  kind: "skill" | "prompt";
+  name: string;
+  description: string;
+}
+
+/** The rules, skills and saved prompts of the user and the repository. They are text, and grant no right. */
+export interface Guide {
+  standing(warn: Warn): Promise<Standing>;
+  /** The rules of the folders between the workspace's top and each path, outermost first. */
+  rulesAlong(paths: string[], warn: Warn): Promise<Guidance[]>;
+  /** The skill that a message names. */
+  skillIn(message: string): Promise<Guidance | undefined>;
+  /** The saved prompt that a message names, or else the message. */
+  expand(message: string): Promise<string>;
+  shortcuts(): Promise<Shortcut[]>;
+}

@@ -1,0 +1,60 @@
+// MCP servers, as the setting holds them and as other agents' files do.
+import * as l10n from "@vscode/l10n";
+import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
+import * as z from "zod";
+import type { McpServer } from "../agent/settings.ts";
+import { httpUrl, stringMap, text } from "./kinds.ts";
+
+const local = z.object({
+  command: text.min(1),
+  args: z.array(z.string()).optional(),
+  env: stringMap.optional(),
+  cwd: text.optional(),
+});
+
+const remote = z.object({
+  // With a variable in it, it is checked once that is filled in.
+  url: text.refine((url) => url.includes("${") || httpUrl.safeParse(url).success, {
+    error: () => l10n.t("expected an address that starts with http:// or https://"),
+  }),
+  headers: stringMap.optional(),
+  oauth: z
+    .object({
+      clientId: text.optional(),
+      clientSecret: text.optional(),
+      callbackPort: z.int().min(1).max(65535).optional(),
+    })
+    .optional(),
+});
+
+export const mcpServer = z.union([local, remote], {
+  error: () => l10n.t("expected either command (with args and env) or url (with headers), all holding text"),
+});
+
+// Most agents write `mcpServers`, and VS Code writes `servers`.
+const entries = z.record(z.string(), z.looseObject({ disabled: z.boolean().optional() })).optional();
+const config = z.object({ mcpServers: entries, servers: entries });
+
+/** The servers that are not disabled, and what is wrong with any others. Throws where the file as a whole is wrong. */
+export function parseMcpConfig(json: string): { servers: Record<string, McpServer>; problems: string[] } {
+  const errors: ParseError[] = [];
+  const { data, error } = config.safeParse(parse(json, errors, { allowTrailingComma: true }));
+  const [first] = errors;
+  if (first) {
+    const line = json.slice(0, first.offset).split("\n").length;
+    throw new Error(l10n.t("line {0} is not valid JSON ({1})", line, printParseErrorCode(first.error)));
+  }
+  if (error) throw new Error(problemsOf(error));
+  if (!data.servers && !data.mcpServers) throw new Error(l10n.t('expected "mcpServers" or "servers" at the top'));
+  const read = Object.entries({ ...data.servers, ...data.mcpServers })
+    .filter(([, { disabled }]) => !disabled)
+    .map(([name, entry]) => ({ name, ...("url" in entry ? remote : local).safeParse(entry) }));
+  return {
+    servers: Object.fromEntries(read.flatMap(({ name, data: server }) => (server ? [[name, server]] : []))),
+    problems: read.flatMap(({ name, error: fault }) => (fault ? [problemsOf(fault, name)] : [])),
+  };
+}
+
+function problemsOf({ issues }: z.ZodError, ...top: string[]): string {
+  return issues.map(({ path, message }) => `${[...top, ...path].join(".")}: ${message}`).join("; ");
+}

@@ -1,0 +1,72 @@
+// The MCP servers that a repository names. They are only ever offered: the user's settings alone start a server.
+import { readFile, stat } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { McpServer } from "../agent/settings.ts";
+import { messageOf } from "../agent/stops.ts";
+import { LIMITS } from "../limits.ts";
+import { parseMcpConfig } from "./mcp-config.ts";
+
+const FILES = [".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ".roo/mcp.json"];
+
+export interface Offer {
+  name: string;
+  file: string;
+  server: McpServer;
+}
+
+/** Leaves out what `present`, the user's setting, already holds under any name. */
+export async function findOffers(roots: string[], present: unknown): Promise<{ offers: Offer[]; problems: string[] }> {
+  const known: unknown[] = Object.values(present ?? {});
+  const offers: Offer[] = [];
+  const problems: string[] = [];
+  for (const [root, file] of roots.flatMap((folder) => FILES.map((name) => [folder, name] as const))) {
+    const stats = await stat(join(root, file)).catch(() => undefined);
+    if (!stats?.isFile() || stats.size > LIMITS.messageBytes) continue;
+    try {
+      const config = parseMcpConfig(new TextDecoder().decode(await readFile(join(root, file))));
+      problems.push(...config.problems.map((problem) => `${file}: ${problem}`));
+      for (const [name, written] of Object.entries(config.servers)) {
+        const server = boundTo(root, written);
+        if (known.some((other) => isDeepStrictEqual(other, server))) continue;
+        known.push(server);
+        offers.push({ name, file, server });
+      }
+    } catch (error) {
+      problems.push(`${file}: ${messageOf(error)}`);
+    }
+  }
+  return { offers, problems };
+}
+
+/** A name that is taken gets a number, since the user's rules for it were meant for the other server. */
+export function withImported(present: Record<string, McpServer>, offers: Offer[]): Record<string, McpServer> {
+  const servers = new Map(Object.entries(present));
+  for (const { name, server } of offers) {
+    let free = name;
+    for (let number = 2; servers.has(free); number++) free = `${name}-${number}`;
+    servers.set(free, server);
+  }
+  return Object.fromEntries(servers);
+}
+
+/** All that would run or be sent, on one line. */
+export function describeServer(server: McpServer): string {
+  const shown = (word: string): string => (/^[\w@%+=:,./${}-]+$/.test(word) ? word : JSON.stringify(word));
+  const pairs = (texts: Record<string, string> = {}): string[] => Object.entries(texts).map((pair) => pair.join("="));
+  const words =
+    "url" in server
+      ? [server.url, ...pairs(server.headers), ...(server.oauth ? [JSON.stringify(server.oauth)] : [])]
+      : [...pairs(server.env), server.command, ...(server.args ?? [])];
+  return words.map(shown).join(" ");
+}
+
+/** User settings hold in every workspace, where `node server.js` would be another repository's program. */
+function boundTo(root: string, written: McpServer): McpServer {
+  const server = JSON.parse(JSON.stringify(written), (_key, value: unknown) =>
+    typeof value === "string" ? value.replace(/\$\{workspace(Folder|Root)\}/g, () => root) : value,
+  ) as McpServer;
+  if ("url" in server) return server;
+  const { cwd = "." } = server;
+  return { ...server, cwd: /^[~$]/.test(cwd) ? cwd : resolve(root, cwd) };
+}

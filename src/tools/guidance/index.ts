@@ -1,0 +1,50 @@
+import type { Guide } from "../../agent/guidance/guide.ts";
+import type { Shaper } from "../../context/index.ts";
+import type { Workspace } from "../files/workspace.ts";
+import { findItems, type Item } from "./library.ts";
+import { Places } from "./places.ts";
+import { rulesAlong, standingRules } from "./rules.ts";
+import { guidanceOf, skillTool } from "./skill-tool.ts";
+
+const SHORTCUT = /^\s*\/(\S+)\s*/;
+/** As Claude Code and Copilot write it in a saved prompt. */
+const ARGUMENTS = /\$ARGUMENTS\b|\$\{input:[^}]*\}/g;
+
+/** Reads the files anew at each call, so that a change to them needs no restart. */
+export function createGuide(workspace: Workspace, shaper: Shaper): Guide {
+  const places = new Places(workspace);
+
+  /** What is wrong with a file is told at the start of a run. */
+  async function shortcuts(): Promise<Item[]> {
+    const found = await Promise.all((["skill", "prompt"] as const).map((kind) => findItems(places, kind, () => {})));
+    const items = found.flat().filter(({ forUser }) => forUser);
+    return items.filter((item) => items.find(({ name }) => name === item.name) === item);
+  }
+
+  async function namedBy(message: string): Promise<Item | undefined> {
+    const name = SHORTCUT.exec(message)?.[1]?.toLowerCase();
+    return name === undefined ? undefined : (await shortcuts()).find((item) => item.name === name);
+  }
+
+  return {
+    async standing(warn) {
+      const rules = await standingRules(places, warn);
+      const skills = (await findItems(places, "skill", warn)).filter(({ forModel }) => forModel);
+      await findItems(places, "prompt", warn);
+      return { ...rules, tools: skills.length > 0 ? [await skillTool(places, skills, shaper)] : [] };
+    },
+    rulesAlong: (paths, warn) => rulesAlong(places, paths, warn),
+    async skillIn(message) {
+      const item = await namedBy(message);
+      return item?.kind === "skill" ? guidanceOf(item) : undefined;
+    },
+    async expand(message) {
+      const item = await namedBy(message);
+      if (item?.kind !== "prompt") return message;
+      const rest = message.replace(SHORTCUT, "").trim();
+      const filled = item.body.replace(ARGUMENTS, () => rest);
+      return (filled === item.body ? `${filled}\n\n${rest}` : filled).trim() || message;
+    },
+    shortcuts: async () => (await shortcuts()).map(({ kind, name, description }) => ({ kind, name, description })),
+  };
+}

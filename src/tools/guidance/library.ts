@@ -1,0 +1,95 @@
+// Finds skills, by the Agent Skills specification, and saved prompts.
+import * as l10n from "@vscode/l10n";
+import { basename, dirname, join } from "node:path";
+import type { Shortcut, Warn } from "../../agent/guidance/guide.ts";
+import { LIMITS } from "../../limits.ts";
+import { findFile, type Folder, namesIn, type Places } from "./places.ts";
+
+const FOLDERS = {
+  skill: {
+    project: [".agents/skills", ".claude/skills", ".github/skills"],
+    user: [".tokenfold/skills", ".agents/skills", ".claude/skills"],
+  },
+  prompt: {
+    project: [".agents/prompts", ".claude/commands", ".github/prompts"],
+    user: [".tokenfold/prompts", ".agents/prompts", ".claude/commands"],
+  },
+};
+const PROMPT_FILE = /(\.prompt)?\.md$/i;
+const FRONT_MATTER = /^---[ \t]*\n([^]*?)^---[ \t]*$/m;
+/** Wider than the specification's, as names in use are; the length and the next are its own. */
+const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,63}$/u;
+const DESCRIPTION_CHARS = 1024;
+
+export interface Item extends Shortcut {
+  body: string;
+  /** The folder that holds its file, and the one that this was found under. */
+  directory: string;
+  origin: Folder;
+  /** Whether the model may load it by itself, and whether `/` lists it. */
+  forModel: boolean;
+  forUser: boolean;
+}
+
+/** Of two with one name the nearer counts: the workspace's, then its repository's, then the user's. */
+export async function findItems(places: Places, kind: Item["kind"], warn: Warn): Promise<Item[]> {
+  const items = new Map<string, Item>();
+  for (const origin of [...places.projectFolders().reverse(), places.home]) {
+    for (const shelf of FOLDERS[kind][origin.top === undefined ? "user" : "project"]) {
+      for (const path of await filesIn(join(origin.path, shelf), kind)) {
+        const text = await places.read(path, origin, warn);
+        if (text === undefined) continue;
+        const item = await itemOf(kind, path, origin, text);
+        if (!item)
+          warn(
+            l10n.t("{0} is left out: it needs a name without spaces and a description.", places.nameOf(path, origin)),
+          );
+        else if (!items.has(item.name)) items.set(item.name, item);
+        if (items.size < LIMITS.skills) continue;
+        warn(l10n.t("Only the first {0} skills and saved prompts are used.", LIMITS.skills));
+        return [...items.values()];
+      }
+    }
+  }
+  return [...items.values()];
+}
+
+async function filesIn(shelf: string, kind: Item["kind"]): Promise<string[]> {
+  const paths = (await namesIn(shelf)).map((name) => join(shelf, name));
+  if (kind === "prompt") return paths.filter((path) => PROMPT_FILE.test(path));
+  return (await Promise.all(paths.map((path) => findFile(path, "SKILL.md")))).filter((path) => path !== undefined);
+}
+
+async function itemOf(kind: Item["kind"], path: string, origin: Folder, text: string): Promise<Item | undefined> {
+  const match = text.startsWith("---") ? FRONT_MATTER.exec(text) : null;
+  const fields = match?.index === 0 ? await fieldsOf(match[1] ?? "") : {};
+  const body = text.slice(match?.index === 0 ? match[0].length : 0).trim();
+  const directory = dirname(path);
+  const names =
+    kind === "skill"
+      ? [fields.name, basename(directory)]
+      : [basename(path).replace(PROMPT_FILE, "").replaceAll(" ", "-")];
+  const name = names.find((each) => each !== undefined && NAME.test(each))?.toLowerCase();
+  const about = fields.description || (kind === "prompt" ? body.split("\n", 1)[0] : undefined);
+  if (!name || !about) return undefined;
+  const description = about.replace(/\s+/g, " ").trim().slice(0, DESCRIPTION_CHARS).toWellFormed();
+  const forModel = fields["disable-model-invocation"]?.toLowerCase() !== "true";
+  const forUser = fields["user-invocable"]?.toLowerCase() !== "false";
+  return { kind, name, description, body, directory, origin, forModel, forUser };
+}
+
+/** Its top-level texts. `allowed-tools` and `hooks` are never looked at: a skill grants no right. */
+async function fieldsOf(yaml: string): Promise<Partial<Record<string, string>>> {
+  const { parseDocument } = await import("yaml");
+  // Many skills have a colon in an unquoted description, which other agents accept and YAML does not.
+  const quoted = yaml.replace(
+    /^(description:[ \t]+)([^"'|>\n].*:\s.*(?:\n[ \t]+\S.*)*)/m,
+    (_line, key: string, value: string) => key + JSON.stringify(value),
+  );
+  const strict = parseDocument(yaml, { schema: "failsafe" });
+  const document = strict.errors.length > 0 ? parseDocument(quoted, { schema: "failsafe" }) : strict;
+  const keys = ["name", "description", "disable-model-invocation", "user-invocable"];
+  return Object.fromEntries(
+    keys.map((key) => [key, document.get(key)]).filter(([, value]) => typeof value === "string"),
+  ) as Record<string, string>;
+}

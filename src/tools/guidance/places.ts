@@ -1,0 +1,110 @@
+// Where rules, skills and prompts are looked for, and which of those files may be read without asking.
+import * as l10n from "@vscode/l10n";
+import { existsSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, relative, sep } from "node:path";
+import { ToolError } from "../../agent/calls/tool.ts";
+import type { Warn } from "../../agent/guidance/guide.ts";
+import { LIMITS } from "../../limits.ts";
+import { assertDecodedIntact } from "../files/disk.ts";
+import { pathWithin, realPathOf } from "../files/real-path.ts";
+import { holdsRights, isSecret } from "../files/special-files.ts";
+import { withLineFeeds } from "../files/text.ts";
+import type { Workspace } from "../files/workspace.ts";
+
+export interface Folder {
+  path: string;
+  /** The repository's top, out of which no link is followed. Absent: the folder is the user's own. */
+  top?: string;
+}
+
+export class Places {
+  readonly workspace: Workspace;
+  readonly home: Folder = { path: process.env.TOKENFOLD_HOME || homedir() };
+
+  constructor(workspace: Workspace) {
+    this.workspace = workspace;
+  }
+
+  /** For each of the workspace's folders, those from its repository's top down to it. */
+  projectFolders(): Folder[] {
+    const folders = this.workspace.roots.flatMap((root) => {
+      const top = repositoryOf(root) ?? root;
+      return [top, ...foldersBelow(top, root)].map((path) => [path, { path, top }] as const);
+    });
+    return [...new Map(folders).values()];
+  }
+
+  /** As the user and the model would write it. */
+  nameOf(path: string, { top }: Folder): string {
+    if (top === undefined) return `~/${pathWithin(this.home.path, path)}`;
+    if (this.#isInWorkspace(path)) return this.workspace.namer()(path);
+    return relative(this.workspace.firstRoot, path).replaceAll(sep, "/");
+  }
+
+  /** Undefined where the file may not be read, or with a warning where it cannot. */
+  async read(path: string, folder: Folder, warn: Warn): Promise<string | undefined> {
+    const stats = await stat(path).catch(() => undefined);
+    if (!stats?.isFile() || !(await this.#admits(path, folder))) return undefined;
+    const name = this.nameOf(path, folder);
+    if (stats.size > LIMITS.guidanceBytes) {
+      warn(l10n.t("{0} is left out: it is larger than {1} KB.", name, LIMITS.guidanceBytes / 1024));
+      return undefined;
+    }
+    try {
+      const text = (await this.workspace.files.read(path)) ?? "";
+      await assertDecodedIntact(path, text);
+      return withLineFeeds(text).trim();
+    } catch (error) {
+      const { code = "" } = error as NodeJS.ErrnoException;
+      warn(
+        error instanceof ToolError
+          ? l10n.t("{0} is left out: it is not UTF-8 text. Save it as UTF-8.", name)
+          : l10n.t("{0} is left out: it cannot be read ({1}).", name, code),
+      );
+      return undefined;
+    }
+  }
+
+  /** A repository could link such a file to a secret, and nobody asked for this read. */
+  async #admits(path: string, { top }: Folder): Promise<boolean> {
+    const real = await realPathOf(path);
+    if ([path, real].some((alias) => isSecret(alias) || holdsRights(alias))) return false;
+    if (top === undefined) return true;
+    if (this.#isInWorkspace(path) || this.#isInWorkspace(real)) {
+      return this.workspace.locate(path).then(
+        () => true,
+        () => false,
+      );
+    }
+    // Above the workspace, the user has opened nothing else to the model.
+    return /\.md$|(^|\/)skills\//i.test(pathWithin(await realPathOf(top), real) ?? "");
+  }
+
+  #isInWorkspace(path: string): boolean {
+    return this.workspace.roots.some((root) => pathWithin(root, path) !== undefined);
+  }
+}
+
+/** The folders after `top` on the way to `path`, and that itself. */
+export function foldersBelow(top: string, path: string): string[] {
+  const names = pathWithin(top, path)?.split("/").filter(Boolean) ?? [];
+  return names.map((_name, index) => join(top, ...names.slice(0, index + 1)));
+}
+
+/** Sorted, and empty where there is no such folder. */
+export async function namesIn(folder: string): Promise<string[]> {
+  return (await readdir(folder).catch((): string[] => [])).sort();
+}
+
+/** The file of that name in any letter case. */
+export async function findFile(folder: string, name: string): Promise<string | undefined> {
+  const found = (await namesIn(folder)).find((each) => each.toLowerCase() === name.toLowerCase());
+  return found && join(folder, found);
+}
+
+function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}

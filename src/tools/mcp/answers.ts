@@ -1,0 +1,73 @@
+// What servers answer, read leniently. The SDK's own checks refuse a whole list for one faulty tool, and a finished
+// call's result for not matching the tool's output schema, which nothing here needs.
+import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
+import { parseJson } from "../../conversation/lines.ts";
+
+const maybe = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> => schema.optional().catch(undefined);
+const text = maybe(z.string());
+
+const tool = z.object({
+  name: z.string().min(1),
+  description: text,
+  inputSchema: z
+    .preprocess(
+      (value) => (typeof value === "string" ? parseJson(value) : value),
+      z.looseObject({ required: maybe(z.array(z.string())).optional() }),
+    )
+    .catch({}),
+});
+export type McpTool = z.output<typeof tool>;
+
+/** A tool without a name cannot be called, and is left out. */
+export const toolPage = z.object({ tools: z.array(maybe(tool)).catch([]), nextCursor: text });
+
+const block = z.looseObject({
+  type: text,
+  text,
+  mimeType: text,
+  data: text,
+  name: text,
+  uri: text,
+  resource: maybe(z.object({ uri: text, text, mimeType: text, blob: text })),
+});
+
+export const callResult = z.object({
+  content: z.unknown().optional(),
+  structuredContent: z.unknown().optional(),
+  /** From before the protocol had `content`. */
+  toolResult: z.unknown().optional(),
+  isError: maybe(z.boolean()),
+});
+export type CallResult = z.output<typeof callResult>;
+
+/** A result as text. What is no text is named, not sent. */
+export function textOfResult({ content, structuredContent, toolResult }: CallResult): string {
+  const parts = [content ?? toolResult ?? []].flat().map(textOfBlock);
+  const data = structuredContent ?? undefined;
+  if (data !== undefined && !isRepeated(data, parts)) parts.push(JSON.stringify(data));
+  return parts.join("\n") || "(no output)";
+}
+
+/** Servers are meant to send the data as text too, but some send only a summary. Python's wrap it as `{result}`. */
+function isRepeated(data: unknown, parts: string[]): boolean {
+  const values = parts.map((part) => parseJson(part) ?? part);
+  const said = [...parts, ...values, values];
+  const fields: unknown[] = typeof data === "object" && data !== null ? Object.values(data) : [];
+  const forms = fields.length === 1 ? [data, ...fields] : [data];
+  return forms.some((form) => said.some((value) => isDeepStrictEqual(form, value)));
+}
+
+function textOfBlock(given: unknown): string {
+  if (typeof given === "string") return given;
+  const { type, text, mimeType, data, name = "", uri, resource } = block.safeParse(given).data ?? {};
+  if (text !== undefined) return text;
+  if (data !== undefined) return binary(mimeType, data);
+  if (type === "resource_link") return `[link: ${name} ${uri}]`;
+  if (resource) return `${resource.uri ?? ""}\n${resource.text ?? binary(resource.mimeType, resource.blob ?? "")}`;
+  return JSON.stringify(given);
+}
+
+function binary(mediaType: string | undefined, base64: string): string {
+  return `[${mediaType ?? "binary data"}, ${Buffer.byteLength(base64, "base64")} bytes, not shown]`;
+}

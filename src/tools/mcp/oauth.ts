@@ -1,0 +1,116 @@
+import { auth, extractWWWAuthenticateParams, type OAuthClientProvider } from "@modelcontextprotocol/sdk/client/auth.js";
+import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import * as l10n from "@vscode/l10n";
+import type { McpSignIn, RemoteMcpServer } from "../../agent/settings.ts";
+import { messageOf } from "../../agent/stops.ts";
+import { unlessAborted } from "../../agent/waiting.ts";
+import { parseJson } from "../../conversation/lines.ts";
+import { LIMITS } from "../../limits.ts";
+import { type Callback, listenForCallback } from "./callback.ts";
+
+interface Saved {
+  /** The port of the callback that `client` was registered with. */
+  port?: number;
+  client?: OAuthClientInformationMixed;
+  tokens?: OAuthTokens;
+}
+
+/** One server's sign-in. It outlasts a connection, since the user may take longer than a request waits. */
+export class OAuth {
+  readonly #name: string;
+  readonly #server: RemoteMcpServer;
+  readonly #signIn: McpSignIn;
+  readonly #send: FetchLike;
+  readonly #closed = new AbortController();
+  #running?: Promise<void>;
+
+  constructor(name: string, server: RemoteMcpServer, signIn: McpSignIn, send: FetchLike) {
+    this.#name = name;
+    this.#server = server;
+    this.#signIn = signIn;
+    this.#send = send;
+  }
+
+  get isUnderWay(): boolean {
+    return this.#running !== undefined;
+  }
+
+  /** Sends with the token. Where a message is refused for want of one, gets one and sends it once more. */
+  readonly fetch: FetchLike = async (url, init) => {
+    const send = async (): Promise<Response> => {
+      const headers = new Headers(init?.headers);
+      const { tokens } = await this.#saved();
+      if (tokens) headers.set("authorization", `Bearer ${tokens.access_token}`);
+      return this.#send(url, { ...init, headers });
+    };
+    const response = await send();
+    const needsMore = response.status === 403 && extractWWWAuthenticateParams(response).error === "insufficient_scope";
+    if (init?.method !== "POST" || (response.status !== 401 && !needsMore)) return response;
+    await response.body?.cancel();
+    await (this.#running ??= this.#authorize(response).finally(() => (this.#running = undefined)));
+    return send();
+  };
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  async #saved(): Promise<Saved> {
+    return (parseJson((await this.#signIn.read(this.#server.url)) ?? "") ?? {}) as Saved;
+  }
+
+  async #authorize(refusal: Response): Promise<void> {
+    const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(LIMITS.mcpSignInSeconds * 1000)]);
+    const saved = await this.#saved();
+    // A renewed token would have no more rights than the old one.
+    if (refusal.status === 403) saved.tokens = undefined;
+    const callback = await listenForCallback(this.#server.oauth?.callbackPort ?? saved.port ?? 0, signal);
+    const provider = this.#provider(saved, callback, signal);
+    const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal);
+    const fetchFn: FetchLike = (url, init) => this.#send(url, { ...init, signal });
+    const options = { serverUrl: this.#server.url, resourceMetadataUrl, scope, fetchFn };
+    try {
+      if ((await auth(provider, options)) === "REDIRECT") {
+        await auth(provider, { ...options, authorizationCode: await callback.code });
+      }
+    } catch (error) {
+      const text = l10n.t("It asks for a sign-in (HTTP {0}), which failed: {1}", refusal.status, messageOf(error));
+      throw new Error(text);
+    } finally {
+      callback.close();
+    }
+  }
+
+  #provider(saved: Saved, callback: Callback, signal: AbortSignal): OAuthClientProvider {
+    const { url, oauth } = this.#server;
+    const save = (change: Saved): Promise<void> =>
+      this.#signIn.write(url, JSON.stringify(Object.assign(saved, change)));
+    const own = oauth?.clientId ? { client_id: oauth.clientId, client_secret: oauth.clientSecret } : undefined;
+    let verifier = "";
+    return {
+      redirectUrl: callback.url,
+      clientMetadata: {
+        client_name: "Tokenfold",
+        redirect_uris: [callback.url],
+        grant_types: ["authorization_code", "refresh_token"],
+        response_types: ["code"],
+        token_endpoint_auth_method: "none",
+      },
+      state: () => callback.state,
+      clientInformation: () => own ?? (saved.port === callback.port || saved.tokens ? saved.client : undefined),
+      saveClientInformation: (client) => (own ? undefined : save({ client, port: callback.port })),
+      tokens: () => saved.tokens,
+      saveTokens: (tokens) => save({ tokens }),
+      invalidateCredentials: (scope) =>
+        save(scope === "tokens" ? { tokens: undefined } : { tokens: undefined, client: undefined }),
+      saveCodeVerifier: (given) => void (verifier = given),
+      codeVerifier: () => verifier,
+      redirectToAuthorization: async (page) => {
+        if (!/^https?:$/.test(page.protocol)) throw new Error(l10n.t("Its sign-in page is no web address."));
+        const isShown = await unlessAborted(this.#signIn.show(this.#name, page), signal);
+        if (!isShown) throw new Error(l10n.t("The user did not sign in."));
+      },
+    };
+  }
+}
