@@ -12,6 +12,7 @@ import type { Point } from "../usage/timeline.ts";
 import type { CompareAction, ComparisonView, StoredComparison } from "./compare.ts";
 
 export { formatAmounts, lossOf } from "../usage/cost.ts";
+export { savingOf } from "../usage/headline.ts";
 export { toolName } from "../usage/tool-names.ts";
 export type * from "./compare.ts";
 export type {

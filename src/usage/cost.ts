@@ -43,9 +43,13 @@ export function formatAmounts(amounts: Amounts, language?: string): string {
     .join(" + ");
 }
 
+export function isLoss(saved: number): boolean {
+  return saved < -NOISE;
+}
+
 /** The amounts that a net saving lost, as positive ones. */
 export function lossOf(saved: Amounts): Amounts {
   return Object.fromEntries(
-    Object.entries(saved).flatMap(([currency, amount]) => (amount < -NOISE ? [[currency, -amount]] : [])),
+    Object.entries(saved).flatMap(([currency, amount]) => (isLoss(amount) ? [[currency, -amount]] : [])),
   );
 }

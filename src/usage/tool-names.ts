@@ -1,17 +1,18 @@
 import * as l10n from "@vscode/l10n";
+import { TOOL } from "../conversation/tool-names.ts";
 
 /** In the user's language. Any other tool goes by the name that the model used. */
 export function toolName(tool: string): string {
-  const names = new Map([
-    ["read_file", l10n.t("read_file")],
-    ["list_dir", l10n.t("list_dir")],
-    ["search", l10n.t("search")],
-    ["edit_file", l10n.t("edit_file")],
-    ["write_file", l10n.t("write_file")],
-    ["run_command", l10n.t("run_command")],
-    ["recall", l10n.t("recall")],
-    ["delegate", l10n.t("delegate")],
-    ["set_stage", l10n.t("set_stage")],
+  const names = new Map<string, string>([
+    [TOOL.read, l10n.t("read_file")],
+    [TOOL.list, l10n.t("list_dir")],
+    [TOOL.search, l10n.t("search")],
+    [TOOL.edit, l10n.t("edit_file")],
+    [TOOL.write, l10n.t("write_file")],
+    [TOOL.command, l10n.t("run_command")],
+    [TOOL.recall, l10n.t("recall")],
+    [TOOL.delegate, l10n.t("delegate")],
+    [TOOL.stage, l10n.t("set_stage")],
     ["skill", l10n.t("skill")],
     ["mcp", l10n.t("mcp")],
   ]);

@@ -350,12 +350,24 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
       ({ messages }) =>
         steps[messages.filter(({ role }) => role === "tool").length] ?? mayEnd.then(() => ({ text: "Done." })),
     );
+    await editor.updateSettings({ "tokenfold.approvals": "edits" });
     await editor.runCommand("Tokenfold: Compare on a Task");
     await editor.panel.getByRole("textbox", { name: "Task" }).fill("Write down the answer");
     await editor.panel.getByRole("textbox", { name: "Check command" }).fill("grep 42 answer.txt");
     await expectToFit("compare-form");
     await button("Start 2 runs").click();
     await confirm(/2 times, and you pay.*cap of 1,000,000 tokens/, "Start");
+    await editor.panel.getByRole("status").getByRole("button", { name: "Waiting for your approval" }).click();
+    for (const _ of ["A", "B"]) {
+      const asker = await editor.panel.getByText("In the scratch copy of run").innerText();
+      await editor.panel
+        .locator(".approval")
+        .getByRole("button", { name: /^Allow/ })
+        .first()
+        .click();
+      await editor.panel.getByText(asker).waitFor({ state: "detached" });
+    }
+    await show("Compare");
     await eventually(async () => expect(await row("Requests").innerText()).toMatch(/2\s+2/));
     await editor.panel.getByRole("slider", { name: "Input tokens per request" }).waitFor();
     await button("Stop").waitFor();

@@ -1,11 +1,14 @@
+import * as l10n from "@vscode/l10n";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { readFileSync } from "node:fs";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { TOOL } from "../../src/conversation/tool-names.ts";
 import { policyFor } from "../../src/context/policy.ts";
 import { DashboardFeed } from "../../src/editor/dashboard/feed.ts";
 import { Heaviest } from "../../src/editor/dashboard/heaviest.ts";
 import { blocksOf, nextRequestOf } from "../../src/editor/dashboard/next-request.ts";
 import { originalText, requestText, shortText } from "../../src/editor/dashboard/request-text.ts";
-import type { DashboardUpdate } from "../../src/protocol.ts";
+import { type DashboardUpdate, toolName } from "../../src/protocol.ts";
 import { addMessages } from "../panel/long-conversation.ts";
 import { read, Run } from "./run.ts";
 
@@ -145,6 +148,18 @@ describe("the next request", () => {
     expect(blocksOf(run).map(({ canExclude }) => canExclude)).toEqual([false, true, true]);
     run.add({ type: "mark", action: "exclude", target: reply.id });
     expect(nextRequestOf(run).excluded).toMatchObject([{ id: reply.id }]);
+  });
+});
+
+describe("the dashboard in Chinese", () => {
+  it("names our tools in Chinese, and any other as the model did", () => {
+    l10n.config({ contents: JSON.parse(readFileSync("media/l10n/bundle.l10n.zh-cn.json", "utf8")) });
+    onTestFinished(() => l10n.config({ contents: {} }));
+    for (const tool of Object.values(TOOL)) expect(toolName(tool)).toMatch(/^\p{Script=Han}+$/u);
+    const run = new Run();
+    run.turn(read("a.ts"));
+    run.turn({ tool: "constructor" });
+    expect(blocksOf(run).map(({ label }) => label)).toEqual(expect.arrayContaining(["读取 a.ts", "constructor"]));
   });
 });
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { figuresOf } from "../../src/usage/figures.ts";
+import { savingOf } from "../../src/usage/headline.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { pointsOf } from "../../src/usage/timeline.ts";
 import { sourceOf } from "../agent/support/helpers.ts";
@@ -155,6 +156,34 @@ describe("savings", () => {
     expect(ours.savedBy.stubs?.tokens).toBe(baseline.totalTokens - ours.totalTokens);
     expect(ours.saved.tokens).toBeLessThan(0);
     expect(ours.saved.money.USD).toBeCloseTo(baseline.cost.USD - ours.cost.USD, 9);
+  });
+});
+
+describe("the headline", () => {
+  it("is the loss of money where a fold saved tokens and raised the bill", () => {
+    const [ours, baseline] = [true, false].map((folds) => {
+      const run = new Run();
+      const [{ result }] = [run.turn({ tokens: 900 }), ...run.turns(3, { tokens: 5000 })];
+      if (folds) run.stub(result.id);
+      run.turn();
+      return figuresOf(run.events);
+    });
+    expect(ours.totalTokens).toBeLessThan(baseline.totalTokens);
+    expect(savingOf(ours)).toEqual({ lost: "money", share: expect.closeTo(ours.cost.USD / baseline.cost.USD - 1, 9) });
+  });
+
+  it("counts the advice to fetch less as a cost, and claims neither a saving nor a loss for that alone", () => {
+    const run = new Run();
+    const { id: _id, at: _at, ...setup } = run.view.setup!;
+    run.add({ ...setup, tokens: { ...setup.tokens, plain: 700 } });
+    run.add({ type: "note", text: "The brief", tokens: 96, shared: true });
+    run.turns(2);
+    const figures = figuresOf(run.events);
+    expect([figures.saved.tokens, figures.savedBy.economy?.tokens, savingOf(figures).lost]).toEqual([
+      -800,
+      -800,
+      "advice",
+    ]);
   });
 });
 

@@ -1,11 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
-import { type Figures, lossOf, type Overview } from "../../src/protocol.ts";
+import { type Figures, lossOf, type Overview, savingOf } from "../../src/protocol.ts";
 import { LinkButton } from "../controls.tsx";
 import { formatCount, formatPercent, formatTokens } from "../format.ts";
 import { post } from "../host.ts";
 import { showDashboard } from "./data.ts";
-import { about, amountsText, costText, isPriced, savingOf, tokensText } from "./wording.ts";
+import { about, amountsText, costText, isPriced, tokensText } from "./wording.ts";
 
 /** What did it cost, what was saved, and how full is the window. */
 export function Headline({ overview }: { overview: Overview }): VNode {

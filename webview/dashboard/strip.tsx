@@ -1,13 +1,14 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { savingOf } from "../../src/protocol.ts";
 import { formatPercent, formatTokens } from "../format.ts";
 import { useStore } from "../store.ts";
 import { Canvas } from "./chart/canvas.tsx";
 import * as data from "./data.ts";
 import { describePoint, timelinePlot } from "./timeline-plots.ts";
 import { openPoint } from "./timeline.tsx";
-import { costText, isPriced, savingOf, tokensText, totalOf } from "./wording.ts";
+import { costText, isPriced, tokensText, totalOf } from "./wording.ts";
 
 const LATEST_POINTS = 60;
 

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { Amounts, CallSource, Figures, Money, Point, Saving, Share, Spend, Stage } from "../../src/protocol.ts";
-import { formatAmounts, lossOf } from "../../src/protocol.ts";
+import { formatAmounts } from "../../src/protocol.ts";
 import { formatMoney, formatTokens } from "../format.ts";
 import { boot } from "../host.ts";
 
@@ -42,26 +42,6 @@ export function tokensText(spend: Spend): string {
 
 export function about({ estimatedCalls }: Spend): string {
   return estimatedCalls > 0 ? "~" : "";
-}
-
-/**
- * The share of the baseline's tokens that was saved. A loss comes first, and one of money before one of tokens. Where
- * only the advice to fetch less makes it one, its own saving is missing from the sum.
- */
-export function savingOf(figures: Figures): { share: number; lost?: "money" | "tokens" | "advice" } {
-  const {
-    saved,
-    cost,
-    baselineTokens,
-    savedBy: { economy },
-  } = figures;
-  const share = Math.abs(saved.tokens) / Math.max(1, baselineTokens);
-  const [loss] = Object.entries(lossOf(saved.money));
-  if (loss && Object.keys(lossOf({ rest: -loss[1] - (economy?.money[loss[0]] ?? 0) })).length > 0) {
-    return { share: loss[1] / ((cost[loss[0]] ?? 0) - loss[1]), lost: "money" };
-  }
-  if (saved.tokens < (economy?.tokens ?? 0)) return { share, lost: "tokens" };
-  return { share, lost: loss || saved.tokens < 0 ? "advice" : undefined };
 }
 
 export function shareName(share: Share): string {
