@@ -4,7 +4,7 @@ import { type Policy, policyFor } from "../../src/context/policy.ts";
 import { previewOf } from "../../src/context/preview.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import type { Request } from "../../src/context/view/request.ts";
-import { pricingOf } from "../../src/models/prices.ts";
+import { pricingOf } from "../../src/models/facts/prices.ts";
 import { lines } from "../trim/support.ts";
 import { CACHE, chore, code, command, Driver, edit, readOf, textOf } from "./driver.ts";
 

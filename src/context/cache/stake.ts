@@ -8,12 +8,17 @@ import { exchangeRate, inputCost, ratesOf } from "./rates.ts";
  * of the bill. However soon a run ends, it then costs little more than without folds. What trimming saved is not in it.
  */
 export class Stake {
-  amount = 0;
+  #amount = 0;
   /** The tokens that folds which were made to save money keep out of the request. */
   #folded = 0;
   /** The size of the last request without those folds. */
   #lastUnfolded = 0;
   #isJustFolded = false;
+
+  /** A fold's price is booked when its request leaves, and until then it may have taken everything. */
+  get amount(): number {
+    return this.#isJustFolded ? 0 : Math.max(0, this.#amount);
+  }
 
   fold({ reason, before, after }: FoldEvent): void {
     this.#isJustFolded = reason === "pays" || reason === "cold";
@@ -26,25 +31,25 @@ export class Stake {
     const cached = isWarm ? reused : 0;
     const unfoldedCached = this.#isJustFolded ? Math.min(unfolded, this.#lastUnfolded) : cached + unfolded - tokens;
     const unfoldedCost = inputCost(model, unfolded, isWarm ? unfoldedCached : 0);
-    this.amount += unfoldedCost * (1 + PAYBACK.risk) - inputCost(model, tokens, cached);
+    this.#amount += unfoldedCost * (1 + PAYBACK.risk) - inputCost(model, tokens, cached);
     this.#lastUnfolded = unfolded;
     this.#isJustFolded = false;
   }
 
   reply(tokens: number, model: ModelInfo | undefined): void {
-    this.amount += tokens * ratesOf(model).output * PAYBACK.risk;
+    this.#amount += tokens * ratesOf(model).output * PAYBACK.risk;
   }
 
   /** Some caches hold a prefix only where a request marked it, so a rewrite may lose more of it than it changed. */
   miss({ tokens, reused }: RequestMeasure, { usage }: Charge, model: ModelInfo | undefined): void {
     const served = Math.min(reused, (tokens * usage.cacheRead) / Math.max(1, inputTokens(usage)));
-    this.amount -= inputCost(model, tokens, served) - inputCost(model, tokens, reused);
+    this.#amount -= inputCost(model, tokens, served) - inputCost(model, tokens, reused);
   }
 
   summary(charge: Charge, model: ModelInfo | undefined): void {
     const { input, cacheRead, cacheWrite, output } = charge.usage;
     const rates = ratesOf(model && { ...model, prices: charge.prices ?? model.prices });
     const cost = input + cacheRead * rates.read + cacheWrite * rates.write + output * rates.output;
-    this.amount -= cost * exchangeRate(model, charge);
+    this.#amount -= cost * exchangeRate(model, charge);
   }
 }

@@ -1,3 +1,4 @@
+import type { Source } from "../../conversation/content.ts";
 import { OUTLOOK } from "../tuning.ts";
 import type { View } from "../view/view.ts";
 import { isContent } from "./passages.ts";
@@ -16,7 +17,8 @@ export interface Outlook {
 /** Goes by what the last turn did. A model that batches its calls needs fewer requests for the same work. */
 export function outlookOf({ history, layout }: View): Outlook {
   const turns = layout.units.filter(({ entries }) => entries[0]?.event.type === "reply").slice(-RECENT_TURNS);
-  const calls = turns.reduce((sum, { entries }) => sum + entries.length - 1, 0);
+  const results = turns.flatMap(({ entries }) => entries.filter(isContent));
+  const calls = results.reduce((sum, { event }) => sum + callsIn(event.source), 0);
   const pace = Math.max(1, calls / Math.max(1, turns.length) / OUTLOOK.callsPerTurn);
   const last = turns.at(-1)?.entries ?? [];
   const kinds = last.filter(isContent).map(({ event }) => subjectOf(event).kind);
@@ -24,5 +26,13 @@ export function outlookOf({ history, layout }: View): Outlook {
   const hasRun = kinds.length === 0 || kinds.includes("output") || kinds.includes("diff");
   const { likely, least } =
     OUTLOOK.after[isAsked ? "ask" : hasRun ? "command" : kinds.includes("edit") ? "edit" : "read"];
-  return { likely: likely / pace, least: least / pace };
+  return { likely: likely / pace, least: isAsked ? least : least / pace };
+}
+
+/** One call may do the work of several. */
+function callsIn(source: Source): number {
+  return Math.max(
+    1,
+    source.kind === "excerpts" ? source.parts.length : source.kind === "edit" ? source.paths.length : 1,
+  );
 }

@@ -60,7 +60,7 @@ export function bestCut(
     const price = inputCost(model, after, cached) * factorAt(after) - unfolded + extra.cost;
     const savedOver = (requests: number): number => carrying(tokens, requests) - carrying(after, requests);
     const gain = savedOver(likely) - price;
-    const isAffordable = price - savedOver(least) <= Math.max(0, view.stake);
+    const isAffordable = price - savedOver(least) <= view.stake;
     if (isAffordable && gain > (best?.gain ?? 0)) best = { from: id, gain };
   }
   return best;

@@ -40,8 +40,10 @@ const measure = z.object({
   tokens: count,
   reused: count,
   estimate: count,
+  baseline: count.optional(),
+  baselineReused: count.optional(),
+  saved: z.record(text, count.optional()).optional(),
 });
-const compared = measure.extend({ baseline: count, baselineReused: count, saved: z.record(text, count.optional()) });
 
 const stub = z.union([z.object({ target: id, ...sized }), z.object({ target: id, tokens: count, parts })]);
 
@@ -84,7 +86,7 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
   spend: z.object({
     source: text,
     charge: chargeSchema,
-    measure: compared.optional(),
+    measure: measure.optional(),
     tools: z.array(text).optional(),
   }),
   fold: z.object({
