@@ -109,6 +109,13 @@ describe("Asking", () => {
     expect(conversation.events).toMatchObject([{ type: "notice", text: expect.stringContaining(cause) }]);
   });
 
+  it("is not needed where the workspace has a bwrap of its own on the PATH, which is passed over", async () => {
+    const { run, at } = sandboxed({ "bin/bwrap": "#!/bin/sh\nexit 1\n" });
+    chmodSync(at("bin/bwrap"), 0o755);
+    vi.stubEnv("PATH", `${at("bin")}:${process.env.PATH}`);
+    expect(await run("echo hi")).toBe("Exit code 0\nhi");
+  });
+
   it("comes back where there is too much to hide", async () => {
     const keys = Array.from({ length: LIMITS.sandboxPaths + 1 }, (_, index) => [`${index}.key`, ""]);
     const { run, user } = sandboxed(Object.fromEntries(keys));

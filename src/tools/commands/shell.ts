@@ -111,9 +111,9 @@ function askForVersion({ program, name }: Shell): string {
 }
 
 /** Never from the workspace, where Windows would look first. */
-export function onPath(name: string): string | undefined {
+export function onPath(name: string, isTrusted: (folder: string) => boolean = () => true): string | undefined {
   if (isAbsolute(name)) return name;
   const file = process.platform === "win32" && !name.toLowerCase().endsWith(".exe") ? `${name}.exe` : name;
-  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && isTrusted(folder));
   return folders.map((folder) => join(folder, file)).find((path) => existsSync(path));
 }

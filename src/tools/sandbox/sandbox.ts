@@ -34,7 +34,7 @@ export class Sandbox {
 
   /** Throws with the cause where this system has none. A failure is tried anew, since the user may have mended it. */
   async prove(): Promise<Confine> {
-    return (this.#confine ??= await provenSandbox(this.#options.assets));
+    return (this.#confine ??= await provenSandbox(this.#options.assets, this.#workspace.roots));
   }
 
   /** The same launch, confined as the files are now. It must be started, or its `afterwards` called. Throws as `prove`. */

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { Job } from "../commands/job.ts";
 import { launchOf } from "../commands/launch.ts";
 import { findShell, onPath } from "../commands/shell.ts";
+import { isInside, realPaths } from "./bounds.ts";
 import { inBubblewrap } from "./bubblewrap.ts";
 import type { Confine } from "./confinement.ts";
 import { inSeatbelt } from "./seatbelt.ts";
@@ -15,8 +16,8 @@ const TRIAL = "echo > written && ! cat hidden 2>/dev/null && ! (echo > ../outsid
 const TRIAL_MS = 30_000;
 
 /** This system's sandbox, once it has been seen to hold. Throws with the cause, and the fix if there is one. */
-export async function provenSandbox(assets: string): Promise<Confine> {
-  const confine = systemSandbox();
+export async function provenSandbox(assets: string, roots: string[]): Promise<Confine> {
+  const confine = systemSandbox(roots);
   const folder = await temporaryFolder();
   try {
     const [inside, own] = [join(folder, "inside"), join(folder, "own")];
@@ -44,11 +45,12 @@ export async function temporaryFolder(): Promise<string> {
   return realpath(await mkdtemp(join(tmpdir(), "tokenfold-sandbox-")));
 }
 
-function systemSandbox(): Confine {
+function systemSandbox(roots: string[]): Confine {
   if (process.platform === "darwin") return inSeatbelt;
   if (process.platform !== "linux")
     throw new Error(l10n.t("It needs Linux or macOS. On Windows, open the folder in WSL 2."));
-  const bwrap = onPath("bwrap");
+  // A command can write to a folder of the PATH such as .venv/bin.
+  const bwrap = onPath("bwrap", (folder) => !isInside(realPaths(roots), realPaths([folder])[0] ?? folder));
   if (!bwrap) throw new Error(l10n.t("Install the package bubblewrap, as with “sudo apt install bubblewrap”."));
   return (launch, confinement) => inBubblewrap(bwrap, launch, confinement);
 }
