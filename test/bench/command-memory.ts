@@ -15,8 +15,8 @@ const SHAPES = {
 /** Runs one command through the real tool, and prints how far the process's peak memory rose. */
 const MEASURE = `
   import { createToolbox } from "./src/tools/toolbox.ts";
-  const rights = () => ({ approvals: "all", allowCommands: [], denyCommands: [] });
-  const { tools } = createToolbox({ roots: ["."], rights, assets: "dist", commandTimeoutSeconds: 600 });
+  const rights = () => ({ approvals: "all", allowCommands: [], denyCommands: [], allowedDirectories: [] });
+  const { tools } = createToolbox({ roots: ["."], scratch: import.meta.dirname, rights, assets: "dist", commandTimeoutSeconds: 600 });
   const context = { signal: new AbortController().signal, onOutput() {} };
   const run = (command) => tools.find(({ name }) => name === "run_command").run({ command }, context);
   await run("true");
@@ -32,7 +32,15 @@ export async function run(): Promise<void> {
   try {
     const banner = { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' };
     const stdin = { contents: MEASURE, resolveDir: process.cwd() };
-    buildSync({ stdin, outfile, banner, bundle: true, platform: "node", format: "esm" });
+    buildSync({
+      stdin,
+      outfile,
+      banner,
+      bundle: true,
+      platform: "node",
+      format: "esm",
+      mainFields: ["module", "main"],
+    });
     console.log("A command that prints 1 GB (target: at most 100 MB added)");
     for (const [shape, source] of Object.entries(SHAPES)) {
       const command = `${source} | head -c ${1024 * MB}`;

@@ -154,15 +154,18 @@ describe("Git", () => {
     expect(outside("git show --name-status --format=%s; git status --short")).toBe("second\n\nA\tb\nR100\ta\ttest/a\n");
   });
 
-  it.runIf(process.platform === "linux")("never records a mask, and lets programs walk past a tracked folder that is hidden", async () => {
-    const { run, root } = sandboxed({ ".tokenfoldignore": "private/", ".env": "A=1", "private/a/b": "hush" });
-    const outside = outsideOf(root);
-    expect(await run("git init -q && git add -A")).toContain(STOPPED);
-    outside("git add private");
-    expect(outside("git ls-files")).toBe("private/a/b\n");
-    expect(await run("find private -type f")).toBe("Exit code 0\nprivate/a/b");
-    expect(await run("cat private/a/b")).toMatch(/^Exit code 1[^]*Permission denied$/);
-  });
+  it.runIf(process.platform === "linux")(
+    "never records a mask, and lets programs walk past a tracked folder that is hidden",
+    async () => {
+      const { run, root } = sandboxed({ ".tokenfoldignore": "private/", ".env": "A=1", "private/a/b": "hush" });
+      const outside = outsideOf(root);
+      expect(await run("git init -q && git add -A")).toContain(STOPPED);
+      outside("git add private");
+      expect(outside("git ls-files")).toBe("private/a/b\n");
+      expect(await run("find private -type f")).toBe("Exit code 0\nprivate/a/b");
+      expect(await run("cat private/a/b")).toMatch(/^Exit code 1[^]*Permission denied$/);
+    },
+  );
 
   it("cannot change hooks or config, also of a nested repository", async () => {
     const { run, root, at, disk } = sandboxed({ "sub/a": "" });

@@ -23,7 +23,12 @@ const GIT_SETTINGS = { "core.checkStat": "minimal", "core.trustctime": "false" }
 /** The same launch inside bubblewrap. */
 export async function inBubblewrap(bwrap: string, launch: Launch, confinement: Confinement): Promise<Launch> {
   const { bounds, folder, assets, closedPorts } = confinement;
-  const masks = await masksFor({ bounds, folder, command: launch.args.join(" "), readOnly: [bwrap, ...ISOLATION, ...SYSTEM] });
+  const masks = await masksFor({
+    bounds,
+    folder,
+    command: launch.args.join(" "),
+    readOnly: [bwrap, ...ISOLATION, ...SYSTEM],
+  });
   const needed = [
     assets,
     process.execPath,

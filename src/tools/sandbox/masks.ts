@@ -33,7 +33,11 @@ export interface Masking {
  */
 export async function masksFor({ bounds, folder, command, readOnly }: Masking): Promise<Mask[]> {
   const hidden = bounds.hidden.filter(({ path }) => !isCovered(path, bounds));
-  const recorded = await recordedByGit(hidden.filter(({ mayBeBlank }) => mayBeBlank), bounds.workTrees, readOnly);
+  const recorded = await recordedByGit(
+    hidden.filter(({ mayBeBlank }) => mayBeBlank),
+    bounds.workTrees,
+    readOnly,
+  );
   const blank = join(folder, "blank");
   await writeFile(blank, BLANK, { mode: 0o444 });
 
@@ -41,7 +45,8 @@ export async function masksFor({ bounds, folder, command, readOnly }: Masking): 
     const files = recorded.get(path);
     const isLeftOut = mayBeBlank && files?.length === 0;
     if (!isFolder) {
-      if (isLeftOut && !(ADDS_ANY_FILE.test(command) && isInside(bounds.writable, path))) return ["--ro-bind", blank, path];
+      if (isLeftOut && !(ADDS_ANY_FILE.test(command) && isInside(bounds.writable, path)))
+        return ["--ro-bind", blank, path];
       await imitate(path, source);
       return ["--ro-bind", source, path];
     }
@@ -54,13 +59,17 @@ export async function masksFor({ bounds, folder, command, readOnly }: Masking): 
     const leadsOn = bounds.writable.some((inner) => isInside([path], inner));
     return ["--perms", isLeftOut ? "0555" : leadsOn ? "0111" : "0000", "--tmpfs", path];
   };
-  return Promise.all(hidden.map(async (each, index) => ({ ...each, args: await argsFor(each, join(folder, `${index}`)) })));
+  return Promise.all(
+    hidden.map(async (each, index) => ({ ...each, args: await argsFor(each, join(folder, `${index}`)) })),
+  );
 }
 
 /** What lies in a hidden folder is gone already, unless a writable folder is brought back in between. */
 function isCovered(path: string, { hidden, writable }: Bounds): boolean {
   const holds = (outer: string, inner: string): boolean => inner.startsWith(`${outer}/`);
-  return hidden.some(({ path: outer }) => holds(outer, path) && !writable.some((each) => holds(outer, each) && holds(each, path)));
+  return hidden.some(
+    ({ path: outer }) => holds(outer, path) && !writable.some((each) => holds(outer, each) && holds(each, path)),
+  );
 }
 
 async function imitate(original: string, path: string): Promise<void> {
@@ -77,7 +86,11 @@ async function imitate(original: string, path: string): Promise<void> {
 }
 
 /** For a file, itself if git tracks or would add it. For a folder, what git tracks in it. Absent where git failed. */
-async function recordedByGit(hidden: Hidden[], workTrees: string[], [program = "", ...args]: string[]): Promise<Map<string, string[]>> {
+async function recordedByGit(
+  hidden: Hidden[],
+  workTrees: string[],
+  [program = "", ...args]: string[],
+): Promise<Map<string, string[]>> {
   const innermostFirst = workTrees.toSorted((one, other) => other.length - one.length);
   const recorded = new Map<string, string[]>(hidden.map(({ path }) => [path, []]));
   // An earlier command may have made a repository's settings, or put a program on the PATH.
@@ -88,13 +101,24 @@ async function recordedByGit(hidden: Hidden[], workTrees: string[], [program = "
     for (const isFolder of [true, false]) {
       const paths = own.filter((each) => each.isFolder === isFolder).map(({ path }) => path);
       if (paths.length === 0) continue;
-      const list = ["-C", workTree, "ls-files", "-z", "--cached", ...(isFolder ? [] : ["--others", "--exclude-standard"])];
+      const list = [
+        "-C",
+        workTree,
+        "ls-files",
+        "-z",
+        "--cached",
+        ...(isFolder ? [] : ["--others", "--exclude-standard"]),
+      ];
       const listed = await promisify(execFile)(program, [...args, ...git, ...list, "--", ...paths], options).then(
         ({ stdout }) => stdout.split("\0").map((name) => join(workTree, name)),
         () => undefined,
       );
       for (const path of paths) {
-        if (listed) recorded.set(path, listed.filter((name) => name === path || name.startsWith(`${path}/`)));
+        if (listed)
+          recorded.set(
+            path,
+            listed.filter((name) => name === path || name.startsWith(`${path}/`)),
+          );
         else recorded.delete(path);
       }
     }
