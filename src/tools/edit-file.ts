@@ -54,7 +54,7 @@ export function editFileTool(changer: Changer, outlines: Outlines): Tool<Args> {
       description:
         "Apply edits in order, all or none. Each puts new_string in one place: for old_string (unique in the file, or in symbol; " +
         "with through, up to the end of that text); for the definition symbol; before or after a definition or a unique line " +
-        '("$" is the end); or, with none, in a new file. path defaults to the previous edit\'s.',
+        '("$" is the end; blank lines are seen to); or, with none, in a new file. path defaults to the previous edit\'s.',
       shown: z.object({ edits, retry }),
     },
     readOnly: false,
