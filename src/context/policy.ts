@@ -28,7 +28,7 @@ export interface PolicyOverrides extends Partial<Omit<Policy, "preset" | "strate
 const BALANCED = {
   resultTokens: 4000,
   fileTokens: 16_000,
-  skimTokens: 4000,
+  skimTokens: 2500,
   rangeTokens: 16_000,
   idleTurns: 8,
   foldThreshold: 0.8,
@@ -36,7 +36,7 @@ const BALANCED = {
 const BUDGETS: Record<Preset, typeof BALANCED> = {
   off: BALANCED,
   balanced: BALANCED,
-  lean: { ...BALANCED, resultTokens: 2000, fileTokens: 4000, skimTokens: 3000, rangeTokens: 6000, idleTurns: 7 },
+  lean: { ...BALANCED, resultTokens: 2000, fileTokens: 4000, skimTokens: 2000, rangeTokens: 6000, idleTurns: 7 },
 };
 
 export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Policy {

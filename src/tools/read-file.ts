@@ -41,7 +41,7 @@ export function readFileTool(library: Library): Tool<Args> {
     economical: {
       description:
         'Read many targets at once: "file#name,Class.method,Heading,10-40" for definitions, sections and line ranges, ' +
-        'a bare "name" from any file, or "file" (a large one comes as an outline).',
+        'a bare "name" from any file, or "file" (over about 250 lines it comes as an outline).',
       shown: schema.pick({ targets: true, numbered: true }).required({ targets: true }),
     },
     readOnly: true,

@@ -94,7 +94,8 @@ describe("the opening brief", () => {
       "Files:",
       "src/: {cart,tax}.py",
       "Defined:",
-      "src/cart.py: discount 16-17, Cart.total 7-10]",
+      "src/cart.py: discount 16-17, Cart.total 7-10",
+      "src/cart.py also has Cart.{total,clear} discount clear]",
     ]);
   });
 

@@ -6,16 +6,12 @@ import { listFiles } from "../files/list-files.ts";
 import { isSecret } from "../files/special-files.ts";
 import { clip } from "../files/text.ts";
 import type { Workspace } from "../files/workspace.ts";
-import { STANDING, standingOf } from "../search/rank.ts";
 import type { Lookup } from "../symbols/lookup.ts";
-import { placesOf } from "../symbols/names.ts";
+import { definedLines } from "./defined.ts";
 import { gitState } from "./git.ts";
-import { identifiersIn } from "./identifiers.ts";
 import { mapOf } from "./map.ts";
 
-const CHARS = { git: 240, defined: 700, map: 900 };
-/** A name that more files or classes define points nowhere. */
-const MOST_PLACES = 3;
+const CHARS = { git: 240, defined: 1100, map: 900 };
 
 export interface Sources {
   workspace: Workspace;
@@ -26,7 +22,7 @@ export interface Sources {
 
 /** At most `LIMITS.briefTokens`. A part that takes longer than `LIMITS.briefMs` is left out. */
 export async function openingBrief(sources: Sources, task: string, stop: AbortSignal): Promise<string> {
-  const { workspace, shaper, assets } = sources;
+  const { workspace, lookup, shaper, assets } = sources;
   const signal = AbortSignal.any([stop, AbortSignal.timeout(LIMITS.briefMs)]);
   const root = await workspace.locate(workspace.firstRoot);
   const isShown = (path: string): boolean =>
@@ -34,17 +30,16 @@ export async function openingBrief(sources: Sources, task: string, stop: AbortSi
   const [git, listing, defined] = await Promise.all([
     gitState(root.absolutePath, isShown, signal),
     listFiles(workspace, assets, root, { signal, args: ["--glob=!.*"] }).catch(() => undefined),
-    definedLines(sources, task, signal).catch(() => []),
+    definedLines(lookup, task, signal).catch(() => []),
   ]);
   const paths = listing?.names.filter((path) => !isSecret(path)) ?? [];
   const heading = listing?.finished ? "Files:" : "Some of the files:";
 
   for (let share = 1; ; share *= 0.8) {
-    let room = CHARS.defined * share;
     const lines = [
       `[Workspace on ${new Date().toLocaleDateString("sv")}. ${clip(git, Math.ceil(CHARS.git * share))}`.trimEnd(),
       ...(paths.length > 0 ? [heading, mapOf(paths, Math.floor(CHARS.map * share))] : []),
-      ...(defined.length > 0 ? ["Defined:", ...defined.filter((line) => (room -= line.length) >= 0)] : []),
+      ...(defined.length > 0 ? ["Defined:", ...linesWithin(defined, CHARS.defined * share)] : []),
     ];
     const text = `${lines.join("\n")}]`;
     const [tokens = 0] = await shaper.count([text]);
@@ -52,15 +47,7 @@ export async function openingBrief(sources: Sources, task: string, stop: AbortSi
   }
 }
 
-async function definedLines({ lookup }: Sources, task: string, signal: AbortSignal): Promise<string[]> {
-  const names = identifiersIn(task);
-  const found = names.length > 0 ? await lookup.find(names, signal, { quickly: true }) : [];
-  const byFile = new Map<string, Set<string>>();
-  for (const definers of found) {
-    const own = definers.filter(({ name }) => standingOf(name) <= STANDING.test);
-    if (own.flatMap(({ definitions }) => definitions).length > MOST_PLACES) continue;
-    for (const { name, definitions } of own)
-      byFile.set(name, (byFile.get(name) ?? new Set<string>()).add(placesOf(definitions)));
-  }
-  return [...byFile].map(([name, places]) => `${name}: ${[...places].join(", ")}`);
+function linesWithin(lines: string[], chars: number): string[] {
+  let room = chars;
+  return lines.filter((line) => line.length <= room && (room -= line.length) >= 0);
 }

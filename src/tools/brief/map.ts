@@ -1,5 +1,5 @@
 // A workspace's files in few words.
-import { standingOf } from "../search/rank.ts";
+import { STANDING, standingOf } from "../search/rank.ts";
 
 const MOST_FILES = 60;
 
@@ -11,7 +11,7 @@ interface Folder {
   count: number;
 }
 
-/** Opens folders for as long as the text stays within `chars`: source before tests and docs, outer before inner. */
+/** Opens folders for as long as the text stays within `chars`: source before tests, outer before inner. */
 export function mapOf(paths: string[], chars: number): string {
   const root = treeOf(paths);
   const opened = new Set([root]);
@@ -22,14 +22,16 @@ export function mapOf(paths: string[], chars: number): string {
       .filter(Boolean)
       .join("\n");
   const depthOf = ({ path }: Folder): number => path.split("/").length;
-  const waiting = [...root.children.values()];
+  const worthOpening = ({ children }: Folder): Folder[] =>
+    [...children.values()].filter(({ path }) => standingOf(path) <= STANDING.test);
+  const waiting = worthOpening(root);
   // A workspace may have thousands of folders, and only a few fit.
   for (let attempts = 0; waiting.length > 0 && attempts < chars / 4; attempts++) {
     waiting.sort((a, b) => standingOf(b.path) - standingOf(a.path) || depthOf(b) - depthOf(a) || a.count - b.count);
     const folder = waiting.pop() as Folder;
     opened.add(folder);
     if (text().length > chars) opened.delete(folder);
-    else waiting.push(...folder.children.values());
+    else waiting.push(...worthOpening(folder));
   }
   return text().length > chars ? `${text().slice(0, chars).replace(/ \S*$/, "")} …` : text();
 }
@@ -60,15 +62,19 @@ function lineOf({ path, files, children }: Folder, opened: Set<Folder>): string 
   const closed = [...children]
     .filter(([, child]) => !opened.has(child))
     .map(([name, { count }]) => `${name}/(${count})`);
+  // Tests that stand beside their subjects are named after them.
+  const hasSource = files.some((file) => standingOf(path + file) === STANDING.source);
+  const listed = files.filter((file) => !hasSource || standingOf(path + file) !== STANDING.test);
+  const tests = listed.length < files.length ? [`+${files.length - listed.length} test files`] : [];
   const byEnding = new Map<string, string[]>();
-  for (const file of files.slice(0, MOST_FILES)) {
+  for (const file of listed.slice(0, MOST_FILES)) {
     const ending = /([._](test|spec))?\.\w+$/.exec(file)?.[0] ?? "";
     byEnding.set(ending, [...(byEnding.get(ending) ?? []), file.slice(0, file.length - ending.length)]);
   }
   const groups = [...byEnding].map(([ending, stems]) =>
     stems.length > 1 ? `{${stems.join(",")}}${ending}` : stems[0] + ending,
   );
-  const more = files.length > MOST_FILES ? [`and ${files.length - MOST_FILES} more`] : [];
-  const entries = [...closed, ...groups, ...more];
+  const more = listed.length > MOST_FILES ? [`and ${listed.length - MOST_FILES} more`] : [];
+  const entries = [...closed, ...groups, ...more, ...tests];
   return entries.length > 0 ? `${path || "./"}: ${entries.join(" ")}` : "";
 }

@@ -11,6 +11,8 @@ import { type Excerpt, linesFrom } from "./excerpt.ts";
 import { parseRange, type Target } from "./targets.ts";
 
 const CHARS_PER_TOKEN = 4;
+/** A class that is asked for by name is wanted whole more often than a file is. */
+const CLASS_TO_FILE = 1.6;
 const OUTLINE_CHARS = 6000;
 /** Of a class that is too large to send: what stands before its first member. */
 const HEAD_LINES = 25;
@@ -39,7 +41,7 @@ export class Reading {
   readonly failures: ToolError[] = [];
   readonly #library: Library;
   readonly #context: ToolContext;
-  /** A larger file or class comes as an outline. */
+  /** A larger file comes as an outline. */
   readonly #wholeChars: number;
 
   constructor(library: Library, context: ToolContext) {
@@ -101,7 +103,7 @@ export class Reading {
   }
 
   async #addFromAnywhere(names: string[], folder: string | undefined): Promise<void> {
-    const { lookup, outlines, versions } = this.#library;
+    const { lookup, versions } = this.#library;
     const found = await lookup.find(names, this.#context.signal, { folder });
     for (const [index, definers] of found.entries()) {
       if (definers.length === 0) {
@@ -114,7 +116,7 @@ export class Reading {
       } else {
         for (const file of definers) {
           versions.noteRead(this.#context.conversation, file.absolutePath, file.text);
-          this.#addDefinitions(file, file.definitions, await outlines.of(file.absolutePath, file.text));
+          this.#addDefinitions(file, file.definitions, file.outline);
         }
       }
     }
@@ -129,7 +131,7 @@ export class Reading {
       const whole = excerptOf(definition);
       const members = outline.filter((each) => each.depth > depth && each.start >= start && each.end <= end);
       const firstMember = members.find((each) => each.kind !== "value");
-      if (whole.body.length <= this.#wholeChars || kind === "function" || !firstMember) {
+      if (whole.body.length <= this.#wholeChars * CLASS_TO_FILE || kind === "function" || !firstMember) {
         this.excerpts.push(whole);
         continue;
       }

@@ -5,8 +5,9 @@ export const STANDING = { source: 0, test: 1, docs: 2, foreign: 3 } as const;
 
 const FOREIGN =
   /(^|\/)(node_modules|vendor|third_party|site-packages|\.?venv|dist|target)\/|\.min\.\w+$|\.(lock|map|snap|sum|svg)$|-lock\.(json|yaml)$/i;
-const DOCS = /(^|\/)(docs?|examples?|site|website|\.\w+)\/|\.(md|mdx|rst|txt|adoc)$/i;
-const TEST = /(^|\/)(_*tests?_*|spec|testdata|fixtures|bench\w*)\/|(^|\/)test_|[._-](test|spec)\.\w+$|Tests?\.\w+$/;
+const DOCS = /(^|\/)(docs?|examples?|_?site|website|\.\w+)\/|\.(md|mdx|rst|txt|adoc)$/i;
+const TEST =
+  /(^|\/)((\w*_)?tests?_*|spec|testdata|fixtures|bench\w*)\/|(^|\/)test_|[._-](test|spec)\.\w+$|Tests?\.\w+$/;
 
 const KEYWORD =
   /\b(def|class|func|function\*?|fn|struct|enum|union|trait|interface|type|record|module|namespace|macro_rules!|define)\s+(\([^)]*\)\s*|self\.)?[\w$]*$/;

@@ -15,6 +15,8 @@ export interface Defined {
   absolutePath: string;
   text: string;
   definitions: Definition[];
+  /** All that the file defines. */
+  outline: Definition[];
 }
 
 /** Finds where names are defined, with one pass of ripgrep, and parses only the files that it points to. */
@@ -79,7 +81,7 @@ export class Lookup {
       const named = definitionsNamed(outline, name);
       const definitions = named.length === 0 && isInModule ? definitionsNamed(outline, word) : named;
       if (definitions.length > 0)
-        definers.push({ name: file.name, absolutePath: file.absolutePath, text, definitions });
+        definers.push({ name: file.name, absolutePath: file.absolutePath, text, definitions, outline });
     }
     return definers;
   }

@@ -1,0 +1,55 @@
+// Where the names in a task are defined, and what stands near them, so that the first read can be by name.
+import type { Definition } from "../../context/index.ts";
+import { STANDING, standingOf } from "../search/rank.ts";
+import type { Defined, Lookup } from "../symbols/lookup.ts";
+import { placesOf } from "../symbols/names.ts";
+
+/** A name that more files or classes define points nowhere. */
+const MOST_PLACES = 3;
+/** Of a file with more, only the members of the named classes are listed. */
+const MOST_NEIGHBOURS = 40;
+const MOST_IDENTIFIERS = 16;
+const READ_CHARS = 20_000;
+/** Only ASCII, because Chinese text puts no space around a name. */
+const WORD = /(`?)([A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*)(\(?)/g;
+const WRITTEN_AS_CODE = /_|[a-z][A-Z]|\.|::/;
+
+/** The most useful first. */
+export async function definedLines(lookup: Lookup, task: string, signal: AbortSignal): Promise<string[]> {
+  const names = identifiersIn(task);
+  const found = names.length > 0 ? await lookup.find(names, signal, { quickly: true }) : [];
+  const files = new Map<string, Defined>();
+  for (const definers of found) {
+    if (definers.flatMap(({ definitions }) => definitions).length > MOST_PLACES) continue;
+    for (const file of definers.filter(({ name }) => standingOf(name) <= STANDING.test)) {
+      // A field of the same name is seldom what the task means.
+      const named = file.definitions.filter(({ kind, depth }) => kind !== "value" || depth === 0);
+      const definitions = [...new Set([...(files.get(file.name)?.definitions ?? []), ...named])];
+      if (definitions.length > 0) files.set(file.name, { ...file, definitions });
+    }
+  }
+  const places = [...files.values()].map(({ name, definitions }) => `${name}: ${placesOf(definitions)}`);
+  return [...places, ...[...files.values()].flatMap(neighboursOf)];
+}
+
+/** The words of a task that are written as code: in backticks, called, dotted, or in snake or camel case. */
+function identifiersIn(task: string): string[] {
+  const words = [...task.slice(0, READ_CHARS).matchAll(WORD)].flatMap(([, tick, word = "", call]) =>
+    word.length > 2 && !/^(e\.g|i\.e)$/.test(word) && (tick || call || WRITTEN_AS_CODE.test(word)) ? word : [],
+  );
+  return [...new Set(words)].slice(0, MOST_IDENTIFIERS);
+}
+
+function neighboursOf({ name: file, definitions, outline }: Defined): string[] {
+  const all = outline.filter(({ kind, depth }) => kind === "function" && depth <= 1);
+  const isMember = ({ owners }: Definition): boolean => definitions.some(({ name }) => owners.includes(name));
+  const byOwner = new Map<string, Set<string>>();
+  for (const { name, owners } of all.length <= MOST_NEIGHBOURS ? all : all.filter(isMember)) {
+    const [owner = ""] = owners;
+    byOwner.set(owner, (byOwner.get(owner) ?? new Set<string>()).add(name));
+  }
+  const groups = [...byOwner].map(([owner, names]) =>
+    owner ? `${owner}.{${[...names].join(",")}}` : [...names].join(" "),
+  );
+  return groups.length > 0 ? [`${file} also has ${groups.join(" ")}`] : [];
+}
