@@ -110,7 +110,7 @@ describe("review in the diff view", () => {
 
     const decided = (line: number, name: string) =>
       card
-        .getByRole("group", { name: `Line ${line}` })
+        .getByRole("group", { name: `Line ${line}`, exact: true })
         .getByRole("button", { name, pressed: true })
         .waitFor();
     await lens("Reject").click();

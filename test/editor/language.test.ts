@@ -61,8 +61,8 @@ describe("an editor in Simplified Chinese", () => {
         ...call("read_file", { path: "../外.txt" }).calls!,
       ],
     });
-    await editor.panel.getByRole("button", { name: "计划", exact: true }).click();
-    await editor.panel.getByRole("button", { name: "计划", exact: true, pressed: true }).waitFor();
+    await editor.panel.getByRole("button", { name: "规划", exact: true }).click();
+    await editor.panel.getByRole("button", { name: "规划", exact: true, pressed: true }).waitFor();
     await editor.panel.getByRole("textbox").fill("再来");
     await editor.page.keyboard.press("Enter");
     const reasons = editor.panel.locator(".aside");
