@@ -50,9 +50,10 @@ export const LIMITS = {
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,
-  /** Past so many changed lines, a file is reviewed as one hunk. A run that changed more files can only be looked at. */
+  /** Past so many changed lines, a file is reviewed as one hunk. A run that changed more files or text can only be looked at. */
   reviewedLines: 1000,
   reviewedFiles: 300,
+  reviewedChars: 16 * MB,
   /** The files that `@` completes. Any other can still be typed in full. */
   suggestedFiles: 50_000,
   /** A rules file, a skill, a saved prompt or a skill's other file. */

@@ -10,7 +10,7 @@ import type { EventId } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
 import type { BackgroundCommand } from "../protocol.ts";
 import { Approvals } from "./panel/approvals.ts";
-import type { Attachment } from "./panel/attachments.ts";
+import { type Attachment, attachmentsOf, withAttachments } from "./panel/attachments.ts";
 import { LiveRun } from "./panel/live-run.ts";
 import { Signal } from "./panel/signal.ts";
 import { AfterRun } from "./review/after-run.ts";
@@ -118,11 +118,9 @@ export class Chat {
     if (this.isLeavingDemo) await this.startNew();
     const session = await this.ensureSession();
     const attached = this.attachments;
-    const mentions = [...attached.filter((item) => item.kind !== "image"), ...(input.mentions ?? [])];
-    const images = attached.flatMap((item) => (item.kind === "image" ? { ...item.image, label: item.label } : []));
     this.setAttachments([]);
     try {
-      return await session.send({ text: input.text, mentions, images: [...images, ...(input.images ?? [])] });
+      return await session.send(withAttachments(input, attached));
     } catch (error) {
       this.setAttachments([...attached, ...this.attachments]);
       throw error;
@@ -133,9 +131,7 @@ export class Chat {
   withdraw(text: string): boolean {
     const input = this.#session?.withdraw(text);
     if (!input) return false;
-    const { mentions = [], images = [] } = input;
-    const pasted = images.map(({ label = "", ...image }): Attachment => ({ kind: "image", label, image }));
-    this.setAttachments([...mentions.filter(({ inText }) => !inText), ...pasted, ...this.attachments]);
+    this.setAttachments([...attachmentsOf(input), ...this.attachments]);
     return true;
   }
 

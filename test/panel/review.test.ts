@@ -177,3 +177,12 @@ describe("the review after a run", () => {
     expect(file("made.bin")).toBeUndefined();
   });
 });
+
+it("leaves a run that changed too many files to the plain diff", async () => {
+  const command = `node -e "for (let n = 0; n <= ${LIMITS.reviewedFiles}; n++) fs.writeFileSync(n + '.txt', 'x')"`;
+  const { chat, settings } = await startChat([{ calls: [{ name: "run_command", args: { command } }] }]);
+  settings.rights.approvals = "all";
+  const stop = await chat.send({ text: "Generate" });
+  expect(loadPage(chat).rows.at(-1)).toMatchObject({ changedFiles: true });
+  expect(await chat.afterRun.begin(chat.session!, stop!.id)).toBeUndefined();
+});

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { readImage } from "../../agent/session/images.ts";
-import type { Mention } from "../../agent/session/input.ts";
+import type { Input, Mention } from "../../agent/session/input.ts";
 import type { Image } from "../../conversation/content.ts";
 import type { Chip } from "../../protocol.ts";
 
@@ -17,4 +17,16 @@ export async function chipOf(attachment: Attachment, root = ""): Promise<Chip> {
   // What is wrong with an image is told when it is sent.
   const image = await readImage(resolve(root, path)).catch(() => undefined);
   return { label: basename(path) + lines, title: path + lines, image };
+}
+
+export function withAttachments(input: Input, attached: readonly Attachment[]): Input {
+  const mentions = attached.filter((item) => item.kind !== "image");
+  const images = attached.flatMap((item) => (item.kind === "image" ? { ...item.image, label: item.label } : []));
+  return { ...input, mentions: [...mentions, ...(input.mentions ?? [])], images: [...images, ...(input.images ?? [])] };
+}
+
+/** What went with a message, other than what its text names. */
+export function attachmentsOf({ mentions = [], images = [] }: Input): Attachment[] {
+  const pasted = images.map(({ label = "", ...image }): Attachment => ({ kind: "image", label, image }));
+  return [...mentions.filter(({ inText }) => !inText), ...pasted];
 }

@@ -34,7 +34,7 @@ export class AfterRun {
     this.#onChange = onChange;
   }
 
-  /** Of the run that holds the event. Undefined where it changed no file or too many, or a run is under way. */
+  /** Of the run that holds the event. Undefined where it changed nothing or too much, or a run is under way. */
   async begin(session: Session, within: EventId): Promise<Review | undefined> {
     const { checkpoints, conversation } = session;
     const spans = spansOfRun(conversation.events, within);
@@ -44,8 +44,14 @@ export class AfterRun {
     const ended = this.#ended;
     const files = await checkpoints.changes(spans);
     if (files.length === 0 || files.length > LIMITS.reviewedFiles) return undefined;
-    const changes = await Promise.all(files.map((file) => this.#load(checkpoints, file)));
-    if (ended !== this.#ended) return undefined;
+    const changes: StoredChange[] = [];
+    let chars = 0;
+    for (const file of files) {
+      const change = await this.#load(checkpoints, file);
+      changes.push(change);
+      chars += (change.before?.length ?? 0) + (change.after?.length ?? 0);
+      if (chars > LIMITS.reviewedChars || ended !== this.#ended) return undefined;
+    }
     this.#first = spans[0]?.id;
     this.review = new Review(changes, (wanted, isRedo) => this.#rewrite(session, changes, wanted, isRedo));
     this.review.onDidChange(() =>
