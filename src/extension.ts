@@ -7,6 +7,7 @@ import type { Chat } from "./editor/chat.ts";
 import type { Core } from "./editor/core.ts";
 import { EditorFiles } from "./editor/files/editor-files.ts";
 import { connectEditorModel, listEditorModels } from "./editor/language-model.ts";
+import { editorSignIn } from "./editor/mcp/sign-in.ts";
 import { editorFetch } from "./editor/network.ts";
 import { registerEditor } from "./editor/register.ts";
 import { reportError } from "./editor/report.ts";
@@ -20,6 +21,7 @@ import { openCheckpoints } from "./tools/checkpoints/index.ts";
 import { readBytes, writeAtomically } from "./tools/files/disk.ts";
 import { connector, type ModelOptions } from "./wiring/models.ts";
 import { openSession } from "./wiring/session.ts";
+import { Tools } from "./wiring/tools.ts";
 
 let chat: Chat | undefined;
 
@@ -49,7 +51,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const files = new EditorFiles({ readBytes, writeAtomically });
   const remember: Remember = (grant) => rememberApproval(grant).catch(reportError);
-  const common = { store, assets, shaper, remember, ...access };
+  const common = { mcpSignIn: editorSignIn(context.secrets), store, assets, shaper, remember, ...access };
   const core: Core = {
     store,
     files,
@@ -57,6 +59,7 @@ export function activate(context: vscode.ExtensionContext): void {
     demoTask: DEMO_TASK,
     openSession: (options) => openSession({ ...options, ...common, files }),
     openWorkshop: async () => (await import("./wiring/compare.ts")).openWorkshop(common),
+    shortcuts: (options) => new Tools({ ...options, ...common }).toolbox().guide.shortcuts(),
     openCheckpoints: (roots) => openCheckpoints({ roots, storeDir: store.dir, assets }),
     async analyzeLog({ preset, policy }, path, options) {
       const { analyzeLog } = await import("./wiring/analyze.ts");

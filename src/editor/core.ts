@@ -1,5 +1,6 @@
 import type { Files } from "../agent/calls/files.ts";
 import type { Checkpoints } from "../agent/checkpoints/checkpoints.ts";
+import type { Shortcut } from "../agent/guidance/guide.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { Conversation } from "../conversation/conversation.ts";
@@ -20,6 +21,7 @@ export interface Core {
     ask: Ask;
     onBackground: (running: string[]) => void;
   }): Session;
+  shortcuts(options: { roots: string[]; settings(): Settings }): Promise<Shortcut[]>;
   openCheckpoints(roots: string[]): Checkpoints;
   openWorkshop: Services["openWorkshop"];
   analyzeLog(

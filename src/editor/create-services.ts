@@ -92,6 +92,7 @@ export function createServices(
       demo.follow(conversation.header.project);
       return core.openSession({ conversation, roots: roots(), settings: sessionSettings(), ask, onBackground });
     },
+    shortcuts: async () => core.shortcuts({ roots: roots(), settings }),
     pickModel: () => setup.selectModel().then(() => undefined, reportError),
     mend: (fix) => setup.mend(fix).then(() => undefined, reportError),
     reviews,

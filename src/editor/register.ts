@@ -5,6 +5,7 @@ import { registerCommands } from "./commands.ts";
 import type { Core } from "./core.ts";
 import { createServices } from "./create-services.ts";
 import { registerDashboard } from "./dashboard/register.ts";
+import { registerMcp } from "./mcp/register.ts";
 import { registerPanel } from "./panel/register.ts";
 import { reportError } from "./report.ts";
 import { ReviewTabs } from "./review/tabs.ts";
@@ -23,6 +24,7 @@ export function registerEditor(context: vscode.ExtensionContext, core: Core, key
   const chat = new Chat(services, context.workspaceState);
   const panel = registerPanel(context, chat);
   registerDashboard(context, chat, panel);
+  registerMcp(context);
   context.subscriptions.push(
     ...registerCommands({ chat, panel, setup, keys, demo, reviews }),
     reviews.register(),

@@ -1,4 +1,5 @@
 import type { Approval, Verdict } from "../agent/calls/approval.ts";
+import type { Shortcut } from "../agent/guidance/guide.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { Workshop } from "../compare/run.ts";
@@ -52,6 +53,8 @@ export interface Services {
   openSession(conversation: Conversation, ask: Ask, onBackground: (running: string[]) => void): Session;
   /** Checks folder, trust and settings, and guides a first run. When false, the user has been told why. */
   ensureReady(): Promise<boolean>;
+  /** The skills and saved prompts that `/` lists. Rejects where `settings()` throws. */
+  shortcuts(): Promise<Shortcut[]>;
   pickModel(): Promise<void>;
   mend(fix: Fix): Promise<void>;
   /** The editor's diff views. A review goes on if the user closes its view, and may be shown again. */

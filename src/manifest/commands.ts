@@ -196,6 +196,8 @@ export const COMMANDS: Record<string, Command> = {
     does: "Runs a task under two presets or models, each in a scratch copy",
     menus: { "view/title": { when: IN_PANEL, group: "1_run@5" } },
   },
+  importMcpServers: { en: "Import MCP Servers", zh: "导入 MCP 服务器", does: "Offers those that the repository names" },
+  signOutOfMcpServer: { en: "Sign Out of MCP Server", zh: "退出 MCP 服务器登录", does: "Forgets its token" },
   analyzeLog: {
     en: "Analyze Agent Log",
     zh: "分析智能体日志",

@@ -185,7 +185,8 @@ export interface Run {
 }
 
 export interface Suggestion {
-  kind: "file" | "folder" | "selection" | "problems";
+  kind: "file" | "folder" | "selection" | "problems" | "command" | "skill" | "prompt";
+  detail?: string;
   /** What follows the `@`. */
   name: string;
 }
@@ -215,7 +216,7 @@ export type ChatUpdate =
   | { type: "files"; names: string[] }
   | { type: "tokenColours"; colours: Record<string, string> }
   | { type: "detail"; detail: Detail }
-  | { type: "suggestions"; query: string; suggestions: Suggestion[] }
+  | { type: "suggestions"; sign: "@" | "/"; query: string; suggestions: Suggestion[] }
   | { type: "conversations"; query: string; items: HistoryItem[] }
   | { type: "showTab"; tab: Tab }
   | { type: "showRow"; index: number; id: EventId }
@@ -249,7 +250,7 @@ export type ChatCommand =
   | { type: "choose"; review: string; part: ReviewPart; choice: Choice }
   | { type: "showReview"; review: string }
   | { type: "copy" | "insert"; text: string }
-  | { type: "suggest"; query: string }
+  | { type: "suggest"; sign: "@" | "/"; query: string }
   | { type: "attachImage"; label: string; image: Image }
   | { type: "attachFiles"; uris: string[] }
   | { type: "detach"; index: number }

@@ -1,16 +1,20 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
 import { addMessages } from "../panel/long-conversation.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import type { Failure, ModelServer, Reply } from "../support/servers/server.ts";
+import { guardedServer } from "../tools/mcp-guarded.ts";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
 import { eventually, pictureFailure } from "./support/workbench.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const folder = scratchFolder({
   "src/cart.js": "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n",
+  "CLAUDE.md": "Use tabs.\n",
+  ".agents/skills/ship/SKILL.md": "---\nname: ship\ndescription: Cut a release\n---\nTag it first.\n",
+  ".claude/commands/review.md": "Review $ARGUMENTS with care.\n",
   "pic.png": Buffer.from(PIXEL, "base64"),
   "log.js": "for (let n = 0; n < 3000; n++) console.log(`step ${n} ok`);\nprocess.exitCode = 1;\n",
   "serve.js": 'console.log("listening");\nsetInterval(() => {}, 1000);\n',
@@ -351,6 +355,57 @@ describe("the chat", () => {
       .waitFor();
     expect(lastRequest()).toContain("Not that one");
     expect(server.visits.map(({ path }) => path)).not.toContain("/bait");
+  });
+
+  it("lists commands, skills and prompts after a slash, and shows what rules and skills cost", async () => {
+    await startAfresh();
+    const options = editor.panel.getByRole("option");
+    await box().fill("/");
+    await options.filter({ hasText: "Cut a release" }).waitFor();
+    expect((await options.allTextContents()).join(" ")).toMatch(/^new.* fold.* pin.* model.* compare.* ship.* review/);
+    await editor.screenshot("shortcuts", "panel");
+    await box().fill("/sh");
+    await eventually(async () => expect(await options.count()).toBe(1));
+    await box().press("Enter");
+    expect(await box().inputValue()).toBe("/ship ");
+    await send("/ship now", { text: "Shipped." });
+    await finished("Shipped.");
+    await send("/pin src/cart.js");
+    await send("/review the cart", { text: "Reviewed." });
+    await finished("Reviewed.");
+    for (const part of ["Use tabs.", "Tag it first.", "Review the cart with care."])
+      expect(lastRequest()).toContain(part);
+
+    await editor.runCommand("Tokenfold: Show Token Timeline");
+    const standing = editor.panel.getByRole("table", { name: "Pins and rules" });
+    for (const label of ["Rules from CLAUDE.md", "Skill: ship", "src/cart.js"])
+      await standing.getByText(label).waitFor();
+    await editor.panel.getByRole("tab", { name: "Chat" }).click();
+    await box().fill("/ne");
+    await options.filter({ hasText: "Start a new conversation" }).click();
+    await text("Describe a task. The agent").waitFor();
+  });
+
+  it("uses a repository's MCP server only once it is imported, and signs in to it", async () => {
+    const { url } = await guardedServer();
+    writeFileSync(join(folder, ".mcp.json"), JSON.stringify({ mcpServers: { sums: { url } } }));
+    await editor.reload();
+    await editor.runCommand("Tokenfold: New Conversation");
+    await editor.notification("names MCP servers: sums").getByRole("button", { name: "Review and Import" }).click();
+    await editor.quickInput.getByText(url).click();
+    expect(editor.readSettings()["tokenfold.mcpServers"]).toBeUndefined();
+    await editor.quickInput.getByRole("button", { name: "OK" }).click();
+    await dialog(url).getByRole("button", { name: "Import" }).click();
+    await eventually(() => expect(editor.readSettings()["tokenfold.mcpServers"]).toEqual({ sums: { url } }));
+
+    await send("Add", { calls: [call("mcp", { find: "get-sum" })] }, { text: "Found it." });
+    await editor.notification("asks you to sign in").getByRole("button", { name: "Sign In" }).click();
+    await finished("Found it.");
+    expect(lastRequest()).toContain("sums/get-sum");
+    await editor.runCommand("Tokenfold: Sign Out of MCP Server");
+    await editor.pick(new URL(url).host);
+    await editor.runCommand("Tokenfold: Sign Out of MCP Server");
+    await editor.notification("signed in to no MCP server").waitFor();
   });
 
   it("searches, renames, resumes and deletes conversations", async () => {

@@ -1,38 +1,8 @@
-import { DemoInMemoryAuthProvider } from "@modelcontextprotocol/sdk/examples/server/demoInMemoryOAuthProvider.js";
-import { InvalidGrantError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
-import { mcpAuthRouter } from "@modelcontextprotocol/sdk/server/auth/router.js";
-import { createMcpExpressApp } from "@modelcontextprotocol/sdk/server/express.js";
 import { describe, expect, it } from "vitest";
 import { mcpBench } from "./mcp-bench.ts";
-import { listen, referenceOverHttp } from "./mcp-servers.ts";
+import { guardedServer } from "./mcp-guarded.ts";
 
 const SUM = { a: 2, b: 3 };
-
-/** The reference server behind the SDK's own authorization server, which checks PKCE, clients and redirects. */
-async function guardedServer() {
-  const provider = new DemoInMemoryAuthProvider();
-  const exchange = provider.exchangeAuthorizationCode.bind(provider);
-  const state = { canRenew: true, tokens: provider["tokens"], headers: [] as object[], provider };
-  provider.exchangeAuthorizationCode = async (...args) => ({ ...(await exchange(...args)), refresh_token: "again" });
-  provider.exchangeRefreshToken = async () => {
-    if (!state.canRenew) throw new InvalidGrantError("Expired");
-    state.tokens.set("renewed", {});
-    return { access_token: "renewed", token_type: "bearer" };
-  };
-  const app = createMcpExpressApp();
-  const issuer = new URL(
-    "/",
-    (await listen((request, response) => (state.headers.push(request.headers), app(request, response)))).url,
-  );
-  const { url } = await referenceOverHttp((request, response) => {
-    if (state.tokens.has(request.headers.authorization?.replace("Bearer ", ""))) return false;
-    const metadata = new URL("/.well-known/oauth-protected-resource/mcp", issuer);
-    response.writeHead(401, { "www-authenticate": `Bearer resource_metadata="${metadata.href}"` }).end();
-    return true;
-  });
-  app.use(mcpAuthRouter({ provider, issuerUrl: issuer, resourceServerUrl: new URL(url) }));
-  return Object.assign(state, { url });
-}
 
 /** A user whose browser follows the sign-in page back to Tokenfold. */
 function user(visit = async (page: URL) => (await fetch(page)).ok) {

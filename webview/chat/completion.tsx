@@ -7,7 +7,16 @@ import { post, useUpdate } from "../host.ts";
 
 const LIST_ID = "suggestions";
 const UNFINISHED_MENTION = /(?<![\w@])@([^\s@"]*)$/;
-const ICONS = { file: "file", folder: "folder", selection: "selection", problems: "warning" };
+const UNFINISHED_SHORTCUT = /^\/([^\s/]*)$/;
+const ICONS = {
+  file: "file",
+  folder: "folder",
+  selection: "selection",
+  problems: "warning",
+  command: "play",
+  skill: "book",
+  prompt: "comment",
+};
 
 interface Completion {
   list: VNode | null;
@@ -17,15 +26,17 @@ interface Completion {
   handleKey(key: string): boolean;
 }
 
-/** Completes the `@` mention that ends `beforeCaret`. `replace` is given the text that should stand there instead. */
+/** Completes the `@` mention or `/` shortcut that ends `beforeCaret`. `replace` is given the text that should stand there instead. */
 export function useCompletion(beforeCaret: string, replace: (text: string) => void): Completion {
-  const match = UNFINISHED_MENTION.exec(beforeCaret);
+  const shortcut = UNFINISHED_SHORTCUT.exec(beforeCaret);
+  const match = shortcut ?? UNFINISHED_MENTION.exec(beforeCaret);
+  const sign = shortcut ? "/" : "@";
   const query = match?.[1];
   const [offered, setOffered] = useState<Suggestion[]>([]);
   const [active, setActive] = useState(0);
-  useEffect(() => (query === undefined ? setOffered([]) : post({ type: "suggest", query })), [query]);
+  useEffect(() => (query === undefined ? setOffered([]) : post({ type: "suggest", sign, query })), [sign, query]);
   useUpdate("suggestions", (update) => {
-    if (update.query !== query) return;
+    if (update.query !== query || update.sign !== sign) return;
     setOffered(update.suggestions);
     setActive(0);
   });
@@ -37,8 +48,11 @@ export function useCompletion(beforeCaret: string, replace: (text: string) => vo
   const suggestions = offered.filter(({ name }) => name.toLowerCase().includes(query?.toLowerCase() ?? ""));
   if (!match || suggestions.length === 0) return { list: null, attributes: {}, handleKey: () => false };
 
-  const pick = ({ name }: Suggestion): void =>
-    replace(`${beforeCaret.slice(0, match.index)}@${/^[\p{L}\d_./@-]+$/u.test(name) ? name : `"${name}"`} `);
+  function pick({ kind, name }: Suggestion): void {
+    if (kind === "command") post({ type: "send", text: `/${name}` });
+    if (sign === "/") replace(kind === "command" ? "" : `/${name} `);
+    else replace(`${beforeCaret.slice(0, match?.index)}@${/^[\p{L}\d_./@-]+$/u.test(name) ? name : `"${name}"`} `);
+  }
 
   function handleKey(key: string): boolean {
     const chosen = suggestions[active];
@@ -51,7 +65,12 @@ export function useCompletion(beforeCaret: string, replace: (text: string) => vo
   }
 
   const list = (
-    <ul id={LIST_ID} class="suggestions" role="listbox" aria-label={l10n.t("Mentions")}>
+    <ul
+      id={LIST_ID}
+      class="suggestions"
+      role="listbox"
+      aria-label={sign === "/" ? l10n.t("Commands, skills and prompts") : l10n.t("Mentions")}
+    >
       {suggestions.map((suggestion, index) => (
         <li
           key={suggestion.kind + suggestion.name}
@@ -59,12 +78,15 @@ export function useCompletion(beforeCaret: string, replace: (text: string) => vo
           class="line"
           role="option"
           aria-selected={index === active}
-          title={suggestion.name}
+          title={suggestion.detail ?? suggestion.name}
           onMouseDown={(event) => event.preventDefault()}
           onClick={() => pick(suggestion)}
         >
           <Icon name={ICONS[suggestion.kind]} />
-          <span class="ellipsis">{suggestion.name}</span>
+          <span class="ellipsis">
+            {suggestion.name}
+            {suggestion.detail && <span class="detail">{suggestion.detail}</span>}
+          </span>
         </li>
       ))}
     </ul>

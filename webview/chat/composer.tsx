@@ -133,7 +133,7 @@ function useQuestionAnswered(isEmpty: boolean): number | undefined {
 
 function placeholder(isRunning: boolean, isAsked: boolean): string {
   if (isAsked) return l10n.t("Or say what to do instead");
-  return isRunning ? l10n.t("Add to the running task") : l10n.t("Describe a task; @ adds context");
+  return isRunning ? l10n.t("Add to the running task") : l10n.t("Describe a task; @ adds context, / lists commands");
 }
 
 /** Focusing the panel puts the caret in the box, unless something in the page has the focus already. */

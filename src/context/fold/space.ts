@@ -88,7 +88,7 @@ export function describeExcess(view: View, limit: number): string {
   );
   const items: [string, number][] = [
     [l10n.t("system prompt and tools"), system - rules + tools],
-    [l10n.t("rules from AGENTS.md"), rules],
+    [l10n.t("rules files, such as AGENTS.md"), rules],
     ...entries.map((entry): [string, number] => [nameOf(entry), sizeOf([entry], view)]),
   ];
   const largest = items.filter(([, tokens]) => tokens > 0).sort(([, a], [, b]) => b - a);

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { userHome } from "../../agent/guidance/home.ts";
 import type { Session } from "../../agent/session/session.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { overrideKey } from "../../settings/read.ts";
@@ -7,6 +8,7 @@ import { SETTINGS } from "../../settings/table.ts";
 import type { SettingChange } from "../../usage/advisor/finding.ts";
 import { exportUsage } from "../../usage/export.ts";
 import type { Chat } from "../chat.ts";
+import { findFile } from "../workspace.ts";
 import { inform } from "../report.ts";
 import { readSetting } from "../settings/configuration.ts";
 
@@ -105,6 +107,10 @@ export async function configure(chat: Chat, change: SettingChange): Promise<void
   inform(text, { label: vscode.l10n.t("Undo"), run: () => settings.update(name, before, isUsers) });
 }
 
-export async function openRules({ services }: Chat): Promise<void> {
-  await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.Uri.file(services.roots()[0] ?? ""), "AGENTS.md"));
+/** Opens the largest rules file. */
+export async function openRules({ services, view }: Chat): Promise<void> {
+  const [{ name } = { name: "AGENTS.md" }] = view?.setup?.ruleFiles?.toSorted((a, b) => b.tokens - a.tokens) ?? [];
+  const path = await findFile(services.roots(), name.replace(/^~(?=\/)/, userHome));
+  if (path === undefined) throw new Error(vscode.l10n.t("{0} no longer exists.", name));
+  await vscode.window.showTextDocument(vscode.Uri.file(path));
 }

@@ -1,6 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import type { MessageEvent, ResultEvent } from "../../conversation/events.ts";
+import { guidanceLabel } from "../guidance-label.ts";
 import { toolName } from "../../usage/tool-names.ts";
 
 const LABEL_CHARS = 100;
@@ -19,7 +20,7 @@ function fullLabelOf(event: MessageEvent): string {
     case "user":
       return l10n.t("You: {0}", event.text.slice(0, LABEL_CHARS));
     case "note":
-      return l10n.t("Note: {0}", event.text.slice(0, LABEL_CHARS));
+      return event.guidance ? guidanceLabel(event.guidance) : l10n.t("Note: {0}", event.text.slice(0, LABEL_CHARS));
     case "attachment":
       return event.label;
     case "file":

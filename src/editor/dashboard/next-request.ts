@@ -5,6 +5,7 @@ import type { Event } from "../../conversation/events.ts";
 import type { ModelInfo } from "../../conversation/measures.ts";
 import type { Money, NextRequest, Standing, WindowBlock } from "../../protocol.ts";
 import { costOf } from "../../usage/cost.ts";
+import { guidanceLabel } from "../guidance-label.ts";
 import { labelOf } from "./labels.ts";
 
 /** A conversation as it stands, and where that is known, as the next request will have it. */
@@ -40,7 +41,9 @@ export function nextRequestOf(outlook: Outlook): NextRequest {
   const view = preview?.view ?? outlook.view;
   const { tokens, reused, estimate, parts } = view.measure();
   const { model } = view;
-  const prefix = view.setup?.tokens;
+  const rulesTokens = view.setup?.tokens.rules;
+  // Format 1 has only their sum.
+  const ruleFiles = view.setup?.ruleFiles ?? (rulesTokens ? [{ name: "AGENTS.md", tokens: rulesTokens }] : []);
   const scale = estimate / Math.max(1, tokens);
   const sentAt = events.findLast((event) => event.type === "request")?.at ?? 0;
   const warm = priceOfInput(model, reused * scale, estimate);
@@ -59,7 +62,7 @@ export function nextRequestOf(outlook: Outlook): NextRequest {
     isForeseen: preview !== undefined,
     due: dueOf(outlook, scale),
     problem: preview?.problem,
-    rules: prefix?.rules ? [standing(l10n.t("Rules from AGENTS.md"), prefix.rules)] : [],
+    rules: ruleFiles.map((file) => standing(guidanceLabel({ kind: "rules", ...file }), file.tokens)),
     pins: pinsOf(view).map(({ id, label, size }) => ({ id, ...standing(label, size) })),
     excluded: [...view.history.entries.values()]
       .filter(({ excluded, event }) => excluded && !view.layout.byId.has(event.id))

@@ -10,6 +10,7 @@ import { History } from "./history.ts";
 import { inputFrom, Mentions } from "./mentions.ts";
 import { locate } from "./paths.ts";
 import { wholeTextOf } from "./rows.ts";
+import { runShortcut, suggestShortcuts } from "./shortcuts.ts";
 
 const EDITOR_COMMANDS = {
   newConversation: "tokenfold.newConversation",
@@ -39,7 +40,7 @@ export class ChatCommands {
     const { conversation, session, services } = chat;
     switch (command.type) {
       case "send":
-        return this.#deliver(command.text, (input) => chat.send(input));
+        return this.#runShortcut(command.text) ?? this.#deliver(command.text, (input) => chat.send(input));
       case "stop":
         return chat.stop();
       case "resume":
@@ -75,7 +76,9 @@ export class ChatCommands {
       case "answer":
         return chat.approvals.answer(command.id, command.verdict);
       case "answerInWords":
-        return this.#deliver(command.text, (input) => this.#rejectWith(command.id, input));
+        return (
+          this.#runShortcut(command.text) ?? this.#deliver(command.text, (input) => this.#rejectWith(command.id, input))
+        );
       case "choose":
         return chat.reviewOf(command.review)?.choose(command.part, command.choice);
       case "showReview": {
@@ -92,7 +95,9 @@ export class ChatCommands {
         return this.#post({
           ...command,
           type: "suggestions",
-          suggestions: await this.#mentions.suggest(command.query),
+          suggestions: await (command.sign === "/"
+            ? suggestShortcuts(chat, command.query)
+            : this.#mentions.suggest(command.query)),
         });
       case "attachImage":
         return chat.setAttachments([
@@ -126,6 +131,13 @@ export class ChatCommands {
       default:
         return vscode.commands.executeCommand(EDITOR_COMMANDS[command.type]);
     }
+  }
+
+  /** Undefined where the text names no command. What a command does not use goes back to the message box. */
+  #runShortcut(text: string): Promise<void> | undefined {
+    return runShortcut(this.#chat, text)?.then((rest) =>
+      rest ? this.#post({ type: "unsent", text: rest }) : undefined,
+    );
   }
 
   /** Hands a message on with what it names, or else gives it back to the message box. */

@@ -8,6 +8,7 @@ import { type FileChange, textOf } from "../../conversation/content.ts";
 import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import type { Detail, Row, RowOf, Sending, SingleRow } from "../../protocol.ts";
 import type { Ledger } from "../../usage/ledger.ts";
+import { guidanceLabel } from "../guidance-label.ts";
 import { reportedAgents } from "./agents.ts";
 import { describeArguments, labelOf } from "./calls.ts";
 import { excerptOf } from "./excerpt.ts";
@@ -46,7 +47,12 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
     case "file":
       return contextRow(event, "file", event.update ? l10n.t("{0} (changed)", event.path) : event.path, readings);
     case "note":
-      return contextRow(event, "note", noteLabel(event.text), readings);
+      return contextRow(
+        event,
+        "note",
+        event.guidance ? guidanceLabel(event.guidance) : noteLabel(event.text),
+        readings,
+      );
     case "result":
       return toolRow(event, readings);
     case "fold":

@@ -2,10 +2,10 @@
 import * as l10n from "@vscode/l10n";
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { Warn } from "../../agent/guidance/guide.ts";
+import { userHome } from "../../agent/guidance/home.ts";
 import { LIMITS } from "../../limits.ts";
 import { assertDecodedIntact } from "../files/disk.ts";
 import { pathWithin, realPathOf } from "../files/real-path.ts";
@@ -21,7 +21,7 @@ export interface Folder {
 
 export class Places {
   readonly workspace: Workspace;
-  readonly home: Folder = { path: process.env.TOKENFOLD_HOME || homedir() };
+  readonly home: Folder = { path: userHome() };
 
   constructor(workspace: Workspace) {
     this.workspace = workspace;

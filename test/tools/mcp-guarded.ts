@@ -1,0 +1,31 @@
+import { DemoInMemoryAuthProvider } from "@modelcontextprotocol/sdk/examples/server/demoInMemoryOAuthProvider.js";
+import { InvalidGrantError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
+import { mcpAuthRouter } from "@modelcontextprotocol/sdk/server/auth/router.js";
+import { createMcpExpressApp } from "@modelcontextprotocol/sdk/server/express.js";
+import { listen, referenceOverHttp } from "./mcp-servers.ts";
+
+/** The reference server behind the SDK's own authorization server, which checks PKCE, clients and redirects. */
+export async function guardedServer() {
+  const provider = new DemoInMemoryAuthProvider();
+  const exchange = provider.exchangeAuthorizationCode.bind(provider);
+  const state = { canRenew: true, tokens: provider["tokens"], headers: [] as object[], provider };
+  provider.exchangeAuthorizationCode = async (...args) => ({ ...(await exchange(...args)), refresh_token: "again" });
+  provider.exchangeRefreshToken = async () => {
+    if (!state.canRenew) throw new InvalidGrantError("Expired");
+    state.tokens.set("renewed", {});
+    return { access_token: "renewed", token_type: "bearer" };
+  };
+  const app = createMcpExpressApp();
+  const issuer = new URL(
+    "/",
+    (await listen((request, response) => (state.headers.push(request.headers), app(request, response)))).url,
+  );
+  const { url } = await referenceOverHttp((request, response) => {
+    if (state.tokens.has(request.headers.authorization?.replace("Bearer ", ""))) return false;
+    const metadata = new URL("/.well-known/oauth-protected-resource/mcp", issuer);
+    response.writeHead(401, { "www-authenticate": `Bearer resource_metadata="${metadata.href}"` }).end();
+    return true;
+  });
+  app.use(mcpAuthRouter({ provider, issuerUrl: issuer, resourceServerUrl: new URL(url) }));
+  return Object.assign(state, { url });
+}
