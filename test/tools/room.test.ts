@@ -95,7 +95,7 @@ describe("the opening brief", () => {
       "src/: {cart,tax}.py",
       "Defined:",
       "src/cart.py: discount 16-17, Cart.total 7-10",
-      "src/cart.py also has Cart.{total,clear} discount clear]",
+      "src/cart.py also has Cart.{clear} clear]",
     ]);
   });
 

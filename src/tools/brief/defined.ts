@@ -41,7 +41,7 @@ function identifiersIn(task: string): string[] {
 }
 
 function neighboursOf({ name: file, definitions, outline }: Defined): string[] {
-  const all = outline.filter(({ kind, depth }) => kind === "function" && depth <= 1);
+  const all = outline.filter((each) => each.kind === "function" && each.depth <= 1 && !definitions.includes(each));
   const isMember = ({ owners }: Definition): boolean => definitions.some(({ name }) => owners.includes(name));
   const byOwner = new Map<string, Set<string>>();
   for (const { name, owners } of all.length <= MOST_NEIGHBOURS ? all : all.filter(isMember)) {
