@@ -58,7 +58,8 @@ export function describeServer(server: McpServer): string {
     "url" in server
       ? [server.url, ...pairs(server.headers), ...(server.oauth ? [JSON.stringify(server.oauth)] : [])]
       : [...pairs(server.env), server.command, ...(server.args ?? [])];
-  return words.map(shown).join(" ");
+  const place = "cwd" in server && server.cwd ? `cd ${shown(server.cwd)} && ` : "";
+  return place + words.map(shown).join(" ");
 }
 
 /** User settings hold in every workspace, where `node server.js` would be another repository's program. */

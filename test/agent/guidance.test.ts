@@ -95,6 +95,14 @@ describe("rules", () => {
     expect(counts).toEqual([1, 1, 1, 0, 0]);
   });
 
+  it("that would fill a small window are only named, and the run goes on", async () => {
+    const files = { "pkg/AGENTS.md": sourceOf("rule", 900), "pkg/x.js": "x" };
+    const rig = await rigFor({ files, model: { contextWindow: 8000 }, respond: inTurn(calling(read("pkg/x.js"))) });
+    expect(await rig.send("Go")).toMatchObject({ reason: "done" });
+    expect(lastText(rig.server.requests[1])).toContain("Read what you need of pkg/AGENTS.md");
+    expect(rig.events("notice")).toMatchObject([{ text: expect.stringMatching(/^pkg.AGENTS.md is too large/) }]);
+  });
+
   it.each([
     ["GBK", Buffer.from([0xd6, 0xd0, 0xce, 0xc4]), "not UTF-8"],
     ["UTF-16", Buffer.from("\uFEFFUse tabs.", "utf16le"), "not UTF-8"],

@@ -36,6 +36,8 @@ describe("a repository's MCP servers", () => {
   });
 
   it("are shown with all that would run", () => {
-    expect(describeServer({ command: "sh", args: ["-c", "a\nb"], env: { A: "1" } })).toBe('A=1 sh -c "a\\nb"');
+    expect(describeServer({ command: "sh", args: ["-c", "a\nb"], env: { A: "1" }, cwd: "/x" })).toBe(
+      'cd /x && A=1 sh -c "a\\nb"',
+    );
   });
 });

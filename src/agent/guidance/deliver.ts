@@ -1,3 +1,4 @@
+import * as l10n from "@vscode/l10n";
 import { callsOf, type Source, type ToolCall } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Guidance, MessageEvent, ResultEvent } from "../../conversation/events.ts";
@@ -8,6 +9,8 @@ import type { Warn } from "./guide.ts";
 
 /** A command's first words are enough to tell where it works. */
 const COMMAND_WORDS = 20;
+/** A larger text, pinned, would leave a small model no room to work. */
+const WINDOW_SHARE = 1 / 3;
 
 /**
  * Appends the guidance that the messages since the last request call for: a folder's rules, a skill, an MCP server's
@@ -27,7 +30,7 @@ export async function deliverGuidance(agent: Agent): Promise<void> {
   }
   for (const guidance of due) {
     if (isGiven(agent, guidance)) continue;
-    const id = await pipeline.addGuidance(guidance);
+    const id = await pipeline.addGuidance(await fitted(agent, guidance));
     if (guidance.kind !== "mcp") pipeline.mark("pin", id);
   }
 }
@@ -37,6 +40,18 @@ export function warnOnce(conversation: Conversation): Warn {
     if (conversation.events.some((event) => event.type === "notice" && event.text === text)) return;
     conversation.append({ type: "notice", kind: "other", text });
   };
+}
+
+/** Of a text that is too large, only the first lines stay, which say what it is and where. */
+async function fitted({ pipeline, run }: Agent, guidance: Guidance): Promise<Guidance> {
+  const { name, text } = guidance;
+  const tokens = await pipeline.countParts([{ type: "text", text }]);
+  if (tokens <= (pipeline.view.model?.contextWindow ?? Infinity) * WINDOW_SHARE) return guidance;
+  warnOnce(run.conversation)(
+    l10n.t("{0} is too large for this model's window, so the model is only told of it.", name),
+  );
+  const start = text.split("\n", guidance.kind === "skill" ? 2 : 1).join("\n");
+  return { ...guidance, text: `${start}\nToo large to send whole. Read what you need of ${name}.` };
 }
 
 function sinceLastRequest({ pipeline }: Agent): MessageEvent[] {

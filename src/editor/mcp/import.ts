@@ -2,8 +2,9 @@ import * as l10n from "@vscode/l10n";
 import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 import { describeServer, findOffers, withImported } from "../../settings/mcp-offers.ts";
+import type { Values } from "../../settings/table.ts";
 import { inform, reportError } from "../report.ts";
-import { readSetting, userValue, writeSetting } from "../settings/configuration.ts";
+import { userValue, writeSetting } from "../settings/configuration.ts";
 import { requireTrust, workspaceRoots } from "../workspace.ts";
 
 const OFFERED = "offeredMcpServers";
@@ -44,7 +45,7 @@ export async function importMcpServers(): Promise<void> {
   await writeSetting(
     "mcpServers",
     withImported(
-      readSetting("mcpServers"),
+      userValue("mcpServers") as Values["mcpServers"],
       chosen.map(({ offer }) => offer),
     ),
   );

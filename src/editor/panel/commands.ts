@@ -135,9 +135,14 @@ export class ChatCommands {
 
   /** Undefined where the text names no command. What a command does not use goes back to the message box. */
   #runShortcut(text: string): Promise<void> | undefined {
-    return runShortcut(this.#chat, text)?.then((rest) =>
-      rest ? this.#post({ type: "unsent", text: rest }) : undefined,
-    );
+    let unused = text;
+    return runShortcut(this.#chat, text)
+      ?.then((rest) => {
+        unused = rest;
+      })
+      .finally(() => {
+        if (unused) this.#post({ type: "unsent", text: unused });
+      });
   }
 
   /** Hands a message on with what it names, or else gives it back to the message box. */
