@@ -30,13 +30,13 @@ const BALANCED = {
   fileTokens: 16_000,
   skimTokens: 2500,
   rangeTokens: 16_000,
-  idleTurns: 8,
+  idleTurns: 5,
   foldThreshold: 0.8,
 };
 const BUDGETS: Record<Preset, typeof BALANCED> = {
   off: BALANCED,
   balanced: BALANCED,
-  lean: { ...BALANCED, resultTokens: 2000, fileTokens: 4000, skimTokens: 2000, rangeTokens: 6000, idleTurns: 7 },
+  lean: { ...BALANCED, resultTokens: 2000, fileTokens: 4000, skimTokens: 2000, rangeTokens: 6000, idleTurns: 4 },
 };
 
 export function policyFor(preset: Preset, overrides: PolicyOverrides = {}): Policy {

@@ -2,7 +2,7 @@
 // docs/how-it-saves.md. What a user can set is in policy.ts.
 
 export const TRIM = {
-  /** Up to this size a command's output keeps even its noise: a marker would save a few dozen tokens at most. */
+  /** Up to this size a command's output keeps even its noise: leaving that out saves far less than one recall costs. */
   smallTokens: 600,
   /**
    * Output over its budget is cut to this share of it, so every cut saves at least the rest. In the trials a cut that
@@ -21,42 +21,85 @@ export const TRIM = {
   outlineTokens: 2500,
 } as const;
 
+/** In turns, or in multiples of `Policy.idleTurns` where they are named `longer`. */
 export const STALE = {
+  /** Nothing is dead before the model has had it for so many more turns. With 1, the recorded bill is no lower. */
   freshTurns: 2,
+  /** A turn that only reads is gathering files for one purpose: twelve files that are compared stay together. */
   readingTurn: 0.25,
+  /** For output, searches and outlines. With 1, the recorded bill is no lower. */
   outputTurns: 2,
-  longer: { edited: 2, intended: 4, diff: 0.5 },
+  /** Files that were edited, written, named by the user or fetched again get most of the later edits. */
+  longer: { edited: 3, intended: 6, diff: 0.75 },
+  /** A text below this many tokens costs so little to carry that it stays longer. */
   smallTokens: 600,
-  afterTask: { read: 1, edited: 12, planned: 6 },
+  /**
+   * After the user's next message. Waiting 4 turns with what a finished task only read kept no more edits. Letting its
+   * edited files go after 12 turns lost the text of 3% of all recorded edits.
+   */
+  afterTask: { read: 1, planned: 6, edited: 40 },
+  /** After a file's last edit. It takes the median run from 64% of its tokens to 60%. With 4, a run that read on cost 107%. */
   untouchedTurns: 8,
-  working: 0.25,
+  /** Text that is less stale is the working set. With 0.25, a 32k window lost the text of 4% more edits. */
+  working: 0.6,
 } as const;
 
 export const PAYBACK = {
+  /** The share of the bill that folds may put at risk. No run should cost over 105% of the same run without them. */
   risk: 0.04,
-  leastTokens: { warm: 2000, cold: 600 },
+  /** The least saving that is worth a fold. In the trials, smaller ones in a short run raised the bill by 16%. */
+  leastTokens: { early: 2000, warm: 1000, cold: 600 },
+  earlyTurns: 12,
+  /** The same as a share of the request, so that a long one is not rewritten for crumbs. */
   leastShare: 0.06,
+  /** The share of folded file text that is expected to be fetched again. With none, one recorded run cost 110%. */
+  refetchedShare: 0.15,
+  /** A fold aims this far below a price step, so that the next turns stay below it too. */
   belowStep: 0.75,
 } as const;
 
+/**
+ * The requests that were still to come in the recorded runs, by what the last turn did: their mean (each capped at 60)
+ * and their fifth percentile, over some 2,300 requests. The age of a run told little: from 5 turns on, the mean was 25 to 37.
+ */
 export const OUTLOOK = {
-  callsPerTurn: 2,
   after: {
     read: { likely: 34, least: 6 },
     edit: { likely: 31, least: 4 },
     ask: { likely: 28, least: 3 },
     command: { likely: 28, least: 1 },
   },
+  /** The recorded agents seldom made more. Models in the trials made six or seven, and needed five to seven requests. */
+  callsPerTurn: 2,
+  /** All recorded runs change code. One with no edit in so many turns may be a question, which can end after any read. */
+  questionTurns: 20,
 } as const;
 
-export const SUMMARY = { tokens: 600, leastBulk: 8000, turnsOld: 12, pauseTurns: 8 } as const;
+export const SUMMARY = {
+  /** What is known of its size before it is written: it is asked for in under 400 words. */
+  tokens: 600,
+  /** Short of the window, one is considered only for so many tokens, so old, that stubs cannot remove. */
+  leastBulk: 8000,
+  turnsOld: 12,
+  /** Turns to wait after one that failed. */
+  pauseTurns: 8,
+} as const;
 
+/** For a fold that the window demands. */
 export const ROOM = {
+  /** Turns that take this share of the threshold even as stubs are summarised. */
   bulkyShare: 0.2,
+  /** A request that still fits is not rewritten to save less of it. */
   leastShare: 0.15,
-  headroom: 0.15,
+  /** The share of the space that is freed beyond need when the working set must give. Each 10% cost 1% of edits. */
+  headroom: 0.1,
+  /** A result of this size that has been folded once has nothing more to give. */
   stubTokens: 150,
+  /** A whole task took five to seven requests in the trials, so a file that is older and unedited is not about to be. */
+  surveyTurns: 5,
+  /** The model is told the room when less is left than a batch of reads takes, after a turn that added `toldAfter`. */
   toldBelow: 20_000,
   toldAfter: 300,
+  /** After an overflow error our count is known to be too low, by how much we cannot tell. */
   overflowShare: 0.75,
 } as const;

@@ -1,9 +1,7 @@
-import { cpSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { DEMO_TASK } from "../../src/models/demo/script.ts";
 import { priceOf } from "../../src/usage/cost.ts";
-import { asksForSummary, demoResponder } from "./support/demo.ts";
+import { asksForSummary } from "./support/demo.ts";
 import {
   call,
   calling,
@@ -93,12 +91,13 @@ describe("Cache misses", () => {
   });
 
   it("starts a later fold at a breakpoint, so that the cache still serves what the first one wrote", async () => {
-    const rig = await rigFor({ ...CACHING_MODEL, respond: demoResponder() });
-    cpSync("media/sample", rig.project, { recursive: true });
-    await rig.send(DEMO_TASK);
+    const replies = names.slice(0, 30).map((name) => calling(call("search", { pattern: "compute", path: name }), call("run_command", { command: "echo" })));
+    const respond = () => replies.shift() ?? { text: "Done." };
+    const rig = await rigFor({ ...CACHING_MODEL, policy: { strategies: { economy: false } }, files, respond });
+    await rig.send("Search each file");
     const after = rig.events("fold").map((fold) => rig.events("reply").find(({ id }) => id > fold.id)!.charge.usage);
     expect(after.length).toBeGreaterThan(1);
-    expect(after.slice(1).filter(({ cacheRead, cacheWrite }) => cacheWrite > cacheRead)).toEqual([]);
+    expect(after.slice(1).filter(({ cacheRead }, at) => cacheRead <= after[at].cacheRead)).toEqual([]);
   });
 
   it("keeps the prefix while an MCP server connects and its tool is loaded", async () => {

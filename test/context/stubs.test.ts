@@ -30,7 +30,7 @@ describe("the timing of folds", () => {
       longRun(24, Object.assign(new Driver(model), { report: (counted: number) => counted, cachedShare }));
     const drivers = [await play(0), await play(0.9), await play(0, { prices: free })];
     expect(drivers.map((driver) => driver.view.isCacheWarm(0))).toEqual([false, true, true]);
-    const shown = drivers.map(({ view, events }) => nextRequestOf(view, events).cache !== undefined);
+    const shown = drivers.map(({ view, events }) => nextRequestOf({ view, events }).cache !== undefined);
     expect(shown).toEqual([false, true, true]);
     const [uncached, cached] = drivers.map((driver) => driver.view.measure().tokens);
     expect(uncached).toBeLessThan(cached * 0.8);

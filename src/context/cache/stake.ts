@@ -36,6 +36,13 @@ export class Stake {
     this.#isJustFolded = false;
   }
 
+  /** Without the fold, text that is fetched again would have been in the request already. */
+  refetch(tokens: number, model: ModelInfo | undefined): void {
+    const again = Math.min(tokens, this.#folded);
+    this.#folded -= again;
+    this.#amount -= inputCost(model, again, 0) - inputCost(model, again, again);
+  }
+
   reply(tokens: number, model: ModelInfo | undefined): void {
     this.#amount += tokens * ratesOf(model).output * PAYBACK.risk;
   }

@@ -1,8 +1,10 @@
 import type { EventId, ModelInfo } from "../../conversation/measures.ts";
 import { exchangeRate, inputCost, ratesOf, stepPassed } from "../cache/rates.ts";
 import { PAYBACK, SUMMARY } from "../tuning.ts";
+import { hasContent } from "../view/block.ts";
 import { tokensOf, type View } from "../view/view.ts";
 import { outlookOf } from "./outlook.ts";
+import { subjectOf } from "./subject.ts";
 
 /** Amounts are in plain input tokens. */
 export interface Cut {
@@ -41,8 +43,9 @@ export function bestCut(
     return (size * ratesOf(model).read * requests * factors.reduce((a, b) => a + b)) / factors.length;
   };
   const unfolded = inputCost(model, tokens, isWarm ? reused : 0) * factorAt(tokens);
+  const { leastTokens } = PAYBACK;
   const leastSaving = Math.max(
-    isWarm ? PAYBACK.leastTokens.warm : PAYBACK.leastTokens.cold,
+    isWarm ? (view.history.turns < PAYBACK.earlyTurns ? leastTokens.early : leastTokens.warm) : leastTokens.cold,
     tokens * PAYBACK.leastShare,
   );
   const byMessage = new Map<EventId, number>();
@@ -51,19 +54,27 @@ export function bestCut(
   let best: Cut | undefined;
   let after = tokens + extra.tokens;
   let before = tokens;
+  let fileText = 0;
   for (const [at, { id, tokens: size }] of [...blocks.entries()].reverse()) {
     before -= size;
     after -= byMessage.get(id) ?? 0;
+    if (isFileText(view, id)) fileText += byMessage.get(id) ?? 0;
     if (!byMessage.has(id) || tokens - after < leastSaving) continue;
     const unserved = model?.cache?.atBreakpoints ? tokensOf(blocks.slice(view.breakpoints.servedOf(at), at)) : 0;
     const cached = isWarm ? (before < reused ? before - unserved : reused) : 0;
-    const price = inputCost(model, after, cached) * factorAt(after) - unfolded + extra.cost;
+    const refetch = inputCost(model, fileText, 0) * PAYBACK.refetchedShare;
+    const price = inputCost(model, after, cached) * factorAt(after) - unfolded + extra.cost + refetch;
     const savedOver = (requests: number): number => carrying(tokens, requests) - carrying(after, requests);
     const gain = savedOver(likely) - price;
     const isAffordable = price - savedOver(least) <= view.stake;
     if (isAffordable && gain > (best?.gain ?? 0)) best = { from: id, gain };
   }
   return best;
+}
+
+function isFileText({ history }: View, id: EventId): boolean {
+  const event = history.entries.get(id)?.event;
+  return event !== undefined && hasContent(event) && subjectOf(event).kind === "file";
 }
 
 /** The conversation's own model reads the request from its cache. Any `other` reads it afresh, at its own prices. */

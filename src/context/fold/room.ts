@@ -63,15 +63,17 @@ export function planRoom(view: View, given: Circumstances, threshold: number): F
       view,
     ) - saving;
   const isBulky = saving < excess && beyondStubs >= Math.max(SUMMARY.tokens * 2, threshold * ROOM.bulkyShare);
-  const summary = isBulky || holdsFindings(taken, passages) ? summarise(finished, excess) : undefined;
+  const summary = isBulky || holdsFindings(taken, passages, view) ? summarise(finished, excess) : undefined;
   if (summary) return summary;
   // A request that fits is not worth a rewrite of the cache for a few tokens.
   if (tokens - saving <= limit && (!fits || saving >= tokens * ROOM.leastShare)) return stubPlan(reason, stubs, view);
   if (fits) return undefined;
 
   const needed = tokens - limit + (limit - floor) * ROOM.headroom;
-  const all = shorten(stalestUntil(needed, passages), view);
+  const least = stalestUntil(needed, passages);
+  const all = shorten(least, view);
   return (
+    (holdsFindings(least, passages, view) ? summarise(units, excess) : undefined) ??
     (tokens - savingOf(all) <= limit ? stubPlan(reason, all, view) : undefined) ??
     summarise(units, excess) ??
     stubPlan(reason, shorten(passages, view), view) ??
@@ -98,9 +100,10 @@ function isStub({ entry, section, tokens }: Judged): boolean {
   return entry.stub !== undefined && !section && tokens < ROOM.stubTokens;
 }
 
-/** Where nothing has been edited, files are read for what they say. Stubs would lose that, and a summary does not. */
-function holdsFindings(taken: Judged[], all: Judged[]): boolean {
-  const isFinding = (passage: Judged): boolean => passage.kind === "file" && !passage.isDead && !isStub(passage);
+/** Files that are followed by many turns and no edit were read for what they say, which only a summary keeps. */
+function holdsFindings(taken: Judged[], all: Judged[], { history }: View): boolean {
+  const isFinding = (passage: Judged): boolean =>
+    passage.kind === "file" && !isStub(passage) && history.turns - passage.entry.unit.turn > ROOM.surveyTurns;
   return taken.some(isFinding) && !all.some(({ kind }) => kind === "written");
 }
 

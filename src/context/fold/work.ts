@@ -119,5 +119,5 @@ export class Work {
 }
 
 function isReading({ kind }: Subject): boolean {
-  return kind === "file" || kind === "outline" || kind === "search";
+  return kind === "file" || kind === "outline";
 }

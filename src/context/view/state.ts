@@ -50,7 +50,9 @@ export class ViewState {
     const length = layout.blocks.length;
     let changed = length;
     if (isMessage(event)) {
-      changed = layout.add(history.add(event));
+      const entry = history.add(event);
+      changed = layout.add(entry);
+      if (entry.refetched) this.stake.refetch(layout.byId.get(event.id)?.tokens ?? 0, this.model);
       if (event.type === "reply") this.#answer(event);
       // The reply on its way did not see this message, yet will stand after it.
       else if (this.sent?.answered === false) this.rewrittenAt = event.id;
