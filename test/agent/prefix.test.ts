@@ -91,7 +91,11 @@ describe("Cache misses", () => {
   });
 
   it("starts a later fold at a breakpoint, so that the cache still serves what the first one wrote", async () => {
-    const replies = names.slice(0, 30).map((name) => calling(call("search", { pattern: "compute", path: name }), call("run_command", { command: "echo" })));
+    const replies = names
+      .slice(0, 30)
+      .map((name) =>
+        calling(call("search", { pattern: "compute", path: name }), call("run_command", { command: "echo" })),
+      );
     const respond = () => replies.shift() ?? { text: "Done." };
     const rig = await rigFor({ ...CACHING_MODEL, policy: { strategies: { economy: false } }, files, respond });
     await rig.send("Search each file");

@@ -6,7 +6,7 @@ import type { Charge } from "../../src/conversation/measures.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { answer, charge, logOf, say, scratch } from "./support.ts";
 
-const FIXTURE = "test/fixtures/store/version-1.jsonl";
+const FIXTURES = [1, 2].map((version) => `test/fixtures/store/version-${version}.jsonl`);
 const inputOf = (charges: Charge[]) => charges.reduce((sum, { usage }) => sum + usage.input, 0);
 
 describe("the store", () => {
@@ -60,20 +60,37 @@ describe("the store", () => {
     expect(readdirSync(store.dir)).toEqual([]);
   });
 
-  it("opens a version-1 log of every event type whole", async () => {
-    const [header, ...events] = readFileSync(FIXTURE, "utf8")
+  it.each(FIXTURES)("opens %s whole", async (fixture) => {
+    const [header, ...events] = readFileSync(fixture, "utf8")
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
     const store = new Store(scratch());
-    cpSync(FIXTURE, logOf(store.dir, header.id));
+    cpSync(fixture, logOf(store.dir, header.id));
 
     const conversation = await store.open(header.id);
     expect(conversation.events).toEqual(events);
     expect(JSON.stringify(new View(conversation.events).request())).toContain("Never commit.");
   });
 
-  it("has each declared field and value in that log, and each event type in the manual", () => {
+  it("adds to a version-1 log only after one format event, and leaves its bytes as they were", async () => {
+    const before = readFileSync(FIXTURES[0], "utf8");
+    const { id } = JSON.parse(before.split("\n", 1)[0]);
+    const store = new Store(scratch());
+    cpSync(FIXTURES[0], logOf(store.dir, id));
+    const { length } = (await store.read(id)).events;
+    for (const text of ["One", "Two"]) {
+      const conversation = await store.open(id);
+      const { nextId } = conversation;
+      expect(conversation.append({ type: "title", text }).id).toBe(nextId);
+      store.close(id);
+    }
+    expect(readFileSync(logOf(store.dir, id), "utf8").startsWith(before)).toBe(true);
+    const added = (await store.read(id)).events.slice(length);
+    expect(added).toMatchObject([{ type: "format", version: 2 }, { text: "One" }, { text: "Two" }]);
+  });
+
+  it("has each declared field and value in those logs, and each event type in the manual", () => {
     const source = ["events", "content", "measures"]
       .map((name) => readFileSync(`src/conversation/${name}.ts`, "utf8"))
       .join("")
@@ -81,7 +98,8 @@ describe("the store", () => {
     const found = (pattern: RegExp) => Array.from(source.matchAll(pattern), ([, name]) => name);
     const fields = found(/(?<!\[)\b(\w+)\??: /g).map((name) => `"${name}":`);
     const values = found(/("[\w-]+")/g);
-    const [fixture, manual] = [FIXTURE, "docs/stored-format.md"].map((path) => readFileSync(path, "utf8"));
+    const fixture = FIXTURES.map((path) => readFileSync(path, "utf8")).join("");
+    const manual = readFileSync("docs/stored-format.md", "utf8");
     expect([...fields, ...values]).toEqual(expect.arrayContaining(['"standalone":', '"recorded"']));
     expect([...fields, ...values].filter((name) => !fixture.includes(name))).toEqual([]);
     expect(found(/^ {2}type: "([\w-]+)";/gm).filter((type) => !manual.includes(`\`${type}\``))).toEqual([]);

@@ -32,7 +32,8 @@ function lastDeed(turns: Unit[]): "read" | "edit" | "command" {
   const last = kindsIn(turns.slice(-1));
   if (last.length === 0 || last.includes("output") || last.includes("diff")) return "command";
   if (last.includes("edit")) return "edit";
-  const isQuestion = turns.length > OUTLOOK.questionTurns && !kindsIn(turns.slice(-OUTLOOK.questionTurns)).includes("edit");
+  const isQuestion =
+    turns.length > OUTLOOK.questionTurns && !kindsIn(turns.slice(-OUTLOOK.questionTurns)).includes("edit");
   return isQuestion ? "command" : "read";
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { PRESETS } from "../../context/policy.ts";
+import { PRESETS } from "../../context/index.ts";
 import { STRATEGIES, type Strategy } from "../../conversation/measures.ts";
 import { oneOf, optional } from "../kinds.ts";
 import type { Flag, Section, Text } from "../setting.ts";
