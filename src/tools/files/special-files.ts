@@ -1,5 +1,5 @@
 import ignore from "ignore";
-import { parse, sep } from "node:path";
+import { parse, posix, sep } from "node:path";
 
 export const IGNORE_FILE = ".tokenfoldignore";
 
@@ -45,6 +45,12 @@ const SECRETS = ignore().add(SECRET_PATTERNS);
 const RIGHTS = ignore().add(RIGHTS_PATTERNS);
 const LAUNCHERS = ignore().add(LAUNCHER_PATTERNS);
 
+/** The last part of any pattern. One expression rules out most names, several times as fast as the matchers. */
+const MAY_BE_SPECIAL = new RegExp(
+  `^(${[...SECRET_PATTERNS, ...RIGHTS_PATTERNS, ...LAUNCHER_PATTERNS].map((pattern) => posix.basename(pattern).replaceAll(".", "\\.").replaceAll("*", ".*")).join("|")})$`,
+  "is",
+);
+
 export function isSecret(absolutePath: string): boolean {
   return matches(SECRETS, absolutePath);
 }
@@ -65,6 +71,7 @@ export function entryJudge(): (folder: string, name: string, isFolder: boolean) 
   const secrets = ignore({ allowRelativePaths: true }).add(SECRET_PATTERNS);
   const guarded = ignore({ allowRelativePaths: true }).add([...RIGHTS_PATTERNS, ...LAUNCHER_PATTERNS]);
   return (folder, name, isFolder) => {
+    if (!MAY_BE_SPECIAL.test(name)) return undefined;
     const path = `${folder}/${name}${isFolder ? "/" : ""}`;
     return secrets.ignores(path) ? "secret" : guarded.ignores(path) ? "guarded" : undefined;
   };

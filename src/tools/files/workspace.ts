@@ -35,7 +35,8 @@ export interface Place {
 interface Area {
   path: string;
   realPath: string;
-  ignored: ignore.Ignore;
+  /** Absent without an ignore file, which spares a walk of the workspace the work for each file. */
+  ignored?: ignore.Ignore;
 }
 
 /** Decides which files the model may reach, and what they are called. */
@@ -181,7 +182,7 @@ export class Workspace {
       paths.map(async (path) => ({
         path,
         realPath: await realPathOf(path),
-        ignored: await readIgnoreFile(path),
+        ignored: existsSync(join(path, IGNORE_FILE)) ? await readIgnoreFile(path) : undefined,
       })),
     );
   }
@@ -197,6 +198,7 @@ export function notFound({ name }: Place): ToolError {
 }
 
 function isIgnored(area: Area, absolutePath: string, isFolder = false): boolean {
+  if (!area.ignored) return false;
   const inner = pathWithin(area.path, absolutePath) ?? pathWithin(area.realPath, absolutePath);
   return inner !== undefined && inner !== "" && area.ignored.ignores(isFolder ? `${inner}/` : inner);
 }
