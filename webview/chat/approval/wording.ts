@@ -8,9 +8,10 @@ export function wordingOf(card: ApprovalCard): { question: string; always?: stri
     case "edit":
       return {
         question: editQuestion(card.review),
-        always: card.isOnceOnly
-          ? undefined
-          : l10n.t("Always: allows edits in every project, until you change the approvals setting."),
+        always:
+          card.isOnceOnly || isBegun(card.review)
+            ? undefined
+            : l10n.t("Always: allows edits in every project, until you change the approvals setting."),
       };
     case "command":
       return {
@@ -32,12 +33,16 @@ export function wordingOf(card: ApprovalCard): { question: string; always?: stri
 
 export function answersTo(card: ApprovalCard): { yes: string; no: string } {
   if (card.kind === "cap") return { yes: l10n.t("Allow"), no: l10n.t("Reject") };
-  if (card.kind === "edit" && hunksIn(card.review).some(({ choice }) => choice !== "open")) {
+  if (card.kind === "edit" && isBegun(card.review)) {
     return { yes: l10n.t("Accept the rest"), no: l10n.t("Reject the rest") };
   }
   if (card.kind === "edit" && card.review.files.length > 1)
     return { yes: l10n.t("Accept all"), no: l10n.t("Reject all") };
   return { yes: l10n.t("Allow once"), no: l10n.t("Reject") };
+}
+
+function isBegun(review: ReviewCard): boolean {
+  return hunksIn(review).some(({ choice }) => choice !== "open");
 }
 
 function editQuestion({ files }: ReviewCard): string {
