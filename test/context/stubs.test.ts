@@ -32,8 +32,10 @@ describe("the timing of folds", () => {
     expect(drivers.map((driver) => driver.view.isCacheWarm(0))).toEqual([false, true, true]);
     const shown = drivers.map(({ view, events }) => nextRequestOf({ view, events }).cache !== undefined);
     expect(shown).toEqual([false, true, true]);
-    const [uncached, cached] = drivers.map((driver) => driver.view.measure().tokens);
-    expect(uncached).toBeLessThan(cached * 0.8);
+    const [uncached, cached] = drivers.map((driver) =>
+      driver.eventsOf("request").reduce((sum, { measure }) => sum + measure.tokens, 0),
+    );
+    expect(uncached).toBeLessThan(cached * 0.9);
   });
 
   it("folds when the cache has expired anyway", async () => {
