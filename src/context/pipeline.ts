@@ -22,13 +22,11 @@ import type {
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
 import { MESSAGE_TOKENS } from "./view/block.ts";
-import { applyPlan, type Means } from "./fold/apply.ts";
-import type { Circumstances, FoldPlan } from "./fold/depths.ts";
-import { planFold, planManualFold } from "./fold/plan.ts";
+import type { Means } from "./fold/apply.ts";
+import { foldIfDue, foldOnDemand } from "./fold/run.ts";
 import { roomLine } from "./fold/room-line.ts";
-import { describeExcess, limitOf, roomOf } from "./fold/space.ts";
+import { roomOf } from "./fold/space.ts";
 import type { Summariser } from "./fold/summary.ts";
-import { ROOM } from "./tuning.ts";
 import type { Policy } from "./policy.ts";
 import type { Request } from "./view/request.ts";
 import { withoutRepeats } from "./fold/repeats.ts";
@@ -37,8 +35,6 @@ import { View } from "./view/view.ts";
 
 /** Providers scale an image down to about this many tokens. */
 const IMAGE_TOKENS = 1200;
-/** Each fold before one request goes deeper than the last, and the planner has fewer depths than this. */
-const MOST_FOLDS = 10;
 
 export interface Prefix {
   model: ModelInfo;
@@ -189,30 +185,15 @@ export class Pipeline {
    * Folds on demand: all but the newest turn, or up to and including `upTo`. Undefined where nothing was folded.
    * Rejects where the summary's call failed.
    */
-  async foldNow(summarise: Summariser | undefined, upTo = Infinity): Promise<FoldEvent | undefined> {
-    const plan = await this.#plan((view, given) => planManualFold(view, given, upTo), summarise, {});
-    return (
-      plan &&
-      applyPlan(plan, this.#means(summarise), (error) => {
-        throw error;
-      })
-    );
+  foldNow(summarise: Summariser | undefined, upTo = Infinity): Promise<FoldEvent | undefined> {
+    return foldOnDemand(this.#means(summarise), upTo);
   }
 
   /** Folds where that pays or must be. After an overflow error the request is smaller than the last, or does not fit. */
   async prepare(summarise: Summariser | undefined, overflowed = false): Promise<Prepared> {
     await this.closeOpenCalls();
-    const { view, conversation } = this;
-    const refused = overflowed ? view.measure().tokens : Infinity;
-    const limit = Math.min(limitOf(view), Math.floor(refused * ROOM.overflowShare));
-    for (let folds = 0, logged = -1; folds < MOST_FOLDS && logged < conversation.nextId; folds++) {
-      logged = conversation.nextId;
-      const plan = await this.#plan(planFold, summarise, { limit, overflowed });
-      if (plan) await applyPlan(plan, this.#means(summarise));
-    }
-    const { tokens } = view.measure();
-    const fits = tokens <= limit || (tokens < refused && tokens <= limitOf(view));
-    return fits ? { fits, request: view.request() } : { fits, problem: describeExcess(view, limit) };
+    const problem = await foldIfDue(this.#means(summarise), overflowed);
+    return problem === undefined ? { fits: true, request: this.view.request() } : { fits: false, problem };
   }
 
   /** A copy in memory, on which `prepare` shows what the next request will be without changing this conversation. */
@@ -233,18 +214,6 @@ export class Pipeline {
 
   #means(summarise: Summariser | undefined): Means {
     return { conversation: this.conversation, view: this.view, shaper: this.#shaper, policy: this.policy, summarise };
-  }
-
-  /** A separate summary model is looked up only once a summary is in view. If that fails, so will the summary. */
-  async #plan(
-    planner: (view: View, given: Circumstances) => FoldPlan | undefined,
-    summarise: Summariser | undefined,
-    { limit = limitOf(this.view), overflowed = false },
-  ): Promise<FoldPlan | undefined> {
-    const given = { policy: this.policy, now: this.conversation.now(), limit, overflowed, canSummarise: !!summarise };
-    const plan = planner(this.view, given);
-    if (plan?.action !== "summarise" || !summarise?.model) return plan;
-    return planner(this.view, { ...given, summaryModel: await summarise.model().catch(() => undefined) });
   }
 
   async #count(text: string): Promise<number> {

@@ -1,5 +1,5 @@
 // Decides whether to fold before the next request, and what. It reads the view and changes nothing; apply.ts carries
-// out the plan, and the pipeline asks again until there is none.
+// out the plan, and run.ts asks again until there is none.
 //
 // 1. Split what may be folded into passages (passages.ts), and let the rules say how stale each is (rules/).
 // 2. If the request is over the fold threshold, make room at any price, the working set last (room.ts).

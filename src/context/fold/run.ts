@@ -1,0 +1,47 @@
+// Plans and applies in turn, for the two occasions of a fold: before a request, and when the user asks.
+import type { FoldEvent } from "../../conversation/events.ts";
+import type { EventId } from "../../conversation/measures.ts";
+import { ROOM } from "../tuning.ts";
+import { applyPlan, type Means } from "./apply.ts";
+import type { Circumstances, FoldPlan } from "./depths.ts";
+import { planFold, planManualFold } from "./plan.ts";
+import { describeExcess, limitOf } from "./space.ts";
+
+/** Each fold before one request goes deeper than the last, and the planner has fewer depths than this. */
+const MOST_FOLDS = 10;
+
+/** Returns what does not fit, if anything. */
+export async function foldIfDue(means: Means, overflowed: boolean): Promise<string | undefined> {
+  const { view, conversation } = means;
+  const refused = overflowed ? view.measure().tokens : Infinity;
+  const limit = Math.min(limitOf(view), Math.floor(refused * ROOM.overflowShare));
+  for (let folds = 0, logged = -1; folds < MOST_FOLDS && logged < conversation.nextId; folds++) {
+    logged = conversation.nextId;
+    const plan = await planWith((given) => planFold(view, given), means, limit, overflowed);
+    if (plan) await applyPlan(plan, means);
+  }
+  const { tokens } = view.measure();
+  const fits = tokens <= limit || (tokens < refused && tokens <= limitOf(view));
+  return fits ? undefined : describeExcess(view, limit);
+}
+
+export async function foldOnDemand(means: Means, upTo: EventId): Promise<FoldEvent | undefined> {
+  const plan = await planWith((given) => planManualFold(means.view, given, upTo), means, limitOf(means.view), false);
+  const rethrow = (error: Error): never => {
+    throw error;
+  };
+  return plan && applyPlan(plan, means, rethrow);
+}
+
+/** A separate summary model is looked up only once a summary is in view. If that fails, so will the summary. */
+async function planWith(
+  planner: (given: Circumstances) => FoldPlan | undefined,
+  { policy, conversation, summarise }: Means,
+  limit: number,
+  overflowed: boolean,
+): Promise<FoldPlan | undefined> {
+  const given = { policy, now: conversation.now(), limit, overflowed, canSummarise: summarise !== undefined };
+  const plan = planner(given);
+  if (plan?.action !== "summarise" || !summarise?.model) return plan;
+  return planner({ ...given, summaryModel: await summarise.model().catch(() => undefined) });
+}
