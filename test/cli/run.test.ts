@@ -189,7 +189,7 @@ describe("Unpaired calls", () => {
     running.kill("SIGKILL");
     await running;
     expect(await cli.json("continue", "--yes", "--resume", await cli.latestId())).toMatchObject({ status: "done" });
-    expect(wholeText(cli.server.requests[1])).toMatch(/Interrupted, effects unknown.\ncontinue$/);
+    expect(wholeText(cli.server.requests[1])).toMatch(/effects unknown. It is no longer running.\ncontinue$/);
     expect(readFileSync(join(cli.project, "started"), "utf8")).toBe("x");
   });
 });

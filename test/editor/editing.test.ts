@@ -299,6 +299,9 @@ describe("checkpoints", () => {
     await editor.pick("Change some files");
     await editor.pick("Files and conversation");
     await editor.quickInput.getByText("keeping your edits").waitFor();
+    await editor.quickInput.getByText("keeping your edits").hover();
+    await editor.quickInput.getByRole("button", { name: "Show what would change" }).first().click();
+    await editor.page.getByRole("tab", { name: /Restoring mine.txt/ }).waitFor();
     await editor.quickInput.getByRole("checkbox", { name: "made.txt", exact: true }).click();
     await editor.quickInput.getByRole("button", { name: "OK" }).click();
     await editor.notification("made.txt, mine.txt, theirs.txt").waitFor();
