@@ -31,7 +31,7 @@ async function workspaceOf(size: number) {
   const edit = (n: number) => time("edit_file", { path: names[n], old_string: "value", new_string: "other" });
   // The first run loads the tokenizer.
   await edit(EDITS);
-  return { rig, edit, command: () => time("run_command", { command: "echo" }), edits: [] as number[] };
+  return { rig, edit, command: () => time("run_command", { command: "true" }), edits: [] as number[] };
 }
 
 export async function run(): Promise<void> {

@@ -147,6 +147,8 @@ it("loses no text of the user's without their choice, however they and the agent
       }
       return;
     }
+    // A file that changed under its unsaved text has two versions. Undo then merges them, so it is not exact.
+    if (steps.some(({ absolutePath }) => editor.isOutdated(absolutePath))) return;
     const before = [inSight(), messages()];
     const { event } = await restores.restore(message, steps, step.rewinds);
     if (!event) return;

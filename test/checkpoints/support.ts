@@ -41,9 +41,13 @@ export class StandInEditor implements Files {
     this.unsaved.set(path, { text: change(text), loaded });
   }
 
+  isOutdated(path: string) {
+    return this.unsaved.has(path) && this.unsaved.get(path)?.loaded !== onDisk(path);
+  }
+
   save(path: string) {
     const buffer = this.unsaved.get(path);
-    if (!buffer || (existsSync(path) && onDisk(path) !== buffer.loaded)) return false;
+    if (!buffer || (existsSync(path) && this.isOutdated(path))) return false;
     writeFileSync(path, buffer.text);
     return this.unsaved.delete(path);
   }

@@ -72,7 +72,7 @@ function outcomeOf({ files, rewind, undoes }: RestoreEvent): string {
       ? l10n.t("Back as before the restore: {0}.", names)
       : l10n.t("Back as before the restore: the messages and {0}.", names);
   }
-  if (files.length > 0) return l10n.t("Files restored: {0}.", `${files.length} (${names})`);
+  if (files.length > 0) return l10n.t("Files restored: {0}.", names);
   return rewind === undefined ? l10n.t("No file was restored.") : l10n.t("The conversation was restored, and no file.");
 }
 
