@@ -13,7 +13,7 @@ export function toolName(tool: string): string {
     [TOOL.recall, l10n.t("recall")],
     [TOOL.delegate, l10n.t("delegate")],
     [TOOL.stage, l10n.t("set_stage")],
-    ["skill", l10n.t("skill")],
+    [TOOL.skill, l10n.t("skill")],
     ["mcp", l10n.t("mcp")],
   ]);
   return names.get(tool) ?? tool;

@@ -91,11 +91,13 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
   async function choosePath(name: string) {
     const input = editor.quickInput.locator("input[type=text]");
     await eventually(async () => expect(await input.inputValue()).toMatch(/^\//));
+    // Once it has listed the folder, the dialog overwrites what was typed.
+    await editor.quickInput.getByText("agent.jsonl").first().waitFor();
     await input.fill(join(folder, name));
     await input.press("Enter");
   }
 
-  /** Nothing in the section is wider than the panel. It leaves a picture, and one of all that scrolling shows. */
+  /** Nothing in the section is wider than the panel. It leaves a picture. */
   async function expectToFit(name: string) {
     const tooWide = (dash: HTMLElement) =>
       [dash.parentElement!, ...dash.querySelectorAll(".dash-table")].filter(
@@ -103,13 +105,6 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
       ).length;
     await eventually(async () => expect(await editor.panel.locator(".dash").evaluate(tooWide)).toBe(0));
     await editor.screenshot(`dashboard-${name}`);
-    if (!process.env.PICTURES) return;
-    await editor.page.setViewportSize({ width: 1366, height: 1500 });
-    await eventually(async () =>
-      expect(await editor.panel.locator("body").evaluate(() => innerHeight)).toBeGreaterThan(1200),
-    );
-    await editor.screenshot(`dashboard-${name}-whole`, "panel");
-    await editor.page.setViewportSize({ width: 1366, height: 657 });
   }
 
   const focused = () =>
@@ -158,7 +153,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     expect(await editor.panel.getByRole("table", { name: "Cached against fresh" }).getByRole("row").count()).toBe(6);
     await button("Show as chart").click();
     await chart.press("Enter");
-    await editor.panel.getByRole("button", { name: /^Pin message.*two\.txt/ }).waitFor();
+    await editor.panel.getByRole("log").getByText("3 reads").waitFor();
     await eventually(async () => expect(await focused()).toBe("Conversation"));
     await show("Timeline");
     expect(await chart.getAttribute("aria-valuenow")).toBe("2");
@@ -333,7 +328,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await show("All runs");
     expect(await row("new.txt").innerText()).toMatch(/–\s+\+2 −0/);
     expect(await row("Failed calls").innerText()).toMatch(/3 \(38%\)\s+0 \(0%\)/);
-    expect(await editor.panel.getByRole("combobox", { name: "Run A" }).innerText()).toMatch(
+    expect(await editor.panel.getByRole("combobox", { name: "Run A" }).locator("vscode-option").last().textContent()).toMatch(
       /^\w+ \d+, \d\d:\d\d · balanced · Compare/,
     );
     await expectToFit("all-runs");

@@ -128,15 +128,17 @@ describe("the next request", () => {
     }
   });
 
-  it("prices the rules and each pin, a file together with its changes", () => {
+  it("prices the rules, each skill in use and each pin, a file together with its changes", () => {
     const run = new Run();
     const { result } = run.turn({ tokens: 996, trim: {} });
     run.add({ type: "mark", action: "pin", target: result.id });
     const file = run.add({ type: "file", path: "a.ts", text: "a", tokens: 484 });
     run.add({ type: "file", path: "a.ts", text: "b", tokens: 484, update: { of: file.id, diff: "+b", tokens: 84 } });
+    run.add({ type: "note", text: "A skill", tokens: 296, guidance: { kind: "skill", name: "release" } });
     const { rules, pins } = nextRequestOf(run);
     expect([...rules, ...pins].map(({ tokens, cost }) => [tokens, cost?.amount])).toEqual([
       [100, 0.00001],
+      [300, 0.00003],
       [1000, 0.0001],
       [600, 0.00006],
     ]);

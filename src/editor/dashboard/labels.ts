@@ -20,6 +20,7 @@ function fullLabelOf(event: MessageEvent): string {
     case "user":
       return l10n.t("You: {0}", event.text.slice(0, LABEL_CHARS));
     case "note":
+      if (event.shared) return l10n.t("Overview of the workspace");
       return event.guidance ? guidanceLabel(event.guidance) : l10n.t("Note: {0}", event.text.slice(0, LABEL_CHARS));
     case "attachment":
       return event.label;

@@ -62,7 +62,13 @@ export function nextRequestOf(outlook: Outlook): NextRequest {
     isForeseen: preview !== undefined,
     due: dueOf(outlook, scale),
     problem: preview?.problem,
-    rules: ruleFiles.map((file) => standing(guidanceLabel({ kind: "rules", ...file }), file.tokens)),
+    rules: [
+      ...ruleFiles.map((file) => standing(guidanceLabel({ kind: "rules", ...file }), file.tokens)),
+      ...view.blocks.flatMap(({ id, tokens: size }) => {
+        const event = view.history.entries.get(id)?.event;
+        return event?.type === "note" && event.guidance ? standing(guidanceLabel(event.guidance), size) : [];
+      }),
+    ],
     pins: pinsOf(view).map(({ id, label, size }) => ({ id, ...standing(label, size) })),
     excluded: [...view.history.entries.values()]
       .filter(({ excluded, event }) => excluded && !view.layout.byId.has(event.id))
