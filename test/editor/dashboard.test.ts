@@ -328,9 +328,9 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await show("All runs");
     expect(await row("new.txt").innerText()).toMatch(/–\s+\+2 −0/);
     expect(await row("Failed calls").innerText()).toMatch(/3 \(38%\)\s+0 \(0%\)/);
-    expect(await editor.panel.getByRole("combobox", { name: "Run A" }).locator("vscode-option").last().textContent()).toMatch(
-      /^\w+ \d+, \d\d:\d\d · balanced · Compare/,
-    );
+    expect(
+      await editor.panel.getByRole("combobox", { name: "Run A" }).locator("vscode-option").last().textContent(),
+    ).toMatch(/^\w+ \d+, \d\d:\d\d · balanced · Compare/);
     await expectToFit("all-runs");
   });
 

@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import { BRIEFING } from "../../agent/delegate/report.ts";
 import { callsOf, textOf } from "../../conversation/content.ts";
 import type { MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import { guidanceLabel } from "../guidance-label.ts";
@@ -20,7 +21,7 @@ function fullLabelOf(event: MessageEvent): string {
     case "user":
       return l10n.t("You: {0}", event.text.slice(0, LABEL_CHARS));
     case "note":
-      if (event.shared) return l10n.t("Overview of the workspace");
+      if (event.shared && event.text !== BRIEFING) return l10n.t("Overview of the workspace");
       return event.guidance ? guidanceLabel(event.guidance) : l10n.t("Note: {0}", event.text.slice(0, LABEL_CHARS));
     case "attachment":
       return event.label;
