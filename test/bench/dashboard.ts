@@ -17,7 +17,7 @@ function measure(messages: number) {
   const update = () => {
     const start = performance.now();
     bytes = 0;
-    feed.update({ details: true, readOnly: false, choices: policyFor("balanced") });
+    feed.update({ details: true, next: {}, readOnly: false, choices: policyFor("balanced") });
     return performance.now() - start;
   };
   const opening = update();

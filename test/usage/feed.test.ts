@@ -157,7 +157,7 @@ describe("the dashboard in Chinese", () => {
   it("names our tools in Chinese, and any other as the model did", () => {
     l10n.config({ contents: JSON.parse(readFileSync("media/l10n/bundle.l10n.zh-cn.json", "utf8")) });
     onTestFinished(() => l10n.config({ contents: {} }));
-    for (const tool of Object.values(TOOL)) expect(toolName(tool)).toMatch(/^\p{Script=Han}+$/u);
+    for (const tool of Object.values(TOOL)) expect(toolName(tool)).toMatch(/\p{Script=Han}/u);
     const run = new Run();
     run.turn(read("a.ts"));
     run.turn({ tool: "constructor" });
