@@ -11,10 +11,12 @@ export async function startLlama(file: string, home: string): Promise<Running> {
   const [program, port] = [fromConda("llama.cpp", "llama-server"), await freePort()];
   const url = `http://127.0.0.1:${port}`;
   const template = file.includes("SmolLM2") ? "--chat-template-file test/live/tools.jinja" : "--reasoning-budget 0";
-  const args = `--alias ${MODEL} --host 127.0.0.1 --port ${port} -c ${WINDOW} -np 1 -t 1 -fa off --temp 0 --jinja ${template}`;
+  const args = `--alias ${MODEL} --host 127.0.0.1 --port ${port} -c ${WINDOW} -np 1 -t 1 --temp 0 --jinja ${template}`;
   const stop = await serve(program, ["-m", file, ...args.split(" ")], {
     health: `${url}/health`,
     log: join(home, "llama.log"),
+    // On a busy machine, BLAS threads that wait for each other make it ten times slower.
+    env: { OPENBLAS_NUM_THREADS: "1" },
   });
   const version = /\((\w+)\)/.exec(spawnSync(program, ["--version"], { encoding: "utf8" }).stderr)?.[1] ?? "";
   return { url, version, stop };
