@@ -56,6 +56,8 @@ export function registerCommands({ chat, panel, setup, keys, demo, reviews }: Pa
     rejectEdit: (file) => reviews.dropRest(file),
     keepChanges: (file) => reviews.keepRest(file),
     undoChanges: (file) => reviews.dropRest(file),
+    acceptRest: () => reviews.keepRest(),
+    rejectRest: () => reviews.dropRest(),
     acceptHunk: () => reviews.chooseAtCursor("kept"),
     rejectHunk: () => reviews.chooseAtCursor("dropped"),
     allow: () => chat.approvals.answerOldest({ allow: true }),

@@ -14,21 +14,18 @@ export interface Command extends Text {
 const YES = "ctrl+alt+y";
 const NO = "ctrl+alt+u";
 const WAITING = "tokenfold.run == waiting";
+const REVIEW_FOCUSED = "tokenfold.review && focusedView != tokenfold.panel";
 const PANEL_FOCUSED = "(focusedView == tokenfold.panel || activeWebviewPanelId == tokenfold.tab)";
 const IN_PANEL = "view == tokenfold.panel";
 const ON_DISK = "resourceScheme =~ /^(file|vscode-remote)$/";
 
-/** A button above a review's diff. Having no icon, it shows its title. */
-function inReview(kind: "proposed" | "applied", key: string): Pick<Command, "menus" | "keybinding"> {
-  const when = `tokenfold.review == ${kind}`;
+/** A button above a review's diff. Having no icon, it shows its title, and would show a key of its own below that. */
+function aboveReview(kind: "proposed" | "applied", place: 1 | 2): Command["menus"] {
   // That key tells of the active group only, and one file's diff may stand beside it.
-  const above = `resourceScheme == tokenfold-${kind} || ${when} && resourceScheme == multi-diff-editor`;
+  const when = `resourceScheme == tokenfold-${kind} || tokenfold.review == ${kind} && resourceScheme == multi-diff-editor`;
   return {
-    menus: {
-      commandPalette: { when },
-      "editor/title": { when: above, group: key === YES ? "navigation@-2" : "navigation@-1" },
-    },
-    keybinding: { key, when: `${when} && focusedView != tokenfold.panel` },
+    commandPalette: { when: `tokenfold.review == ${kind}` },
+    "editor/title": { when, group: `navigation@${place - 3}` },
   };
 }
 
@@ -121,21 +118,40 @@ export const COMMANDS: Record<string, Command> = {
     en: "Accept Edit",
     zh: "接受编辑",
     does: "Accepts what is left of the proposed edit in front",
-    ...inReview("proposed", YES),
+    menus: aboveReview("proposed", 1),
   },
   rejectEdit: {
     en: "Reject Edit",
     zh: "拒绝编辑",
     does: "Rejects what is left of it, with a reason for the agent",
-    ...inReview("proposed", NO),
+    menus: aboveReview("proposed", 2),
   },
   keepChanges: {
     en: "Keep Changes",
     zh: "保留更改",
     does: "Keeps what is left of the run's changes in front",
-    ...inReview("applied", YES),
+    menus: aboveReview("applied", 1),
   },
-  undoChanges: { en: "Undo Changes", zh: "撤销更改", does: "Undoes what is left of them", ...inReview("applied", NO) },
+  undoChanges: {
+    en: "Undo Changes",
+    zh: "撤销更改",
+    does: "Undoes what is left of them",
+    menus: aboveReview("applied", 2),
+  },
+  acceptRest: {
+    en: "Accept or Keep the Rest",
+    zh: "接受或保留其余更改",
+    does: "The key for Accept Edit and Keep Changes",
+    menus: { commandPalette: { when: "false" } },
+    keybinding: { key: YES, when: REVIEW_FOCUSED },
+  },
+  rejectRest: {
+    en: "Reject or Undo the Rest",
+    zh: "拒绝或撤销其余更改",
+    does: "The key for Reject Edit and Undo Changes",
+    menus: { commandPalette: { when: "false" } },
+    keybinding: { key: NO, when: REVIEW_FOCUSED },
+  },
   acceptHunk: {
     en: "Accept or Keep Hunk",
     zh: "接受或保留此处更改",

@@ -80,7 +80,8 @@ async function itemOf(kind: Item["kind"], path: string, origin: Folder, text: st
 
 /** Its top-level texts. `allowed-tools` and `hooks` are never looked at: a skill grants no right. */
 async function fieldsOf(yaml: string): Promise<Partial<Record<string, string>>> {
-  const { parseDocument } = await import("yaml");
+  // Bundled, a CommonJS package that is loaded late has only a default export.
+  const { parseDocument } = (await import("yaml")).default;
   // Many skills have a colon in an unquoted description, which other agents accept and YAML does not.
   const quoted = yaml.replace(
     /^(description:[ \t]+)([^"'|>\n].*:\s.*(?:\n[ \t]+\S.*)*)/m,
