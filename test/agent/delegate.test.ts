@@ -93,7 +93,7 @@ describe("delegate", () => {
     await rig.send("Go, and never commit");
     const [first, second] = subRequests(rig).map((request) => wholeText(request).replace(/.*$/, ""));
     expect(second).toBe(first);
-    for (const text of ["const big0 ", "const named149 ", "The pinned file", "Go, and never commit"]) {
+    for (const text of ["big.js (3000 lines", "const named149 ", "The pinned file", "Go, and never commit"]) {
       expect(first.split(text)).toHaveLength(2);
     }
     const [miss, hit] = rig.events("spend").map(({ charge }) => charge.usage);

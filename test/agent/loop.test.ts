@@ -13,6 +13,7 @@ import {
   lastText,
   node,
   read,
+  NO_BRIEF,
   rigFor,
   sourceOf,
   toolNames,
@@ -71,15 +72,15 @@ describe("the loop", () => {
   it("answers bad calls with the cause and the fix", async () => {
     const calls = [
       call("read_file", '{"path": "a'),
-      call("read_file", { file: "a" }),
+      call("read_file", { path: 7, offset: {} }),
       call("read_file", "[]"),
       call("grep", {}),
     ];
     const rig = await rigFor({ respond: inTurn({ calls }) });
     expect(await rig.send("Go")).toMatchObject({ reason: "done" });
     expect(rig.events("result").map(({ failure, text }) => [failure, text])).toEqual([
-      ["bad-arguments", expect.stringMatching(/not valid JSON.*read_file\{path, offset\?, limit\?\}/)],
-      ["bad-arguments", expect.stringContaining("path: ")],
+      ["bad-arguments", expect.stringMatching(/not valid JSON.*read_file\{targets, numbered\?\}/)],
+      ["bad-arguments", expect.stringContaining("offset: ")],
       ["bad-arguments", expect.stringContaining("expected object")],
       ["unknown-tool", expect.stringMatching(/"grep".*search/)],
     ]);
@@ -145,7 +146,8 @@ describe("the loop", () => {
     const rig = await rigFor({ respond: inTurn({ status: 401, body: { error: { message: "Bad key" } } }) });
     expect(await rig.send("Keep me")).toMatchObject({ reason: "error", text: expect.stringMatching(/key/i) });
     expect(await rig.session.resume()).toMatchObject({ reason: "done" });
-    expect(lastText(rig.server.requests[1])).toBe("Keep me");
+    expect(rig.server.requests[1]).toEqual(rig.server.requests[0]);
+    expect(lastText(rig.server.requests[1])).toMatch(/\nKeep me$/);
   });
 
   it("keeps the message when no model can be connected", async () => {
@@ -175,7 +177,7 @@ describe("the loop", () => {
 
   it("refuses changes in plan mode, through a reload, without moving the prefix", async () => {
     const attempt = calling(write("a.txt", "x"));
-    const rig = await rigFor({ respond: inTurn(attempt, { text: "A plan." }, attempt) });
+    const rig = await rigFor({ ...NO_BRIEF, respond: inTurn(attempt, { text: "A plan." }, attempt) });
     rig.session.setMode("plan");
     await rig.reopen();
     await rig.send("Plan it");

@@ -12,6 +12,7 @@ import {
   lastText,
   node,
   read,
+  NO_BRIEF,
   rigFor,
   sourceOf,
   textsOf,
@@ -114,6 +115,7 @@ describe("Unpaired calls", () => {
 describe("messages", () => {
   it("delivers one that is typed during a run at the next turn, even after the last", async () => {
     const rig = await rigFor({
+      ...NO_BRIEF,
       respond(_request, index) {
         if (index < 2) void rig.send(`Also ${index}`);
         return index === 0 ? calling(call("list_dir", {})) : { text: "Done." };
@@ -168,6 +170,7 @@ describe("messages", () => {
 
   it("edits and resends, retries, and rewinds", async () => {
     const rig = await rigFor({
+      ...NO_BRIEF,
       checkpoints: true,
       files: { a: "AAA" },
       respond: (_request, index) => ({ text: `Reply ${index}` }),
@@ -196,7 +199,7 @@ describe("messages", () => {
 
   it("tells the model, once, of a background command that Stop ended", async () => {
     const serve = { name: "run_command", args: { command: "sleep 600", background: "start", timeout: 0.1 } };
-    const rig = await rigFor({ respond: inTurn(calling(serve)) });
+    const rig = await rigFor({ ...NO_BRIEF, respond: inTurn(calling(serve)) });
     await rig.send("Serve");
     await rig.session.stop();
     await rig.send("Go on");

@@ -13,6 +13,9 @@ export async function rigFor(options: RigOptions) {
   return rig;
 }
 
+/** For tests of messages and notes, to which the opening brief would add. */
+export const NO_BRIEF = { policy: { strategies: { economy: false } } };
+
 export const call = (name: string, args: unknown) => ({ name, args });
 export const calling = (...calls: ReturnType<typeof call>[]): Reply => ({ calls });
 export const read = (path: string) => call("read_file", { path });
