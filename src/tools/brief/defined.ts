@@ -8,7 +8,7 @@ import { placesOf } from "../symbols/names.ts";
 const MOST_PLACES = 3;
 /** Of a file with more, only the members of the named classes are listed. */
 const MOST_NEIGHBOURS = 40;
-const MOST_IDENTIFIERS = 16;
+const MOST_IDENTIFIERS = 32;
 const READ_CHARS = 20_000;
 /** Only ASCII, because Chinese text puts no space around a name. */
 const WORD = /(`?)([A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*)(\(?)/g;
@@ -41,7 +41,9 @@ function identifiersIn(task: string): string[] {
 }
 
 function neighboursOf({ name: file, definitions, outline }: Defined): string[] {
-  const all = outline.filter((each) => each.kind === "function" && each.depth <= 1 && !definitions.includes(each));
+  const functions = outline.filter(({ kind, depth }) => kind === "function" && depth <= 1);
+  const isLocal = ({ owners }: Definition): boolean => functions.some(({ name, depth }) => depth === 0 && name === owners[0]);
+  const all = functions.filter((each) => !isLocal(each) && !definitions.includes(each));
   const isMember = ({ owners }: Definition): boolean => definitions.some(({ name }) => owners.includes(name));
   const byOwner = new Map<string, Set<string>>();
   for (const { name, owners } of all.length <= MOST_NEIGHBOURS ? all : all.filter(isMember)) {
