@@ -18,6 +18,13 @@ describe("what was asked for goes as it is", () => {
     ["echo A; grep -n -A2 x a.ts; echo B; grep -rn -B2 y .", `A\n${hits("a.ts")}\nB\n${hits("b.ts")}`],
     ["sort -n sales.csv | awk '{print}'", lines(90, (n) => `${n},${n * 7919},${n % 7}.25,${n}%`)],
     ["ls migrations", lines(80, (n) => `database/migrations/${1000 + n}_add_column.sql`)],
+    ["npx vitest run --coverage", lines(50, (n) => ` ${word(n)}.ts | ${n}.5% |  80% | 12-${n}`)],
+    ["python report.py", lines(60, (n) => `|${word(n)}|${n}%|${n * 3} of the ${word(n + 1)} orders|`)],
+    ["python steps.py", lines(70, (n) => `Setting up ${word(n)} took ${n * 13} ms`)],
+    [
+      "mvn dependency:tree",
+      `[INFO] Scanning for projects...\n${lines(70, (n) => `[INFO] +- org.${word(n)}:core:jar:1.${n}:compile`)}`,
+    ],
     ["seq 100", lines(100, String)],
     ["python show.py", lines(200, (n) => `def ${word(n)}(total):\n    return total + ${word(n + 1)}(${n})\n`)],
     ["git diff", [diffOf("CHANGELOG.md", 100), diffOf("src/cart.ts", 150)].join("\n")],
@@ -62,6 +69,22 @@ describe("a cut", () => {
     for (const fact of ["cart.py:4: KeyError", "cart.py:7: ZeroDivisionError", "test_cart.py:55", "test_cart.py:58"]) {
       expect(sent).toContain(fact);
     }
+  });
+
+  it("does so for unittest too, whose reports have rules between them", async () => {
+    const { sent } = await ran("python -m unittest -v", capturedLog("unittest-causes"));
+    expect(sent.match(/^KeyError/gm)).toHaveLength(1);
+    const facts = ["11 more failures like the one above (KeyError: 'USD')", "20 that passed", "errors=13"];
+    for (const fact of [...facts, 'cart.py", line 9, in average', "AssertionError: 2 != 3"]) expect(sent).toContain(fact);
+  });
+
+  it.each([
+    (n: number) => ` ${n}%|███▍      | ${n}/100 [00:01<00:02, 33.1it/s]`,
+    (n: number) => `Setting up lib${word(n)}:amd64 (1.${n}-2) ...`,
+  ])("leaves the last line of progress (%#)", async (line) => {
+    expect((await ran("./setup", lines(90, line), 0)).sent).toBe(
+      `Exit code 0\n[…progress, output lines 2-90; recall 7]\n${line(90)}`,
+    );
   });
 
   it("leaves each template mistake its place and its first error", async () => {

@@ -7,7 +7,7 @@ import { headOf, isError, patternOf } from "./signals.ts";
 /** A failure that is reported in fewer lines is little more than its place, which is needed to mend it. */
 const LEAST_REPORT_LINES = 4;
 const CAUSE_CHARS = 100;
-const PLACE = /[\w./\\-]{1,200}\.\w+:\d+/;
+const PLACE = /[\w./\\-]{1,200}\.\w+(:|", line )\d+/;
 const TEST_FILE = /test|spec/i;
 /** A message that quotes a value, unlike `assert False`, tells its cause whichever test meets it. */
 const SPECIFIC = /['"\d]|(?<!Assertion)(Error|Exception): \S/;
@@ -30,7 +30,7 @@ export function withoutRepeatedCauses(lines: Line[], formats: LogFormat[], origi
     const example = examples.get(report.cause);
     const last = repeats.at(-1);
     if (!example) examples.set(report.cause, report);
-    else if (last?.example === example && last.end === report.start) {
+    else if (last?.example === example && lines.slice(last.end, report.start).every(isFiller)) {
       Object.assign(last, { end: report.end, count: last.count + 1 });
     } else repeats.push({ ...report, example, count: 1 });
   }
@@ -46,6 +46,10 @@ export function withoutRepeatedCauses(lines: Line[], formats: LogFormat[], origi
   return withGaps(lines, gaps, origin);
 }
 
+function isFiller({ role, text }: Line): boolean {
+  return role === "routine" || text === "";
+}
+
 /** A report runs from a failure's heading to the next. The last has no sure end, so it stops at its last detail. */
 function reportsIn(lines: Line[], formats: LogFormat[]): Report[] {
   const isBreak = ({ role, text }: Line): boolean =>
@@ -57,7 +61,7 @@ function reportsIn(lines: Line[], formats: LogFormat[]): Report[] {
     const body = lines.slice(start, end);
     const details = body.filter(({ role }) => role === "detail").map(({ text }) => headOf(text));
     const places = details.flatMap((text) => PLACE.exec(text)?.[0] ?? []);
-    const message = body.map(({ text }) => headOf(text)).find(isError) ?? details[0];
+    const message = [...details, ...body.map(({ text }) => headOf(text))].find(isError) ?? details[0];
     if (message === undefined || body.length < LEAST_REPORT_LINES) return [];
     const place = isInnermostLast ? places.at(-1) : places[0];
     const isTold = SPECIFIC.test(message) && (place === undefined || TEST_FILE.test(place));

@@ -64,6 +64,17 @@ export const LOG_FORMATS: LogFormat[] = [
       /^=+ (test session starts|FAILURES|short test summary info) =|^(platform \w+ --|cachedir:|rootdir:|plugins:|configfile:|collecting |-- Docs: )/,
   },
   {
+    name: "unittest",
+    signature: /^Ran \d+ tests? in [\d.]+s$/,
+    totals: /^Ran \d+ tests? in |^(OK|FAILED)( \(.*\))?$/,
+    failure: /^(FAIL|ERROR): \S+ \(/,
+    report: /^(FAIL|ERROR): /,
+    innermostLast: true,
+    detail: /^ {2}File ".*", line \d+|^[\w.]*(Error|Exception)(: |$)/,
+    passed: / \.\.\. ok$/,
+    routine: /^[-=]{70}$/,
+  },
+  {
     name: "go test",
     signature: /^(=== RUN |--- (PASS|FAIL): |(ok {2}|FAIL|\? {3})\t)/,
     totals: /^FAIL\t|^PASS$/,
@@ -92,7 +103,7 @@ export const LOG_FORMATS: LogFormat[] = [
     detail: /^\tat .*\.(java|kt):\d+\)$/,
     passed: /^(\[INFO\] )?Tests run: \d+, Failures: 0, Errors: 0, .*Time elapsed/,
     routine:
-      /^\[INFO\] (?!Tests run|BUILD |.* (FAILURE|SKIPPED))|^Running [\w.$]+$|^-{20,}$|^Download(ing|ed) from |^\[ERROR\] ($|-> \[Help|\[Help|To see the full|Re-run Maven|For more information)/,
+      /^\[INFO\] *($|-{3}|T E S T S|(Scanning|Building|Compiling|Recompiling|Copying|Using|Running|Download\w+|Surefire|skip|No sources|Nothing to|Changes detected|Total time:|Finished at:) )|^Running [\w.$]+$|^-{20,}$|^Download(ing|ed) from |^\[ERROR\] ($|-> \[Help|\[Help|To see the full|Re-run Maven|For more information)/,
   },
   {
     name: "gcc and clang",

@@ -7,7 +7,7 @@ const LEAST_GAP = { lines: 2, chars: 160 };
 const LEAST_REPEATS = 4;
 const LEAST_PROGRESS = 8;
 const PROGRESS =
-  /^\s*(Download(ing|ed)|Collecting|Using cached|Requirement already satisfied:|Unpacking|Preparing to unpack|Selecting previously|Setting up|Get:\d+|go: downloading|(remote: )?(Receiving|Resolving|Counting|Compressing) (objects|deltas):|Progress:) |^[\da-f]{12}: (Pull|Download|Waiting|Verifying|Extracting)|\d%\s*(\||\[[=#> .-]{8})|\[[=#]+>? *\] +\d/;
+  /^\s*(Download(ing|ed)|Collecting|Using cached|Requirement already satisfied:|Preparing to unpack|Selecting previously|Get:\d+|go: downloading|(remote: )?(Receiving|Resolving|Counting|Compressing) (objects|deltas):|Progress:) |^(Unpacking|Setting up) .*\) \.\.\.$|^[\da-f]{12}: (Pull|Download|Waiting|Verifying|Extracting)|\d%\|[^|]*\| +[\d.]+\w?\/\d|\d%\s*\[[=#> .-]{8}|\[[=#]+>? *\] +\d/;
 
 /** Some neighbouring lines, by their indexes, and what they were. */
 export interface Gap {
