@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { z } from "zod";
 import { TOOL } from "../conversation/tool-names.ts";
 import { type Tool, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
-import type { History } from "../context/index.ts";
+import { type History, pathsRead } from "../context/index.ts";
 import type { MessageEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { hitsIn } from "./recall/hits.ts";
@@ -28,8 +28,11 @@ export function recallTool(readAgent: ReadAgent): Tool<z.infer<typeof schema>> {
     async run({ id, pattern, ...range }, { view, signal }): Promise<ToolOutput> {
       const source = { kind: "recall", of: id } as const;
       if (id !== undefined) {
-        const original = await originalOf(messageAt(view.history, id), readAgent);
-        return { source, text: pattern ? await hitsIn([original], pattern, range, signal) : pageOf(original, range) };
+        const event = messageAt(view.history, id);
+        const original = await originalOf(event, readAgent);
+        const text = pattern ? await hitsIn([original], pattern, range, signal) : pageOf(original, range);
+        const edited = editedSince(event, view.history).join(", ");
+        return { source, text: edited ? `${text}\n[This is from before your edits to ${edited}.]` : text };
       }
       if (!pattern) throw new ToolError("Give an id, a pattern or both.", "bad-arguments");
       const originals = await Promise.all(searchable(view.history).map((event) => originalOf(event, readAgent)));
@@ -46,6 +49,17 @@ function messageAt(history: History, id: EventId): MessageEvent {
     throw new ToolError(`The user took ${id} out of the conversation.`, "denied", { text });
   }
   return entry.event;
+}
+
+/** The files that a result showed and that were edited later: an edit that quoted their old text would fail. */
+function editedSince(event: MessageEvent, history: History): string[] {
+  const shown = new Set(pathsRead("source" in event ? event.source : undefined));
+  const edited = [...history.entries.values()].flatMap(({ event: later }) =>
+    later.id > event.id && later.type === "result" && later.source.kind === "edit" && !later.failure
+      ? later.source.paths
+      : [],
+  );
+  return [...new Set(edited)].filter((path) => shown.has(path));
 }
 
 /** Newest first. Earlier recalls only repeat what is found anyway, and what the user took out stays out. */

@@ -99,6 +99,22 @@ describe("recall", () => {
     expect(await recall({ pattern: "absent" })).toBe("No matches.");
   });
 
+  it("gives a batch of edits in their own lines", async () => {
+    const { call, recall } = await start();
+    const edits = [{ path: "a.ts", new_string: 'one\n"two"' }, { new_string: "three" }];
+    const { id } = await call("Edited", { kind: "edit", paths: ["a.ts"] }, { edits });
+    expect(await recall({ id: id - 1 })).toContain('path: a.ts\nnew_string: one\n"two"\nnew_string: three');
+  });
+
+  it("says when a file was edited after the text that it returns", async () => {
+    const { call, recall } = await start();
+    const { id } = await call("a.ts\nold", { kind: "read", path: "a.ts", firstLine: 1, ranged: false });
+    await call("Edited", { kind: "edit", paths: ["b.ts"] });
+    expect(await recall({ id })).toMatch(/\nold$/);
+    await call("Edited", { kind: "edit", paths: ["a.ts"] });
+    expect(await recall({ id })).toMatch(/\nold\n\[This is from before your edits to a.ts.\]$/);
+  });
+
   it("caps hits and says how many more there are", async () => {
     const { call, recall } = await start();
     const { id } = await call(

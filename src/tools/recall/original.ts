@@ -51,11 +51,14 @@ function partText(part: ReplyPart): string[] {
 /** With strings unescaped, so that a written file has its own lines and can be quoted in an edit. */
 function argumentsText(json: string): string {
   try {
-    const fields = Object.entries(JSON.parse(json) as object);
-    return fields
-      .map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-      .join("\n");
+    return fieldsOf(JSON.parse(json), "arguments").join("\n");
   } catch {
     return json;
   }
+}
+
+/** The items of a list, such as a batch of edits, go under the list's key. */
+function fieldsOf(value: unknown, key: string): string[] {
+  if (typeof value !== "object" || value === null) return [`${key}: ${String(value)}`];
+  return Object.entries(value).flatMap(([name, inner]) => fieldsOf(inner, Array.isArray(value) ? key : name));
 }
