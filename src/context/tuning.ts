@@ -38,6 +38,7 @@ export const STALE = {
    * edited files go after 12 turns lost the text of 3% of all recorded edits.
    */
   afterTask: { read: 1, planned: 6, edited: 40 },
+  newSubject: { names: 1, share: 0.5 },
   /** After a file's last edit. It takes the median run from 64% of its tokens to 60%. With 4, a run that read on cost 107%. */
   untouchedTurns: 8,
   /** Text that is less stale is the working set. With 0.25, a 32k window lost the text of 4% more edits. */

@@ -6,7 +6,7 @@ import { countTokens } from "../../src/context/tokens/count.ts";
 import type { Request } from "../../src/context/view/request.ts";
 import { pricingOf } from "../../src/models/facts/prices.ts";
 import { lines } from "../trim/support.ts";
-import { CACHE, chore, code, command, Driver, edit, readOf, textOf } from "./driver.ts";
+import { CACHE, chore, code, command, Driver, edit, read, readOf, textOf } from "./driver.ts";
 
 const UNFOLDED = policyFor("balanced", { strategies: { stubs: false, summary: false } });
 const dollars = (input: number) => ({
@@ -85,6 +85,35 @@ describe("a fold that is made to save money", () => {
       }
     });
     expect(shares.at(-1)).toBeLessThan(0.9);
+  });
+
+  /** Short tasks that all change the same two files, each in its own place. */
+  const shortTasks = (messageOf: (task: string) => string) => async (driver: Driver) => {
+    for (const task of ["tax", "stock", "mail", "login"]) {
+      await driver.say(messageOf(task));
+      await driver.turn(["shop", "shop.test"].map((name) => read(`src/${name}.ts`, code(task + name.length, 70), 100)));
+      await driver.turn([
+        edit("src/shop.ts", code(task + 4, 2), code(`new${task}`, 20)),
+        edit("src/shop.test.ts", code(task + 9, 1), code(`test${task}`, 25)),
+        command("npm test", "1 passed"),
+      ]);
+      await driver.finish("Done.");
+    }
+  };
+
+  it.each([(task: string) => `Now fix \`${task}Total\``, (task: string) => `再修一下${task}_total的舍入`])(
+    "takes a finished task at once when the user names other code, even in the same files (%#)",
+    async (messageOf) => {
+      const { on, shares } = await sharesOf(shortTasks(messageOf));
+      expect(on.eventsOf("fold").map(({ id }) => on.events[id - 1].type)).toEqual(["user", "user", "user"]);
+      expect(shares.at(-1)).toBeLessThan(0.9);
+      expect(Math.max(...shares)).toBeLessThan(1.05);
+    },
+  );
+
+  it.each(["That is still wrong", "Rename `compute` there"])("leaves it for the follow-up %j", async (message) => {
+    const { on } = await sharesOf(shortTasks(() => message));
+    expect(on.eventsOf("fold")).toEqual([]);
   });
 
   it("gets below a price step", async () => {

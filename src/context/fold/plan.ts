@@ -76,12 +76,8 @@ function summarising(passages: Judged[], view: View, given: Circumstances): Opti
   const total = sizes.reduce((sum, { saving }) => sum + saving, 0);
   if (total < SUMMARY.leastBulk) return undefined;
   const going = new Set(old);
-  const stubs = given.policy.strategies.has("stubs")
-    ? shorten(
-        passages.filter(({ isDead }) => isDead),
-        view,
-      )
-    : [];
+  const dead = passages.filter(({ isDead }) => isDead);
+  const stubs = given.policy.strategies.has("stubs") ? shorten(dead, view) : [];
   const beyondStubs = total - savingOf(stubs.filter(({ entry }) => going.has(entry.unit)));
   if (beyondStubs < SUMMARY.leastBulk) return undefined;
   const others = stubs.filter(({ entry }) => !going.has(entry.unit));

@@ -11,7 +11,7 @@ import type { FoldReason } from "../../conversation/events.ts";
 import { cutMarker } from "../marker.ts";
 import { sliceWhole } from "../trim/lines.ts";
 import { ROOM, SUMMARY } from "../tuning.ts";
-import type { Unit } from "../view/history.ts";
+import { entriesOf, type Entry, type Unit } from "../view/history.ts";
 import type { View } from "../view/view.ts";
 import { argumentsWithout } from "./calls.ts";
 import { type Circumstances, type FoldPlan, maySummarise, stubPlan, summaryPlan } from "./depths.ts";
@@ -44,24 +44,14 @@ export function planRoom(view: View, given: Circumstances, threshold: number): F
   const saving = savingOf(stubs);
   const summarise = (some: Unit[], excessTokens: number): FoldPlan | undefined => {
     const oldest = oldestUntil(excessTokens + SUMMARY.tokens, some, (unit) => sizeOf(unit.entries, view));
-    const isWorthIt =
-      !fits ||
-      sizeOf(
-        oldest.flatMap(({ entries }) => entries),
-        view,
-      ) >=
-        SUMMARY.tokens * 2;
+    const isWorthIt = !fits || sizeOf(entriesOf(oldest), view) >= SUMMARY.tokens * 2;
     if (!isWorthIt || !maySummarise(view, given)) return undefined;
     return summaryPlan(reason, oldest, (limit - floor) / 2, view, given);
   };
 
   const working = new Set(passages.filter(({ isWorking }) => isWorking).map(({ entry }) => entry.unit));
   const finished = units.filter((unit) => !working.has(unit));
-  const beyondStubs =
-    sizeOf(
-      finished.flatMap(({ entries }) => entries),
-      view,
-    ) - saving;
+  const beyondStubs = sizeOf(entriesOf(finished), view) - saving;
   const isBulky = saving < excess && beyondStubs >= Math.max(SUMMARY.tokens * 2, threshold * ROOM.bulkyShare);
   const summary = isBulky || holdsFindings(taken, passages, view) ? summarise(finished, excess) : undefined;
   if (summary) return summary;
@@ -108,11 +98,7 @@ function holdsFindings(taken: Judged[], all: Judged[], { history }: View): boole
 }
 
 function planSlide(reason: FoldReason, excess: number, limit: number, view: View): FoldPlan | undefined {
-  const size = (unit: Unit): number =>
-    sizeOf(
-      unit.entries.filter((entry) => !entry.pinned),
-      view,
-    );
+  const size = (unit: Unit): number => sizeOf(unpinned([unit]), view);
   const most = Math.max(0, limit - floorOf(view)) / 2;
   const turns = oldestUntil(excess, expendableUnits(view), size);
   if (turns.length > 0) return { reason, action: "slide", units: turns, most };
@@ -127,7 +113,7 @@ function planSqueeze(reason: FoldReason, limit: number, view: View): FoldPlan | 
   const edits = passagesIn(newest, view).filter(({ kind }) => kind === "replaced" || kind === "written");
   const stubs = stubPlan(reason, shorten(edits, view), view);
   if (stubs) return stubs;
-  const entries = newest.flatMap((unit) => unit.entries).filter(({ pinned }) => !pinned);
+  const entries = unpinned(newest);
   const results = entries.filter(isContent);
   const free = limit - floorOf(view) + sizeOf(results, view);
   const reply = entries.find(({ event }) => event.type === "reply");
@@ -144,4 +130,8 @@ function planSqueeze(reason: FoldReason, limit: number, view: View): FoldPlan | 
   }
   const canShrink = free > 0 && results.some((entry) => sizeOf([entry], view) > 2 * LEAST_ROOM);
   return canShrink ? { reason, action: "squeeze", entries: results, tokens: free * NET_SHARE } : undefined;
+}
+
+function unpinned(units: Unit[]): Entry[] {
+  return entriesOf(units).filter(({ pinned }) => !pinned);
 }

@@ -11,6 +11,10 @@ import { type Subject, subjectOf } from "./subject.ts";
 const SCANNED_CHARS = 100_000;
 /** A shorter line, such as `return x;`, does not tell where an edit was made. */
 const TELLING_LINE_CHARS = 20;
+const WORD = /[\w$]{3,}/g;
+const SPAN = /`[^`\n]{1,200}`|[\w$]+(?:[./][\w$]+)*\(?/g;
+const LOOKS_LIKE_CODE = /^`|[a-z][A-Z]|[a-z]_[a-z]|\w\.[a-z]{2}|\($/;
+const MOST_NAMED = 100;
 
 /** A point in the work. */
 export interface Moment {
@@ -23,6 +27,8 @@ export interface Moment {
 interface Step extends Moment {
   event: ReplyEvent | UserEvent;
   edited: string[];
+  /** For a user's message: it follows an answer, and no check was left failing. */
+  followsAnswer: boolean;
 }
 
 const wordsOf = memo((event: Step["event"]) => {
@@ -32,11 +38,18 @@ const wordsOf = memo((event: Step["event"]) => {
   const lines = text.split(/\n|\\n/).map((line) => line.replace(/^[-+]/, "").trim());
   return {
     text,
-    names: new Set(text.match(/[\w$]{3,}/g)),
+    names: new Set(text.match(WORD)),
     lines: new Set(lines.filter(({ length }) => length >= TELLING_LINE_CHARS)),
     files: new Map<string, boolean>(),
     sections: new WeakMap<Section, boolean>(),
   };
+});
+
+/** The pieces of code that a message names, each as its words. */
+const codeNamedBy = memo(({ text }: UserEvent): string[][] => {
+  const spans = text.slice(0, SCANNED_CHARS).match(SPAN) ?? [];
+  const named = [...new Set(spans.filter((span) => LOOKS_LIKE_CODE.test(span)))].slice(0, MOST_NAMED);
+  return named.map((span) => span.match(WORD) ?? []).filter((words) => words.length > 0);
 });
 
 /** What the work in a request has been about, and how lately. The rules ask it. */
@@ -47,6 +60,7 @@ export class Work {
   readonly #steps: Step[] = [];
   readonly #moments = new Map<Unit, Moment>();
   readonly #uses = new Map<string, Step[]>();
+  #lastNewSubject?: number;
 
   constructor(units: readonly Unit[]) {
     for (const unit of units) {
@@ -57,7 +71,9 @@ export class Work {
         this.now.time += subjects.length > 0 && subjects.every(isReading) ? STALE.readingTurn : 1;
       if (event?.type === "user" || event?.type === "reply") {
         const edited = subjects.flatMap(({ kind, files }) => (kind === "edit" ? files : []));
-        this.#steps.push({ ...this.now, event, edited });
+        const last = this.#steps.at(-1)?.event;
+        const followsAnswer = last?.type === "reply" && callsOf(last.parts).length === 0 && !this.openFailure;
+        this.#steps.push({ ...this.now, event, edited, followsAnswer });
       }
       // An attachment comes just before its message.
       this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });
@@ -99,6 +115,23 @@ export class Work {
   /** When the user's message after `moment` came. */
   nextAsk(moment: Moment): Moment | undefined {
     return this.#steps.find(({ asks }) => asks > moment.asks);
+  }
+
+  /** Whether a message of the user's after `moment` left a finished change for something else. */
+  hasNewSubjectSince(moment: Moment): boolean {
+    this.#lastNewSubject ??= this.#steps.findLast((step) => this.#isNewSubject(step))?.asks ?? 0;
+    return this.#lastNewSubject > moment.asks;
+  }
+
+  /** A follow-up names no code, or mostly the code that the last task spoke of. */
+  #isNewSubject({ event, asks, followsAnswer }: Step): boolean {
+    if (event.type !== "user" || !followsAnswer) return false;
+    const task = this.#steps.filter((step) => step.asks === asks - 1);
+    if (!task.some(({ edited }) => edited.length > 0)) return false;
+    const isKnown = (word: string): boolean => task.some((step) => wordsOf(step.event).names.has(word));
+    const named = codeNamedBy(event);
+    const novel = named.filter((words) => !words.every(isKnown));
+    return novel.length >= STALE.newSubject.names && novel.length >= named.length * STALE.newSubject.share;
   }
 
   #follow(entry: Entry, subject: Subject): Subject {

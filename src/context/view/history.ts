@@ -133,9 +133,13 @@ export class History {
   }
 }
 
-function pathsRead(source: Source | undefined): string[] {
+export function pathsRead(source: Source | undefined): string[] {
   if (source?.kind === "excerpts") return source.parts.map(({ path }) => path);
   return source?.kind === "read" ? [source.path] : [];
+}
+
+export function entriesOf(units: readonly Unit[]): Entry[] {
+  return units.flatMap(({ entries }) => entries);
 }
 
 export function isMessage(event: Event): event is MessageEvent {

@@ -7,6 +7,7 @@ export const finishedTask: Rule = ({ entry, kind, files }, work) => {
   const ask = work.nextAsk(use);
   if (!ask) return 0;
   if (kind === "output" || kind === "search" || kind === "outline") return entry === work.openFailure ? 0 : 1;
+  if (work.hasNewSubjectSince(use)) return 1;
   const since = work.now.time - ask.time;
   // A follow-up most often goes on with the files that were changed.
   if (kind === "written" || work.lastEdit(files)) return since / STALE.afterTask.edited;
