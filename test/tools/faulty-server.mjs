@@ -16,6 +16,11 @@ const tools = {
     { content: [text("fine")], structuredContent: null },
   ],
   new_block: [{ inputSchema: object }, { content: [{ type: "table", cells: [1] }, text("fine")] }],
+  null_meta: [{ inputSchema: object }, { content: [text("fine")], _meta: null }],
+  bare_result: [{ inputSchema: object }, "fine"],
+  nested_required: [{ inputSchema: { ...object, properties: { required: ["coin"] } } }, { content: [text("fine")] }],
+  endless_schema: [{ inputSchema: { ...object, default: "ENDLESS" } }, { content: [text("fine")] }],
+  bare_error: [{ inputSchema: object }],
   summary: [{ inputSchema: object }, { content: [text("Found 1 row")], structuredContent: rows }],
   twice: [{ inputSchema: object }, { content: [text(JSON.stringify(rows, null, 1))], structuredContent: rows }],
   wrapped: [{ inputSchema: object }, { content: [text("fine")], structuredContent: { result: "fine" } }],
@@ -25,8 +30,8 @@ const tools = {
 const methods = {
   initialize: ({ protocolVersion }) => ({
     protocolVersion,
-    capabilities: {},
-    serverInfo: { name: "faulty", version: "1" },
+    capabilities: [],
+    serverInfo: { name: "faulty", version: 1 },
     instructions: "Dates are in UTC.",
   }),
   "tools/list": () => ({
@@ -36,8 +41,15 @@ const methods = {
   "tools/call": ({ name }) => tools[name][1],
 };
 
-for await (const line of createInterface({ input: process.stdin })) {
-  const { id, method, params = {} } = JSON.parse(line);
+/** The answer's JSON, or "" where none is due. */
+export function answer({ id, method, params = {} }) {
+  if (id === undefined) return "";
   const result = methods[method]?.(params);
-  if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+  const written = JSON.stringify({ jsonrpc: "2.0", id, result, error: result ? null : "It broke", took: 1 });
+  return written.replace('"ENDLESS"', "[".repeat(20_000) + "]".repeat(20_000));
+}
+
+if (process.argv[1] === import.meta.filename) {
+  console.log('Starting\n{"level":30,"id":0,"msg":"a log line"}');
+  for await (const line of createInterface({ input: process.stdin })) console.log(answer(JSON.parse(line)));
 }

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
+import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
 
@@ -17,6 +18,16 @@ export const awkward = { command: process.execPath, args: [resolve("test/tools/a
 
 /** See faulty-server.mjs. */
 export const faulty = { command: process.execPath, args: [resolve("test/tools/faulty-server.mjs")] };
+
+export async function faultyOverHttp(type: "application/json" | "text/event-stream") {
+  const { answer } = await import(pathToFileURL(faulty.args[0]).href);
+  const { url } = await listen(async (request, response) => {
+    const body = request.method === "POST" ? answer(await json(request)) : undefined;
+    response.writeHead(body ? 200 : body === "" ? 204 : 405, { "content-type": type });
+    response.end(body && type === "text/event-stream" ? `event: message\r\ndata: ${body}\r\n` : body);
+  });
+  return { url };
+}
 
 export async function listen(listener: RequestListener) {
   const server = createServer(listener);

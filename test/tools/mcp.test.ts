@@ -16,7 +16,7 @@ import {
   wholeText,
 } from "../agent/support/helpers.ts";
 import { mcpBench } from "./mcp-bench.ts";
-import { awkward, faulty, listen, referenceOverHttp, referenceOverStdio } from "./mcp-servers.ts";
+import { awkward, faulty, faultyOverHttp, listen, referenceOverHttp, referenceOverStdio } from "./mcp-servers.ts";
 import { startGeminiServer } from "../support/servers/gemini.ts";
 
 const SUM = { a: 2, b: 3 };
@@ -121,12 +121,19 @@ describe("many MCP tools", () => {
 });
 
 describe("an MCP server that bends the protocol", () => {
-  it("keeps every tool that has a name usable", async () => {
-    const { find, use } = mcpBench({ faulty });
-    expect((await find("")).text.match(/^faulty\//gm)).toHaveLength(11);
-    for (const name of ["healthy", "no_schema", "union_schema", "odd_schema", "broken_reference", "unkept_promise"]) {
+  it.each([
+    ["stdio", async () => faulty],
+    ["HTTP with JSON", () => faultyOverHttp("application/json")],
+    ["HTTP with events", () => faultyOverHttp("text/event-stream")],
+  ])("keeps every tool that has a name usable over %s", async (_, start) => {
+    const { find, use } = mcpBench({ faulty: await start() });
+    expect((await find("")).text.match(/^faulty\//gm)).toHaveLength(16);
+    expect((await find("endless schema")).text).toContain("nested too deeply");
+    const schemas = ["no_schema", "union_schema", "odd_schema", "nested_required", "endless_schema"];
+    for (const name of ["healthy", ...schemas, "broken_reference", "unkept_promise", "null_meta", "bare_result"]) {
       expect((await use(`faulty/${name}`)).text, name).toBe("fine");
     }
+    expect(await use("faulty/bare_error")).toMatchObject({ failure: "error", text: expect.stringContaining("It broke") });
     expect((await use("faulty/new_block")).text).toBe('{"type":"table","cells":[1]}\nfine');
   });
 

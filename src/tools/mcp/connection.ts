@@ -9,8 +9,10 @@ import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { type CallResult, callResult, type McpTool, toolPage } from "./answers.ts";
 import { hintFor, serverFailure } from "./failure.ts";
+import { overHttp } from "./http.ts";
+import type { Link } from "./link.ts";
 import type { OAuth } from "./oauth.ts";
-import { type Link, linkTo } from "./transport.ts";
+import { overStdio } from "./stdio.ts";
 
 const SHORTEST_SECRET = 8;
 
@@ -105,7 +107,8 @@ export class Connection {
   }
 
   async #connect(): Promise<void> {
-    this.#link = linkTo(this.#server, this.#options.oauth?.fetch ?? this.#options.fetch);
+    const [server, { oauth, fetch }] = [this.#server, this.#options];
+    this.#link = "url" in server ? overHttp(server, oauth?.fetch ?? fetch) : overStdio(server);
     await this.#client.connect(this.#link.transport, { timeout: LIMITS.mcpStartSeconds * 1000 });
   }
 
