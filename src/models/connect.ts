@@ -97,9 +97,9 @@ async function endpointFor(
 async function wireFor(connection: Connection): Promise<Wire> {
   switch (PROVIDER_FACTS[connection.settings.provider].wire) {
     case "anthropic":
-      return (await import("./wires/anthropic.ts")).anthropicWire(connection);
+      return (await import("./wires/messages/wire.ts")).messagesWire(connection);
     case "responses":
-      return (await import("./wires/responses.ts")).responsesWire(connection);
+      return (await import("./wires/responses/wire.ts")).responsesWire(connection);
     case "gemini":
       return (await import("./wires/gemini.ts")).geminiWire(connection);
     case "ollama":

@@ -1,5 +1,5 @@
 // Runs against software that we did not write: a small model on llama.cpp and Ollama, with LiteLLM in front of them,
-// or the endpoint that the flags of `tokenfold run` name. Words pick parts, such as `ollama`, `messages` or `task`.
+// or the endpoint that the flags of `tokenfold run` name. Words narrow it, as in `ollama messages` or `task`.
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -27,7 +27,7 @@ const ROUTES = [
 
 const home = mkdtempSync(join(tmpdir(), "tokenfold-live-"));
 const { values: given, positionals: words } = parseFlags(process.argv.slice(2));
-const isWanted = (name: string) => words.length === 0 || name.split(" ").some((word) => words.includes(word));
+const isWanted = (name: string) => words.every((word) => name.split(" ").includes(word));
 const table: Record<string, Record<string, string>> = {};
 const problems: string[] = [];
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));

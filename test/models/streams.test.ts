@@ -3,12 +3,13 @@ import { describe, expect, it } from "vitest";
 import { callsOf, textOf } from "../../src/conversation/content.ts";
 import { findTextCalls } from "../../src/models/checks/text-calls.ts";
 import { splitThoughts } from "../../src/models/checks/thoughts.ts";
-import { CallAssembler } from "../../src/models/wires/chat/calls.ts";
+import { CallAssembler } from "../../src/models/wires/calls.ts";
 import { startAnthropicServer } from "../support/servers/anthropic.ts";
 import { startResponsesServer } from "../support/servers/responses.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
 import { sse } from "../support/servers/server.ts";
+import { A, answerOf, B, BENT_STREAMS, TEXT } from "./bent-streams.ts";
 import { ask, connect, failureOf, firstFailure, kept, READ_FILE, requestOf, turnOf } from "./support.ts";
 
 const DONE = "data: [DONE]\n\n";
@@ -26,7 +27,6 @@ async function serving(body: string, settings = {}) {
 }
 
 describe("the pieces of streamed calls", () => {
-  const [A, B] = ['{"path":"a"}', '{"path":"b"}'];
   const piece = (index: number | undefined, id: string | undefined, name: string | undefined, args?: unknown) => ({
     index,
     id,
@@ -186,7 +186,107 @@ describe("a stream of Chat Completions", () => {
   });
 });
 
+it.each(BENT_STREAMS)("reads a reply on $provider with $bend, and sends it back", async ({ provider, bent }) => {
+  const { start, model: id, ...standIn } = STAND_INS.find((candidate) => candidate.provider === provider)!;
+  const server = await kept(start({ respond: (_, index) => (index === 0 ? answerOf(bent) : { text: "Done." }) }));
+  const model = await connect(server.url, { ...standIn, model: id });
+  const { parts, finish } = await ask(model);
+  expect([textOf(parts), finish]).toEqual([TEXT, "complete"]);
+  expect(callsOf(parts).map((call) => call.name + call.arguments)).toEqual([`read_file${A}`, `read_file${B}`]);
+  await ask(model, requestOf("hi", ...turnOf(model, parts)));
+  expect([server.requests.length, server.refusals]).toEqual([2, []]);
+});
+
+describe("a call that went astray in the server", () => {
+  const CALL = "<tool_call><function=read_file><parameter=path>a</parameter></function></tool_call>";
+
+  it.each([
+    [/announced a tool call/, sse(chunk({}, "tool_calls"))],
+    [/inside its reasoning/, sse(chunk({ reasoning_content: `I will read it.\n${CALL}\n` }, "stop"))],
+    [/Invalid diff/, sse({ error: { code: 500, message: "Invalid diff: now finding less tool calls!" } })],
+  ])("is not run or sent again unchanged, and its cause is named: %s", async (cause, body) => {
+    const { model, server } = await serving(body, { parseTextCalls: true });
+    expect(await failureOf(ask(model))).toMatchObject({ kind: "malformed", message: expect.stringMatching(cause) });
+    expect(server.requests).toHaveLength(1);
+  });
+
+  it("can be asked for in one piece, where the server then refuses the options of a stream", async () => {
+    const refusal = { status: 400, body: { message: "Stream options can only be defined when `stream=True`." } };
+    const message = { tool_calls: [{ function: { name: "read_file", arguments: A } }] };
+    const respond = (body: any) => (body.stream_options ? refusal : answerOf({ choices: [{ message }] }));
+    const server = await kept(startChatServer({ respond }));
+    const { parts } = await ask(await connect(server.url, { extraBody: { stream: false } }));
+    expect([server.requests.at(-1).stream, callsOf(parts).length]).toEqual([false, 1]);
+  });
+
+  it("is noted beside an answer", async () => {
+    const { parts, progress } = await ask((await serving(sse(chunk({ content: "Hi" }, "tool_calls")))).model);
+    expect(textOf(parts)).toBe("Hi");
+    expect(progress).toContainEqual(expect.objectContaining({ text: expect.stringContaining("sent none") }));
+  });
+
+  it.each([`${A}{"path":"b`, `${A},"limit":1}`, '{"path":{"path":"a"}', '{"path":"b"{"path":"a"}'])(
+    "is not guessed from %s",
+    async (written) => {
+      const calls = [{ function: { name: "read_file", arguments: written } }];
+      const { model } = await serving(sse(chunk({ tool_calls: calls }, "tool_calls")));
+      expect((await ask(model)).parts).toMatchObject([{ arguments: written }]);
+    },
+  );
+});
+
 describe("a stream of another protocol", () => {
+  const through = async (provider: "openai" | "anthropic", events: object[]) => {
+    const start = provider === "openai" ? startResponsesServer : startAnthropicServer;
+    return connect((await kept(start({ respond: () => answerOf(events) }))).url, { provider });
+  };
+  const opening = (id: string) => ({ type: "message_start", message: { id } });
+  const block = (index: number, content: object) => ({ type: "content_block_start", index, content_block: content });
+  const said = block(0, { type: "text", text: "Hi" });
+  const delta = { type: "response.output_text.delta", delta: "Hi" };
+  const failed = { type: "response.failed", response: { error: { code: "server_error", message: "It broke" } } };
+
+  it.each([
+    ["anthropic", "cut", [opening("a"), said, "data: [DONE]\n\n"]],
+    ["anthropic", "cut", [opening("a"), said, opening("b"), said, { type: "message_stop" }]],
+    ["anthropic", "server", [said, { type: "error", error: { type: "overloaded_error", message: "Overloaded" } }]],
+    ["openai", "cut", [delta, "data: [DONE]\n\n"]],
+    ["openai", "server", [delta, failed]],
+    ["openai", "rate-limit", [delta, { type: "error", code: "rate_limit_exceeded", message: "Slow down" }]],
+  ] as [provider: "openai", kind: string, events: object[]][])("fails on %s as %s (%#)", async (provider, kind, events) => {
+    expect((await firstFailure(await through(provider, events))).error.kind).toBe(kind);
+  });
+
+  it("keeps signed reasoning in its place among the calls, on Messages", async () => {
+    const blocks = [
+      { type: "thinking", thinking: "", signature: "one" },
+      { type: "tool_use", id: "a", name: "read_file" },
+      { type: "redacted_thinking", data: "two" },
+      { type: "tool_use", id: "b", name: "read_file" },
+    ];
+    const events = [...blocks.map((content, at) => block(at, content)), { type: "message_stop" }];
+    expect((await ask(await through("anthropic", events))).parts).toMatchObject([
+      { opaque: { anthropic: { signature: "one" } } },
+      { id: "a" },
+      { opaque: { anthropic: { redactedData: "two" } } },
+      { id: "b" },
+    ]);
+  });
+
+  it("keeps encrypted reasoning that comes only in the last event, with the id that it has there", async () => {
+    const call = { type: "function_call", call_id: "a", name: "read_file", arguments: A };
+    const output = [{ type: "reasoning", id: "last", encrypted_content: "sealed" }, call];
+    const events = [
+      { type: "response.output_item.added", item: { type: "reasoning", id: "first", encrypted_content: "half" } },
+      { type: "response.output_item.done", item: call },
+      { type: "response.completed", response: { output } },
+    ];
+    expect((await ask(await through("openai", events))).parts).toMatchObject([
+      { opaque: { openai: { itemId: "last", reasoningEncryptedContent: "sealed" } } },
+      { id: "a" },
+    ]);
+  });
+
   it("keeps its call and its reasoning on Responses without indexes or ids, as llama.cpp sends it", async () => {
     const [thought, call] = [
       { type: "reasoning", id: "rs", encrypted_content: "" },

@@ -5,8 +5,8 @@ import type { Request } from "../../context/index.ts";
 import { callsOf, type ReplyPart, textOf } from "../../conversation/content.ts";
 import { refusesSignature } from "../endpoint/failures.ts";
 import { acceptable, losesReasoning, signaturesIn } from "./history.ts";
-import { parseObject } from "../json.ts";
-import { findTextCalls } from "./text-calls.ts";
+import { withPlainCalls } from "./plain-calls.ts";
+import { endsInCall, findTextCalls } from "./text-calls.ts";
 import { newCallId } from "../wires/wire.ts";
 
 /** Sends only what the model accepts, and lets no reply pass for more than it is. */
@@ -35,30 +35,22 @@ export function withChecks(model: Model, settings: ModelSettings): Model {
 
   return {
     info,
-    complete: async (request, options) =>
-      withPlainCalls(takeTextCalls(await send(request, options), request, settings), request),
+    async complete(request, options) {
+      const completion = takeTextCalls(await send(request, options), request, settings);
+      return { ...completion, parts: withPlainCalls(completion.parts, request.tools) };
+    },
   };
-}
-
-/** Some servers leave a model's namespace or its control tokens on a tool's name, or encode the arguments twice. */
-function withPlainCalls(completion: Completion, { tools }: Request): Completion {
-  const isOffered = (name: string): boolean => tools.some((tool) => tool.name === name);
-  const parts = completion.parts.map((part) => {
-    if (part.type !== "call") return part;
-    const plain = part.name
-      .trim()
-      .replace(/^(functions|default_api|tools?)[.:]/, "")
-      .replace(/(<\|.*|:\d+)$/s, "");
-    const inner = parseObject(`{"value":${part.arguments}}`)?.value;
-    const written = inner === null ? "{}" : typeof inner === "string" && parseObject(inner) ? inner : part.arguments;
-    return { ...part, name: !isOffered(part.name) && isOffered(plain) ? plain : part.name, arguments: written };
-  });
-  return { ...completion, parts };
 }
 
 function takeTextCalls(completion: Completion, { tools }: Request, settings: ModelSettings): Completion {
   const { parts, finish } = completion;
   if (finish !== "complete" || tools.length === 0 || callsOf(parts).length > 0) return completion;
+  if (textOf(parts).trim() === "" && endsInCall(textOf(parts, "reasoning"), tools)) {
+    const message = l10n.t(
+      "The model wrote a tool call inside its reasoning, so nothing was run. Update the server's chat template, or turn reasoning off.",
+    );
+    throw new ModelError("malformed", message, { partial: completion, fix: "effort" });
+  }
   const { calls, rest } = findTextCalls(textOf(parts), tools);
   if (!calls[0]) return completion;
   if (!settings.parseTextCalls) {

@@ -25,6 +25,12 @@ export function findTextCalls(written: string, tools: ToolSpec[]): { calls: Text
   return { calls: found.flatMap(({ calls }) => calls), rest: kept.join("").replaceAll(WRAPPERS, "").trim() };
 }
 
+export function endsInCall(written: string, tools: ToolSpec[]): boolean {
+  const text = inCommonTags(written);
+  const last = taggedCalls(text, tools).at(-1);
+  return last !== undefined && text.slice(last.end).replaceAll(WRAPPERS, "").trim() === "";
+}
+
 interface Element {
   tag: string;
   /** Given as `<function=name>` or `<invoke name="name">`; else the tag. */

@@ -1,9 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import { type Completion, ModelError } from "../../agent/model/model.ts";
+import { callsOf, textOf } from "../../conversation/content.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
 import { malformedCall } from "../endpoint/failures.ts";
 import type { ReplyDraft } from "./wire.ts";
 
+const CALLED = /^(tool_calls|tool_use|function_call)$/;
 const MALFORMED = /malformed|unexpected_tool_call|too_many_tool_calls/i;
 const WINDOW_FULL = /context_(window|length)/i;
 const LENGTH = /length|max_(output_)?tokens|^continuation$/i;
@@ -13,10 +15,20 @@ const FAILED = /error|fail|abort|cancel|resource|timeout|^other$|unspecified|mis
 /** What a provider's word for the end of a reply means. Throws where it is a failure. Servers invent words for a normal end. */
 export function finishFor(
   word: string,
-  { parts }: ReplyDraft,
+  reply: ReplyDraft,
   endpoint: Endpoint,
   detail = word,
 ): Completion["finish"] {
+  const { parts } = reply;
+  if (CALLED.test(word) && callsOf(parts).length === 0) {
+    const text = l10n.t(
+      "{0} announced a tool call but sent none. If the task stops short, check the server's parser of tool calls.",
+      endpoint.url.host,
+    );
+    if (textOf(parts).trim() === "") throw new ModelError("malformed", text, { fix: "check" });
+    // Some servers end every reply so, which is why the text may stand as the answer.
+    reply.notify(text);
+  }
   if (MALFORMED.test(word)) throw malformedCall(endpoint.url.host, detail);
   if (WINDOW_FULL.test(word) && parts.length === 0) throw endpoint.refused({ body: word });
   if (WINDOW_FULL.test(word) || LENGTH.test(word)) return "length";

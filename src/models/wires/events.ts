@@ -1,19 +1,65 @@
 import { createParser } from "eventsource-parser";
+import { ModelError } from "../../agent/model/model.ts";
 import type { Json } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
-import { parseObject } from "../json.ts";
+import { fieldsOf, parseObject } from "../json.ts";
+import type { ReplyDraft } from "./wire.ts";
 
 export type StreamEvent = Record<string, Json | undefined>;
 
 /** After `[DONE]` some servers still send usage, and some never close the stream. */
 const AFTER_DONE_MS = 250;
 
+/** Reads the events of one protocol into a reply. */
+export interface StreamReader {
+  /** The server has said how the reply ended. */
+  readonly hasEnded: boolean;
+  /** False where the event is none of its protocol. */
+  take(event: StreamEvent): boolean;
+  /** `isDone`: the stream closed with `[DONE]`. */
+  end(isDone: boolean): void;
+}
+
+export async function readReply(
+  response: Response,
+  reader: StreamReader,
+  reply: ReplyDraft,
+  endpoint: Endpoint,
+): Promise<void> {
+  let isUnderstood = false;
+  const take = (event: StreamEvent): void => {
+    // An error may come with usage.
+    const isKnown = reader.take(event);
+    if (isError(event)) {
+      // As the first event it is a refusal, which is not billed.
+      reply.begun = isUnderstood || reply.usage !== undefined;
+      throw endpoint.refused({ body: JSON.stringify(event) });
+    }
+    isUnderstood ||= isKnown;
+  };
+  reply.begun = true;
+  const isDone = await readEvents(response, endpoint, take).catch((error: unknown) => {
+    // A connection that breaks after the reply has ended loses only its usage.
+    if (reader.hasEnded && error instanceof ModelError && error.kind === "cut") return false;
+    throw error;
+  });
+  if (!isUnderstood && !response.headers.get("content-type")?.includes("stream")) throw endpoint.notAnApi();
+  reader.end(isDone);
+}
+
+/** Most servers have `error`; Responses, vLLM, MiniMax and DashScope each have a form of their own. */
+function isError({ type, error, object, base_resp: base, choices, message, msg, detail }: StreamEvent): boolean {
+  const hasError = typeof error === "object" ? Object.values(fieldsOf(error)).some(Boolean) : Boolean(error);
+  const isBareMessage = !choices && !type && typeof (message ?? msg ?? detail) === "string";
+  return hasError || (type ?? object) === "error" || Boolean(fieldsOf(base).status_code) || isBareMessage;
+}
+
 /**
  * Hands each JSON object of an answer to `take`, and says whether `[DONE]` came. The answer may be server-sent events,
  * lines of JSON or one piece, whatever its content type says.
  */
-export async function readEvents(
+async function readEvents(
   response: Response,
   endpoint: Endpoint,
   take: (event: StreamEvent) => void,
@@ -25,18 +71,18 @@ export async function readEvents(
   /** Lines that are no events, and no objects on their own. */
   let rest = "";
 
-  function takeObject(text: string, isError = false): boolean {
+  function takeObject(text: string, type?: string): boolean {
     const event = text.trimStart().startsWith("{") ? parseObject(text) : undefined;
     if (event) count++;
-    if (isError) take({ error: event?.error ?? event ?? text });
-    else if (event) take(event);
-    return isError || event !== undefined;
+    if (type === "error") take({ error: event?.error ?? event ?? text });
+    else if (event) take(type ? { type, ...event } : event);
+    return type === "error" || event !== undefined;
   }
 
   const parser = createParser({
     maxBufferSize: LIMITS.outputBytes,
     onEvent({ event, data }) {
-      if (takeObject(data, event === "error")) return;
+      if (takeObject(data, event === "message" ? undefined : event)) return;
       // Without blank lines between them, events arrive as the lines of one.
       for (const line of data.split("\n")) {
         if (line.trim() === "[DONE]") closing ??= setTimeout(close, AFTER_DONE_MS);
@@ -45,7 +91,7 @@ export async function readEvents(
     },
     onError({ type, field, value = "", line = "" }) {
       if (type === "max-buffer-size-exceeded" || rest.length > LIMITS.outputBytes) throw endpoint.notAnApi();
-      if (field === "error") takeObject(value, true);
+      if (field === "error") takeObject(value, field);
       else if (!line.startsWith("{") || !takeObject(line)) rest += line;
     },
   });

@@ -50,7 +50,7 @@ const FEATURES = {
   },
   "user-after-result": { refusal: /role 'user' after role 'tool'|roles must alternate/i },
   "empty-text": { refusal: /text (content blocks|field).{0,80}(non-empty|is blank)|content.{0,30}not be empty/i },
-  "usage-option": { refusal: /stream_options|include_usage/i },
+  "usage-option": { refusal: /stream[_ ]options|include_usage/i },
   "max-tokens": { refusal: /max_completion_tokens\W+instead/i },
 } satisfies Record<string, Feature>;
 

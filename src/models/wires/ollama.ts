@@ -5,10 +5,10 @@ import { callsOf, textOf } from "../../conversation/content.ts";
 import { parseObject } from "../json.ts";
 import type { Connection, ReplyDraft, Wire } from "./wire.ts";
 import { count } from "./chat/usage.ts";
-import { readEvents } from "./events.ts";
+import { readReply } from "./events.ts";
 
 const toolCall = z.object({
-  id: z.string().default(""),
+  id: z.string().catch(""),
   function: z.object({ name: z.string(), arguments: z.json().optional() }),
 });
 const chunk = z.object({
@@ -36,13 +36,8 @@ export function ollamaWire({ endpoint, settings, info }: Connection): Wire {
       options: { num_ctx: info.contextWindow, num_predict: settings.maxOutput, temperature },
     };
     const response = await endpoint.post("/api/chat", body, signal);
-    reply.begun = true;
-    await readEvents(response, endpoint, (event) => {
-      if (event.error) throw endpoint.refused({ body: JSON.stringify(event) });
-      const { data } = chunk.safeParse(event);
-      if (!data) throw endpoint.notAnApi();
-      take(data, reply);
-    });
+    const reader = { hasEnded: false, take: (event: unknown) => take(event, reply), end: () => {} };
+    await readReply(response, reader, reply, endpoint);
   };
 }
 
@@ -52,16 +47,20 @@ function thinkFor(model: string, effort: Effort): boolean | string {
   return effort === "off" ? "low" : levelOf(effort);
 }
 
-function take({ message, done, ...end }: z.infer<typeof chunk>, reply: ReplyDraft): void {
+function take(event: unknown, reply: ReplyDraft): boolean {
+  const { data } = chunk.safeParse(event);
+  if (!data) return false;
+  const { message, done, ...end } = data;
   if (message?.thinking) reply.write("reasoning", "", message.thinking);
   if (message?.content) reply.write("text", "", message.content);
   for (const { id, function: call } of message?.tool_calls ?? []) {
     reply.call({ id, name: call.name, arguments: JSON.stringify(call.arguments ?? {}) });
   }
-  if (!done) return;
+  if (!done) return true;
   reply.finish = end.done_reason === "length" ? "length" : "complete";
   const { prompt_eval_count: prompt, prompt_eval_cached_count: cacheRead, eval_count: output } = end;
   if (prompt > 0) reply.usage = { input: prompt - cacheRead, cacheRead, cacheWrite: 0, output };
+  return true;
 }
 
 function convert(message: Message): object {

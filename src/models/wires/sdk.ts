@@ -13,41 +13,51 @@ import { finishFor } from "./ending.ts";
 
 export interface SdkCall extends Omit<LanguageModelV3CallOptions, "tools"> {
   tools: ToolSpec[];
-  /** Sees each event as the provider sent it. Usage is read here, so that a cut stream keeps what it reported. */
-  onEvent: (event: unknown) => void;
 }
 
-type OpenCalls = Map<string, { name: string; arguments: string }>;
+/**
+ * Has the SDK write and send a request, and returns the answer unread. The SDK knows what each model takes, but its
+ * readers drop in silence whatever strays from the protocol, a gateway's calls included.
+ */
+export async function sentBySdk(
+  modelWith: (fetch: Endpoint["fetch"]) => LanguageModelV3,
+  call: SdkCall,
+  send: Endpoint["fetch"],
+): Promise<Response> {
+  let answer = new Response();
+  const model = modelWith(async (url, init) => {
+    answer = await send(url, init);
+    return new Response("");
+  });
+  await model.doStream(optionsOf(call));
+  return answer;
+}
 
-/** Streams one call of an AI SDK model into `reply`. */
+function optionsOf({ tools, ...call }: SdkCall): LanguageModelV3CallOptions {
+  return { ...call, tools: tools.map(({ parameters, ...tool }) => ({ type: "function", ...tool, inputSchema: parameters })) };
+}
+
+/** Streams one call into `reply`. `onEvent` sees each event as it was sent, so that a cut stream keeps its usage. */
 export async function streamSdk(
   model: LanguageModelV3,
-  { tools, onEvent, ...call }: SdkCall,
+  { onEvent, ...call }: SdkCall & { onEvent: (event: unknown) => void },
   reply: ReplyDraft,
   endpoint: Endpoint,
 ): Promise<void> {
-  const { stream, response } = await model.doStream({
-    ...call,
-    tools: tools.map(({ parameters, ...tool }) => ({ type: "function", ...tool, inputSchema: parameters })),
-    includeRawChunks: true,
-  });
+  const { stream, response } = await model.doStream({ ...optionsOf(call), includeRawChunks: true });
   reply.begun = true;
   let event: unknown;
-  /** Calls that have begun. Some gateways never close the last one. */
-  const open: OpenCalls = new Map();
   for await (const part of stream) {
     if (part.type === "raw") onEvent((event = part.rawValue));
-    else if (part.type === "finish") {
-      for (const [id, unclosed] of open) reply.call({ id, ...unclosed });
-      reply.finish = finishOf(part.finishReason, reply, endpoint);
-    } else if (part.type !== "error") take(part, reply, open);
+    else if (part.type === "finish") reply.finish = finishOf(part.finishReason, reply, endpoint);
+    else if (part.type !== "error") take(part, reply);
     else if (JSONParseError.isInstance(part.error)) throw endpoint.notAnApi();
     else if (isErrorEvent(event)) throw endpoint.refused({ body: JSON.stringify(event) });
   }
   if (event === undefined && !response?.headers?.["content-type"]?.includes("event-stream")) throw endpoint.notAnApi();
 }
 
-function take(part: LanguageModelV3StreamPart, reply: ReplyDraft, open: OpenCalls): void {
+function take(part: LanguageModelV3StreamPart, reply: ReplyDraft): void {
   const opaque = "providerMetadata" in part ? (part.providerMetadata as Opaque | undefined) : undefined;
   switch (part.type) {
     case "text-start":
@@ -58,15 +68,9 @@ function take(part: LanguageModelV3StreamPart, reply: ReplyDraft, open: OpenCall
     case "reasoning-delta":
     case "reasoning-end":
       return reply.write("reasoning", part.id, "delta" in part ? part.delta : "", opaque);
-    case "tool-input-start":
-      return void open.set(part.id, { name: part.toolName, arguments: "" });
-    case "tool-input-delta": {
-      const call = open.get(part.id);
-      if (call) call.arguments += part.delta;
+    case "tool-input-delta":
       return reply.grow(part.delta);
-    }
     case "tool-call":
-      open.delete(part.toolCallId);
       return reply.call({ id: part.toolCallId, name: part.toolName, arguments: part.input, opaque });
     default:
   }

@@ -25,6 +25,9 @@ export type Wire = (request: Request, reply: ReplyDraft, call: WireCall) => Prom
 
 type Passage = Exclude<ReplyPart, ToolCall>;
 
+/** `place` is the number of passages ahead of the call. Absent: it comes last. */
+export type PlacedCall = Omit<ToolCall, "type"> & { place?: number };
+
 /** A reply as it streams in. */
 export class ReplyDraft {
   readonly parts: ReplyPart[] = [];
@@ -64,9 +67,22 @@ export class ReplyDraft {
   }
 
   /** Some servers give no id, or the same one twice. */
-  call(call: Omit<ToolCall, "type">): void {
+  call(call: Omit<ToolCall, "type">, at = this.parts.length): void {
     const isTaken = this.parts.some((part) => part.type === "call" && part.id === call.id);
-    this.parts.push({ type: "call", ...call, id: call.id && !isTaken ? call.id : newCallId() });
+    this.parts.splice(at, 0, { type: "call", ...call, id: call.id && !isTaken ? call.id : newCallId() });
+  }
+
+  /** Puts calls among the passages, since signed reasoning must go back in its order. They keep their own order. */
+  placeCalls(calls: PlacedCall[]): void {
+    let at = 0;
+    for (const [ahead, { place = Infinity, ...call }] of calls.entries()) {
+      at = Math.max(at, place + ahead);
+      this.call(call, at++);
+    }
+  }
+
+  notify(text: string): void {
+    this.#onProgress({ type: "notice", kind: "other", text });
   }
 
   /** Refuses a stream that does not end. */

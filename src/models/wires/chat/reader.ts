@@ -1,66 +1,65 @@
-import { ModelError } from "../../../agent/model/model.ts";
 import { callsOf, type ReplyPart, textOf } from "../../../conversation/content.ts";
-import { LIMITS } from "../../../limits.ts";
 import type { Endpoint } from "../../endpoint/endpoint.ts";
 import { fieldsOf, listOf, parseObject, textIn } from "../../json.ts";
-import { endlessReply, type ReplyDraft } from "../wire.ts";
+import type { ReplyDraft } from "../wire.ts";
 import { finishFor } from "../ending.ts";
-import { readEvents, type StreamEvent } from "../events.ts";
-import { CallAssembler } from "./calls.ts";
+import type { StreamEvent, StreamReader } from "../events.ts";
+import { CallAssembler } from "../calls.ts";
 import { ReasoningReader } from "./reasoning.ts";
 import { readChatUsage, readCost, readReasoningTokens } from "./usage.ts";
 
 /** Reads one answer of Chat Completions into a reply, as leniently as real servers make necessary. */
-export class ChatReader {
+export class ChatReader implements StreamReader {
   readonly #reply: ReplyDraft;
   readonly #endpoint: Endpoint;
+  readonly #maxOutput: number;
   readonly #reasoning = new ReasoningReader();
   readonly #calls = new CallAssembler();
   /** The server's word for how the reply ended. */
   #ending = "";
   #hasRefused = false;
-  #hasChoices = false;
   /** What it says it charged, in a unit that only the caller can know. */
   cost?: number;
 
-  constructor(reply: ReplyDraft, endpoint: Endpoint) {
+  constructor(reply: ReplyDraft, endpoint: Endpoint, maxOutput = Infinity) {
     this.#reply = reply;
     this.#endpoint = endpoint;
+    this.#maxOutput = maxOutput;
   }
 
-  async read(response: Response, maxOutput = Infinity): Promise<void> {
+  get hasEnded(): boolean {
+    return this.#ending !== "";
+  }
+
+  end(isDone: boolean): void {
     const reply = this.#reply;
-    const isDone = await readEvents(response, this.#endpoint, (event) => this.#take(event)).catch((error: unknown) => {
-      // A connection that breaks after the reply has ended loses only its usage.
-      if (this.#ending && error instanceof ModelError && error.kind === "cut") return false;
-      throw error;
-    });
-    if (!this.#hasChoices && !response.headers.get("content-type")?.includes("stream")) throw this.#endpoint.notAnApi();
     this.#reasoning.attachTo(reply);
-    for (const call of this.#calls.calls()) reply.call(call);
+    reply.placeCalls(this.#calls.calls());
 
     if (this.#hasRefused) reply.finish = "refused";
     else if (this.#ending) reply.finish = finishFor(this.#ending, reply, this.#endpoint);
-    else if (isDone && (reply.usage?.output ?? 0) >= maxOutput) reply.finish = "length";
+    else if (isDone && (reply.usage?.output ?? 0) >= this.#maxOutput) reply.finish = "length";
     // Gateways also close a stream that broke upstream with `[DONE]`, but then without usage.
     else if (isDone && (reply.usage || seemsWhole(reply.parts))) reply.finish = "complete";
   }
 
-  #take(event: StreamEvent): void {
+  take(event: StreamEvent): boolean {
     const reply = this.#reply;
-    const [choice = {}] = listOf(event.choices);
-    const usage = event.usage ?? choice.usage ?? fieldsOf(event.x_groq).usage;
+    const choices = listOf(event.choices);
+    const usage = event.usage ?? choices[0]?.usage ?? fieldsOf(event.x_groq).usage;
     reply.usage = readChatUsage(usage) ?? reply.usage;
     reply.reasoning = readReasoningTokens(usage) ?? reply.reasoning;
     reply.isFlex ||= event.service_tier === "flex";
     this.cost = readCost(usage) ?? this.cost;
-    if (choice.error || isError(event)) {
-      throw this.#endpoint.refused({ body: JSON.stringify(choice.error ? { error: choice.error } : event) });
-    }
-    this.#hasChoices ||= Array.isArray(event.choices);
+    // Only one is asked for, but Copilot's gateways put Claude's text and its calls into a choice each.
+    for (const choice of choices) this.#takeChoice(choice);
+    return Array.isArray(event.choices);
+  }
 
+  #takeChoice(choice: StreamEvent): void {
+    if (choice.error) throw this.#endpoint.refused({ body: JSON.stringify({ error: choice.error }) });
     if (choice.delta) this.#takeDelta(fieldsOf(choice.delta));
-    else if (choice.message) this.#takeWhole(fieldsOf(choice.message));
+    if (choice.message && (!choice.delta || choice.finish_reason)) this.#takeWhole(fieldsOf(choice.message));
     const ending = textIn(choice.finish_reason).replace(/^(null|none)$/i, "");
     // OpenRouter reports Gemini's malformed call as a normal end, or as an error without a cause.
     if (/malformed/i.test(textIn(choice.native_finish_reason))) this.#ending = textIn(choice.native_finish_reason);
@@ -85,7 +84,6 @@ export class ChatReader {
     }
     for (const piece of [delta.tool_calls ?? delta.function_call ?? []].flat()) {
       this.#reply.grow(this.#calls.add(piece));
-      if (this.#calls.size > LIMITS.streamedCalls) throw endlessReply();
     }
   }
 
@@ -103,13 +101,6 @@ export class ChatReader {
   #write(type: "text" | "reasoning", delta: string): void {
     if (delta) this.#reply.write(type, "", delta);
   }
-}
-
-/** Most servers have `error`; vLLM, MiniMax and DashScope each have a form of their own. */
-function isError({ error, object, base_resp: base, choices, message, msg, detail }: StreamEvent): boolean {
-  const hasError = typeof error === "object" ? Object.values(fieldsOf(error)).some(Boolean) : Boolean(error);
-  const isBareMessage = !choices && typeof (message ?? msg ?? detail) === "string";
-  return hasError || object === "error" || Boolean(fieldsOf(base).status_code) || isBareMessage;
 }
 
 function seemsWhole(parts: ReplyPart[]): boolean {

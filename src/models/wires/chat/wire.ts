@@ -1,6 +1,7 @@
 import { dialectOf } from "../../providers.ts";
 import { takesCacheControl } from "../../facts/caching.ts";
 import { type Fields, merged } from "../../json.ts";
+import { readReply } from "../events.ts";
 import type { Connection, Wire, WireCall } from "../wire.ts";
 import { DIALECTS } from "./dialects.ts";
 import { chatMessages, type MessageRules } from "./messages.ts";
@@ -30,9 +31,8 @@ export function chatWire(connection: Connection): Wire {
     };
     const own = DIALECTS[dialect ?? "plain"](call, connection, request);
     const response = await endpoint.post("/chat/completions", merged(body, own), signal);
-    reply.begun = true;
-    const reader = new ChatReader(reply, endpoint);
-    await reader.read(response, maxOutput).finally(() => {
+    const reader = new ChatReader(reply, endpoint, maxOutput);
+    await readReply(response, reader, reply, endpoint).finally(() => {
       // Other endpoints give a cost in other units.
       if (dialect === "openrouter") reply.billed = reader.cost;
     });

@@ -1,5 +1,7 @@
-import type { Json, ToolCall } from "../../../conversation/content.ts";
-import { fieldsOf, parseObject } from "../../json.ts";
+import type { Json } from "../../conversation/content.ts";
+import { LIMITS } from "../../limits.ts";
+import { fieldsOf, parseObject } from "../json.ts";
+import { endlessReply, type PlacedCall } from "./wire.ts";
 
 interface Piece {
   index?: number;
@@ -10,6 +12,7 @@ interface Piece {
 }
 
 interface Draft extends Piece {
+  place?: number;
   /** The newest piece of its arguments. */
   latest: string;
   /** Each piece so far began with the one before it, as where a server sends all that there is each time. */
@@ -27,8 +30,8 @@ export class CallAssembler {
     return this.#drafts.length;
   }
 
-  /** Returns the arguments that it added. */
-  add(raw: unknown): string {
+  /** Returns the text that it added. `place` is where in the reply a call that it starts belongs. */
+  add(raw: unknown, place?: number): string {
     const piece = pieceOf(raw);
     const draft = this.#owner(piece);
     if (draft && !startsAnother(draft, piece)) {
@@ -40,12 +43,13 @@ export class CallAssembler {
       draft.signature ??= piece.signature;
     } else {
       const inherited = draft && draft.index === piece.index && !piece.id && !piece.name ? draft.name : "";
-      this.#drafts.push({ ...piece, name: piece.name || inherited, latest: piece.arguments, isCumulative: true });
+      this.#drafts.push({ ...piece, place, name: piece.name || inherited, latest: piece.arguments, isCumulative: true });
+      if (this.#drafts.length > LIMITS.streamedCalls) throw endlessReply();
     }
     return piece.name + piece.arguments;
   }
 
-  calls(): Omit<ToolCall, "type">[] {
+  calls(): PlacedCall[] {
     const calls = this.#drafts.filter((draft) => draft.name || draft.arguments).map(finished);
     const distinct: typeof calls = [];
     for (const call of calls) {
@@ -92,10 +96,10 @@ function pieceOf(raw: unknown): Piece {
   };
 }
 
-function finished({ id, name, arguments: joined, latest, isCumulative, signature }: Draft): Omit<ToolCall, "type"> {
+function finished({ id, name, arguments: joined, latest, isCumulative, signature, place }: Draft): PlacedCall {
   const readings = [joined, joined.replace(/^\{\}/, ""), joined.replace(/\{\}$/, ""), isCumulative ? latest : ""];
   const written = readings.find(isWhole) ?? joined;
-  return { id, name, arguments: written, opaque: signature ? { chat: { thoughtSignature: signature } } : undefined };
+  return { id, name, arguments: written, place, opaque: signature ? { chat: { thoughtSignature: signature } } : undefined };
 }
 
 function isWhole(written: string): boolean {

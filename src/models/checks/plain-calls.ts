@@ -1,0 +1,86 @@
+import type { ReplyPart, ToolCall, ToolSpec } from "../../conversation/content.ts";
+import { LIMITS } from "../../limits.ts";
+import { listOf, parseObject, textIn } from "../json.ts";
+import { newCallId } from "../wires/wire.ts";
+
+/** What a server's parser leaves behind the arguments: closing brackets, and the model's own end tags. */
+const LEFTOVERS = /^[\s}\]]*(<[^<>]{1,40}>\s*)*$/;
+/** OpenAI's models sometimes call the wrapper in which they were taught to make parallel calls. */
+const WRAPPER = /^(multi_tool_use\.)?parallel$/;
+
+/** Undoes what servers do to a finished call, where only one meaning is possible. Asking again would cost a request. */
+export function withPlainCalls(parts: ReplyPart[], tools: ToolSpec[]): ReplyPart[] {
+  return parts.flatMap((part): ReplyPart[] => {
+    if (part.type !== "call") return [part];
+    const calls = plainArguments(part.arguments).flatMap((written) => unwrapped({ ...part, arguments: written }));
+    return calls.map((call, at) => ({
+      ...call,
+      name: plainName(call.name, tools),
+      ...(at > 0 && { id: newCallId(), opaque: undefined }),
+    }));
+  });
+}
+
+/** Without a model's namespace or its control tokens. */
+function plainName(name: string, tools: ToolSpec[]): string {
+  const plain = name
+    .trim()
+    .replace(/^(functions|default_api|tools?)[.:]/, "")
+    .replace(/(<\|.*|:\d+)$/s, "");
+  return [name, plain].find((candidate) => tools.some((tool) => tool.name === candidate)) ?? name;
+}
+
+function unwrapped(call: ToolCall): ToolCall[] {
+  const uses = WRAPPER.test(call.name) ? listOf(parseObject(call.arguments)?.tool_uses) : [];
+  if (uses.length === 0) return [call];
+  return uses.map((use) => ({
+    ...call,
+    name: textIn(use.recipient_name),
+    arguments: JSON.stringify(use.parameters ?? {}),
+  }));
+}
+
+/** One for each call that they hold. */
+function plainArguments(written: string): string[] {
+  if (parseObject(written)) return [written];
+  const inner = parseObject(`{"value":${written}}`)?.value;
+  if (inner === null) return ["{}"];
+  if (typeof inner === "string" && parseObject(inner)) return [inner];
+  return objectsIn(written) ?? [afterFalseStart(written) ?? written];
+}
+
+/** The distinct objects that stand one after another, unless something else stands with them. */
+function objectsIn(written: string): string[] | undefined {
+  const objects = new Set<string>();
+  let rest = written.trim();
+  for (let round = 0; rest.startsWith("{") && round < LIMITS.callsPerReply; round++) {
+    const object = rest.slice(0, endOfObject(rest));
+    if (!parseObject(object)) return undefined;
+    objects.add(object);
+    rest = rest.slice(object.length).trimStart();
+  }
+  if (objects.size > 1) objects.delete("{}");
+  return objects.size > 0 && LEFTOVERS.test(rest) ? [...objects] : undefined;
+}
+
+function endOfObject(text: string): number {
+  let [depth, isInString] = [0, false];
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') isInString = !isInString;
+    else if (character === "\\") at++;
+    else if (!isInString && character === "{") depth++;
+    else if (!isInString && character === "}" && --depth === 0) return at + 1;
+  }
+  return 0;
+}
+
+/** SGLang and vLLM may stream a part of the arguments, and then all of them. */
+function afterFalseStart(written: string): string | undefined {
+  const head = /^\{\s*"[^"]*":/.exec(written)?.[0];
+  const again = head ? written.indexOf(head, 1) : -1;
+  if (!head || again < 0) return undefined;
+  const tight = (text: string): string => text.replaceAll(/\s/g, "");
+  const [start, whole] = [tight(written.slice(0, again)), written.slice(again)];
+  return start !== tight(head) && parseObject(whole) && tight(whole).startsWith(start) ? whole : undefined;
+}

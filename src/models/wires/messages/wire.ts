@@ -1,0 +1,56 @@
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { budgetOf, type Effort, levelOf } from "../../../agent/model/effort.ts";
+import { isClaude } from "../../facts/families.ts";
+import type { Connection, Wire } from "../wire.ts";
+import { sdkPrompt } from "../sdk-prompt.ts";
+import { sentBySdk } from "../sdk.ts";
+import { readReply } from "../events.ts";
+import { MessagesReader } from "./reader.ts";
+
+/** These think unasked, but show none of it unless asked. */
+const THINKS_BY_DEFAULT = /claude-(fable|mythos|(opus|sonnet|haiku)-[5-9])/;
+/** These take a level of effort, and earlier models a budget. */
+const TAKES_LEVELS = /claude-(fable|mythos|(opus|sonnet|haiku)-([5-9]|4-[6-9]))|minimax-m(3\.|[4-9])/i;
+const LEAST_BUDGET = 1024;
+/** The share of the reply's limit that thinking may take. */
+const THINKING_SHARE = 0.75;
+
+interface Thinking {
+  thinking?: { type: string; display?: string; budgetTokens?: number };
+  effort?: string;
+}
+
+/** Anthropic's Messages API. */
+export function messagesWire({ endpoint, settings, info }: Connection): Wire {
+  return async (request, reply, { signal, features, effort, temperature, longCache }) => {
+    const cacheControl = { type: "ephemeral", ttl: longCache ? "1h" : undefined };
+    const options = thinkingFor(settings.model, effort, info.maxOutput);
+    const call = {
+      prompt: sdkPrompt(request, features.use("cache-marks") ? { anthropic: { cacheControl } } : undefined),
+      tools: request.tools,
+      // The SDK adds the budget to this.
+      maxOutputTokens: Math.max(1, info.maxOutput - (options.thinking?.budgetTokens ?? 0)),
+      providerOptions: { anthropic: { ...options } },
+      abortSignal: signal,
+    };
+    const response = await sentBySdk(
+      (fetch) => createAnthropic({ baseURL: endpoint.base, apiKey: endpoint.key, fetch })(settings.model),
+      call,
+      endpoint.fetchWith(() => ({ temperature })),
+    );
+    await readReply(response, new MessagesReader(reply, endpoint), reply, endpoint);
+  };
+}
+
+/** The SDK turns `disabled` into the least that a model allows. */
+function thinkingFor(model: string, effort: Effort | undefined, maxOutput: number): Thinking {
+  const adaptive = { type: "adaptive", display: isClaude(model) ? "summarized" : undefined };
+  const disabled = { type: "disabled" };
+  if (effort === undefined) return THINKS_BY_DEFAULT.test(model) ? { thinking: adaptive } : {};
+  if (TAKES_LEVELS.test(model)) {
+    return effort === "off" ? { thinking: disabled, effort: "low" } : { thinking: adaptive, effort: levelOf(effort) };
+  }
+  if (effort === "off" || maxOutput * THINKING_SHARE < LEAST_BUDGET) return { thinking: disabled };
+  const budgetTokens = Math.max(LEAST_BUDGET, Math.min(budgetOf(effort), Math.floor(maxOutput * THINKING_SHARE)));
+  return { thinking: { type: "enabled", budgetTokens } };
+}

@@ -1,0 +1,101 @@
+import { LIMITS } from "../../../limits.ts";
+import { textIn } from "../../json.ts";
+import type { StreamEvent } from "../events.ts";
+import { endlessReply } from "../wire.ts";
+
+/** One item of a reply's output: a message, reasoning or a call. */
+export interface Item {
+  type: string;
+  serial: number;
+  /** How many passages of the reply precede it. */
+  place: number;
+  id: string;
+  index: unknown;
+  isFinished: boolean;
+  passages: Set<number>;
+  hasText: boolean;
+  phase: string;
+  encrypted: string;
+  callId: string;
+  name: string;
+  /** A call's arguments from its deltas, and as they were given in one piece. */
+  streamed: string;
+  whole: string;
+}
+
+const KNOWN = new Set<unknown>(["message", "reasoning", "function_call"]);
+
+/** Says which item an event is about. Servers omit or reuse indexes and ids, and Copilot changes the id at each event. */
+export class Items {
+  #all: Item[] = [];
+  readonly #place: () => number;
+
+  constructor(place: () => number) {
+    this.#place = place;
+  }
+
+  get all(): Item[] {
+    return this.#all.filter(({ type }) => KNOWN.has(type));
+  }
+
+  opened(given: StreamEvent, index: unknown): Item {
+    const last = this.#all.at(-1);
+    const isRepeat = last?.id === idOf(given) && last.index === index && !last.isFinished && !last.streamed;
+    return isRepeat && last.type === given.type ? last : this.#add(textIn(given.type), idOf(given), index);
+  }
+
+  continued(type: string, { item_id: id, output_index: index }: StreamEvent): Item {
+    const kin = this.#all.filter((item) => item.type === type);
+    return nearest(kin, textIn(id), index) ?? kin.at(-1) ?? this.#add(type, textIn(id), index);
+  }
+
+  finished(given: StreamEvent, index: unknown): Item {
+    const kin = this.#all.filter(({ type }) => type === given.type);
+    const open = kin.filter(({ isFinished }) => !isFinished);
+    const item =
+      nearest(open, idOf(given), index) ??
+      kin.find(({ id, whole }) => id === idOf(given) && (whole || "{}") === (given.arguments || "{}")) ??
+      open.find(({ callId }) => callId === textIn(given.call_id)) ??
+      this.#add(textIn(given.type), idOf(given), index);
+    item.isFinished = true;
+    return item;
+  }
+
+  /** Pairs the last event's list with what was streamed, by id or else by order, and takes on the list's order. */
+  listed(output: StreamEvent[], update: (item: Item, given: StreamEvent) => void): void {
+    const free = new Set(this.#all);
+    const claim = (given: StreamEvent, fits: (item: Item) => boolean): Item | undefined => {
+      const item = [...free].find((candidate) => candidate.type === given.type && fits(candidate));
+      if (item) free.delete(item);
+      return item;
+    };
+    if (output.length > LIMITS.streamedCalls) throw endlessReply();
+    const byId = output.map((given) => claim(given, ({ id, callId }) => id === idOf(given) || callId === given.call_id));
+    const listed = output.map((given, at) => {
+      const item = byId[at] ?? claim(given, () => true) ?? this.#add(textIn(given.type), idOf(given), at);
+      update(item, given);
+      return item;
+    });
+    if (!this.all.some((item) => free.has(item) && item.type === "function_call")) this.#all = [...free, ...listed];
+  }
+
+  #add(type: string, id: string, index: unknown): Item {
+    const serial = this.#all.length;
+    if (serial >= LIMITS.streamedCalls) throw endlessReply();
+    const empty = { phase: "", encrypted: "", callId: "", name: "", streamed: "", whole: "" };
+    const state = { isFinished: false, hasText: false, passages: new Set<number>() };
+    const item = { type, serial, place: this.#place(), id, index, ...state, ...empty };
+    this.#all.push(item);
+    return item;
+  }
+}
+
+function idOf({ id, call_id: callId }: StreamEvent): string {
+  return textIn(id ?? callId);
+}
+
+function nearest(items: Item[], id: string, index: unknown): Item | undefined {
+  const named = items.filter((item) => id !== "" && (item.id === id || item.callId === id));
+  const atIndex = (item: Item): boolean => index !== undefined && item.index === index;
+  return named.findLast(atIndex) ?? named.at(-1) ?? items.findLast(atIndex);
+}

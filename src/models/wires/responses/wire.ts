@@ -1,0 +1,50 @@
+import { createOpenAI } from "@ai-sdk/openai";
+import type { Json } from "../../../conversation/content.ts";
+import { gptVersion, openAiEffort } from "../../facts/families.ts";
+import { listOf } from "../../json.ts";
+import type { Connection, Wire } from "../wire.ts";
+import { readReply } from "../events.ts";
+import { repairedItem } from "./input.ts";
+import { ResponsesReader } from "./reader.ts";
+import { sdkPrompt } from "../sdk-prompt.ts";
+import { sentBySdk } from "../sdk.ts";
+
+const CACHE_MARK = { openai: { promptCacheBreakpoint: { mode: "explicit" } } };
+
+/** OpenAI's Responses API. Nothing is stored there: reasoning comes back encrypted, and is sent again. */
+export function responsesWire({ endpoint, settings, info }: Connection): Wire {
+  const { model } = settings;
+  return async (request, reply, { signal, cacheKey, features, effort, temperature, flex, longCache }) => {
+    const level = openAiEffort(model, effort);
+    // The SDK would drop these in silence for a name that it does not know, such as a deployment's.
+    const send = endpoint.fetchWith(({ input }) => ({
+      input: listOf(input).map(repairedItem) as Json,
+      reasoning: level && { effort: level },
+      temperature,
+      service_tier: flex ? "flex" : undefined,
+      prompt_cache_options: longCache ? { ttl: "12h" } : undefined,
+      prompt_cache_retention:
+        settings.cacheLifetime === "long" && gptVersion(model) < 5.6 && features.use("long-cache") ? "24h" : undefined,
+    }));
+    const openai = {
+      store: false,
+      promptCacheKey: cacheKey,
+      reasoningSummary: features.use("reasoning-summaries") ? "auto" : undefined,
+      forceReasoning: level && settings.effort !== undefined ? true : undefined,
+    };
+    const call = {
+      prompt: sdkPrompt(request, info.cache?.atBreakpoints && features.use("cache-marks") ? CACHE_MARK : undefined),
+      // This API is strict by default, which would make every optional argument required.
+      tools: request.tools.map((tool) => ({ ...tool, strict: false })),
+      maxOutputTokens: settings.maxOutput,
+      providerOptions: { openai },
+      abortSignal: signal,
+    };
+    const response = await sentBySdk(
+      (fetch) => createOpenAI({ baseURL: endpoint.base, apiKey: endpoint.key, fetch }).responses(model),
+      call,
+      send,
+    );
+    await readReply(response, new ResponsesReader(reply, endpoint), reply, endpoint);
+  };
+}
