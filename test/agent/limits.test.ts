@@ -17,6 +17,8 @@ describe("a cycle of calls that brings nothing new", () => {
       [node("console.log(performance.now() + 'ms'); process.exit(1)")],
       "failing",
     ],
+    ["a test that passes alike, in another time", [command("node --test --test-reporter=tap")], "nothing new"],
+    ["a crash at another address", [command("printf 'at 0x%08x' $$; exit 1")], "failing"],
     ["a tool that does not exist", [call("nope", { a: 1 }), call("nope", { a: 2 })], "failing"],
     ["an edit and its reverse", [edit("one", "two"), edit("two", "one")], "nothing new"],
     ["four looks", [read("a"), read("b"), call("list_dir", {}), command("echo same")], "nothing new"],
@@ -30,6 +32,16 @@ describe("a cycle of calls that brings nothing new", () => {
     expect(JSON.stringify(rig.server.requests.at(-3)).split(CIRCLE_HINT)).toHaveLength(2);
   });
 
+  it("is paused within ten requests of its first round, however long that is", async () => {
+    const names = Array.from({ length: 15 }, (_, n) => `${n}`);
+    const rig = await rigFor({
+      files: Object.fromEntries(names.map((name) => [name, name])),
+      respond: (_, index) => calling(read(names[index % names.length])),
+    });
+    expect(await rig.send("Go")).toMatchObject({ reason: "no-progress" });
+    expect(rig.server.requests.length).toBeLessThanOrEqual(names.length + 10);
+  });
+
   it("goes on where the model takes the hint", async () => {
     const again = (path: string) => Array(5).fill(calling(read(path)));
     const rig = await rigFor({ files: { a: "", b: "" }, respond: inTurn(...again("a"), ...again("b")) });
@@ -41,6 +53,12 @@ describe("a cycle of calls that brings nothing new", () => {
     const rig = await rigFor({ respond: inTurn(...rounds) });
     expect(await rig.send("Go")).toMatchObject({ reason: "done" });
     expect(rig.events("note").map(({ text }) => text)).not.toContain(CIRCLE_HINT);
+  });
+
+  it("is not polling whose only news is a time", async () => {
+    const poll = calling(command('echo >> ticks; echo "running for $(wc -l < ticks)s"'));
+    const rig = await rigFor({ respond: inTurn(...Array(9).fill(poll)) });
+    expect(await rig.send("Go")).toMatchObject({ reason: "done" });
   });
 
   it("is not polling that brings output, even the same line each time and between folds", async () => {
@@ -108,16 +126,48 @@ describe("the rate limit", () => {
 });
 
 describe("a switch to plan mode", () => {
-  it.each([write("a", ""), command("touch a")])("withdraws the question about a $name that waits", async (change) => {
-    const { promise, resolve } = deferred();
-    const rig = await rigFor({ rights: { approvals: "ask" }, respond: inTurn(calling(change)), answer: () => promise });
-    const run = rig.send("Go");
-    await until(() => rig.asked.length > 0);
-    rig.session.setMode("plan");
-    await until(() => rig.events("result").length > 0);
-    resolve({ allow: true });
-    await run;
-    expect(rig.events("result")).toMatchObject([{ failure: "denied", text: expect.stringContaining("plan mode") }]);
+  const twoFiles = call("edit_file", { edits: ["a", "b"].map((path) => ({ path, new_string: "x" })) });
+  it.each([write("a", ""), twoFiles, command("touch a")])(
+    "withdraws the question about a $name that waits",
+    async (change) => {
+      const { promise, resolve } = deferred();
+      const rig = await rigFor({
+        rights: { approvals: "ask" },
+        respond: inTurn(calling(change)),
+        answer: () => promise,
+      });
+      const run = rig.send("Go");
+      await until(() => rig.asked.length > 0);
+      rig.session.setMode("plan");
+      await until(() => rig.events("result").length > 0);
+      resolve({ allow: true });
+      await run;
+      expect(rig.events("result")).toMatchObject([{ failure: "denied", text: expect.stringContaining("plan mode") }]);
+      expect(existsSync(join(rig.project, "a"))).toBe(false);
+    },
+  );
+
+  it("stops a command whose checkpoint was under way, and edits that were held for a retry", async () => {
+    const halfGood = call("edit_file", {
+      edits: [
+        { path: "a", new_string: "x" },
+        { path: "b", old_string: "absent", new_string: "x" },
+      ],
+    });
+    const rig = await rigFor({
+      files: { b: "" },
+      checkpoints: true,
+      respond: inTurn(calling(halfGood, command("touch a"), call("edit_file", { retry: true }))),
+    });
+    rig.session.conversation.subscribe(
+      ({ type }) => type === "start" && queueMicrotask(() => rig.session.setMode("plan")),
+    );
+    await rig.send("Go");
+    expect(rig.events("result").map(({ text }) => /are held|plan mode/.exec(text)?.[0])).toEqual([
+      "are held",
+      "plan mode",
+      "plan mode",
+    ]);
     expect(existsSync(join(rig.project, "a"))).toBe(false);
   });
 });

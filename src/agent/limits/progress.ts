@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { commandKind } from "../../context/index.ts";
 import { callsOf, type ToolCall } from "../../conversation/content.ts";
 import type { Event, ResultEvent } from "../../conversation/events.ts";
 import { stringArgument } from "../calls/arguments.ts";
@@ -6,9 +7,12 @@ import { stringArgument } from "../calls/arguments.ts";
 /** Replies in a row that brought nothing new. */
 const HINT_AFTER = 3;
 const PAUSE_AFTER = 6;
+/** A circle may be too long to wait for it to close. */
+const PAUSE_AT_LATEST = 9;
 
-/** Clock times and durations, which differ between two runs of a command that fails alike. */
-const TIMING = /\b\d\d?:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)?\s?(ms|s|seconds?)\b|(?<=duration_ms:? )[\d.]+/g;
+/** Clock times, durations, addresses and process ids, which differ between two runs of a command that ends alike. */
+const INCIDENTAL =
+  /(\b|T)\d\d?:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)?\s?(ms|s|seconds?)\b|(?<=duration_ms:? )[\d.]+|\b0x[\da-f]{8,}|\(node:\d+\)/g;
 
 export const CIRCLE_HINT =
   "Your last calls only repeated earlier ones, with the same results. Try another way, or say what blocks you. " +
@@ -52,7 +56,7 @@ export class ProgressWatch {
       streak.wasHinted = true;
       return "hint";
     }
-    if (streak.replies < PAUSE_AFTER || !streak.hasCircled) return undefined;
+    if (streak.replies < (streak.hasCircled ? PAUSE_AFTER : PAUSE_AT_LATEST)) return undefined;
     if (streak.hasFailed) return "failing";
     return streak.hasFolded ? "refetching" : "repeating";
   }
@@ -85,8 +89,10 @@ export class ProgressWatch {
 /** What was asked and answered. A refusal is the same however the call was varied. */
 function gistOf(result: ResultEvent, call?: ToolCall): string {
   const { source, text, tool, failure } = result;
-  if (source.kind === "command") return `${source.command}\0${hasFailed(result) ? text.replace(TIMING, "") : text}`;
-  return failure ? text : `${tool}\0${call?.arguments}\0${text}`;
+  if (source.kind !== "command") return failure ? text : `${tool}\0${call?.arguments}\0${text}`;
+  // Any other command may be a poll, whose news is the time.
+  const isVerdict = hasFailed(result) || commandKind(source.command) === "test";
+  return `${source.command}\0${isVerdict ? text.replace(INCIDENTAL, "") : text}`;
 }
 
 /** A background command gives each line once, so whatever follows the status line is new, even if it reads the same. */
