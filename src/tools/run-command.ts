@@ -90,7 +90,10 @@ export function runCommandTool(
 /** The first folder of the workspace needs no name. */
 async function folderOf(workspace: Workspace, cwd: string | undefined): Promise<{ path: string; name?: string }> {
   if (!cwd) return { path: workspace.firstRoot };
-  const { name, absolutePath, kind } = await workspace.locate(cwd);
+  const { name, absolutePath, kind, readOnly } = await workspace.locate(cwd);
+  // An allow rule would hold there too.
+  if (readOnly)
+    throw new ToolError(`Not run: cwd ${name} is outside the workspace. Use read_file or search.`, "denied");
   if (kind !== "folder") throw new ToolError(`Not run: cwd ${name} is not a directory.`, "bad-arguments");
   return { path: absolutePath, name: absolutePath === workspace.firstRoot ? undefined : name };
 }

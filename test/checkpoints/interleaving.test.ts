@@ -14,7 +14,7 @@ const byUser = fc.record({
   ...place,
 });
 const byAgent = fc.record({
-  do: fc.constantFrom("insert", "alter", "delete", "append by command", "remove by command"),
+  do: fc.constantFrom("insert", "alter", "delete", "insert in each file", "append by command", "remove by command"),
   ...place,
   /** What the user does while the edit waits for them, or the command runs. */
   meanwhile: fc.option(byUser, { nil: undefined, freq: 2 }),
@@ -107,6 +107,13 @@ it("loses no text of the user's without their choice, however they and the agent
     if (step.do === "append by command") return command(`printf '\\n${word}' >> ${step.file}; echo done`);
     if (step.do === "remove by command") return command(`rm -f ${step.file}; echo done`);
     edited.set(word, messages().at(-1)!.id);
+    if (step.do === "insert in each file") {
+      const edits = NAMES.map((path, index) => {
+        edited.set(`${word}_${index}`, messages().at(-1)!.id);
+        return { path, new_string: `${word}_${index}`, ...(editor.seen(at(path)) !== undefined && { after: "$" }) };
+      });
+      return call("edit_file", { edits });
+    }
     if (!text?.trim()) return write(step.file, word);
     const after = changed(text, step.do, step.line, word);
     for (const each of wordsIn(text)) if (!wordsIn(after).includes(each)) precious.delete(each);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, linkSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, linkSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { undoableRestores } from "../../src/agent/checkpoints/restores.ts";
@@ -126,6 +126,37 @@ describe("the user's work", () => {
     expect([skipped, run.files()]).toEqual([["a"], { a: "agent\n" }]);
   });
 
+  it("stays in each file of a call that edits by name, by cell and by text", async () => {
+    const notebook = (...sources: string[]) =>
+      JSON.stringify({ cells: sources.map((line) => ({ cell_type: "raw", source: [line] })), nbformat: 4 }, null, 1);
+    const code = "def one():\n    return 1\n\n\ndef two():\n    return 2\n";
+    const edits = [
+      { path: "a.py", symbol: "one", new_string: "def one():\n    return 'agent'" },
+      { after: "two", new_string: "def three():\n    pass" },
+      { path: "a.ipynb", symbol: "cell 2", new_string: "agent" },
+      { path: "new/a", new_string: "agent" },
+    ];
+    const run = await runWith({
+      files: { "a.py": code, "a.ipynb": notebook("first", "second") },
+      respond: inTurn(calling(call("edit_file", { edits }))),
+    });
+    run.editor.type(run.at("a.py"), (text) => `# before\n\n${text}`);
+    await run.rig.send("Go");
+    run.editor.type(run.at("a.py"), (text) => text.replace("two()", "two(mine)"));
+    put(run.rig.project, "a.ipynb", notebook("mine", "first", "agent"));
+    await run.restore(0);
+    expect(run.files()).toEqual({
+      "a.py": `# before\n\n${code.replace("two()", "two(mine)")}`,
+      "a.ipynb": notebook("mine", "first", "second"),
+    });
+    await run.undo();
+    expect(run.files()).toEqual({
+      "a.py": expect.stringMatching(/before.*'agent'.*mine.*three/s),
+      "a.ipynb": notebook("mine", "first", "agent"),
+      "new/a": expect.stringContaining("agent"),
+    });
+  });
+
   it("is not in the way of a change that was restored before", async () => {
     const run = await runWith({
       files: { a: "one\ntwo\n" },
@@ -250,6 +281,17 @@ describe("a restore", () => {
     expect(await run.plan(0)).toMatchObject({ uncovered: [".env", "app.db"], ranPrograms: true });
     await run.restore(0);
     expect(run.files()).toEqual({ ...files, ".env": "KEY=2", "app.db": undefined });
+  });
+
+  it("finds nothing to do after a call that could not write its last file", async () => {
+    const edits = ["a", "locked"].map((path) => ({ path, old_string: "old", new_string: "agent" }));
+    const run = await runWith({
+      files: { a: "old", locked: "old" },
+      respond: inTurn(calling(call("edit_file", { edits: [{ path: "new", new_string: "agent" }, ...edits] }))),
+    });
+    chmodSync(run.at("locked"), 0o444);
+    await run.rig.send("Go");
+    expect([run.files(), await run.list(0), await run.changes()]).toEqual([{ a: "old", locked: "old" }, [], []]);
   });
 
   it("knows a sub-agent's edits for the agent's", async () => {

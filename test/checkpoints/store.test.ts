@@ -1,8 +1,19 @@
 import fc from "fast-check";
-import { chmodSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import type { Span } from "../../src/agent/checkpoints/spans.ts";
+import { type Span, spansOf } from "../../src/agent/checkpoints/spans.ts";
+import { readLog } from "../../src/conversation/store/log-reader.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { Archive } from "../../src/tools/checkpoints/archive.ts";
 import { openCheckpoints } from "../../src/tools/checkpoints/index.ts";
@@ -75,6 +86,26 @@ describe("taking back what a command did", () => {
 });
 
 describe("what checkpoints keep", () => {
+  it("is read as release 0.1.0 wrote it, for two edits and a command", async () => {
+    const storeDir = folderWith();
+    cpSync("test/fixtures/store/version-1-checkpoints", storeDir, { recursive: true });
+    const { header, events } = await readLog(join(storeDir, "log.jsonl"));
+    const checkpoints = openCheckpoints({ roots: [header.project], storeDir, assets: ASSETS });
+    const textOf = async (version?: string) => version && Buffer.from(await checkpoints.content(version)).toString();
+    const files = (await checkpoints.changes(spansOf(events))).map(async ({ path, before, after, certain }) => [
+      path,
+      await textOf(before),
+      await textOf(after),
+      certain,
+    ]);
+    expect(await Promise.all(files)).toEqual([
+      ["a", "one\n", "1\n", false],
+      ["b", "b", undefined, false],
+      ["dist/c", "c", "C", false],
+      ["n", undefined, "n\n", false],
+    ]);
+  });
+
   it("is nothing ignored, secret, generated or too large", async () => {
     const kept = ["a.log", "private/a", ".env", "node_modules/a", "large"];
     const { storeDir, checkpoints, span, at } = workspace({

@@ -28,6 +28,7 @@ export class StandInEditor implements Files {
   readonly unsaved = new Map<string, { text: string; loaded?: string }>();
   readonly buffers = {
     unsavedText: (path: string) => this.unsaved.get(path)?.text,
+    saveCells: async () => false,
     encode: async (_path: string, text: string) => Buffer.from(text),
     decode: async (_path: string, bytes: Uint8Array) => Buffer.from(bytes).toString(),
   };

@@ -9,6 +9,12 @@ import { eventually, pictureFailure } from "./support/workbench.ts";
 const [HELLO, WORLD] = ["c4e3bac3", "cac0bde7"];
 const MIXED = "\uFEFFone  \r\ntwo\nthree\r\nfour";
 const LONG = Array.from({ length: 40 }, (_, at) => `row ${at + 1};\n`).join("");
+const notebookOf = (...sources: string[]) => ({
+  cells: sources.map((line) => ({ cell_type: "raw", metadata: {}, source: [line] })),
+  metadata: {},
+  nbformat: 4,
+  nbformat_minor: 2,
+});
 const INVALID = Buffer.from("caf\xe9 old\n", "latin1");
 
 /** Stands in for a language server: each BAD in a document is an error. */
@@ -43,6 +49,8 @@ const home = scratchFolder({
   "app/selected.txt": "chosen line\nother line\n",
   "app/mine.txt": "start\nend\n",
   "app/theirs.txt": "start\n",
+  "app/saved.txt": "start\n",
+  "app/cells.ipynb": `${JSON.stringify(notebookOf("first", "second"), null, 1)}\n`,
   "legacy/.vscode/settings.json": JSON.stringify({ "files.encoding": "gbk" }),
   "legacy/gbk.txt": Buffer.from(`${HELLO}0d0a`, "hex"),
 });
@@ -282,6 +290,10 @@ describe("checkpoints", () => {
       call("run_command", { command: "echo made > made.txt; until [ -e during.txt ]; do sleep 0.1; done" }),
     ]);
     await eventually(() => expect(existsSync(join(home, "app/made.txt"))).toBe(true));
+    await editor.openFile("saved.txt");
+    await editor.page.keyboard.type("mine");
+    await editor.runCommand("File: Save");
+    await eventually(() => expect(onDisk("app/saved.txt")).toContain("mine"));
     writeFileSync(join(home, "app/during.txt"), "mine");
     await run.finished();
     await editor.runCommand("Tokenfold: Show Changes of the Last Run");
@@ -303,8 +315,10 @@ describe("checkpoints", () => {
     await editor.quickInput.getByRole("button", { name: "Show what would change" }).first().click();
     await editor.page.getByRole("tab", { name: /Restoring mine.txt/ }).waitFor();
     await editor.quickInput.getByRole("checkbox", { name: "made.txt", exact: true }).click();
+    await editor.screenshot("restore-list");
     await editor.quickInput.getByRole("button", { name: "OK" }).click();
     await editor.notification("made.txt, mine.txt, theirs.txt").waitFor();
+    expect(onDisk("app/saved.txt")).toBe("minestart\n");
     expect(files()).toEqual([
       "typed before\nstart\nend\ntyped after",
       "start\n",
@@ -322,5 +336,33 @@ describe("checkpoints", () => {
     expect(files()).toEqual(["typed before\nagent\nend\ntyped after", "agent\n", "made\n", "mine", `${WORLD}0d0a`]);
     await model.run(editor, "Go on");
     expect(JSON.stringify(model.requests.at(-1))).toContain("Change some files");
+  });
+
+  it("keeps a notebook's unsaved cells through an edit and its restore", async () => {
+    const sources = () => JSON.parse(onDisk("app/cells.ipynb")).cells.map(({ source }) => source.join(""));
+    const cell = (text: string) => editor.page.locator(".notebook-editor .view-line", { hasText: text }).first();
+    const typeInFirstCell = async (text: string) => {
+      await cell("first").click();
+      await editor.page.keyboard.press("End");
+      await editor.page.keyboard.type(text);
+      await editor.page.locator(".tab.dirty", { hasText: "cells.ipynb" }).waitFor();
+    };
+    await editor.page.locator(".command-center-center").click();
+    await editor.quickInput.locator("input[type=text]").fill("cells.ipynb");
+    await editor.pick("cells.ipynb");
+    await typeInFirstCell("1");
+    await model.run(editor, "Change a cell", [
+      call("edit_file", { path: "cells.ipynb", symbol: "cell 2", new_string: "agent" }),
+    ]);
+    expect(sources()).toEqual(["first1", "agent"]);
+    await cell("agent").waitFor();
+    await typeInFirstCell("2");
+    await editor.runCommand("Tokenfold: Restore to an Earlier Turn");
+    await editor.pick("Change a cell");
+    await editor.pick("Files only");
+    await editor.quickInput.getByText("keeping your edits").waitFor();
+    await editor.quickInput.getByRole("button", { name: "OK" }).click();
+    await cell("second").waitFor();
+    expect(sources()).toEqual(["first12", "second"]);
   });
 });

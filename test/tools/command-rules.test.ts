@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { allowanceOf as judged } from "../../src/tools/commands/rules/allow.ts";
@@ -97,6 +97,16 @@ describe("allow rules", () => {
     expect((await allowanceOf("rm a", ["rm '*'"], parse)).isAllowed).toBe(false);
   });
 
+  it.each([
+    ["greets first", 'echo Welcome; exec /bin/sh "$@"'],
+    ["ends well but too late", "trap 'kill $!; exit 0' TERM; /bin/sleep 60 & wait"],
+  ])("leave a pattern to the user where the shell that expands it %s", async (_, script) => {
+    const shell = join(folderWith({ bash: `#!/bin/sh\n${script}\n` }), "bash");
+    chmodSync(shell, 0o755);
+    const { call } = workbench({ ".env": "hush" }, { allowCommands: ["cat *"] }, { shell });
+    expect((await call("run_command", { command: "cat .e*", timeout: 1 })).failure).toBe("denied");
+  });
+
   it("leave to the user what a * would reach of secret, ignored and outside files", async () => {
     const outside = folderWith({ file: "hush" });
     const tree = {
@@ -110,7 +120,9 @@ describe("allow rules", () => {
     const allowCommands = ["cat *", "grep *", "cd *", "ls *", "git show *", "head .env"];
     const { call, user, at } = workbench(tree, { allowCommands });
     symlinkSync(outside, at("link"));
+    symlinkSync("../.env", at("src/settings"));
     const doubts = {
+      "grep -Rn KEY src": "src/settings",
       "cat .env": ".env",
       "cat .e*": ".env",
       "cat .[e]nv": ".env",
@@ -132,6 +144,10 @@ describe("allow rules", () => {
       expect((await call("run_command", { command })).text, command).toContain(`the allow rule does not cover ${file}`);
       expect(user.asked.at(-1)).toMatchObject({ command, notes: [expect.stringContaining(file)] });
     }
+    for (const command of ["cat data.csv", "cat ../.env", "grep -rn KEY"]) {
+      expect((await call("run_command", { command, cwd: "sub" })).text, command).toContain("does not cover");
+    }
+    expect((await call("run_command", { command: "grep -rn KEY", cwd: "src" })).text).toMatch(/^Exit code 0/);
     const harmless = [
       "cat src/*.ts",
       "grep -rn KEY src",

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
@@ -74,6 +75,71 @@ describe("the workspace's bounds", () => {
     );
     expect((await toolbox.guide.standing(() => {})).rules).toBe("AGENTS.md:\nOne.\n\nlib/AGENTS.md:\nTwo.");
     expect(toolbox.environment).toContain(join(base, "lib"));
+  });
+});
+
+describe("reads by name and of many targets", () => {
+  const source = "def hush():\n    return 'hidden'\n";
+  const tree = { ".tokenfoldignore": "private/", "private/a.py": source, ".ssh/a.py": source, open: "plain" };
+
+  it("find nothing in an ignored, secret or outside file, and still read the rest", async () => {
+    const outside = folderWith({ "a.py": source });
+    const { call, at, user, toolbox } = workbench(tree, { approvals: "edits" });
+    symlinkSync(outside, at("link"));
+    symlinkSync("private/a.py", at("link.py"));
+    const files = ["private/a.py", ".ssh/a.py", "link/a.py", "link.py", join(outside, "a.py")];
+    const folders = ["private", ".ssh", "link", ".", ""];
+    const targets = [...files.flatMap((file) => [file, `${file}:1-2`]), "hush", "open"];
+    targets.push(...[...files, ...folders].map((path) => `${path}#hush`));
+    const { text } = await call("read_file", { targets });
+    expect([text.includes("plain"), text.includes("hidden")]).toEqual([true, false]);
+    for (const path of [...files, ...folders]) {
+      expect((await call("read_file", { path, symbol: "hush" })).text, path).not.toContain("hidden");
+    }
+    expect(new Set(user.asked.map((card) => "path" in card && card.path))).toEqual(new Set([".ssh/a.py"]));
+    expect(await toolbox.brief("Fix `hush`", new AbortController().signal)).not.toContain("a.py");
+  });
+});
+
+describe("outside the workspace", () => {
+  it("a dependency's source is no place for a command, whatever rule allows that", async () => {
+    const library = join(folderWith({ "lib/python3.12/m/a.py": "shared" }), "lib/python3.12/m");
+    const { call, user } = workbench({ "pyproject.toml": "" }, { allowCommands: ["rm *", "rm a.py"] });
+    expect((await call("read_file", { path: join(library, "a.py") })).text).toContain("shared");
+    expect((await call("run_command", { command: "rm a.py", cwd: library })).failure).toBe("denied");
+    expect((await call("run_command", { command: `rm '${library}/a.py'` })).failure).toBe("denied");
+    expect([readdirSync(library), user.asked.length]).toEqual([["a.py"], 1]);
+  });
+
+  it("the scratch folder is asked about like the workspace, and leads nowhere else", async () => {
+    const [outside, scratch] = [folderWith({ file: "hidden" }), join(folderWith(), "scratch")];
+    const bench = workbench({}, {}, { scratch });
+    await bench.call("write_file", { path: "$SCRATCH/a", content: "x" });
+    expect([bench.user.asked.length, readdirSync(scratch)]).toEqual([1, []]);
+
+    bench.rights.approvals = "all";
+    symlinkSync(outside, join(scratch, "link"));
+    expect(await everyTool(bench, "$SCRATCH/link/file")).toEqual(ALL_DENIED);
+    rmSync(scratch, { recursive: true });
+    symlinkSync(outside, scratch);
+    expect(await everyTool(bench, "$SCRATCH/file")).toEqual(ALL_DENIED);
+    expect((await bench.call("run_command", { command: "true" })).text).toContain("is a link");
+  });
+});
+
+describe("a repository's own settings", () => {
+  it("start no program when the opening brief looks at git", async () => {
+    const { toolbox, root, at } = workbench({ a: "same", b: "old", ".gitattributes": "a filter=x=y" });
+    const git = (line: string) => execSync(line, { cwd: root, stdio: "pipe" });
+    git("git init -q -b trunk && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first");
+    git("git config filter.x=y.clean 'touch filtered; cat' && git config filter.x=y.required true && echo new > b");
+    git("git config core.fsmonitor 'touch monitored; false'");
+    utimesSync(at("a"), 1e9, 1e9);
+    const ran = () => ["filtered", "monitored"].map((name) => existsSync(at(name)));
+    expect(await toolbox.brief("Go", new AbortController().signal)).toContain("Git: trunk, uncommitted: b\n");
+    expect(ran()).toEqual([false, false]);
+    git("git status");
+    expect(ran()).toEqual([true, true]);
   });
 });
 

@@ -3,11 +3,20 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Rights } from "../../src/agent/settings.ts";
+import { RIGHTS } from "../../src/settings/table/rights.ts";
 import { sandboxed } from "../sandbox/support.ts";
 import { folderWith } from "./workbench.ts";
 
 const PAGE = readFileSync("docs/rights.md", "utf8");
-const TREE = { a: "a", "README.md": "", ".env": "KEY=1", ".tokenfoldignore": "private", private: "" };
+const TREE = {
+  a: "a",
+  "a.py": "def one():\n    pass\n",
+  "a.ipynb": '{"cells":[],"nbformat":4}',
+  "README.md": "",
+  ".env": "KEY=1",
+  ".tokenfoldignore": "private",
+  private: "",
+};
 
 function rowsUnder(heading: string) {
   const lines = PAGE.split(`## ${heading}\n`)[1].split("\n## ")[0].split("\n");
@@ -28,26 +37,56 @@ async function outcomeOf([tool, args, rights]: Try, approvals: Rights["approvals
   return user.asked.length > 0 ? "asks" : failure === "denied" ? "no" : (failure ?? "yes");
 }
 
+it("lets no repository's settings grant a right", () => {
+  const sections = JSON.parse(readFileSync("package.json", "utf8")).contributes.configuration;
+  const declared = Object.assign({}, ...sections.map(({ properties }) => properties));
+  for (const name of [...Object.keys(RIGHTS.settings), "shell", "mcpServers"]) {
+    expect(declared[`tokenfold.${name}`].scope, name).toMatch(/^(application|machine)$/);
+  }
+});
+
 describe("The table of approvals", () => {
   const write = (path: string): Try => ["write_file", { path, content: "x" }];
+  /** Beside an edit that needs no more than the usual leave. */
+  const amongOthers = (path: string): Try => [
+    "edit_file",
+    { edits: ["new", path].map((each) => ({ path: each, new_string: "x" })) },
+  ];
+  const bothWays = (...paths: string[]) => paths.flatMap((path) => [write(path), amongOthers(path)]);
   const run = (command: string, rights = {}, more = {}): Try => ["run_command", { command, ...more }, rights];
   const tries: Record<string, Try[]> = {
     "Read, list": [
       ["read_file", { path: "a" }],
+      ["read_file", { targets: ["a", "a.py#one", "one"] }],
       ["list_dir", {}],
       ["search", { pattern: "a" }],
     ],
-    "Read, create": [["read_file", { path: ".env" }], write(".env"), write(".env.local")],
-    "Edit `.vscode": [".vscode/a", "a.code-workspace", ".devcontainer/a", ".husky/a", ".githooks/a"].map(write),
-    "Edit `.git": [".git/config", ".gitconfig", ".tokenfoldignore", "Code/User/settings.json"].map(write),
-    Edit: [write("a")],
+    "Read, create": [
+      ["read_file", { path: ".env" }],
+      ["read_file", { targets: ["a", ".env:1"] }],
+      write(".env"),
+      ...bothWays(".env.local"),
+    ],
+    "Edit `.vscode": bothWays(".vscode/a", "a.code-workspace", ".devcontainer/a", ".husky/a", ".githooks/a"),
+    "Edit `.git": [write(".tokenfoldignore"), ...bothWays(".git/config", ".gitconfig", "Code/User/settings.json")],
+    Edit: [
+      write("a"),
+      ...bothWays("$SCRATCH/a"),
+      ["edit_file", { path: "a.py", symbol: "one", new_string: "def two():\n    pass" }],
+      ["edit_file", { path: "a.ipynb", after: "$", new_string: "x" }],
+    ],
     "Command in": [run("true", { sandbox: true }), run("true", { allowCommands: ["true"] })],
     "Other command": [run("true")],
     "Command that": [run("true", { sandbox: true }, { unsandboxed: true }), run("$a", { denyCommands: ["b"] })],
-    Denied: [run("true", { denyCommands: ["true"] }), ["read_file", { path: "private" }], write("../outside")],
+    Denied: [
+      run("true", { denyCommands: ["true"] }),
+      ["read_file", { path: "private" }],
+      ...bothWays("../outside"),
+      run("true", {}, { cwd: ".." }),
+    ],
   };
-  // mcp.test.ts has the servers for the row on MCP.
-  it.each(rowsUnder("Approvals").filter(([action]) => !action.startsWith("MCP")))("%s", async (action, ...expected) => {
+  // mcp.test.ts has the servers for calls to them.
+  it.each(rowsUnder("Approvals"))("%s", async (action, ...expected) => {
     const [, examples] = Object.entries(tries).find(([start]) => action.startsWith(start))!;
     for (const example of examples) {
       const outcomes = [];

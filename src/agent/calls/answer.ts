@@ -42,7 +42,11 @@ function toolContext(agent: Agent, job: Job, program: ProgramWatch): ToolContext
     view: pipeline.view,
     policy: pipeline.policy,
     ask: mayChangeFiles(job) ? (approval) => askWhileActing(run, approval) : run.ask,
-    beforeProgram: program.begin,
+    async beforeProgram(subject) {
+      await program.begin(subject);
+      // The copy of a large workspace leaves the user time to switch.
+      refuseIfPlanning(run);
+    },
     onOutput: (chunk) => agent.emit({ type: "tool-output", callId: job.call.id, chunk }),
   };
 }

@@ -21,6 +21,8 @@ export interface Files {
 export interface Buffers {
   /** Undefined where the user has typed nothing since the file was saved. */
   unsavedText(path: string): string | undefined;
+  /** A notebook's unsaved cells are no text until they are saved. True where there were any. Throws if that fails. */
+  saveCells(path: string): Promise<boolean>;
   /** In the file's encoding. */
   encode(path: string, text: string): Promise<Uint8Array>;
   decode(path: string, bytes: Uint8Array): Promise<string>;

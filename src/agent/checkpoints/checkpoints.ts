@@ -63,7 +63,7 @@ export interface Checkpoints {
   changes(spans: readonly Span[]): Promise<WorkedFile[]>;
   content(version: string): Promise<Uint8Array>;
 
-  /** How to bring the agent's work back to where it stood at event `point`, given all spans. Writes no file. */
+  /** How to bring the agent's work back to where it stood at event `point`, given all spans. Restores nothing. */
   planRestore(spans: readonly Span[], point: EventId): Promise<RestorePlan>;
   /** How to take back one restore. */
   planUndo(restore: Span): Promise<RestorePlan>;

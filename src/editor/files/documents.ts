@@ -10,6 +10,12 @@ export function openDocument(path: string): vscode.TextDocument | undefined {
   return documents.find((document) => document.isDirty) ?? documents[0];
 }
 
+export function unsavedNotebook(path: string): vscode.NotebookDocument | undefined {
+  return vscode.workspace.notebookDocuments.find(
+    ({ isDirty, uri }) => isDirty && uri.scheme === "file" && resolved(uri.fsPath) === resolved(path),
+  );
+}
+
 function resolved(path: string): string {
   try {
     return realpathSync.native(path);

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Buffers, Files } from "../../agent/calls/files.ts";
 import { ToolError } from "../../agent/calls/tool.ts";
 import { inform } from "../report.ts";
-import { nextEvent, openDocument } from "./documents.ts";
+import { nextEvent, openDocument, unsavedNotebook } from "./documents.ts";
 import { decode, encode, requireIntact } from "./encoding.ts";
 import { watchProblems } from "./problems.ts";
 import { editorSymbols } from "./symbols.ts";
@@ -30,6 +30,7 @@ export class EditorFiles implements Files {
       const document = openDocument(path);
       return document?.isDirty ? document.getText() : undefined;
     },
+    saveCells,
     encode: async (path, text) => encode(text, (await documentFor(path, existsSync(path))).encoding),
     decode: async (path, bytes) => decode(bytes, await documentFor(path, existsSync(path))),
   };
@@ -50,6 +51,7 @@ export class EditorFiles implements Files {
   }
 
   async replace(path: string, before: string | undefined, after: string): Promise<boolean> {
+    if (await saveCells(path)) return false;
     const bytes = await this.#disk.readBytes(path);
     const { document, uri, encoding } = await documentFor(path, bytes !== undefined);
     const saved = bytes && (await decode(bytes, { uri, encoding }));
@@ -108,6 +110,15 @@ export class EditorFiles implements Files {
       if (shown !== document) await vscode.window.showTextDocument(shown, { preserveFocus: true });
     }));
   }
+}
+
+async function saveCells(path: string): Promise<boolean> {
+  const notebook = unsavedNotebook(path);
+  if (!notebook) return false;
+  const name = basename(path);
+  if (!(await notebook.save())) throw new ToolError(`${name} has unsaved cells. Ask the user to save it.`);
+  inform(l10n.t("Your unsaved changes in {0} were saved first, so that they are kept.", name));
+  return true;
 }
 
 /** Only a document knows the encoding that the editor has found for its file. */

@@ -2,26 +2,27 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 
 const NAMED_CHANGES = 5;
-/** A repository's own settings could name a monitor to run. */
-const STATUS = [
-  "--no-optional-locks",
-  "-c",
-  "core.fsmonitor=false",
-  "status",
-  "--porcelain",
-  "--branch",
-  "-z",
-  "--no-renames",
-  ".",
-];
+const STATUS = ["status", "--porcelain", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty", "."];
 
 /** The branch and what is uncommitted. Empty outside a repository, without git, or where git is too slow. */
 export async function gitState(cwd: string, isShown: (path: string) => boolean, signal: AbortSignal): Promise<string> {
-  const result = await promisify(execFile)("git", STATUS, { cwd, signal, windowsHide: true }).catch(() => undefined);
-  if (!result) return "";
-  const [head = "", ...changes] = result.stdout.split("\0").filter(Boolean);
+  const status = await statusOf(cwd, signal).catch(() => undefined);
+  if (!status) return "";
+  const [head = "", ...changes] = status.split("\0").filter(Boolean);
   const branch = head.replace(/^## (No commits yet on )?|\.\.\..*/g, "");
   const paths = changes.map((change) => change.slice(3)).filter(isShown);
   const more = paths.length > NAMED_CHANGES ? ` and ${paths.length - NAMED_CHANGES} more` : "";
   return `Git: ${branch}, ${paths.length === 0 ? "clean" : `uncommitted: ${paths.slice(0, NAMED_CHANGES).join(" ")}${more}`}`;
+}
+
+/** Nobody approved this, so the programs that a repository's settings name must not run: monitor, filters, transport. */
+async function statusOf(cwd: string, signal: AbortSignal): Promise<string> {
+  const git = async (args: string[]): Promise<string> => {
+    const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "none", NOTHING: "" };
+    return (await promisify(execFile)("git", args, { cwd, env, signal, windowsHide: true })).stdout;
+  };
+  const settings = (await git(["config", "--list", "--name-only", "-z"])).split("\0");
+  const blanked = settings.filter((name) => /^(filter\.|core\.fsmonitor$)/.test(name));
+  // Unlike -c, this takes a name that holds "=".
+  return git([...blanked.map((name) => `--config-env=${name}=NOTHING`), ...STATUS]);
 }

@@ -42,9 +42,14 @@ export class WorkspaceFiles {
 
   /** Undefined where the editor has no unsaved text for the file. */
   async unsaved(path: string): Promise<string | undefined> {
-    const text = this.#files.buffers?.unsavedText(path);
-    // Text that the file's encoding cannot hold has no bytes to copy.
-    return text === undefined ? undefined : this.holding(path, text).catch(() => LEFT_OUT);
+    try {
+      await this.#files.buffers?.saveCells(path);
+      const text = this.#files.buffers?.unsavedText(path);
+      return text === undefined ? undefined : await this.holding(path, text);
+    } catch {
+      // Cells that cannot be saved, and text that the file's encoding cannot hold, have no bytes to copy.
+      return LEFT_OUT;
+    }
   }
 
   async holding(path: string, text: string | undefined): Promise<string | undefined> {
@@ -59,6 +64,7 @@ export class WorkspaceFiles {
   async take({ absolutePath: path, before, after, unsaved }: RestoreStep): Promise<boolean> {
     const { buffers } = this.#files;
     const content = after === undefined ? undefined : await this.#objects.get(partsOf(after).hash);
+    await buffers?.saveCells(path);
     const text = buffers?.unsavedText(path);
     if (text !== undefined && (await this.holding(path, text)) !== unsaved) return false;
     const isInBuffer = text !== undefined && unsaved === before;

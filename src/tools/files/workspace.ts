@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
 import ignore from "ignore";
 import { existsSync, type Stats } from "node:fs";
-import { mkdir, stat } from "node:fs/promises";
+import { lstat, mkdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
-import { basename, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Files } from "../../agent/calls/files.ts";
 import type { Rights } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
@@ -108,6 +108,11 @@ export class Workspace {
 
   async makeScratch(): Promise<string> {
     await mkdir(this.scratch, { recursive: true, mode: 0o700 });
+    // All users share the temporary folder, and a resumed conversation comes back to the same name.
+    const stats = await lstat(this.scratch);
+    if (!stats.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) {
+      throw new ToolError(`The scratch folder ${this.scratch} is a link or another user's. The user must remove it.`);
+    }
     return this.scratch;
   }
 
@@ -181,7 +186,9 @@ export class Workspace {
     return Promise.all(
       paths.map(async (path) => ({
         path,
-        realPath: await realPathOf(path),
+        // A link in the scratch folder's place must not admit its target.
+        realPath:
+          path === this.scratch ? join(await realPathOf(dirname(path)), basename(path)) : await realPathOf(path),
         ignored: existsSync(join(path, IGNORE_FILE)) ? await readIgnoreFile(path) : undefined,
       })),
     );

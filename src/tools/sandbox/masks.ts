@@ -9,7 +9,8 @@ import { type Bounds, type Hidden, isInside } from "./bounds.ts";
 export const BLANK = "# Hidden by the sandbox.\n";
 /** Such a command may record a file that git would leave out now. */
 const ADDS_ANY_FILE = /\bgit\b.*\b(init\b|add\b.* (-\w*f|--force))/;
-const GIT = { timeout: 20_000, maxBuffer: 256 * 1024 * 1024 };
+const GIT_MS = 20_000;
+const GIT_BYTES = 256 * 1024 * 1024;
 
 /** What bubblewrap mounts over a hidden path. */
 export interface Mask {
@@ -95,30 +96,24 @@ async function recordedByGit(
   const recorded = new Map<string, string[]>(hidden.map(({ path }) => [path, []]));
   // An earlier command may have made a repository's settings, or put a program on the PATH.
   const git = ["git", "-c", "core.fsmonitor=", "--literal-pathspecs"];
-  const options = { ...GIT, env: { ...process.env, PATH: `/usr/bin:/bin:${process.env.PATH}` } };
+  const env = { ...process.env, PATH: `/usr/bin:/bin:${process.env.PATH}` };
+  const list = async (workTree: string, flags: string[], paths: string[]): Promise<string[]> => {
+    const line = [...args, ...git, "-C", workTree, "ls-files", "-z", "--cached", ...flags, "--", ...paths];
+    // The option `timeout` can end in success with the output lost, which would read as nothing recorded.
+    const options = { env, maxBuffer: GIT_BYTES, signal: AbortSignal.timeout(GIT_MS) };
+    const { stdout } = await promisify(execFile)(program, line, options);
+    return stdout.split("\0").map((name) => join(workTree, name));
+  };
   for (const workTree of workTrees) {
     const own = hidden.filter(({ path }) => innermostFirst.find((each) => isInside([each], path)) === workTree);
     for (const isFolder of [true, false]) {
       const paths = own.filter((each) => each.isFolder === isFolder).map(({ path }) => path);
       if (paths.length === 0) continue;
-      const list = [
-        "-C",
-        workTree,
-        "ls-files",
-        "-z",
-        "--cached",
-        ...(isFolder ? [] : ["--others", "--exclude-standard"]),
-      ];
-      const listed = await promisify(execFile)(program, [...args, ...git, ...list, "--", ...paths], options).then(
-        ({ stdout }) => stdout.split("\0").map((name) => join(workTree, name)),
-        () => undefined,
-      );
+      const flags = isFolder ? [] : ["--others", "--exclude-standard"];
+      const listed = await list(workTree, flags, paths).catch(() => undefined);
       for (const path of paths) {
-        if (listed)
-          recorded.set(
-            path,
-            listed.filter((name) => name === path || name.startsWith(`${path}/`)),
-          );
+        const files = listed?.filter((name) => name === path || name.startsWith(`${path}/`));
+        if (files) recorded.set(path, files);
         else recorded.delete(path);
       }
     }

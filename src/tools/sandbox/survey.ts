@@ -16,11 +16,12 @@ export interface Survey {
   guarded: string[];
   /** Each `.git`, be it a folder or a file that points to one. */
   repositories: string[];
+  links: string[];
 }
 
 /** Finds what commands must be kept from under a folder. Links are not followed. Throws past the limit. */
 export async function survey({ absolutePath, hides }: Pick<Place, "absolutePath" | "hides">): Promise<Survey> {
-  const found: Survey = { hidden: [], guarded: [], repositories: [] };
+  const found: Survey = { hidden: [], guarded: [], repositories: [], links: [] };
   const judge = entryJudge();
   let seen = 0;
   const visit = async (folder: string): Promise<void> => {
@@ -41,6 +42,7 @@ export async function survey({ absolutePath, hides }: Pick<Place, "absolutePath"
       else if (kind === "secret" || hides(path, isFolder)) found.hidden.push({ path, isFolder });
       else {
         if (kind === "guarded") found.guarded.push(path);
+        if (entry.isSymbolicLink()) found.links.push(path);
         if (isFolder && !DEPENDENCIES.has(entry.name)) inner.push(path);
       }
     }

@@ -8,13 +8,15 @@ import { expandHome, type Place, type Workspace } from "../../files/workspace.ts
 import { survey } from "../../sandbox/survey.ts";
 import type { Shell } from "../shell.ts";
 import { type Command, programName, type Word } from "./command.ts";
-import { treeReadBy } from "./programs.ts";
+import { type TreeRead, treeReadBy } from "./programs.ts";
 
-const EXPANSION = { timeout: 5000, maxBuffer: 64 * 1024, env: {} };
+const EXPANSION_MS = 5000;
+/** A first-level bash whose input is a socket takes itself for a remote shell, and runs the user's .bashrc. */
+const EXPANSION = { maxBuffer: 64 * 1024, env: { SHLVL: "1" } };
 const MOST_FOLDERS = 16;
 const STANDARD_STREAM = /^\/dev\/(null|stdin|stdout|stderr)$/;
 
-/** Judges the files that the `*` of an allow rule would let a command reach, as the file tools would. */
+/** Judges the files that the `*` of an allow rule would let a command reach. */
 export class Operands {
   readonly #workspace: Workspace;
   readonly #shell: Shell;
@@ -67,32 +69,35 @@ export class Operands {
     // Shells differ in what `**` and `~name` mean.
     if (glob === undefined || /\*\*|(^|[=:])~[^/]/.test(glob)) return undefined;
     // An unquoted parameter is expanded to file names and nothing more: no part of it can run.
-    const args = ["-c", String.raw`IFS=; printf '%s\0' $1`, "sh", expandHome(glob)];
+    const args = ["-c", String.raw`IFS=; printf '\0%s' $1`, "sh", expandHome(glob)];
     const program = this.#shell.name === "zsh" ? "bash" : this.#shell.program;
-    return promisify(execFile)(program, args, { ...EXPANSION, cwd: folder }).then(
-      ({ stdout }) => [...new Set([...stdout.split("\0"), ...parts])],
+    // The option `timeout` can end in success with the output lost, which would read as no file.
+    const signal = AbortSignal.timeout(EXPANSION_MS);
+    return promisify(execFile)(program, args, { ...EXPANSION, cwd: folder, signal }).then(
+      ({ stdout }) => [...new Set([...stdout.split("\0").slice(1), ...parts])],
       () => undefined,
     );
   }
 
-  async #judge(path: string, folder: string, tree: ReturnType<typeof treeReadBy>): Promise<string | undefined> {
+  async #judge(path: string, folder: string, tree: TreeRead | undefined): Promise<string | undefined> {
     if (path === "" || STANDARD_STREAM.test(path)) return undefined;
     const absolute = resolve(folder, expandHome(path));
     // The system follows a link before it steps up from it, which `resolve` does not.
     if (/[^./][^/]*\/\.\.(\/|$)/.test(path) && existsSync(`${folder}/${path}`)) return path;
     const place = await this.#workspace.locate(absolute).catch(() => undefined);
     if (!place) return mayBeFile(absolute) ? path : undefined;
-    if (place.kind !== "folder" && place.aliases.some(isSecret)) return path;
+    // A dependency's source may only be read, and a rule does not say whether its program writes.
+    if (place.readOnly || (place.kind !== "folder" && place.aliases.some(isSecret))) return path;
     return tree && place.kind === "folder" ? this.#hiddenIn(place, tree) : undefined;
   }
 
-  async #hiddenIn(place: Place, tree: "all" | "undotted"): Promise<string | undefined> {
+  async #hiddenIn(place: Place, { skipsDotted, mayFollowLinks }: TreeRead): Promise<string | undefined> {
     const found = await survey(place).catch(() => undefined);
     if (!found) return place.name;
     const isRead = (path: string): boolean =>
-      tree === "all" || !/(^|\/)\./.test(pathWithin(place.absolutePath, path) ?? "");
-    const hidden = found.hidden.find(({ path }) => isRead(path));
-    return hidden && this.#workspace.namer()(hidden.path);
+      !skipsDotted || !/(^|\/)\./.test(pathWithin(place.absolutePath, path) ?? "");
+    const doubtful = [...found.hidden.map(({ path }) => path), ...(mayFollowLinks ? found.links : [])].find(isRead);
+    return doubtful && this.#workspace.namer()(doubtful);
   }
 }
 

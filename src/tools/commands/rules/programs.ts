@@ -53,16 +53,26 @@ export function withoutMessages(program: string, args: Word[]): Word[] {
   return args.filter((word, index) => !isMessage(word, index));
 }
 
-/** Which of the files under a folder the command would read. */
-export function treeReadBy(program: string, args: Word[]): "all" | "undotted" | undefined {
+/** How a command reads the files under a folder. */
+export interface TreeRead {
+  skipsDotted: boolean;
+  mayFollowLinks: boolean;
+}
+
+/** Undefined where it reads none. */
+export function treeReadBy(program: string, args: Word[]): TreeRead | undefined {
   const has = (pattern: RegExp): boolean => args.some(({ text }) => pattern.test(text));
-  if (program === "rg") return has(/^(-[a-zA-Z]*[u.gt]|--(hidden|unrestricted|i?glob|type))/) ? "all" : "undotted";
+  if (program === "rg") {
+    const skipsDotted = !has(/^(-[a-zA-Z]*[u.gt]|--(hidden|unrestricted|i?glob|type))/);
+    return { skipsDotted, mayFollowLinks: has(/^(-[a-zA-Z]*L|--follow)/) };
+  }
   const readsAll =
     TREE_READERS.has(program) ||
     (GREPS.has(program) && has(/^(-[a-zA-Z\d]*[rRd]|--(rec|der|dir))/)) ||
     (program === "find" && has(/^-(exec|ok)/)) ||
     (program === "git" && has(/^(--no-index|--untracked|grep)$/));
-  return readsAll ? "all" : undefined;
+  const mayFollowLinks = GREPS.has(program) ? has(/^(-[a-zA-Z\d]*[RS]|--der)/) : program !== "git";
+  return readsAll ? { skipsDotted: false, mayFollowLinks } : undefined;
 }
 
 export function namesIn(...lines: string[]): Set<string> {
