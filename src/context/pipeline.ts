@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Content,
   type Image,
+  type Plain,
   type ReplyPart,
   type Source,
   type ToolSpec,
@@ -27,7 +28,7 @@ import { foldIfDue, foldOnDemand } from "./fold/run.ts";
 import { roomLine } from "./fold/room-line.ts";
 import { roomOf } from "./fold/space.ts";
 import type { Summariser } from "./fold/summary.ts";
-import type { Policy } from "./policy.ts";
+import { type Policy, policyFor } from "./policy.ts";
 import type { Request } from "./view/request.ts";
 import { withoutRepeats } from "./fold/repeats.ts";
 import type { Shape, Shaper } from "./trim/arrival.ts";
@@ -48,6 +49,8 @@ export interface Prefix {
   /** Where the model is told to fetch less: the prompt and the full list without that. */
   plain?: Pick<Prefix, "system" | "tools">;
 }
+
+type Output = Omit<Draft<ResultEvent>, "type" | "plain" | keyof Shape> & { plain?: Plain };
 
 export type Prepared = { fits: true; request: Request } | { fits: false; problem: string };
 
@@ -123,7 +126,8 @@ export class Pipeline {
   }
 
   /** Add one reply's results one after another. */
-  addResult(result: Omit<Draft<ResultEvent>, "type" | keyof Shape>): Promise<ResultEvent> {
+  async addResult({ plain: given, ...output }: Output): Promise<ResultEvent> {
+    const result = { ...output, ...(given && { plain: await this.#sizeOf(given) }) };
     return this.#arrive(result.text, result.source, (content) => {
       const afterword = roomLine(content, this.view, this.policy);
       return this.conversation.append({ type: "result", ...result, ...content, ...(afterword && { afterword }) });
@@ -219,6 +223,11 @@ export class Pipeline {
   async #count(text: string): Promise<number> {
     const [tokens = 0] = await this.#shaper.count([text]);
     return tokens;
+  }
+
+  async #sizeOf({ text, source, withheld }: Plain): Promise<ResultEvent["plain"]> {
+    const arrival = { id: this.conversation.nextId, text, source, policy: policyFor("off"), room: Infinity };
+    return { tokens: (await this.#shaper.shape(arrival)).baselineTokens, withheld };
   }
 
   async #arrive<Logged>(text: string, source: Source, log: (content: Content) => Logged): Promise<Logged> {

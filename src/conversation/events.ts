@@ -1,4 +1,4 @@
-import type { Content, FileChange, Image, ReplyPart, ToolSpec } from "./content.ts";
+import type { Content, FileChange, Image, Plain, ReplyPart, ToolSpec } from "./content.ts";
 import type { Fix } from "./fix.ts";
 import type { Charge, ComparedMeasure, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
 
@@ -123,6 +123,8 @@ export interface ResultEvent extends Stamp, Content {
   changes?: FileChange[];
   /** Tokenfold's own line after the text, on how much room is left. It is sent until the result is folded or pinned. */
   afterword?: { text: string; tokens: number };
+  /** For the baseline. Its size is under the baseline's cap. */
+  plain?: Pick<Plain, "withheld"> & { tokens: number };
 }
 
 /** A model call that left no reply in this conversation. */

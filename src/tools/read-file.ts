@@ -58,11 +58,15 @@ export function readFileTool(library: Library): Tool<Args> {
         return singleOutput(linesFrom(file.name, file.text, offset, limit), { ranged, ...(skim && { skim }) });
       }
       for (const target of targets) await reading.add(target);
-      const { excerpts, remarks, failures } = reading;
+      const { excerpts, outlined, remarks, failures } = reading;
       const problems = failures.map(({ message }) => message);
-      if (excerpts.length + remarks.length > 0)
-        return jointOutput(excerpts, [...remarks, ...problems], args.numbered ?? false);
-      throw new ToolError(problems.join("\n"), failures[0]?.failure, failures[0]?.forUser);
+      if (excerpts.length + remarks.length === 0)
+        throw new ToolError(problems.join("\n"), failures[0]?.failure, failures[0]?.forUser);
+      const { numbered = false } = args;
+      const output = jointOutput(excerpts, [...remarks, ...problems], numbered);
+      if (outlined.length === 0) return output;
+      const withheld = outlined.map((each) => each.path);
+      return { ...output, plain: { ...jointOutput([...excerpts, ...outlined], problems, numbered), withheld } };
     },
   };
 }

@@ -53,9 +53,10 @@ export function searchTool(workspace: Workspace, outlines: Outlines, assets: str
     return { lines: text.split(/\r?\n/, countLines(text)), definitions };
   }
 
-  async function plainLines(files: FileHits[], context: number): Promise<string[]> {
+  async function plainLines(files: FileHits[], context: number, enough = Infinity): Promise<string[]> {
     const shown: string[] = [];
     for (const file of files) {
+      if (shown.length > enough) break;
       const lines = context > 0 ? (await surroundingsOf(file, false)).lines : [];
       let last = 0;
       for (const [index, hit] of file.hits.entries()) {
@@ -94,13 +95,15 @@ export function searchTool(workspace: Workspace, outlines: Outlines, assets: str
       if (files.length > 0) notes.delete(IGNORED_SKIPPED);
 
       const context = Math.max(0, Math.min(MOST_CONTEXT, Math.floor(args.context ?? 0)));
-      const grouped = policy.strategies.has("economy");
+      const textOf = (lines: string[]): string => [lines.join("\n") || "No matches.", ...notes].join("\n");
+      const source = { kind: "search", pattern } as const;
+      if (!policy.strategies.has("economy")) return { text: textOf(await plainLines(files, context)), source };
       const chars = BUDGET_CHARS * (context > 0 || files.length === 1 ? 2 : 1);
-      const lines = grouped
-        ? await groupHits(files, { chars, context, surroundingsOf: (file) => surroundingsOf(file, true) })
-        : await plainLines(files, context);
-      const text = [lines.join("\n") || "No matches.", ...notes].join("\n");
-      return { text, source: { kind: "search", pattern, ...(grouped && { grouped }) } };
+      const grouping = { chars, context, surroundingsOf: (file: FileHits) => surroundingsOf(file, true) };
+      const { lines, withheld } = await groupHits(files, grouping);
+      const text = textOf(await plainLines(files, context, LIMITS.baselineLines));
+      const plain = { text, source, withheld: withheld.slice(0, LIMITS.baselineLines) };
+      return { text: textOf(lines), source: { ...source, grouped: true }, plain };
     },
   };
 }

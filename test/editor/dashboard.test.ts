@@ -182,10 +182,21 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await button("Open the request as sent").press("Enter");
     const lines = editor.page.locator(".editor-instance .view-lines");
     await editor.page.getByRole("tab", { name: "Request 1.txt" }).waitFor();
+    await lines.click();
+    await editor.page.keyboard.press("Control+End");
     await lines.getByText("Compare the numbered notes").waitFor();
-    expect(await lines.innerText()).not.toContain("one.txt");
+    expect(await lines.innerText()).not.toContain("one 79:");
     await act("Compare with the original", "run_command node noisy.cjs");
     await editor.page.locator(".monaco-diff-editor").getByText("compiled module 20").first().waitFor();
+  });
+
+  it("turns folding off, and keeps that through a reload", async () => {
+    await show("Next request");
+    await choose("Folding", "Off");
+    await editor.panel.getByText("History is folded only when the window is full.").waitFor();
+    await editor.reload();
+    await show("Next request");
+    await editor.panel.getByText("History is folded only when the window is full.").waitFor();
   });
 
   it("excludes a result and restores it", async () => {
@@ -263,13 +274,8 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     expect([request.includes("notes, briefly."), request.includes(FILES["two.txt"])]).toEqual([false, true]);
   });
 
-  it("turns folding off, and keeps that through a reload", async () => {
+  it("unpins a file", async () => {
     await show("Next request");
-    await choose("Folding", "Off");
-    await editor.panel.getByText("History is folded only when the window is full.").waitFor();
-    await editor.reload();
-    await show("Next request");
-    await editor.panel.getByText("History is folded only when the window is full.").waitFor();
     await button("Unpin: four.txt").last().click();
     await row("four.txt").waitFor({ state: "detached" });
     expect(await nextRequest()).not.toContain("four 40:");

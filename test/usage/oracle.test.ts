@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { figuresOf } from "../../src/usage/figures.ts";
+import { savingOf } from "../../src/usage/headline.ts";
 import { calling, call, command, read, sourceOf, wholeText, lastText } from "../agent/support/helpers.ts";
 import { startRig } from "../agent/support/rig.ts";
 import { readChat } from "../support/servers/chat.ts";
@@ -10,27 +11,36 @@ import type { Reply } from "../support/servers/server.ts";
 
 const PRICES = { currency: "USD", input: 1, cacheRead: 0.1, cacheWrite: 1, output: 5 };
 const LINES = [60, 90, 140, 200, 260, 320, 420, 900];
+/** Hits that grouping makes longer, hits that it makes shorter, and more hits than it shows. */
+const PATTERNS = ["charge", "file0item1", "item[0-9]*7 "];
+const handler = (n: number) => `export function handleTheIncomingOrderOfKind${n}() {\n  charge(${n});\n}\n`;
 const FILES = {
   ...Object.fromEntries(LINES.map((lines, file) => [`f${file}.ts`, sourceOf(`file${file}item`, lines)])),
+  ...Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`h${n}.ts`, handler(n)])),
   "notes.md": sourceOf("note", 150),
   "build.sh": 'for n in $(seq 400); do echo "Compiling module $n of step $1 ... ok"; done',
 };
 const SUMMARY = `Goal: look through the files.\nDone so far: ${"read some of them and ran the build. ".repeat(8)}\nNext step: go on.`;
 
 const file = fc.nat(LINES.length - 1);
-/** `use`: the model needs a line of a file that it has read, and reads it again unless the request shows it. */
-const step = fc.record({ kind: fc.constantFrom("read", "read", "use", "use", "build", "look"), file });
-const turn = fc.record({
-  before: fc.constantFrom("nothing", "pause", "pause", "pin", "unpin", "exclude", "pin file", "pin and unpin file"),
-  pick: fc.nat(99),
-  steps: fc.array(step, { minLength: 2, maxLength: 7, size: "max" }),
-});
-const conversation = fc.record({
-  window: fc.constantFrom(24_000, 32_000, 200_000),
-  preset: fc.constantFrom("balanced", "lean"),
-  turns: fc.array(turn, { minLength: 3, maxLength: 6, size: "max" }),
-});
-type Script = typeof conversation extends fc.Arbitrary<infer Value> ? Value : never;
+/**
+ * `use`: the model needs a line of a file that it has read, and reads it again unless the request shows it. `study`: it
+ * asks for two files at once and needs all of one. `skim`: it asks for that one along with its next file. `search`: it narrows the search if hits were left out.
+ */
+const step = fc.record({ kind: fc.constantFrom("read", "read", "use", "use", "build", "look", "study", "skim", "search"), file });
+const turnOf = (minLength: number, maxLength: number) =>
+  fc.record({
+    before: fc.constantFrom("nothing", "pause", "pause", "pin", "unpin", "exclude", "pin file", "pin and unpin file"),
+    pick: fc.nat(99),
+    steps: fc.array(step, { minLength, maxLength, size: "max" }),
+  });
+const conversationOf = (turn: ReturnType<typeof turnOf>, minLength: number, maxLength: number) =>
+  fc.record({
+    window: fc.constantFrom(24_000, 32_000, 200_000),
+    preset: fc.constantFrom("balanced", "lean"),
+    turns: fc.array(turn, { minLength, maxLength, size: "max" }),
+  });
+type Script = ReturnType<typeof conversationOf> extends fc.Arbitrary<infer Value> ? Value : never;
 
 async function play({ window, turns }: Pick<Script, "window" | "turns">, preset: "off" | Script["preset"]) {
   const bill = { tokens: 0, money: 0, rereads: 0 };
@@ -40,11 +50,20 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
   let steps: Script["turns"][number]["steps"] = [];
   let cache = new PrefixCache();
   let hasReread = false;
+  let skimmed: number | undefined;
+  /** What the step before asks for if its result leaves something out. */
+  let followUp: { unlessShown: string; call: ReturnType<typeof call> } | undefined;
 
   function decide(request: unknown): Reply {
     if (/summary/i.test(lastText(request).slice(-700)) && !lastText(request).endsWith("Go on."))
       return { text: SUMMARY };
-    const [next] = steps;
+    const [[next], owed] = [steps, followUp];
+    followUp = undefined;
+    if (owed && !wholeText(request).includes(owed.unlessShown)) {
+      planned.push(false);
+      bill.rereads++;
+      return calling(owed.call);
+    }
     if (!next) return { text: "That is done." };
     const path = `f${next.file}.ts`;
     const line = LINES[next.file] >> 1;
@@ -55,10 +74,27 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
     if (hasReread) return calling(call("read_file", { path, offset: line - 25, limit: 50 }));
     steps = steps.slice(1);
     if (next.kind === "build") return calling(command(`sh build.sh ${planned.filter(Boolean).length}`));
-    if (next.kind !== "read" || known.has(next.file))
+    if (next.kind === "search") {
+      const pattern = PATTERNS[next.file % PATTERNS.length];
+      if (pattern === PATTERNS[2])
+        followUp = { unlessShown: "file7item897 =", call: call("search", { pattern, path: "f7.ts" }) };
+      return calling(call("search", { pattern }));
+    }
+    if (next.kind === "skim" && skimmed !== undefined) {
+      const [earlier, lines] = [skimmed, LINES[skimmed]];
+      const isShown = wholeText(request).includes(`file${earlier}item${lines >> 1} =`);
+      const targets = [`h${planned.filter(Boolean).length % 30}.ts`, ...(isShown ? [] : [`f${earlier}.ts#1-${lines}`])];
+      skimmed = undefined;
+      return calling(call("read_file", { targets }));
+    }
+    if (next.kind === "look" || next.kind === "use" || known.has(next.file))
       return calling(read(`missing${planned.filter(Boolean).length}.ts`));
     known.add(next.file);
-    return calling(read(path));
+    if (next.kind === "read") return calling(read(path));
+    const all = call("read_file", { targets: [`${path}#1-${LINES[next.file]}`] });
+    if (next.kind === "skim") skimmed = next.file;
+    else followUp = { unlessShown: `file${next.file}item${line} =`, call: all };
+    return calling(call("read_file", { targets: [path, "h0.ts"] }));
   }
 
   function respond(request: unknown): Reply {
@@ -78,7 +114,10 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
       target !== undefined && rig.session.pipeline.mark(action, target);
     let pinned: number | undefined;
     for (const { before, pick, ...rest } of turns) {
-      const results = rig.events("result").filter((result, at) => planned[at] && result.tokens < 4000);
+      // Both runs must choose the same result, and these kinds differ in size between them.
+      const results = rig
+        .events("result")
+        .filter(({ source, tokens }, at) => planned[at] && tokens < 4000 && !/search|excerpts/.test(source.kind));
       const chosen = results[pick % results.length]?.id;
       if (before === "pause") [skipped, cache] = [skipped + 25 * 3600_000, new PrefixCache()];
       if (before === "pin" || before === "unpin") mark("unpin", pinned);
@@ -96,27 +135,44 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
   }
 }
 
-describe("the saving that is shown", () => {
-  const scripts = fc.sample(conversation, { seed: 12, numRuns: Number(process.env.FUZZ_RUNS ?? 14) });
+/** By how much the figures that are shown exceed the real saving, as shares of what preset off used. */
+async function judge(script: Script) {
+  const [off, ours] = [await play(script, "off"), await play(script, script.preset)];
+  expect(off.shown.saved).toEqual({ tokens: 0, money: { USD: 0 } });
+  const real = { tokens: 1 - ours.bill.tokens / off.bill.tokens, money: 1 - ours.bill.money / off.bill.money };
+  const { saved, baselineTokens, cost } = ours.shown;
+  const { share, lost } = savingOf(ours.shown);
+  const gaps = {
+    tokens: saved.tokens / baselineTokens - real.tokens,
+    money: saved.money.USD / (saved.money.USD + cost.USD) - real.money,
+    headline: (lost ? -share : share) - real[lost ?? "tokens"],
+  };
+  if (process.env.GAPS) console.log("GAP", JSON.stringify({ real, gaps, w: script.window, p: script.preset, s: script.turns.map((t) => t.before + ":" + t.steps.map((x) => x.kind + x.file).join(",")) }, (_, v) => typeof v === "number" ? +v.toFixed(3) : v));
+  for (const [name, gap] of Object.entries(gaps)) {
+    expect.soft(gap, `${name} of ${JSON.stringify(script)}`).toBeLessThanOrEqual(0.03);
+  }
+  return { gap: gaps.tokens, real: real.tokens, hasRereads: ours.bill.rereads > off.bill.rereads, slides: off.folds };
+}
 
-  it("is at most 3 points above the real difference from a run with preset off, which itself shows 0", async () => {
-    const seen = { rereads: 0, slides: 0, gaps: [] as number[] };
-    for (const [index, script] of scripts.entries()) {
-      const [off, ours] = [await play(script, "off"), await play(script, script.preset)];
-      expect(off.shown.saved).toEqual({ tokens: 0, money: { USD: 0 } });
-      const { saved, baselineTokens, cost } = ours.shown;
-      const gaps = {
-        tokens: saved.tokens / baselineTokens - (1 - ours.bill.tokens / off.bill.tokens),
-        money: saved.money.USD / (saved.money.USD + cost.USD) - (1 - ours.bill.money / off.bill.money),
-      };
-      expect.soft(gaps.tokens, `tokens of conversation ${index}`).toBeLessThanOrEqual(0.03);
-      expect.soft(gaps.money, `money of conversation ${index}`).toBeLessThanOrEqual(0.03);
-      seen.rereads += Number(ours.bill.rereads > off.bill.rereads);
-      seen.slides += Number(off.folds > 0);
-      seen.gaps.push(Math.abs(gaps.tokens));
-    }
-    // A meter that always shows 0 would pass the above, and so would conversations in which nothing happens.
-    expect(seen.gaps.toSorted((a, b) => a - b)[seen.gaps.length >> 1]).toBeLessThan(0.03);
-    expect(Math.min(seen.rereads, seen.slides)).toBeGreaterThan(0);
+async function judgeAll(conversations: fc.Arbitrary<Script>, runs: number, usualGap: number) {
+  const verdicts = [];
+  for (const script of fc.sample(conversations, { seed: 12, numRuns: Number(process.env.FUZZ_RUNS ?? runs) })) {
+    verdicts.push(await judge(script));
+  }
+  // A meter that always shows a loss would never be too high.
+  const sizes = verdicts.map(({ gap }) => Math.abs(gap)).sort((a, b) => a - b);
+  expect(sizes[sizes.length >> 1]).toBeLessThan(usualGap);
+  return verdicts;
+}
+
+describe("the saving that is shown is at most 3 points above the real difference from preset off, which shows 0", () => {
+  it("in long conversations, with re-reads and full windows", async () => {
+    const verdicts = await judgeAll(conversationOf(turnOf(2, 7), 3, 6), 10, 0.03);
+    expect([verdicts.some(({ hasRereads }) => hasRereads), verdicts.some(({ slides }) => slides > 0)]).toEqual([true, true]);
+  });
+
+  it("in short chats, where the longer prompt and the brief make a loss", async () => {
+    const verdicts = await judgeAll(conversationOf(turnOf(0, 2), 1, 2), 24, 0.08);
+    expect(verdicts.filter(({ real }) => real < -0.1).length).toBeGreaterThan(3);
   });
 });

@@ -169,21 +169,18 @@ describe("the headline", () => {
       return figuresOf(run.events);
     });
     expect(ours.totalTokens).toBeLessThan(baseline.totalTokens);
-    expect(savingOf(ours)).toEqual({ lost: "money", share: expect.closeTo(ours.cost.USD / baseline.cost.USD - 1, 9) });
+    expect(savingOf(ours)).toEqual({ lost: "money", isOverhead: false, share: expect.closeTo(ours.cost.USD / baseline.cost.USD - 1, 9) });
   });
 
-  it("counts the advice to fetch less as a cost, and claims neither a saving nor a loss for that alone", () => {
+  it("counts the advice to fetch less as a cost, and calls a loss that only this makes an overhead", () => {
     const run = new Run();
     const { id: _id, at: _at, ...setup } = run.view.setup!;
     run.add({ ...setup, tokens: { ...setup.tokens, plain: 700 } });
     run.add({ type: "note", text: "The brief", tokens: 96, shared: true });
     run.turns(2);
     const figures = figuresOf(run.events);
-    expect([figures.saved.tokens, figures.savedBy.economy?.tokens, savingOf(figures).lost]).toEqual([
-      -800,
-      -800,
-      "advice",
-    ]);
+    expect([figures.saved.tokens, figures.savedBy.economy?.tokens]).toEqual([-800, -800]);
+    expect(savingOf(figures)).toMatchObject({ lost: "money", isOverhead: true });
   });
 });
 

@@ -34,9 +34,11 @@ export function Headline({ overview }: { overview: Overview }): VNode {
       </dl>
       {!analysis && (
         <p class="dash-note">
-          {l10n.t(
-            "The saving is an estimate of what was trimmed and folded. What the model never fetched takes a second run to see:",
-          )}{" "}
+          {savingOf(figures).isOverhead
+            ? l10n.t("A longer prompt teaches the model to fetch less. What that saves takes a second run to see:")
+            : l10n.t(
+                "The saving is an estimate of what was trimmed and folded. What the model never fetched takes a second run to see:",
+              )}{" "}
           <LinkButton onClick={() => showDashboard("compare")}>{l10n.t("compare on a task")}</LinkButton>
         </p>
       )}
@@ -48,24 +50,19 @@ export function Headline({ overview }: { overview: Overview }): VNode {
 
 function SavedTile({ figures }: { figures: Figures }): VNode {
   const { tokens, money } = figures.saved;
-  const { share, lost } = savingOf(figures);
+  const { share, lost, isOverhead } = savingOf(figures);
   const count = formatTokens(Math.abs(tokens));
   if (!lost) {
     return (
       <Tile name={l10n.t("Saved by compression")} value={formatPercent(share)} look={tokens > 0 ? "dash-gain" : ""}>
-        {[l10n.t("{0} tokens", count), Object.keys(money).length > 0 && amountsText(money)].filter(Boolean).join(" · ")}
+        <div>{l10n.t("{0} fewer tokens", count)}</div>
+        {tokens > 0 && Object.keys(money).length > 0 && l10n.t("{0} cheaper", amountsText(money))}
       </Tile>
     );
   }
-  if (lost === "advice") {
-    return (
-      <Tile name={l10n.t("Saved by compression")} value={l10n.t("none yet")}>
-        {l10n.t("advice to fetch less took {0} tokens", formatTokens(-(figures.savedBy.economy?.tokens ?? 0)))}
-      </Tile>
-    );
-  }
+  const name = isOverhead ? l10n.t("Overhead so far") : l10n.t("Lost by compression");
   return (
-    <Tile name={l10n.t("Lost by compression")} value={formatPercent(share)} look="dash-loss">
+    <Tile name={name} value={formatPercent(share)} look={isOverhead ? "" : "dash-loss"}>
       {lost === "money" && <div>{l10n.t("{0} dearer", amountsText(lossOf(money)))}</div>}
       {tokens < 0 ? l10n.t("{0} more tokens", count) : l10n.t("{0} fewer tokens", count)}
     </Tile>

@@ -97,7 +97,7 @@ function Due({ due: { before, hasSummary, messages } }: { due: NonNullable<Next[
 function cacheText({ cache }: Next, isWarm: boolean): string {
   if (!cache) return l10n.t("No prompt cache is known for this model.");
   if (!isWarm) return l10n.t("The provider's cache is probably cold, so all of it is billed as new.");
-  return l10n.t("The provider's cache probably holds {0} of it, which is billed at less.", formatPercent(cache.share));
+  return l10n.t("The provider's cache probably holds {0} of it, which costs less.", formatPercent(cache.share));
 }
 
 /** Redraws when the time has come. */

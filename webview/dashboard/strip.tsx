@@ -24,7 +24,7 @@ export function TimelineStrip(): VNode | null {
   if (!overview || !point) return null;
 
   const { figures, window } = overview;
-  const { share, lost } = savingOf(figures);
+  const { share, lost, isOverhead } = savingOf(figures);
   const sizes = l10n.t(
     "{0} tokens, {1} uncompressed",
     formatTokens(totalOf(point.usage)),
@@ -36,10 +36,10 @@ export function TimelineStrip(): VNode | null {
       <button type="button" title={l10n.t("Show the token dashboard")} onClick={() => data.showDashboard("timeline")}>
         <strong>{l10n.t("{0} tokens", tokensText(figures))}</strong>
         {isPriced(figures) && <strong>{costText(figures)}</strong>}
-        <span class={lost && lost !== "advice" ? "dash-loss" : "muted"}>
-          {lost === "money" && l10n.t("{0} dearer", formatPercent(share))}
-          {lost === "tokens" && l10n.t("{0} extra", formatPercent(share))}
-          {lost === "advice" && l10n.t("none saved yet")}
+        <span class={lost && !isOverhead ? "dash-loss" : "muted"}>
+          {isOverhead && l10n.t("{0} overhead", formatPercent(share))}
+          {!isOverhead && lost === "money" && l10n.t("{0} dearer", formatPercent(share))}
+          {!isOverhead && lost === "tokens" && l10n.t("{0} extra", formatPercent(share))}
           {!lost && l10n.t("{0} saved", formatPercent(share))}
         </span>
         {window && <span class="muted">{l10n.t("window {0}", formatPercent(window.used / window.size))}</span>}

@@ -1,6 +1,6 @@
 import type { ZodType } from "zod";
 import type { Policy, View } from "../../context/index.ts";
-import type { FileChange, Source } from "../../conversation/content.ts";
+import type { FileChange, Plain, Source } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Failure, ForUser, Guidance } from "../../conversation/events.ts";
 import type { Stage } from "../../conversation/measures.ts";
@@ -27,6 +27,7 @@ export interface ToolOutput {
   failure?: Failure;
   forUser?: ForUser;
   changes?: FileChange[];
+  plain?: Plain;
 }
 
 export interface Tool<Args = unknown> {

@@ -80,6 +80,7 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
     ...content,
     callId: text,
     afterword: z.object(sized).optional(),
+    plain: z.object({ tokens: count, withheld: z.array(text) }).optional(),
     tool: text,
     changes: z.array(z.object({ path: text, diff: text })).optional(),
   }),

@@ -38,6 +38,8 @@ export class Reading {
   readonly excerpts: Excerpt[] = [];
   /** Outlines, and what was not found. */
   readonly remarks: string[] = [];
+  /** The files and classes that outlines stand for. */
+  readonly outlined: Excerpt[] = [];
   readonly failures: ToolError[] = [];
   readonly #library: Library;
   readonly #context: ToolContext;
@@ -87,6 +89,7 @@ export class Reading {
   async #addWhole(file: Opened): Promise<void> {
     const definitions = file.text.length > this.#wholeChars && !isNotebook(file.name) ? await file.outline() : [];
     if (definitions.length < 2) return void this.excerpts.push(linesFrom(file.name, file.text));
+    this.outlined.push(linesFrom(file.name, file.text));
     this.remarks.push(
       `[${file.name}: outline of ${countLines(file.text)} lines]`,
       listDefinitions(definitions, OUTLINE_CHARS),
@@ -135,6 +138,7 @@ export class Reading {
         this.excerpts.push(whole);
         continue;
       }
+      this.outlined.push(whole);
       const headEnd = Math.max(start, Math.min(firstMember.start - 1, definition.line + HEAD_LINES));
       this.excerpts.push({ ...excerptOf(definition, headEnd), symbol: undefined });
       const listing = listDefinitions(members, OUTLINE_CHARS);

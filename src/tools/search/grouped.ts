@@ -23,7 +23,11 @@ export interface Grouping {
   surroundingsOf(file: FileHits): Promise<Surroundings>;
 }
 
-export async function groupHits(files: FileHits[], grouping: Grouping): Promise<string[]> {
+/** `withheld` names the files that have hits which are not shown. */
+export async function groupHits(
+  files: FileHits[],
+  grouping: Grouping,
+): Promise<{ lines: string[]; withheld: string[] }> {
   const chosen = choose(files, grouping);
   const lines: string[] = [];
   for (const [file, hits] of chosen) {
@@ -33,7 +37,8 @@ export async function groupHits(files: FileHits[], grouping: Grouping): Promise<
     lines.push(...linesOf(hits, await grouping.surroundingsOf(file), grouping.context));
   }
   const others = files.filter((file) => !chosen.has(file));
-  return others.length > 0 ? [...lines, leftOut(others)] : lines;
+  const withheld = files.filter((file) => chosen.get(file)?.length !== file.hits.length).map(({ name }) => name);
+  return { lines: others.length > 0 ? [...lines, leftOut(others)] : lines, withheld };
 }
 
 /** A hit with the lines around it, numbered as grep does. `last` is the line that was shown before. */

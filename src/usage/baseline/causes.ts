@@ -1,4 +1,6 @@
 import { type Block, hasContent, MESSAGE_TOKENS, type View } from "../../context/index.ts";
+import type { Trim } from "../../conversation/content.ts";
+import type { AttachmentEvent, ResultEvent } from "../../conversation/events.ts";
 import type { ComparedMeasure, EventId, Saving } from "../../conversation/measures.ts";
 
 interface Sides {
@@ -25,7 +27,7 @@ export function savingsOf(
     const less = tokens - (block?.tokens ?? 0);
     if (less === 0) continue;
     const event = entries.get(id)?.event;
-    const trim = event && hasContent(event) && !blamed.has(id) ? event.trim : undefined;
+    const trim = event && hasContent(event) && !blamed.has(id) ? cutOf(event) : undefined;
     const isFolded = !block || block.state === "folded";
     const trimmed = trim ? (isFolded ? Math.max(0, tokens - MESSAGE_TOKENS - trim.tokens) : less) : 0;
     if (trim) add(trim.strategy, trimmed);
@@ -38,6 +40,13 @@ export function savingsOf(
     add(blamed.get(id) ?? (isSummary ? "summary" : "window"), -tokens);
   }
   return saved;
+}
+
+/** How a result was shortened before it was first sent, by the pipeline or by its own tool. */
+function cutOf(event: AttachmentEvent | ResultEvent): Pick<Trim, "strategy" | "tokens"> | undefined {
+  const isShaped = event.type === "result" && event.plain !== undefined;
+  if (!isShaped || event.trim?.strategy === "rereads") return event.trim;
+  return { strategy: event.source.kind === "search" ? "search" : "files", tokens: (event.trim ?? event).tokens };
 }
 
 /** The kind of fold that changed a message. */

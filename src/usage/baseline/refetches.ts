@@ -11,6 +11,16 @@ const SAMPLE = { lines: 12, leastChars: 10 };
 /** The share of them that an earlier result must hold. The rest may have been edited since. */
 const LEAST_REPEATED = 0.75;
 
+const PRINTS_FILES = /\b(cat|sed|head|tail|awk|nl)\b/;
+
+type Piece = Pick<ResultEvent, "text" | "source" | "trim">;
+
+export interface Refetch {
+  cause: Saving;
+  /** Where only some of a result's excerpts were fetched again: their size. */
+  tokens?: number;
+}
+
 /** Tells which results the model fetched only because we had cut or folded what the baseline would still show. */
 export class Refetches {
   readonly #real: View;
@@ -18,26 +28,48 @@ export class Refetches {
   readonly #byFile = new Map<string, ResultEvent[]>();
   /** Since the last edit, after which running a command again is the work itself. */
   #others: ResultEvent[] = [];
+  #withholding: ResultEvent[] = [];
 
   constructor(real: View, baselineHolds: (id: EventId) => boolean) {
     this.#real = real;
     this.#baselineHolds = baselineHolds;
   }
 
-  /** The saving that is to blame, if any. Call it for each result, before the view holds it. */
-  causeOf(result: ResultEvent): Saving | undefined {
+  /** Call it for each result, before the view holds it. */
+  judge(result: ResultEvent): Refetch | undefined {
     const { source } = result;
     const { setup } = this.#real;
     if (setup?.preset === "off") return undefined;
-    if (source.kind === "recall") return "recall";
+    if (source.kind === "recall") return { cause: "recall" };
     // A recorded model never saw our cuts.
     if (setup?.model.provider === "replay") return undefined;
-    const cause = this.#repeatedCut(result);
-    if (!cause) this.#remember(result);
-    return cause;
+    const pieces = piecesOf(result);
+    const repeated = pieces.flatMap((piece) => {
+      const cause = this.#fetchesWithheld(piece) ?? this.#repeatedCut(piece);
+      return cause ? { cause, chars: piece.text.length } : [];
+    });
+    const [first] = repeated;
+    if (first && repeated.length === pieces.length && (source.kind === "search" || !result.plain)) {
+      return { cause: first.cause };
+    }
+    this.#remember(result);
+    const share = repeated.reduce((sum, { chars }) => sum + chars, 0) / result.text.length;
+    return first && { cause: first.cause, tokens: Math.round(share * result.tokens) };
   }
 
-  #repeatedCut(result: ResultEvent): Saving | undefined {
+  /** What a tool kept back is not in the log, so a read of an outlined file counts, and so does a narrowed search. */
+  #fetchesWithheld({ source, text }: Piece): Saving | undefined {
+    const held = (kind: Source["kind"]): ResultEvent[] =>
+      this.#withholding.filter((earlier) => earlier.source.kind === kind && this.#baselineHolds(earlier.id));
+    const isNamed = (path: string): boolean =>
+      source.kind === "command" ? PRINTS_FILES.test(source.command) && source.command.includes(path) : pathsOf(source).includes(path);
+    if (held("excerpts").some(({ plain }) => plain?.withheld.some(isNamed))) return "files";
+    const isNarrowed = ({ source: earlier, plain }: ResultEvent): boolean =>
+      patternOf(source).includes(patternOf(earlier)) && Boolean(plain?.withheld.some((path) => text.includes(path)));
+    return source.kind === "search" && held("search").some(isNarrowed) ? "search" : undefined;
+  }
+
+  #repeatedCut(result: Piece): Saving | undefined {
     const cut = this.#earlierOf(result.source).flatMap(({ id, text, trim, tokens, baselineTokens }) => {
       const state = this.#real.stateOf(id);
       const cause = state === "folded" ? foldOf(id, this.#real) : state === "trimmed" && trim?.partial && trim.strategy;
@@ -66,12 +98,28 @@ export class Refetches {
   }
 
   #remember(result: ResultEvent): void {
+    if (result.plain?.withheld.length) this.#withholding = [...this.#withholding, result].slice(-LOOKED_AT.others);
     const paths = pathsOf(result.source);
     for (const path of paths)
       this.#byFile.set(path, [...(this.#byFile.get(path) ?? []), result].slice(-LOOKED_AT.ofFile));
     if (result.changes?.length) this.#others = [];
     else if (paths.length === 0) this.#others = [...this.#others, result].slice(-LOOKED_AT.others);
   }
+}
+
+/** Excerpts that were asked for together are judged one by one. */
+function piecesOf(result: ResultEvent): Piece[] {
+  const { source, text } = result;
+  if (source.kind !== "excerpts") return [result];
+  const lines = text.split("\n");
+  return source.parts.map((part) => ({
+    text: lines.splice(0, part.lastLine - part.firstLine + 2).join("\n"),
+    source: { kind: "excerpts", parts: [part] },
+  }));
+}
+
+function patternOf(source: Source): string {
+  return (source.kind === "search" && source.pattern) || "";
 }
 
 function pathsOf(source: Source): string[] {

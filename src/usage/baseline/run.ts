@@ -1,6 +1,6 @@
 // The baseline is the run that preset `off` would have made of the same conversation. It is laid out from a copy of the
 // log from which our own doing is taken out:
-// - results are whole, up to the common cap and the room in the window;
+// - results are whole, with no outline for a file and no hit left out, up to the common cap and the room in the window;
 // - our folds are gone, and the oldest turns are dropped where the window forces it;
 // - what the model fetched again because we had cut it is gone, and so is a turn that did nothing else;
 // - the advice to fetch less and the brief are gone. They count as a cost, since what they save cannot be known.
@@ -33,6 +33,8 @@ export class BaselineRun {
   readonly #blamed = new Map<EventId, Saving>();
   /** The latest reply, and how many of its calls are not known to have fetched something again. */
   #turn?: { reply: EventId; otherCalls: number };
+  /** Of the latest result, where only a part of it was fetched again. */
+  #repeatedTokens = 0;
   #wasExtra = false;
   #answered: EventId = -1;
   /** Of the latest request. `unseen` counts the tokens that no answered request held before. */
@@ -53,9 +55,11 @@ export class BaselineRun {
   }
 
   #blame(result: ResultEvent): void {
-    const cause = this.#refetches.causeOf(result);
+    const { cause, tokens } = this.#refetches.judge(result) ?? {};
+    this.#repeatedTokens = tokens ?? 0;
     if (!cause || !this.#turn) return;
-    this.#blamed.set(result.id, cause);
+    if (tokens === undefined || !result.plain) this.#blamed.set(result.id, cause);
+    if (tokens !== undefined) return;
     if (--this.#turn.otherCalls === 0) this.#blamed.set(this.#turn.reply, cause);
   }
 
@@ -87,7 +91,11 @@ export class BaselineRun {
   }
 
   #uncut(event: ResultEvent | AttachmentEvent, shadow: Shadow): Draft {
+    if (event.type === "result" && this.#repeatedTokens > 0) {
+      return resized(event, (event.plain?.tokens ?? event.baselineTokens) - this.#repeatedTokens, shadow);
+    }
     if (this.#blamed.has(event.id)) return cutTo(event, 0);
+    if (event.type === "result" && event.plain) return resized(event, event.plain.tokens, shadow);
     return event.trim && event.trim.strategy !== "cap" ? cutTo(event, shadow.sizeOf(event)) : event;
   }
 
@@ -122,6 +130,12 @@ export class BaselineRun {
       ? tokens
       : tokensOf(blocks.slice(blocks.findLastIndex(({ id }) => id < this.#answered) + 1));
   }
+}
+
+function resized(event: ResultEvent, size: number, shadow: Shadow): Draft {
+  const tokens = Math.max(0, size);
+  const plain = { ...event, tokens, baselineTokens: tokens };
+  return cutTo(plain, shadow.sizeOf(plain));
 }
 
 function cutTo(event: ResultEvent | AttachmentEvent, tokens: number): Draft {
