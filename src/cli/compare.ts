@@ -23,6 +23,8 @@ import { taskFrom } from "./run/task.ts";
 import { harmless, localTime, oneLine, printStatus } from "./terminal.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** The end of a failed check's output that the terminal shows. */
+const CHECK_LINES = 12;
 
 export async function compareCommand(args: string[], assets: string): Promise<number> {
   const { values: flags, positionals } = parseCompareFlags(args);
@@ -40,7 +42,7 @@ export async function compareCommand(args: string[], assets: string): Promise<nu
   const comparison = flags.show ? await archive.read(flags.show) : await compare(positionals, flags, store, assets);
   if (!comparison) return EXIT_CODES.stopped;
   if (flags.apply !== undefined) await apply(comparison, flags.apply);
-  else console.log(flags.json ? JSON.stringify(comparison) : harmless(resultText(comparison)));
+  else console.log(flags.json ? JSON.stringify(comparison) : harmless(resultText(comparison, flags)));
   if (out) await writeFile(out.file, exportComparison(comparison, out.format));
   const unfinished = comparison.trials.find(({ status }) => status !== "done")?.status;
   if (flags.show || (!unfinished && comparison.status === "done")) return EXIT_CODES.done;
@@ -110,7 +112,7 @@ function progress(): (comparison: Comparison) => void {
     const totals = comparison.trials.slice(-2).map((trial) => {
       const { totalTokens, calls } = trial.figures;
       return l10n.t(
-        "{0}: {1} tokens in {2} requests",
+        "{0}: {1} tokens, request {2}",
         nameOf(trial, comparison),
         totalTokens.toLocaleString("en"),
         calls,
@@ -122,7 +124,7 @@ function progress(): (comparison: Comparison) => void {
   };
 }
 
-function resultText(comparison: Comparison): string {
+function resultText(comparison: Comparison, { store }: CompareFlags): string {
   const { findings, rows } = reportOf(comparison);
   const table = [["", ...SIDES.map((side) => `${side}: ${labelOf(side, comparison)}`)], ...rows];
   const widths = [0, 1, 2].map((column) => Math.max(...table.map((row) => row[column]?.length ?? 0)));
@@ -134,11 +136,13 @@ function resultText(comparison: Comparison): string {
     const names = trial.changes.map(
       (change) => `${pathOf(change, comparison.roots)} +${change.added} -${change.removed}`,
     );
-    return `${nameOf(trial, comparison)}: ${names.join(", ") || l10n.t("No file was changed.")}`;
+    const failure = trial.check?.passed === false ? trial.check.output.split("\n").slice(-CHECK_LINES) : [];
+    const changed = `${nameOf(trial, comparison)}: ${names.join(", ") || l10n.t("No file was changed.")}`;
+    return [changed, ...failure.map((line) => `  | ${line}`)].join("\n");
   });
   const next = l10n.t(
     "To read the diffs: tokenfold compare --show {0} --out result.md. To take one: add --apply {1}.",
-    comparison.id.slice(0, 8),
+    comparison.id.slice(0, 8) + (store ? ` --store ${JSON.stringify(store)}` : ""),
     nameOf({ side: "B", sample: 1 }, comparison),
   );
   if (comparison.trials.length === 0) return findings.join("\n");

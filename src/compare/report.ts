@@ -89,6 +89,8 @@ function findingsOf(comparison: Comparison, language: string): string[] {
   const tokens = share((figures) => figures.totalTokens);
   const isPriced = currency !== undefined && a.some(({ figures }) => figures.cost[currency]);
   return [
+    failed.length > 0 &&
+      l10n.t("The check failed for {0}. A saving counts only if the task is solved.", failed.join(", ")),
     isPriced
       ? l10n.t(
           "B used {0} of A's tokens, at {1} of its cost.",
@@ -96,8 +98,6 @@ function findingsOf(comparison: Comparison, language: string): string[] {
           share(({ cost }) => cost[currency]),
         )
       : l10n.t("B used {0} of A's tokens.", tokens),
-    failed.length > 0 &&
-      l10n.t("The check failed for {0}. A saving counts only if the task is solved.", failed.join(", ")),
     comparison.check === undefined && l10n.t("No check was run, so read both diffs."),
     a.length === 1
       ? l10n.t("This is one sample. Runs of the same task can differ by a third or more.")

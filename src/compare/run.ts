@@ -23,6 +23,7 @@ import {
   SIDES,
   type Trial,
 } from "./comparison.ts";
+import { relocatedVariables } from "./relocate.ts";
 import { isWithin, Scratch } from "./scratch.ts";
 
 const TITLE_CHARS = 60;
@@ -36,6 +37,8 @@ export interface Plan extends Pick<Comparison, "task" | "check" | "roots" | "rep
 export interface Place {
   conversation: Conversation;
   roots: string[];
+  /** For its commands. */
+  variables: Record<string, string>;
   settings: () => Settings;
   ask: Environment["ask"];
 }
@@ -119,7 +122,7 @@ class Runner {
 
   /** Never rejects, so that the other side is not left running. */
   async #runTrial(side: Side, sample: number, roots: string[]): Promise<Trial> {
-    const { store, signal } = this.#parts;
+    const { store, scratch, signal } = this.#parts;
     const {
       check,
       roots: [project = ""],
@@ -149,7 +152,8 @@ class Runner {
     try {
       const stop = await this.#work(place, name);
       // Before the check, whose own files are not the run's work.
-      const changes = await changesBetween(this.#parts.scratch.start, roots, (root) => this.#pathsIn(root, place));
+      const differences = await changesBetween(scratch.start, roots, (root) => this.#pathsIn(root, place));
+      const changes = differences.filter((change) => !scratch.isRelocated(change));
       update({ changes, status: check === undefined ? stop.reason : "checking", message: stop.text });
       const isCheckable = check !== undefined && !signal.aborted && trial.inputs.length > 0;
       const outcome = isCheckable
@@ -189,6 +193,7 @@ class Runner {
     return {
       conversation,
       roots,
+      variables: relocatedVariables(process.env, plan.roots, roots),
       settings() {
         const { rights, caps, ...rest } = plan.sides[side].settings();
         const allowedDirectories = rights.allowedDirectories.filter((dir) => !reachesWorkspace(dir));

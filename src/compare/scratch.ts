@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { constants, type Stats } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { constants, existsSync, type Stats } from "node:fs";
 import {
   copyFile,
   lstat,
@@ -12,12 +13,16 @@ import {
   rm,
   symlink,
   utimes,
+  writeFile,
 } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
+import { ifMissing } from "../conversation/store/errors.ts";
 import { LIMITS, MB } from "../limits.ts";
+import { namingTheirPlace, relocated } from "./relocate.ts";
 
 const FILES_AT_ONCE = 32;
+const MODULES = "node_modules";
 
 interface Entry {
   folder: number;
@@ -32,13 +37,15 @@ export function isWithin(folder: string, path: string): boolean {
 
 /**
  * Copies of a workspace as it was at one moment. They hold ignored files too, since a check needs its dependencies, and
- * nothing in them leads back to the user's files.
+ * nothing in them leads back into the workspace.
  */
 export class Scratch {
   /** The workspace at that moment. No run works in it. */
   readonly start: string[];
   readonly #dir: string;
+  readonly #roots: string[];
   readonly #entries: Entry[];
+  readonly #toRelocate: Set<Entry>;
 
   /** `storeDir` is left out where it lies in the workspace. */
   static async of(given: string[], storeDir: string, signal: AbortSignal): Promise<Scratch> {
@@ -56,7 +63,9 @@ export class Scratch {
 
   private constructor(dir: string, roots: string[], entries: Entry[]) {
     this.#dir = dir;
+    this.#roots = roots;
     this.#entries = entries;
+    this.#toRelocate = namingTheirPlace(entries.filter(({ stats }) => stats.isFile()));
     this.start = this.#placesFor("start", roots);
   }
 
@@ -64,7 +73,22 @@ export class Scratch {
   async copy(name: string, signal: AbortSignal): Promise<string[]> {
     const roots = this.#placesFor(name, this.start);
     await copy(this.#entries, this.start, roots, signal);
+    for (const { folder, path } of this.#toRelocate) {
+      const file = join(roots[folder] ?? "", path);
+      const bytes = await readFile(file).catch(ifMissing);
+      const text = bytes && isUtf8(bytes) ? bytes.toString() : "";
+      const moved = relocated(text, this.#roots, roots);
+      if (moved !== text) await writeFile(file, moved);
+    }
+    const hoisted = modulesAbove(this.#roots[0] ?? "");
+    if (hoisted && !existsSync(join(this.#dir, name, MODULES)))
+      await symlink(hoisted, join(this.#dir, name, MODULES), "junction");
     return roots;
+  }
+
+  /** Whether it is the copying that makes this file differ from the start. */
+  isRelocated(change: Pick<Entry, "folder" | "path">): boolean {
+    return [...this.#toRelocate].some(({ folder, path }) => folder === change.folder && path === normalize(change.path));
   }
 
   /** Removes one copy, or all. What a run has made read-only is left to the system's own clean-up. */
@@ -76,6 +100,13 @@ export class Scratch {
     const names = roots.map((root) => basename(root));
     return names.map((own, at) => join(this.#dir, name, names.indexOf(own) === at ? "" : String(at), own));
   }
+}
+
+/** A package of a monorepo has its dependencies above it. */
+function modulesAbove(folder: string): string | undefined {
+  const parent = dirname(folder);
+  if (parent === folder) return undefined;
+  return existsSync(join(parent, MODULES)) ? join(parent, MODULES) : modulesAbove(parent);
 }
 
 /** Folders come before what they hold. */

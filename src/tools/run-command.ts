@@ -37,6 +37,8 @@ export interface CommandOptions extends Authority, SandboxOptions {
   /** A name or a path. Like the timeout, it is read at each use. */
   shell?: string;
   commandTimeoutSeconds: number;
+  /** In place of the host's own. */
+  variables?: Record<string, string>;
 }
 
 export function runCommandTool(

@@ -27,6 +27,7 @@ export interface ToolOptions {
   fetch?: Fetch;
   mcpSignIn?: McpSignIn;
   owner?: string;
+  variables?: Record<string, string>;
   onBackground?: (running: string[]) => void;
 }
 
@@ -60,6 +61,7 @@ export class Tools {
       shaper,
       files,
       owner: this.#options.owner,
+      variables: this.#options.variables,
       onBackground,
       rights,
       remember,

@@ -10,7 +10,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { totalTokens } from "../../src/usage/spend.ts";
 import { call, calling, command, lastText, until, wholeText, write } from "../agent/support/helpers.ts";
@@ -46,11 +46,12 @@ async function setUp(respond: ServerOptions["respond"], key?: string) {
     await server.close();
     rmSync(scratch, { recursive: true, force: true });
   });
+  const env: Record<string, string> = { TMPDIR: temp };
   const tokenfold = (...args: string[]) =>
     execa(process.execPath, [CLI, "compare", "--store", storeDir, ...args], {
       input: "",
       reject: false,
-      env: { TMPDIR: temp },
+      env,
     });
   const model = ["--base-url", server.url, "--model", "m", "--price-input", "3", "--price-output", "15"];
   const start = (...args: string[]) => tokenfold("Fix the sum", ...model, "--cwd", project, ...args);
@@ -60,7 +61,7 @@ async function setUp(respond: ServerOptions["respond"], key?: string) {
     readdirSync(project, { recursive: true, encoding: "utf8" })
       .sort()
       .map((path) => [path, statSync(join(project, path)).mtimeMs]);
-  return { scratch, project, temp, server, tokenfold, start, json, read, tree };
+  return { scratch, project, temp, env, server, tokenfold, start, json, read, tree };
 }
 
 describe("tokenfold compare", () => {
@@ -141,11 +142,31 @@ describe("tokenfold compare", () => {
     expect(wholeText(cli.server.requests.at(-1))).not.toContain("gitdir");
   });
 
+  it("checks the copy's code with dependencies that lie above the workspace, or name it by its path", async () => {
+    const cli = await setUp(eachRun(FIX));
+    const { scratch, project } = cli;
+    const files = {
+      "node_modules/hoisted/index.js": "",
+      "project/venv/pyvenv.cfg": "",
+      "project/venv/lib/site-packages/sum.pth": `${project}\n`,
+      "project/venv/bin/check": `cd "$(cat '${project}/venv/lib/site-packages/sum.pth')" && node -r hoisted check.js`,
+    };
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(scratch, path)), { recursive: true });
+      writeFileSync(join(scratch, path), text, { mode: 0o755 });
+    }
+    cli.env.PATH = `${project}/venv/bin:${process.env.PATH}`;
+    const before = cli.tree();
+    const solved = { check: { passed: true }, changes: [{ path: "sum.js" }] };
+    expect((await cli.json("--yes", "--check", "check")).trials).toMatchObject([solved, solved]);
+    expect([cli.tree(), existsSync(join(scratch, "node_modules/hoisted/index.js"))]).toEqual([before, true]);
+  });
+
   it("keeps the usual rights, and says that a failed check is no saving", async () => {
     const cli = await setUp(eachRun(FIX));
     const { stdout } = await cli.start("--check", "node check.js");
     expect(lastText(cli.server.requests.at(-1))).toContain("approval");
-    expect(stdout).toMatch(/Check\s+failed\s+failed[^]*The check failed for A, B/);
+    expect(stdout).toMatch(/Check\s+failed\s+failed[^]*\| Exit code \d[^]*The check failed for A, B/);
   });
 
   it("compares two models, and gives a spread over repeats", async () => {

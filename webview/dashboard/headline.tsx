@@ -35,7 +35,7 @@ export function Headline({ overview }: { overview: Overview }): VNode {
       {!analysis && (
         <p class="dash-note">
           {savingOf(figures).isOverhead
-            ? l10n.t("A longer prompt teaches the model to fetch less. What that saves takes a second run to see:")
+            ? l10n.t("This overhead is a longer prompt, which teaches the model to fetch less. What that saves takes a second run to see:")
             : l10n.t(
                 "The saving is an estimate of what was trimmed and folded. What the model never fetched takes a second run to see:",
               )}{" "}
@@ -60,9 +60,11 @@ function SavedTile({ figures }: { figures: Figures }): VNode {
       </Tile>
     );
   }
-  const name = isOverhead ? l10n.t("Overhead so far") : l10n.t("Lost by compression");
+  const heading = isOverhead
+    ? { name: l10n.t("Saved by compression"), value: `−${formatPercent(share)}` }
+    : { name: l10n.t("Lost by compression"), value: formatPercent(share), look: "dash-loss" };
   return (
-    <Tile name={name} value={formatPercent(share)} look={isOverhead ? "" : "dash-loss"}>
+    <Tile {...heading}>
       {lost === "money" && <div>{l10n.t("{0} dearer", amountsText(lossOf(money)))}</div>}
       {tokens < 0 ? l10n.t("{0} more tokens", count) : l10n.t("{0} fewer tokens", count)}
     </Tile>

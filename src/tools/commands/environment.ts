@@ -26,9 +26,9 @@ const PROVIDER_KEY =
   /^(TOKENFOLD|ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE|DEEPSEEK|DASHSCOPE|QWEN|OPENROUTER|OLLAMA|LM|LMSTUDIO|LLAMA|LLAMACPP)_(\w+_)?(API_KEY|API_TOKEN|AUTH_TOKEN)$/i;
 
 /** The host's environment without the keys to the models. */
-export function commandEnvironment(): NodeJS.ProcessEnv {
+export function commandEnvironment(host = process.env): NodeJS.ProcessEnv {
   // The editor's host sets ELECTRON_RUN_AS_NODE for itself, and it would break any Electron program.
   const isPassedOn = (name: string): boolean =>
     !PROVIDER_KEY.test(name) && !KEY_VARIABLES.includes(name) && name !== "ELECTRON_RUN_AS_NODE";
-  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => isPassedOn(name))), ...UNATTENDED };
+  return { ...Object.fromEntries(Object.entries(host).filter(([name]) => isPassedOn(name))), ...UNATTENDED };
 }

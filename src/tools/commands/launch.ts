@@ -23,6 +23,6 @@ export function launchOf(shell: Shell, command: string, cwd: string, variables: 
     ...invocation,
     program: shell.program,
     cwd,
-    env: { ...commandEnvironment(), ...env, ...variables, PWD: cwd },
+    env: { ...commandEnvironment({ ...process.env, ...variables }), ...env, PWD: cwd },
   };
 }

@@ -11,10 +11,12 @@ export class Launcher {
   readonly #workspace: Workspace;
   readonly #authority: Authority;
   readonly #sandbox: Sandbox;
+  readonly #variables?: Record<string, string>;
   #hasOffered = false;
   #lastNotice?: string;
 
-  constructor(workspace: Workspace, options: Authority & SandboxOptions) {
+  constructor(workspace: Workspace, options: Authority & SandboxOptions & { variables?: Record<string, string> }) {
+    this.#variables = options.variables;
     this.#workspace = workspace;
     this.#authority = options;
     this.#sandbox = new Sandbox(workspace, options);
@@ -26,7 +28,8 @@ export class Launcher {
     const ask = (terms: Terms): ReturnType<typeof permit> =>
       permit(request, terms, this.#workspace, this.#authority, context);
     const { shell, named, folder } = request;
-    const plain = launchOf(shell, named.command, folder, { SCRATCH: await this.#workspace.makeScratch() });
+    const variables = { ...this.#variables, SCRATCH: await this.#workspace.makeScratch() };
+    const plain = launchOf(shell, named.command, folder, variables);
 
     if (isOn && leavesSandbox) {
       await ask({ passes: "never", card: async () => ({ sandbox: "left" }) });
