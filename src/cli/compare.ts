@@ -111,12 +111,7 @@ function progress(): (comparison: Comparison) => void {
   return (comparison) => {
     const totals = comparison.trials.slice(-2).map((trial) => {
       const { totalTokens, calls } = trial.figures;
-      return l10n.t(
-        "{0}: {1} tokens, request {2}",
-        nameOf(trial, comparison),
-        totalTokens.toLocaleString("en"),
-        calls,
-      );
+      return l10n.t("{0}: {1} tokens, request {2}", nameOf(trial, comparison), totalTokens.toLocaleString("en"), calls);
     });
     const line = comparison.status === "copying" ? l10n.t("Copying the workspace.") : totals.join("   ");
     if (line !== last) printStatus(line);

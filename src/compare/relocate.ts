@@ -21,7 +21,9 @@ export function namingTheirPlace<File extends { path: string; stats: { size: num
 
 /** The text with each path in one of the folders `from` leading to the same place in `to`. */
 export function relocated(text: string, from: string[], to: string[]): string {
-  const folders = from.toSorted((a, b) => b.length - a.length).map((root) => root.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const folders = from
+    .toSorted((a, b) => b.length - a.length)
+    .map((root) => root.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
   const pattern = new RegExp(`(?<![\\w./-])(${folders.join("|")})(?=$|[\\s/\\\\:;"'])`, "g");
   return text.replace(pattern, (root) => to[from.indexOf(root)] ?? root);
 }

@@ -88,7 +88,9 @@ export class Scratch {
 
   /** Whether it is the copying that makes this file differ from the start. */
   isRelocated(change: Pick<Entry, "folder" | "path">): boolean {
-    return [...this.#toRelocate].some(({ folder, path }) => folder === change.folder && path === normalize(change.path));
+    return [...this.#toRelocate].some(
+      ({ folder, path }) => folder === change.folder && path === normalize(change.path),
+    );
   }
 
   /** Removes one copy, or all. What a run has made read-only is left to the system's own clean-up. */

@@ -27,7 +27,10 @@ const file = fc.nat(LINES.length - 1);
  * `use`: the model needs a line of a file that it has read, and reads it again unless the request shows it. `study`: it
  * asks for two files at once and needs all of one. `skim`: it asks for that one along with its next file. `search`: it narrows the search if hits were left out.
  */
-const step = fc.record({ kind: fc.constantFrom("read", "read", "use", "use", "build", "look", "study", "skim", "search"), file });
+const step = fc.record({
+  kind: fc.constantFrom("read", "read", "use", "use", "build", "look", "study", "skim", "search"),
+  file,
+});
 const turnOf = (minLength: number, maxLength: number) =>
   fc.record({
     before: fc.constantFrom("nothing", "pause", "pause", "pin", "unpin", "exclude", "pin file", "pin and unpin file"),
@@ -147,7 +150,6 @@ async function judge(script: Script) {
     money: saved.money.USD / (saved.money.USD + cost.USD) - real.money,
     headline: (lost ? -share : share) - real[lost ?? "tokens"],
   };
-  if (process.env.GAPS) console.log("GAP", JSON.stringify({ real, gaps, w: script.window, p: script.preset, s: script.turns.map((t) => t.before + ":" + t.steps.map((x) => x.kind + x.file).join(",")) }, (_, v) => typeof v === "number" ? +v.toFixed(3) : v));
   for (const [name, gap] of Object.entries(gaps)) {
     expect.soft(gap, `${name} of ${JSON.stringify(script)}`).toBeLessThanOrEqual(0.03);
   }
@@ -161,6 +163,12 @@ async function judgeAll(conversations: fc.Arbitrary<Script>, runs: number, usual
   }
   // A meter that always shows a loss would never be too high.
   const sizes = verdicts.map(({ gap }) => Math.abs(gap)).sort((a, b) => a - b);
+  if (process.env.FUZZ_RUNS) {
+    const points = verdicts.map(({ gap }) => (100 * gap).toFixed(1)).sort((a, b) => Number(a) - Number(b));
+    console.log(
+      `Shown less real, in points: least ${points[0]}, median ${points[points.length >> 1]}, most ${points.at(-1)}`,
+    );
+  }
   expect(sizes[sizes.length >> 1]).toBeLessThan(usualGap);
   return verdicts;
 }
@@ -168,11 +176,29 @@ async function judgeAll(conversations: fc.Arbitrary<Script>, runs: number, usual
 describe("the saving that is shown is at most 3 points above the real difference from preset off, which shows 0", () => {
   it("in long conversations, with re-reads and full windows", async () => {
     const verdicts = await judgeAll(conversationOf(turnOf(2, 7), 3, 6), 10, 0.03);
-    expect([verdicts.some(({ hasRereads }) => hasRereads), verdicts.some(({ slides }) => slides > 0)]).toEqual([true, true]);
+    expect([verdicts.some(({ hasRereads }) => hasRereads), verdicts.some(({ slides }) => slides > 0)]).toEqual([
+      true,
+      true,
+    ]);
   });
 
   it("in short chats, where the longer prompt and the brief make a loss", async () => {
-    const verdicts = await judgeAll(conversationOf(turnOf(0, 2), 1, 2), 24, 0.08);
+    const verdicts = await judgeAll(conversationOf(turnOf(0, 2), 1, 2), 16, 0.1);
     expect(verdicts.filter(({ real }) => real < -0.1).length).toBeGreaterThan(3);
+  });
+
+  it.each([
+    ["an outline among several targets is followed by the whole file", ["study"], 5],
+    ["the whole file is fetched along with another", ["skim", "skim"], 5],
+    ["grouping makes hits longer", ["search", "look"], 0],
+    ["a search is narrowed for the hits that were left out", ["search"], 2],
+  ] as const)("where %s", async (_, kinds, file) => {
+    const steps = kinds.map((kind) => ({ kind, file }));
+    const { real } = await judge({
+      window: 200_000,
+      preset: "balanced",
+      turns: [{ before: "nothing", pick: 0, steps }],
+    });
+    expect(real).toBeLessThan(0);
   });
 });

@@ -169,7 +169,11 @@ describe("the headline", () => {
       return figuresOf(run.events);
     });
     expect(ours.totalTokens).toBeLessThan(baseline.totalTokens);
-    expect(savingOf(ours)).toEqual({ lost: "money", isOverhead: false, share: expect.closeTo(ours.cost.USD / baseline.cost.USD - 1, 9) });
+    expect(savingOf(ours)).toEqual({
+      lost: "money",
+      isOverhead: false,
+      share: expect.closeTo(ours.cost.USD / baseline.cost.USD - 1, 9),
+    });
   });
 
   it("counts the advice to fetch less as a cost, and calls a loss that only this makes an overhead", () => {

@@ -35,7 +35,9 @@ export function Headline({ overview }: { overview: Overview }): VNode {
       {!analysis && (
         <p class="dash-note">
           {savingOf(figures).isOverhead
-            ? l10n.t("This overhead is a longer prompt, which teaches the model to fetch less. What that saves takes a second run to see:")
+            ? l10n.t(
+                "This overhead is a longer prompt, which teaches the model to fetch less. What that saves takes a second run to see:",
+              )
             : l10n.t(
                 "The saving is an estimate of what was trimmed and folded. What the model never fetched takes a second run to see:",
               )}{" "}

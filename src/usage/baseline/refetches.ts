@@ -62,7 +62,9 @@ export class Refetches {
     const held = (kind: Source["kind"]): ResultEvent[] =>
       this.#withholding.filter((earlier) => earlier.source.kind === kind && this.#baselineHolds(earlier.id));
     const isNamed = (path: string): boolean =>
-      source.kind === "command" ? PRINTS_FILES.test(source.command) && source.command.includes(path) : pathsOf(source).includes(path);
+      source.kind === "command"
+        ? PRINTS_FILES.test(source.command) && source.command.includes(path)
+        : pathsOf(source).includes(path);
     if (held("excerpts").some(({ plain }) => plain?.withheld.some(isNamed))) return "files";
     const isNarrowed = ({ source: earlier, plain }: ResultEvent): boolean =>
       patternOf(source).includes(patternOf(earlier)) && Boolean(plain?.withheld.some((path) => text.includes(path)));
