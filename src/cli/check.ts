@@ -12,7 +12,7 @@ import { connector } from "../wiring/models.ts";
 import { EXIT_CODES } from "./exit-codes.ts";
 import { optionLines, OWN_FLAGS } from "./run/flags.ts";
 import { optionsFor } from "./run/setting-flags.ts";
-import { settingsFrom } from "./run/settings.ts";
+import { checkSettings, settingsFrom } from "./run/settings.ts";
 import { harmless, printStatus } from "./terminal.ts";
 
 const MENDING: Partial<Record<Fix, string>> = {
@@ -41,6 +41,7 @@ export async function checkCommand(args: string[]): Promise<number> {
     return EXIT_CODES.done;
   }
   const all = settingsFrom(flags, process.env);
+  await checkSettings(all);
   const settings = forCheck(all.model);
   const connect = connector(
     { settings: () => all, keyFor: (model) => keyFromEnvironment(model, process.env) },

@@ -19,6 +19,7 @@ import { type CompareFlags, compareHelp, parseCompareFlags, repeatFrom, sidesFro
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { grant, terminalApprovals } from "./run/approvals.ts";
 import { workspaceFolder } from "./run/files.ts";
+import { checkSettings } from "./run/settings.ts";
 import { taskFrom } from "./run/task.ts";
 import { harmless, localTime, oneLine, printStatus } from "./terminal.ts";
 
@@ -60,6 +61,7 @@ async function compare(
 ): Promise<Comparison | undefined> {
   const { text: task = "" } = (await taskFrom(words, {})) ?? {};
   const sides = sidesFrom(flags, process.env);
+  for (const side of SIDES) await checkSettings(sides[side].settings());
   const {
     rights,
     caps: { runCost, runTokens },

@@ -15,7 +15,7 @@ import { type Flags, parseFlags, runHelp } from "./run/flags.ts";
 import { terminalSignIn } from "./run/mcp-config.ts";
 import { showProgress } from "./run/progress.ts";
 import { resultOf, totalsLine } from "./run/result.ts";
-import { checkPrices, settingsFrom } from "./run/settings.ts";
+import { checkSettings, settingsFrom } from "./run/settings.ts";
 import { taskFrom } from "./run/task.ts";
 import { harmless, printError, printStatus } from "./terminal.ts";
 
@@ -38,7 +38,7 @@ async function run(flags: Flags, words: string[], assets: string): Promise<numbe
   if (flags.plan && flags.act) throw new UsageError(l10n.t("Give --plan or --act, not both."));
   const task = await taskFrom(words, flags);
   const settings = settingsFrom(flags, process.env);
-  await checkPrices(settings.model);
+  await checkSettings(settings);
   const given = flags.cwd?.map(workspaceFolder);
   const store = new Store(flags.store ?? defaultStoreDir());
   const conversation =

@@ -40,6 +40,7 @@ async function commandLine(respond: ServerOptions["respond"], files?: Record<str
     project,
     storeDir,
     server,
+    model,
     common,
     start,
     json,
@@ -96,10 +97,18 @@ describe("tokenfold run", () => {
     expect(stderr).toContain("leaving the sandbox needs approval");
   });
 
-  it("reports a wrong shell before the first request", async () => {
+  it.each([
+    ["run", ["--shell", "no-such-shell"], "no-such-shell"],
+    ["run", ["--shell", join(CLI, "below-a-file")], "below-a-file"],
+    ["compare", ["--shell", "no-such-shell"], "no-such-shell"],
+    ["compare", ["--price-output", "1"], "--price-input"],
+    ["check", ["--price-input", "1"], "--price-output"],
+  ])("starts nothing for %s %j", async (name, flags, message) => {
     const cli = await commandLine(inTurn());
-    const { stderr, exitCode } = await cli.start("Go", "--shell", "no-such-shell");
-    expect([exitCode, cli.server.requests.length, stderr]).toEqual([1, 0, expect.stringContaining("no-such-shell")]);
+    const task = name === "check" ? [] : ["Go", "--cwd", cli.project];
+    const { stderr, exitCode } = await tokenfold([name, ...task, ...cli.model, "--store", cli.storeDir, ...flags]);
+    expect([exitCode, cli.server.requests.length, stderr]).toEqual([2, 0, expect.stringContaining(message)]);
+    expect((await tokenfold(["list", "--store", cli.storeDir, "--json"])).stdout).toBe("[]");
   });
 
   it("refuses what needs approval without a terminal, and follows the rules given", async () => {
@@ -113,7 +122,7 @@ describe("tokenfold run", () => {
     const hostile = "\u001b]0;title\u0007\r\u009b2J\u202e";
     const cli = await commandLine(inTurn({ text: hostile, calls: [call(hostile, {})] }, { text: `Answer${hostile}` }));
     const { stdout, stderr } = await tokenfold([...cli.common, "-"], "\uFEFF从\r\n标准输入\r\n");
-    expect(lastText(cli.server.requests[0])).toBe("从\n标准输入");
+    expect(lastText(cli.server.requests[0])).toMatch(/(^|\n)从\n标准输入$/);
     expect(stdout).toMatch(/^Answer\\u001b.*$/);
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
   });

@@ -4,6 +4,7 @@ import { messageOf } from "../../agent/stops.ts";
 import { withEnvironment } from "../../models/environment.ts";
 import { endpointOf, hasEndpoint } from "../../models/providers.ts";
 import { mainModel, settingsFor } from "../../settings/read.ts";
+import { describeShell, findShell } from "../../tools/commands/shell.ts";
 import { UsageError } from "../exit-codes.ts";
 import type { Flags } from "./flags.ts";
 import { readMcpConfig } from "./mcp-config.ts";
@@ -29,8 +30,18 @@ export function settingsFrom(flags: Flags, env: NodeJS.ProcessEnv): Settings {
   return { ...settings, mcpServers: file === undefined ? {} : readMcpConfig(file, env) };
 }
 
+/** Refuses, before anything starts, what only the machine or the price catalogue can show to be wrong. */
+export async function checkSettings({ shell, model }: Settings): Promise<void> {
+  try {
+    if (shell) describeShell(findShell(shell));
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+  await checkPrices(model);
+}
+
 /** A lone price is complete only where the catalogue knows the others. */
-export async function checkPrices(model: ModelSettings): Promise<void> {
+async function checkPrices(model: ModelSettings): Promise<void> {
   const { input, output } = model.prices ?? {};
   if (!model.prices || (input !== undefined && output !== undefined)) return;
   const { pricingOf } = await import("../../models/facts/prices.ts");

@@ -97,7 +97,7 @@ function askForVersion({ program, name }: Shell): string {
   });
   const code = (error as NodeJS.ErrnoException | undefined)?.code;
   // A relative path starts at the command's folder, which is not known yet.
-  if ((code === "ENOENT" || code === "EACCES") && !/^\.{1,2}[\\/]/.test(program)) {
+  if (code !== undefined && code !== "ETIMEDOUT" && !/^\.{1,2}[\\/]/.test(program)) {
     throw new Error(
       l10n.t(
         "The shell “{0}” cannot be started ({1}). Correct the setting tokenfold.shell, or --shell.",
