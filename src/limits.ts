@@ -58,6 +58,8 @@ export const LIMITS = {
   suggestedFiles: 50_000,
   /** A rules file, a skill, a saved prompt or a skill's other file. */
   guidanceBytes: MB,
+  /** In one folder of rules. */
+  ruleFiles: 100,
   /** Skills, and saved prompts. */
   skills: 1000,
   /** The list of skills in a request. With the tool that loads them, it stays within 500. */

@@ -60,10 +60,25 @@ describe("rules", () => {
     ]);
   });
 
-  it("fall back on Copilot's file", async () => {
-    const rig = await rigFor({ files: { ".github/copilot-instructions.md": "Use tabs." }, respond: inTurn() });
-    await rig.send("Go");
-    expect(textsOf(rig.server.requests[0])[0]).toContain("Use tabs.");
+  it.each([".github/copilot-instructions.md", ".clinerules", ".cline/rules/style.md"])(
+    "fall back on %s",
+    async (path) => {
+      const rig = await rigFor({ files: { [path]: "Use tabs." }, respond: inTurn() });
+      await rig.send("Go");
+      expect(textsOf(rig.server.requests[0])[0]).toContain("Use tabs.");
+    },
+  );
+
+  it("come in order from Cline's folder, whose workflows are saved prompts", async () => {
+    const files = {
+      ".clinerules/02-tests.md": "Test first.",
+      ".clinerules/01-style.MD": "Use tabs.",
+      ".clinerules/workflows/release.md": "Tag it.",
+    };
+    const rig = await rigFor({ files, respond: inTurn() });
+    await rig.send("/release");
+    expect(textsOf(rig.server.requests[0])[0]).toMatch(/Use tabs\.\n\n\.clinerules\/02-tests\.md:\nTest first\.$/);
+    expect(rig.events("user")).toMatchObject([{ text: "Tag it." }]);
   });
 
   it("of a subfolder are appended once when work begins there, and outlast a fold and a reload", async () => {

@@ -7,11 +7,11 @@ import { findFile, type Folder, namesIn, type Places } from "./places.ts";
 
 const FOLDERS = {
   skill: {
-    project: [".agents/skills", ".claude/skills", ".github/skills"],
-    user: [".tokenfold/skills", ".agents/skills", ".claude/skills"],
+    project: [".agents/skills", ".claude/skills", ".github/skills", ".cline/skills"],
+    user: [".tokenfold/skills", ".agents/skills", ".claude/skills", ".cline/skills"],
   },
   prompt: {
-    project: [".agents/prompts", ".claude/commands", ".github/prompts"],
+    project: [".agents/prompts", ".claude/commands", ".github/prompts", ".clinerules/workflows"],
     user: [".tokenfold/prompts", ".agents/prompts", ".claude/commands"],
   },
 };

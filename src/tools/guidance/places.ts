@@ -79,7 +79,7 @@ export class Places {
       );
     }
     // Above the workspace, the user has opened nothing else to the model.
-    return /\.md$|(^|\/)skills\//i.test(pathWithin(await realPathOf(top), real) ?? "");
+    return /\.md$|\.clinerules$|(^|\/)skills\//i.test(pathWithin(await realPathOf(top), real) ?? "");
   }
 
   #isInWorkspace(path: string): boolean {

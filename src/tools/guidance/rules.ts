@@ -1,11 +1,23 @@
+import * as l10n from "@vscode/l10n";
 import { basename, dirname, join } from "node:path";
 import type { Standing, Warn } from "../../agent/guidance/guide.ts";
 import type { Guidance } from "../../conversation/events.ts";
+import { LIMITS } from "../../limits.ts";
 import { pathWithin } from "../files/real-path.ts";
-import { findFile, type Folder, foldersBelow, type Places } from "./places.ts";
+import { findFile, type Folder, foldersBelow, namesIn, type Places } from "./places.ts";
 
-/** The first that a folder has counts, since the others usually say the same for another agent. */
-const PROJECT_FILES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md"];
+/**
+ * The first that a folder has counts, since the others usually say the same for another agent. Cline's may be a folder,
+ * which stands for the Markdown files in it.
+ */
+const PROJECT_FILES = [
+  "AGENTS.md",
+  "CLAUDE.md",
+  ".claude/CLAUDE.md",
+  ".github/copilot-instructions.md",
+  ".clinerules",
+  ".cline/rules",
+];
 const USER_FILES = [".tokenfold/AGENTS.md", ".agents/AGENTS.md", ".claude/CLAUDE.md"];
 /** What lies there was written for somebody else's project. */
 const FOREIGN = /(^|\/)(node_modules|site-packages|vendor|\.git)(\/|$)/;
@@ -16,7 +28,7 @@ type RulesFile = Standing["ruleFiles"][number];
 export async function standingRules(places: Places, warn: Warn): Promise<Omit<Standing, "tools">> {
   const found = await Promise.all([places.home, ...places.projectFolders()].map((at) => rulesOf(places, at, warn)));
   const ruleFiles = found
-    .filter((file) => file !== undefined)
+    .flat()
     .filter((file, index, all) => all.findLastIndex(({ text }) => text === file.text) === index);
   const needsNames = ruleFiles.length > 1 || places.workspace.roots.length > 1;
   const rules = ruleFiles.map(({ name, text }) => (needsNames ? `${name}:\n${text}` : text)).join("\n\n");
@@ -38,19 +50,29 @@ export async function rulesAlong(places: Places, paths: string[], warn: Warn): P
   const due: Guidance[] = [];
   for (const folder of folders.values()) {
     // The CLAUDE.md in .claude belongs to the folder above.
-    const file = basename(folder.path) === ".claude" ? undefined : await rulesOf(places, folder, warn);
-    if (!file) continue;
+    const files = basename(folder.path) === ".claude" ? [] : await rulesOf(places, folder, warn);
+    if (files.length === 0) continue;
     const heading = `[Project rules for ${places.nameOf(folder.path, folder)}/]`;
-    due.push({ kind: "rules", name: file.name, text: `${heading}\n${file.text}` });
+    const name = files.map((file) => file.name).join(", ");
+    due.push({ kind: "rules", name, text: `${heading}\n${files.map(({ text }) => text).join("\n\n")}` });
   }
   return due;
 }
 
-async function rulesOf(places: Places, folder: Folder, warn: Warn): Promise<RulesFile | undefined> {
+async function rulesOf(places: Places, folder: Folder, warn: Warn): Promise<RulesFile[]> {
   for (const candidate of folder.top === undefined ? USER_FILES : PROJECT_FILES) {
-    const path = await findFile(join(folder.path, dirname(candidate)), basename(candidate));
-    const text = path && (await places.read(path, folder, warn));
-    if (text) return { name: places.nameOf(path, folder), text };
+    const found = await findFile(join(folder.path, dirname(candidate)), basename(candidate));
+    if (!found) continue;
+    const inside = (await namesIn(found)).filter((name) => /\.md$/i.test(name)).map((name) => join(found, name));
+    if (inside.length > LIMITS.ruleFiles) {
+      warn(l10n.t("Only the first {0} files in {1} are used.", LIMITS.ruleFiles, places.nameOf(found, folder)));
+    }
+    const files: RulesFile[] = [];
+    for (const path of [found, ...inside.slice(0, LIMITS.ruleFiles)]) {
+      const text = await places.read(path, folder, warn);
+      if (text) files.push({ name: places.nameOf(path, folder), text });
+    }
+    if (files.length > 0) return files;
   }
-  return undefined;
+  return [];
 }
