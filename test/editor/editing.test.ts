@@ -33,6 +33,25 @@ const CHECKER = {
     };`,
 };
 
+/** Stands in for a language server that starts when its first file opens. `task NAME` up to `end` is a definition. */
+const OUTLINER = {
+  name: "outliner",
+  manifest: {
+    activationEvents: ["onLanguage:recipe"],
+    contributes: { languages: [{ id: "recipe", extensions: [".recipe"] }] },
+  },
+  source: `
+    const vscode = require("vscode");
+    const provideDocumentSymbols = (document) => [...document.getText().matchAll(/task (\\w+)[^]*?end/g)].map((hit) => {
+      const range = new vscode.Range(document.positionAt(hit.index), document.positionAt(hit.index + hit[0].length));
+      return new vscode.DocumentSymbol(hit[1] + "()", "", vscode.SymbolKind.Function, range, range);
+    });
+    exports.activate = async () => {
+      await require("node:timers/promises").setTimeout(500);
+      vscode.languages.registerDocumentSymbolProvider("recipe", { provideDocumentSymbols });
+    };`,
+};
+
 let editor: Editor;
 let model: ScriptedModel;
 const home = scratchFolder({
@@ -46,6 +65,7 @@ const home = scratchFolder({
   "app/mixed.txt": MIXED,
   "app/invalid.txt": INVALID,
   "app/checked.txt": "BADOLD\nfine\n",
+  "app/bread.recipe": "\uFEFFtask mix\r\n  stir\r\nend\r\n\r\ntask bake\r\n  heat\r\nend\r\n",
   "app/selected.txt": "chosen line\nother line\n",
   "app/mine.txt": "start\nend\n",
   "app/theirs.txt": "start\n",
@@ -68,7 +88,7 @@ beforeAll(async () => {
   model = await startScriptedModel();
   const saveActions = { "files.trimTrailingWhitespace": true, "files.insertFinalNewline": true };
   const settings = { ...model.settings, ...saveActions, "workbench.editor.enablePreviewFromQuickOpen": true };
-  editor = await launchEditor({ folder: join(home, "both.code-workspace"), settings, extensions: [CHECKER] });
+  editor = await launchEditor({ folder: join(home, "both.code-workspace"), settings, extensions: [CHECKER, OUTLINER] });
 });
 
 afterEach(({ task }) => pictureFailure(editor, task));
@@ -251,12 +271,31 @@ describe("Edits", () => {
     expect(onDisk("app/invalid.txt", "hex")).toBe(INVALID.toString("hex"));
   });
 
-  it("tells the model of new problems only, and leaves the user's preview tab open", async () => {
+  it("tells the model of new problems only, in every file, and leaves few tabs beside the user's preview", async () => {
     await editor.openFile("selected.txt");
-    const [result] = await model.run(editor, "Edit", [edit("checked.txt", "fine", "BADNEW")]);
+    const made = Array.from({ length: 10 }, (_, at) => ({ path: `many/made-${at}.txt`, new_string: `BAD${at}` }));
+    const edits = [{ path: "checked.txt", old_string: "fine", new_string: "BADNEW" }, ...made];
+    const [result] = await model.run(editor, "Edit", [call("edit_file", { edits })]);
     expect(result).toContain("line 2: Found BADNEW");
+    expect(result.match(/Found BAD\d/g)).toHaveLength(made.length);
     expect(result).not.toContain("Found BADOLD");
     expect(await activeTab()).toBe("selected.txt");
+    await eventually(async () =>
+      expect(await editor.page.getByRole("tab", { name: /^(made-|checked)/ }).count()).toBe(8),
+    );
+  });
+});
+
+describe("a language without a grammar of ours", () => {
+  it("is read and edited by name through the editor's symbols, from the first call on", async () => {
+    const [read, missing] = await model.run(editor, "Bake", [
+      call("read_file", { targets: ["bread.recipe#bake"] }),
+      call("read_file", { path: "bread.recipe", symbol: "knead" }),
+      call("edit_file", { edits: [{ path: "bread.recipe", symbol: "mix", new_string: "task mix\n  whisk\nend" }] }),
+    ]);
+    expect(read).toBe("[bread.recipe:5-7 bake]\ntask bake\n  heat\nend");
+    expect(missing).toMatch(/does not define knead.*mix.*bake/s);
+    expect(onDisk("app/bread.recipe")).toBe("\uFEFFtask mix\r\n  whisk\r\nend\r\n\r\ntask bake\r\n  heat\r\nend\r\n");
   });
 });
 

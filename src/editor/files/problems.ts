@@ -6,8 +6,11 @@ import { textEdits } from "./text-edits.ts";
 const PATIENCE_MS = 1500;
 const MOST_PROBLEMS = 5;
 const MOST_CHARACTERS = 200;
+/** So many of the tabs that were opened only to have a file checked stay open. */
+const LENT_TABS = 8;
 
-let lastOpened: string | undefined;
+/** Their addresses, oldest first. */
+const lent = new Set<string>();
 
 /** Call it just before an edit. The function that it returns tells, after the edit, what is newly wrong. */
 export function watchProblems(uri: vscode.Uri, before: string | undefined): () => Promise<string[]> {
@@ -29,17 +32,25 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
     if (fresh().length === 0)
       await nextEvent(vscode.languages.onDidChangeDiagnostics, () => fresh().length > 0, PATIENCE_MS);
     const problems = wasChecked ? fresh() : withinChange(fresh(), document, before);
+    await closeOldTabs();
     const lines = problems.slice(0, MOST_PROBLEMS).map(describe);
     return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
   };
 }
 
+/** Not as a preview: one of those replaces another, be it the user's or that of a file in the same change. */
 async function openBehind(uri: vscode.Uri): Promise<void> {
-  // One preview tab replaces another, which must not be the one that the user is reading.
-  const { input, isPreview } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
-  const preview = !isPreview || (input instanceof vscode.TabInputText && input.uri.toString() === lastOpened);
-  lastOpened = uri.toString();
-  await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview });
+  await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
+  lent.delete(uri.toString());
+  lent.add(uri.toString());
+}
+
+async function closeOldTabs(): Promise<void> {
+  const old = [...lent].slice(0, -LENT_TABS);
+  for (const address of old) lent.delete(address);
+  const unused = old.flatMap(tabsOf).filter(({ isActive, isDirty, isPinned }) => !isActive && !isDirty && !isPinned);
+  // The user may close one at the same moment.
+  if (unused.length > 0) await vscode.window.tabGroups.close(unused, true).then(undefined, () => undefined);
 }
 
 function withinChange(
@@ -55,8 +66,12 @@ function withinChange(
 }
 
 function isInTab(uri: vscode.Uri): boolean {
+  return tabsOf(uri.toString()).length > 0;
+}
+
+function tabsOf(address: string): vscode.Tab[] {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  return tabs.some(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+  return tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === address);
 }
 
 function problemsIn(uri: vscode.Uri): vscode.Diagnostic[] {

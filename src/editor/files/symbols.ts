@@ -1,19 +1,44 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Definition } from "../../context/index.ts";
 
 const { Class, Enum, Interface, Module, Namespace, Package, Struct, Constructor, Method } = vscode.SymbolKind;
 const CONTAINERS = new Set([Class, Enum, Interface, Module, Namespace, Package, Struct]);
 const FUNCTIONS = new Set([Constructor, Method, vscode.SymbolKind.Function]);
+/** For a language's extensions to start, and again for them to answer. */
+const PATIENCE_MS = 10_000;
+
+/** By language. */
+const starts = new Map<string, Promise<unknown>>();
 
 /** What the editor's language support finds in a file. Empty unless the file holds `text`, which has line feeds only. */
 export async function editorSymbols(path: string, text: string): Promise<Definition[]> {
   const document = await vscode.workspace.openTextDocument(path).then(undefined, () => undefined);
   if (document?.getText().replaceAll("\r\n", "\n") !== text) return [];
-  const symbols = await vscode.commands.executeCommand<vscode.DocumentSymbol[] | undefined>(
-    "vscode.executeDocumentSymbolProvider",
-    document.uri,
+  const { version } = document;
+  await supportStarted(document.languageId);
+  const symbols = await inTime(
+    vscode.commands.executeCommand<vscode.DocumentSymbol[] | undefined>(
+      "vscode.executeDocumentSymbolProvider",
+      document.uri,
+    ),
   );
-  return flatten(symbols ?? [], [], text.split("\n"));
+  return document.version === version ? flatten(symbols ?? [], [], text.split("\n")) : [];
+}
+
+/** Opening a language's first file starts its extensions, and until they have, the editor finds no symbols. */
+function supportStarted(language: string): Promise<unknown> {
+  const startsWithIt = ({ packageJSON }: vscode.Extension<unknown>): boolean | undefined =>
+    (packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${language}`);
+  const start =
+    starts.get(language) ??
+    inTime(Promise.allSettled(vscode.extensions.all.filter(startsWithIt).map(async (each) => each.activate())));
+  starts.set(language, start);
+  return start;
+}
+
+function inTime<Result>(work: PromiseLike<Result>): Promise<Result | undefined> {
+  return Promise.race([work, sleep(PATIENCE_MS, undefined, { ref: false })]);
 }
 
 function flatten(symbols: vscode.DocumentSymbol[], owners: string[], lines: string[]): Definition[] {

@@ -24,7 +24,11 @@ export interface Outcome {
 export async function reportOf(outcomes: Outcome[], files: Files): Promise<ToolOutput> {
   const changes: NonNullable<ToolOutput["changes"]> = [];
   const lines: string[] = [];
-  for (const { place, before, proposed, after, remarks, isToldLater } of outcomes) {
+  // Side by side, since each waits for a language server.
+  const problemsByFile = await Promise.all(
+    outcomes.map(async ({ place, before, after }) => (after === before ? [] : files.newProblems?.(place.absolutePath))),
+  );
+  for (const [index, { place, before, proposed, after, remarks, isToldLater }] of outcomes.entries()) {
     const { name } = place;
     if (isToldLater) {
       lines.push(`The user kept only a part of your changes to ${name}; see its last result.`);
@@ -45,7 +49,7 @@ export async function reportOf(outcomes: Outcome[], files: Files): Promise<ToolO
         diffOf(name, proposed, after).hunks,
       );
     }
-    const problems = (await files.newProblems?.(place.absolutePath)) ?? [];
+    const problems = problemsByFile[index] ?? [];
     if (problems.length > 0) {
       const shown = problems.slice(0, SHOWN_PROBLEMS).map((problem) => clip(problem, PROBLEM_WIDTH));
       lines.push(`New problems (${problems.length}):`, ...shown);
