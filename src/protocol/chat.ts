@@ -64,8 +64,8 @@ interface Message {
 
 export type Row =
   | SingleRow
-  /** Reads and searches that follow one another, with the reasoning between them. Its id is the first one's. */
-  | { kind: "lookups"; id: EventId; rows: SingleRow[] };
+  /** Reads and searches, or edits, that follow one another, with the reasoning between them. Its id is the first one's. */
+  | { kind: "group"; id: EventId; rows: SingleRow[] };
 
 export type SingleRow =
   | (Message & { kind: "user"; body: Excerpt })
@@ -79,9 +79,10 @@ export type SingleRow =
         failure?: Failure;
         forUser?: ForUser;
         exitCode?: number;
-        /** The file that it read. */
-        file?: string;
-        edited?: string;
+        /** The file that it read, where that is just one, and the lines if it asked for some. */
+        read?: { path: string; lines?: string };
+        /** The files that it changed. */
+        edited: string[];
         lines?: { added: number; removed: number };
         agents: AgentLine[];
       })

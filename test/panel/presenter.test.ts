@@ -1,4 +1,6 @@
 import fc from "fast-check";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { labelOf } from "../../src/editor/panel/calls.ts";
 import { LIMITS } from "../../src/limits.ts";
@@ -119,9 +121,32 @@ describe("rows", () => {
     const page = loadPage(chat);
     (await chat.ensureSession()).conversation.subscribe(() => page.presenter.refresh());
     await chat.send({ text: "Look" });
-    expect(page.rows.map(({ kind }) => kind)).toEqual(["user", "lookups", "tool", "tool", "reply", "stop"]);
+    expect(page.rows.map(({ kind }) => kind)).toEqual(["user", "group", "tool", "tool", "reply", "stop"]);
     expect(page.rows[1]).toMatchObject({ rows: ["tool", "tool", "reply", "tool", "tool"].map((kind) => ({ kind })) });
     expect(page.rows).toEqual(loadPage(chat).rows);
+  });
+
+  it("makes one row of many edits, apart from the lookups before them", async () => {
+    const read = { name: "read_file", args: { path: "a.txt" } };
+    const writes = [..."uvwxyz"].map((name) => ({ name: "write_file", args: { path: name, content: name } }));
+    const { chat, settings } = await startChat([{ calls: [read, read, read] }, { calls: writes }]);
+    settings.rights.approvals = "edits";
+    await chat.send({ text: "Write" });
+    expect(loadPage(chat).rows.slice(1, 3)).toMatchObject([
+      { rows: { length: 3 } },
+      { rows: writes.map(({ args }) => ({ edited: [args.path] })) },
+    ]);
+  });
+
+  it("leads from a read by name to its lines, and from a read of several files to none", async () => {
+    const read = (...targets: string[]) => ({ text: "Next.", calls: [{ name: "read_file", args: { targets } }] });
+    const { chat, root } = await startChat([read("second"), read("a.txt", "b.js#first")]);
+    writeFileSync(join(root, "b.js"), "function first() {}\nfunction second() {\n}\n");
+    await chat.send({ text: "Read" });
+    expect(loadPage(chat).rows.filter(({ kind }) => kind === "tool")).toMatchObject([
+      { subject: "second", read: { path: "b.js", lines: "2-3" } },
+      { subject: "a.txt, b.js#first", read: undefined },
+    ]);
   });
 
   it.each([

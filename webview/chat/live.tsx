@@ -12,13 +12,16 @@ import { Reasoning } from "./rows/messages.tsx";
 import { CallName } from "./rows/tools.tsx";
 import { approvals, run, status, stream } from "./state.ts";
 
+/** Of those that have no result yet. They run in order, so these are the ones at work. */
+const SHOWN_CALLS = 5;
+
 /** What follows the last row during a run: the reply on its way, the calls at work, the messages that wait. */
 export function LiveRows(): VNode | null {
   const current = useStore(run);
   const { text, reasoning } = useStore(stream);
   const isAsked = useStore(approvals).some(({ agent }) => agent === undefined);
   if (!current) return null;
-  // The question names what waits, and two dozen lines here would push the reason for it out of sight.
+  // The question names what waits, and more lines here would push the reason for it out of sight.
   const calls = isAsked ? [] : current.calls;
   return (
     <div class="row">
@@ -32,7 +35,7 @@ export function LiveRows(): VNode | null {
           <Markdown text={text} />
         </div>
       )}
-      {calls.map((call) => (
+      {calls.slice(0, SHOWN_CALLS).map((call) => (
         <div key={call.id} class="compact">
           <div class="line working">
             <Icon name={call.started ? "loading" : "ellipsis"} spin={call.started} />
@@ -41,6 +44,7 @@ export function LiveRows(): VNode | null {
           {call.output && <LiveOutput text={call.output} />}
         </div>
       ))}
+      {calls.length > SHOWN_CALLS && <div class="line muted">{l10n.t("{0} more", calls.length - SHOWN_CALLS)}</div>}
       <Agents agents={current.agents} />
       {current.queued.map((message, index) => (
         <div key={index} class="message user queued">

@@ -1,3 +1,4 @@
+import * as l10n from "@vscode/l10n";
 import * as z from "zod";
 import { parseJson } from "../../conversation/lines.ts";
 import type { Stop } from "../stops.ts";
@@ -8,6 +9,8 @@ const FORMAT =
 
 /** The end of the prefix that siblings share. */
 export const BRIEFING = `[You are a sub-agent. Others work beside you, so touch only what your task needs. You cannot ask the user. End with a reply of only this JSON: ${FORMAT}]`;
+
+export const NO_REPORT = "It gave no valid report, so its work is unconfirmed.";
 
 /** All that the parent receives of a sub-agent's work. */
 export interface Report extends Claim {
@@ -60,8 +63,9 @@ export function unfinished({ reason, text }: Stop): string {
   return `It did not finish (${reason}): ${text}`;
 }
 
-/** A summary without the words around it that are meant for the model. */
+/** A summary as the user reads it: without the words around it that are meant for the model. */
 export function causeIn(summary: string): string {
+  if (summary.startsWith(NO_REPORT)) return l10n.t("It gave no valid report, so its work is unconfirmed.");
   return summary.replace(/^It did not finish \([\w-]+\): | Its last words: .*/gs, "");
 }
 

@@ -9,7 +9,16 @@ import { setUp } from "../request/set-up.ts";
 import { type Stop, stops } from "../stops.ts";
 import { Turnstile } from "../waiting.ts";
 import { pinInheritance } from "./inheritance.ts";
-import { BRIEFING, type Claim, failedClaim, readClaim, repairNote, type Report, unfinished } from "./report.ts";
+import {
+  BRIEFING,
+  type Claim,
+  failedClaim,
+  NO_REPORT,
+  readClaim,
+  repairNote,
+  type Report,
+  unfinished,
+} from "./report.ts";
 import type { SharedFile } from "./shared-reading.ts";
 import type { SharedWorkspace } from "./shared-workspace.ts";
 
@@ -71,7 +80,7 @@ export class SubAgent {
       if ("claim" in reading) return reading.claim;
       const text = l10n.t("A sub-agent's report was not valid.");
       this.#parent.run.conversation.append({ type: "notice", kind: "bad-report", text });
-      if (isRepair) return failedClaim("It gave no valid report, so its work is unconfirmed.", this.#lastWords());
+      if (isRepair) return failedClaim(NO_REPORT, this.#lastWords());
       await pipeline.addNote(repairNote(reading.problem));
     }
   }

@@ -5,13 +5,17 @@ import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.t
 import type { EventId } from "../../conversation/measures.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
 
-const LOOKUP_TOOLS: string[] = [TOOL.read, TOOL.list, TOOL.search, TOOL.recall];
-/** Fewer lookups than this keep their own rows. More than the most begin another. */
-const LOOKUPS = { least: 3, most: 100 };
+/** Calls of one family that follow one another share a row, once there are `least` of them. */
+const FAMILIES: { tools: string[]; least: number }[] = [
+  { tools: [TOOL.read, TOOL.list, TOOL.search, TOOL.recall], least: 3 },
+  { tools: [TOOL.edit, TOOL.write], least: 6 },
+];
+type Family = (typeof FAMILIES)[number];
+const MOST_IN_A_ROW = 100;
 
 /** Which events of a log get a row, and what a row must know of the events around it. It follows the log. */
 export class Outline {
-  /** Each holds one event, or a run of lookups. */
+  /** Each holds one event, or a group of calls. */
   rows: Event[][] = [];
   /** The latest event that changed files. */
   #lastChange = -1;
@@ -22,8 +26,8 @@ export class Outline {
   readonly #events: readonly Event[];
   readonly #callers = new Map<EventId, ReplyEvent>();
   #applied = 0;
-  /** The lookups that the rows end with. */
-  #lookups: Event[] = [];
+  /** The calls of one family that the rows end with, and the reasoning between them. */
+  #group?: { family: Family; events: Event[] };
   /** What tells of a failed request, and is stale once one succeeds. */
   #troubles = new Set<Event | undefined>();
   #lastReply?: ReplyEvent;
@@ -43,7 +47,7 @@ export class Outline {
     if (rewound) {
       this.rows = [];
       this.#lastChange = -1;
-      this.#lookups = [];
+      this.#group = undefined;
       this.#model = undefined;
       this.#run = { changed: false };
     }
@@ -75,18 +79,19 @@ export class Outline {
   }
 
   #add(event: Event): void {
-    const isBetweenLookups = this.#lookups.length > 0 && onlyReasons(event);
-    if (!isLookup(event) && !isBetweenLookups) {
-      this.#lookups = [];
+    const family = onlyReasons(event) ? this.#group?.family : familyOf(event);
+    if (!family) {
+      this.#group = undefined;
       this.rows.push([event]);
       return;
     }
-    if (this.#lookups.length >= LOOKUPS.most) this.#lookups = [];
-    const run = this.#lookups;
-    run.push(event);
-    if (this.rows.at(-1) === run) return;
+    if (this.#group?.family !== family || this.#group.events.length >= MOST_IN_A_ROW)
+      this.#group = { family, events: [] };
+    const { events } = this.#group;
+    events.push(event);
+    if (this.rows.at(-1) === events) return;
     this.rows.push([event]);
-    if (run.filter(isLookup).length >= LOOKUPS.least) this.rows.splice(-run.length, run.length, run);
+    if (events.filter(familyOf).length >= family.least) this.rows.splice(-events.length, events.length, events);
   }
 
   #followTroubles(event: Event): void {
@@ -145,8 +150,10 @@ export class Outline {
   }
 }
 
-function isLookup(event: Event): boolean {
-  return event.type === "result" && LOOKUP_TOOLS.includes(event.tool) && !event.failure;
+/** A call that failed, or that the user had a say on, keeps a row of its own. */
+function familyOf(event: Event): Family | undefined {
+  if (event.type !== "result" || event.failure || event.forUser) return undefined;
+  return FAMILIES.find(({ tools }) => tools.includes(event.tool));
 }
 
 function onlyReasons(event: Event): boolean {

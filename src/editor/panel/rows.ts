@@ -4,7 +4,7 @@ import stripAnsi from "strip-ansi";
 import { BRIEFING } from "../../agent/delegate/report.ts";
 import { NOTES } from "../../agent/request/prompt.ts";
 import type { View } from "../../context/index.ts";
-import { type FileChange, textOf } from "../../conversation/content.ts";
+import { type FileChange, type Source, textOf } from "../../conversation/content.ts";
 import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import type { Detail, Row, RowOf, Sending, SingleRow } from "../../protocol.ts";
 import type { Ledger } from "../../usage/ledger.ts";
@@ -27,7 +27,7 @@ export function rowOf(events: Event[], readings: Readings): Row {
   const rows = events.map((event) => singleRowOf(event, readings));
   const [first] = rows;
   if (!first) throw new RangeError("A row needs an event.");
-  return rows.length > 1 ? { kind: "lookups", id: first.id, rows } : first;
+  return rows.length > 1 ? { kind: "group", id: first.id, rows } : first;
 }
 
 function singleRowOf(event: Event, readings: Readings): SingleRow {
@@ -144,11 +144,18 @@ function toolRow(event: ResultEvent, { outline, view, ledger }: Readings): Singl
     failure,
     forUser: forUser && { ...forUser, text: forUser.text && excerptOf(forUser.text).text },
     exitCode: source.kind === "command" ? source.exitCode : undefined,
-    file: source.kind === "read" && !failure ? source.path : undefined,
-    edited: changes?.[0]?.path,
+    read: failure ? undefined : fileReadBy(source),
+    edited: changes?.map(({ path }) => path) ?? [],
     lines: changes?.length ? countChangedLines(changes) : undefined,
     agents: reportedAgents(event, ledger),
   };
+}
+
+function fileReadBy(source: Source): RowOf<"tool">["read"] {
+  if (source.kind === "read") return { path: source.path, lines: source.ranged ? `${source.firstLine}` : undefined };
+  const [first, ...others] = source.kind === "excerpts" ? source.parts : [];
+  if (!first || others.some(({ path }) => path !== first.path)) return undefined;
+  return { path: first.path, lines: `${first.firstLine}-${first.lastLine}` };
 }
 
 function foldRow(event: FoldEvent, { outline, view }: Readings): SingleRow {

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { memo } from "preact/compat";
 import type { Row } from "../../../src/protocol.ts";
 import { FoldRow, NoticeRow, RestoreRow, StopRow } from "./events.tsx";
-import { LookupsRow } from "./lookups.tsx";
+import { GroupRow } from "./group.tsx";
 import { ReplyRow, UserRow } from "./messages.tsx";
 import { RestorePoint } from "./parts.tsx";
 import { ContextRow, ToolRow } from "./tools.tsx";
@@ -25,8 +25,8 @@ function Contents({ row }: { row: Row }): VNode {
       return <ContextRow row={row} />;
     case "tool":
       return <ToolRow row={row} />;
-    case "lookups":
-      return <LookupsRow row={row} />;
+    case "group":
+      return <GroupRow row={row} />;
     case "fold":
       return <FoldRow row={row} />;
     case "restore":

@@ -20,6 +20,8 @@ function lookOf({ tool }: CallLabel): { icon: string; verb: string } {
     ["run_command", { icon: "terminal", verb: l10n.t("Run") }],
     ["recall", { icon: "history", verb: l10n.t("Recall") }],
     ["delegate", { icon: "organization", verb: l10n.t("Delegate") }],
+    ["skill", { icon: "book", verb: l10n.t("Load") }],
+    ["mcp", { icon: "plug", verb: "MCP" }],
   ]);
   return looks.get(tool) ?? { icon: "tools", verb: tool };
 }
@@ -37,13 +39,12 @@ export function CallName({ call }: { call: CallLabel }): VNode {
 }
 
 export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
-  const { id, sending, subject, call, lines, agents, forUser } = row;
+  const { id, sending, subject, call, lines, agents, forUser, read, edited } = row;
   const [isOpen, toggle] = useOpen(`detail ${id}`);
   const { icon, verb } = lookOf(row);
   const name = `${verb} ${subject}`;
   const trouble = troubleOf(row);
-  const path = row.places > 1 ? undefined : (row.file ?? row.edited);
-  const line = /:\d+(-\d+)?$/.exec(subject)?.[0] ?? "";
+  const path = read?.path ?? (edited.length === 1 ? edited[0] : undefined);
   return (
     <article class={`compact ${sending.state}`} aria-label={name}>
       <div class="line">
@@ -57,7 +58,7 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
             class="on-hover"
             icon="go-to-file"
             label={l10n.t("Open {0}", path)}
-            onClick={() => post({ type: "openFile", path: path + line })}
+            onClick={() => post({ type: "openFile", path: read?.lines ? `${path}:${read.lines}` : path })}
           />
         )}
         <SendingControls sendings={[sending]} name={name} />
@@ -68,9 +69,7 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
         <div class="opened">
           <Contents row={row} />
           <MessageActions sending={sending} reply={call?.id}>
-            {row.file !== undefined && (
-              <Action action={{ type: "dashboard/pin-file", path: row.file }}>{l10n.t("Pin file")}</Action>
-            )}
+            {read && <Action action={{ type: "dashboard/pin-file", path: read.path }}>{l10n.t("Pin file")}</Action>}
             <RestoreCheckpoint id={id} />
           </MessageActions>
         </div>

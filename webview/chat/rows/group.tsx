@@ -4,15 +4,18 @@ import { useContext } from "preact/hooks";
 import type { RowOf, SingleRow } from "../../../src/protocol.ts";
 import { RowContext, useOpen } from "./context.ts";
 import { ReplyRow } from "./messages.tsx";
-import { SendingControls, Toggle } from "./parts.tsx";
+import { LineCounts, SendingControls, Toggle } from "./parts.tsx";
 import { ToolRow } from "./tools.tsx";
 
-/** A run of reads and searches as one line. What the user has pinned, opened or looked for stays in sight below it. */
-export function LookupsRow({ row: { id, rows } }: { row: RowOf<"lookups"> }): VNode {
+const EDITING = ["edit_file", "write_file"];
+
+/** A run of reads and searches, or of edits, as one line. What the user has pinned, opened or looked for stays in sight below it. */
+export function GroupRow({ row: { id, rows } }: { row: RowOf<"group"> }): VNode {
   const { opened, sought } = useContext(RowContext);
-  const [isOpen, toggle] = useOpen(`lookups ${id}`);
+  const [isOpen, toggle] = useOpen(`group ${id}`);
   const calls = rows.filter((row) => row.kind === "tool");
-  const name = summaryOf(calls);
+  const changes = calls.flatMap(({ lines }) => lines ?? []);
+  const name = calls.some(({ tool }) => EDITING.includes(tool)) ? editsIn(calls) : lookupsIn(calls);
   const standsOut = (row: SingleRow): boolean =>
     row.id === sought || opened.has(`detail ${row.id}`) || ("sending" in row && row.sending.state === "pinned");
   const allPinned = calls.every(({ sending }) => sending.state === "pinned");
@@ -26,7 +29,7 @@ export function LookupsRow({ row: { id, rows } }: { row: RowOf<"lookups"> }): VN
           onToggle={toggle}
           title={calls.map((call) => call.subject).join("\n")}
         >
-          <span class="ellipsis">{name}</span>
+          <span class="ellipsis">{name}</span> {changes.length > 0 && <LineCounts changes={changes} />}
         </Toggle>
         <SendingControls sendings={calls.map(({ sending }) => sending)} name={name} />
       </article>
@@ -45,7 +48,14 @@ export function LookupsRow({ row: { id, rows } }: { row: RowOf<"lookups"> }): VN
   );
 }
 
-function summaryOf(calls: RowOf<"tool">[]): string {
+function editsIn(calls: RowOf<"tool">[]): string {
+  const [first = "", ...others] = new Set(calls.flatMap(({ edited }) => edited));
+  return others.length === 0
+    ? l10n.t("{0} edits in {1}", calls.length, first.slice(first.lastIndexOf("/") + 1))
+    : l10n.t("{0} edits in {1} files", calls.length, others.length + 1);
+}
+
+function lookupsIn(calls: RowOf<"tool">[]): string {
   const searches = calls.filter(({ tool }) => tool === "search").length;
   const reads = calls.reduce((sum, { places }) => sum + Math.max(1, places), 0) - searches;
   return [
