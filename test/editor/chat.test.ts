@@ -204,9 +204,11 @@ describe("the chat", () => {
     await text("Queued for the next turn").waitFor();
     await editor.screenshot("chat-running", "panel");
     await button("Stop").click();
-    script.push({ status: 429, headers: { "retry-after": "4" } }, { text: "Resumed." });
+    script.push(...Array(4).fill({ status: 429, headers: { "retry-after": "4" } }), { text: "Resumed." });
     await button("Resume").click();
     await text(/Rate limit: going on in|Retrying in/).waitFor();
+    // The limit lifts once its countdown has been seen.
+    script.splice(0, script.length - 1);
     await finished("Resumed.");
     expect(lastRequest()).toContain("Use port 80");
   });

@@ -83,7 +83,7 @@ describe("the packaged extension, from activation to a pinned result", () => {
   it("activates without a tokenizer, a grammar, a provider or MCP", async () => {
     const { packages, threads } = await loaded();
     expect(packages).toContain("@vscode/l10n");
-    expect(packages).not.toMatch(/tiktoken|tree-sitter|ai-sdk|\bai\b|modelcontextprotocol|undici/);
+    expect(packages).not.toMatch(/tiktoken|tree-sitter|ai-sdk|eventsource|yaml|modelcontextprotocol|undici/);
     expect(threads).toBe(0);
   });
 
@@ -103,7 +103,7 @@ describe("the packaged extension, from activation to a pinned result", () => {
   it("has loaded the tokenizer and a provider by then", async () => {
     const { packages, threads } = await loaded();
     expect(threads).toBeGreaterThan(0);
-    expect(packages).toContain("@ai-sdk/openai-compatible");
+    expect(packages).toContain("eventsource-parser");
   });
 
   it("sends a pinned result whole after a fold", async () => {

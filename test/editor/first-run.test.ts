@@ -58,9 +58,7 @@ describe("a new user's first run", () => {
       .getByText(/scripted/i)
       .first()
       .waitFor();
-    const stop = editor.panel.getByRole("button", { name: /^Stop/ });
-    await stop.waitFor();
-    await stop.waitFor({ state: "hidden", timeout: 200_000 });
+    await editor.panel.getByRole("button", { name: "See all changes" }).waitFor({ timeout: 200_000 });
     expect((await execa("npm", ["test"], { cwd: copy })).exitCode).toBe(0);
     expect(readdirSync(folder)).toEqual(["mine.txt"]);
   });

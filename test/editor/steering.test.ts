@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
+import type { Reply } from "../support/servers/server.ts";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
 import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
 import { eventually, pictureFailure } from "./support/workbench.ts";
@@ -81,13 +82,13 @@ describe("steering a conversation", () => {
 
   it("keeps the user's keys in their file while an edit is proposed, and gives back a queued message", async () => {
     await editor.openFile("notes.txt");
-    const run = await model.start(editor, "Edit", [
-      call("run_command", { command: "sleep 3" }),
-      call("edit_file", { path: "a.txt", old_string: "AAA", new_string: "aaa" }),
-    ]);
+    let propose!: (reply: Reply) => void;
+    const run = await model.start(editor, "Edit", [new Promise((resolve) => (propose = resolve))]);
+    await button("Stop").waitFor();
     await box().fill("On second thoughts");
     await editor.page.locator('.monaco-editor[data-uri$="notes.txt"]').click();
     await editor.page.keyboard.type("before ");
+    propose(call("edit_file", { path: "a.txt", old_string: "AAA", new_string: "aaa" }));
     await editor.page.locator(".monaco-diff-editor").getByText("aaa", { exact: true }).waitFor();
     await editor.page.keyboard.type("after");
     await editor.page.keyboard.press("ControlOrMeta+S");

@@ -9,7 +9,7 @@ export const call = (name: string, args: object): Reply => ({ calls: [{ name, ar
 
 /** A model server on loopback that gives the replies of one task after another. */
 export async function startScriptedModel(options: Omit<ServerOptions, "respond"> = {}) {
-  let replies: Reply[] = [];
+  let replies: (Reply | Promise<Reply>)[] = [];
   let tasks = 0;
   let answer: ServerOptions["respond"] | undefined;
   // Between tasks, only a summary is ever asked for.
@@ -18,16 +18,21 @@ export async function startScriptedModel(options: Omit<ServerOptions, "respond">
     respond: (...call) => answer?.(...call) ?? replies.shift() ?? { text: SUMMARY },
   });
 
-  /** Starts a task from the palette. `finished()` waits for its last reply and gives the texts of its tool results. */
-  async function start(editor: Workbench, task: string, script: Reply[] = []) {
+  /**
+   * Starts a task from the palette. A reply that is a promise holds the run until the test is ready for it.
+   * `finished()` waits for the last reply and gives the texts of the task's tool results.
+   */
+  async function start(editor: Workbench, task: string, script: typeof replies = []) {
     const closing = `Finished task ${++tasks}.`;
     replies = [...script, { text: closing }];
     await editor.runAgent(task);
     async function finished(): Promise<string[]> {
       await editor.panel.getByText(closing).first().waitFor();
+      await editor.panel.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
       const { messages } = server.requests.at(-1);
       const results = messages.filter(({ role }) => role === "tool").map(({ content }) => content);
-      return results.slice(results.length - script.flatMap((reply) => reply.calls ?? []).length);
+      const calls = (await Promise.all(script)).flatMap((reply) => reply.calls ?? []);
+      return results.slice(results.length - calls.length);
     }
     return { finished };
   }
