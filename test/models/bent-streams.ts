@@ -42,7 +42,9 @@ function chat(): Bent {
     "two calls' arguments in one piece": reply(call(0, A + B)),
     "the same arguments twice in one piece": reply(call(0, A + A), call(1, B)),
     "a brace or a tag after the arguments": reply(call(0, `${A}}`), call(1, `${B}\n</tool_call>`)),
-    "OpenAI's wrapper of parallel calls": reply(call(0, JSON.stringify({ tool_uses: uses }), "multi_tool_use.parallel")),
+    "OpenAI's wrapper of parallel calls": reply(
+      call(0, JSON.stringify({ tool_uses: uses }), "multi_tool_use.parallel"),
+    ),
   };
 }
 

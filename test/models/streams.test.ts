@@ -253,9 +253,12 @@ describe("a stream of another protocol", () => {
     ["openai", "cut", [delta, "data: [DONE]\n\n"]],
     ["openai", "server", [delta, failed]],
     ["openai", "rate-limit", [delta, { type: "error", code: "rate_limit_exceeded", message: "Slow down" }]],
-  ] as [provider: "openai", kind: string, events: object[]][])("fails on %s as %s (%#)", async (provider, kind, events) => {
-    expect((await firstFailure(await through(provider, events))).error.kind).toBe(kind);
-  });
+  ] as [provider: "openai", kind: string, events: object[]][])(
+    "fails on %s as %s (%#)",
+    async (provider, kind, events) => {
+      expect((await firstFailure(await through(provider, events))).error.kind).toBe(kind);
+    },
+  );
 
   it("keeps signed reasoning in its place among the calls, on Messages", async () => {
     const blocks = [

@@ -133,7 +133,10 @@ describe("an MCP server that bends the protocol", () => {
     for (const name of ["healthy", ...schemas, "broken_reference", "unkept_promise", "null_meta", "bare_result"]) {
       expect((await use(`faulty/${name}`)).text, name).toBe("fine");
     }
-    expect(await use("faulty/bare_error")).toMatchObject({ failure: "error", text: expect.stringContaining("It broke") });
+    expect(await use("faulty/bare_error")).toMatchObject({
+      failure: "error",
+      text: expect.stringContaining("It broke"),
+    });
     expect((await use("faulty/new_block")).text).toBe('{"type":"table","cells":[1]}\nfine');
   });
 

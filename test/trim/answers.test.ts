@@ -75,7 +75,8 @@ describe("a cut", () => {
     const { sent } = await ran("python -m unittest -v", capturedLog("unittest-causes"));
     expect(sent.match(/^KeyError/gm)).toHaveLength(1);
     const facts = ["11 more failures like the one above (KeyError: 'USD')", "20 that passed", "errors=13"];
-    for (const fact of [...facts, 'cart.py", line 9, in average', "AssertionError: 2 != 3"]) expect(sent).toContain(fact);
+    for (const fact of [...facts, 'cart.py", line 9, in average', "AssertionError: 2 != 3"])
+      expect(sent).toContain(fact);
   });
 
   it.each([

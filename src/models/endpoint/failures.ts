@@ -39,7 +39,8 @@ const WRONG_REGION =
   /(country|region|location|territory).{0,40}not (supported|available)|not available in your|unsupported_country|request not allowed/i;
 const BAD_KEY =
   /api[ _-]?key[ _](not valid|invalid|expired)|(invalid|incorrect)[ _](x-)?api[ _-]?key|authentication_error/i;
-const MALFORMED_CALL = /tool_use_failed|error parsing tool call|failed to parse (tool call|input at pos)|invalid diff:/i;
+const MALFORMED_CALL =
+  /tool_use_failed|error parsing tool call|failed to parse (tool call|input at pos)|invalid diff:/i;
 const NO_TOOLS =
   /not support (tools|tool use|function call)|support tool use|enable-auto-tool-choice|requires --jinja/i;
 const OVERLOADED = /overloaded|high demand|at capacity|loading model|too busy|server is busy/i;

@@ -43,7 +43,13 @@ export class CallAssembler {
       draft.signature ??= piece.signature;
     } else {
       const inherited = draft && draft.index === piece.index && !piece.id && !piece.name ? draft.name : "";
-      this.#drafts.push({ ...piece, place, name: piece.name || inherited, latest: piece.arguments, isCumulative: true });
+      this.#drafts.push({
+        ...piece,
+        place,
+        name: piece.name || inherited,
+        latest: piece.arguments,
+        isCumulative: true,
+      });
       if (this.#drafts.length > LIMITS.streamedCalls) throw endlessReply();
     }
     return piece.name + piece.arguments;
@@ -99,7 +105,13 @@ function pieceOf(raw: unknown): Piece {
 function finished({ id, name, arguments: joined, latest, isCumulative, signature, place }: Draft): PlacedCall {
   const readings = [joined, joined.replace(/^\{\}/, ""), joined.replace(/\{\}$/, ""), isCumulative ? latest : ""];
   const written = readings.find(isWhole) ?? joined;
-  return { id, name, arguments: written, place, opaque: signature ? { chat: { thoughtSignature: signature } } : undefined };
+  return {
+    id,
+    name,
+    arguments: written,
+    place,
+    opaque: signature ? { chat: { thoughtSignature: signature } } : undefined,
+  };
 }
 
 function isWhole(written: string): boolean {

@@ -34,7 +34,10 @@ export async function sentBySdk(
 }
 
 function optionsOf({ tools, ...call }: SdkCall): LanguageModelV3CallOptions {
-  return { ...call, tools: tools.map(({ parameters, ...tool }) => ({ type: "function", ...tool, inputSchema: parameters })) };
+  return {
+    ...call,
+    tools: tools.map(({ parameters, ...tool }) => ({ type: "function", ...tool, inputSchema: parameters })),
+  };
 }
 
 /** Streams one call into `reply`. `onEvent` sees each event as it was sent, so that a cut stream keeps its usage. */

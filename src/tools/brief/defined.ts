@@ -42,7 +42,8 @@ function identifiersIn(task: string): string[] {
 
 function neighboursOf({ name: file, definitions, outline }: Defined): string[] {
   const functions = outline.filter(({ kind, depth }) => kind === "function" && depth <= 1);
-  const isLocal = ({ owners }: Definition): boolean => functions.some(({ name, depth }) => depth === 0 && name === owners[0]);
+  const isLocal = ({ owners }: Definition): boolean =>
+    functions.some(({ name, depth }) => depth === 0 && name === owners[0]);
   const all = functions.filter((each) => !isLocal(each) && !definitions.includes(each));
   const isMember = ({ owners }: Definition): boolean => definitions.some(({ name }) => owners.includes(name));
   const byOwner = new Map<string, Set<string>>();

@@ -31,7 +31,8 @@ export function messagesIn(json: string): JSONRPCMessage[] {
       return [{ jsonrpc, id, error: fault.safeParse(error).data ?? { code: ErrorCode.InternalError, message } }];
     }
     if (id !== undefined && result !== undefined) {
-      const { _meta, ...rest }: Record<string, unknown> = greeting.safeParse(result).data ?? fields.safeParse(result).data ?? { content: result };
+      const { _meta, ...rest }: Record<string, unknown> = greeting.safeParse(result).data ??
+        fields.safeParse(result).data ?? { content: result };
       return [{ jsonrpc, id, result: rest }];
     }
     return method ? [{ jsonrpc, method, params, ...(id !== undefined && { id }) }] : [];

@@ -70,7 +70,9 @@ export class Items {
       return item;
     };
     if (output.length > LIMITS.streamedCalls) throw endlessReply();
-    const byId = output.map((given) => claim(given, ({ id, callId }) => id === idOf(given) || callId === given.call_id));
+    const byId = output.map((given) =>
+      claim(given, ({ id, callId }) => id === idOf(given) || callId === given.call_id),
+    );
     const listed = output.map((given, at) => {
       const item = byId[at] ?? claim(given, () => true) ?? this.#add(textIn(given.type), idOf(given), at);
       update(item, given);

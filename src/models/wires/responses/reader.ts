@@ -97,7 +97,8 @@ export class ResponsesReader implements StreamReader {
       reply.reasoning = reported.output_tokens_details?.reasoning_tokens;
     }
     reply.isFlex = response.service_tier === "flex";
-    if (fieldsOf(response.error).message) throw this.#endpoint.refused({ body: JSON.stringify({ error: response.error }) });
+    if (fieldsOf(response.error).message)
+      throw this.#endpoint.refused({ body: JSON.stringify({ error: response.error }) });
     this.#items.listed(listOf(response.output), (item, given) => this.#update(item, given));
     const status = textIn(response.status);
     const reason = textIn(fieldsOf(response.incomplete_details).reason);
