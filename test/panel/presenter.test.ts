@@ -128,7 +128,7 @@ describe("rows", () => {
 
   it("makes one row of many edits, apart from the lookups before them", async () => {
     const read = { name: "read_file", args: { path: "a.txt" } };
-    const writes = [..."uvwxyz"].map((name) => ({ name: "write_file", args: { path: name, content: name } }));
+    const writes = "uvwxyz".split("").map((name) => ({ name: "write_file", args: { path: name, content: name } }));
     const { chat, settings } = await startChat([{ calls: [read, read, read] }, { calls: writes }]);
     settings.rights.approvals = "edits";
     await chat.send({ text: "Write" });

@@ -59,7 +59,7 @@ export const LOG_FORMATS: LogFormat[] = [
     report: /^_{3,} /,
     innermostLast: true,
     detail: /^E {3}|^> {3}|^\S+\.py:\d+: /,
-    passed: /^\S+::.* PASSED\b|^(\[gw\d+\] \[ *\d+%\] )?PASSED |^(\S+ )?[.s]+ +\[ *\d+%\]$/,
+    passed: /^\S+::.* PASSED\b|^(\[gw\d+\] \[ *\d+%\] )?PASSED |^(\S+ )?[.sx]+ +\[ *\d+%\]$/,
     routine:
       /^=+ (test session starts|FAILURES|short test summary info) =|^(platform \w+ --|cachedir:|rootdir:|plugins:|configfile:|collecting |-- Docs: )/,
   },

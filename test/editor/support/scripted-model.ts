@@ -31,7 +31,9 @@ export async function startScriptedModel(options: Omit<ServerOptions, "respond">
       await editor.panel.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
       const { messages } = server.requests.at(-1);
       const results = messages.filter(({ role }) => role === "tool").map(({ content }) => content);
-      const calls = (await Promise.all(script)).flatMap((reply) => reply.calls ?? []);
+      const calls = (await Promise.all(script.map((reply) => Promise.resolve(reply)))).flatMap(
+        (reply) => reply.calls ?? [],
+      );
       return results.slice(results.length - calls.length);
     }
     return { finished };
