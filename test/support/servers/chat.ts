@@ -52,7 +52,7 @@ export function openAiUsage(usage: Usage): object {
 }
 
 export function readChat(body: any, { alternates = true } = {}): Segment[] {
-  demand(body.model && body.stream, "'model' and 'stream' are required.");
+  demand(body.model && "stream" in body, "'model' and 'stream' are required.");
   demand(body.tools?.length !== 0, "'tools' must not be empty.");
   demand(["user", "tool"].includes(body.messages.at(-1)?.role), "The last message must be a user or tool message.");
   const open = new Set<string>();
