@@ -5,10 +5,10 @@ export interface Files {
   /** Undefined where there is no such file. Throws a `ToolError` for one that is binary or too large. */
   read(path: string): Promise<string | undefined>;
   /**
-   * Replaces `before` (undefined: no file) by `after`, changing no other byte. Returns false and writes nothing
+   * Replaces `before` by `after` (undefined: no file), changing no other byte. Returns false and writes nothing
    * if the file no longer holds `before`. Throws a `ToolError` where writing would damage the file.
    */
-  replace(path: string, before: string | undefined, after: string): Promise<boolean>;
+  replace(path: string, before: string | undefined, after: string | undefined): Promise<boolean>;
   /** Problems that appeared in the file with the last `replace`, a line each. */
   newProblems?(path: string): Promise<string[]>;
   /** For a language that we have no grammar for. Empty unless the file holds `text`. */

@@ -75,7 +75,7 @@ export class Recorder {
     }
   }
 
-  async #edit(files: Files, path: string, before: string | undefined, after: string): Promise<boolean> {
+  async #edit(files: Files, path: string, before: string | undefined, after: string | undefined): Promise<boolean> {
     const copy = (text?: string): Promise<string | undefined> =>
       this.#copy("edit", (checkpoints) => checkpoints.snapshotText(path, text));
     const subject = this.#checkpoints?.nameOf(path) ?? path;

@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Buffers, Files } from "../../agent/calls/files.ts";
@@ -50,8 +51,9 @@ export class EditorFiles implements Files {
     return bytes && decode(bytes, document ?? { uri: vscode.Uri.file(path) });
   }
 
-  async replace(path: string, before: string | undefined, after: string): Promise<boolean> {
+  async replace(path: string, before: string | undefined, after: string | undefined): Promise<boolean> {
     if (await saveCells(path)) return false;
+    if (after === undefined) return this.#remove(path, before);
     const bytes = await this.#disk.readBytes(path);
     const { document, uri, encoding } = await documentFor(path, bytes !== undefined);
     const saved = bytes && (await decode(bytes, { uri, encoding }));
@@ -75,6 +77,12 @@ export class EditorFiles implements Files {
     const collect = this.#problems.get(path);
     this.#problems.delete(path);
     return (await collect?.()) ?? [];
+  }
+
+  async #remove(path: string, before: string | undefined): Promise<boolean> {
+    if ((await this.read(path)) !== before) return false;
+    await rm(path);
+    return true;
   }
 
   async #editBuffer(document: vscode.TextDocument, before: string | undefined, after: string): Promise<boolean> {

@@ -25,7 +25,7 @@ export const diskFiles: Files = {
     const bytes = await readTextBytes(path);
     if ((bytes && new TextDecoder().decode(bytes)) !== before) return false;
     if (bytes) assertUtf8(path, bytes);
-    await writeAtomically(path, encodeLike(bytes, after));
+    await (after === undefined ? rm(path) : writeAtomically(path, encodeLike(bytes, after)));
     return true;
   },
 };

@@ -1,4 +1,3 @@
-import { rm } from "node:fs/promises";
 import type { Files } from "../../agent/calls/files.ts";
 
 export interface Write {
@@ -19,8 +18,7 @@ export async function writeTogether(files: Files, writes: Write[]): Promise<bool
     return true;
   } finally {
     if (done.length < writes.length) {
-      for (const { path, before, after } of done.reverse())
-        await (before === undefined ? rm(path) : files.replace(path, after, before));
+      for (const { path, before, after } of done.reverse()) await files.replace(path, after, before);
     }
   }
 }
