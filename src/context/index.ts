@@ -12,6 +12,7 @@ export { countBreaks, firstNumber, sliceWhole, span } from "./trim/lines.ts";
 export { type Definition, fullName, rangeOf } from "./trim/outline/definition.ts";
 export { hasOutline } from "./trim/outline/languages.ts";
 export { listDefinitions } from "./trim/outline/listing.ts";
+export { isError } from "./trim/signals.ts";
 export { toRegExp } from "./trim/match.ts";
 export { localShaper, workerShaper } from "./trim/threads.ts";
 export { type Block, type BlockState, hasContent, MESSAGE_TOKENS } from "./view/block.ts";

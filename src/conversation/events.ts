@@ -105,6 +105,13 @@ export interface ReplyEvent extends Stamp {
   charge: Charge;
 }
 
+/** The final answer that came with a reply's check, once all its calls have gone well. Requests hold it in that call. */
+export interface AnswerEvent extends Stamp {
+  type: "answer";
+  reply: EventId;
+  text: string;
+}
+
 export type Failure = "error" | "unknown-tool" | "bad-arguments" | "no-match" | "denied" | "timeout" | "interrupted";
 
 /** Why a call did not go through, for the user and in their language. Never sent. */
@@ -270,6 +277,7 @@ export type MessageEvent = UserEvent | NoteEvent | AttachmentEvent | FileEvent |
 
 export type Event =
   | MessageEvent
+  | AnswerEvent
   | FormatEvent
   | SetupEvent
   | RequestEvent

@@ -69,7 +69,8 @@ export type Row =
 
 export type SingleRow =
   | (Message & { kind: "user"; body: Excerpt })
-  | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"] })
+  /** `checked`: an answer that came with its check. Its `sending` is that of the reply which made the call. */
+  | (Message & { kind: "reply"; body: Excerpt; hasReasoning: boolean; finish: ReplyEvent["finish"] | "checked" })
   | (Message & { kind: "context"; origin: "mention" | "image" | "file" | "note"; label: string })
   | (Message &
       CallLabel & {

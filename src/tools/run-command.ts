@@ -9,6 +9,7 @@ import type { Jobs } from "./commands/jobs.ts";
 import { Launcher } from "./commands/launcher.ts";
 import type { Authority } from "./commands/permit.ts";
 import { findShell, type Shell, syntaxHint } from "./commands/shell.ts";
+import { preludeOf, wentWell } from "./commands/verdict.ts";
 import { watch } from "./commands/watch.ts";
 import type { Workspace } from "./files/workspace.ts";
 import type { SandboxOptions } from "./sandbox/sandbox.ts";
@@ -33,6 +34,9 @@ const sandboxSchema = schema.extend({
     .describe("Asks the user to run it outside the sandbox, after that has stopped it."),
 });
 
+const closing = { answer: z.string().optional().describe("Your final answer, for the case that this check passes.") };
+type Arguments = z.infer<typeof sandboxSchema> & { answer?: string };
+
 export interface CommandOptions extends Authority, SandboxOptions {
   /** A name or a path. Like the timeout, it is read at each use. */
   shell?: string;
@@ -41,12 +45,9 @@ export interface CommandOptions extends Authority, SandboxOptions {
   variables?: Record<string, string>;
 }
 
-export function runCommandTool(
-  workspace: Workspace,
-  jobs: Jobs,
-  options: CommandOptions,
-): Tool<z.infer<typeof sandboxSchema>> {
+export function runCommandTool(workspace: Workspace, jobs: Jobs, options: CommandOptions): Tool<Arguments> {
   const launcher = new Launcher(workspace, options);
+  const plainForm = (): typeof schema => (options.rights().sandbox ? sandboxSchema : schema);
   return {
     name: TOOL.command,
     get description() {
@@ -54,16 +55,24 @@ export function runCommandTool(
       return `Run a shell command (timeout in seconds; background for servers${more}).`;
     },
     get schema() {
-      return options.rights().sandbox ? sandboxSchema : schema;
+      return plainForm().extend(closing);
+    },
+    get shown() {
+      return plainForm();
+    },
+    get economical() {
+      const more =
+        "answer is your final answer to the user: if all calls of this turn succeed, it is shown and you are done. Join its commands only with && or |.";
+      return { description: `${this.description} ${more}`, shown: this.schema };
     },
     readOnly: false,
     stages: ["test"],
-    async run({ command, cwd, timeout, background, unsandboxed = false }, context) {
+    async run({ command, cwd, timeout, background, unsandboxed = false, answer }, context) {
       assertRunnable(command);
       const shell = findShell(options.shell);
       const usual = background ? BACKGROUND_WAIT_SECONDS : options.commandTimeoutSeconds;
       const seconds = timeout && timeout > 0 ? Math.min(timeout, LIMITS.commandSeconds) : usual;
-      const call = { command, shell, seconds, context };
+      const call = { command, shell, isCheck: Boolean(answer), seconds, context };
       const folder = await folderOf(workspace, cwd);
       const named = { command, cwd: folder.name };
       if (background === "read") {
@@ -74,7 +83,11 @@ export function runCommandTool(
       if (background === "stop") return stop(jobs.background.find(named), call);
 
       const start = async (): Promise<Job> => {
-        const launch = await launcher.prepare({ named, folder: folder.path, shell }, unsandboxed, context);
+        const launch = await launcher.prepare(
+          { named, folder: folder.path, shell, prelude: preludeOf(call) },
+          unsandboxed,
+          context,
+        );
         try {
           await context.beforeProgram?.(command);
           context.signal.throwIfAborted();
@@ -84,7 +97,8 @@ export function runCommandTool(
           throw error;
         }
       };
-      return background ? look(await jobs.background.start(named, start), call) : finish(await start(), call);
+      const output = background ? look(await jobs.background.start(named, start), call) : finish(await start(), call);
+      return { ...(await output), answer };
     },
   };
 }
@@ -103,6 +117,7 @@ async function folderOf(workspace: Workspace, cwd: string | undefined): Promise<
 interface Call {
   command: string;
   shell: Shell;
+  isCheck: boolean;
   seconds: number;
   context: ToolContext;
 }
@@ -135,21 +150,23 @@ function waitFor(job: Job, { shell, seconds, context }: Call): ReturnType<typeof
   });
 }
 
-async function reportExit(job: Job, { command, shell }: Call): Promise<ToolOutput> {
+async function reportExit(job: Job, call: Call): Promise<ToolOutput> {
+  const { command, shell } = call;
   const { code, signal } = await job.ended;
   // As shells report it.
   const exitCode = signal ? 128 + constants.signals[signal] : (code ?? 1);
   const remark = signal ?? (exitCode === 0 ? undefined : syntaxHint(shell, command, job.latestOutput));
   const status = `Exit code ${exitCode}${remark ? ` (${remark})` : ""}`;
-  return { text: textOf(job, status), source: { kind: "command", command, exitCode } };
+  const output = job.takeOutput();
+  const isRoutine = exitCode === 0 && wentWell(call, output);
+  return { text: textOf(job, status, output), source: { kind: "command", command, exitCode }, isRoutine };
 }
 
 function report(job: Job, { command }: Call, status: string, failure?: Failure): ToolOutput {
-  return { text: textOf(job, status), source: { kind: "command", command }, failure };
+  return { text: textOf(job, status, job.takeOutput()), source: { kind: "command", command }, failure };
 }
 
-function textOf(job: Job, status: string): string {
-  const output = job.takeOutput();
+function textOf(job: Job, status: string, output: string): string {
   const explanation = job.launch.explain?.(output, job.exit !== undefined && job.exit.code !== 0);
   return [status, explanation, output].filter(Boolean).join("\n");
 }

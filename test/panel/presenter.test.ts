@@ -138,6 +138,17 @@ describe("rows", () => {
     ]);
   });
 
+  it("shows an answer after the check that it came with, to be pinned with that reply", async () => {
+    const write = { name: "write_file", args: { path: "new", content: "text" } };
+    const check = { name: "run_command", args: { command: "test -f new", answer: "It is there." } };
+    const { chat, settings } = await startChat([{ calls: [write, check] }]);
+    settings.rights.approvals = "all";
+    await chat.send({ text: "Write" });
+    const [command, answer, stop] = loadPage(chat).rows.slice(-3) as any[];
+    expect(answer).toMatchObject({ body: { text: "It is there." }, finish: "checked", sending: command.call });
+    expect(stop).toMatchObject({ reason: "done", changedFiles: true });
+  });
+
   it("leads from a read by name to its lines, and from a read of several files to none", async () => {
     const read = (...targets: string[]) => ({ text: "Next.", calls: [{ name: "read_file", args: { targets } }] });
     const { chat, root } = await startChat([read("second"), read("a.txt", "b.js#first")]);

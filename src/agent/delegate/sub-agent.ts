@@ -90,8 +90,9 @@ export class SubAgent {
   }
 
   #lastWords(): string {
-    const reply = this.#agent.pipeline.view.history.lastReply?.entries[0]?.event;
-    return reply?.type === "reply" ? textOf(reply.parts) : "";
+    const { lastReply } = this.#agent.pipeline.view.history;
+    const reply = lastReply?.entries[0]?.event;
+    return lastReply?.answer ?? (reply?.type === "reply" ? textOf(reply.parts) : "");
   }
 
   /** The parent's log holds all that was spent, so its figures and caps need no other log. */

@@ -1,7 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { setMaxListeners } from "node:events";
 import { type History, Pipeline, policyFor, type Preview } from "../../context/index.ts";
-import { callsOf } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { FoldEvent, StopEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
@@ -188,9 +187,8 @@ export class Session {
     if (this.queued.length > 0) return undefined;
     const { latestUser, lastReply } = this.pipeline.view.history;
     if (latestUser === undefined) return stops.error(l10n.t("There is nothing to resume. Give a task first."));
-    const reply = lastReply?.entries[0]?.event;
-    const isAnswered = reply?.type === "reply" && reply.id > latestUser && reply.finish === "complete";
-    return isAnswered && callsOf(reply.parts).length === 0 ? stops.done() : undefined;
+    const isCurrent = (lastReply?.entries[0]?.event.id ?? -1) > latestUser;
+    return isCurrent && lastReply?.answer !== undefined ? stops.done() : undefined;
   }
 
   async #halt(): Promise<void> {

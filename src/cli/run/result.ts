@@ -23,14 +23,15 @@ export interface RunResult {
   toolCalls: number;
   /** Why the run stopped. */
   message: string;
-  /** The text of the last reply. */
+  /** The model's last words. */
   answer: string;
 }
 
 export function resultOf(stop: Stop, conversation?: Conversation, runStart: EventId = 0): RunResult {
   const events = conversation?.events ?? [];
   const { totals, rows } = new Ledger(events);
-  const reply = events.findLast((event) => event.type === "reply");
+  const last = events.findLast((event) => event.type === "reply" || event.type === "answer");
+  const answer = last?.type === "answer" ? last.text : textOf(last?.parts ?? []);
   return {
     id: conversation && events.length > 0 ? conversation.header.id : null,
     status: stop.reason,
@@ -40,7 +41,7 @@ export function resultOf(stop: Stop, conversation?: Conversation, runStart: Even
     cost: totals.unpricedCalls > 0 ? null : totals.cost,
     toolCalls: totals.toolCalls,
     message: stop.text,
-    answer: reply && (reply.id >= runStart || stop.reason === "done") ? textOf(reply.parts) : "",
+    answer: last && (last.id >= runStart || stop.reason === "done") ? answer : "",
   };
 }
 

@@ -5,7 +5,8 @@ import { memo } from "./memo.ts";
 
 const REPLACED_TEXT = /^old_?(string|str|text)$/i;
 const FILE_TEXT = /^((old|new)_?(string|str|text|source)|contents?|file_text)$/i;
-const PATH = /(path|file)s?$/i;
+/** The user has read an answer, and may refer to it. */
+const KEPT = /(path|file)s?$|^answer$/i;
 /** What is kept of a long command or other text: its first line, up to so many characters. */
 const START_CHARS = 120;
 
@@ -26,7 +27,7 @@ const shortForms = memo((call: ToolCall): Record<Bulk, string> => ({
   replaced: mapStrings(call, (text, key) => (REPLACED_TEXT.test(key) ? undefined : text)),
   all: mapStrings(call, (text, key) => {
     if (FILE_TEXT.test(key)) return undefined;
-    if (PATH.test(key) || text.length <= 2 * START_CHARS) return text;
+    if (KEPT.test(key) || text.length <= 2 * START_CHARS) return text;
     return sliceWhole(text.trimStart().split("\n", 1).join(), 0, START_CHARS);
   }),
 }));

@@ -63,6 +63,7 @@ export class Work {
   #lastNewSubject?: number;
 
   constructor(units: readonly Unit[]) {
+    let isAnswered = false;
     for (const unit of units) {
       const event = unit.entries[0]?.event;
       const subjects = unit.entries.filter(isContent).map((entry) => this.#follow(entry, subjectOf(entry.event)));
@@ -71,9 +72,8 @@ export class Work {
         this.now.time += subjects.length > 0 && subjects.every(isReading) ? STALE.readingTurn : 1;
       if (event?.type === "user" || event?.type === "reply") {
         const edited = subjects.flatMap(({ kind, files }) => (kind === "edit" ? files : []));
-        const last = this.#steps.at(-1)?.event;
-        const followsAnswer = last?.type === "reply" && callsOf(last.parts).length === 0 && !this.openFailure;
-        this.#steps.push({ ...this.now, event, edited, followsAnswer });
+        this.#steps.push({ ...this.now, event, edited, followsAnswer: isAnswered && !this.openFailure });
+        isAnswered = unit.answer !== undefined;
       }
       // An attachment comes just before its message.
       this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });

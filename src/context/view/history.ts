@@ -1,5 +1,13 @@
-import { callsOf, type Source, type ToolCall } from "../../conversation/content.ts";
-import type { Event, FileEvent, FoldEvent, MarkEvent, MessageEvent, Stub } from "../../conversation/events.ts";
+import { callsOf, type Source, textOf, type ToolCall } from "../../conversation/content.ts";
+import type {
+  AnswerEvent,
+  Event,
+  FileEvent,
+  FoldEvent,
+  MarkEvent,
+  MessageEvent,
+  Stub,
+} from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 
 /** A message and all that was decided about it. */
@@ -23,6 +31,8 @@ export interface Unit {
   /** How many replies came before it. */
   turn: number;
   removedBy?: "summary" | "window";
+  /** What a reply told the user when it ended its run: its own text, or the answer that came with its check. */
+  answer?: string;
 }
 
 export interface Summary {
@@ -62,6 +72,7 @@ export class History {
     } else if (event.type === "reply") {
       this.lastReply = unit;
       this.turns += 1;
+      if (event.finish === "complete" && callsOf(event.parts).length === 0) unit.answer = textOf(event.parts);
     } else if (event.type === "note" && event.shared) {
       this.sharedUntil = event.id;
     } else if (event.type === "file") {
@@ -69,6 +80,11 @@ export class History {
       this.pinnedFiles.get(event.update?.of ?? event.id)?.push(entry as Entry<FileEvent>);
     }
     return entry;
+  }
+
+  conclude({ reply, text }: AnswerEvent): void {
+    const unit = this.entries.get(reply)?.unit;
+    if (unit) unit.answer = text;
   }
 
   fold(fold: FoldEvent): void {

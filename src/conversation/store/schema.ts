@@ -118,6 +118,7 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
   mode: z.object({ mode: text }),
   title: z.object({ text }),
   notice: z.object({ kind: text, text }),
+  answer: z.object({ reply: id, text }),
   stop: z.object({ reason: text, text, fix: text.optional() }),
 };
 

@@ -13,10 +13,10 @@ export async function matchesQuery(log: string, title: string, query: string): P
   if (findIn(title)) return true;
   for await (const { text = "" } of readLines(log)) {
     // Most of a log is tool results, which need not be parsed.
-    if (!/"type": ?"(user|reply)"/.test(text)) continue;
+    if (!/"type": ?"(user|reply|answer)"/.test(text)) continue;
     const event = parseJson(text);
     if (!isEvent(event)) continue;
-    if (event.type === "user" && findIn(event.text)) return true;
+    if ((event.type === "user" || event.type === "answer") && findIn(event.text)) return true;
     if (event.type === "reply" && findIn(textOf(event.parts))) return true;
   }
   return false;

@@ -118,9 +118,18 @@ export class Outline {
         // A restore's own row says the same.
         return this.#events[event.id - 1]?.type !== "restore";
       default:
-        return ["user", "restore", "attachment", "file", "result", "fold", "folding", "notice", "stop"].includes(
-          event.type,
-        );
+        return [
+          "user",
+          "answer",
+          "restore",
+          "attachment",
+          "file",
+          "result",
+          "fold",
+          "folding",
+          "notice",
+          "stop",
+        ].includes(event.type);
     }
   }
 

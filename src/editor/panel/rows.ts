@@ -42,6 +42,12 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
       const body = excerptOf(textOf(parts));
       return { kind: "reply", id, sending: sendingOf(event, view), body, hasReasoning, finish };
     }
+    case "answer": {
+      const reply = view.history.entries.get(event.reply)?.event;
+      if (!reply) throw new RangeError("An answer needs its reply.");
+      const body = excerptOf(event.text);
+      return { kind: "reply", id, sending: sendingOf(reply, view), body, hasReasoning: false, finish: "checked" };
+    }
     case "attachment":
       return contextRow(event, event.image ? "image" : "mention", event.label, readings);
     case "file":
@@ -181,6 +187,7 @@ function noteLabel(text: string): string {
     [NOTES.act, l10n.t("Act mode: the agent may edit and run")],
     [NOTES.resume, l10n.t("Asked the model to go on")],
     [NOTES.empty, l10n.t("Told the model that its reply was empty")],
+    [NOTES.unanswered, l10n.t("Told the model to look at the results before it answers")],
     [BRIEFING, l10n.t("The sub-agent's instructions")],
   ]);
   if (text.startsWith("[Workspace on")) return l10n.t("Overview of the workspace");

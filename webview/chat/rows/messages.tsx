@@ -46,6 +46,7 @@ export function ReplyRow({ row }: { row: RowOf<"reply"> }): VNode {
   const [hasActions, toggleActions] = useOpen(`actions ${id}`);
   const ending = {
     complete: undefined,
+    checked: l10n.t("Written ahead of the check above, which passed."),
     length: l10n.t("Cut off at the output limit."),
     refused: l10n.t("The model refused."),
     interrupted: l10n.t("Interrupted."),
@@ -66,8 +67,8 @@ export function ReplyRow({ row }: { row: RowOf<"reply"> }): VNode {
       {ending && <p class="muted">{ending}</p>}
       {hasActions && (
         <MessageActions sending={sending} reply={id}>
-          <Action action={{ type: "retry", id }}>{l10n.t("Retry")}</Action>
-          <RestoreCheckpoint id={id} />
+          <Action action={{ type: "retry", id: sending.id }}>{l10n.t("Retry")}</Action>
+          <RestoreCheckpoint id={sending.id} />
         </MessageActions>
       )}
     </article>

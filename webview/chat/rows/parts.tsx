@@ -68,12 +68,12 @@ export function MessageActions(props: { sending: Sending; reply?: number; childr
   return (
     <div class="actions">
       {!readOnly && props.children}
-      <Action action={{ type: "copyMessage", id }}>{l10n.t("Copy")}</Action>
+      <Action action={{ type: "copyMessage", id: props.reply ?? id }}>{l10n.t("Copy")}</Action>
       {(state === "trimmed" || state === "folded") && (
         <Action action={{ type: "dashboard/open-trim", id }}>{l10n.t("Compare with original")}</Action>
       )}
       {props.reply !== undefined && (
-        <Action action={{ type: "dashboard/open-request", id: props.reply }}>{l10n.t("Open request")}</Action>
+        <Action action={{ type: "dashboard/open-request", id }}>{l10n.t("Open request")}</Action>
       )}
       {!readOnly && <ContextActions {...props.sending} />}
     </div>

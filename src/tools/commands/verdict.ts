@@ -1,0 +1,27 @@
+// Whether a command went well beyond doubt, so that the model need not see its output.
+import { isError } from "../../context/index.ts";
+import type { Shell } from "./shell.ts";
+
+/** After `;`, `||`, `&` or a line break, the exit code no longer tells of what came before. */
+const FORGETS_FAILURE = /[;\n]|\|\||(?<![&>])&(?![&>])/;
+const RAN_NOTHING = /\bno tests? (to run|ran|found)\b|^Ran 0 tests/im;
+
+/** `isCheck`: an answer rests on it. */
+interface Subject {
+  command: string;
+  shell: Shell;
+  isCheck: boolean;
+}
+
+/** Makes a check's pipeline fail where any part of it does, in the shells that can. */
+export function preludeOf({ shell, isCheck }: Subject): string {
+  return isCheck && (shell.name === "bash" || shell.name === "zsh") ? "set -o pipefail; " : "";
+}
+
+/** For a command that ended with code 0. */
+export function wentWell(subject: Subject, output: string): boolean {
+  const { command, isCheck } = subject;
+  if (!isCheck && output.trim() === "") return true;
+  const isCodeTelling = !FORGETS_FAILURE.test(command.trim()) && (preludeOf(subject) !== "" || !command.includes("|"));
+  return isCodeTelling && !RAN_NOTHING.test(output) && !output.split("\n").some(isError);
+}

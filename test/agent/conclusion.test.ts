@@ -1,0 +1,56 @@
+import { describe, expect, it } from "vitest";
+import { NOTES } from "../../src/agent/request/prompt.ts";
+import { resultOf } from "../../src/cli/run/result.ts";
+import { call, calling, command, inTurn, lastText, read, rigFor, wholeText, write } from "./support/helpers.ts";
+
+const ANSWER = "All done, and the check passes.";
+const check = (line: string) => call("run_command", { command: line, answer: ANSWER });
+const edit = write("a.txt", "new\n");
+
+async function run(calls: ReturnType<typeof call>[], files: Record<string, string> = {}) {
+  const rig = await rigFor({ files, checkpoints: true, respond: inTurn({ calls }, { text: "Looked again." }) });
+  const stop = await rig.send("Go");
+  return { rig, answer: resultOf(stop, rig.session.conversation).answer };
+}
+
+describe("an answer that comes with the check", () => {
+  it.each([
+    ["an edit", [edit, check("grep new a.txt 2>&1 | tail -1 && echo fine")]],
+    ["a silent script", [command("echo new > a.txt\nchmod 600 a.txt"), check("grep -q new a.txt")]],
+  ])("ends the run without another request after %s", async (_, calls) => {
+    const { rig, answer } = await run(calls);
+    expect([answer, rig.server.requests.length]).toEqual([ANSWER, 1]);
+  });
+
+  it.each([
+    ["the check fails", [edit, check("false")]],
+    ["a pipe hides its failure", [edit, check("false | tail -1")]],
+    ["a semicolon could hide one", [edit, check("false; true")]],
+    ["an alternative could hide one", [edit, check("false || true")]],
+    ["it prints a failure and exits with 0", [edit, check("echo FAILED test_a")]],
+    ["it ran no test", [edit, check("echo 'ok  pkg [no tests to run]'")]],
+    ["an earlier command could hide a failure", [edit, command("echo 1 bad | cat"), check("true")]],
+    ["an edit fails", [edit, call("edit_file", { path: "a.txt", old_string: "x", new_string: "y" }), check("true")]],
+    ["the model also asked to see something", [edit, read("a.txt"), check("true")]],
+    ["nothing was changed", [check("true")]],
+  ])("is not shown where %s, and the model is told", async (_, calls) => {
+    const { rig, answer } = await run(calls);
+    expect([answer, rig.events("answer")]).toEqual(["Looked again.", []]);
+    expect(lastText(rig.server.requests[1])).toContain(NOTES.unanswered);
+  });
+
+  it("waits for the rules of a folder that was just edited", async () => {
+    const { rig, answer } = await run([write("sub/a.txt", ""), check("true")], { "sub/AGENTS.md": "Use tabs." });
+    expect(answer).toBe("Looked again.");
+    expect(wholeText(rig.server.requests[1])).toContain("Use tabs.");
+  });
+
+  it("is final after a reload, and is sent once with the next message", async () => {
+    const rig = await rigFor({ respond: inTurn(calling(edit, check("true")), { text: "Welcome." }) });
+    await rig.send("Go");
+    await rig.reopen();
+    expect([(await rig.session.resume()).reason, rig.server.requests.length]).toEqual(["done", 1]);
+    await rig.send("Thanks");
+    expect(JSON.stringify(rig.server.requests[1]).split(ANSWER)).toHaveLength(2);
+  });
+});
