@@ -62,7 +62,7 @@ describe("the worker thread", () => {
     const arrival = { id: 3, text, source, policy: policyFor("balanced"), room: 9000 };
     const [shape, counts] = await Promise.all([worker.shape(arrival), worker.count(["one", "two words"])]);
     expect(shape).toEqual(await shaper.shape(arrival));
-    expect(shape.trim?.text).toContain("outlined");
+    expect(shape.trim?.text).toContain("read the names or ranges that you need");
     expect(counts).toEqual([1, 2]);
   });
 
