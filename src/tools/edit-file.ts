@@ -108,6 +108,7 @@ function failureOf(all: Edit[], failures: Map<Edit, ToolError>): ToolError {
     return `Edit ${all.indexOf(edit) + 1}, ${edit.path}: ${index < SHOWN_FAILURES ? message : message.split("\n", 1)[0]}`;
   });
   const good = all.length - failures.size;
-  const advice = good > 0 ? ` The other ${good} edits are held: send only the mended ones, or none, with retry true.` : "";
+  const advice =
+    good > 0 ? ` The other ${good} edits are held: send only the mended ones, or none, with retry true.` : "";
   return new ToolError([`No file was changed.${advice}`, ...lines].join("\n"), first?.failure);
 }

@@ -16,6 +16,7 @@ async function run(calls: ReturnType<typeof call>[], files: Record<string, strin
 describe("an answer that comes with the check", () => {
   it.each([
     ["an edit", [edit, check("grep new a.txt 2>&1 | tail -1 && echo fine")]],
+    ["a check with a semicolon in quotes", [edit, check(`node -e "let a; a = 'b || c'"`)]],
     ["a silent script", [command("echo new > a.txt\nchmod 600 a.txt"), check("grep -q new a.txt")]],
   ])("ends the run without another request after %s", async (_, calls) => {
     const { rig, answer } = await run(calls);
@@ -26,6 +27,7 @@ describe("an answer that comes with the check", () => {
     ["the check fails", [edit, check("false")]],
     ["a pipe hides its failure", [edit, check("false | tail -1")]],
     ["a semicolon could hide one", [edit, check("false; true")]],
+    ["an inner shell could hide one", [edit, check("sh -c 'false | cat'")]],
     ["an alternative could hide one", [edit, check("false || true")]],
     ["it prints a failure and exits with 0", [edit, check("echo FAILED test_a")]],
     ["it ran no test", [edit, check("echo 'ok  pkg [no tests to run]'")]],

@@ -40,7 +40,8 @@ export const NOTES = {
   act: "[Plan mode is over: you may edit and run commands.]",
   resume: "[Continue from where you stopped.]",
   malformed: "[Your tool call was malformed and did not run. Call it again with valid JSON, or with less in one call.]",
-  unanswered: "[Your answer was not shown, as these results need a look. Go on, or give it now.]",
+  unanswered:
+    "[Your answer was not shown: something failed, could hide a failure, or is new to you. Go on, or answer now.]",
   empty: "[Your reply was empty. Call a tool or give your answer.]",
 } as const;
 

@@ -4,6 +4,8 @@ import type { Shell } from "./shell.ts";
 
 /** After `;`, `||`, `&` or a line break, the exit code no longer tells of what came before. */
 const FORGETS_FAILURE = /[;\n]|\|\||(?<![&>])&(?![&>])/;
+const QUOTED = /'[^']*'|"(?:\\.|[^"\\])*"/g;
+const RUNS_QUOTED = /sh +-\w*c\b|\beval\b/;
 const RAN_NOTHING = /\bno tests? (to run|ran|found)\b|^Ran 0 tests/im;
 
 /** `isCheck`: an answer rests on it. */
@@ -22,6 +24,9 @@ export function preludeOf({ shell, isCheck }: Subject): string {
 export function wentWell(subject: Subject, output: string): boolean {
   const { command, isCheck } = subject;
   if (!isCheck && output.trim() === "") return true;
-  const isCodeTelling = !FORGETS_FAILURE.test(command.trim()) && (preludeOf(subject) !== "" || !command.includes("|"));
+  const isNested = RUNS_QUOTED.test(command);
+  const syntax = isNested ? command : command.replace(QUOTED, "");
+  const pipesFail = preludeOf(subject) !== "" && !isNested;
+  const isCodeTelling = !FORGETS_FAILURE.test(syntax.trim()) && (pipesFail || !syntax.includes("|"));
   return isCodeTelling && !RAN_NOTHING.test(output) && !output.split("\n").some(isError);
 }
