@@ -47,6 +47,16 @@ describe("Trimming hides the error", () => {
     }
   });
 
+  it("does not bury a named failure under the odd lines of other tests' chatter", async () => {
+    const chatter = lines(3000, (n) =>
+      n % 30 === 0 ? `   --${word(n)} ${word(n + 1)}` : `   --flag${n % 3} see ${n}`,
+    );
+    const failure = "--- FAIL: TestCart (0.01s)\n    cart_test.go:5: got 1, want 2";
+    const { sent } = await ran("go test ./...", `${failure}\n${chatter}\nFAIL\tshop\t0.3s`);
+    expect(sent).toContain(failure);
+    expect(sent.split("[…output").length).toBeLessThan(15);
+  });
+
   it("finds a rare line in a million", async () => {
     const { sent } = await ran(
       "./sync",

@@ -17,6 +17,8 @@ const END_LINES = { first: 3, repeats: 8 };
 /** Further lines of one pattern are repeats. An error line may come more often. */
 const SHOWN_ALIKE = { plain: 2, errors: 5 };
 const RARE = { uses: 2, shareOfLines: 0.1 };
+/** Where failures are named, they are the answer, and more scattered lines would bury them among markers. */
+const SCATTERED_BESIDE_FAILURES = 6;
 /** Fewer lines of one pattern are more likely a table than progress. */
 const REPETITIVE = { lines: 60, share: 0.8 };
 /** Steps from an error line. */
@@ -38,17 +40,20 @@ export function trimOutput(lines: Line[], origin: Origin, { tokens, withErrors, 
   // No step may spend all that is left, so that a flood of one kind of line cannot hide another.
   const atLeastSome = (budget: number): number => Math.min(withErrors, Math.max(budget, excerpt.tokens + tokens / 4));
 
+  const scattered = output.failures.length > 0 ? SCATTERED_BESIDE_FAILURES : Infinity;
+
   excerpt.add([0], tokens);
   excerpt.add(output.where(({ role }) => role === "totals").reverse(), atLeastSome(tokens / 2));
   excerpt.add(output.ends(END_LINES.first), tokens * 0.85);
   excerpt.add(errors, atLeastSome(withErrors * 0.7));
   excerpt.add(output.details(), withErrors * 0.85);
-  excerpt.add(output.rare(), atLeastSome(tokens));
+  excerpt.add(output.rare().slice(0, scattered), atLeastSome(tokens));
   excerpt.add(around(SURROUNDINGS.near), withErrors);
   excerpt.add(output.withoutRepeats(around(SURROUNDINGS.far)), withErrors);
   excerpt.add(output.ends(END_LINES.repeats), tokens);
   excerpt.add(output.warnings(), tokens * 0.6);
-  excerpt.add(output.withoutRepeats(fromBothEnds(range(0, lines.length))), tokens);
+  const rest = output.withoutRepeats(fromBothEnds(range(0, lines.length)));
+  excerpt.add(output.isRepetitive ? rest.slice(0, scattered) : rest, tokens);
   return excerpt.toString();
 }
 
