@@ -24,11 +24,11 @@ export const TRIM = {
 /** In turns, or in multiples of `Policy.idleTurns` where they are named `longer`. */
 export const STALE = {
   /** Nothing is dead before the model has had it for so many more turns. With 1, the recorded bill is no lower. */
-  freshTurns: 2,
+  freshTurns: 1,
   /** A turn that only reads is gathering files for one purpose: twelve files that are compared stay together. */
   readingTurn: 0.25,
   /** For output, searches and outlines. With 1, the recorded bill is no lower. */
-  outputTurns: 2,
+  usedTurns: { output: 1, search: 1, outline: 2 },
   /** Files that were edited, written, named by the user or fetched again get most of the later edits. */
   longer: { edited: 3, intended: 6, diff: 0.75 },
   /** A text below this many tokens costs so little to carry that it stays longer. */
@@ -38,9 +38,10 @@ export const STALE = {
    * edited files go after 12 turns lost the text of 3% of all recorded edits.
    */
   afterTask: { read: 1, planned: 6, edited: 40 },
-  newSubject: { names: 1, share: 0.5 },
+  /** A message is on a new subject if over this share of the code that it names never came up in the finished task. */
+  newSubjectShare: 0.5,
   /** After a file's last edit. It takes the median run from 64% of its tokens to 60%. With 4, a run that read on cost 107%. */
-  untouchedTurns: 8,
+  untouchedTurns: 4,
   /** Text that is less stale is the working set. With 0.25, a 32k window lost the text of 4% more edits. */
   working: 0.6,
 } as const;
@@ -48,6 +49,8 @@ export const STALE = {
 export const PAYBACK = {
   /** The share of the bill that folds may put at risk. No run should cost over 105% of the same run without them. */
   risk: 0.04,
+  /** A fold must be likely to save this multiple of its price. One that barely pays uses up the stake for a better one. */
+  margin: 1.5,
   /** The least saving that is worth a fold. In the trials, smaller ones in a short run raised the bill by 16%. */
   leastTokens: { early: 2000, warm: 1000, cold: 600 },
   earlyTurns: 12,

@@ -6,6 +6,7 @@ import { type Block, hasContent } from "../view/block.ts";
 import type { Entry, Unit } from "../view/history.ts";
 import type { View } from "../view/view.ts";
 import { argumentsWithout } from "./calls.ts";
+import { memo } from "./memo.ts";
 import { normalPath } from "./paths.ts";
 import { type Subject, subjectOf } from "./subject.ts";
 
@@ -19,6 +20,8 @@ export interface Passage {
   files: string[];
   /** About. */
   tokens: number;
+  /** It is from a file with open check boxes, which the work will come back to tick. */
+  isChecklist?: boolean;
   /** Absent where the passage is all of a result, or in a call. */
   section?: Section;
 }
@@ -36,8 +39,10 @@ export const CHARS_PER_TOKEN = 3.6;
 /** A shorter definition stays with the one before it. */
 const LEAST_SECTION_LINES = 6;
 const MARKED_LINES = /^\[….*lines? (?:\d+-)?(\d+)(?: unchanged, shown above)?; recall \d+\]$/;
+const OPEN_BOX = /(^|\\n)\+?[ \t]{0,12}[-*] \[ \] /m;
 const LEADS_IN = /^\s*(\/\/|\/\*|\*|#[ []|@)/;
 
+const writesChecklist = memo((call: ToolCall) => OPEN_BOX.test(argumentsWithout("replaced", call)));
 const known = new WeakMap<Entry, { text: string; passages: Passage[] }>();
 
 /** What the request still shows of these units and a fold may shorten, oldest first. */
@@ -75,10 +80,11 @@ function editPassages(entry: ContentEntry, view: View): Passage[] {
   const [whole = 0, unreplaced = 0, bare = 0] = call
     ? [call.arguments, argumentsWithout("replaced", call), argumentsWithout("all", call)].map(({ length }) => length)
     : [];
+  const isChecklist = call !== undefined && writesChecklist(call);
   const result = view.layout.byId.get(entry.event.id)?.tokens ?? 0;
   return [
     { entry, kind: "replaced", files, tokens: (whole - unreplaced) / CHARS_PER_TOKEN },
-    { entry, kind: "written", files, tokens: result + (unreplaced - bare) / CHARS_PER_TOKEN },
+    { entry, kind: "written", files, isChecklist, tokens: result + (unreplaced - bare) / CHARS_PER_TOKEN },
   ];
 }
 
@@ -91,12 +97,13 @@ function textPassages(entry: ContentEntry, block: Block, view: View): Passage[] 
   // Text that points to an earlier result is of use only as a whole.
   const sections = kind === "file" && !trim?.basis ? sectionsOf(text, source, files) : [];
   const bulk = (callOf(entry, view)?.arguments.length ?? 0) / CHARS_PER_TOKEN;
+  const isChecklist = kind === "file" && OPEN_BOX.test(text);
   const passages: Passage[] =
     sections.length < 2
-      ? [{ entry, kind, files, tokens: block.tokens + bulk }]
+      ? [{ entry, kind, files, isChecklist, tokens: block.tokens + bulk }]
       : sections.map(({ files: own, ...section }) => {
           const share = section.lines.join("\n").length / text.length;
-          return { entry, kind, files: own, tokens: block.tokens * share, section };
+          return { entry, kind, files: own, isChecklist, tokens: block.tokens * share, section };
         });
   known.set(entry, { text, passages });
   return passages;

@@ -10,7 +10,7 @@ import { subjectOf } from "./subject.ts";
 export interface Cut {
   /** Messages before this one are left alone, so that the cache still serves them. */
   from: EventId;
-  /** Over the requests still to come, less the price of rewriting the cache. */
+  /** Over the requests still to come, less the price of rewriting the cache with a margin on it. */
   gain: number;
 }
 
@@ -65,7 +65,7 @@ export function bestCut(
     const refetch = inputCost(model, fileText, 0) * PAYBACK.refetchedShare;
     const price = inputCost(model, after, cached) * factorAt(after) - unfolded + extra.cost + refetch;
     const savedOver = (requests: number): number => carrying(tokens, requests) - carrying(after, requests);
-    const gain = savedOver(likely) - price;
+    const gain = savedOver(likely) - price * PAYBACK.margin;
     const isAffordable = price - savedOver(least) <= view.stake;
     if (isAffordable && gain > (best?.gain ?? 0)) best = { from: id, gain };
   }

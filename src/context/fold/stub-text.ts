@@ -17,10 +17,11 @@ const PATH_AT_START = /^[^\s:(]+\.[A-Za-z]\w{0,7}(?=:\d|:?$| \()/gm;
 const FAILED = /^\W*(FAIL|not ok|BUILD FAILURE)|\b[1-9]\d* (failed|errors?)\b|\bfail [1-9]/;
 
 export const wholeStub = memo((event: Folded): string => {
-  const { kind } = subjectOf(event);
+  const { kind, verdict } = subjectOf(event);
   const label = event.type === "attachment" ? `${shorten(event.label, LINE_CHARS)} ` : "";
   const marker = (what = ""): string => cutMarker(`${label}folded${what}`, event.id);
   const text = event.trim?.text ?? event.text;
+  if (verdict) return [...outcomeOf(text, false), marker()].join("\n");
   if (kind === "search") return marker(listed("; it named", text.match(PATH_AT_START) ?? [], LISTED.files));
   if (kind === "diff") return marker(listed("; it changed", subjectOf(event).files, LISTED.files));
   if (kind === "outline") return marker(": an outline");

@@ -1,5 +1,5 @@
 import type { Content } from "../../conversation/content.ts";
-import { commandKind, filesPrintedBy } from "../trim/command-kind.ts";
+import { commandKind, filesPrintedBy, kindsIn, writesFiles } from "../trim/command-kind.ts";
 import { looksLikeSource } from "../trim/definitions.ts";
 import { isError } from "../trim/signals.ts";
 import { memo } from "./memo.ts";
@@ -10,8 +10,10 @@ export interface Subject {
   kind: "file" | "outline" | "diff" | "edit" | "search" | "output" | "document";
   /** The paths of the files whose text it holds or changes. */
   files: string[];
-  /** For a run of tests, a build or a linter. */
+  /** For a command that runs tests, a build or a linter. */
   verdict?: "passed" | "failed";
+  /** For a command that changes files, though we cannot tell which. */
+  writes?: boolean;
 }
 
 export const subjectOf = memo((content: Content): Subject => {
@@ -36,17 +38,26 @@ function readSubject({ source, text: whole, trim }: Content): Subject {
     case "list":
       return { kind: "search", files: [] };
     case "command":
-      return commandSubject(source.command, source.exitCode, text);
+      return {
+        ...commandSubject(source.command, text),
+        verdict: verdictOf(source.command, source.exitCode, text),
+        writes: writesFiles(source.command),
+      };
     default:
       return { kind: "document", files: [] };
   }
 }
 
-function commandSubject(command: string, exitCode: number | undefined, text: string): Subject {
+function commandSubject(command: string, text: string): Subject {
   const kind = commandKind(command);
   if (kind === "file") return { kind, files: filesPrintedBy(command) };
   if (kind === "diff") return { kind, files: text.match(/(?<=^\+\+\+ b\/).+/gm) ?? [] };
   if (kind === "search") return { kind, files: [] };
-  if (kind === "other") return { kind: looksLikeSource(text) ? "file" : "output", files: [] };
-  return { kind: "output", files: [], verdict: exitCode || text.split("\n").some(isError) ? "failed" : "passed" };
+  return { kind: kind === "other" && looksLikeSource(text) ? "file" : "output", files: [] };
+}
+
+/** Where the command also prints code, a line that reads like an error proves nothing. */
+function verdictOf(command: string, exitCode: number | undefined, text: string): Subject["verdict"] {
+  if (!kindsIn(command).has("test")) return undefined;
+  return exitCode || (commandKind(command) === "test" && text.split("\n").some(isError)) ? "failed" : "passed";
 }

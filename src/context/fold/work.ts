@@ -14,6 +14,7 @@ const TELLING_LINE_CHARS = 20;
 const WORD = /[\w$]{3,}/g;
 const SPAN = /`[^`\n]{1,200}`|[\w$]+(?:[./][\w$]+)*\(?/g;
 const LOOKS_LIKE_CODE = /^`|[a-z][A-Z]|[a-z]_[a-z]|\w\.[a-z]{2}|\($/;
+const LINK = /https?:\/\/\S+/g;
 const MOST_NAMED = 100;
 
 /** A point in the work. */
@@ -27,8 +28,10 @@ export interface Moment {
 interface Step extends Moment {
   event: ReplyEvent | UserEvent;
   edited: string[];
-  /** For a user's message: it follows an answer, and no check was left failing. */
-  followsAnswer: boolean;
+  /** It changed files, by an edit or by a command. */
+  changes: boolean;
+  /** The last reply up to here gave the user an answer, and left no check failing. */
+  isAnswered: boolean;
 }
 
 const wordsOf = memo((event: Step["event"]) => {
@@ -47,7 +50,7 @@ const wordsOf = memo((event: Step["event"]) => {
 
 /** The pieces of code that a message names, each as its words. */
 const codeNamedBy = memo(({ text }: UserEvent): string[][] => {
-  const spans = text.slice(0, SCANNED_CHARS).match(SPAN) ?? [];
+  const spans = text.slice(0, SCANNED_CHARS).replace(LINK, " ").match(SPAN) ?? [];
   const named = [...new Set(spans.filter((span) => LOOKS_LIKE_CODE.test(span)))].slice(0, MOST_NAMED);
   return named.map((span) => span.match(WORD) ?? []).filter((words) => words.length > 0);
 });
@@ -60,6 +63,7 @@ export class Work {
   readonly #steps: Step[] = [];
   readonly #moments = new Map<Unit, Moment>();
   readonly #uses = new Map<string, Step[]>();
+  readonly #proposal?: Step;
   #lastNewSubject?: number;
 
   constructor(units: readonly Unit[]) {
@@ -72,12 +76,15 @@ export class Work {
         this.now.time += subjects.length > 0 && subjects.every(isReading) ? STALE.readingTurn : 1;
       if (event?.type === "user" || event?.type === "reply") {
         const edited = subjects.flatMap(({ kind, files }) => (kind === "edit" ? files : []));
-        this.#steps.push({ ...this.now, event, edited, followsAnswer: isAnswered && !this.openFailure });
-        isAnswered = unit.answer !== undefined;
+        const changes = edited.length > 0 || subjects.some(({ writes }) => writes);
+        if (event.type === "reply") isAnswered = unit.answer !== undefined;
+        this.#steps.push({ ...this.now, event, edited, changes, isAnswered: isAnswered && !this.openFailure });
       }
       // An attachment comes just before its message.
       this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });
     }
+    const answer = this.#steps.findLast((step) => step.event.type === "reply" && step.isAnswered);
+    if (!this.#steps.some(({ asks, changes }) => asks === answer?.asks && changes)) this.#proposal = answer;
   }
 
   momentOf({ unit }: Entry): Moment {
@@ -94,6 +101,12 @@ export class Work {
   lastEdit(files?: string[]): Moment | undefined {
     const isOurs = (path: string): boolean => files?.some((file) => isSameFile(file, path)) ?? true;
     return this.#steps.findLast(({ edited }) => edited.some(isOurs));
+  }
+
+  /** Whether the model's last answer named the file and came with no change. Such an answer is a proposal. */
+  isProposed(files: string[]): boolean {
+    const proposal = this.#proposal;
+    return proposal !== undefined && files.some((file) => this.#usesOf(file).includes(proposal));
   }
 
   isNamedByUser(files: string[]): boolean {
@@ -119,19 +132,18 @@ export class Work {
 
   /** Whether a message of the user's after `moment` left a finished change for something else. */
   hasNewSubjectSince(moment: Moment): boolean {
-    this.#lastNewSubject ??= this.#steps.findLast((step) => this.#isNewSubject(step))?.asks ?? 0;
+    this.#lastNewSubject ??= this.#findLastNewSubject();
     return this.#lastNewSubject > moment.asks;
   }
 
-  /** A follow-up names no code, or mostly the code that the last task spoke of. */
-  #isNewSubject({ event, asks, followsAnswer }: Step): boolean {
-    if (event.type !== "user" || !followsAnswer) return false;
-    const task = this.#steps.filter((step) => step.asks === asks - 1);
-    if (!task.some(({ edited }) => edited.length > 0)) return false;
-    const isKnown = (word: string): boolean => task.some((step) => wordsOf(step.event).names.has(word));
-    const named = codeNamedBy(event);
-    const novel = named.filter((words) => !words.every(isKnown));
-    return novel.length >= STALE.newSubject.names && novel.length >= named.length * STALE.newSubject.share;
+  /** A task runs through its follow-ups. Of several messages in a row, the last is the request. */
+  #findLastNewSubject(): number {
+    let start = 0;
+    for (const [at, { event, isAnswered }] of this.#steps.entries()) {
+      if (event.type !== "user" || !isAnswered || this.#steps[at + 1]?.event.type === "user") continue;
+      if (leavesTask(event, this.#steps.slice(start, at))) start = at;
+    }
+    return start === 0 ? 0 : (this.#steps[start]?.asks ?? 0);
   }
 
   #follow(entry: Entry, subject: Subject): Subject {
@@ -149,6 +161,14 @@ export class Work {
     this.#uses.set(file, uses);
     return uses;
   }
+}
+
+/** The task changed something, and most of the code that the message names never came up in it. */
+function leavesTask(message: UserEvent, task: Step[]): boolean {
+  if (!task.some(({ changes }) => changes)) return false;
+  const isKnown = (word: string): boolean => task.some(({ event }) => wordsOf(event).names.has(word));
+  const named = codeNamedBy(message);
+  return named.filter((words) => !words.every(isKnown)).length > named.length * STALE.newSubjectShare;
 }
 
 function isReading({ kind }: Subject): boolean {

@@ -17,6 +17,7 @@ const RUNNERS = /^(npm|pnpm|yarn|bun|deno|node|go|cargo|make|just|dotnet|python[
 const CHECK_TASK = /^(--test|(test|lint|build|check|typecheck)([:-].*)?|vet|clippy|nextest|unittest)$/;
 /** For a compound command, the first of these that any part has: the one whose output least bears cutting. */
 const PRECEDENCE = ["file", "diff", "test", "search"] as const;
+const WRITES = /\b(sed|perl) -\w*i|\b(cat|tee) +>* *(?!\/tmp\/)[\w./-]+ +<<|\.write(_text)?\(|\bwriteFile(Sync)?\(|\bgit apply\b/;
 const READ_CHARS = 20_000;
 
 export function commandKind(command: string): CommandKind {
@@ -27,6 +28,11 @@ export function commandKind(command: string): CommandKind {
 /** The kinds of all parts of a compound command. */
 export function kindsIn(command: string): Set<CommandKind> {
   return new Set(pipelinesOf(command).map(pipelineKind));
+}
+
+/** Whether it edits in one of the ways that models use in place of an edit tool. */
+export function writesFiles(command: string): boolean {
+  return WRITES.test(command.slice(0, READ_CHARS));
 }
 
 /** The paths, as written, of the files whose text the command prints. */

@@ -81,8 +81,8 @@ export const LOG_FORMATS: LogFormat[] = [
     failure: /^ *--- FAIL: |^panic: /,
     report: /^ *--- FAIL: /,
     detail: /^\s+\S+\.go:\d+|^\s+(Error|Error Trace|expected|actual) *:/,
-    passed: /^ *--- PASS: |^ok {2}\t(?!.*coverage: )/,
-    routine: /^=== (RUN|PAUSE|CONT|NAME) |^\? {3}\t/,
+    passed: /^ *--- PASS: |^ok {2}\t(?!.*(coverage: |\[no tests to run\]))/,
+    routine: /^=== (RUN|PAUSE|CONT|NAME) |^\? {3}\t|^ok {2}\t.*\[no tests to run\]/,
   },
   {
     name: "cargo",

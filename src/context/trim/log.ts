@@ -23,11 +23,12 @@ export function readLog(lines: Line[], origin: Origin): Line[] | undefined {
 }
 
 function withoutRoutine(lines: Line[], origin: Origin): Line[] {
-  // Until a run has a result, its latest progress is the news.
+  // Until a run has a result, where it started and how far it has come are the news.
   const hasResult = lines.some(({ role }) => role === "totals" || role === "failure");
-  const newsFrom = hasResult ? lines.length : lines.length - PROGRESS_LINES;
+  const isNews = (index: number): boolean =>
+    !hasResult && (index < PROGRESS_LINES || index >= lines.length - PROGRESS_LINES);
   const isRoutine = ({ role }: Line): boolean => role === "passed" || role === "routine";
-  const gaps = runsOf(lines, (line, index) => index < newsFrom && (isRoutine(line) || line.text === "")).map((run) => {
+  const gaps = runsOf(lines, (line, index) => !isNews(index) && (isRoutine(line) || line.text === "")).map((run) => {
     const gone = lines.slice(run.start, run.end);
     const passed = gone.some(({ role }) => role === "passed") && `${passesIn(gone) || "tests"} that passed`;
     return { ...run, what: passed || "routine" };

@@ -5,5 +5,5 @@ import type { Rule } from "./rule.ts";
 export const usedOutput: Rule = ({ entry, kind }, work, { idleTurns }) => {
   if (kind !== "output" && kind !== "search" && kind !== "outline") return 0;
   const idle = work.now.time - work.momentOf(entry).time;
-  return idle / (entry === work.openFailure ? idleTurns : STALE.outputTurns);
+  return idle / (entry === work.openFailure ? idleTurns : STALE.usedTurns[kind]);
 };
