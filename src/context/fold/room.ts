@@ -75,7 +75,8 @@ export function planRoom(view: View, given: Circumstances, threshold: number): F
 
 /** All that is dead, and then as few of the least needed passages as save about `tokens`. */
 export function stalestUntil(tokens: number, passages: Judged[]): Judged[] {
-  const rank = (passage: Judged): number => (passage.isWorking ? (passage.isChecklist || passage.isTouched ? 2 : 1) : 0);
+  const rank = (passage: Judged): number =>
+    passage.isWorking ? (passage.isChecklist || passage.isTouched ? 2 : 1) : 0;
   const ordered = passages
     .filter(({ isDead }) => !isDead)
     .map((passage) => ({ passage, rank: rank(passage) }))

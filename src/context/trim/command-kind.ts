@@ -17,7 +17,8 @@ const RUNNERS = /^(npm|pnpm|yarn|bun|deno|node|go|cargo|make|just|dotnet|python[
 const CHECK_TASK = /^(--test|(test|lint|build|check|typecheck)([:-].*)?|vet|clippy|nextest|unittest)$/;
 /** For a compound command, the first of these that any part has: the one whose output least bears cutting. */
 const PRECEDENCE = ["file", "diff", "test", "search"] as const;
-const WRITES = /\b(sed|perl) -\w*i|\b(cat|tee) +>* *(?!\/tmp\/)[\w./-]+ +<<|\.write(_text)?\(|\bwriteFile(Sync)?\(|\bgit apply\b/;
+const WRITES =
+  /\b(sed|perl) -\w*i|\b(cat|tee) +>* *(?!\/tmp\/)[\w./-]+ +<<|\.write(_text)?\(|\bwriteFile(Sync)?\(|\bgit apply\b/;
 const READ_CHARS = 20_000;
 
 export function commandKind(command: string): CommandKind {

@@ -31,9 +31,10 @@ function messagesOf(events: Event[], skip: Skip): RecordedMessage[] {
   for (const event of events) {
     const { at } = event;
     if (!branch.has(event)) skip("rewound");
-    else if (event.type === "user" || event.type === "note" || event.type === "attachment") {
-      transcript.addText("user", event.text, at);
-    } else if (event.type === "file") transcript.addText("user", event.update?.diff ?? event.text, at);
+    else if (event.type === "user" || event.type === "note" || event.type === "answer") {
+      transcript.addText(event.type, event.text, at);
+    } else if (event.type === "attachment") transcript.addText("note", event.text, at);
+    else if (event.type === "file") transcript.addText("note", event.update?.diff ?? event.text, at);
     else if (event.type === "result") {
       const { callId, text, source, failure } = event;
       transcript.addResult({ callId, text, source, failed: failure && true, at });

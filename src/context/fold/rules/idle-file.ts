@@ -7,7 +7,8 @@ export const idleFile: Rule = ({ entry, kind, files, isChecklist }, work, { idle
   // What the user attached to the current request is part of that request.
   if (entry.event.type === "attachment" && work.momentOf(entry).asks >= work.now.asks) return 0;
   const { longer } = STALE;
-  const isIntended = kind === "written" || entry.refetched || isChecklist || work.isNamedByUser(files) || work.isProposed(files);
+  const isIntended =
+    kind === "written" || entry.refetched || isChecklist || work.isNamedByUser(files) || work.isProposed(files);
   const byUse = isIntended ? longer.intended : work.lastEdit(files) ? longer.edited : 1;
   const bySize = Math.max(1, Math.sqrt(STALE.smallTokens / entry.event.tokens));
   const patience = idleTurns * byUse * (kind === "diff" ? longer.diff : kind === "written" ? 1 : bySize);
