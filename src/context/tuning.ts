@@ -43,7 +43,7 @@ export const STALE = {
   /** After a file's last edit. It takes the median run from 64% of its tokens to 60%. With 4, a run that read on cost 107%. */
   untouchedTurns: 4,
   /** Text that is less stale is the working set. With 0.25, a 32k window lost the text of 4% more edits. */
-  working: 0.6,
+  working: { beforeChange: 2, afterChange: 0.6 },
 } as const;
 
 export const PAYBACK = {
@@ -96,7 +96,7 @@ export const ROOM = {
   /** A request that still fits is not rewritten to save less of it. */
   leastShare: 0.15,
   /** The share of the space that is freed beyond need when the working set must give. Each 10% cost 1% of edits. */
-  headroom: 0.1,
+  headroom: 0.03,
   /** A result of this size that has been folded once has nothing more to give. */
   stubTokens: 150,
   /** A whole task took five to seven requests in the trials, so a file that is older and unedited is not about to be. */

@@ -83,6 +83,15 @@ describe("what goes stale", () => {
     expect(await turnsKept(named, (await named.turn(readOf("money"))).result)).toBeGreaterThan(once * 2);
   });
 
+  it("goes later when it is a list with boxes still to tick", async () => {
+    const keptWith = async (box: string) => {
+      const driver = await start();
+      const { result } = await driver.turn(read("TODO.md", `- ${box} Round it\n${code("note", 60)}`));
+      return turnsKept(driver, result);
+    };
+    expect(await keptWith("[ ]")).toBeGreaterThan((await keptWith("[x]")) * 2);
+  });
+
   it("keeps a failure longer than a pass, and its stub says how it ended", async () => {
     const output = `${chore(1).text}\nError: expected 1042, got 1041\n${chore(2).text}\n1 failed`.replaceAll(
       "Exit code 0\n",

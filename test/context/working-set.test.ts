@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { passagesIn } from "../../src/context/fold/passages.ts";
 import { namesFile } from "../../src/context/fold/paths.ts";
+import { shorten } from "../../src/context/fold/stubs.ts";
 import { markersIn } from "../../src/context/marker.ts";
 import { policyFor } from "../../src/context/policy.ts";
 import { lines, word } from "../trim/support.ts";
@@ -63,6 +65,24 @@ describe("a stub", () => {
     );
   });
 
+  it("of a check that also printed a diff says how the check ended", async () => {
+    const driver = await start("Test it");
+    const output = `ℹ pass 8\nℹ fail 0\n+++ b/src/a.ts\n${code("a", 90)}`;
+    const { result } = await driver.turn(command("npm test && git diff", output));
+    await driver.chores(14);
+    expect(sentFor(driver, result)).toBe(`Exit code 0\nℹ pass 8\nℹ fail 0\n[…folded; recall ${result}]`);
+  });
+
+  it("is not planned again once it is in place, however dense its text", async () => {
+    const driver = await start("Test it");
+    const dense = lines(30, (n) => `Error: ${"鑫燚淼垚".repeat(30)}${n}`);
+    const { result } = await driver.turn(command("./check", dense, 1));
+    await driver.chores(6);
+    expect(driver.view.stateOf(result)).toBe("folded");
+    const again = shorten(passagesIn(driver.view.layout.units, driver.view), driver.view);
+    expect(again.map(({ entry }) => entry.event.id)).not.toContain(result);
+  });
+
   it("of an edit has its marker in the result, and none in the model's voice", async () => {
     const driver = await start("Change it");
     const { reply, result } = await driver.turn(edit("src/a.ts", code("old", 60), code("new", 60)), [
@@ -110,6 +130,38 @@ describe("when the user moves on", () => {
   it("what was read for a plan stays", async () => {
     expect((await afterFirstTask(false, "Go ahead")).slice(1)).toEqual([false, false, false, false]);
   });
+
+  const script = command("python - <<'PY'\nopen('src/tax.ts', 'w').write(taxOf)\nPY\nnpm test", "1 passed");
+  it.each([
+    ["other code", [edit("src/tax.ts", "floor", "taxOf")], ["Fix `loginUser`"], "folded"],
+    ["other code, after an edit by script", [script], ["Fix `loginUser`"], "folded"],
+    ["as much known code as new", [edit("src/tax.ts", "floor", "taxOf")], ["Is taxOf a TaxRule?"], "whole"],
+    ["only a link", [edit("src/tax.ts", "floor", "taxOf")], ["See https://example.com/shop/ci_run"], "whole"],
+    ["code only ahead of the request", [edit("src/tax.ts", "a", "b")], ["time_zone: UTC", "Go on"], "whole"],
+    [
+      "other code while a check fails",
+      [edit("src/tax.ts", "a", "b"), command("npm test", "FAIL", 1)],
+      ["Try `bigInt`"],
+      "whole",
+    ],
+  ])("a message that names %s decides whether the task's file goes", async (_, change, messages, state) => {
+    const driver = await start("Fix tax.ts");
+    const { result } = await driver.turn(readOf("tax", 200));
+    await driver.turn(change);
+    await driver.finish("Done.");
+    for (const message of messages) await driver.say(message);
+    await driver.next();
+    expect(driver.view.stateOf(result)).toBe(state);
+  });
+
+  it("the files that an agreed plan names stay while the first of them are edited", async () => {
+    const driver = await start("What must change?");
+    const { results } = await driver.turn(["rates", "zones"].map((name) => readOf(name, 200)));
+    await driver.finish("I would change tax.ts and then rates.ts.");
+    await driver.say("Go ahead");
+    for (let turn = 0; turn < 10; turn++) await driver.turn(edit("src/tax.ts", `x${turn}`, "y"));
+    expect(results.map((id) => driver.view.stateOf(id))).toEqual(["whole", "folded"]);
+  });
 });
 
 describe("a small window", () => {
@@ -120,6 +172,26 @@ describe("a small window", () => {
     await driver.turn(moduleOf("rates", 25));
     await driver.next();
     expect([found[0], result].map((id) => driver.view.stateOf(id))).toEqual(["folded", "whole"]);
+    expect(driver.summaryRequests).toEqual([]);
+  });
+
+  it("keeps what was read for an edit that is still some turns off", async () => {
+    const driver = await start("Change the rounding", { contextWindow: 9000, cache: CACHE });
+    const { result } = await driver.turn(moduleOf("tax", 25));
+    for (let turn = 0; turn < 4; turn++) await driver.turn(command(`ls ${turn}`, "a.ts"));
+    await driver.turn(moduleOf("rates", 32));
+    await driver.next();
+    expect(driver.view.measure().tokens).toBeGreaterThan(9000 * driver.pipeline.policy.foldThreshold);
+    expect(driver.eventsOf("fold")).toEqual([]);
+    expect(driver.view.stateOf(result)).toBe("whole");
+  });
+
+  it("asks for no summary that it would have no room for", async () => {
+    const driver = await start(`Tidy up. ${code("rule", 420)}`, { contextWindow: 9000 });
+    driver.model.contextWindow = driver.view.measure().tokens + 1000;
+    for (let turn = 0; turn < 8; turn++)
+      await driver.turn(command("true", ""), [{ type: "text", text: code(`idea${turn}`, 15) }]);
+    expect(driver.eventsOf("fold")).toContainEqual(expect.objectContaining({ depth: "window" }));
     expect(driver.summaryRequests).toEqual([]);
   });
 

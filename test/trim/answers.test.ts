@@ -102,6 +102,12 @@ describe("a cut", () => {
     expect(sent).toBe("Exit code 1\n[…300 that passed, output lines 2-301; recall 7]\nFAIL\tshop/cart\t0.003s");
   });
 
+  it("does not count a package in which no test ran as passed", async () => {
+    const idle = lines(300, (n) => `ok  \tshop/${word(n)}\t0.0${n}s [no tests to run]`);
+    const { sent } = await ran("go test -run Tax ./...", `${idle}\nFAIL\tshop/cart\t0.003s`);
+    expect(sent).toBe("Exit code 1\n[…routine, output lines 2-301; recall 7]\nFAIL\tshop/cart\t0.003s");
+  });
+
   it("is marked where it is, not under standard error", async () => {
     const { sent } = await ran("npm test", `${capturedLog("vitest-pass")}${STDERR_HEADING}\nnpm notice`, 0);
     expect(sent).toMatch(/40 that passed, output lines[^]*--- stderr ---\nnpm notice$/);

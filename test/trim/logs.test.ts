@@ -119,7 +119,7 @@ describe("build and lint logs", () => {
       lines(300, (n) => `   Compiling ${word(n)} v1.${n}.0`),
       0,
     );
-    expect(sent).toContain(`Compiling ${word(300)}`);
+    for (const n of [1, 300]) expect(sent).toContain(`Compiling ${word(n)} `);
     expect(sent).not.toContain(`Compiling ${word(100)}`);
   });
 });

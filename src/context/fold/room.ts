@@ -45,8 +45,9 @@ export function planRoom(view: View, given: Circumstances, threshold: number): F
   const summarise = (some: Unit[], excessTokens: number): FoldPlan | undefined => {
     const oldest = oldestUntil(excessTokens + SUMMARY.tokens, some, (unit) => sizeOf(unit.entries, view));
     const isWorthIt = !fits || sizeOf(entriesOf(oldest), view) >= SUMMARY.tokens * 2;
-    if (!isWorthIt || !maySummarise(view, given)) return undefined;
-    return summaryPlan(reason, oldest, (limit - floor) / 2, view, given);
+    const most = (limit - floor) / 2;
+    if (!isWorthIt || most < SUMMARY.tokens || !maySummarise(view, given)) return undefined;
+    return summaryPlan(reason, oldest, most, view, given);
   };
 
   const working = new Set(passages.filter(({ isWorking }) => isWorking).map(({ entry }) => entry.unit));

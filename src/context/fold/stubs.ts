@@ -80,7 +80,9 @@ function shorteningOf(entry: ContentEntry, gone: Passage[], view: View): Shorten
   const stub = wholeStub(event);
   const body = event.text.length <= stub.length ? event.text : stub;
   const text = hasNote ? `${body}\n${note}` : body;
-  const saving = size - text.length / CHARS_PER_TOKEN;
+  // Dense text takes more tokens than its length suggests, which must not look like a saving where nothing changes.
+  const isSame = entry.stub && "text" in entry.stub && entry.stub.text === text;
+  const saving = isSame ? 0 : size - text.length / CHARS_PER_TOKEN;
   if (!call || short === undefined || cut < LEAST_SAVING) return { entry, text, from: event.id, saving };
   return { entry, text, call: { ...call, arguments: short }, from: reply, saving: saving + cut };
 }

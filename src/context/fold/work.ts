@@ -109,6 +109,11 @@ export class Work {
     return proposal !== undefined && files.some((file) => this.#usesOf(file).includes(proposal));
   }
 
+  /** Whether any file was changed after `moment`. */
+  hasChangedSince({ time }: Moment): boolean {
+    return this.#steps.some((step) => step.changes && step.time > time);
+  }
+
   isNamedByUser(files: string[]): boolean {
     return files.some((file) => this.#usesOf(file).some(({ event }) => event.type === "user"));
   }

@@ -33,11 +33,12 @@ export function judgePassages(view: View, policy: Policy): Judged[] {
     const isFresh = view.history.turns - entry.unit.turn <= STALE.freshTurns && !work.nextAsk(work.momentOf(entry));
     const isRestored = entry.restored || entry.unit.entries[0]?.restored === true;
     const isText = kind === "file" || kind === "written" || kind === "document" || entry === work.openFailure;
+    const isUnused = kind === "file" && !work.hasChangedSince(work.momentOf(entry));
     return {
       ...passage,
       staleness,
       isDead: staleness >= 1 && !isFresh && !isRestored,
-      isWorking: isText && staleness < STALE.working,
+      isWorking: isText && staleness < (isUnused ? STALE.working.beforeChange : STALE.working.afterChange),
       get isTouched() {
         return section !== undefined && work.lastTouch(section) !== undefined;
       },
