@@ -42,6 +42,30 @@ function chat(): Bent {
     "two calls' arguments in one piece": reply(call(0, A + B)),
     "the same arguments twice in one piece": reply(call(0, A + A), call(1, B)),
     "a brace or a tag after the arguments": reply(call(0, `${A}}`), call(1, `${B}\n</tool_call>`)),
+    "indexes as text": reply(
+      ...[call(0, ""), call(1, ""), call(0, A, null), call(1, B, null)].map((piece) => ({ ...piece, index: `${piece.index}` })),
+    ),
+    "a new index on each piece of a call": reply(call(0, '{"pa'), { ...call(0, 'th":"a"}'), index: 1 }, call(2, B)),
+    "null ahead of the arguments, or a fence around them": reply(call(0, `null${A}`), call(1, `\`\`\`json\n${B}\n\`\`\``)),
+    "the arguments in a list, or in Python": reply(call(0, `[${A}]`), call(1, "{'path': 'b',}")),
+    "the whole call as its arguments": reply(
+      call(0, `{"name":"${name}","arguments":${A}}`),
+      call(1, JSON.stringify({ arguments: B })),
+    ),
+    "a doubled name, or one in capitals": reply(call(0, A, name + name), call(1, B, "Read_File")),
+    "legacy calls beside an empty list": [
+      chunk({ content: TEXT }),
+      ...both.map((piece) => chunk({ tool_calls: [], function_call: piece.function })),
+      chunk({}, "function_call"),
+    ],
+    "messages in place of deltas": [
+      { content: "Read" },
+      { content: "ing." },
+      ...[A, B].map((args) => ({ tool_calls: [{ function: { name, arguments: args } }] })),
+    ].map((message) => ({ choices: [{ message }] })),
+    "a stop after every piece": reply(...both).flatMap((event) => [event, chunk({}, "stop")]),
+    "the field's name twice": reply(...both).map((event) => `data: ${sse(event)}`),
+    "no line breaks": reply(...both).map((event) => sse(event).trim()),
     "OpenAI's wrapper of parallel calls": reply(
       call(0, JSON.stringify({ tool_uses: uses }), "multi_tool_use.parallel"),
     ),

@@ -9,6 +9,7 @@ import { startResponsesServer } from "../support/servers/responses.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
 import { sse } from "../support/servers/server.ts";
+import { listen } from "../tools/mcp-servers.ts";
 import { A, answerOf, B, BENT_STREAMS, TEXT } from "./bent-streams.ts";
 import { ask, connect, failureOf, firstFailure, kept, READ_FILE, requestOf, turnOf } from "./support.ts";
 
@@ -151,6 +152,7 @@ describe("a stream of Chat Completions", () => {
 
   it.each([
     ["cut", "ends without a word", sse(HI) + USAGE],
+    ["cut", "goes on after a stop, and then ends", sse(HI) + sse(STOP) + sse(HI)],
     ["cut", "ends within an event", `${sse(HI)}data: {"choi`],
     [
       "cut",
@@ -225,7 +227,33 @@ describe("a call that went astray in the server", () => {
     expect(progress).toContainEqual(expect.objectContaining({ text: expect.stringContaining("sent none") }));
   });
 
-  it.each([`${A}{"path":"b`, `${A},"limit":1}`, '{"path":{"path":"a"}', '{"path":"b"{"path":"a"}'])(
+  it.each([
+    ['{"path":"a\n\tb\\n"}', { path: "a\n\tb\n" }],
+    [String.raw`{"path":"\d+\.\"x\""}`, { path: String.raw`\d+\."x"` }],
+    [String.raw`{"path": \n["a",]\n}`, { path: ["a"] }],
+    [String.raw`{'path': 'it\'s "True",}', 'all': True, 'limit': None}`, { path: `it's "True",}`, all: true, limit: null }],
+  ])("is mended from %s", async (written, meant) => {
+    const calls = [{ function: { name: "read_file", arguments: written } }];
+    const { model } = await serving(sse(chunk({ tool_calls: calls }, "tool_calls")));
+    expect(JSON.parse(callsOf((await ask(model)).parts)[0].arguments)).toEqual(meant);
+  });
+
+  it("is read from Gemma's own tokens", async () => {
+    const content = String.raw`<|tool_call>call:read_file{path:<|"|>"a\n"<|"|>,limit:2}<tool_call|>`;
+    const { model } = await serving(sse(chunk({ content }, "stop")), { parseTextCalls: true });
+    expect((await ask(model)).parts).toMatchObject([{ arguments: JSON.stringify({ path: '"a\\n"', limit: 2 }) }]);
+  });
+
+  it("is made though the server never closes its stream", async () => {
+    const calls = [{ function: { name: "read_file", arguments: A } }];
+    const { url } = await listen((request, response) => {
+      if (request.method !== "POST") return void response.writeHead(404).end();
+      response.write(sse(chunk({ tool_calls: calls }, "tool_calls")) + USAGE);
+    });
+    expect((await ask(await connect(url))).parts).toMatchObject([{ arguments: A }]);
+  });
+
+  it.each([String.raw`{"path":"C:\new\dir"}`, String.raw`{"path":"it\'s"}`, '{"path":"a"', '{"path":"a "b" c"}', '{"limit":1 2}', `${A}{"path":"b`, `${A},"limit":1}`, '{"path":{"path":"a"}', '{"path":"b"{"path":"a"}'])(
     "is not guessed from %s",
     async (written) => {
       const calls = [{ function: { name: "read_file", arguments: written } }];
@@ -405,6 +433,8 @@ it.each([
   '<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0<|tool_call_argument_begin|>{"path":"a"}<|tool_call_end|><|tool_calls_section_end|>',
   "<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a</arg_value>\n</tool_call>",
   '[TOOL_CALLS]read_file[ARGS]{"path":"a"}',
+  "[read_file(path='a')]",
+  "<tool_call>{'name': 'read_file', 'arguments': {'path': 'a'}}</tool_call>",
   '<|channel|>commentary to=functions.read_file <|constrain|>json<|message|>{"path":"a"}<|call|>',
 ])("finds a call in a model's own tokens: %s", (text) => {
   expect(findTextCalls(text, [READ_FILE])).toEqual({

@@ -22,6 +22,9 @@ const SPELLINGS: [pattern: RegExp, replacement: string][] = [
   // Mistral
   [/(?<=\})\[TOOL_CALLS\]([\w.-]{1,64})\[ARGS\]/g, "</function><function=$1>"],
   [/\[TOOL_CALLS\]([\w.-]{1,64})\[ARGS\]/g, "<function=$1>"],
+  // Gemma
+  [/<\|tool_call>call:([\w.-]{1,64})(?=\{)/g, "<function=$1>"],
+  [/<tool_call\|>/g, "</function>"],
   // gpt-oss
   [
     /(?:<\|start\|>assistant)?<\|channel\|>\w{1,16} to=functions\.([\w.-]{1,64})[^{]{0,60}<\|message\|>/g,

@@ -1,10 +1,13 @@
 import type { ReplyPart, ToolCall, ToolSpec } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
-import { listOf, parseObject, textIn } from "../json.ts";
+import { fieldsOf, listOf, parseObject, textIn } from "../json.ts";
 import { newCallId } from "../wires/wire.ts";
+import { parseLoosely } from "./loose-json.ts";
 
 /** What a server's parser leaves behind the arguments: closing brackets, and the model's own end tags. */
 const LEFTOVERS = /^[\s}\]]*(<[^<>]{1,40}>\s*)*$/;
+/** A code fence, or the `null` that a gateway wrote for a first piece without arguments. */
+const WRAPPING = /^(?:```(?:json)?(.*)```|null(\{.*))$/s;
 /** OpenAI's models sometimes call the wrapper in which they were taught to make parallel calls. */
 const WRAPPER = /^(multi_tool_use\.)?parallel$/;
 
@@ -14,20 +17,31 @@ export function withPlainCalls(parts: ReplyPart[], tools: ToolSpec[]): ReplyPart
     if (part.type !== "call") return [part];
     const calls = plainArguments(part.arguments).flatMap((written) => unwrapped({ ...part, arguments: written }));
     return calls.map((call, at) => ({
-      ...call,
-      name: plainName(call.name, tools),
+      ...forTool(call, tools),
       ...(at > 0 && { id: newCallId(), opaque: undefined }),
     }));
   });
 }
 
-/** Without a model's namespace or its control tokens. */
-function plainName(name: string, tools: ToolSpec[]): string {
+function forTool(call: ToolCall, tools: ToolSpec[]): ToolCall {
+  const tool = toolNamed(call.name, tools);
+  if (!tool) return call;
+  // A server's parser may pass the whole call on as its arguments.
+  const { name = tool.name, arguments: inner, ...rest } = parseObject(call.arguments) ?? {};
+  const isWrapped =
+    name === tool.name && Object.keys(rest).length === 0 && !("arguments" in fieldsOf(tool.parameters.properties));
+  const written = textIn(inner) || JSON.stringify(inner ?? null);
+  return { ...call, name: tool.name, arguments: isWrapped && parseObject(written) ? written : call.arguments };
+}
+
+/** Despite a model's namespace, control tokens or capitals, or a gateway that joined the name of each piece. */
+function toolNamed(name: string, tools: ToolSpec[]): ToolSpec | undefined {
   const plain = name
     .trim()
+    .toLowerCase()
     .replace(/^(functions|default_api|tools?)[.:]/, "")
     .replace(/(<\|.*|:\d+)$/s, "");
-  return [name, plain].find((candidate) => tools.some((tool) => tool.name === candidate)) ?? name;
+  return tools.find((tool) => tool.name === name || (plain !== "" && plain.replaceAll(tool.name, "") === ""));
 }
 
 function unwrapped(call: ToolCall): ToolCall[] {
@@ -43,9 +57,10 @@ function unwrapped(call: ToolCall): ToolCall[] {
 /** One for each call that they hold. */
 function plainArguments(written: string): string[] {
   if (parseObject(written)) return [written];
-  const inner = parseObject(`{"value":${written}}`)?.value;
+  const inner = parseLoosely(written.trim().replace(WRAPPING, "$1$2"));
   if (inner === null) return ["{}"];
-  if (typeof inner === "string" && parseObject(inner)) return [inner];
+  const meant = [inner].flat().map((value) => textIn(value) || JSON.stringify(value ?? null));
+  if (meant.length === 1 && meant.every(parseObject)) return meant;
   return objectsIn(written) ?? [afterFalseStart(written) ?? written];
 }
 

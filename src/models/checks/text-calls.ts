@@ -2,6 +2,7 @@ import type { Json, ToolCall, ToolSpec } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
 import { inCommonTags } from "./call-tokens.ts";
 import { fieldsOf, parseObject } from "../json.ts";
+import { parseLoosely } from "./loose-json.ts";
 
 export type TextCall = Pick<ToolCall, "name" | "arguments">;
 
@@ -13,6 +14,8 @@ interface Found {
 
 const QUOTE_REACH = 200;
 const WRAPPERS = /<\/?(?:function_calls|tool_calls)>|\[TOOL_CALLS\]|<\|python_tag\|>|```\w{0,8}\s{0,8}```/g;
+/** As Llama writes them: `[name(a=1)]`. */
+const PYTHON_CALLS = /^\[\w{1,64}\(/;
 const NAMED_TAG = /<(function|invoke|parameter)(?:=| name=")([\w.-]{1,64})"?[^<>]{0,40}>/;
 const OPENING_TAG = new RegExp(`${NAMED_TAG.source}|<([\\w-]{1,64})>`, "g");
 
@@ -102,14 +105,16 @@ function valueOf(written: string, type: Json | undefined): Json {
   return type === "string" || type === undefined ? text : (parseObject(`{"value":${text}}`)?.value ?? text);
 }
 
-/** JSON that names an offered tool: in a fence, or from the first opening bracket to the last closing one. */
+/** Calls of offered tools: in a fence, or from the first opening bracket to the last closing one. */
 function bareCalls(text: string, tools: ToolSpec[]): Found[] {
   const read = (start: number, end: number): Found[] => {
-    const calls = jsonCalls(text.slice(start, end));
+    const written = text.slice(start, end);
+    // Without a tag around it, a loose object or a bare `name(…)` may well be a sample of code.
+    const calls = parseObject(`{"value":${written}}`) || PYTHON_CALLS.test(written) ? jsonCalls(written) : [];
     const isOffered = calls.length > 0 && calls.every((call) => tools.some(({ name }) => name === call.name));
     return isOffered && !isQuoted(text, start) ? [{ start, end, calls }] : [];
   };
-  const first = text.search(/\[?\s{0,8}\{/);
+  const first = text.search(/\[?\s{0,8}\{|^\[\w{1,64}\(/m);
   const whole = first < 0 ? [] : read(first, Math.max(text.lastIndexOf("}"), text.lastIndexOf("]")) + 1);
   if (whole.length > 0) return whole;
   const fences = [...text.matchAll(/^```.*$/gm)].slice(0, 2 * LIMITS.callsPerReply);
@@ -133,7 +138,7 @@ export function isQuoted(text: string, at: number): boolean {
 }
 
 function jsonCalls(text: string): TextCall[] {
-  const value = parseObject(`{"value":${text}}`)?.value;
+  const value = parseLoosely(text);
   return [fieldsOf(value).tool_calls ?? value].flat().flatMap((item) => {
     const outer = fieldsOf(item);
     const call = { ...outer, ...fieldsOf(outer.function) };

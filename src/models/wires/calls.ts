@@ -1,6 +1,6 @@
 import type { Json } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
-import { fieldsOf, parseObject } from "../json.ts";
+import { fieldsOf, parseObject, textIn } from "../json.ts";
 import { endlessReply, type PlacedCall } from "./wire.ts";
 
 interface Piece {
@@ -83,7 +83,8 @@ function startsAnother(draft: Draft, piece: Piece): boolean {
   if (piece.name && draft.name) {
     const hasNewId = piece.id !== "" && draft.id !== "" && piece.id !== draft.id;
     if (piece.name !== draft.name) return hasNewId || isMoved || draft.arguments !== "";
-    if (isMoved || (hasNewId && (piece.arguments === "" || isWhole(draft.arguments)))) return true;
+    const goesOn = piece.id !== "" && piece.id === draft.id && piece.arguments !== "" && !opens;
+    if ((isMoved && !goesOn) || (hasNewId && (piece.arguments === "" || isWhole(draft.arguments)))) return true;
   }
   // An empty object is a placeholder, before the real arguments or after them.
   if (!isMoved && (draft.arguments === "{}" || (piece.arguments === "{}" && !piece.name))) return false;
@@ -94,7 +95,7 @@ function pieceOf(raw: unknown): Piece {
   const { index, id, function: nested, extra_content: extra, ...flat } = fieldsOf(raw);
   const { name, arguments: written } = nested ? fieldsOf(nested) : flat;
   return {
-    index: typeof index === "number" ? index : undefined,
+    index: typeof index === "number" || /^\d+$/.test(textIn(index)) ? Number(index) : undefined,
     id: typeof id === "string" || typeof id === "number" ? String(id) : "",
     name: typeof name === "string" ? name : "",
     arguments: typeof written === "string" ? written : written ? JSON.stringify(written) : "",

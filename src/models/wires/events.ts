@@ -10,6 +10,10 @@ export type StreamEvent = Record<string, Json | undefined>;
 
 /** After `[DONE]` some servers still send usage, and some never close the stream. */
 const AFTER_DONE_MS = 250;
+/** The same for a reply that has its end and its usage, where no `[DONE]` follows. */
+const AFTER_END_MS = 2000;
+/** A gateway may write the field's name twice, or lose the line break ahead of it. */
+const STRAY_FIELD = /(?:^|(?<=\}))data: ?(?=\{"|\[DONE\])/;
 
 /** Reads the events of one protocol into a reply. */
 export interface StreamReader {
@@ -28,7 +32,7 @@ export async function readReply(
   endpoint: Endpoint,
 ): Promise<void> {
   let isUnderstood = false;
-  const take = (event: StreamEvent): void => {
+  const take = (event: StreamEvent): boolean => {
     // An error may come with usage.
     const isKnown = reader.take(event);
     if (isError(event)) {
@@ -37,6 +41,7 @@ export async function readReply(
       throw endpoint.refused({ body: JSON.stringify(event) });
     }
     isUnderstood ||= isKnown;
+    return reader.hasEnded && reply.usage !== undefined;
   };
   reply.begun = true;
   const isDone = await readEvents(response, endpoint, take).catch((error: unknown) => {
@@ -57,25 +62,32 @@ function isError({ type, error, object, base_resp: base, choices, message, msg, 
 
 /**
  * Hands each JSON object of an answer to `take`, and says whether `[DONE]` came. The answer may be server-sent events,
- * lines of JSON or one piece, whatever its content type says.
+ * lines of JSON or one piece, whatever its content type says. `take` says whether the reply is whole.
  */
 async function readEvents(
   response: Response,
   endpoint: Endpoint,
-  take: (event: StreamEvent) => void,
+  take: (event: StreamEvent) => boolean,
 ): Promise<boolean> {
   const reader = (response.body ?? new ReadableStream()).pipeThrough(new TextDecoderStream()).getReader();
   const close = (): void => void reader.cancel().catch(() => {});
   let closing: NodeJS.Timeout | undefined;
+  let isDone = false;
   let count = 0;
   /** Lines that are no events, and no objects on their own. */
   let rest = "";
+
+  function closeIn(delayMs: number | undefined): void {
+    if (isDone) return;
+    clearTimeout(closing);
+    closing = delayMs === undefined ? undefined : setTimeout(close, delayMs);
+  }
 
   function takeObject(text: string, type?: string): boolean {
     const event = text.trimStart().startsWith("{") ? parseObject(text) : undefined;
     if (event) count++;
     if (type === "error") take({ error: event?.error ?? event ?? text });
-    else if (event) take(type ? { type, ...event } : event);
+    else if (event) closeIn(take(type ? { type, ...event } : event) ? AFTER_END_MS : undefined);
     return type === "error" || event !== undefined;
   }
 
@@ -84,9 +96,11 @@ async function readEvents(
     onEvent({ event, data }) {
       if (takeObject(data, event === "message" ? undefined : event)) return;
       // Without blank lines between them, events arrive as the lines of one.
-      for (const line of data.split("\n")) {
-        if (line.trim() === "[DONE]") closing ??= setTimeout(close, AFTER_DONE_MS);
-        else if (!takeObject(line) && line.startsWith("{")) throw endpoint.cutOff();
+      for (const line of data.split("\n").flatMap((line) => (parseObject(line) ? line : line.split(STRAY_FIELD)))) {
+        if (line.trim() === "[DONE]") {
+          closeIn(AFTER_DONE_MS);
+          isDone = true;
+        } else if (!takeObject(line) && line.startsWith("{")) throw endpoint.cutOff();
       }
     },
     onError({ type, field, value = "", line = "" }) {
@@ -100,12 +114,12 @@ async function readEvents(
     for (let chunk; !(chunk = await reader.read()).done;) parser.feed(chunk.value);
     parser.feed("\n\n");
   } catch (error) {
-    if (!closing) throw error;
+    if (!isDone) throw error;
   } finally {
     clearTimeout(closing);
     close();
   }
   const isStream = response.headers.get("content-type")?.includes("event-stream") && rest === "";
   if (count === 0 && !takeObject(rest) && !isStream) throw endpoint.notAnApi();
-  return closing !== undefined;
+  return isDone;
 }

@@ -48,6 +48,11 @@ export class ReplyDraft {
     this.#onProgress = onProgress;
   }
 
+  /** The characters so far, with those of calls. */
+  get size(): number {
+    return this.#size;
+  }
+
   /** Adds to the passage that `id` names, which begins where it is first written to. */
   write(type: Passage["type"], id: string, delta: string, opaque?: Opaque): void {
     let passage = this.#passages.get(type + id);

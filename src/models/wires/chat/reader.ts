@@ -18,6 +18,7 @@ export class ChatReader implements StreamReader {
   /** The server's word for how the reply ended. */
   #ending = "";
   #hasRefused = false;
+  #hasDeltas = false;
   /** What it says it charged, in a unit that only the caller can know. */
   cost?: number;
 
@@ -58,8 +59,12 @@ export class ChatReader implements StreamReader {
 
   #takeChoice(choice: StreamEvent): void {
     if (choice.error) throw this.#endpoint.refused({ body: JSON.stringify({ error: choice.error }) });
+    const { size } = this.#reply;
+    this.#hasDeltas ||= Boolean(choice.delta);
     if (choice.delta) this.#takeDelta(fieldsOf(choice.delta));
     if (choice.message && (!choice.delta || choice.finish_reason)) this.#takeWhole(fieldsOf(choice.message));
+    // Open WebUI says "stop" after every piece, so one that more follows was not the end.
+    if (this.#ending === "stop" && this.#reply.size > size) this.#ending = "";
     const ending = textIn(choice.finish_reason).replace(/^(null|none)$/i, "");
     // OpenRouter reports Gemini's malformed call as a normal end, or as an error without a cause.
     if (/malformed/i.test(textIn(choice.native_finish_reason))) this.#ending = textIn(choice.native_finish_reason);
@@ -82,19 +87,22 @@ export class ChatReader implements StreamReader {
       );
       this.#write("text", textIn(part.text));
     }
-    for (const piece of [delta.tool_calls ?? delta.function_call ?? []].flat()) {
+    const pieces = [delta.tool_calls ?? []].flat();
+    for (const piece of pieces.length > 0 ? pieces : [delta.function_call ?? []].flat()) {
       this.#reply.grow(this.#calls.add(piece));
     }
   }
 
-  /** It may repeat what was streamed before it. */
+  /** It may repeat what was streamed before it, or stand in for a delta. */
   #takeWhole({ content, tool_calls: calls, ...rest }: StreamEvent): void {
     const { parts } = this.#reply;
+    const [known, text] = [textOf(parts), textIn(content)];
+    const added = text.startsWith(known) ? text.slice(known.length) : this.#hasDeltas ? "" : text;
     const numbered = listOf(calls).map((call, index) => ({ ...call, index }));
     this.#takeDelta({
       ...(parts.length === 0 && rest),
-      content: textOf(parts) === "" ? content : undefined,
-      tool_calls: this.#calls.size === 0 && numbered.length > 0 ? numbered : undefined,
+      content: known === "" ? content : added,
+      tool_calls: this.#calls.size === 0 || !this.#hasDeltas ? numbered : undefined,
     });
   }
 

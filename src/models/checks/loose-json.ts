@@ -1,0 +1,52 @@
+import type { Json } from "../../conversation/content.ts";
+import { parseObject } from "../json.ts";
+
+/** Gemma's quotation mark. Nothing is escaped between two of them. */
+const RAW_QUOTE = '<|"|>';
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|<\|"\|>.*?<\|"\|>/s;
+/** Qwen writes `\n` between values too. */
+const TOKEN = new RegExp(String.raw`(?:\s|\\n)*(${STRING.source}|[\w.+-]+|[{}[\]():=,]|$)`, "gsy");
+const ESCAPE = /\\(?:u[\da-f]{4}|.)/gis;
+const KNOWN_ESCAPE = /^\\(u....|["\\/bfnrt])$/;
+const SPELLINGS = new Map(Object.entries({ True: "true", False: "false", None: "null", "=": ":", ")": "}}" }));
+
+/**
+ * JSON as models get it wrong: with raw line breaks, lone backslashes, trailing commas, bare keys or Python's
+ * spelling, in which `f(a=1)` is a call. Undefined where something is missing or has two meanings.
+ */
+export function parseLoosely(text: string): Json | undefined {
+  const strict = parseObject(`{"value":${text}}`)?.value;
+  if (strict !== undefined) return strict;
+  const tokens: string[] = [];
+  for (const [, token = ""] of text.matchAll(TOKEN)) {
+    if (token === "") return parseObject(`{"value":${tokens.map(inJson).join(" ")}}`)?.value;
+    tokens.push(token);
+  }
+  return undefined;
+}
+
+function inJson(token: string, at: number, tokens: string[]): string {
+  const next = tokens[at + 1] ?? "";
+  if (token.startsWith(RAW_QUOTE)) return JSON.stringify(token.slice(RAW_QUOTE.length, -RAW_QUOTE.length));
+  if (/^["']/.test(token)) return stringInJson(token);
+  if (token === "," && /^[)\]}]/.test(next)) return "";
+  if (token === "(") return ',"arguments":{';
+  if (/^\w/.test(token) && next === "(") return `{"name":"${token}"`;
+  if (/^\w/.test(token) && (next === ":" || next === "=")) return `"${token}"`;
+  return SPELLINGS.get(token) ?? token;
+}
+
+function stringInJson(quoted: string): string {
+  const [quote, inner] = [quoted.charAt(0), quoted.slice(1, -1)];
+  const escapes = (inner.match(ESCAPE) ?? []).filter((escape) => escape !== `\\${quote}`);
+  const unknown = escapes.filter((escape) => !KNOWN_ESCAPE.test(escape));
+  // Nobody can tell whether `C:\new\dir` holds a line break, or `it\'s` a backslash. So these stay invalid.
+  if (unknown.length > 0 && (unknown.length < escapes.length || unknown.includes("\\'"))) return "?";
+  const mended = inner.replaceAll(/\\.|["\p{Cc}]/gsu, (piece) => {
+    if (piece === "\\'") return "'";
+    return piece.length === 2 && (unknown.length === 0 || piece === `\\${quote}`)
+      ? piece
+      : JSON.stringify(piece).slice(1, -1);
+  });
+  return `"${mended}"`;
+}
