@@ -20,6 +20,7 @@ const tools = {
   bare_result: [{ inputSchema: object }, "fine"],
   nested_required: [{ inputSchema: { ...object, properties: { required: ["coin"] } } }, { content: [text("fine")] }],
   endless_schema: [{ inputSchema: { ...object, default: "ENDLESS" } }, { content: [text("fine")] }],
+  python_numbers: [{ inputSchema: { ...object, maximum: "INFINITY" } }, { content: [text("fine")] }],
   bare_error: [{ inputSchema: object }],
   summary: [{ inputSchema: object }, { content: [text("Found 1 row")], structuredContent: rows }],
   twice: [{ inputSchema: object }, { content: [text(JSON.stringify(rows, null, 1))], structuredContent: rows }],
@@ -46,7 +47,7 @@ export function answer({ id, method, params = {} }) {
   if (id === undefined) return "";
   const result = methods[method]?.(params);
   const written = JSON.stringify({ jsonrpc: "2.0", id, result, error: result ? null : "It broke", took: 1 });
-  return written.replace('"ENDLESS"', "[".repeat(20_000) + "]".repeat(20_000));
+  return written.replace('"ENDLESS"', "[".repeat(20_000) + "]".repeat(20_000)).replace('"INFINITY"', "Infinity");
 }
 
 if (process.argv[1] === import.meta.filename) {

@@ -127,9 +127,9 @@ describe("an MCP server that bends the protocol", () => {
     ["HTTP with events", () => faultyOverHttp("text/event-stream")],
   ])("keeps every tool that has a name usable over %s", async (_, start) => {
     const { find, use } = mcpBench({ faulty: await start() });
-    expect((await find("")).text.match(/^faulty\//gm)).toHaveLength(16);
+    expect((await find("")).text.match(/^faulty\//gm)).toHaveLength(17);
     expect((await find("endless schema")).text).toContain("nested too deeply");
-    const schemas = ["no_schema", "union_schema", "odd_schema", "nested_required", "endless_schema"];
+    const schemas = ["no_schema", "union_schema", "odd_schema", "nested_required", "endless_schema", "python_numbers"];
     for (const name of ["healthy", ...schemas, "broken_reference", "unkept_promise", "null_meta", "bare_result"]) {
       expect((await use(`faulty/${name}`)).text, name).toBe("fine");
     }

@@ -1,4 +1,3 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
@@ -8,6 +7,7 @@ import type { McpServer } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { type CallResult, callResult, type McpTool, toolPage } from "./answers.ts";
+import { NegotiatingClient } from "./client.ts";
 import { hintFor, serverFailure } from "./failure.ts";
 import { overHttp } from "./http.ts";
 import type { Link } from "./link.ts";
@@ -28,7 +28,7 @@ export class Connection {
   readonly #name: string;
   readonly #server: McpServer;
   readonly #options: ConnectionOptions;
-  readonly #client = new Client({ name: manifest.name, version: manifest.version });
+  readonly #client = new NegotiatingClient({ name: manifest.name, version: manifest.version });
   readonly #connected: Promise<void>;
   #link?: Link;
   #closing?: Promise<void>;
@@ -118,7 +118,13 @@ export class Connection {
     const options = { timeout: LIMITS.mcpStartSeconds * 1000 };
     for (let cursor: string | undefined; !asked.has(cursor) && asked.size < LIMITS.mcpToolPages;) {
       asked.add(cursor);
-      const page = await this.#client.request({ method: "tools/list", params: { cursor } }, toolPage, options);
+      const page = await this.#client
+        .request({ method: "tools/list", params: { cursor } }, toolPage, options)
+        .catch((error: unknown) => {
+          // Some servers end their last page with a cursor that they then refuse.
+          if (tools.size === 0 || (error as McpError).code !== ErrorCode.InvalidParams) throw error;
+          return toolPage.parse({});
+        });
       for (const tool of page.tools) if (tool && !tools.has(tool.name)) tools.set(tool.name, tool);
       cursor = page.nextCursor || undefined;
     }

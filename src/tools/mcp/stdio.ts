@@ -7,7 +7,7 @@ import { existsSync } from "node:fs";
 import type { LocalMcpServer } from "../../agent/settings.ts";
 import { LIMITS } from "../../limits.ts";
 import { endProcesses, TAG_VARIABLE } from "../commands/processes.ts";
-import { messagesIn } from "./envelope.ts";
+import { lineReader } from "./framing.ts";
 import { type Link, TOO_LARGE } from "./link.ts";
 
 const STDERR_CHARS = 2000;
@@ -29,6 +29,7 @@ export function overStdio({ command, args = [], env, cwd }: LocalMcpServer): Lin
   });
   let lastWords = "";
   let held = "";
+  const messagesAt = lineReader();
   let isRunning = true;
 
   const transport: Transport = {
@@ -48,7 +49,7 @@ export function overStdio({ command, args = [], env, cwd }: LocalMcpServer): Lin
     const lines = text.split("\n");
     lines[0] = held + lines[0];
     held = lines.pop() ?? "";
-    for (const line of lines) for (const message of messagesIn(line)) transport.onmessage?.(message);
+    for (const line of lines) for (const message of messagesAt(line)) transport.onmessage?.(message);
     if (held.length <= LIMITS.outputBytes) return;
     lastWords = TOO_LARGE;
     server.stdout.destroy();
