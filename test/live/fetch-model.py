@@ -1,4 +1,4 @@
-"""Prints the path of a small instruct model in GGUF: Qwen's own file, or else SmolLM2 converted into the given folder."""
+"""Prints the path of a small instruct model in GGUF: Qwen's own file, or else SmolLM2 of the given size, converted."""
 
 import json
 import sys
@@ -50,18 +50,18 @@ def convert(source: Path, target: Path) -> None:
     writer.close()
 
 
-def fetch(folder: Path) -> Path:
+def fetch(folder: Path, size: str) -> Path:
     try:
         return Path(hf_hub_download("Qwen/Qwen3-0.6B-GGUF", "Qwen3-0.6B-Q8_0.gguf"))
     except OSError as error:
         print(f"Qwen3-0.6B is not available ({type(error).__name__}); taking SmolLM2.", file=sys.stderr)
-    target = folder / "SmolLM2-135M-Instruct-Q8_0.gguf"
+    target = folder / f"SmolLM2-{size}-Instruct-Q8_0.gguf"
     if not target.exists():
-        source = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "*.safetensors"])
+        source = snapshot_download(f"HuggingFaceTB/SmolLM2-{size}-Instruct", allow_patterns=["*.json", "*.safetensors"])
         unfinished = target.with_suffix(".part")
         convert(Path(source), unfinished)
         unfinished.rename(target)
     return target
 
 
-print(fetch(Path(sys.argv[1])))
+print(fetch(Path(sys.argv[1]), sys.argv[2]))

@@ -40,7 +40,7 @@ async function route(name: string, flags: Flags, isTiny: boolean) {
 }
 
 async function runLocally() {
-  const file = smallModel();
+  const file = smallModel("135M");
   const [llama, ollama] = await Promise.all([startLlama(file, home), startOllama(file, home)]);
   const servers: Record<string, Running> = { "llama.cpp": llama, ollama };
   const flagsFor = (server: Running, provider: string, model = MODEL): Flags => ({

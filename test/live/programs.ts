@@ -42,9 +42,9 @@ export function fromPip(name: string, program: string, packages: string[]): stri
   return home;
 }
 
-export function smallModel(): string {
+export function smallModel(size: "135M" | "1.7B"): string {
   const home = fromPip("live-model", "gguf-dump", ["huggingface_hub", "gguf", "safetensors", "ml_dtypes"]);
-  return run(join(home, "bin", "python"), ["test/live/fetch-model.py", home]);
+  return run(join(home, "bin", "python"), ["test/live/fetch-model.py", home, size]);
 }
 
 export async function freePort(): Promise<number> {

@@ -43,10 +43,16 @@ function chat(): Bent {
     "the same arguments twice in one piece": reply(call(0, A + A), call(1, B)),
     "a brace or a tag after the arguments": reply(call(0, `${A}}`), call(1, `${B}\n</tool_call>`)),
     "indexes as text": reply(
-      ...[call(0, ""), call(1, ""), call(0, A, null), call(1, B, null)].map((piece) => ({ ...piece, index: `${piece.index}` })),
+      ...[call(0, ""), call(1, ""), call(0, A, null), call(1, B, null)].map((piece) => ({
+        ...piece,
+        index: `${piece.index}`,
+      })),
     ),
     "a new index on each piece of a call": reply(call(0, '{"pa'), { ...call(0, 'th":"a"}'), index: 1 }, call(2, B)),
-    "null ahead of the arguments, or a fence around them": reply(call(0, `null${A}`), call(1, `\`\`\`json\n${B}\n\`\`\``)),
+    "null ahead of the arguments, or a fence around them": reply(
+      call(0, `null${A}`),
+      call(1, `\`\`\`json\n${B}\n\`\`\``),
+    ),
     "the arguments in a list, or in Python": reply(call(0, `[${A}]`), call(1, "{'path': 'b',}")),
     "the whole call as its arguments": reply(
       call(0, `{"name":"${name}","arguments":${A}}`),

@@ -231,7 +231,10 @@ describe("a call that went astray in the server", () => {
     ['{"path":"a\n\tb\\n"}', { path: "a\n\tb\n" }],
     [String.raw`{"path":"\d+\.\"x\""}`, { path: String.raw`\d+\."x"` }],
     [String.raw`{"path": \n["a",]\n}`, { path: ["a"] }],
-    [String.raw`{'path': 'it\'s "True",}', 'all': True, 'limit': None}`, { path: `it's "True",}`, all: true, limit: null }],
+    [
+      String.raw`{'path': 'it\'s "True",}', 'all': True, 'limit': None}`,
+      { path: `it's "True",}`, all: true, limit: null },
+    ],
   ])("is mended from %s", async (written, meant) => {
     const calls = [{ function: { name: "read_file", arguments: written } }];
     const { model } = await serving(sse(chunk({ tool_calls: calls }, "tool_calls")));
@@ -253,14 +256,21 @@ describe("a call that went astray in the server", () => {
     expect((await ask(await connect(url))).parts).toMatchObject([{ arguments: A }]);
   });
 
-  it.each([String.raw`{"path":"C:\new\dir"}`, String.raw`{"path":"it\'s"}`, '{"path":"a"', '{"path":"a "b" c"}', '{"limit":1 2}', `${A}{"path":"b`, `${A},"limit":1}`, '{"path":{"path":"a"}', '{"path":"b"{"path":"a"}'])(
-    "is not guessed from %s",
-    async (written) => {
-      const calls = [{ function: { name: "read_file", arguments: written } }];
-      const { model } = await serving(sse(chunk({ tool_calls: calls }, "tool_calls")));
-      expect((await ask(model)).parts).toMatchObject([{ arguments: written }]);
-    },
-  );
+  it.each([
+    String.raw`{"path":"C:\new\dir"}`,
+    String.raw`{"path":"it\'s"}`,
+    '{"path":"a"',
+    '{"path":"a "b" c"}',
+    '{"limit":1 2}',
+    `${A}{"path":"b`,
+    `${A},"limit":1}`,
+    '{"path":{"path":"a"}',
+    '{"path":"b"{"path":"a"}',
+  ])("is not guessed from %s", async (written) => {
+    const calls = [{ function: { name: "read_file", arguments: written } }];
+    const { model } = await serving(sse(chunk({ tool_calls: calls }, "tool_calls")));
+    expect((await ask(model)).parts).toMatchObject([{ arguments: written }]);
+  });
 });
 
 describe("a stream of another protocol", () => {
