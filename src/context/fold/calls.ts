@@ -1,10 +1,15 @@
 // The bulk in a call's arguments. It is left out without a marker, since a model copies what its own calls look like.
+import { isDeepStrictEqual } from "node:util";
 import type { ToolCall } from "../../conversation/content.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 import { sliceWhole } from "../trim/lines.ts";
 import { memo } from "./memo.ts";
 
 const REPLACED_TEXT = /^old_?(string|str|text)$/i;
 const FILE_TEXT = /^((old|new)_?(string|str|text|source)|contents?|file_text)$/i;
+/** Without its quoted text, an edit within a definition would read as one that replaced all of it. */
+const QUOTE_SCOPE = /^(symbol|through)$/;
+const INSERT_PLACE = /^(before|after)$/;
 /** The user has read an answer, and may refer to it. */
 const KEPT = /(path|file)s?$|^answer$/i;
 /** What is kept of a long command or other text: its first line, up to so many characters. */
@@ -24,9 +29,10 @@ export const stringsOf = memo((call: ToolCall): string[] => {
 });
 
 const shortForms = memo((call: ToolCall): Record<Bulk, string> => ({
-  replaced: mapStrings(call, (text, key) => (REPLACED_TEXT.test(key) ? undefined : text)),
+  replaced: mapStrings(call, (text, key) => (REPLACED_TEXT.test(key) || isScope(call, key) ? undefined : text)),
   all: mapStrings(call, (text, key) => {
-    if (FILE_TEXT.test(key)) return undefined;
+    if (FILE_TEXT.test(key) || isScope(call, key) || (call.name === TOOL.edit && INSERT_PLACE.test(key)))
+      return undefined;
     if (KEPT.test(key) || text.length <= 2 * START_CHARS) return text;
     return sliceWhole(text.trimStart().split("\n", 1).join(), 0, START_CHARS);
   }),
@@ -36,10 +42,20 @@ export function argumentsWithout(bulk: Bulk, call: ToolCall): string {
   return shortForms(call)[bulk];
 }
 
-/** A string that becomes undefined is left out with its key. What is not JSON counts as one string. */
+function isScope({ name }: ToolCall, key: string): boolean {
+  return name === TOOL.edit && QUOTE_SCOPE.test(key);
+}
+
+/**
+ * A string that becomes undefined is left out with its key, and so is a list's item that is left empty.
+ * What is not JSON counts as one string.
+ */
 function mapStrings(call: ToolCall, replace: (text: string, key: string) => string | undefined): string {
   try {
-    const revive = (key: string, value: unknown): unknown => (typeof value === "string" ? replace(value, key) : value);
+    const revive = (key: string, value: unknown): unknown => {
+      if (Array.isArray(value)) return value.filter((item) => !isDeepStrictEqual(item, {}));
+      return typeof value === "string" ? replace(value, key) : value;
+    };
     return JSON.stringify(JSON.parse(call.arguments, revive));
   } catch {
     return replace(call.arguments, "") ?? "";
