@@ -9,7 +9,7 @@ import type { Jobs } from "./commands/jobs.ts";
 import { Launcher } from "./commands/launcher.ts";
 import type { Authority } from "./commands/permit.ts";
 import { findShell, type Shell, syntaxHint } from "./commands/shell.ts";
-import { preludeOf, wentWell } from "./commands/verdict.ts";
+import { mayHideFailure, preludeOf, wentWell } from "./commands/verdict.ts";
 import { watch } from "./commands/watch.ts";
 import type { Workspace } from "./files/workspace.ts";
 import type { SandboxOptions } from "./sandbox/sandbox.ts";
@@ -155,7 +155,8 @@ async function reportExit(job: Job, call: Call): Promise<ToolOutput> {
   const { code, signal } = await job.ended;
   // As shells report it.
   const exitCode = signal ? 128 + constants.signals[signal] : (code ?? 1);
-  const remark = signal ?? (exitCode === 0 ? undefined : syntaxHint(shell, command, job.latestOutput));
+  const doubt = call.isCheck && mayHideFailure(call) ? "of the last part only" : undefined;
+  const remark = signal ?? (exitCode === 0 ? doubt : syntaxHint(shell, command, job.latestOutput));
   const status = `Exit code ${exitCode}${remark ? ` (${remark})` : ""}`;
   const output = job.takeOutput();
   const isRoutine = exitCode === 0 && wentWell(call, output);

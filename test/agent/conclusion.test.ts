@@ -41,6 +41,11 @@ describe("an answer that comes with the check", () => {
     expect(lastText(rig.server.requests[1])).toContain(NOTES.unanswered);
   });
 
+  it("says of an exit code that it may not be the whole check's", async () => {
+    const { rig } = await run([edit, check("false; true")]);
+    expect(rig.events("result")[1].text).toBe("Exit code 0 (of the last part only)");
+  });
+
   it("waits for the rules of a folder that was just edited", async () => {
     const { rig, answer } = await run([write("sub/a.txt", ""), check("true")], { "sub/AGENTS.md": "Use tabs." });
     expect(answer).toBe("Looked again.");

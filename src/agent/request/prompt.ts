@@ -40,8 +40,7 @@ export const NOTES = {
   act: "[Plan mode is over: you may edit and run commands.]",
   resume: "[Continue from where you stopped.]",
   malformed: "[Your tool call was malformed and did not run. Call it again with valid JSON, or with less in one call.]",
-  unanswered:
-    "[Your answer was not shown: something failed, could hide a failure, or is new to you. Go on, or answer now.]",
+  unanswered: "[Your answer was not shown, so that you see these results first. Go on, or answer now.]",
   empty: "[Your reply was empty. Call a tool or give your answer.]",
 } as const;
 

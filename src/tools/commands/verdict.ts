@@ -22,11 +22,14 @@ export function preludeOf({ shell, isCheck }: Subject): string {
 
 /** For a command that ended with code 0. */
 export function wentWell(subject: Subject, output: string): boolean {
-  const { command, isCheck } = subject;
-  if (!isCheck && output.trim() === "") return true;
+  if (!subject.isCheck && output.trim() === "") return true;
+  return !mayHideFailure(subject) && !RAN_NOTHING.test(output) && !output.split("\n").some(isError);
+}
+
+export function mayHideFailure(subject: Subject): boolean {
+  const { command } = subject;
   const isNested = RUNS_QUOTED.test(command);
   const syntax = isNested ? command : command.replace(QUOTED, "");
   const pipesFail = preludeOf(subject) !== "" && !isNested;
-  const isCodeTelling = !FORGETS_FAILURE.test(syntax.trim()) && (pipesFail || !syntax.includes("|"));
-  return isCodeTelling && !RAN_NOTHING.test(output) && !output.split("\n").some(isError);
+  return FORGETS_FAILURE.test(syntax.trim()) || (!pipesFail && syntax.includes("|"));
 }
