@@ -53,6 +53,7 @@ export class Workbench {
   async runCommand(title: string) {
     const row = this.quickInput.locator(".monaco-list-row .label-name").getByText(title, { exact: true }).first();
     // The palette lists what was registered when it opened, so a late command needs another look.
+    // A webview that takes the focus as it loads closes the palette, at any step.
     await eventually(async () => {
       if (!(await this.quickInput.isVisible())) await this.page.locator(".command-center-center").click();
       await this.quickInput.locator("input[type=text]").fill(`>${title}`, { timeout: 5000 });
@@ -60,8 +61,8 @@ export class Workbench {
         await this.page.keyboard.press("Escape");
         throw error;
       });
+      await this.#click(".label-name", new RegExp(`^${literally(title)}$`));
     });
-    await this.#click(".label-name", new RegExp(`^${literally(title)}$`));
   }
 
   /** Answers the input box whose title or prompt holds `prompt`. */
@@ -73,7 +74,8 @@ export class Workbench {
 
   /** Chooses the quick pick's item that holds `text`. */
   async pick(text: string | RegExp) {
-    await this.#click(".quick-input-list-entry", typeof text === "string" ? new RegExp(literally(text)) : text);
+    const pattern = typeof text === "string" ? new RegExp(literally(text)) : text;
+    await eventually(() => this.#click(".quick-input-list-entry", pattern));
   }
 
   /** The list reuses its elements for other items, so finding a row and clicking it must be one step. */
@@ -84,7 +86,7 @@ export class Workbench {
       if (!row) throw new Error(`No item matches ${wanted}.`);
       row.click();
     };
-    await eventually(() => this.quickInput.evaluate(clickMatch, [part, pattern] as const));
+    await this.quickInput.evaluate(clickMatch, [part, pattern] as const);
   }
 
   /** Starts a task from the palette. */
