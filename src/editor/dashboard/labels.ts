@@ -7,16 +7,16 @@ import { toolName } from "../../usage/tool-names.ts";
 
 const LABEL_CHARS = 100;
 
-/** One short line that tells a message from the others. */
-export function labelOf(event: MessageEvent): string {
-  const line = fullLabelOf(event).slice(0, LABEL_CHARS);
+/** One short line that tells a message from the others. `answer` is the one that a reply gave with its check. */
+export function labelOf(event: MessageEvent, answer?: string): string {
+  const line = fullLabelOf(event, answer).slice(0, LABEL_CHARS);
   return line
     .replace(/\p{Surrogate}$/u, "")
     .replaceAll(/\s+/g, " ")
     .trim();
 }
 
-function fullLabelOf(event: MessageEvent): string {
+function fullLabelOf(event: MessageEvent, answer?: string): string {
   switch (event.type) {
     case "user":
       return l10n.t("You: {0}", event.text.slice(0, LABEL_CHARS));
@@ -29,7 +29,7 @@ function fullLabelOf(event: MessageEvent): string {
       return event.update ? l10n.t("Change to {0}", event.path) : event.path;
     case "reply": {
       const tools = callsOf(event.parts).map((call) => toolName(call.name));
-      return l10n.t("Agent: {0}", textOf(event.parts).trim().slice(0, LABEL_CHARS) || tools.join(", "));
+      return l10n.t("Agent: {0}", (answer ?? textOf(event.parts)).trim().slice(0, LABEL_CHARS) || tools.join(", "));
     }
     case "result":
       return `${toolName(event.tool)} ${subjectOf(event)}`;

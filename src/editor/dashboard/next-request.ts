@@ -18,7 +18,7 @@ export interface Outlook {
 export function blocksOf({ events, view, preview }: Outlook): WindowBlock[] {
   const { blocks, history } = preview?.view ?? view;
   return blocks.map(({ id, state, tokens }) => {
-    const event = history.entries.get(id)?.event;
+    const { event, unit } = history.entries.get(id) ?? {};
     const block = { id, state, tokens, canExclude: false, isDue: preview?.folding.has(id) ?? false };
     if (id >= events.length) {
       const label = !event
@@ -32,7 +32,7 @@ export function blocksOf({ events, view, preview }: Outlook): WindowBlock[] {
     const kind = event.type === "file" ? "file" : "message";
     const canExclude =
       kind === "message" && !view.history.isAlwaysSent(id) && state !== "pinned" && state !== "excluded";
-    return { ...block, kind, label: labelOf(event), canExclude };
+    return { ...block, kind, label: labelOf(event, unit?.answer), canExclude };
   });
 }
 
