@@ -111,6 +111,14 @@ describe("tokenfold run", () => {
     expect((await tokenfold(["list", "--store", cli.storeDir, "--json"])).stdout).toBe("[]");
   });
 
+  it("says what a short run's saving leaves out, and how to measure it", async () => {
+    const cli = await commandLine(inTurn({ text: "Hello." }));
+    const { stderr } = await cli.start("Hi");
+    expect(stderr.split("\n").at(-1)).toMatch(
+      /fetch less took about \d+ tokens.*compression only: `tokenfold compare`/,
+    );
+  });
+
   it("refuses what needs approval without a terminal, and follows the rules given", async () => {
     const cli = await commandLine(inTurn(calling(write("a.txt", "x"), command("mkdir b"), command("mkdir c"))));
     const { stderr } = await cli.start("Go", "--allow", "mkdir c");

@@ -50,6 +50,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     editor = await launchEditor({ folder, settings });
     await editor.page.setViewportSize({ width: 1366, height: 657 });
     await editor.runCommand("Tokenfold: Show Token Timeline");
+    await editor.panel.getByText("Run a task, and each request shows up here").waitFor();
     await editor.setPanelWidth(300);
   });
 
@@ -69,7 +70,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
       .filter({ hasText: label });
 
   async function show(section: "Timeline" | "Next request" | "All runs" | "Compare") {
-    await editor.runCommand("Tokenfold: Show Token Timeline");
+    await editor.panel.getByRole("tab", { name: "Tokens" }).click();
     await button(section).click();
   }
 
@@ -138,6 +139,8 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     expect(await row("Cost").innerText()).toContain(cost);
     const statusBar = editor.page.locator(".statusbar");
     await eventually(async () => expect(await statusBar.innerText()).toContain(`tokens · ${cost}`));
+    const total = statusBar.getByRole("button", { name: /tokens · / });
+    expect(await total.getAttribute("aria-label")).toMatch(/Compression saved about [^]*only: Compare on a Task/);
     expect(await row("Cache reads").innerText()).toMatch(/\$0\.0\d+\s+\d+%/);
     await editor.panel.getByText("Saved by compression").scrollIntoViewIfNeeded();
     await expectToFit("timeline");
@@ -195,6 +198,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await choose("Folding", "Off");
     await editor.panel.getByText("History is folded only when the window is full.").waitFor();
     await editor.reload();
+    await editor.runCommand("Tokenfold: Show Token Timeline");
     await show("Next request");
     await editor.panel.getByText("History is folded only when the window is full.").waitFor();
     expect(await editor.panel.getByRole("combobox", { name: "Folding" }).getAttribute("current-value")).toBe("off");
@@ -263,6 +267,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     expect(await box.inputValue()).toBe("Goal: compare the numbered notes.");
     await box.fill("Goal: compare the numbered notes, briefly.");
     await editor.open(folder);
+    await editor.runCommand("Tokenfold: Show Token Timeline");
     await show("Next request");
     expect(await box.inputValue()).toBe("Goal: compare the numbered notes, briefly.");
     await button("Save summary").click();
@@ -332,6 +337,9 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
   it("compares two runs", async () => {
     await editor.runCommand("Tokenfold: New Conversation");
     await model.run(editor, "Add a file", [call("write_file", { path: "new.txt", content: "a\nb\n" })]);
+    await show("Timeline");
+    await editor.panel.getByText("This counts compression only. The minus is").waitFor();
+    await expectToFit("overhead");
     await show("All runs");
     expect(await row("new.txt").innerText()).toMatch(/–\s+\+2 −0/);
     expect(await row("Failed calls").innerText()).toMatch(/3 \(38%\)\s+0 \(0%\)/);

@@ -36,10 +36,10 @@ export function Headline({ overview }: { overview: Overview }): VNode {
         <p class="dash-note">
           {savingOf(figures).isOverhead
             ? l10n.t(
-                "This overhead is a longer prompt, which teaches the model to fetch less. What that saves takes a second run to see:",
+                "This counts compression only. The minus is the cost of teaching the model to fetch less, and what that saves takes a second run to see:",
               )
             : l10n.t(
-                "The saving is an estimate of what was trimmed and folded. What the model never fetched takes a second run to see:",
+                "This estimate counts compression only: what was trimmed and folded. What the model never fetched takes a second run to see:",
               )}{" "}
           <LinkButton onClick={() => showDashboard("compare")}>{l10n.t("compare on a task")}</LinkButton>
         </p>

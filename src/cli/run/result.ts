@@ -5,7 +5,9 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import type { Stop } from "../../agent/stops.ts";
 import type { EventId, Usage } from "../../conversation/measures.ts";
 import type { Amounts } from "../../usage/cost.ts";
+import { figuresOf } from "../../usage/figures.ts";
 import { Ledger } from "../../usage/ledger.ts";
+import { savingText } from "../../usage/saving-text.ts";
 import { spendOf } from "../../usage/spend.ts";
 
 /** What `--json` prints. All but `runUsage` cover the whole conversation, as the panel and the export do. */
@@ -46,12 +48,10 @@ export function resultOf(stop: Stop, conversation?: Conversation, runStart: Even
 }
 
 export function totalsLine({ header, events }: Conversation): string {
-  const { totals } = new Ledger(events);
-  return l10n.t(
-    "Conversation {0} has used {1}. Tool calls: {2}. Estimated saving: {3} tokens.",
-    header.id,
-    describeSpend(totals),
-    totals.toolCalls,
-    Math.round(totals.saved.tokens).toLocaleString("en"),
-  );
+  const figures = figuresOf(events);
+  return [
+    l10n.t("Conversation {0} has used {1}. Tool calls: {2}.", header.id, describeSpend(figures), figures.toolCalls),
+    savingText(figures),
+    l10n.t("That counts compression only: `tokenfold compare` also measures what the model never fetched."),
+  ].join(" ");
 }

@@ -1,8 +1,10 @@
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { inputTokens } from "../../conversation/measures.ts";
-import { formatAmounts, lossOf } from "../../usage/cost.ts";
-import { Ledger, type Totals } from "../../usage/ledger.ts";
+import { formatAmounts } from "../../usage/cost.ts";
+import { type Figures, figuresOf } from "../../usage/figures.ts";
+import { Ledger } from "../../usage/ledger.ts";
+import { savingText } from "../../usage/saving-text.ts";
 import { totalTokens } from "../../usage/spend.ts";
 import type { Chat } from "../chat.ts";
 
@@ -26,7 +28,7 @@ export function registerStatusBar(chat: Chat): vscode.Disposable {
     }
     if (!own || own.ledger.totals.calls === own.calls) return;
     own.calls = own.ledger.totals.calls;
-    Object.assign(item, describe(own.ledger.totals));
+    Object.assign(item, describe(figuresOf(own.ledger)));
     item.show();
   };
   update();
@@ -34,20 +36,17 @@ export function registerStatusBar(chat: Chat): vscode.Disposable {
   return vscode.Disposable.from(item, progress, { dispose: () => clearTimeout(timer) });
 }
 
-function describe({ usage, cost, saved, estimatedCalls, unpricedCalls }: Totals): { text: string; tooltip: string } {
+function describe(figures: Figures): { text: string; tooltip: string } {
+  const { usage, cost, estimatedCalls, unpricedCalls } = figures;
   const about = estimatedCalls > 0 ? "~" : "";
   const tokens = vscode.l10n.t("{0} tokens", about + compact.format(totalTokens(usage)));
   const amounts = formatAmounts(cost, vscode.env.language);
   const money = amounts && ` · ${unpricedCalls > 0 ? "≥ " : about}${amounts}`;
-  const counts = [inputTokens(usage), usage.output, Math.abs(saved.tokens)].map((count) => count.toLocaleString());
-  const loss = formatAmounts(lossOf(saved.money), vscode.env.language);
+  const counts = [inputTokens(usage), usage.output].map((count) => count.toLocaleString());
   const tooltip = [
-    saved.tokens < 0
-      ? vscode.l10n.t("Tokenfold: {0} tokens in, {1} out, about {2} more than without compression", ...counts)
-      : vscode.l10n.t("Tokenfold: {0} tokens in, {1} out, about {2} saved", ...counts),
-    loss && vscode.l10n.t("Compression cost about {0} more than it saved.", loss),
-  ]
-    .filter(Boolean)
-    .join("\n");
+    vscode.l10n.t("Tokenfold: {0} tokens in, {1} out.", ...counts),
+    savingText(figures, vscode.env.language),
+    vscode.l10n.t("That counts compression only: Compare on a Task also measures what the model never fetched."),
+  ].join("\n");
   return { text: `$(graph) ${tokens}${money}`, tooltip };
 }
