@@ -1,6 +1,7 @@
 // A server whose one tool is sound, but which bends the handshake or the framing as bug trackers report.
 import { json } from "node:stream/consumers";
 import { expect, it } from "vitest";
+import { asDeclared } from "../../src/tools/mcp/arguments.ts";
 import { mcpBench } from "./mcp-bench.ts";
 import { listen } from "./mcp-servers.ts";
 
@@ -78,4 +79,16 @@ it.each([
   });`;
   const bent = { command: process.execPath, args: ["-e", script, JSON.stringify(RESULTS)] };
   expect((await mcpBench({ bent }).use("bent/tool")).text).toBe("fine");
+});
+
+it.each([
+  [{ type: "array", items: { type: "integer" } }, '["1", 2]', [1, 2]],
+  [{ type: "object", properties: { on: { type: "boolean" } } }, '{"on":"false"}', { on: false }],
+  [{ anyOf: [{ type: "number" }, { type: "null" }] }, "1.5", 1.5],
+  [{ type: ["string", "number"] }, "1", "1"],
+  [{ $ref: "#/$defs/Unknown" }, "1", "1"],
+  [{ type: "integer" }, "1.5", "1.5"],
+  [{ type: "integer" }, "12345678901234567891", "12345678901234567891"],
+])("sends for the type %j the text %j as %j", (schema, written, sent) => {
+  expect(asDeclared({ value: written }, { properties: { value: schema } })).toEqual({ value: sent });
 });

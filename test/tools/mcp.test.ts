@@ -74,6 +74,7 @@ describe.each(TRANSPORTS)("the reference MCP server over %s", (_, start) => {
     expect((await use("ref/get-tiny-image")).text).toMatch(/\[image\/png, \d+ bytes, not shown\]/);
     expect((await use("ref/get-resource-links", { count: 1 })).text).toContain("[link: ");
     expect((await use("ref/get-sum", JSON.stringify(SUM))).text).toContain("is 5");
+    expect((await use("ref/get-sum", { a: "2", b: "3" })).text).toContain("is 5");
     expect(await use("ref/get-sum", { a: 1 })).toMatchObject({
       failure: "bad-arguments",
       text: expect.stringContaining("Missing: b"),

@@ -8,6 +8,7 @@ import { parseJson } from "../../conversation/lines.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
 import { refusal } from "../refusal.ts";
 import { textOfResult } from "./answers.ts";
+import { asDeclared } from "./arguments.ts";
 import { type CatalogEntry, clipped, definitionOf, findTools } from "./catalog.ts";
 import { type ServerOptions, Servers } from "./servers.ts";
 
@@ -92,7 +93,7 @@ function notReady(name: string): ToolError {
 async function callTool(
   servers: Servers,
   name: string,
-  args: Record<string, unknown>,
+  given: Record<string, unknown>,
   options: McpOptions,
   context: ToolContext,
 ): Promise<ToolOutput> {
@@ -104,6 +105,7 @@ async function callTool(
   const catalog = await servers.catalogOf(server, context.signal);
   const entry = catalog.find((candidate) => candidate.name === name);
   if (!entry) throw new ToolError(`No tool ${name}.\n${findTools(catalog, name.slice(server.length))}`, "unknown-tool");
+  const args = asDeclared(given, entry.tool.inputSchema);
   const missing = entry.tool.inputSchema.required?.filter((field) => !Object.hasOwn(args, field)) ?? [];
   if (missing.length > 0)
     throw new ToolError(`Missing: ${missing.join(", ")}.\n${definitionOf(entry)}`, "bad-arguments");

@@ -1,0 +1,40 @@
+import { parseJson } from "../../conversation/lines.ts";
+import { LIMITS } from "../../limits.ts";
+
+type Fields = Record<string, unknown>;
+
+/**
+ * The arguments in the types that the tool declares. No provider holds a model to a schema that came as a result, so
+ * numbers, lists and objects often come as text, and a strict server's refusal would cost a request.
+ */
+export function asDeclared(args: Fields, schema: unknown, depth: number = LIMITS.nesting): Fields {
+  const properties = fieldsOf(fieldsOf(schema).properties);
+  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, typed(value, properties[name], depth)]));
+}
+
+function typed(value: unknown, schema: unknown, depth: number): unknown {
+  if (depth === 0) return value;
+  const { anyOf, oneOf } = fieldsOf(schema);
+  const choices = [anyOf ?? oneOf ?? schema].flat().map(fieldsOf);
+  const choiceFor = (given: unknown): Fields | undefined =>
+    choices.find(({ type }) => type === undefined || [type].flat().some((name) => isOfType(given, name)));
+  const parsed = typeof value === "string" && !choiceFor(value) ? parseExactly(value) : undefined;
+  const meant = parsed !== undefined && choiceFor(parsed) ? parsed : value;
+  const choice = choiceFor(meant);
+  if (Array.isArray(meant)) return meant.map((item) => typed(item, choice?.items, depth - 1));
+  return isOfType(meant, "object") ? asDeclared(fieldsOf(meant), choice, depth - 1) : meant;
+}
+
+/** An id too long for a number would come out as another id. */
+function parseExactly(text: string): unknown {
+  return /(^|[^"\d])\d{16}/.test(text) ? undefined : parseJson(text);
+}
+
+function isOfType(value: unknown, type: unknown): boolean {
+  if (type === "integer") return Number.isInteger(value);
+  return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+}
+
+function fieldsOf(value: unknown): Fields {
+  return isOfType(value, "object") ? (value as Fields) : {};
+}
