@@ -101,7 +101,7 @@ async function wireFor(connection: Connection): Promise<Wire> {
     case "responses":
       return (await import("./wires/responses/wire.ts")).responsesWire(connection);
     case "gemini":
-      return (await import("./wires/gemini.ts")).geminiWire(connection);
+      return (await import("./wires/gemini/wire.ts")).geminiWire(connection);
     case "ollama":
       return (await import("./wires/ollama.ts")).ollamaWire(connection);
     default:

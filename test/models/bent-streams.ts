@@ -195,6 +195,34 @@ function responses(): Bent {
   };
 }
 
+function gemini(): Bent {
+  const usageMetadata = { promptTokenCount: 9, candidatesTokenCount: 4 };
+  const chunk = (parts: object[], rest: object = {}) => ({ candidates: [{ content: { parts }, ...rest }], usageMetadata });
+  const call = (args: unknown) => ({ functionCall: { name, args } });
+  const [text, calls] = [{ text: TEXT }, [A, B].map((args) => call(JSON.parse(args)))];
+  const ended = { finishReason: "STOP" };
+  return {
+    "one piece": chunk([text, ...calls], ended),
+    "an empty reason on each chunk": [chunk([text], { finishReason: "" }), chunk(calls, ended), chunk([], { finishReason: "" })],
+    "[DONE] after its end": [chunk([text, ...calls], ended), "data: [DONE]\n\n"],
+    "[DONE] for its reason": [chunk([text, ...calls]), "data: [DONE]\n\n"],
+    "arguments as text": [chunk([text, call(A), call(B)], ended)],
+    "nulls for what is unset": [
+      { ...chunk([{ ...text, functionCall: null, thought: null }], { safetyRatings: null }), usageMetadata: null },
+      chunk(calls.map((part) => ({ ...part, text: null })), ended),
+    ],
+    "a field of another type beside the calls": [chunk([text]), chunk(calls, { safetyRatings: {} }), chunk([], ended)],
+    "the name first, and then the arguments": [
+      chunk([text]),
+      ...calls.flatMap(({ functionCall: { args } }) => [
+        chunk([call({})]),
+        chunk([{ functionCall: { name: "", args } }]),
+      ]),
+      chunk([], ended),
+    ],
+  };
+}
+
 function ollama(): Bent {
   const calls = [A, B].map((args) => ({ id: null, function: { name, arguments: args } }));
   return { "arguments as text, and no ids": { message: { content: TEXT, tool_calls: calls }, done: true } };
@@ -204,5 +232,6 @@ export const BENT_STREAMS = Object.entries({
   "openai-compatible": chat(),
   anthropic: messages(),
   openai: responses(),
+  gemini: gemini(),
   ollama: ollama(),
 }).flatMap(([provider, all]) => Object.entries(all).map(([bend, bent]) => ({ provider, bend, bent })));

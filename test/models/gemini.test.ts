@@ -44,7 +44,15 @@ describe("Gemini", () => {
       finish: "complete",
       usage: { input: 1800, output: 30_020 },
       reasoning: 30_000,
+      parts: [{ text: "HiHi" }],
     });
+    expect(server.requests.map(({ continuationToken }) => continuationToken)).toEqual([undefined, "t"]);
+  });
+
+  it("refuses a blocked prompt", async () => {
+    const blocked = { status: 200, body: { promptFeedback: { blockReason: "OTHER" } } };
+    const server = await kept(startGeminiServer({ respond: () => blocked }));
+    expect((await ask(await connect(server.url, GEMINI))).finish).toBe("refused");
   });
 
   it("is told of a malformed call, which is billed, and goes on", async () => {

@@ -1,0 +1,53 @@
+import { createGoogleGenerativeAI } from "@ai-sdk/google";
+import { budgetOf, type Effort, levelOf } from "../../../agent/model/effort.ts";
+import type { ToolSpec } from "../../../conversation/content.ts";
+import type { Fields } from "../../json.ts";
+import { readReply } from "../events.ts";
+import { sdkPrompt } from "../sdk-prompt.ts";
+import { sentBySdk } from "../sdk.ts";
+import type { Connection, Wire } from "../wire.ts";
+import { GeminiReader } from "./reader.ts";
+
+const THINKS = /gemini-(2\.5|[3-9]|\w+(-lite)?-latest)/;
+/** Gemini 2.5 Pro cannot think less. */
+const LEAST_PRO_BUDGET = 128;
+
+/** Gemini's generateContent. The SDK puts Google's placeholder on calls that have no signature. */
+export function geminiWire({ endpoint, settings }: Connection): Wire {
+  const { model } = settings;
+  return async (request, reply, { signal, effort, temperature, flex }) => {
+    const thinkingConfig = THINKS.test(model) ? { includeThoughts: true, ...thinkingFor(model, effort) } : undefined;
+    const call = { prompt: sdkPrompt(request), tools: [], maxOutputTokens: settings.maxOutput, abortSignal: signal };
+    const fields: Fields = {
+      tools: declared(request.tools),
+      generationConfig: { temperature, thinkingConfig },
+      serviceTier: flex ? "flex" : undefined,
+    };
+    do {
+      const response = await sentBySdk(
+        (fetch) => createGoogleGenerativeAI({ baseURL: endpoint.base, apiKey: endpoint.key, fetch })(model),
+        call,
+        endpoint.fetchWith(() => fields),
+      );
+      const reader = new GeminiReader(reply, endpoint);
+      await readReply(response, reader, reply, endpoint);
+      fields.continuationToken = reader.continuationToken;
+    } while (fields.continuationToken);
+  };
+}
+
+/** As JSON Schema. The SDK's older form cannot say that an object takes any key, and the model then leaves it empty. */
+function declared(tools: ToolSpec[]): Fields["tools"] {
+  const functionDeclarations = tools.map(({ parameters, ...tool }) => ({ ...tool, parametersJsonSchema: parameters }));
+  return tools.length > 0 ? [{ functionDeclarations }] : undefined;
+}
+
+function thinkingFor(model: string, effort: Effort | undefined): Fields {
+  if (effort === undefined) return {};
+  if (model.includes("gemini-2.5")) {
+    return { thinkingBudget: Math.max(budgetOf(effort), model.includes("pro") ? LEAST_PRO_BUDGET : 0) };
+  }
+  if (typeof effort === "number" && model.includes("gemini-3")) return { thinkingBudget: effort };
+  if (effort !== "off") return { thinkingLevel: levelOf(effort) };
+  return { thinkingLevel: /gemini-3(\.[0-6])?-flash/.test(model) ? "minimal" : "low" };
+}
