@@ -1,5 +1,6 @@
 // Runs against software that we did not write: a small model on llama.cpp and Ollama, with LiteLLM in front of them,
 // or the endpoint that the flags of `tokenfold run` name. Words narrow it, as in `ollama messages` or `task`.
+// `schemas` runs only when it is named, since its model is a download of 3.4 GB.
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -7,7 +8,8 @@ import { type Flags, parseFlags } from "../../src/cli/run/flags.ts";
 import { settingsFrom } from "../../src/cli/run/settings.ts";
 import { type Running, smallModel } from "./programs.ts";
 import { tryRoute } from "./route.ts";
-import { MODEL, startLiteLlm, startLlama, startOllama, WINDOW } from "./servers.ts";
+import { trySchemas } from "./schemas.ts";
+import { KEY, MODEL, startLiteLlm, startLlama, startOllama, WINDOW } from "./servers.ts";
 import { runTask } from "./task.ts";
 
 /** A name, the provider that speaks its protocol, and the model where it is not the usual one. */
@@ -40,6 +42,7 @@ async function route(name: string, flags: Flags, isTiny: boolean) {
 }
 
 async function runLocally() {
+  process.env.TOKENFOLD_API_KEY = KEY;
   const file = smallModel("135M");
   const [llama, ollama] = await Promise.all([startLlama(file, home), startOllama(file, home)]);
   const servers: Record<string, Running> = { "llama.cpp": llama, ollama };
@@ -61,11 +64,20 @@ async function runLocally() {
   for (const server of Object.values(servers)) server.stop();
 }
 
+async function runSchemas() {
+  const file = smallModel("1.7B");
+  const llama = await startLlama(file, home);
+  const flags = { provider: "llamacpp", model: MODEL, "base-url": `${llama.url}/v1`, "max-output": "96" };
+  problems.push(...(await trySchemas(flags, home)));
+  console.log(`${basename(file)}, llama.cpp ${llama.version}`);
+  llama.stop();
+}
+
 if (given.model) {
   await route(String(given.model), given, false);
   problems.push(...(await runTask(given, home, false)));
-} else await runLocally();
+} else await (words.includes("schemas") ? runSchemas() : runLocally());
 console.table(table);
-console.log(problems.join("\n") || "Every request was accepted, and what was booked equals the servers' usage.");
+console.log(problems.join("\n") || "No problem was found.");
 console.log(`The conversations and logs are in ${home}`);
 process.exitCode = problems.length > 0 ? 1 : 0;

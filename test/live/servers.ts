@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort, fromConda, fromPip, run, type Running, serve } from "./programs.ts";
@@ -6,6 +7,8 @@ import { freePort, fromConda, fromPip, run, type Running, serve } from "./progra
 /** The name of the small model on every server. */
 export const MODEL = "small";
 export const WINDOW = 3072;
+/** LiteLLM does not start without a key. The other servers ignore it. */
+export const KEY = `sk-${randomBytes(32).toString("hex")}`;
 
 export async function startLlama(file: string, home: string): Promise<Running> {
   const [program, port] = [fromConda("llama.cpp", "llama-server"), await freePort()];
@@ -52,6 +55,7 @@ export async function startLiteLlm(llama: Running, ollama: Running, home: string
   const config = join(home, "litellm.yaml");
   writeFileSync(config, JSON.stringify({ model_list: models, litellm_settings: { telemetry: false } }));
   const env = {
+    LITELLM_MASTER_KEY: KEY,
     LITELLM_LOCAL_MODEL_COST_MAP: "True",
     LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: "True",
     LITELLM_LOCAL_BLOG_POSTS: "True",

@@ -197,19 +197,29 @@ function responses(): Bent {
 
 function gemini(): Bent {
   const usageMetadata = { promptTokenCount: 9, candidatesTokenCount: 4 };
-  const chunk = (parts: object[], rest: object = {}) => ({ candidates: [{ content: { parts }, ...rest }], usageMetadata });
+  const chunk = (parts: object[], rest: object = {}) => ({
+    candidates: [{ content: { parts }, ...rest }],
+    usageMetadata,
+  });
   const call = (args: unknown) => ({ functionCall: { name, args } });
   const [text, calls] = [{ text: TEXT }, [A, B].map((args) => call(JSON.parse(args)))];
   const ended = { finishReason: "STOP" };
   return {
     "one piece": chunk([text, ...calls], ended),
-    "an empty reason on each chunk": [chunk([text], { finishReason: "" }), chunk(calls, ended), chunk([], { finishReason: "" })],
+    "an empty reason on each chunk": [
+      chunk([text], { finishReason: "" }),
+      chunk(calls, ended),
+      chunk([], { finishReason: "" }),
+    ],
     "[DONE] after its end": [chunk([text, ...calls], ended), "data: [DONE]\n\n"],
     "[DONE] for its reason": [chunk([text, ...calls]), "data: [DONE]\n\n"],
     "arguments as text": [chunk([text, call(A), call(B)], ended)],
     "nulls for what is unset": [
       { ...chunk([{ ...text, functionCall: null, thought: null }], { safetyRatings: null }), usageMetadata: null },
-      chunk(calls.map((part) => ({ ...part, text: null })), ended),
+      chunk(
+        calls.map((part) => ({ ...part, text: null })),
+        ended,
+      ),
     ],
     "a field of another type beside the calls": [chunk([text]), chunk(calls, { safetyRatings: {} }), chunk([], ended)],
     "the name first, and then the arguments": [
