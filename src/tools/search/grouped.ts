@@ -100,7 +100,9 @@ function linesOf(hits: Hit[], { lines, definitions }: Surroundings, context: num
       last = block.at(-1)?.[0] ?? last;
     } else {
       const text = clip(hit.text.trim(), LINE_CHARS, hit.lead.trimStart().length);
-      shown.push(`${own ? rangeOf(own) : hit.line}: ${text}`);
+      // A definition's first line is its own heading. Its range may start earlier, at a comment.
+      const number = own?.start === hit.line ? "" : `${hit.line}: `;
+      shown.push(`${own ? `[${rangeOf(own)}] ` : ""}${number}${text}`);
     }
   }
   return shown;
