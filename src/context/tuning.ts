@@ -23,40 +23,48 @@ export const TRIM = {
 
 /** In turns, or in multiples of `Policy.idleTurns` where they are named `longer`. */
 export const STALE = {
-  /** Nothing is dead before the model has had it for so many more turns. With 1, the recorded bill is no lower. */
-  freshTurns: 1,
   /** A turn that only reads is gathering files for one purpose: twelve files that are compared stay together. */
   readingTurn: 0.25,
-  /** For output, searches and outlines. With 1, the recorded bill is no lower. */
+  /**
+   * The sooner these go, the less follows them that the cache must take again. With 2 for output and searches, the recorded
+   * bill is 0.7 points higher and one run costs 105% of its bill without folds. An outline guides more than one read.
+   */
   usedTurns: { output: 1, search: 1, outline: 2 },
-  /** Files that were edited, written, named by the user or fetched again get most of the later edits. */
+  /**
+   * Files that were edited, or that are intended (written, named by the user or in a proposal, fetched again, or a
+   * checklist), get most of the later edits. With 4 for the intended ones, 1% more of the recorded edits lose their text.
+   */
   longer: { edited: 3, intended: 6, diff: 0.75 },
   /** A text below this many tokens costs so little to carry that it stays longer. */
   smallTokens: 600,
-  /**
-   * After the user's next message. Waiting 4 turns with what a finished task only read kept no more edits. Letting its
-   * edited files go after 12 turns lost the text of 3% of all recorded edits.
-   */
+  /** After the user's next message. Letting a finished task's edited files go after 20 turns lowered no bill. */
   afterTask: { read: 1, planned: 6, edited: 40 },
-  /** A message is on a new subject if over this share of the code that it names never came up in the finished task. */
+  /**
+   * A message is on a new subject if more than this share of the code that it names never came up in the finished task.
+   * Recorded follow-ups often set one new name beside a known one, and taking that for a new subject lost the text of
+   * about 4% of all edits. In the trials, four unrelated requests cost 86 to 89% of their bill without folds.
+   */
   newSubjectShare: 0.5,
-  /** After a file's last edit. It takes the median run from 64% of its tokens to 60%. With 4, a run that read on cost 107%. */
+  /** After a file's last edit. With 8, the median recorded run sends 2 points more of its tokens and keeps no more edits. */
   untouchedTurns: 4,
-  /** Text that is less stale is the working set. With 0.25, a 32k window lost the text of 4% more edits. */
+  /**
+   * Text that is less stale is the working set. Until something is changed, what was read is still waiting for its use.
+   * After that, 0.4 lost the text of 2% more edits in a 32k window.
+   */
   working: { beforeChange: 2, afterChange: 0.6 },
 } as const;
 
 export const PAYBACK = {
   /** The share of the bill that folds may put at risk. No run should cost over 105% of the same run without them. */
   risk: 0.04,
-  /** A fold must be likely to save this multiple of its price. One that barely pays uses up the stake for a better one. */
+  /** A fold must be likely to save this multiple of its price. One that barely pays spends the stake that a better one needs. */
   margin: 1.5,
   /** The least saving that is worth a fold. In the trials, smaller ones in a short run raised the bill by 16%. */
   leastTokens: { early: 2000, warm: 1000, cold: 600 },
   earlyTurns: 12,
   /** The same as a share of the request, so that a long one is not rewritten for crumbs. */
   leastShare: 0.06,
-  /** The share of folded file text that is expected to be fetched again. With none, one recorded run cost 110%. */
+  /** The share of folded file text that is expected to be fetched again. With 0.1, one recorded run cost 105%. */
   refetchedShare: 0.15,
   /** A fold aims this far below a price step, so that the next turns stay below it too. */
   belowStep: 0.75,
@@ -95,7 +103,7 @@ export const ROOM = {
   bulkyShare: 0.2,
   /** A request that still fits is not rewritten to save less of it. */
   leastShare: 0.15,
-  /** The share of the space that is freed beyond need when the working set must give. Each 10% cost 1% of edits. */
+  /** The share of the space that is freed beyond need when the working set must give. With 0.1, 1% more edits lost their text. */
   headroom: 0.03,
   /** A result of this size that has been folded once has nothing more to give. */
   stubTokens: 150,

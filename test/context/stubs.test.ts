@@ -83,6 +83,18 @@ describe("what goes stale", () => {
     expect(await turnsKept(named, (await named.turn(readOf("money"))).result)).toBeGreaterThan(once * 2);
   });
 
+  it("is not output that the user attached, until their next message", async () => {
+    const driver = await start();
+    const { text, source } = command("npm start", code("logged", 90));
+    await driver.pipeline.addAttachment("terminal", text, source);
+    const attachment = (await driver.say("Why does it print that?")) - 1;
+    await driver.chores(8);
+    expect(driver.view.stateOf(attachment)).toBe("whole");
+    await driver.say("Thanks");
+    await driver.next();
+    expect(driver.view.stateOf(attachment)).toBe("folded");
+  });
+
   it("goes later when it is a list with boxes still to tick", async () => {
     const keptWith = async (box: string) => {
       const driver = await start();

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { passagesIn } from "../../src/context/fold/passages.ts";
 import { namesFile } from "../../src/context/fold/paths.ts";
-import { shorten } from "../../src/context/fold/stubs.ts";
+import { shorteningsOf } from "../../src/context/fold/stubs.ts";
 import { markersIn } from "../../src/context/marker.ts";
 import { policyFor } from "../../src/context/policy.ts";
 import { lines, word } from "../trim/support.ts";
@@ -79,7 +79,7 @@ describe("a stub", () => {
     const { result } = await driver.turn(command("./check", dense, 1));
     await driver.chores(6);
     expect(driver.view.stateOf(result)).toBe("folded");
-    const again = shorten(passagesIn(driver.view.layout.units, driver.view), driver.view);
+    const again = shorteningsOf(passagesIn(driver.view.layout.units, driver.view), driver.view);
     expect(again.map(({ entry }) => entry.event.id)).not.toContain(result);
   });
 

@@ -16,7 +16,7 @@ import { type Circumstances, type FoldPlan, maySummarise, stubPlan, summaryPlan 
 import { planRoom, stalestUntil } from "./room.ts";
 import { type Judged, judgePassages } from "./rules/index.ts";
 import { floorOf, foldableUnits, headOf, sizeOf } from "./space.ts";
-import { savingOf, shorten } from "./stubs.ts";
+import { savingOf, shorteningsOf } from "./stubs.ts";
 
 type Option = { plan: FoldPlan | undefined; cut: Cut } | undefined;
 
@@ -40,7 +40,7 @@ export function planManualFold(view: View, given: Circumstances, upTo: EventId):
   const units = foldableUnits(view).filter((unit) => headOf(unit) <= upTo);
   return canSummarise && (policy.preset === "off" || policy.strategies.has("summary"))
     ? summaryPlan("manual", units, limit - floorOf(view), view, given)
-    : stubPlan("manual", shorten(passagesIn(units, view), view), view);
+    : stubPlan("manual", shorteningsOf(passagesIn(units, view), view), view);
 }
 
 function reasonOf(view: View, { now }: Circumstances): "cold" | "pays" {
@@ -49,7 +49,7 @@ function reasonOf(view: View, { now }: Circumstances): "cold" | "pays" {
 
 function stubbing(passages: Judged[], view: View, given: Circumstances): Option {
   if (!given.policy.strategies.has("stubs")) return undefined;
-  const shortenings = shorten(passages, view);
+  const shortenings = shorteningsOf(passages, view);
   const cut = bestCut(view, shortenings, given.now);
   const chosen = shortenings.filter(({ from }) => cut && from >= cut.from);
   return cut && { cut, plan: stubPlan(reasonOf(view, given), chosen, view) };
@@ -77,7 +77,7 @@ function summarising(passages: Judged[], view: View, given: Circumstances): Opti
   if (total < SUMMARY.leastBulk) return undefined;
   const going = new Set(old);
   const dead = passages.filter(({ isDead }) => isDead);
-  const stubs = given.policy.strategies.has("stubs") ? shorten(dead, view) : [];
+  const stubs = given.policy.strategies.has("stubs") ? shorteningsOf(dead, view) : [];
   const beyondStubs = total - savingOf(stubs.filter(({ entry }) => going.has(entry.unit)));
   if (beyondStubs < SUMMARY.leastBulk) return undefined;
   const others = stubs.filter(({ entry }) => !going.has(entry.unit));

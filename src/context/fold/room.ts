@@ -18,7 +18,7 @@ import { type Circumstances, type FoldPlan, maySummarise, stubPlan, summaryPlan 
 import { isContent, passagesIn } from "./passages.ts";
 import { type Judged, judgePassages } from "./rules/index.ts";
 import { expendableUnits, floorOf, isProtected, LEAST_ROOM, limitOf, oldestUntil, sizeOf } from "./space.ts";
-import { savingOf, shorten } from "./stubs.ts";
+import { savingOf, shorteningsOf } from "./stubs.ts";
 
 /** What is left of the model's words in a newest reply that does not fit. */
 const SPEECH_CHARS = 600;
@@ -40,7 +40,7 @@ export function planRoom(view: View, given: Circumstances, threshold: number): F
   const passages = mayStub ? judgePassages(view, policy) : [];
   const spare = passages.filter(({ isWorking }) => !isWorking);
   const taken = stalestUntil(excess, spare);
-  const stubs = shorten(taken, view);
+  const stubs = shorteningsOf(taken, view);
   const saving = savingOf(stubs);
   const summarise = (some: Unit[], excessTokens: number): FoldPlan | undefined => {
     const oldest = oldestUntil(excessTokens + SUMMARY.tokens, some, (unit) => sizeOf(unit.entries, view));
@@ -62,12 +62,12 @@ export function planRoom(view: View, given: Circumstances, threshold: number): F
 
   const needed = tokens - limit + (limit - floor) * ROOM.headroom;
   const least = stalestUntil(needed, passages);
-  const all = shorten(least, view);
+  const all = shorteningsOf(least, view);
   return (
     (holdsFindings(least, passages, view) ? summarise(units, excess) : undefined) ??
     (tokens - savingOf(all) <= limit ? stubPlan(reason, all, view) : undefined) ??
     summarise(units, excess) ??
-    stubPlan(reason, shorten(passages, view), view) ??
+    stubPlan(reason, shorteningsOf(passages, view), view) ??
     planSlide(reason, excess, limit, view) ??
     // The line that stands for the dropped turns takes room too.
     (tokens > limitOf(view) ? planSqueeze(reason, limit - tokens + floor, view) : undefined)
@@ -113,7 +113,7 @@ function planSlide(reason: FoldReason, excess: number, limit: number, view: View
 function planSqueeze(reason: FoldReason, limit: number, view: View): FoldPlan | undefined {
   const newest = view.layout.units.filter((unit) => isProtected(unit, view));
   const edits = passagesIn(newest, view).filter(({ kind }) => kind === "replaced" || kind === "written");
-  const stubs = stubPlan(reason, shorten(edits, view), view);
+  const stubs = stubPlan(reason, shorteningsOf(edits, view), view);
   if (stubs) return stubs;
   const entries = unpinned(newest);
   const results = entries.filter(isContent);

@@ -24,7 +24,7 @@ export interface Shortening {
 export type StubDraft = { target: EventId } & ({ text: string } | { parts: ReplyPart[] });
 
 /** What the results that hold these passages become without them, oldest first. */
-export function shorten(passages: readonly Passage[], view: View): Shortening[] {
+export function shorteningsOf(passages: readonly Passage[], view: View): Shortening[] {
   const byEntry = new Map<ContentEntry, Passage[]>();
   for (const passage of passages) {
     if (!byEntry.get(passage.entry)?.push(passage)) byEntry.set(passage.entry, [passage]);
@@ -34,7 +34,7 @@ export function shorten(passages: readonly Passage[], view: View): Shortening[] 
   const pointedTo = new Set<EventId>();
   for (const entry of view.layout.units.flatMap(({ entries }) => entries.filter(isContent)).reverse()) {
     const gone = pointedTo.has(entry.event.id) ? undefined : byEntry.get(entry);
-    const shortening = gone && shorteningOf(entry, gone, view);
+    const shortening = gone && shortenEntry(entry, gone, view);
     if (shortening && shortening.saving >= LEAST_SAVING) shortenings.push(shortening);
     else if (!entry.stub) for (const id of entry.event.trim?.basis ?? []) pointedTo.add(id);
   }
@@ -61,7 +61,7 @@ export function draftsOf(shortenings: readonly Shortening[], view: View): StubDr
   ];
 }
 
-function shorteningOf(entry: ContentEntry, gone: Passage[], view: View): Shortening {
+function shortenEntry(entry: ContentEntry, gone: Passage[], view: View): Shortening {
   const { event, unit } = entry;
   const size = (view.layout.byId.get(event.id)?.tokens ?? 0) - MESSAGE_TOKENS;
   const sections = gone[0]?.section ? passagesIn([{ ...unit, entries: [entry] }], view).flatMap(sectionOf) : [];

@@ -6,13 +6,12 @@ import { CacheEvidence } from "../cache/evidence.ts";
 import { Breakpoints } from "../cache/breakpoints.ts";
 import { Calibration } from "../tokens/calibration.ts";
 import { Stake } from "../cache/stake.ts";
-import { STALE } from "../tuning.ts";
 import { History, isMessage } from "./history.ts";
 import { Layout } from "./layout.ts";
 
 const POSTPONED_TURNS = 10;
-/** The turns that a fold finds too fresh to touch, and where the next is therefore likely to start. */
-const UNSETTLED_TURNS = STALE.freshTurns + 1;
+/** The newest turns, which a fold has mostly left alone, and where the next is therefore likely to start. */
+const UNSETTLED_TURNS = 2;
 
 /** What a view knows, built up one event at a time. */
 export class ViewState {

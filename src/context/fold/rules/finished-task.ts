@@ -11,8 +11,8 @@ export const finishedTask: Rule = ({ entry, kind, files }, work) => {
   const since = work.now.time - ask.time;
   // A follow-up most often goes on with the files that were changed.
   if (kind === "written" || work.lastEdit(files)) return since / STALE.afterTask.edited;
-  // What was read without a change made since is for a plan, which the message may have agreed to.
   if (work.isProposed(files)) return 0;
+  // What was read without a change made since is for a plan, which the message may have agreed to.
   const edit = work.lastEdit();
   return edit && edit.time >= use.time ? (since + 1) / STALE.afterTask.read : since / STALE.afterTask.planned;
 };

@@ -4,8 +4,6 @@ import type { Rule } from "./rule.ts";
 /** The text of a file that nobody has spoken of for a while. The files that get the later edits may wait longer. */
 export const idleFile: Rule = ({ entry, kind, files, isChecklist }, work, { idleTurns }) => {
   if (kind !== "file" && kind !== "diff" && kind !== "written" && kind !== "document") return 0;
-  // What the user attached to the current request is part of that request.
-  if (entry.event.type === "attachment" && work.momentOf(entry).asks >= work.now.asks) return 0;
   const { longer } = STALE;
   const isIntended =
     kind === "written" || entry.refetched || isChecklist || work.isNamedByUser(files) || work.isProposed(files);

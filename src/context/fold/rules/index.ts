@@ -29,15 +29,16 @@ export function judgePassages(view: View, policy: Policy): Judged[] {
   const work = new Work(view.layout.units);
   return passagesIn(foldableUnits(view), view).map((passage) => {
     const { entry, kind, section } = passage;
-    const staleness = Math.max(...RULES.map((rule) => rule(passage, work, policy)));
-    const isFresh = view.history.turns - entry.unit.turn <= STALE.freshTurns && !work.nextAsk(work.momentOf(entry));
+    // What the user attached to the current request is part of that request.
+    const isAsked = entry.event.type === "attachment" && !work.nextAsk(work.momentOf(entry));
+    const staleness = isAsked ? 0 : Math.max(...RULES.map((rule) => rule(passage, work, policy)));
     const isRestored = entry.restored || entry.unit.entries[0]?.restored === true;
     const isText = kind === "file" || kind === "written" || kind === "document" || entry === work.openFailure;
     const isUnused = kind === "file" && !work.hasChangedSince(work.momentOf(entry));
     return {
       ...passage,
       staleness,
-      isDead: staleness >= 1 && !isFresh && !isRestored,
+      isDead: staleness >= 1 && !isRestored,
       isWorking: isText && staleness < (isUnused ? STALE.working.beforeChange : STALE.working.afterChange),
       get isTouched() {
         return section !== undefined && work.lastTouch(section) !== undefined;
