@@ -379,6 +379,7 @@ describe("the chat", () => {
       expect(lastRequest()).toContain(part);
 
     await editor.runCommand("Tokenfold: Show Token Timeline");
+    await button("Next request").click();
     const standing = editor.panel.getByRole("table", { name: "Pins and rules" });
     for (const label of ["Rules from CLAUDE.md", "Skill: ship", "src/cart.js"])
       await standing.getByText(label).waitFor();
@@ -389,7 +390,12 @@ describe("the chat", () => {
   });
 
   it("uses a repository's MCP server only once it is imported, and signs in to it", async () => {
-    const { url } = await guardedServer();
+    // code-server sends a loopback link to its own port proxy, so the page has a name that only this browser knows.
+    const { url, issuer } = await guardedServer("https://sign-in.test/authorize");
+    await editor.page.context().route("https://sign-in.test/**", (route) => {
+      const { pathname, search } = new URL(route.request().url());
+      return route.fulfill({ status: 302, headers: { location: new URL(pathname + search, issuer).href } });
+    });
     writeFileSync(join(folder, ".mcp.json"), JSON.stringify({ mcpServers: { sums: { url } } }));
     await editor.reload();
     await editor.runCommand("Tokenfold: New Conversation");
@@ -402,6 +408,7 @@ describe("the chat", () => {
 
     await send("Add", { calls: [call("mcp", { find: "get-sum" })] }, { text: "Found it." });
     await editor.notification("asks you to sign in").getByRole("button", { name: "Sign In" }).click();
+    await dialog("open the external website").getByRole("button", { name: "Open", exact: true }).click();
     await finished("Found it.");
     expect(lastRequest()).toContain("sums/get-sum");
     await editor.runCommand("Tokenfold: Sign Out of MCP Server");

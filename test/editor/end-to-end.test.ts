@@ -107,6 +107,7 @@ describe("the packaged extension, from activation to a pinned result", () => {
   });
 
   it("sends a pinned result whole after a fold", async () => {
+    await editor.panel.getByRole("button", { name: "2 reads · 1 search", exact: true }).click();
     await editor.panel.getByRole("button", { name: /^Pin message.*kept\.txt/ }).click();
     await editor.panel.getByRole("button", { name: /^Unpin message/ }).waitFor();
     await editor.runCommand("Tokenfold: Fold Now");

@@ -139,6 +139,32 @@ describe("steering a conversation", () => {
     expect(lastRequest().split("Carry out the plan")).toHaveLength(2);
   });
 
+  it("shows an answer that came with its check, and copies and opens what belongs to each row", async () => {
+    const answer = "The notes are **filled**.";
+    const calls = [
+      { name: "write_file", args: { path: "filled.txt", content: "x" } },
+      { name: "run_command", args: { command: "echo checked", answer } },
+    ];
+    await model.start(editor, "Fill the notes", [{ text: "Writing them.", calls }]);
+    await button("Allow once").click();
+    const reply = editor.panel.getByRole("article", { name: "Reply" }).filter({ hasText: "The notes are filled." });
+    await reply.getByText("check above, which passed").waitFor();
+    await button("Stop").waitFor({ state: "detached" });
+    expect(lastRequest()).not.toContain("echo checked");
+
+    await editor.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    const copied = () => editor.page.evaluate(() => navigator.clipboard.readText());
+    await button(/^Run echo checked/).click();
+    await button("Copy").click();
+    await eventually(async () => expect(await copied()).toMatch(/^checked/));
+    await reply.getByRole("button", { name: "More actions" }).click();
+    await reply.getByRole("button", { name: "Copy" }).click();
+    await eventually(async () => expect(await copied()).toBe(answer));
+    await editor.screenshot("steering-answer", "panel");
+    await reply.getByRole("button", { name: "Open request" }).click();
+    await editor.page.getByRole("tab", { name: /^Request 1/ }).waitFor();
+  });
+
   it("shows a new window at once", async () => {
     await model.run(editor, "Hello");
     await editor.runCommand("Tokenfold: Set Context Window and Prices");

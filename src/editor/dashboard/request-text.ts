@@ -23,6 +23,7 @@ export function viewText(view: View): string {
 
 export function originalText(events: readonly Event[], id: EventId): string {
   const event = events[id];
+  if (event?.type === "answer") return event.text;
   if (!event || !isMessage(event)) return "";
   return event.type === "reply" ? partsText(event.parts) : event.text;
 }

@@ -27,7 +27,7 @@ export function UserRow({ row }: { row: RowOf<"user"> }): VNode {
       </p>
       {body.cut && <ShowAll id={id} />}
       {hasActions && (
-        <MessageActions sending={sending}>
+        <MessageActions row={row}>
           <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>
           <RestoreCheckpoint id={id} />
         </MessageActions>
@@ -66,7 +66,7 @@ export function ReplyRow({ row }: { row: RowOf<"reply"> }): VNode {
       {body.cut && <ShowAll id={id} />}
       {ending && <p class="muted">{ending}</p>}
       {hasActions && (
-        <MessageActions sending={sending} reply={id}>
+        <MessageActions row={row} reply={sending.id}>
           <Action action={{ type: "retry", id: sending.id }}>{l10n.t("Retry")}</Action>
           <RestoreCheckpoint id={sending.id} />
         </MessageActions>

@@ -61,21 +61,30 @@ export function Action({ action, children }: { action: ToHost; children: string 
   return <LinkButton onClick={() => post(action)}>{children}</LinkButton>;
 }
 
-/** What can be done with any message. `children` come first, and only where the conversation can be changed. */
-export function MessageActions(props: { sending: Sending; reply?: number; children?: ComponentChildren }): VNode {
+interface MessageActionsProps {
+  /** An answer that came with a check shows its own text, and is sent as part of its reply. */
+  row: { id: number; sending: Sending };
+  /** The reply whose request can be opened. */
+  reply?: number;
+  /** They come first, and only where the conversation can be changed. */
+  children?: ComponentChildren;
+}
+
+/** What can be done with any message. */
+export function MessageActions(props: MessageActionsProps): VNode {
   const { readOnly } = useContext(RowContext);
-  const { id, state } = props.sending;
+  const { id, state } = props.row.sending;
   return (
     <div class="actions">
       {!readOnly && props.children}
-      <Action action={{ type: "copyMessage", id: props.reply ?? id }}>{l10n.t("Copy")}</Action>
+      <Action action={{ type: "copyMessage", id: props.row.id }}>{l10n.t("Copy")}</Action>
       {(state === "trimmed" || state === "folded") && (
         <Action action={{ type: "dashboard/open-trim", id }}>{l10n.t("Compare with original")}</Action>
       )}
       {props.reply !== undefined && (
         <Action action={{ type: "dashboard/open-request", id }}>{l10n.t("Open request")}</Action>
       )}
-      {!readOnly && <ContextActions {...props.sending} />}
+      {!readOnly && <ContextActions {...props.row.sending} />}
     </div>
   );
 }

@@ -68,7 +68,7 @@ export function ToolRow({ row }: { row: RowOf<"tool"> }): VNode {
       {isOpen && (
         <div class="opened">
           <Contents row={row} />
-          <MessageActions sending={sending} reply={call?.id}>
+          <MessageActions row={row} reply={call?.id}>
             {read && <Action action={{ type: "dashboard/pin-file", path: read.path }}>{l10n.t("Pin file")}</Action>}
             <RestoreCheckpoint id={id} />
           </MessageActions>
@@ -97,7 +97,7 @@ export function ContextRow({ row }: { row: RowOf<"context"> }): VNode {
       {isOpen && (
         <div class="opened">
           <Contents row={row} />
-          {origin !== "file" && <MessageActions sending={sending} />}
+          {origin !== "file" && <MessageActions row={row} />}
         </div>
       )}
     </article>
