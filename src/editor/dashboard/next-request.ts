@@ -64,8 +64,8 @@ export function nextRequestOf(outlook: Outlook): NextRequest {
     problem: preview?.problem,
     rules: [
       ...ruleFiles.map((file) => standing(guidanceLabel({ kind: "rules", ...file }), file.tokens)),
-      ...view.blocks.flatMap(({ id, tokens: size }) => {
-        const event = view.history.entries.get(id)?.event;
+      ...view.blocks.flatMap(({ id, state, tokens: size }) => {
+        const event = state === "pinned" ? undefined : view.history.entries.get(id)?.event;
         return event?.type === "note" && event.guidance ? standing(guidanceLabel(event.guidance), size) : [];
       }),
     ],
