@@ -169,6 +169,7 @@ describe("review in the diff view", () => {
 
   it("turns the sandbox on from the first command's card, and asks before a command leaves it", async () => {
     await editor.runCommand("Tokenfold: New Conversation");
+    await editor.panel.getByText("Describe a task. The agent").waitFor();
     const command = "touch ../outside.txt";
     const run = await model.start(editor, "Touch", [
       call("run_command", { command }),
