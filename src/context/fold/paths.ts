@@ -13,6 +13,11 @@ export function isSameFile(a: string, b: string): boolean {
   return short === long || (win32.isAbsolute(long) && long.endsWith(`/${short}`));
 }
 
+/** A text that names a file has every piece of that name among its own, which rules most texts out at once. */
+export function piecesOf(text: string): string[] {
+  return text.match(/[\w-]+/g) ?? [];
+}
+
 /** Whether a text names the file: by its name alone, or with folders that agree with its path. */
 export function namesFile(text: string, path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);

@@ -5,7 +5,7 @@ import type { Entry, Unit } from "../view/history.ts";
 import { stringsOf } from "./calls.ts";
 import { memo } from "./memo.ts";
 import { isContent, type Section } from "./passages.ts";
-import { isSameFile, namesFile } from "./paths.ts";
+import { isSameFile, namesFile, piecesOf } from "./paths.ts";
 import { type Subject, subjectOf } from "./subject.ts";
 
 const SCANNED_CHARS = 100_000;
@@ -27,6 +27,7 @@ export interface Moment {
 
 interface Step extends Moment {
   event: ReplyEvent | UserEvent;
+  words: ReturnType<typeof wordsOf>;
   edited: string[];
   /** It changed files, by an edit or by a command. */
   changes: boolean;
@@ -34,7 +35,7 @@ interface Step extends Moment {
   isAnswered: boolean;
 }
 
-const wordsOf = memo((event: Step["event"]) => {
+const wordsOf = memo((event: ReplyEvent | UserEvent) => {
   const texts =
     event.type === "user" ? [event.text] : [textOf(event.parts), ...callsOf(event.parts).flatMap(stringsOf)];
   const text = texts.join("\n").slice(0, SCANNED_CHARS);
@@ -43,6 +44,7 @@ const wordsOf = memo((event: Step["event"]) => {
     text,
     names: new Set(text.match(WORD)),
     lines: new Set(lines.filter(({ length }) => length >= TELLING_LINE_CHARS)),
+    pieces: new Set(piecesOf(text)),
     files: new Map<string, boolean>(),
     sections: new WeakMap<Section, boolean>(),
   };
@@ -61,6 +63,8 @@ export class Work {
   /** The last check that ran, if it failed. */
   openFailure?: Entry;
   readonly #steps: Step[] = [];
+  readonly #asks: Step[];
+  readonly #changes: Step[];
   readonly #moments = new Map<Unit, Moment>();
   readonly #uses = new Map<string, Step[]>();
   readonly #proposal?: Step;
@@ -78,11 +82,14 @@ export class Work {
         const edited = subjects.flatMap(({ kind, files }) => (kind === "edit" ? files : []));
         const changes = edited.length > 0 || subjects.some(({ writes }) => writes);
         if (event.type === "reply") isAnswered = unit.answer !== undefined;
-        this.#steps.push({ ...this.now, event, edited, changes, isAnswered: isAnswered && !this.openFailure });
+        const words = wordsOf(event);
+        this.#steps.push({ ...this.now, event, words, edited, changes, isAnswered: isAnswered && !this.openFailure });
       }
       // An attachment comes just before its message.
       this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });
     }
+    this.#asks = this.#steps.filter(({ event }) => event.type === "user");
+    this.#changes = this.#steps.filter(({ changes }) => changes);
     const answer = this.#steps.findLast((step) => step.event.type === "reply" && step.isAnswered);
     if (!this.#steps.some(({ asks, changes }) => asks === answer?.asks && changes)) this.#proposal = answer;
   }
@@ -100,7 +107,7 @@ export class Work {
   /** When any of `files` was last edited. Without files: when anything was. */
   lastEdit(files?: string[]): Moment | undefined {
     const isOurs = (path: string): boolean => files?.some((file) => isSameFile(file, path)) ?? true;
-    return this.#steps.findLast(({ edited }) => edited.some(isOurs));
+    return this.#changes.findLast(({ edited }) => edited.some(isOurs));
   }
 
   /** Whether the model's last answer named the file and came with no change. Such an answer is a proposal. */
@@ -111,7 +118,7 @@ export class Work {
 
   /** Whether any file was changed after `moment`. */
   hasChangedSince({ time }: Moment): boolean {
-    return this.#steps.some((step) => step.changes && step.time > time);
+    return (this.#changes.at(-1)?.time ?? -Infinity) > time;
   }
 
   isNamedByUser(files: string[]): boolean {
@@ -120,8 +127,7 @@ export class Work {
 
   /** When the user or the model last named the definition or quoted a line of it. */
   lastTouch(section: Section): Moment | undefined {
-    return this.#steps.findLast(({ event }) => {
-      const { names, lines, sections } = wordsOf(event);
+    return this.#steps.findLast(({ words: { names, lines, sections } }) => {
       const isTouched =
         sections.get(section) ??
         (names.has(section.name?.split(".").at(-1) ?? "") || section.lines.some((line) => lines.has(line.trim())));
@@ -132,7 +138,7 @@ export class Work {
 
   /** When the user's message after `moment` came. */
   nextAsk(moment: Moment): Moment | undefined {
-    return this.#steps.find(({ asks }) => asks > moment.asks);
+    return this.#asks[moment.asks];
   }
 
   /** Whether a message of the user's after `moment` left a finished change for something else. */
@@ -157,10 +163,12 @@ export class Work {
   }
 
   #usesOf(file: string): Step[] {
-    const isUse = ({ event, edited }: Step): boolean => {
-      const { text, files } = wordsOf(event);
+    const [piece] = piecesOf(file.slice(file.lastIndexOf("/") + 1));
+    const isUse = ({ words: { text, pieces, files }, edited }: Step): boolean => {
+      if (edited.includes(file)) return true;
+      if (piece !== undefined && !pieces.has(piece)) return false;
       if (!files.has(file)) files.set(file, namesFile(text, file));
-      return files.get(file) === true || edited.includes(file);
+      return files.get(file) === true;
     };
     const uses = this.#uses.get(file) ?? this.#steps.filter(isUse);
     this.#uses.set(file, uses);
@@ -171,7 +179,7 @@ export class Work {
 /** The task changed something, and most of the code that the message names never came up in it. */
 function leavesTask(message: UserEvent, task: Step[]): boolean {
   if (!task.some(({ changes }) => changes)) return false;
-  const isKnown = (word: string): boolean => task.some(({ event }) => wordsOf(event).names.has(word));
+  const isKnown = (word: string): boolean => task.some(({ words }) => words.names.has(word));
   const named = codeNamedBy(message);
   return named.filter((words) => !words.every(isKnown)).length > named.length * STALE.newSubjectShare;
 }
