@@ -9,6 +9,9 @@ import { connector } from "../../src/wiring/models.ts";
 import { sessionOnSample } from "../models/session.ts";
 import { startMeter } from "./meter.ts";
 
+/** LiteLLM takes this field only for some upstreams, which a client can learn only by being refused. */
+const NEGOTIATED = /does not support parameters: \['prompt_cache_key'\]/;
+
 /** A very small model calls no tool unasked, but it copies a call that it is shown. The server parses that as any other. */
 function primed(model: Model): Model {
   const calls = ["apple", "pear"].map((fruit) => ({
@@ -66,7 +69,7 @@ export async function tryRoute(
   const { totals } = meter;
   const problems = [
     ...(stop.reason === "error" ? [`the agent's request failed: ${stop.text}`] : []),
-    ...totals.refusals.map((refusal) => `refused: ${refusal}`),
+    ...totals.refusals.filter((refusal) => !NEGOTIATED.test(refusal)).map((refusal) => `refused: ${refusal}`),
     ...findings.flatMap(({ subject, status, detail }) => (status === "fails" ? `${subject}: ${detail}` : [])),
     ...(input === totals.input && output === totals.output
       ? []

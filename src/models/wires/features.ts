@@ -44,6 +44,7 @@ const FEATURES = {
     refusal: /cache_control|cache_breakpoint|prompt caching|content.{0,60}(be|expected) (a )?(valid )?string/i,
     loss: (model) => l10n.t("This endpoint takes no cache marks, so the input of {0} may be billed in full.", model),
   },
+  "cache-key": { refusal: /prompt_cache_key/i },
   flex: {
     refusal: /service_?tier|\bflex\b/i,
     loss: (model) => l10n.t("{0} has no flex tier here, so the usual prices apply.", model),

@@ -22,7 +22,8 @@ export const DIALECTS: Record<NonNullable<ProviderFacts["dialect"]> | "plain", D
     // These reason unasked, and refuse tools unless they are told not to.
     const isExclusive = gptVersion(model) >= 5.6 && gptVersion(model) < 6;
     if (isExclusive && request.tools.length > 0) call.features.lacking.add("reasoning-beside-tools");
-    const fields = { max_tokens: null, max_completion_tokens: maxOutput, prompt_cache_key: call.cacheKey };
+    const cacheKey = call.features.use("cache-key") ? call.cacheKey : undefined;
+    const fields = { max_tokens: null, max_completion_tokens: maxOutput, prompt_cache_key: cacheKey };
     return { ...DIALECTS.plain(call, connection, request), ...fields };
   },
 

@@ -28,7 +28,7 @@ export function responsesWire({ endpoint, settings, info }: Connection): Wire {
     }));
     const openai = {
       store: false,
-      promptCacheKey: cacheKey,
+      promptCacheKey: features.use("cache-key") ? cacheKey : undefined,
       reasoningSummary: features.use("reasoning-summaries") ? "auto" : undefined,
       forceReasoning: level && settings.effort !== undefined ? true : undefined,
     };
