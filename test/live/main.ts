@@ -64,13 +64,14 @@ async function runLocally() {
   for (const server of Object.values(servers)) server.stop();
 }
 
+/** On Ollama, whose build on conda-forge has vector instructions that llama.cpp's lacks. */
 async function runSchemas() {
   const file = smallModel("1.7B");
-  const llama = await startLlama(file, home);
-  const flags = { provider: "llamacpp", model: MODEL, "base-url": `${llama.url}/v1`, "max-output": "96" };
+  const ollama = await startOllama(file, home);
+  const flags = { provider: "ollama", model: MODEL, "base-url": ollama.url, "max-output": "96" };
   problems.push(...(await trySchemas(flags, home)));
-  console.log(`${basename(file)}, llama.cpp ${llama.version}`);
-  llama.stop();
+  console.log(`${basename(file)}, ollama ${ollama.version}`);
+  ollama.stop();
 }
 
 if (given.model) {

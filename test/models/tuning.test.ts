@@ -100,7 +100,12 @@ describe("what an endpoint refuses", () => {
     ['"none"', { effort: "off" }, "'reasoning_effort' does not support 'none' with this model", 0],
     ["cache_control", { model: "claude-sonnet-4-5" }, "Extra inputs are not permitted: cache_control", 1],
     ["prompt_cache_key", { provider: "openai" }, "does not support parameters: ['prompt_cache_key']", 0],
-    ["prompt_cache_key", { provider: "openai-chat", model: "gpt-5.2" }, "does not support parameters: ['prompt_cache_key']", 0],
+    [
+      "prompt_cache_key",
+      { provider: "openai-chat", model: "gpt-5.2" },
+      "does not support parameters: ['prompt_cache_key']",
+      0,
+    ],
     ["flex", { flex: true }, "Invalid service_tier argument", 1],
     ['"max_tokens"', { maxOutput: 99 }, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.", 0],
   ] as const)("is left out from then on: %s", async (field, settings, message, notices) => {
