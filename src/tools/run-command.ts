@@ -159,17 +159,23 @@ async function reportExit(job: Job, call: Call): Promise<ToolOutput> {
   const remark = signal ?? (exitCode === 0 ? doubt : syntaxHint(shell, command, job.latestOutput));
   const status = `Exit code ${exitCode}${remark ? ` (${remark})` : ""}`;
   const output = job.takeOutput();
-  const isRoutine = exitCode === 0 && wentWell(call, output);
-  return { text: textOf(job, status, output), source: { kind: "command", command, exitCode }, isRoutine };
+  const hindrance = hindranceIn(job, output);
+  const isRoutine = exitCode === 0 && !hindrance && wentWell(call, output);
+  return { text: textOf(status, hindrance, output), source: { kind: "command", command, exitCode }, isRoutine };
 }
 
 function report(job: Job, { command }: Call, status: string, failure?: Failure): ToolOutput {
-  return { text: textOf(job, status, job.takeOutput()), source: { kind: "command", command }, failure };
+  const output = job.takeOutput();
+  return { text: textOf(status, hindranceIn(job, output), output), source: { kind: "command", command }, failure };
 }
 
-function textOf(job: Job, status: string, output: string): string {
-  const explanation = job.launch.explain?.(output, job.exit !== undefined && job.exit.code !== 0);
-  return [status, explanation, output].filter(Boolean).join("\n");
+/** What the sandbox stopped. */
+function hindranceIn(job: Job, output: string): string | undefined {
+  return job.launch.explain?.(output, job.exit !== undefined && job.exit.code !== 0);
+}
+
+function textOf(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join("\n");
 }
 
 function assertRunnable(command: string): void {

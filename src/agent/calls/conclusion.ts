@@ -1,5 +1,6 @@
 // A reply may bring its final answer along with its check, which spares the request that would only say "done".
 // The model wrote it before it saw any result, so it counts only where no result held anything that it must see.
+import { commandKind, writesFiles } from "../../context/index.ts";
 import type { Event, ReplyEvent } from "../../conversation/events.ts";
 import type { Agent } from "../agent.ts";
 import { NOTES } from "../request/prompt.ts";
@@ -11,8 +12,10 @@ export async function conclude(agent: Agent, reply: ReplyEvent, closings: Closin
   const text = closings.findLast(({ answer }) => answer?.trim())?.answer;
   if (text === undefined) return false;
   const { conversation, view } = agent.pipeline;
-  const hasWorked = conversation.events.slice(view.history.latestUser).some(changesFiles);
-  if (hasWorked && closings.every(({ isRoutine }) => isRoutine) && !(await hasNews(agent))) {
+  const hasWorked = conversation.events.slice(view.history.latestUser).some((event) => isWork(event, conversation.events));
+  // The check says nothing of what came after it.
+  const isLast = closings.at(-1)?.answer === text;
+  if (hasWorked && isLast && closings.every(({ isRoutine }) => isRoutine) && !(await hasNews(agent))) {
     conversation.append({ type: "answer", reply: reply.id, text });
     return true;
   }
@@ -20,10 +23,13 @@ export async function conclude(agent: Agent, reply: ReplyEvent, closings: Closin
   return false;
 }
 
-function changesFiles(event: Event): boolean {
-  return event.type === "result"
-    ? event.changes !== undefined
-    : event.type === "change" && event.snapshot !== undefined;
+/** A script in the scratch folder is how a question is looked into, and what tests leave behind is no work either. */
+function isWork(event: Event, events: readonly Event[]): boolean {
+  if (event.type === "result") return event.changes?.some(({ path }) => !path.startsWith("$SCRATCH/")) ?? false;
+  if (event.type !== "change" || event.snapshot === undefined) return false;
+  const start = events[event.start];
+  const command = (start?.type === "start" && start.cause === "program" && start.subject) || "";
+  return commandKind(command) !== "test" || writesFiles(command);
 }
 
 /** Such as a message that the user sent meanwhile, or the rules of a folder that was just edited. */
