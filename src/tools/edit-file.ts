@@ -3,7 +3,7 @@ import { TOOL } from "../conversation/tool-names.ts";
 import { type Tool, type ToolContext, ToolError } from "../agent/calls/tool.ts";
 import { LIMITS } from "../limits.ts";
 import { applyEdit } from "./edit/apply.ts";
-import { type Edit, editSchema } from "./edit/edit.ts";
+import { type Edit, type Edited, editSchema } from "./edit/edit.ts";
 import { HeldEdits } from "./edit/held.ts";
 import type { Changer } from "./files/changer.ts";
 import type { Draft, Plan } from "./files/joint-change.ts";
@@ -20,11 +20,11 @@ type Args = z.infer<typeof schema>;
 export function editFileTool(changer: Changer, outlines: Outlines): Tool<Args> {
   const held = new HeldEdits();
 
-  async function apply(draft: Draft, edit: Edit, { conversation, view }: ToolContext): Promise<void> {
+  async function apply(draft: Draft, edit: Edit, { conversation, view }: ToolContext): Promise<Edited> {
     const { name, absolutePath } = draft.place;
     const isStale = (): boolean => changer.versions.isStale(conversation, absolutePath, draft.before ?? "");
     const subject = { name, text: draft.text, outline: (text: string) => outlines.of(absolutePath, text) };
-    const { text, unquoted, remark } = await applyEdit(subject, edit).catch((error: unknown) => {
+    const edited = await applyEdit(subject, edit).catch((error: unknown) => {
       if (!(error instanceof ToolError) || error.failure !== "no-match") throw error;
       const isEarlierEdit =
         edit.old_string && draft.before?.includes(edit.old_string) && !draft.text?.includes(edit.old_string);
@@ -35,12 +35,14 @@ export function editFileTool(changer: Changer, outlines: Outlines): Tool<Args> {
           : "";
       throw new ToolError(cause + error.message, error.failure);
     });
+    const { text, unquoted, remark } = edited;
     // What is not quoted could hold lines that the user wrote since.
     if (unquoted && isStale() && unseenLosses(view, unquoted, edit.new_string) > 0) {
       throw new ToolError("That part has changes that you have not seen. Read it again, or use old_string.");
     }
     draft.text = text;
     if (remark) draft.remarks.add(remark);
+    return edited;
   }
 
   return {
@@ -62,15 +64,18 @@ export function editFileTool(changer: Changer, outlines: Outlines): Tool<Args> {
     async run(args, context) {
       const { conversation } = context;
       const all = args.retry ? held.with(conversation, editsIn(args)) : editsIn(args);
+      const unsent: Edit[] = [];
+      let isGuess = false;
       const plan: Plan = async (draftOf) => {
         const failures = new Map<Edit, ToolError>();
         for (const edit of all) {
-          await apply(draftOf(edit.path), edit, context).catch((error: unknown) => {
+          const edited = await apply(draftOf(edit.path), edit, context).catch((error: unknown) => {
             if (!(error instanceof ToolError)) throw error;
             failures.set(edit, error);
           });
+          if (edited?.isGuess) isGuess = true;
         }
-        if (failures.size === 0) return held.drop(conversation);
+        if (failures.size === 0) return void unsent.push(...held.release(conversation, all));
         if (failures.size < all.length)
           held.hold(
             conversation,
@@ -78,11 +83,15 @@ export function editFileTool(changer: Changer, outlines: Outlines): Tool<Args> {
           );
         throw failureOf(all, failures);
       };
-      return changer.change(
+      const output = await changer.change(
         all.map(({ path }) => path),
         plan,
         context,
       );
+      if (unsent.length === 0) return { ...output, isRoutine: output.isRoutine && !isGuess };
+      const paths = [...new Set(unsent.map(({ path }) => path))].join(", ");
+      const text = `${output.text}\nWithout retry, ${unsent.length} held edits to ${paths} were dropped. Send those that are still needed.`;
+      return { ...output, text, isRoutine: false };
     },
   };
 }

@@ -44,6 +44,23 @@ describe("edits in one call", () => {
     expect((await call("edit_file", { edits: [], retry: true })).text).toContain("No edits are held");
   });
 
+  it("name the held ones that a call without retry drops", async () => {
+    const { call } = workbench(TWO, EDITS);
+    await call("edit_file", { edits: BATCH.with(2, swap("b.txt", "thre3", "3")) });
+    expect(await call("edit_file", { edits: BATCH.slice(2) })).toMatchObject({
+      text: expect.stringContaining("2 held edits to a.txt were dropped"),
+      isRoutine: false,
+    });
+  });
+
+  it("are not held past the user's next message", async () => {
+    const { turn, call, pipeline, disk } = workbench(TWO, EDITS);
+    await turn("edit_file", { edits: BATCH.with(2, swap("b.txt", "thre3", "3")) });
+    await pipeline.addUser("Leave a.txt alone.");
+    expect((await call("edit_file", { edits: [BATCH[2]], retry: true })).text).toContain("No edits are held");
+    expect(disk("a.txt")).toBe(TWO["a.txt"]);
+  });
+
   it("are taken back if a later file cannot be written", async () => {
     const { call, disk, at } = workbench(TWO, EDITS);
     fs.chmodSync(at("b.txt"), 0o444);
@@ -142,6 +159,40 @@ describe("an edit by name", () => {
     expect(await edited("a.py", CART_PY, edit)).toBe(expected);
     const asOnWindows = (text: string) => text.replaceAll("\n", "\r\n").trimEnd();
     expect(await edited("a.py", asOnWindows(CART_PY), edit)).toBe(asOnWindows(expected));
+  });
+
+  it.each([
+    ["a.c", "/*\n  Adds.\n*/\n", "int f() { return 0; }", "int f() { return 1; }"],
+    ["a.c", "/* Adds\n   two. */\n", "static int\nf()\n{ return 0; }", "static int\nf()\n{ return 1; }"],
+    ["a.go", "package a\n\n/*\nf adds.\n\n@see g\n*/\n", "func f() {}", "func f() { g() }"],
+    ["a.rb", "=begin\nAdds.\n=end\n", "def f\nend", "def f\n  1\nend"],
+    ["a.py", "#!/usr/bin/env python\n# coding: utf-8\n", "def f(): pass", "# New.\ndef f(): return"],
+  ])("keeps the whole comment in %s: %j", async (name, above, old, now) => {
+    expect(await edited(name, `${above}${old}\n`, { symbol: "f", new_string: now })).toBe(`${above}${now}\n`);
+  });
+
+  it("keeps a decorator under a new comment, and has the model see that", async () => {
+    const { call, disk } = workbench({ "a.py": CART_PY }, EDITS);
+    const new_string = "# New.\ndef total(self):\n    return sum(self.items)";
+    const { text, isRoutine } = await call("edit_file", { path: "a.py", symbol: "total", new_string });
+    expect(disk("a.py")).toBe(CART_PY.replace("The sum.", "New."));
+    expect([text.endsWith("with @property"), isRoutine]).toEqual([true, false]);
+  });
+
+  it.each([
+    ["def f(self):  # why\n    return 1", "    def f(self):  # why\n        return 1"],
+    ["def f(self):\n    return '''a\nb'''", "    def f(self):\n        return '''a\nb'''"],
+    ['def f(self):\n    """A.\n    """', '    def f(self):\n        """A.\n        """'],
+  ])("indents the code of %j, and changes no string's value", async (new_string, expected) => {
+    const text = await edited("a.py", "class A:\n    def f(self): pass\n", { symbol: "f", new_string });
+    expect(text).toBe(`class A:\n${expected}\n`);
+  });
+
+  it("takes a line that calls a function for that line, not for the function", async () => {
+    const text = "def a():\n    setup(1)\n\ndef setup(x):\n    pass\n";
+    for (const after of ["setup(1)", "    setup(1)"]) {
+      expect(await edited("a.py", text, { after, new_string: "    b()" })).toBe(text.replace("(1)", "(1)\n    b()"));
+    }
   });
 
   it("works on sections", async () => {

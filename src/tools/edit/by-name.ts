@@ -8,7 +8,9 @@ import { matchesOf } from "./matches.ts";
 import { nearestText } from "./nearest.ts";
 
 const END_OF_FILE = "$";
-const COMMENT = /^\s*(\/\/|\/\*|\*|#(?!\[))/;
+/** Whole lines of comment. `#[test]` and `#size()` are code. */
+const COMMENTS = /^([ \t]*(\/\*[^]*?\*\/[ \t]*|=begin[^]*?\n=end.*|\/\/.*|#(?!\[|[\w$]+ *[(=]).*)\n)*/;
+const LONG_STRING = /("""|'''|`)[^]*?\1/g;
 const DECORATOR = /^\s*(@|#\[|\[[A-Z])/;
 const LISTED_MATCHES = 5;
 
@@ -24,9 +26,13 @@ export function replaceDefinition(text: string, named: Definition[], given: stri
     return { text: isLast ? splice(text, start - above, end, []) : splice(text, start, end + below, []), unquoted };
   }
   const fresh = indented(given, indentOf(lines[line - 1]));
-  const kept = kind === "section" ? headingKept(lines, line, fresh) : leadKept(lines.slice(start - 1, line - 1), fresh);
-  const remark = kept.length > 0 ? `kept the ${kept.length} lines above the new text` : undefined;
-  return { text: splice(text, start, end, [...kept, ...fresh]), unquoted, remark };
+  const { whole, decorator } =
+    kind === "section"
+      ? { whole: [...headingKept(lines, line, fresh), ...fresh], decorator: undefined }
+      : withLead(lines.slice(start - 1, line - 1), fresh);
+  const kept = whole.length - fresh.length;
+  const remark = kept > 0 ? `kept the ${kept} lines above the new text${decorator ? `, with ${decorator}` : ""}` : undefined;
+  return { text: splice(text, start, end, whole), unquoted, remark, isGuess: decorator !== undefined };
 }
 
 /** Beside a definition it is set off by blank lines, as its neighbours are. Beside other text it goes in as given. */
@@ -37,7 +43,7 @@ export function insertBeside(text: string, outline: Definition[], { before, afte
     text: splice(text, afterLine + 1, afterLine, fresh),
   });
   const asGiven = withLineFeeds(given).replace(/\n$/, "").split("\n");
-  const isLine = /^#+ /.test(anchor) && !/^\s*#/.test(given);
+  const isLine = /^#+ /.test(anchor) ? !/^\s*#/.test(given) : isPlainLine(anchor, lines, outline);
   const last = outline.findLast(({ depth }) => depth === 0);
   const atEnd = last && last.kind !== "section" && lines.slice(last.end).join("").trim() === "" ? [last] : [];
   const named = anchor === END_OF_FILE ? atEnd : isLine ? [] : definitionsNamed(outline, anchor);
@@ -58,6 +64,13 @@ export function insertBeside(text: string, outline: Definition[], { before, afte
   const usual = isOneLiner ? Math.min(above, below) : Math.max(1, above || below);
   const gap = Array<string>(isText && isAfter ? 0 : Math.min(2, usual)).fill("");
   return isAfter ? insert(end, [...gap, ...fresh]) : insert(start - 1, [...fresh, ...gap]);
+}
+
+/** Such as the call `setup(1)`, which would also pass for the name of `setup`. */
+function isPlainLine(anchor: string, lines: string[], outline: Definition[]): boolean {
+  const isIt = (line: string, index: number): boolean =>
+    line.trim() === anchor.trim() && !outline.some((each) => each.line === index + 1);
+  return /^\s|\(/.test(anchor) && lines.some(isIt);
 }
 
 /** Neighbours of one name, with nothing between them. */
@@ -90,12 +103,19 @@ function linesHolding(text: string, anchor: string): { first: number; final: num
   return { first: lineAt(text, start), final: lineAt(text, start + anchor.length - 1) };
 }
 
-function leadKept(lead: string[], fresh: string[]): string[] {
-  const decorators = lead.findIndex((line) => DECORATOR.test(line));
-  if (COMMENT.test(fresh[0] ?? "")) return [];
-  if (DECORATOR.test(fresh[0] ?? "") && decorators >= 0) return lead.slice(0, decorators);
-  const comments = lead.findIndex((line) => !COMMENT.test(line));
-  return decorators >= 0 || comments < 0 ? lead : lead.slice(0, comments);
+/** Of the old comment and the old decorators, each stays unless the new text has its own. */
+function withLead(lead: string[], fresh: string[]): { whole: string[]; decorator?: string } {
+  const [oldComment, oldRest] = afterComments(lead);
+  const [comment, code] = afterComments(fresh);
+  const decorator = oldRest.find((line) => DECORATOR.test(line))?.trim();
+  const above = comment.length > 0 ? comment : oldComment;
+  if (!decorator || code[0] === undefined || DECORATOR.test(code[0])) return { whole: [...above, ...code] };
+  return { whole: [...above, ...oldRest, ...code], decorator };
+}
+
+function afterComments(lines: string[]): [comments: string[], rest: string[]] {
+  const count = countLines(COMMENTS.exec(`${lines.join("\n")}\n`)?.[0] ?? "");
+  return [lines.slice(0, count), lines.slice(count)];
 }
 
 function headingKept(lines: string[], line: number, fresh: string[]): string[] {
@@ -108,10 +128,24 @@ function headingKept(lines: string[], line: number, fresh: string[]): string[] {
 function indented(given: string, indent: string): string[] {
   const [first = "", ...rest] = withoutBlankEnds(given);
   if (indent === "" || indentOf(first) !== "") return [first, ...rest];
-  const body = rest.filter((line) => line.trim() !== "");
-  const opensBlock = first.trimEnd().endsWith(":");
-  const isRestIndented = body.every((line) => line.startsWith(indent) && (!opensBlock || indentOf(line) > indent));
-  return [indent + first, ...rest.map((line) => (isRestIndented || line === "" ? line : indent + line))];
+  const literal = linesInStrings([first, ...rest].join("\n"));
+  const isCode = (line: string, index: number): boolean => line.trim() !== "" && !literal.has(index + 2);
+  const opensBlock = /:\s*(#.*)?$/.test(first);
+  const isRestIndented = rest
+    .filter(isCode)
+    .every((line) => line.startsWith(indent) && (!opensBlock || indentOf(line) > indent));
+  return [indent + first, ...rest.map((line, index) => (!isRestIndented && isCode(line, index) ? indent + line : line))];
+}
+
+/** The lines that start inside a string, whose value indenting would change. A docstring moves with its code. */
+function linesInStrings(text: string): Set<number> {
+  const inside = new Set<number>();
+  for (const { 0: literal, index } of text.matchAll(LONG_STRING)) {
+    if (!literal.includes("\n") || text.slice(text.lastIndexOf("\n", index) + 1, index).trim() === "") continue;
+    const first = lineAt(text, index);
+    for (let line = first + countLines(literal) - 1; line > first; line--) inside.add(line);
+  }
+  return inside;
 }
 
 function withoutBlankEnds(given: string): string[] {

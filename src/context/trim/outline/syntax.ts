@@ -9,6 +9,8 @@ const WRAPPER =
 const FUNCTION_VALUE = /^(arrow_function|function_expression|generator_function)$/;
 const TEST_CALL = /^(describe|context|suite|it|test)(\.\w+)*$/;
 const LEAD = /comment$|^(decorator|attribute_item)$/;
+/** Comments that belong to the file, and work only at its top. */
+const DIRECTIVE = /^#(!|.*\b(coding[:=]|frozen_string_literal:))/;
 const BLOCK = /^(statement_block|block|compound_statement|do_block)$/;
 /** What may follow a definition on its last line. */
 const LINE_END = /^[\s;,]*(\/\/|\/\*|#|$)/;
@@ -88,7 +90,7 @@ function extentOf(node: Node, lines: string[]): Pick<Definition, "start" | "end"
   const startsLine = ({ row, column }: Node["startPosition"]): boolean => lines[row]?.slice(0, column).trim() === "";
   let first = from;
   for (let lead = before(whole); lead && LEAD.test(lead.type); lead = before(lead)) {
-    if (lastLineOf(lead) < first.row || !startsLine(lead.startPosition)) break;
+    if (lastLineOf(lead) < first.row || !startsLine(lead.startPosition) || DIRECTIVE.test(lead.text)) break;
     first = lead.startPosition;
   }
   const endsLine = to.column === 0 || LINE_END.test(lines[to.row]?.slice(to.column) ?? "");
