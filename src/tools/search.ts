@@ -28,7 +28,14 @@ type Args = z.infer<typeof schema>;
 
 export function searchTool(workspace: Workspace, outlines: Outlines, assets: string): Tool<Args> {
   async function searchIn(place: Place, args: Args, notes: Set<string>, signal: AbortSignal): Promise<FileHits[]> {
-    const job = { place, signal, most: LIMITS.searchHits, wantsFile: globTest(workspace, place, args.glob) };
+    const fitsGlob = globTest(workspace, place, args.glob);
+    let passedOver: string | undefined;
+    const wantsFile = (path: string): boolean => {
+      if (fitsGlob(path)) return true;
+      passedOver ??= path;
+      return false;
+    };
+    const job = { place, signal, most: LIMITS.searchHits, wantsFile };
     let flags = flagsFor(args, args.literal ?? false);
     let found = await scan(workspace, assets, { ...job, args: flags });
     if (found.error) {
@@ -38,10 +45,19 @@ export function searchTool(workspace: Workspace, outlines: Outlines, assets: str
       if (found.error) throw new ToolError(found.error, "bad-arguments");
       notes.add("The pattern is not a valid regex, so it was searched as plain text.");
     }
+    if (found.files.length === 0 && !args.literal && args.pattern.includes("\\|")) {
+      const alternatives = flagsFor({ ...args, pattern: args.pattern.replaceAll("\\|", "|") }, false);
+      // Beside another bar, or at either end, it is surely text: an empty alternative would match every line.
+      if (!/^\\\||\\\|($|\\\|)/.test(args.pattern))
+        found = await scan(workspace, assets, { ...job, args: alternatives });
+      if (found.files.length > 0) notes.add("Nothing matched as written, so \\| was taken for |, as in grep.");
+    }
     if (found.files.length === 0 && place.kind === "folder") {
       if (workspace.roots.includes(place.absolutePath)) notes.add(IGNORED_SKIPPED);
       else found = await scan(workspace, assets, { ...job, args: [...flags, WITH_IGNORED] });
     }
+    if (found.files.length === 0 && passedOver)
+      notes.add(`The glob leaves out files that match, such as ${workspace.namer()(passedOver)}.`);
     if (!found.finished) notes.add("Stopped early, so there may be more. Narrow the pattern or path.");
     return found.files;
   }

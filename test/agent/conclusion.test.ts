@@ -40,9 +40,14 @@ describe("an answer that comes with the check", () => {
     ["nothing was changed", [check("true")]],
     ["only a scratch file was written", [write("$SCRATCH/count.sh", "echo 7"), check('sh "$SCRATCH/count.sh"')]],
     ["only the tests left a file", [check("node --test --test-reporter=tap --test-reporter-destination=report.tap")]],
-    ...["2 failing", "Tests run: 4, Failures: 1", "\\033[31mFAIL a", "a [no test files]", "# tests 0", "3 skipped in 1s"].map(
-      (text): [string, ReturnType<typeof call>[]] => [`it prints ${text}`, [edit, check(`printf '${text}'`)]],
-    ),
+    ...[
+      "2 failing",
+      "Tests run: 4, Failures: 1",
+      "\\033[31mFAIL a",
+      "a [no test files]",
+      "# tests 0",
+      "3 skipped in 1s",
+    ].map((text): [string, ReturnType<typeof call>[]] => [`it prints ${text}`, [edit, check(`printf '${text}'`)]]),
     ["gofmt names a file", [write("gofmt", "echo a.go"), check("sh gofmt -l . && true")]],
   ])("is not shown where %s, and the model is told", async (_, calls) => {
     const { rig, answer } = await run(calls);
@@ -52,7 +57,11 @@ describe("an answer that comes with the check", () => {
 
   it("is not shown where the sandbox stopped a part of a command that went on", async () => {
     const calls = [write("setup.sh", "echo x > .vscode/a.json\nexit 0"), check("sh setup.sh")];
-    const rig = await rigFor({ files: { ".vscode/a.json": "" }, rights: { sandbox: true }, respond: inTurn({ calls }) });
+    const rig = await rigFor({
+      files: { ".vscode/a.json": "" },
+      rights: { sandbox: true },
+      respond: inTurn({ calls }),
+    });
     await rig.send("Go");
     expect(rig.events("result")[1].text).toMatch(/^Exit code 0\n\[The sandbox may have stopped this/);
     expect(rig.events("answer")).toEqual([]);

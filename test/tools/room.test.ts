@@ -48,6 +48,7 @@ describe("room to work", () => {
 
   it.each([
     ["go.mod", "GOMODCACHE", "example.com/m@v1.0.0/m.go"],
+    ["services/api/go.mod", "GOMODCACHE", "example.com/m@v1.0.0/m.go"],
     ["Cargo.toml", "CARGO_HOME", "registry/src/index/m-1.0.0/lib.rs"],
     ["api/pyproject.toml", "VIRTUAL_ENV", "lib/python3.12/site-packages/m/a.py"],
   ])("lets a project with %s read its dependencies, and write none", async (manifest, variable, source) => {

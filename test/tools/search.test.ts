@@ -112,3 +112,30 @@ describe("search, with economy", () => {
     expect(trim).toBeUndefined();
   });
 });
+
+describe("an empty answer", () => {
+  const PAGE = "app/(shop)/[id]/page.tsx";
+  const tree = { [PAGE]: "needle\n", "other.txt": "needle\n", ".env": "KEY=1\n" };
+
+  it.each(["app/(shop)/**", "app/(shop)/[id]/*.tsx", "app", "ROOT/app/**"])(
+    "does not come of the glob %s",
+    async (given) => {
+      const { call, root } = workbench(tree);
+      const glob = given.replace("ROOT", root);
+      expect((await call("search", { pattern: "needle", glob })).text).toBe(`${PAGE}\n1: needle`);
+      expect((await call("list_dir", { glob })).text).toBe(PAGE);
+    },
+  );
+
+  it("names a file that only the glob left out, but no secret one", async () => {
+    const { call } = workbench({ "a/b.ts": "needle\n", ".env": "KEY=1\n" });
+    expect((await call("search", { pattern: "needle", glob: "*.js" })).text).toContain("match, such as a/b.ts.");
+    expect((await call("search", { pattern: "KEY", glob: "*.js" })).text).not.toContain("such as");
+  });
+
+  it("does not come of grep's way to write alternatives", async () => {
+    const { call } = workbench(tree);
+    expect((await call("search", { pattern: "pin\\|needle" })).text).toMatch(/1: needle\n.*as in grep\.$/);
+    expect((await call("search", { pattern: "a \\|\\| b" })).text).toMatch(/^No matches/);
+  });
+});

@@ -12,7 +12,9 @@ export async function conclude(agent: Agent, reply: ReplyEvent, closings: Closin
   const text = closings.findLast(({ answer }) => answer?.trim())?.answer;
   if (text === undefined) return false;
   const { conversation, view } = agent.pipeline;
-  const hasWorked = conversation.events.slice(view.history.latestUser).some((event) => isWork(event, conversation.events));
+  const hasWorked = conversation.events
+    .slice(view.history.latestUser)
+    .some((event) => isWork(event, conversation.events));
   // The check says nothing of what came after it.
   const isLast = closings.at(-1)?.answer === text;
   if (hasWorked && isLast && closings.every(({ isRoutine }) => isRoutine) && !(await hasNews(agent))) {

@@ -31,7 +31,8 @@ export function replaceDefinition(text: string, named: Definition[], given: stri
       ? { whole: [...headingKept(lines, line, fresh), ...fresh], decorator: undefined }
       : withLead(lines.slice(start - 1, line - 1), fresh);
   const kept = whole.length - fresh.length;
-  const remark = kept > 0 ? `kept the ${kept} lines above the new text${decorator ? `, with ${decorator}` : ""}` : undefined;
+  const remark =
+    kept > 0 ? `kept the ${kept} lines above the new text${decorator ? `, with ${decorator}` : ""}` : undefined;
   return { text: splice(text, start, end, whole), unquoted, remark, isGuess: decorator !== undefined };
 }
 
@@ -134,7 +135,10 @@ function indented(given: string, indent: string): string[] {
   const isRestIndented = rest
     .filter(isCode)
     .every((line) => line.startsWith(indent) && (!opensBlock || indentOf(line) > indent));
-  return [indent + first, ...rest.map((line, index) => (!isRestIndented && isCode(line, index) ? indent + line : line))];
+  return [
+    indent + first,
+    ...rest.map((line, index) => (!isRestIndented && isCode(line, index) ? indent + line : line)),
+  ];
 }
 
 /** The lines that start inside a string, whose value indenting would change. A docstring moves with its code. */

@@ -31,12 +31,18 @@ export async function isDependencySource(realPath: string, roots: string[]): Pro
   return false;
 }
 
-/** In the root, its parent and its own folders, which covers the usual repositories of several packages. */
+/** In the root, above it and two levels down, which covers a monorepo and any package of one. */
 async function namesNear(root: string): Promise<string[]> {
-  const entries = await readdir(root, { withFileTypes: true });
-  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(root, name));
-  const names = await Promise.all([dirname(root), ...folders].map((folder) => readdir(folder).catch(() => [])));
-  return [...entries.map(({ name }) => name), ...names.flat()];
+  const above = [dirname(root), dirname(dirname(root))];
+  return (await Promise.all([namesIn(root, 2), ...above.map((folder) => namesIn(folder, 0))])).flat();
+}
+
+async function namesIn(folder: string, depth: number): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  // A dependency's own manifest says nothing of the project.
+  const inner = depth > 0 ? entries.filter((entry) => entry.isDirectory() && entry.name !== "node_modules") : [];
+  const below = await Promise.all(inner.map(({ name }) => namesIn(join(folder, name), depth - 1)));
+  return [...entries.map(({ name }) => name), ...below.flat()];
 }
 
 async function isInAny(path: string, folders: string[]): Promise<boolean> {

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import picomatch from "picomatch";
 import { pathWithin } from "./real-path.ts";
 import type { Place, Workspace } from "./workspace.ts";
@@ -15,12 +15,24 @@ export function globTest(
   if (!glob) return () => true;
   const nameOf = workspace.namer();
   const patterns = glob.split(/,\s*(?![^{]*\})/).filter(Boolean);
-  const matcherOf = (some: string[]): picomatch.Matcher =>
-    picomatch(some.map((each) => each.replace(/^!?(\.\/)?/, "").replace(/\/$/, "/**")).filter(Boolean), { dot: true });
+  const matcherOf = (some: string[]): picomatch.Matcher => picomatch(some.flatMap(readingsOf), { dot: true });
   const wanted = patterns.filter((each) => !each.startsWith("!"));
   const [isWanted, isUnwanted] = [matcherOf(wanted), matcherOf(patterns.filter((each) => each.startsWith("!")))];
   return (path) => {
-    const names = [basename(path), pathWithin(place.absolutePath, path) ?? "", nameOf(path)];
+    const names = [
+      basename(path),
+      pathWithin(place.absolutePath, path) ?? "",
+      nameOf(path),
+      ...(isAbsolute(glob) ? [path] : []),
+    ];
     return (wanted.length === 0 || names.some((name) => isWanted(name))) && !names.some((name) => isUnwanted(name));
   };
+}
+
+/** Brackets may be part of a name, as in `app/(shop)/[id]`, and a bare name may be a folder's. */
+function readingsOf(pattern: string): string[] {
+  const glob = pattern.replace(/^!?(\.\/)?/, "").replace(/\/$/, "/**");
+  if (glob === "") return [];
+  const spellings = [glob, glob.replace(/[()[\]]/g, "\\$&")];
+  return glob.includes("*") ? spellings : spellings.flatMap((each) => [each, `${each}/**`]);
 }
