@@ -195,6 +195,17 @@ describe("an edit by name", () => {
     }
   });
 
+  it("sets a definition off from one whose first or last line is quoted, but not an attribute or a statement", async () => {
+    const [old, fresh] = ["/// Sums.\nfn total() {\n    1\n} // end\n", "fn more() {\n    2\n}\n"];
+    for (const before of ["/// Sums.", "fn total() {"]) {
+      expect(await edited("a.rs", old, { before, new_string: fresh })).toBe(`${fresh}\n${old}`);
+    }
+    expect(await edited("a.rs", old, { after: "} // end", new_string: fresh })).toBe(`${old}\n${fresh}`);
+    expect(await edited("a.rs", old, { before: "/// Sums.", new_string: "#[inline]" })).toBe(`#[inline]\n${old}`);
+    const [body, more] = ["def a():\n    x = 1\n", "    if x:\n        b()\n"];
+    expect(await edited("a.py", body, { after: "x = 1", new_string: more })).toBe(body + more);
+  });
+
   it("works on sections", async () => {
     expect(await edited("a.md", GUIDE_MD, { after: "Changes", new_string: "- Two" })).toContain(
       "- One\n- Two\n\n## 用法",

@@ -47,11 +47,14 @@ export function insertBeside(text: string, outline: Definition[], { before, afte
   const isLine = /^#+ /.test(anchor) ? !/^\s*#/.test(given) : isPlainLine(anchor, lines, outline);
   const last = outline.findLast(({ depth }) => depth === 0);
   const atEnd = last && last.kind !== "section" && lines.slice(last.end).join("").trim() === "" ? [last] : [];
-  const named = anchor === END_OF_FILE ? atEnd : isLine ? [] : definitionsNamed(outline, anchor);
+  let named = anchor === END_OF_FILE ? atEnd : isLine ? [] : definitionsNamed(outline, anchor);
   if (named.length === 0) {
     if (anchor === END_OF_FILE) return insert(lines.length, asGiven);
     const { first, final } = linesHolding(withLineFeeds(text), withLineFeeds(anchor));
-    return insert(before ? first - 1 : final, asGiven);
+    const isEdge = ({ start, line, end }: Definition): boolean =>
+      before ? [start, line].includes(first) : end === final;
+    named = outline.filter((each) => isEdge(each) && isPeerOf(each, lines, given)).slice(0, 1);
+    if (named.length === 0) return insert(before ? first - 1 : final, asGiven);
   }
 
   const isAfter = !before || anchor === END_OF_FILE;
@@ -65,6 +68,13 @@ export function insertBeside(text: string, outline: Definition[], { before, afte
   const usual = isOneLiner ? Math.min(above, below) : Math.max(1, above || below);
   const gap = Array<string>(isText && isAfter ? 0 : Math.min(2, usual)).fill("");
   return isAfter ? insert(end, [...gap, ...fresh]) : insert(start - 1, [...fresh, ...gap]);
+}
+
+/** Whether the text is a block to stand beside the definition, and not its comment, its decorator or more of its body. */
+function isPeerOf({ line, kind, sharesLines }: Definition, lines: string[], given: string): boolean {
+  const [, code] = afterComments(withoutBlankEnds(given));
+  const isBlock = code.some((each, index) => !DECORATOR.test(each) && /[:{]\s*$/.test(each) && index < code.length - 1);
+  return kind !== "section" && !sharesLines && isBlock && indentOf(code[0]) === indentOf(lines[line - 1]);
 }
 
 /** Such as the call `setup(1)`, which would also pass for the name of `setup`. */
