@@ -26,7 +26,7 @@ export function costNotice(comparison: Comparison, language = "en"): string {
       .join(" / ");
   return [
     l10n.t("This runs the task {0} times, and you pay for each run.", runs),
-    l10n.t("A is {0}, and B is {1}.", labelOf("A", comparison), labelOf("B", comparison)),
+    sidesOf(comparison),
     capsOf(1)
       ? l10n.t("A run stops at its cap of {0}, so all together at {1}.", capsOf(1), capsOf(runs))
       : l10n.t("No cap is set."),
@@ -98,6 +98,7 @@ function findingsOf(comparison: Comparison, language: string): string[] {
           share(({ cost }) => cost[currency]),
         )
       : l10n.t("B used {0} of A's tokens.", tokens),
+    sidesOf(comparison),
     comparison.check === undefined && l10n.t("No check was run, so read both diffs."),
     a.length === 1
       ? l10n.t("This is one sample. Runs of the same task can differ by a third or more.")
@@ -105,6 +106,10 @@ function findingsOf(comparison: Comparison, language: string): string[] {
     trials.some(({ figures }) => figures.estimatedCalls > 0) &&
       l10n.t("~ marks our own count, where the provider reported no usage."),
   ].filter((finding) => finding !== false);
+}
+
+function sidesOf(comparison: Comparison): string {
+  return l10n.t("A is {0}, and B is {1}.", labelOf("A", comparison), labelOf("B", comparison));
 }
 
 /** A run's own words for these end in advice to resume it, which a comparison cannot. */

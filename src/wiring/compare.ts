@@ -16,8 +16,8 @@ export function openWorkshop(options: WorkshopOptions): Workshop {
   const { store, assets } = options;
   return {
     store,
-    // A scratch copy is thrown away whole, so it needs no checkpoints.
-    openSession: (place) => openSession({ ...options, ...place, checkpoints: false }),
+    // With checkpoints, as any run: only they tell that a command changed files, which lets a run end on its check.
+    openSession: (place) => openSession({ ...options, ...place }),
     runCheck: (command, place, signal) => runCheck(command, { ...options, ...place }, signal),
     listFiles: async (root) =>
       (await listFiles(root, { assets, storeDir: store.dir }, new AbortController().signal)).keys(),
