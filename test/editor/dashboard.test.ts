@@ -44,7 +44,8 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     model = await startScriptedModel();
     const settings = {
       ...model.settings,
-      "tokenfold.approvals": "all",
+      "tokenfold.approvals": "edits",
+      "tokenfold.allowCommands": ["node noisy.cjs"],
       "tokenfold.modelOverrides": { "openai-compatible/scripted": { prices: PRICES } },
     };
     editor = await launchEditor({ folder, settings });
@@ -193,15 +194,10 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await editor.page.locator(".monaco-diff-editor").getByText("compiled module 20").first().waitFor();
   });
 
-  it("turns folding off, and keeps that through a reload", async () => {
+  it("turns folding off", async () => {
     await show("Next request");
     await choose("Folding", "Off");
     await editor.panel.getByText("History is folded only when the window is full.").waitFor();
-    await editor.reload();
-    await editor.runCommand("Tokenfold: Show Token Timeline");
-    await show("Next request");
-    await editor.panel.getByText("History is folded only when the window is full.").waitFor();
-    expect(await editor.panel.getByRole("combobox", { name: "Folding" }).getAttribute("current-value")).toBe("off");
   });
 
   it("excludes a result and restores it", async () => {
@@ -258,7 +254,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     expect(await nextRequest()).toContain("Goal, in the user's words: Compare the numbered notes");
   });
 
-  it("keeps a draft of the summary through a visit elsewhere and F5, saves it, then undoes it", async () => {
+  it("keeps the folding mode and a draft of the summary through a visit elsewhere and F5, saves it, then undoes it", async () => {
     await show("Next request");
     const box = editor.panel.getByRole("textbox", { name: "Summary" });
     await box.fill("Goal: compare the numbered notes.");
@@ -270,6 +266,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await editor.runCommand("Tokenfold: Show Token Timeline");
     await show("Next request");
     expect(await box.inputValue()).toBe("Goal: compare the numbered notes, briefly.");
+    expect(await editor.panel.getByRole("combobox", { name: "Folding" }).getAttribute("current-value")).toBe("off");
     await button("Save summary").click();
     await button("Save summary").waitFor({ state: "detached" });
     expect(await nextRequest()).toContain("notes, briefly.");
@@ -353,14 +350,13 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     let letEnd = () => {};
     const mayEnd = new Promise<void>((resolve) => (letEnd = resolve));
     const steps = [
-      call("run_command", { command: "node noisy.cjs" }),
+      call("run_command", { command: "node ./noisy.cjs" }),
       call("write_file", { path: "answer.txt", content: "42\n" }),
     ];
     model.answerWith(
       ({ messages }) =>
         steps[messages.filter(({ role }) => role === "tool").length] ?? mayEnd.then(() => ({ text: "Done." })),
     );
-    await editor.updateSettings({ "tokenfold.approvals": "edits" });
     await editor.runCommand("Tokenfold: Compare on a Task");
     await editor.panel.getByRole("textbox", { name: "Task" }).fill("Write down the answer");
     await editor.panel.getByRole("textbox", { name: "Check command" }).fill("grep 42 answer.txt");
