@@ -82,7 +82,9 @@ describe("tokenfold compare", () => {
     expect(stderr.split("\n")[0]).toMatch(/runs the task 2 times.*cap of 90,000 tokens.*180,000 tokens/);
     expect(stdout).toMatch(/A: off\s+B: balanced/);
     expect(stdout).toMatch(/Check\s+passed\s+passed/);
-    expect(stdout).toMatch(/B used \d\d% of A's tokens, at \d\d% of its cost.\nA is off, and B is balanced.\nThis is one sample/);
+    expect(stdout).toMatch(
+      /B used \d\d% of A's tokens, at \d\d% of its cost.\nA is off, and B is balanced.\nThis is one sample/,
+    );
     expect([cli.tree(), readdirSync(cli.temp).filter((name) => name.includes("compare"))]).toEqual([before, []]);
     expect(readFileSync(out, "utf8")).toMatch(
       /\| Tool calls \| 2 \| 2 \|[^]*```diff\n[^]*\+module.exports = \(a, b\) => a \+ b/,
@@ -97,7 +99,9 @@ describe("tokenfold compare", () => {
   it("lets a run end on its check after a scripted change, and counts the request that this spares", async () => {
     const cli = await setUp((request: any) => {
       const answer = JSON.stringify(request.tools).includes('"answer"') ? "Fixed." : undefined;
-      return eachRun(calling(command("sed -i.log s/a\\ -/a\\ +/ sum.js"), call("run_command", { command: "true", answer })))(request);
+      return eachRun(
+        calling(command("sed -i.log s/a\\ -/a\\ +/ sum.js"), call("run_command", { command: "true", answer })),
+      )(request);
     });
     const { stdout } = await cli.start("--check", "node check.js", "--yes");
     expect(stdout).toMatch(/Ended\s+done\s+done\nCheck\s+passed\s+passed[^]*Requests\s+2\s+1\n[^]*B: sum.js \+1 -1/);

@@ -5,11 +5,13 @@ import { colourOf, fillOf, fontFamily } from "./theme.ts";
 
 export type Kind = "bar" | "line";
 
-/** The first few requests keep the width that they will have later. */
+/** The first few bars keep the width that they will have later. */
 const LEAST_COLUMNS = 12;
+const LEAST_POINTS = 5;
 
 export function dataOf(plot: Plot, columns: Column[]): ChartData<Kind, (number | null)[], string> {
-  const labels = Array.from({ length: Math.max(LEAST_COLUMNS, columns.length) }, (_, column) =>
+  const least = plot.series.some(isBar) ? LEAST_COLUMNS : LEAST_POINTS;
+  const labels = Array.from({ length: Math.max(least, columns.length) }, (_, column) =>
     String(plot.numbers[columns[column]?.index ?? -1] ?? ""),
   );
   return { labels, datasets: plot.series.map((series) => datasetOf(series, columns)) };

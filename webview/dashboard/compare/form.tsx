@@ -65,6 +65,7 @@ export function Form({ overview: { preset } }: { overview: Overview }): VNode {
           </div>
         );
       })}
+      <span class="muted">{l10n.t("Preset off works as a plain agent does, and lean saves the most.")}</span>
       <div class="dash-fields">
         <span>{l10n.t("Cap per run")}</span>
         <TextField label={l10n.t("Cap per run")} value={form.cap} onInput={(cap) => change({ cap })} />
