@@ -198,6 +198,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await show("Next request");
     await choose("Folding", "Off");
     await editor.panel.getByText("History is folded only when the window is full.").waitFor();
+    expect(await editor.panel.getByRole("combobox", { name: "Folding" }).getAttribute("current-value")).toBe("off");
   });
 
   it("excludes a result and restores it", async () => {

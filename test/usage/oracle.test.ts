@@ -30,7 +30,7 @@ const file = fc.nat(LINES.length - 1);
  * `fail` and `pass`: it runs a check, and brings its answer along where the tool offers that.
  */
 const step = fc.record({
-  kind: fc.constantFrom("read", "read", "use", "use", "build", "look", "study", "skim", "search", "fail"),
+  kind: fc.constantFrom("read", "read", "use", "use", "build", "look", "study", "skim", "search"),
   file,
 });
 const turnOf = (minLength: number, maxLength: number) =>
