@@ -62,7 +62,7 @@ export function runCommandTool(workspace: Workspace, jobs: Jobs, options: Comman
     },
     get economical() {
       const more =
-        "answer is shown to the user, and ends the task, if all calls of this turn succeed; join its commands only with && or | (pipefail is on).";
+        "answer is shown to the user, and ends the task, if this turn only edits and runs, and all succeeds; join its commands only with && or | (pipefail is on).";
       return { description: `${this.description} ${more}`, shown: this.schema };
     },
     readOnly: false,
