@@ -7,6 +7,7 @@ import { startChatServer } from "../support/servers/chat.ts";
 import type { Failure, ModelServer, Reply } from "../support/servers/server.ts";
 import { guardedServer } from "../tools/mcp-guarded.ts";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { SUMMARY } from "./support/scripted-model.ts";
 import { eventually, pictureFailure } from "./support/workbench.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
@@ -49,7 +50,13 @@ async function startAfresh() {
 }
 
 beforeAll(async () => {
-  server = await startChatServer({ respond: () => script.shift() ?? { text: "The script has ended." } });
+  // A long conversation is summarised first, which must not use up a reply of the script.
+  server = await startChatServer({
+    respond: ({ messages }) =>
+      JSON.stringify(messages.at(-1)).includes("Next step")
+        ? { text: SUMMARY }
+        : (script.shift() ?? { text: "The script has ended." }),
+  });
   const settings = {
     "tokenfold.provider": "openai-compatible",
     "tokenfold.baseUrl": server.url,

@@ -2,7 +2,7 @@ import { startChatServer } from "../../support/servers/chat.ts";
 import type { Reply, ServerOptions } from "../../support/servers/server.ts";
 import type { Workbench } from "./workbench.ts";
 
-const SUMMARY = `## Goal\nFinish the user's latest task.\n## Done so far\nRead the project.\n## Findings\nNone.
+export const SUMMARY = `## Goal\nFinish the user's latest task.\n## Done so far\nRead the project.\n## Findings\nNone.
 ## Files changed\nNone.\n## State\nWorking.\n## Next step\nAnswer the user.`;
 
 export const call = (name: string, args: object): Reply => ({ calls: [{ name, args }] });
