@@ -104,6 +104,14 @@ describe("command output", () => {
     expect(sent).toBe("Exit code 0\nheader\n[…binary data, output line 3; recall 7]\na.ts\0b.ts");
   });
 
+  it("loses a long line of dots, unless a failure is among them", async () => {
+    const dots = "·".repeat(3000);
+    expect((await ran("npx vitest", `${dots}--${dots}\nok`, 0)).sent).toBe(
+      "Exit code 0\n[…progress, output line 2; recall 7]\nok",
+    );
+    expect((await ran("npx vitest", `${dots}x··\nok`)).sent).toContain("·x·");
+  });
+
   it("loses colour codes and progress redraws", async () => {
     const { trim } = await ran(
       "./fetch",
