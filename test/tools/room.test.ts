@@ -100,6 +100,14 @@ describe("the opening brief", () => {
     ]);
   });
 
+  it("names uncommitted files from a package's own folder, and none that it ignores", async () => {
+    const repository = folderWith({ "包/a.py": "", "包/data/x.csv": "", "包/.tokenfoldignore": "/data/", "b.py": "" });
+    execFileSync("git", ["init", "-q", "-b", "trunk"], { cwd: repository });
+    execFileSync("git", ["add", "."], { cwd: repository });
+    const { toolbox } = workbench({}, {}, { roots: [join(repository, "包")] });
+    expect(await toolbox.brief("Go", signal)).toContain("uncommitted: .tokenfoldignore a.py\n");
+  });
+
   it.each(["module_", "订单模块龘"])("stays small in a large workspace of %s files", async (stem) => {
     const names = Array.from({ length: 1500 }, (_, n) => `${stem}${n % 70}/${stem}${n % 9}/${stem}${n}.py`);
     const { toolbox } = workbench(Object.fromEntries(names.map((name, n) => [name, `def name_${n}(): pass\n`])));

@@ -6,17 +6,18 @@ const STATUS = ["status", "--porcelain", "--branch", "-z", "--no-renames", "--ig
 
 /** The branch and what is uncommitted. Empty outside a repository, without git, or where git is too slow. */
 export async function gitState(cwd: string, isShown: (path: string) => boolean, signal: AbortSignal): Promise<string> {
-  const status = await statusOf(cwd, signal).catch(() => undefined);
+  const [status, prefix = ""] = await statusOf(cwd, signal).catch(() => []);
   if (!status) return "";
   const [head = "", ...changes] = status.split("\0").filter(Boolean);
   const branch = head.replace(/^## (No commits yet on )?|\.\.\..*/g, "");
-  const paths = changes.map((change) => change.slice(3)).filter(isShown);
+  // Git names files from the repository's root, of which the workspace may be one package.
+  const paths = changes.map((change) => change.slice(3 + prefix.replace(/\n$/, "").length) || "./").filter(isShown);
   const more = paths.length > NAMED_CHANGES ? ` and ${paths.length - NAMED_CHANGES} more` : "";
   return `Git: ${branch}, ${paths.length === 0 ? "clean" : `uncommitted: ${paths.slice(0, NAMED_CHANGES).join(" ")}${more}`}`;
 }
 
 /** Nobody approved this, so the programs that a repository's settings name must not run: monitor, filters, transport. */
-async function statusOf(cwd: string, signal: AbortSignal): Promise<string> {
+async function statusOf(cwd: string, signal: AbortSignal): Promise<[status: string, prefix: string]> {
   const git = async (args: string[]): Promise<string> => {
     const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "none", NOTHING: "" };
     return (await promisify(execFile)("git", args, { cwd, env, signal, windowsHide: true })).stdout;
@@ -24,5 +25,6 @@ async function statusOf(cwd: string, signal: AbortSignal): Promise<string> {
   const settings = (await git(["config", "--list", "--name-only", "-z"])).split("\0");
   const blanked = settings.filter((name) => /^(filter\.|core\.fsmonitor$)/.test(name));
   // Unlike -c, this takes a name that holds "=".
-  return git([...blanked.map((name) => `--config-env=${name}=NOTHING`), ...STATUS]);
+  const status = git([...blanked.map((name) => `--config-env=${name}=NOTHING`), ...STATUS]);
+  return Promise.all([status, git(["rev-parse", "--show-prefix"])]);
 }
