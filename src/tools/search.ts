@@ -14,6 +14,8 @@ import type { Outlines } from "./symbols/outlines.ts";
 /** About 2,000 tokens. A search in one file, or with context, is a kind of read and gets twice that. */
 const BUDGET_CHARS = 8000;
 const MOST_CONTEXT = 100;
+/** Between two alternatives, as grep writes it. Beside a space or another bar it is code, such as `a | b`. */
+const GREP_BAR = /(?<=[^\s|])\\\|(?=\S)(?!\\\|)/g;
 
 const schema = z.object({
   pattern: z.string().describe("A regular expression in ripgrep's syntax. Start it with (?i) to ignore case."),
@@ -45,11 +47,9 @@ export function searchTool(workspace: Workspace, outlines: Outlines, assets: str
       if (found.error) throw new ToolError(found.error, "bad-arguments");
       notes.add("The pattern is not a valid regex, so it was searched as plain text.");
     }
-    if (found.files.length === 0 && !args.literal && args.pattern.includes("\\|")) {
-      const alternatives = flagsFor({ ...args, pattern: args.pattern.replaceAll("\\|", "|") }, false);
-      // Beside another bar, or at either end, it is surely text: an empty alternative would match every line.
-      if (!/^\\\||\\\|($|\\\|)/.test(args.pattern))
-        found = await scan(workspace, assets, { ...job, args: alternatives });
+    const pattern = args.pattern.replace(GREP_BAR, "|");
+    if (found.files.length === 0 && !args.literal && pattern !== args.pattern) {
+      found = await scan(workspace, assets, { ...job, args: flagsFor({ ...args, pattern }, false) });
       if (found.files.length > 0) notes.add("Nothing matched as written, so \\| was taken for |, as in grep.");
     }
     if (found.files.length === 0 && place.kind === "folder") {
