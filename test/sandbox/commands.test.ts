@@ -45,13 +45,13 @@ describe("Real tools", () => {
   ])("%s passes inside", { timeout: 600_000 }, async (command, passed, tree) => {
     // A cold cache would have Go compile its own library first.
     const goCache = spawnSync("go", ["env", "GOCACHE"], { encoding: "utf8" }).stdout?.trim();
-    const { run, user } = sandboxed({ ...hidden, ...tree });
+    const { call, user } = sandboxed({ ...hidden, ...tree });
     vi.stubEnv("GOCACHE", goCache);
     vi.stubEnv("RUSTUP_HOME", process.env.RUSTUP_HOME ?? join(REAL_HOME, ".rustup"));
-    const text = await run(command, { timeout: 600 });
+    const { text, isRoutine } = await call("run_command", { command, timeout: 600, answer: "It passes." });
     expect(text).toMatch(/^Exit code 0\n/);
     expect(text).toContain(passed);
-    expect([/sandbox may|\[Sandbox/.test(text), user.asked]).toEqual([false, []]);
+    expect([/sandbox may|\[Sandbox/.test(text), user.asked, isRoutine]).toEqual([false, [], true]);
   });
 });
 
