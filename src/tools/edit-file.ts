@@ -23,7 +23,12 @@ export function editFileTool(changer: Changer, outlines: Outlines): Tool<Args> {
   async function apply(draft: Draft, edit: Edit, { conversation, view }: ToolContext): Promise<Edited> {
     const { name, absolutePath } = draft.place;
     const isStale = (): boolean => changer.versions.isStale(conversation, absolutePath, draft.before ?? "");
-    const subject = { name, text: draft.text, outline: (text: string) => outlines.of(absolutePath, text) };
+    const subject = {
+      name,
+      text: draft.text,
+      stored: draft.before,
+      outline: (text: string) => outlines.of(absolutePath, text),
+    };
     const edited = await applyEdit(subject, edit).catch((error: unknown) => {
       if (!(error instanceof ToolError) || error.failure !== "no-match") throw error;
       const isEarlierEdit =

@@ -206,6 +206,12 @@ describe("an edit by name", () => {
     expect(await edited("a.py", body, { after: "x = 1", new_string: more })).toBe(body + more);
   });
 
+  it("knows a Chinese heading by its start, not by its first Latin word", async () => {
+    const text = "## 旧版 API\n\na\n\n## 用法说明\n\nb\n";
+    expect(await edited("a.md", text, { symbol: "用法", new_string: "c" })).toBe(text.replace("b", "c"));
+    await expect(edited("a.md", text, { symbol: "API", new_string: "c" })).rejects.toThrow("does not define API");
+  });
+
   it("works on sections", async () => {
     expect(await edited("a.md", GUIDE_MD, { after: "Changes", new_string: "- Two" })).toContain(
       "- One\n- Two\n\n## 用法",

@@ -110,6 +110,21 @@ describe("a notebook", () => {
     );
   });
 
+  it.each([
+    [
+      "renumbered",
+      [
+        { after: "cell 1", new_string: "import os" },
+        { symbol: "cell 3", new_string: "show(x)" },
+      ],
+    ],
+    ["would break it", [{ old_string: "row 49", new_string: 'print("x")' }]],
+  ])("refuses an edit that could spoil it: %s", async (cause, edits) => {
+    const { call, disk } = workbench({ "a.ipynb": NOTEBOOK }, { approvals: "edits" });
+    expect((await call("edit_file", { path: "a.ipynb", edits })).text).toContain(cause);
+    expect(disk("a.ipynb")).toBe(NOTEBOOK);
+  });
+
   it("is edited by cell, and keeps all else", async () => {
     const { call, disk } = workbench({ "a.ipynb": NOTEBOOK }, { approvals: "edits" });
     await call("edit_file", { path: "a.ipynb", old_string: '"a"\nplot', new_string: '"b"\nplot' });

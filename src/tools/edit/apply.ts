@@ -12,6 +12,8 @@ export interface Subject {
   name: string;
   /** Undefined: there is no such file. */
   text: string | undefined;
+  /** Before the other edits of the same change. */
+  stored?: string;
   outline(text: string): Promise<Definition[]>;
 }
 
@@ -26,7 +28,7 @@ export async function applyEdit(file: Subject, edit: Edit): Promise<Edited> {
   if (ways > 1) throw badArguments("before and after insert, so they go without old_string, symbol or each other.");
   if (quoted === given && !through) throw badArguments("old_string and new_string are the same.");
 
-  const cells = isNotebook(name) ? editCells(text, edit) : undefined;
+  const cells = isNotebook(name) ? editCells(text, edit, file.stored) : undefined;
   if (cells) return cells;
   if (before || after) return insertBeside(text, await file.outline(text), edit);
   if (!symbol) return replaceQuoted(text, edit);

@@ -8,8 +8,11 @@ import { type Cell, cellsOf } from "./cells.ts";
 /** As a read shows it. New text may start with one, to give the cell's type. */
 const HEADING = /^\[cell(?: \d+)?: (code|markdown|raw)\]\n/;
 
-/** Undefined where the edit is one of the JSON itself. Outputs and all other cells keep their bytes. */
-export function editCells(json: string, edit: Edit): Edited | undefined {
+/**
+ * Undefined for a damaged notebook. Outputs and all other cells keep their bytes.
+ * `stored` is the notebook before the other edits of the same change.
+ */
+export function editCells(json: string, edit: Edit, stored = json): Edited | undefined {
   const cells = cellsOf(json);
   if (!cells) return undefined;
   const { old_string: quoted, symbol, before, after, new_string: given } = edit;
@@ -21,6 +24,10 @@ export function editCells(json: string, edit: Edit): Edited | undefined {
   }
   if (symbol && !quoted) {
     const index = indexOf(cells, symbol);
+    const earlier = cellsOf(stored) ?? cells;
+    if (earlier.length !== cells.length && earlier[index]?.source !== cells[index]?.source) {
+      throw new ToolError(`An earlier edit renumbered the cells, so ${symbol} is unclear. Edit from the last cell up.`);
+    }
     const text = given === "" ? set(json, ["cells", index], undefined) : withSource(json, index, source);
     return { text, unquoted: cells[index]?.source };
   }
@@ -28,7 +35,7 @@ export function editCells(json: string, edit: Edit): Edited | undefined {
   const holders = cells.flatMap((cell, index) => (cell.source.includes(quoted ?? "") ? [index] : []));
   const targets = symbol ? [indexOf(cells, symbol)] : holders;
   if (targets.length === 0) {
-    if (json.includes(quoted ?? "")) return undefined;
+    if (json.includes(quoted ?? "")) return editJson(json, edit);
     throw new ToolError(
       "old_string is in no one cell's source. An edit cannot span cells or change outputs.",
       "no-match",
@@ -46,6 +53,13 @@ export function editCells(json: string, edit: Edit): Edited | undefined {
     },
     { text: json },
   );
+}
+
+/** Such as its metadata. */
+function editJson(json: string, edit: Edit): Edited {
+  const edited = replaceQuoted(json, edit);
+  if (cellsOf(edited.text)) return edited;
+  throw new ToolError("old_string is in the notebook's JSON, not in a cell's source, and this edit would break it.");
 }
 
 function indexOf(cells: Cell[], name: string): number {

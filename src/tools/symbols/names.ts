@@ -33,7 +33,13 @@ export function definitionsNamed(all: readonly Definition[], name: string): Defi
     (each) => each.name === name || (isOwned(each) && each.kind !== "value"),
     isOwned,
     (each) => each.kind === "section" && each.name.toLowerCase() === title,
-    (each) => each.kind === "section" && title !== "" && each.name.toLowerCase().replace(/^\W+/, "").startsWith(title),
+    (each) =>
+      each.kind === "section" &&
+      title !== "" &&
+      each.name
+        .toLowerCase()
+        .replace(/^[^\p{L}\p{N}]+/u, "")
+        .startsWith(title),
   ];
   return readings.map((reading) => all.filter(reading)).find((found) => found.length > 0) ?? [];
 }
