@@ -28,8 +28,9 @@ export const STALE = {
   /**
    * The sooner these go, the less follows them that the cache must take again. With 2 for output and searches, the recorded
    * bill is 0.7 points higher and one run costs 105% of its bill without folds. An outline guides more than one read.
+   * Until something is changed, hits are the list of places to change: in a trial, 1 took them just before the edit.
    */
-  usedTurns: { output: 1, search: 1, outline: 2 },
+  usedTurns: { output: 1, search: 1, searchBeforeChange: 2, outline: 2 },
   /**
    * Files that were edited, or that are intended (written, named by the user or in a proposal, fetched again, or a
    * checklist), get most of the later edits. With 4 for the intended ones, 1% more of the recorded edits lose their text.

@@ -164,6 +164,20 @@ describe("when the user moves on", () => {
   });
 });
 
+describe("a search's hits", () => {
+  it.each([
+    ["stay through a turn that only looks around", command("go doc .", "package cart"), "whole"],
+    ["go once a change has followed", edit("src/a.ts", "a", "b"), "folded"],
+  ])("%s", async (_, next, state) => {
+    const driver = await start("Rename the total");
+    const text = lines(100, (n) => `src/file${n % 9}.ts:${n}:log(${word(n)}, "${word(n + 50)}");`);
+    const { result } = await driver.turn({ name: "search", args: {}, text, source: { kind: "search" } });
+    await driver.turn(next);
+    await driver.next();
+    expect(driver.view.stateOf(result)).toBe(state);
+  });
+});
+
 describe("a small window", () => {
   it("gives up searches before the files that were read for an edit, and calls no model", async () => {
     const driver = await start("Change the tax", { contextWindow: 9000, cache: CACHE });
