@@ -69,7 +69,7 @@ async function runSchemas() {
   const file = smallModel("1.7B");
   const ollama = await startOllama(file, home);
   const flags = { provider: "ollama", model: MODEL, "base-url": ollama.url, "max-output": "96" };
-  problems.push(...(await trySchemas(flags, home)));
+  for (const preset of ["off", "balanced"]) problems.push(...(await trySchemas(preset, flags, home)));
   console.log(`${basename(file)}, ollama ${ollama.version}`);
   ollama.stop();
 }

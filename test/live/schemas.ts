@@ -1,4 +1,4 @@
-// Whether a small model, with no grammar or example to help it, fills in the default preset's tool schemas.
+// Whether a small model, with no grammar or example to help it, fills in a preset's tool schemas.
 import { join } from "node:path";
 import type { Flags } from "../../src/cli/run/flags.ts";
 import { settingsFrom } from "../../src/cli/run/settings.ts";
@@ -16,11 +16,11 @@ const ORDERS = {
 const ONE_STEP: Flags = { approvals: "edits", allow: ["node --version"], "max-steps": "1", "parse-text-calls": true };
 
 /** Prints what the model made of each order. A wrong call is its fault, so only a failed request is a problem. */
-export async function trySchemas(flags: Flags, home: string): Promise<string[]> {
-  const settings = settingsFrom({ ...ONE_STEP, ...flags }, process.env);
+export async function trySchemas(preset: string, flags: Flags, home: string): Promise<string[]> {
+  const settings = settingsFrom({ ...ONE_STEP, ...flags, preset }, process.env);
   const problems: string[] = [];
   for (const [tool, text] of Object.entries(ORDERS)) {
-    const { session, events, close } = sessionOnSample(join(home, tool), () => settings);
+    const { session, events, close } = sessionOnSample(join(home, preset, tool), () => settings);
     const stop = await session.send({ text });
     await close();
     if (stop.reason === "error") problems.push(`${tool}: ${stop.text}`);
@@ -28,7 +28,7 @@ export async function trySchemas(flags: Flags, home: string): Promise<string[]> 
     const [call] = callsOf(parts);
     const result = events.find((event) => event.type === "result");
     const verdict = !call ? "no call" : call.name === tool ? (result?.failure ?? "ran") : "another tool";
-    console.log(`${tool}: ${verdict}. ${call ? call.name + call.arguments : JSON.stringify(textOf(parts))}`);
+    console.log(`${preset}, ${tool}: ${verdict}. ${call ? call.name + call.arguments : JSON.stringify(textOf(parts))}`);
   }
   return problems;
 }
