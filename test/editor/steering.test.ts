@@ -156,7 +156,7 @@ describe("steering a conversation", () => {
     const copied = () => editor.page.evaluate(() => navigator.clipboard.readText());
     await button(/^Run echo checked/).click();
     await button("Copy").click();
-    await eventually(async () => expect(await copied()).toMatch(/^checked/));
+    await eventually(async () => expect(await copied()).toBe("Exit code 0\nchecked"));
     await reply.getByRole("button", { name: "More actions" }).click();
     await reply.getByRole("button", { name: "Copy" }).click();
     await eventually(async () => expect(await copied()).toBe(answer));
