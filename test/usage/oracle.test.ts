@@ -176,7 +176,8 @@ async function judgeAll(conversations: fc.Arbitrary<Script>, runs: number, usual
     verdicts.push(await judge(script));
   }
   // A meter that always shows a loss would never be too high.
-  const sizes = verdicts.map(({ gap }) => Math.abs(gap)).sort((a, b) => a - b);
+  // The endpoint has another tokenizer, which misjudges a loss in proportion, so this is a share of the larger bill.
+  const sizes = verdicts.map(({ gap, real }) => Math.abs(gap) / Math.max(1, 1 - real)).sort((a, b) => a - b);
   if (process.env.FUZZ_RUNS) {
     const points = verdicts.map(({ gap }) => (100 * gap).toFixed(1)).sort((a, b) => Number(a) - Number(b));
     console.log(
