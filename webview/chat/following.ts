@@ -47,6 +47,14 @@ export function useFollowing(): Following {
     const leaveByWheel = ({ deltaY }: WheelEvent): void => {
       if (deltaY < 0 && element.scrollTop > 0) setFollowing(false);
     };
+    // The browser glides there, and a row that changes size on the way would end the glide.
+    const jumpByKey = (event: KeyboardEvent): void => {
+      if (event.target !== element || (event.key !== "Home" && event.key !== "End")) return;
+      event.preventDefault();
+      setFollowing(event.key === "End");
+      if (event.key === "Home") element.scrollTo({ top: 0 });
+    };
+    element.addEventListener("keydown", jumpByKey);
     element.addEventListener("scroll", settle, { passive: true });
     element.addEventListener("wheel", leaveByWheel, { passive: true });
     let startedAt = run.value?.startedAt;
