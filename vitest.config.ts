@@ -10,6 +10,8 @@ export default defineConfig({
           include: ["test/**/*.test.ts"],
           // Keeps the developer's own rules and skills out of the requests.
           env: { TOKENFOLD_HOME: devNull },
+          // The default leaves a core free, which on two cores is half the machine.
+          maxWorkers: "100%",
           exclude: ["test/editor/**", "test/fixtures/**"],
           testTimeout: 120_000,
           hookTimeout: 120_000,

@@ -99,7 +99,7 @@ describe("the editor's own models", () => {
     await editor.notification("now uses scripted/reader").waitFor();
     await editor.runAgent("What does the note say?");
     await editor.panel.getByText("The note says kumquat").waitFor();
-    expect(recorded("request.json")).toEqual({ tools: expect.arrayContaining(["read_file"]), roles: [1, 1, 2, 1] });
+    expect(recorded("request.json")).toEqual({ tools: expect.arrayContaining(["read_file"]), roles: [1, 1, 1, 2, 1] });
   });
 
   it("are charged as they report, at the user's prices", async () => {
