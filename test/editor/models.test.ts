@@ -38,10 +38,7 @@ const PROVIDER = {
             return new Promise(() => {});
           }
           const last = messages.at(-1).content.at(-1).value;
-          if (last?.endsWith("Ramble")) {
-            progress.report(new vscode.LanguageModelTextPart("On and on"));
-            throw new Error("Response too long.");
-          }
+          if (last?.endsWith("Ramble")) throw new Error("Response too long.");
           if (last?.endsWith("Flood")) throw vscode.LanguageModelError.Blocked("The extension has been temporarily blocked.");
           const result = messages.at(-1).content.find((part) => part.callId === "call_1");
           progress.report(result
@@ -118,9 +115,9 @@ describe("the editor's own models", () => {
 
   it("take Copilot's errors for a long reply and for too many requests as they are meant", async () => {
     await editor.runAgent("Ramble");
-    await eventually(async () => expect((await replies()).at(-1)?.finish).toBe("length"));
+    await editor.panel.getByText("cut at the model's output limit").waitFor();
     await editor.runAgent("Flood");
-    await editor.panel.getByText(/attempt \d of 6/).waitFor();
+    expect(await editor.panel.getByText(/attempt \d of/).innerText()).toContain("of 6");
     await editor.runCommand("Tokenfold: Stop");
   });
 });
@@ -162,7 +159,7 @@ describe("an endpoint", () => {
     await editor.panel.getByText(/refused the API key\. Enter a key/).waitFor();
     await editor.screenshot("refused-key");
     await editor.panel.getByRole("button", { name: "Enter the key" }).click();
-    await editor.pick(/^127\.0\.0\.1:\d+$/);
+    await editor.pick(/^(?!.*team).*127\.0\.0\.1/s);
     await editor.answer("API key for", "right-key");
     await editor.notification("Saved the API key").waitFor();
     await editor.panel.getByRole("button", { name: "Try again" }).click();
