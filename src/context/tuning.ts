@@ -43,7 +43,7 @@ export const STALE = {
   /**
    * A message is on a new subject if more than this share of the code that it names never came up in the finished task.
    * Recorded follow-ups often set one new name beside a known one, and taking that for a new subject lost the text of
-   * about 4% of all edits. In the trials, four unrelated requests cost 86 to 89% of their bill without folds.
+   * about 4% of all edits. In the trials, four unrelated requests cost 92 to 96% of the same replies without folds.
    */
   newSubjectShare: 0.5,
   /** After a file's last edit. With 8, the median recorded run sends 2 points more of its tokens and keeps no more edits. */

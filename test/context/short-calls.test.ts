@@ -23,3 +23,11 @@ it("keeps the name that was read, and the answer that the user saw", () => {
   const check = { command: "make", answer: "Done.\n".repeat(100) };
   expect(short("all", "run_command", check)).toEqual(check);
 });
+
+it("ends a long command after a whole step, or else after a whole word", () => {
+  const files = Array.from({ length: 30 }, (_, n) => `build/part-${n}.o`);
+  expect(short("all", "run_command", { command: `make 2>&1 && rm ${files.join(" ")}` }).command).toBe("make 2>&1");
+  expect(short("all", "run_command", { command: `rm ${files.join(" ")}` }).command).toBe(
+    `rm ${files.slice(0, 7).join(" ")}`,
+  );
+});

@@ -14,6 +14,8 @@ const INSERT_PLACE = /^(before|after)$/;
 const KEPT = /(path|file)s?$|^answer$/i;
 /** What is kept of a long command or other text: its first line, up to so many characters. */
 const START_CHARS = 120;
+/** A step or word that breaks off would read as another command than the one that ran. */
+const BROKEN_END = /\s*(&&|\|\|?|;)[^&|;]*$|\s+\S*$/;
 
 /** `replaced` is the text that an edit took out of a file. `all` is that and every other long argument. */
 export type Bulk = "replaced" | "all";
@@ -34,12 +36,17 @@ const shortForms = memo((call: ToolCall): Record<Bulk, string> => ({
     if (FILE_TEXT.test(key) || isScope(call, key) || (call.name === TOOL.edit && INSERT_PLACE.test(key)))
       return undefined;
     if (KEPT.test(key) || text.length <= 2 * START_CHARS) return text;
-    return sliceWhole(text.trimStart().split("\n", 1).join(), 0, START_CHARS);
+    return startOf(text);
   }),
 }));
 
 export function argumentsWithout(bulk: Bulk, call: ToolCall): string {
   return shortForms(call)[bulk];
+}
+
+function startOf(text: string): string {
+  const line = text.trimStart().split("\n", 1).join();
+  return line.length <= START_CHARS ? line : sliceWhole(line, 0, START_CHARS).replace(BROKEN_END, "");
 }
 
 function isScope({ name }: ToolCall, key: string): boolean {
