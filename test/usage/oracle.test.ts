@@ -218,6 +218,22 @@ describe("the saving that is shown is at most 3 points above the real difference
     expect(real).toBeLessThan(0);
   });
 
+  it("where a search that is repeated in both runs fills the window of off early", async () => {
+    const turn = (before: string, pick: number, steps: string) => ({
+      before,
+      pick,
+      steps: steps.split(", ").map((step) => ({ kind: step.slice(0, -2), file: Number(step.at(-1)) })),
+    });
+    const turns = [
+      turn("pin file", 83, "search 5, look 5"),
+      turn("pin", 33, "read 1, search 5, study 2, skim 0, build 4"),
+      turn("nothing", 84, "use 1, look 5, use 3, read 2"),
+      turn("pin and unpin file", 78, "use 5, use 0"),
+      turn("pause", 91, "use 4, build 7, use 0"),
+    ];
+    expect((await judge({ window: 24_000, preset: "balanced", turns })).slides).toBe(1);
+  });
+
   it("where a run ends on its check, which spares a request that only a comparison counts", async () => {
     const turn = { before: "nothing", pick: 0, steps: [{ kind: "pass", file: 0 }] };
     const { gap } = await judge({ window: 200_000, preset: "balanced", turns: [turn, { ...turn, steps: [] }] });

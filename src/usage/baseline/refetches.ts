@@ -19,6 +19,8 @@ export interface Refetch {
   cause: Saving;
   /** Where only some of a result's excerpts were fetched again: their size. */
   tokens?: number;
+  /** All of an earlier result, as a model also fetches out of habit. */
+  isVerbatim?: boolean;
 }
 
 /** Tells which results the model fetched only because we had cut or folded what the baseline would still show. */
@@ -50,7 +52,7 @@ export class Refetches {
     });
     const [first] = repeated;
     if (first && repeated.length === pieces.length && (source.kind === "search" || !result.plain)) {
-      return { cause: first.cause };
+      return { cause: first.cause, isVerbatim: this.#earlierOf(source).some(({ text }) => text === result.text) };
     }
     this.#remember(result);
     const share = repeated.reduce((sum, { chars }) => sum + chars, 0) / result.text.length;

@@ -7,8 +7,8 @@
 //   what they save cannot be known.
 // The user's pins, exclusions and rewinds stay, so they are never counted as savings.
 //
-// Our small requests leave open just when the provider would have found the baseline's window full. So there are two
-// copies, one that fills early and one late, and at each request the smaller and the cheaper counts.
+// It is open just when the baseline's window would have filled: the provider never counted its text, and a model may
+// repeat a call whose result it still has. So there is a copy for each case, and at each request the smallest and cheapest counts.
 import { tokensOf, View } from "../../context/index.ts";
 import { callsOf } from "../../conversation/content.ts";
 import type { AttachmentEvent, Draft, Event, FoldEvent, ResultEvent } from "../../conversation/events.ts";
@@ -25,15 +25,20 @@ const DOUBT = 1.04;
 export class BaselineRun {
   readonly #log: Event[] = [];
   readonly #real = new View(this.#log);
+  /** The copy whose model would have made the `#verbatim` calls all the same. */
+  readonly #repeating = new Shadow(this.#real, (measure) => this.#earliestLimit(measure));
   readonly #shadows = [
     new Shadow(this.#real, (measure) => this.#earliestLimit(measure)),
     new Shadow(this.#real, () => Infinity),
+    this.#repeating,
   ];
   readonly #refetches = new Refetches(this.#real, (id) => this.#shadows.some((shadow) => shadow.holds(id)));
   readonly #growth = new Growth();
   readonly #answers = new UnusedAnswers();
   /** What the baseline does not hold, by the saving that brought it in. */
   readonly #blamed = new Map<EventId, Saving>();
+  /** Results that are an earlier one over again, and their replies. */
+  readonly #verbatim = new Set<EventId>();
   /** The latest reply, and how many of its calls are not known to have fetched something again. */
   #turn?: { reply: EventId; otherCalls: number };
   /** Of the latest result, where only a part of it was fetched again. */
@@ -65,9 +70,10 @@ export class BaselineRun {
   }
 
   #blame(result: ResultEvent): void {
-    const { cause, tokens } = this.#refetches.judge(result) ?? {};
+    const { cause, tokens, isVerbatim } = this.#refetches.judge(result) ?? {};
     this.#repeatedTokens = tokens ?? 0;
     if (!cause || !this.#turn) return;
+    if (isVerbatim) this.#verbatim.add(result.id).add(this.#turn.reply);
     if (tokens === undefined || !result.plain) this.#blamed.set(result.id, cause);
     if (tokens !== undefined) return;
     if (--this.#turn.otherCalls === 0) this.#blamed.set(this.#turn.reply, cause);
@@ -89,7 +95,7 @@ export class BaselineRun {
       case "fold":
         return this.#isForcedOnBaseline(event) ? event : NOTHING;
       case "request":
-        if (!this.#turn || !this.#extraFor) return shadow.makeRoom(event.measure);
+        if (!this.#turn || !this.#extraFor || this.#repeats(shadow, this.#turn.reply)) return shadow.makeRoom(event.measure);
         return { type: "mark", action: "exclude", target: this.#turn.reply };
       case "result":
         return this.#uncut({ ...event, afterword: undefined }, shadow);
@@ -100,11 +106,15 @@ export class BaselineRun {
     }
   }
 
+  #repeats(shadow: Shadow, id: EventId): boolean {
+    return shadow === this.#repeating && this.#verbatim.has(id);
+  }
+
   #uncut(event: ResultEvent | AttachmentEvent, shadow: Shadow): Draft {
     if (event.type === "result" && this.#repeatedTokens > 0) {
       return resized(event, (event.plain?.tokens ?? event.baselineTokens) - this.#repeatedTokens, shadow);
     }
-    if (this.#blamed.has(event.id)) return cutTo(event, 0);
+    if (this.#blamed.has(event.id) && !this.#repeats(shadow, event.id)) return cutTo(event, 0);
     if (event.type === "result" && event.plain) return resized(event, event.plain.tokens, shadow);
     return event.trim && event.trim.strategy !== "cap" ? cutTo(event, shadow.sizeOf(event)) : event;
   }
