@@ -276,4 +276,31 @@ describe("saved prompts", () => {
     ]);
     expect(JSON.stringify(rig.server.requests[0])).not.toContain("Review");
   });
+
+  it("are named and filled as in the agents that they were written for", async () => {
+    const files = {
+      ".clinerules/workflows/deploy.md": "Deploy.",
+      ".claude/commands/git/commit.md": "Commit.",
+      ".claude/commands/git/sync.md": "Pull.",
+      ".claude/commands/db/sync.md": "Migrate.",
+      ".claude/commands/issue.md": "Fix #$1 at priority $2 for $1.50.",
+      ".claude/commands/move.md": "Move $0 to $1.",
+      ".github/prompts/ask.prompt.md": "Explain ${input:what:a topic}.",
+      ".github/prompts/rename.prompt.md": "Rename ${input:old} to ${input:new}, and drop ${input:old}.",
+    };
+    const sent = {
+      "/deploy.md": "Deploy.",
+      "/commit": "Commit.",
+      "/git:sync": "Pull.",
+      "/sync": "/sync",
+      '/issue 12 "very high" by Friday': "Fix #12 at priority very high for $1.50.\n\nby Friday",
+      "/issue 12": "Fix #12 at priority $2 for $1.50.",
+      "/move a b": "Move a to b.",
+      "/ask the cache": "Explain the cache.",
+      "/rename foo bar": "Rename foo to bar, and drop foo.",
+    };
+    const rig = await rigFor({ files, respond: inTurn() });
+    for (const text of Object.keys(sent)) await rig.send(text);
+    expect(rig.events("user").map(({ text }) => text)).toEqual(Object.values(sent));
+  });
 });

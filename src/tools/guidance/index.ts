@@ -1,14 +1,13 @@
 import type { Guide } from "../../agent/guidance/guide.ts";
 import type { Shaper } from "../../context/index.ts";
 import type { Workspace } from "../files/workspace.ts";
-import { findItems, type Item } from "./library.ts";
+import { withArguments } from "./arguments.ts";
+import { findItems, type Item, PROMPT_FILE } from "./library.ts";
 import { Places } from "./places.ts";
 import { rulesAlong, standingRules } from "./rules.ts";
 import { guidanceOf, skillTool } from "./skill-tool.ts";
 
 const SHORTCUT = /^\s*\/(\S+)\s*/;
-/** As Claude Code and Copilot write it in a saved prompt. */
-const ARGUMENTS = /\$ARGUMENTS\b|\$\{input:[^}]*\}/g;
 
 /** Reads the files anew at each call, so that a change to them needs no restart. */
 export function createGuide(workspace: Workspace, shaper: Shaper): Guide {
@@ -22,8 +21,12 @@ export function createGuide(workspace: Workspace, shaper: Shaper): Guide {
   }
 
   async function namedBy(message: string): Promise<Item | undefined> {
-    const name = SHORTCUT.exec(message)?.[1]?.toLowerCase();
-    return name === undefined ? undefined : (await shortcuts()).find((item) => item.name === name);
+    // Cline's users type the file's name.
+    const name = SHORTCUT.exec(message)?.[1]?.toLowerCase().replace(PROMPT_FILE, "");
+    if (name === undefined) return undefined;
+    const items = await shortcuts();
+    const inFolders = items.filter((item) => item.name.endsWith(`:${name}`));
+    return items.find((item) => item.name === name) ?? (inFolders.length === 1 ? inFolders[0] : undefined);
   }
 
   return {
@@ -41,9 +44,7 @@ export function createGuide(workspace: Workspace, shaper: Shaper): Guide {
     async expand(message) {
       const item = await namedBy(message);
       if (item?.kind !== "prompt") return message;
-      const rest = message.replace(SHORTCUT, "").trim();
-      const filled = item.body.replace(ARGUMENTS, () => rest);
-      return (filled === item.body ? `${filled}\n\n${rest}` : filled).trim() || message;
+      return withArguments(item.body, message.replace(SHORTCUT, "").trim()) || message;
     },
     shortcuts: async () => (await shortcuts()).map(({ kind, name, description }) => ({ kind, name, description })),
   };

@@ -1,6 +1,6 @@
 // Finds skills, by the Agent Skills specification, and saved prompts.
 import * as l10n from "@vscode/l10n";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import type { Shortcut, Warn } from "../../agent/guidance/guide.ts";
 import { LIMITS } from "../../limits.ts";
 import { findFile, type Folder, namesIn, type Places } from "./places.ts";
@@ -15,7 +15,7 @@ const FOLDERS = {
     user: [".tokenfold/prompts", ".agents/prompts", ".claude/commands"],
   },
 };
-const PROMPT_FILE = /(\.prompt)?\.md$/i;
+export const PROMPT_FILE = /(\.prompt)?\.md$/i;
 const FRONT_MATTER = /^---[ \t]*\n([^]*?)^---[ \t]*$/m;
 /** Wider than the specification's, as names in use are; the length and the next are its own. */
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,63}$/u;
@@ -36,10 +36,11 @@ export async function findItems(places: Places, kind: Item["kind"], warn: Warn):
   const items = new Map<string, Item>();
   for (const origin of [...places.projectFolders().reverse(), places.home]) {
     for (const shelf of FOLDERS[kind][origin.top === undefined ? "user" : "project"]) {
-      for (const path of await filesIn(join(origin.path, shelf), kind)) {
+      const folder = join(origin.path, shelf);
+      for (const path of await filesIn(folder, kind)) {
         const text = await places.read(path, origin, warn);
         if (text === undefined) continue;
-        const item = await itemOf(kind, path, origin, text);
+        const item = await itemOf(kind, folder, path, origin, text);
         if (!item)
           warn(
             l10n.t("{0} is left out: it needs a name without spaces and a description.", places.nameOf(path, origin)),
@@ -55,12 +56,19 @@ export async function findItems(places: Places, kind: Item["kind"], warn: Warn):
 }
 
 async function filesIn(shelf: string, kind: Item["kind"]): Promise<string[]> {
-  const paths = (await namesIn(shelf)).map((name) => join(shelf, name));
-  if (kind === "prompt") return paths.filter((path) => PROMPT_FILE.test(path));
+  const paths = await pathsIn(shelf);
+  if (kind === "prompt") {
+    const grouped = await Promise.all(paths.map(pathsIn));
+    return [...paths, ...grouped.flat()].filter((path) => PROMPT_FILE.test(path));
+  }
   return (await Promise.all(paths.map((path) => findFile(path, "SKILL.md")))).filter((path) => path !== undefined);
 }
 
-async function itemOf(kind: Item["kind"], path: string, origin: Folder, text: string): Promise<Item | undefined> {
+async function pathsIn(folder: string): Promise<string[]> {
+  return (await namesIn(folder)).map((name) => join(folder, name));
+}
+
+async function itemOf(kind: Item["kind"], shelf: string, path: string, origin: Folder, text: string): Promise<Item | undefined> {
   const match = text.startsWith("---") ? FRONT_MATTER.exec(text) : null;
   const fields = match?.index === 0 ? await fieldsOf(match[1] ?? "") : {};
   const body = text.slice(match?.index === 0 ? match[0].length : 0).trim();
@@ -68,7 +76,7 @@ async function itemOf(kind: Item["kind"], path: string, origin: Folder, text: st
   const names =
     kind === "skill"
       ? [fields.name, basename(directory)]
-      : [basename(path).replace(PROMPT_FILE, "").replaceAll(" ", "-")];
+      : [relative(shelf, path).replace(PROMPT_FILE, "").replaceAll(sep, ":").replaceAll(" ", "-")];
   const name = names.find((each) => each !== undefined && NAME.test(each))?.toLowerCase();
   const about = fields.description || (kind === "prompt" ? body.split("\n", 1)[0] : undefined);
   if (!name || !about) return undefined;
