@@ -131,10 +131,12 @@ async function play({ window, turns }: Pick<Script, "window" | "turns">, preset:
       target !== undefined && rig.session.pipeline.mark(action, target);
     let pinned: number | undefined;
     for (const { before, pick, ...rest } of turns) {
-      // Both runs must choose the same result, and these kinds differ in size between them.
+      // Both runs must choose the same result, and these kinds differ in size between them. A handler's file
+      // is read alone in one run where the other asks for a second file with it.
       const results = rig
         .events("result")
-        .filter(({ source, tokens }, at) => planned[at] && tokens < 4000 && !/search|excerpts/.test(source.kind));
+        .filter(({ source, tokens }, at) => planned[at] && tokens < 4000 && !/search|excerpts/.test(source.kind))
+        .filter(({ source }) => source.kind !== "read" || !source.path.startsWith("h"));
       const chosen = results[pick % results.length]?.id;
       if (before === "pause") [skipped, cache] = [skipped + 25 * 3600_000, new PrefixCache()];
       if (before === "pin" || before === "unpin") mark("unpin", pinned);

@@ -68,7 +68,13 @@ async function pathsIn(folder: string): Promise<string[]> {
   return (await namesIn(folder)).map((name) => join(folder, name));
 }
 
-async function itemOf(kind: Item["kind"], shelf: string, path: string, origin: Folder, text: string): Promise<Item | undefined> {
+async function itemOf(
+  kind: Item["kind"],
+  shelf: string,
+  path: string,
+  origin: Folder,
+  text: string,
+): Promise<Item | undefined> {
   const match = text.startsWith("---") ? FRONT_MATTER.exec(text) : null;
   const fields = match?.index === 0 ? await fieldsOf(match[1] ?? "") : {};
   const body = text.slice(match?.index === 0 ? match[0].length : 0).trim();

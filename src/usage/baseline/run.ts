@@ -95,7 +95,8 @@ export class BaselineRun {
       case "fold":
         return this.#isForcedOnBaseline(event) ? event : NOTHING;
       case "request":
-        if (!this.#turn || !this.#extraFor || this.#repeats(shadow, this.#turn.reply)) return shadow.makeRoom(event.measure);
+        if (!this.#turn || !this.#extraFor || this.#repeats(shadow, this.#turn.reply))
+          return shadow.makeRoom(event.measure);
         return { type: "mark", action: "exclude", target: this.#turn.reply };
       case "result":
         return this.#uncut({ ...event, afterword: undefined }, shadow);
