@@ -190,6 +190,9 @@ async function judgeAll(conversations: fc.Arbitrary<Script>, runs: number, usual
   return verdicts;
 }
 
+// Each fuzzed conversation takes a few seconds.
+if (process.env.FUZZ_RUNS) vi.setConfig({ testTimeout: 0 });
+
 describe("the saving that is shown is at most 3 points above the real difference from preset off, which shows 0", () => {
   it("in long conversations, with re-reads and full windows", async () => {
     const verdicts = await judgeAll(conversationOf(turnOf(2, 7), 3, 6), 10, 0.03);
