@@ -15,16 +15,11 @@ import { LiveRun } from "./panel/live-run.ts";
 import { Signal } from "./panel/signal.ts";
 import { AfterRun } from "./review/after-run.ts";
 import type { Review } from "./review/review.ts";
+import type { Memory } from "./review/undecided.ts";
 import type { Services } from "./services.ts";
 
 const CURRENT_KEY = "tokenfold.conversation";
 const ATTACHMENTS_KEY = "tokenfold.attachments";
-
-/** The workspace's state, which outlasts a window reload. */
-interface Memory {
-  get(key: string): unknown;
-  update(key: string, value: unknown): PromiseLike<void>;
-}
 
 interface ReadOnly {
   conversation: Conversation;
@@ -62,7 +57,7 @@ export class Chat {
   constructor(services: Services, memory: Memory) {
     this.services = services;
     this.approvals = new Approvals(services, this.#progressed.fire);
-    this.afterRun = new AfterRun(services, this.#progressed.fire);
+    this.afterRun = new AfterRun(services, memory, this.#progressed.fire);
     this.#memory = memory;
     this.attachments = (memory.get(ATTACHMENTS_KEY) as Attachment[] | undefined) ?? [];
     this.onDidChange(this.#progressed.fire);
@@ -235,6 +230,7 @@ export class Chat {
       this.#progressed.fire();
     });
     this.#session = session;
+    this.afterRun.follow(session);
     conversation.subscribe((event) => {
       this.run?.logged(event);
       this.afterRun.logged(event);
@@ -243,11 +239,7 @@ export class Chat {
     session.subscribe((live) => {
       if (live.type === "running") {
         this.run = live.running ? new LiveRun() : undefined;
-        this.afterRun.end();
-        // Edits that nobody was asked about are reviewed now. Why that fails is told if the user asks to see them.
-        if (!live.running && this.services.approvals() !== "ask") {
-          this.afterRun.begin(session, conversation.nextId - 1).catch(() => undefined);
-        }
+        this.afterRun.refresh();
         this.#changed.fire();
       } else {
         this.run?.update(live);
@@ -265,7 +257,7 @@ export class Chat {
     this.#lastMode = session.mode;
     await session.dispose();
     this.services.store.close(session.conversation.header.id);
-    this.afterRun.end();
+    this.afterRun.follow(undefined);
     this.#session = undefined;
     this.run = undefined;
   }

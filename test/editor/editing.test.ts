@@ -223,14 +223,14 @@ describe("Edits", () => {
     await editor.runCommand("File: Revert File");
   });
 
-  it("offers edits that were not asked about to keep or undo after the run", async () => {
+  it("offers edits that were not asked about to keep or undo, over several runs", async () => {
     const before = onDisk("app/src/long.txt");
-    const edits = [
+    await editor.panel.getByRole("button", { name: "Keep all" }).click();
+    await model.run(editor, "Edit", [
       edit("src/long.txt", "row 1;", "first;"),
       edit("src/long.txt", "row 30;", "later;"),
-      edit("src/short.txt", "short", "brief"),
-    ];
-    await model.run(editor, "Edit", edits);
+    ]);
+    await model.run(editor, "Edit more", [edit("src/short.txt", "short", "brief")]);
     const card = editor.panel.getByRole("region", { name: "2 files changed" });
     await card.getByRole("button", { name: "Open diff" }).click();
     await lens("Undo").waitFor();
@@ -321,6 +321,7 @@ describe("checkpoints", () => {
     );
 
   it("shows all that a run changed, by tools and by commands", async () => {
+    await editor.panel.getByRole("button", { name: "Keep all" }).click();
     await editor.openFile("mine.txt");
     await editor.page.keyboard.type("typed before\n");
     const run = await model.start(editor, "Change some files", [

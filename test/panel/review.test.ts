@@ -2,9 +2,11 @@ import fc from "fast-check";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import type { Chat } from "../../src/editor/chat.ts";
 import { carryOver, hunksOf, linesOf, withHunks } from "../../src/editor/review/hunks.ts";
 import { Review } from "../../src/editor/review/review.ts";
 import { LIMITS } from "../../src/limits.ts";
+import { contentsOf, put } from "../checkpoints/support.ts";
 import { loadPage, startChat, until } from "./support.ts";
 
 const numbered = (count: number) => Array.from({ length: count }, (_, at) => `line ${at + 1}\n`).join("");
@@ -87,6 +89,27 @@ async function startChange(approvals: "ask" | "all", calls: { name: string; args
   };
 }
 
+/** A run for each list of calls. `run` starts the next, and returns the review after it. */
+async function startRuns(...runs: { name: string; args: object }[][]) {
+  const started = await startChat(runs.flatMap((calls) => [{ calls }, { text: "Done." }]));
+  const { chat, root, settings } = started;
+  settings.rights.approvals = "edits";
+  put(root, "long.txt", numbered(40));
+  async function run() {
+    await chat.send({ text: "Change" });
+    await until(() => expect(chat.afterRun.review).toBeDefined());
+    return chat.afterRun.review!;
+  }
+  return { ...started, run };
+}
+
+/** The new text of each hunk in the review, by file. */
+const undecidedIn = ({ afterRun: { review } }: Chat) =>
+  review &&
+  Object.fromEntries(
+    review.files.map(({ change, hunks }) => [change.path, hunks.map(({ lines }) => lines.join("").trim())]),
+  );
+
 describe("a reply's edits", () => {
   it("are one question, in which later calls build on earlier ones and a failed one has no part", async () => {
     const { chat, running, file, results } = await startChange("ask");
@@ -157,7 +180,77 @@ describe("the review after a run", () => {
     expect(loadPage(chat).rows.at(-1)).toMatchObject({ kind: "restore", files: ["a.txt"], canUndo: true });
     await chat.send({ text: "Go on" });
     expect(JSON.stringify(server.requests.at(-1))).toMatch(/changed these files[^"]*new\.txt.*undid[^"]*a\.txt/);
+    await until(() => expect(undecidedIn(chat)).toEqual({ "long.txt": ["second", "eleventh"], "new.txt": ["final"] }));
+  });
+
+  it("covers what is undecided over a stop, a question and a reload, until it is kept", async () => {
+    const { chat, openWindow, root, settings } = await startChat([
+      { calls: [edit("a.txt", "two", "2")] },
+      { calls: [{ name: "run_command", args: { command: "sleep 60" } }] },
+      { calls: [CALLS[1]] },
+    ]);
+    settings.rights.approvals = "all";
+    const running = chat.send({ text: "Change" });
+    await until(() => expect(chat.conversation?.events.at(-1)).toMatchObject({ cause: "program" }));
+    await Promise.all([chat.stop(), running]);
+    await until(() => expect(undecidedIn(chat)).toEqual({ "a.txt": ["2"] }));
+    const resumed = chat.session!.resume();
     expect(chat.afterRun.review).toBeUndefined();
+    const stop = await resumed;
+    await chat.send({ text: "Why did you do that?" });
+    const both = { "a.txt": ["2"], "new.txt": ["draft"] };
+    await until(() => expect(undecidedIn(chat)).toEqual(both));
+    expect(await chat.afterRun.begin(chat.session!, stop.id)).toBe(chat.afterRun.review);
+
+    await chat.dispose();
+    const reloaded = openWindow();
+    await until(() => expect(undecidedIn(reloaded)).toEqual(both));
+    await reloaded.afterRun.review!.choose({}, "dropped");
+    expect(contentsOf(root)).toEqual({ "a.txt": "one\ntwo\n" });
+    await reloaded.afterRun.review!.choose({}, "open");
+    reloaded.afterRun.end();
+    await reloaded.send({ text: "Thanks" });
+    await reloaded.showChanges(stop.id);
+    expect(undecidedIn(reloaded)).toEqual({ "new.txt": ["draft"] });
+  });
+
+  it("leaves out what was kept, undone, approved or restored, and nothing else", async () => {
+    const row = (line: number) => edit("long.txt", `line ${line}\n`, `agent ${line}\n`);
+    const { chat, run, settings } = await startRuns([row(2), row(8), row(14)], [row(20)], [row(26)], [row(32)]);
+    const review = await run();
+    await review.choose({ file: 0, hunk: 0 }, "kept");
+    await review.choose({ file: 0, hunk: 1 }, "dropped");
+    await run();
+    expect(undecidedIn(chat)).toEqual({ "long.txt": ["agent 14", "agent 20"] });
+
+    await run();
+    const restores = chat.session!.restores!;
+    const { id } = chat.conversation!.events.findLast(({ type }) => type === "user")!;
+    const { event } = await restores.restore(id, (await restores.plan(id)).steps, false);
+    await until(() => expect(undecidedIn(chat)).toEqual({ "long.txt": ["agent 14", "agent 20"] }));
+    await restores.undo(event!.id, (await restores.planUndo(event!.id)).steps);
+
+    settings.rights.approvals = "ask";
+    const asking = run();
+    await until(() => expect(chat.approvals.pending.size).toBe(1));
+    chat.approvals.answerOldest({ allow: true });
+    await asking;
+    expect(undecidedIn(chat)).toEqual({ "long.txt": ["agent 14", "agent 20", "agent 26"] });
+  });
+
+  it("undoes nothing that the user wrote between two runs, even over the agent's lines", async () => {
+    const { root, run } = await startRuns(
+      [CALLS[0], CALLS[1], CALLS[3]],
+      [edit("long.txt", "line 20\n", "twentieth\n"), CALLS[4]],
+    );
+    await run();
+    put(root, "long.txt", contentsOf(root)["long.txt"].replace("second", "second, and mine"));
+    put(root, "new.txt", "draft\nmine\n");
+    await (await run()).choose({}, "dropped");
+    expect(contentsOf(root)).toMatchObject({
+      "long.txt": numbered(40).replace("line 2\n", "second, and mine\n"),
+      "new.txt": "draft\nmine\n",
+    });
   });
 
   it("leaves a file whose changed lines the user has changed again, and says so", async () => {
@@ -178,11 +271,12 @@ describe("the review after a run", () => {
   });
 });
 
-it("leaves a run that changed too many files to the plain diff", async () => {
+it("leaves too many generated files to the plain diff, and still offers the edits", async () => {
   const command = `node -e "for (let n = 0; n <= ${LIMITS.reviewedFiles}; n++) fs.writeFileSync(n + '.txt', 'x')"`;
-  const { chat, settings } = await startChat([{ calls: [{ name: "run_command", args: { command } }] }]);
+  const { chat, settings } = await startChat([{ calls: [CALLS[5], { name: "run_command", args: { command } }] }]);
   settings.rights.approvals = "all";
   const stop = await chat.send({ text: "Generate" });
   expect(loadPage(chat).rows.at(-1)).toMatchObject({ changedFiles: true });
   expect(await chat.afterRun.begin(chat.session!, stop!.id)).toBeUndefined();
+  expect(undecidedIn(chat)).toEqual({ "a.txt": ["2"] });
 });

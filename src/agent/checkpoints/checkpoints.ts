@@ -59,7 +59,10 @@ export interface Checkpoints {
   /** Undefined for a file outside the workspace's folders. */
   nameOf(absolutePath: string): string | undefined;
 
-  /** What the spans changed, taken together. What the user changed between them is on both sides. */
+  /**
+   * What the spans changed, less what the restores among them took back. What the user changed between them is on both
+   * sides, even where it rewrote the agent's lines.
+   */
   changes(spans: readonly Span[]): Promise<WorkedFile[]>;
   content(version: string): Promise<Uint8Array>;
 

@@ -1,13 +1,15 @@
 import * as l10n from "@vscode/l10n";
 import type { Checkpoints, Rewrite, WorkedFile } from "../../agent/checkpoints/checkpoints.ts";
-import { spansOfRun } from "../../agent/checkpoints/spans.ts";
+import { type Span, spansOfRun } from "../../agent/checkpoints/spans.ts";
 import type { Session } from "../../agent/session/session.ts";
+import { Turnstile } from "../../agent/waiting.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Services } from "../services.ts";
 import { carryOver } from "./hunks.ts";
 import { Review, type TextChange } from "./review.ts";
+import { type Memory, Undecided } from "./undecided.ts";
 
 const SHOWN_VERSION_CHARS = 8;
 
@@ -18,60 +20,148 @@ interface StoredChange extends TextChange {
   isBinary: boolean;
 }
 
-/** The review of what a finished run changed. */
+type Needs = Pick<Services, "texts" | "reviews" | "approvals">;
+
+/** Between runs, the review of all that is undecided, or of one earlier run that the user asked to see. */
 export class AfterRun {
   review?: Review;
-  readonly #services: Pick<Services, "texts" | "reviews">;
+  readonly #services: Needs;
+  readonly #memory: Memory;
   readonly #onChange: () => void;
-  /** Where the reviewed run's first change is in the log. */
-  #first?: EventId;
+  /** Loading a review and saving its choices take turns. */
+  readonly #turnstile = new Turnstile();
+  #followed?: { session: Session; undecided: Undecided };
+  /** Where the review is of one run: where its first change is in the log. */
+  #run?: EventId;
+  /** False where the review leaves out some of what is undecided. */
+  #isWhole = true;
   #isRewriting = false;
-  /** Counts the reviews that have ended, so that one which took long to load can tell that it is too late. */
-  #ended = 0;
+  /** Counts the reviews that have closed, so that one which took long to load can tell that it is too late. */
+  #closed = 0;
 
-  constructor(services: Pick<Services, "texts" | "reviews">, onChange: () => void) {
+  constructor(services: Needs, memory: Memory, onChange: () => void) {
     this.#services = services;
+    this.#memory = memory;
     this.#onChange = onChange;
   }
 
-  /** Of the run that holds the event. Undefined where it changed nothing or too much, or a run is under way. */
-  async begin(session: Session, within: EventId): Promise<Review | undefined> {
+  follow(session: Session | undefined): void {
+    this.#followed = session && { session, undecided: new Undecided(session.conversation, this.#memory) };
+    this.refresh();
+  }
+
+  logged(event: Event): void {
+    const undecided = this.#followed?.undecided;
+    if (event.type === "restore" && !this.#isRewriting) this.refresh();
+    if (event.type !== "start" || !undecided) return;
+    const counts = event.cause === "restore" ? undecided.starts.length > 0 : this.#services.approvals() !== "ask";
+    if (counts) undecided.add(event.id);
+  }
+
+  /** Puts the review away and, unless a run is under way, opens one of what is undecided now. */
+  refresh(): void {
+    this.#close();
+    const closed = this.#closed;
+    void this.#turnstile.pass(() => this.#openUndecided(closed));
+  }
+
+  /** One that covers the run that holds the event. Undefined where it changed nothing or too much, or a run is under way. */
+  begin(session: Session, within: EventId): Promise<Review | undefined> {
+    return this.#turnstile.pass(async () => {
+      const spans = spansOfRun(session.conversation.events, within);
+      const [first] = spans;
+      if (!first || session.running) return undefined;
+      const undecided = new Set(this.#followed?.undecided.starts);
+      if (this.review && this.#run === first.id) return this.review;
+      if (spans.some(({ id }) => undecided.has(id))) {
+        if (this.#run !== undefined) await this.#openUndecided(this.#close());
+        if (this.review && this.#isWhole) return this.review;
+      }
+      const closed = this.#closed;
+      const changes = await this.#changesIn(session, spans);
+      if (!changes?.length || closed !== this.#closed) return undefined;
+      this.#close();
+      this.#run = first.id;
+      return this.#open(session, changes);
+    });
+  }
+
+  /** Keeps what the review shows and the user has not undone. */
+  end(): void {
+    if (!this.review || !this.#followed) return;
+    const { session, undecided } = this.#followed;
+    const until = session.conversation.nextId;
+    if (this.#run === undefined) void this.#turnstile.pass(() => undecided.keepBefore(until));
+    this.refresh();
+  }
+
+  #close(): number {
+    if (this.review) void this.#services.reviews.close(this.review);
+    this.review = undefined;
+    this.#run = undefined;
+    this.#onChange();
+    return ++this.#closed;
+  }
+
+  async #openUndecided(closed: number): Promise<void> {
+    if (!this.#followed || closed !== this.#closed) return;
+    const { session, undecided } = this.#followed;
     const { checkpoints, conversation } = session;
-    const spans = spansOfRun(conversation.events, within);
-    if (this.review && this.#first === spans[0]?.id) return this.review;
-    if (!checkpoints || session.running || spans.length === 0) return undefined;
-    this.end();
-    const ended = this.#ended;
+    if (!checkpoints || session.running || undecided.starts.length === 0) return;
+    const until = conversation.nextId;
+    const { spans } = undecided;
+    const since = spansOfRun(conversation.events, undecided.starts.at(-1) ?? until)[0]?.id ?? until;
+    let changes: StoredChange[] | undefined;
+    // What a command generated may be too much to review, and old copies expire. Neither may hide the other edits.
+    for (const part of [spans, spans.filter(({ certain }) => certain), spans.filter(({ id }) => id >= since)]) {
+      this.#isWhole = part === spans;
+      changes = await this.#changesIn(session, part).catch(() => undefined);
+      if (changes) break;
+    }
+    if (closed !== this.#closed) return;
+    if (!changes?.length) {
+      // Undoing a restore brings the edits back.
+      if (!spans.at(-1)?.restore) undecided.keepBefore(until);
+      return;
+    }
+    const review = this.#open(session, changes);
+    review.onDidChange(() => {
+      if (review !== this.review) return;
+      const open = changes.flatMap(({ absolutePath, isUncertain, versions }, at) => {
+        const texts = [review.files[at]?.settled(), review.files[at]?.outcome()];
+        const [before, after] = texts.map((text) => versions.get(text) ?? text);
+        return before === after ? [] : { absolutePath, before, after, certain: !isUncertain };
+      });
+      // If that cannot be saved, the next review only asks again.
+      this.#turnstile.pass(() => undecided.narrow(checkpoints, until, open)).catch(() => undefined);
+    });
+  }
+
+  #open(session: Session, changes: StoredChange[]): Review {
+    const review = new Review(changes, (wanted, isRedo) => this.#rewrite(session, changes, wanted, isRedo));
+    review.onDidChange(() => {
+      if (review === this.review && !review.has("open") && !review.has("dropped")) this.end();
+      else this.#onChange();
+    });
+    this.review = review;
+    this.#onChange();
+    return review;
+  }
+
+  /** Undefined where it is too much to review. */
+  async #changesIn({ checkpoints }: Session, spans: Span[]): Promise<StoredChange[] | undefined> {
+    if (!checkpoints) return [];
     const files = await checkpoints.changes(spans);
-    if (files.length === 0 || files.length > LIMITS.reviewedFiles) return undefined;
+    if (files.length > LIMITS.reviewedFiles) return undefined;
     const changes: StoredChange[] = [];
     let chars = 0;
     for (const file of files) {
       const change = await this.#load(checkpoints, file);
       changes.push(change);
       chars += (change.before?.length ?? 0) + (change.after?.length ?? 0);
-      if (chars > LIMITS.reviewedChars || ended !== this.#ended) return undefined;
+      if (chars > LIMITS.reviewedChars) return undefined;
     }
-    this.#first = spans[0]?.id;
-    this.review = new Review(changes, (wanted, isRedo) => this.#rewrite(session, changes, wanted, isRedo));
-    this.review.onDidChange(() =>
-      this.review?.has("open") || this.review?.has("dropped") ? this.#onChange() : this.end(),
-    );
-    this.#onChange();
-    return this.review;
-  }
-
-  /** What was not undone stays. */
-  end(): void {
-    this.#ended++;
-    if (this.review) void this.#services.reviews.close(this.review);
-    this.review = undefined;
-    this.#onChange();
-  }
-
-  /** A restore from elsewhere leaves the review behind. */
-  logged({ type }: Event): void {
-    if (type === "restore" && !this.#isRewriting) this.end();
+    return changes;
   }
 
   async #load(checkpoints: Checkpoints, file: WorkedFile): Promise<StoredChange> {

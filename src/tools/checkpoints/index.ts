@@ -105,8 +105,9 @@ class WorkspaceCheckpoints implements Checkpoints {
     const files: WorkedFile[] = [];
     for (const { changes, ...names } of await this.#histories(spans)) {
       const after = changes.at(-1)?.after;
-      const { version: before } = await replay(this.#archive.objects, reversed(changes), after);
-      if (before !== after) files.push({ ...names, before, after, certain: changes.every(({ span }) => span.certain) });
+      const moves = movesTo(0, changes);
+      const { version: before } = await replay(this.#archive.objects, moves, after, true);
+      if (before !== after) files.push({ ...names, before, after, certain: moves.every(({ span }) => span.certain) });
     }
     return files;
   }

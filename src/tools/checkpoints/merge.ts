@@ -10,12 +10,15 @@ interface Hunk {
 
 export interface Merged {
   text: string;
-  /** False where lines that somebody else wrote had to make way. */
+  /** False where both changed the same lines. */
   isClean: boolean;
 }
 
-/** Makes the change from `base` to `wanted` in `current`, which somebody else has changed from `base` too. */
-export function merge(base: string, wanted: string, current: string): Merged {
+/**
+ * Makes the change from `base` to `wanted` in `current`, which somebody else has changed from `base` too.
+ * Where both changed the same lines, theirs make way, unless it `yields`.
+ */
+export function merge(base: string, wanted: string, current: string, yields = false): Merged {
   const ending = current.includes("\r\n") ? "\r\n" : "\n";
   const otherEnding = ending === "\n" ? /\r\n/g : /(?<!\r)\n/g;
   // An editor evens out line endings, which is no change to the lines.
@@ -25,17 +28,19 @@ export function merge(base: string, wanted: string, current: string): Merged {
     ((wasEvened ? text.replace(otherEnding, ending) : text) + ending).split(/(?<=\n)/);
 
   const common = linesOf(base);
-  const ours = hunksOf(common, linesOf(wanted));
-  const theirs = hunksOf(common, linesOf(current)).filter((hunk) => !ours.some((own) => isSame(own, hunk)));
-  const kept = theirs.filter((hunk) => !ours.some((own) => overlap(own, hunk)));
+  const [ours, theirs] = [hunksOf(common, linesOf(wanted)), hunksOf(common, linesOf(current))];
+  const [first, second] = yields ? [theirs, ours] : [ours, theirs];
+  const others = second.filter((hunk) => !first.some((own) => isSame(own, hunk)));
+  const kept = others.filter((hunk) => !first.some((own) => overlap(own, hunk)));
+  const made = yields ? [...kept, ...first] : [...first, ...kept];
 
   let text = "";
   let at = 0;
-  for (const { start, end, lines } of [...ours, ...kept].sort((a, b) => a.start - b.start || a.end - b.end)) {
+  for (const { start, end, lines } of made.sort((a, b) => a.start - b.start || a.end - b.end)) {
     text += common.slice(at, start).join("") + lines.join("");
     at = end;
   }
-  return { text: (text + common.slice(at).join("")).replace(/\r?\n$/, ""), isClean: kept.length === theirs.length };
+  return { text: (text + common.slice(at).join("")).replace(/\r?\n$/, ""), isClean: kept.length === others.length };
 }
 
 function hunksOf(before: string[], after: string[]): Hunk[] {

@@ -20,13 +20,19 @@ export function reversed<T extends Move>(moves: readonly T[]): T[] {
   return moves.map((move) => ({ ...move, before: move.after, after: move.before })).reverse();
 }
 
-/** Makes the moves, in their order, on a version that others may have changed too. */
-export async function replay(objects: Objects, moves: readonly Move[], start: string | undefined): Promise<Outcome> {
+/** Makes the moves, in their order, on a version that others may have changed too. See `merge` for `yields`. */
+export async function replay(
+  objects: Objects,
+  moves: readonly Move[],
+  start: string | undefined,
+  yields = false,
+): Promise<Outcome> {
   let version = start;
   let hasOverlap = false;
   for (const { before, after } of moves) {
     if (version === after) continue;
-    const next = version === before ? { version: after, isClean: true } : await merged(objects, before, after, version);
+    const next =
+      version === before ? { version: after, isClean: true } : await merged(objects, before, after, version, yields);
     version = next.version;
     hasOverlap ||= !next.isClean;
   }
@@ -38,8 +44,9 @@ async function merged(
   base: string | undefined,
   wanted: string | undefined,
   current: string | undefined,
+  yields: boolean,
 ): Promise<{ version?: string; isClean: boolean }> {
-  const whole = { version: wanted, isClean: false };
+  const whole = { version: yields ? current : wanted, isClean: false };
   if (base === undefined || wanted === undefined || current === undefined) return whole;
   const [from, to, now] = [partsOf(base), partsOf(wanted), partsOf(current)];
   const mode = from.mode === to.mode ? now.mode : to.mode;
@@ -50,6 +57,6 @@ async function merged(
   const textOf = async ({ hash }: { hash: string }): Promise<string> => (await objects.get(hash)).toString("latin1");
   const texts = await Promise.all([textOf(from), textOf(to), textOf(now)]);
   if (texts.some((text) => text.includes("\0"))) return whole;
-  const { text, isClean } = merge(...texts);
+  const { text, isClean } = merge(...texts, yields);
   return { version: versionOf(await objects.put(Buffer.from(text, "latin1")), mode), isClean };
 }

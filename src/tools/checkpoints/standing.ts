@@ -32,6 +32,8 @@ export function movesTo(point: EventId, history: readonly Change[]): Change[] {
       if (undone !== undefined) {
         return (at(undone).has(each) === at(undone + 1).has(each) ? now : at(undone)).has(each);
       }
+      // It undoes a restore from before this history.
+      if (restore.undoes !== undefined) return now.has(each);
       const isLeft = !each.span.certain && restore.partly.includes(each.absolutePath);
       return (isLeft ? now : at(restore.to)).has(each);
     };
