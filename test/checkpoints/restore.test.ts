@@ -262,6 +262,34 @@ describe("a restore", () => {
     expect(run.files()).toEqual({ a: "one\n\ntwo\n" });
   });
 
+  it("tells the model what went, and whether the rest stays", async () => {
+    const rows = Array.from({ length: 30 }, (_, at) => `row ${at + 1};\n`).join("");
+    const run = await runWith({
+      files: { a: rows, b: "old" },
+      respond: inTurn(
+        calling(edit("a", "row 5;", "five"), edit("a", "row 25;", "later"), edit("b", "old", "new")),
+        DONE,
+        calling(edit("b", "new", "long\n".repeat(900)), write("made", "")),
+      ),
+    });
+    const told = () => run.rig.events("note").at(-1)!.text;
+    await run.rig.send("First");
+    await run.rig.send("Second");
+    const after = rows.replace("row 5;", "five");
+    await run.rig.session.restores!.rewrite([{ absolutePath: run.at("a"), before: run.files().a, after }]);
+    expect(told()).toBe(
+      "The user undid only a part of your changes to a; the rest stays. To the file as it is:\n" +
+        "@@ -24,3 +24,3 @@\n row 24;\n-later\n+row 25;\n row 26;",
+    );
+    await run.undo();
+    expect(told()).toMatch(/^The user changed a\..*\+later/s);
+
+    expect((await run.restore(1)).event).toMatchObject({ files: ["b", "made"], deleted: ["made"] });
+    expect(told()).toMatch(/all your changes to: made \(now deleted\)\n.*to b; the rest stays. It now differs at 1.$/);
+    await run.restore(0);
+    expect(told()).toBe("The user undid all your changes to: a, b");
+  });
+
   it("covers ignored files that were edited, and names what it has no copy of", async () => {
     const files = {
       ".gitignore": "dist\n*.db\n",

@@ -358,7 +358,8 @@ describe("checkpoints", () => {
     await editor.quickInput.getByRole("checkbox", { name: "made.txt", exact: true }).click();
     await editor.screenshot("restore-list");
     await editor.quickInput.getByRole("button", { name: "OK" }).click();
-    await editor.notification("made.txt, mine.txt, theirs.txt").waitFor();
+    await editor.notification("mine.txt, theirs.txt").waitFor();
+    await editor.notification("Files deleted: made.txt.").waitFor();
     expect(onDisk("app/saved.txt")).toBe("minestart\n");
     expect(files()).toEqual([
       "typed before\nstart\nend\ntyped after",

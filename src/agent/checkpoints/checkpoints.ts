@@ -63,7 +63,9 @@ export interface Checkpoints {
    * What the spans changed, less what the restores among them took back. What the user changed between them is on both
    * sides, even where it rewrote the agent's lines.
    */
-  changes(spans: readonly Span[]): Promise<WorkedFile[]>;
+  changes(spans: readonly Span[], only?: readonly ChangedFile[]): Promise<WorkedFile[]>;
+  /** With few lines of context. Undefined unless both sides are text. */
+  diffOf(file: ChangedFile): Promise<{ hunks: string; places: string[] } | undefined>;
   content(version: string): Promise<Uint8Array>;
 
   /** How to bring the agent's work back to where it stood at event `point`, given all spans. Restores nothing. */

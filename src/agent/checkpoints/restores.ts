@@ -5,6 +5,7 @@ import type { Event, RestoreEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { firstAttemptAt, pointBefore } from "../session/rewinds.ts";
 import type { Checkpoints, RestorePlan, RestoreStep, Rewrite } from "./checkpoints.ts";
+import { restoreNote } from "./restore-note.ts";
 import { spansOf } from "./spans.ts";
 
 export interface Restored {
@@ -116,12 +117,15 @@ export class Restores {
 
     const done = steps.filter((step) => taken.has(step));
     const files = done.map(({ path }) => path).sort();
+    const deleted = done
+      .filter(({ after }) => after === undefined)
+      .map(({ path }) => path)
+      .sort();
     const partly = done.filter(({ isPartial }) => isPartial).map(({ absolutePath }) => absolutePath);
     const rewind = rewindTo === undefined ? undefined : conversation.append({ type: "rewind", to: rewindTo }).id;
-    const event = conversation.append({ type: "restore", ...aim, ...span, rewind, files, partly });
+    const event = conversation.append({ type: "restore", ...aim, ...span, rewind, files, deleted, partly });
     if (rewind === undefined && files.length > 0) {
-      const deed = isRedo ? "changed these files" : "undid changes of yours to";
-      await this.#pipeline.addNote(`The user ${deed}: ${files.join(", ")}`);
+      await this.#pipeline.addNote(await restoreNote(this.#checkpoints, spansOf(this.#events), done, isRedo));
     }
     return { event, skipped };
   }

@@ -113,6 +113,7 @@ const BODIES: { [E in Event as E["type"]]: z.ZodType } = {
     start: id.optional(),
     snapshot: text.optional(),
     files: z.array(text),
+    deleted: z.array(text).optional(),
     partly: z.array(text),
   }),
   mode: z.object({ mode: text }),

@@ -63,7 +63,15 @@ function report(session: Session, { event, skipped }: Restored, uncovered: strin
   inform(text.join(" "), event && { label, run: () => undoRestore(session, event.id) });
 }
 
-function outcomeOf({ files, rewind, undoes }: RestoreEvent): string {
+function outcomeOf({ files, deleted = [], ...event }: RestoreEvent): string {
+  if (deleted.length === 0) return restoredBy(event, files);
+  const written = files.filter((path) => !deleted.includes(path));
+  const gone = l10n.t("Files deleted: {0}.", listed(deleted));
+  const saysMore = written.length > 0 || (event.undoes !== undefined && event.rewind !== undefined);
+  return saysMore ? `${restoredBy(event, written)} ${gone}` : gone;
+}
+
+function restoredBy({ rewind, undoes }: Pick<RestoreEvent, "rewind" | "undoes">, files: string[]): string {
   const names = listed(files);
   if (undoes !== undefined) {
     if (files.length === 0)

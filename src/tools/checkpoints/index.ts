@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { Files } from "../../agent/calls/files.ts";
 import type {
+  ChangedFile,
   Checkpoints,
   FileState,
   RestorePlan,
@@ -13,6 +14,7 @@ import { Turnstile } from "../../agent/waiting.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { codeOf, explainWriteError } from "../../conversation/store/errors.ts";
 import { LIMITS } from "../../limits.ts";
+import { type Diff, diffOf } from "../files/diff.ts";
 import { diskFiles, removeDraftsIn } from "../files/disk.ts";
 import { Archive } from "./archive.ts";
 import { type Change, changesIn } from "./changes.ts";
@@ -101,15 +103,21 @@ class WorkspaceCheckpoints implements Checkpoints {
     return this.#files.nameOf(path);
   }
 
-  async changes(spans: readonly Span[]): Promise<WorkedFile[]> {
+  async changes(spans: readonly Span[], only?: readonly ChangedFile[]): Promise<WorkedFile[]> {
     const files: WorkedFile[] = [];
     for (const { changes, ...names } of await this.#histories(spans)) {
+      if (only && !only.some(({ absolutePath }) => absolutePath === names.absolutePath)) continue;
       const after = changes.at(-1)?.after;
       const moves = movesTo(0, changes);
       const { version: before } = await replay(this.#archive.objects, moves, after, true);
       if (before !== after) files.push({ ...names, before, after, certain: moves.every(({ span }) => span.certain) });
     }
     return files;
+  }
+
+  async diffOf({ path, absolutePath, before, after }: ChangedFile): Promise<Diff | undefined> {
+    const [old, now] = [await this.#files.textOf(absolutePath, before), await this.#files.textOf(absolutePath, after)];
+    return old === undefined || now === undefined ? undefined : diffOf(path, old, now, 1);
   }
 
   content(version: string): Promise<Uint8Array> {

@@ -60,6 +60,19 @@ export class WorkspaceFiles {
     return versionOf(await this.#objects.put(content), statsOf(path)?.mode ?? USUAL_MODE);
   }
 
+  /** Undefined for no file, and for one that holds no text. */
+  async textOf(path: string, version: string | undefined): Promise<string | undefined> {
+    if (version === undefined) return undefined;
+    try {
+      const content = await this.#objects.get(partsOf(version).hash);
+      const text = await (this.#files.buffers?.decode(path, content) ??
+        new TextDecoder("utf8", { fatal: true }).decode(content));
+      return text.includes("\0") ? undefined : text;
+    } catch {
+      return undefined;
+    }
+  }
+
   /** False, with nothing written, where the file is no longer as the step found it. */
   async take({ absolutePath: path, before, after, unsaved }: RestoreStep): Promise<boolean> {
     const { buffers } = this.#files;

@@ -14,10 +14,10 @@ export interface Diff {
   unified: string;
 }
 
-export function diffOf(name: string, before: string | undefined, after: string): Diff {
+export function diffOf(name: string, before: string | undefined, after: string, context = DISPLAYED.context): Diff {
   const [old, now] = [withLineFeeds(before ?? ""), withLineFeeds(after)];
   const prefix = commonPrefix(old, now);
-  const hunks = format(hunksOf(old, now, prefix, DISPLAYED.context), DISPLAYED, prefix - lineStart(old, prefix));
+  const hunks = format(hunksOf(old, now, prefix, context), DISPLAYED, prefix - lineStart(old, prefix));
   const places = hunksOf(old, now, prefix, 1).map(({ newStart, newLines, lines }) => {
     const [first, last] = [lines[0], lines.findLast((line) => !line.startsWith("\\"))].map((line) =>
       Number(line?.startsWith(" ")),
