@@ -57,6 +57,8 @@ export interface LocalMcpServer {
   command: string;
   args?: string[];
   env?: Record<string, string>;
+  /** A file of more variables, read at each start. `env` overrides them. */
+  envFile?: string;
   /** Absent: the workspace's first folder. */
   cwd?: string;
 }
@@ -74,6 +76,8 @@ export type McpServer = LocalMcpServer | RemoteMcpServer;
 export interface McpSignIn {
   read(url: string): Promise<string | undefined>;
   write(url: string, text: string): Promise<void>;
+  /** What the user entered for `${input:id}` in the server of that name. */
+  input?(server: string, id: string): Promise<string | undefined>;
   /** Brings the user to the sign-in page. False if they decline. */
   show(server: string, page: URL): Promise<boolean>;
 }

@@ -9,6 +9,7 @@ const local = z.object({
   command: text.min(1),
   args: z.array(z.string()).optional(),
   env: stringMap.optional(),
+  envFile: text.optional(),
   cwd: text.optional(),
 });
 
@@ -33,10 +34,20 @@ export const mcpServer = z.union([local, remote], {
 
 // Most agents write `mcpServers`, and VS Code writes `servers`.
 const entries = z.record(z.string(), z.looseObject({ disabled: z.boolean().optional() })).optional();
-const config = z.object({ mcpServers: entries, servers: entries });
+const inputs = z.array(z.object({ id: z.string(), description: z.string().optional() })).catch([]);
+const config = z.object({ mcpServers: entries, servers: entries, inputs });
 
-/** The servers that are not disabled, and what is wrong with any others. Throws where the file as a whole is wrong. */
-export function parseMcpConfig(json: string): { servers: Record<string, McpServer>; problems: string[] } {
+export interface McpConfig {
+  /** Those that are not disabled. */
+  servers: Record<string, McpServer>;
+  /** What the file says of each `${input:id}`. */
+  inputs: z.infer<typeof inputs>;
+  /** What is wrong with any other server. */
+  problems: string[];
+}
+
+/** Throws where the file as a whole is wrong. */
+export function parseMcpConfig(json: string): McpConfig {
   const errors: ParseError[] = [];
   const { data, error } = config.safeParse(parse(json, errors, { allowTrailingComma: true }));
   const [first] = errors;
@@ -51,6 +62,7 @@ export function parseMcpConfig(json: string): { servers: Record<string, McpServe
     .map(([name, entry]) => ({ name, ...("url" in entry ? remote : local).safeParse(entry) }));
   return {
     servers: Object.fromEntries(read.flatMap(({ name, data: server }) => (server ? [[name, server]] : []))),
+    inputs: data.inputs,
     problems: read.flatMap(({ name, error: fault }) => (fault ? [problemsOf(fault, name)] : [])),
   };
 }

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { McpServer } from "../agent/settings.ts";
 import { messageOf } from "../agent/stops.ts";
 import { LIMITS } from "../limits.ts";
-import { parseMcpConfig } from "./mcp-config.ts";
+import { type McpConfig, parseMcpConfig } from "./mcp-config.ts";
 
 const FILES = [".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ".roo/mcp.json"];
 
@@ -13,6 +13,7 @@ export interface Offer {
   name: string;
   file: string;
   server: McpServer;
+  inputs: McpConfig["inputs"];
 }
 
 /** Leaves out what `present`, the user's setting, already holds under any name. */
@@ -30,7 +31,7 @@ export async function findOffers(roots: string[], present: unknown): Promise<{ o
         const server = boundTo(root, written);
         if (known.some((other) => isDeepStrictEqual(other, server))) continue;
         known.push(server);
-        offers.push({ name, file, server });
+        offers.push({ name, file, server, inputs: config.inputs });
       }
     } catch (error) {
       problems.push(`${file}: ${messageOf(error)}`);
@@ -59,7 +60,8 @@ export function describeServer(server: McpServer): string {
       ? [server.url, ...pairs(server.headers), ...(server.oauth ? [JSON.stringify(server.oauth)] : [])]
       : [...pairs(server.env), server.command, ...(server.args ?? [])];
   const place = "cwd" in server && server.cwd ? `cd ${shown(server.cwd)} && ` : "";
-  return place + words.map(shown).join(" ");
+  const file = "envFile" in server && server.envFile ? `. ${shown(server.envFile)} && ` : "";
+  return place + file + words.map(shown).join(" ");
 }
 
 /** User settings hold in every workspace, where `node server.js` would be another repository's program. */
@@ -68,6 +70,7 @@ function boundTo(root: string, written: McpServer): McpServer {
     typeof value === "string" ? value.replace(/\$\{workspace(Folder|Root)\}/g, () => root) : value,
   ) as McpServer;
   if ("url" in server) return server;
-  const { cwd = "." } = server;
-  return { ...server, cwd: /^[~$]/.test(cwd) ? cwd : resolve(root, cwd) };
+  const { cwd = ".", envFile } = server;
+  const bound = (path: string): string => (/^[~$]/.test(path) ? path : resolve(root, path));
+  return { ...server, cwd: bound(cwd), ...(envFile && { envFile: bound(envFile) }) };
 }

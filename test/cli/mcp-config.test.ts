@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { readMcpConfig } from "../../src/cli/run/mcp-config.ts";
-import { resolved } from "../../src/tools/mcp/variables.ts";
+import { resolved } from "../../src/agent/mcp-variables.ts";
 import { scratchFolders } from "../agent/support/rig.ts";
 
 function read(content: string | Buffer, env = {}) {

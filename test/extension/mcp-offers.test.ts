@@ -16,7 +16,7 @@ describe("a repository's MCP servers", () => {
   it("are offered bound to that repository, with what is wrong beside them", async () => {
     const root = folderWith(files);
     const { offers, problems } = await findOffers([root], {});
-    expect(offers).toEqual([
+    expect(offers.map(({ inputs: _inputs, ...offer }) => offer)).toEqual([
       { name: "db", file: ".mcp.json", server: { command: "node", args: [join(root, "db.js")], cwd: root } },
       { name: "web", file: ".vscode/mcp.json", server: { url: "${SITE}/mcp" } },
     ]);
@@ -33,6 +33,16 @@ describe("a repository's MCP servers", () => {
     expect(Object.keys(imported)).toEqual(["db", "db-2", "web"]);
     expect(imported.db).toEqual(mine.db);
     expect((await findOffers([root], imported)).offers).toEqual([]);
+  });
+
+  it("keep their envFile, and what the file says of their inputs", async () => {
+    const inputs = [{ id: "api-key", description: "Your key" }];
+    const server = { command: "x", env: { KEY: "${input:api-key}" }, envFile: ".env" };
+    const root = folderWith({ ".vscode/mcp.json": JSON.stringify({ inputs, servers: { server } }), ".env": "A=key" });
+    const [offer] = (await findOffers([root], {})).offers;
+    const saved = { server: { ...server, cwd: root, envFile: join(root, ".env") } };
+    expect([parseSetting("mcpServers", withImported({}, [offer])), offer.inputs]).toEqual([saved, inputs]);
+    expect(describeServer(offer.server)).toContain(join(root, ".env"));
   });
 
   it("are shown with all that would run", () => {

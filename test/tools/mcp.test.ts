@@ -1,7 +1,9 @@
+import { writeFileSync } from "node:fs";
 import { spawnSync } from "node:child_process";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import type { McpSignIn } from "../../src/agent/settings.ts";
 import type { McpServer } from "../../src/agent/settings.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
@@ -191,6 +193,16 @@ describe("an MCP server that fails", () => {
     }
   });
 
+  it("fails a call, and a search that the others cannot answer", async () => {
+    const { find, use } = mcpBench({ awkward, missing: { command: "no-such-program" } });
+    const forUser = { text: expect.stringContaining("The MCP server missing failed") };
+    expect(await use("missing/crash")).toMatchObject({ failure: "error" });
+    await use("awkward/report_1");
+    expect(await find("crash")).toMatchObject({ failure: undefined, forUser });
+    for (const query of ["missing/crash", "zebra"])
+      expect(await find(query)).toMatchObject({ failure: "error", forUser });
+  });
+
   it("does not hold up Stop while it never answers", async () => {
     let isAsked = false;
     const { find, stop } = mcpBench({ mute: { url: (await listen(() => void (isAsked = true))).url } });
@@ -255,6 +267,24 @@ describe("what an MCP server is given", () => {
     ]);
     expect((await use("unset/place")).text).toContain("${UNSET_ONE} is no environment variable");
     expect((await use("nowhere/place")).text).toContain(`${join(root, "gone")} does not exist`);
+  });
+
+  it("is its envFile and what the user entered for it, which no error shows", async () => {
+    const input = async (server: string, id: string) => (server === "lacks" ? undefined : `${server}'s ${id}`);
+    const { use, root } = mcpBench(
+      {
+        ref: { ...referenceOverStdio, envFile: "a.env", env: { KEY: "${input:api-key}" } },
+        echo: { command: process.execPath, args: ["-e", "console.error(process.argv[1])", "${input:pin}"] },
+        lacks: { command: "${config:node}", envFile: "gone.env", env: { KEY: "${input:api-key}" } },
+      },
+      { signIn: { input } as McpSignIn },
+    );
+    writeFileSync(join(root, "a.env"), '\uFEFFCOLOUR="teal"\r\n# Ours\r\nKEY=overridden\r\n');
+    expect(JSON.parse((await use("ref/get-env")).text)).toMatchObject({ COLOUR: "teal", KEY: "ref's api-key" });
+    expect((await use("echo/any")).text).toMatch(/\[hidden\]$/);
+    expect((await use("lacks/any")).text).toMatch(
+      /gone.env cannot be read.*api-key\} has no value.*node\} is not supported/,
+    );
   });
 
   it("is the user's proxy", async () => {

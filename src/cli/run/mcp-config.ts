@@ -3,7 +3,7 @@ import type { McpSignIn, Settings } from "../../agent/settings.ts";
 import { messageOf } from "../../agent/stops.ts";
 import { LIMITS } from "../../limits.ts";
 import { parseMcpConfig } from "../../settings/mcp-config.ts";
-import { resolved } from "../../tools/mcp/variables.ts";
+import { resolved } from "../../agent/mcp-variables.ts";
 import { UsageError } from "../exit-codes.ts";
 import { printStatus } from "../terminal.ts";
 import { readGiven, utf8Of } from "./files.ts";

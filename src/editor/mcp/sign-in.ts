@@ -4,12 +4,19 @@ import type { McpSignIn } from "../../agent/settings.ts";
 import { inform, plain } from "../report.ts";
 
 const PREFIX = "mcp:";
+const INPUT_PREFIX = "mcp-input:";
+
+/** By server too, since two repositories may mean different keys by one id. */
+export function inputKey(server: string, id: string): string {
+  return INPUT_PREFIX + JSON.stringify([server, id]);
+}
 
 /** Tokens are kept in secret storage, under the address of the server that they are for. */
 export function editorSignIn(secrets: vscode.SecretStorage): McpSignIn {
   return {
     read: async (url) => secrets.get(PREFIX + url),
     write: async (url, text) => secrets.store(PREFIX + url, text),
+    input: async (server, id) => secrets.get(inputKey(server, id)),
     async show(server, page) {
       const question = l10n.t("The MCP server {0} asks you to sign in at {1}.", server, page.host);
       if (!(await vscode.window.showInformationMessage(plain(question), l10n.t("Sign In")))) return false;
@@ -19,9 +26,12 @@ export function editorSignIn(secrets: vscode.SecretStorage): McpSignIn {
 }
 
 export async function askToSignOut(secrets: vscode.SecretStorage): Promise<void> {
-  const keys = (await secrets.keys()).filter((key) => key.startsWith(PREFIX));
+  const keys = (await secrets.keys()).filter((key) => key.startsWith(PREFIX) || key.startsWith(INPUT_PREFIX));
   if (keys.length === 0) return inform(l10n.t("You are signed in to no MCP server."));
   const items = keys.map((key) => {
+    if (key.startsWith(INPUT_PREFIX)) {
+      return { label: (JSON.parse(key.slice(INPUT_PREFIX.length)) as string[]).join(": "), key };
+    }
     // The query may hold a key.
     const { host, pathname } = new URL(key.slice(PREFIX.length));
     return { label: host + pathname, key };

@@ -25,8 +25,8 @@ export const TOOLS = {
     mcpServers: {
       schema: z.record(z.string(), mcpServer),
       scope: "user",
-      en: "MCP servers by name: `command`, `args`, `env` and `cwd` to start one, or `url`, `headers` and `oauth` to reach one over HTTP. `${workspaceFolder}`, `${NAME}` and `${NAME:-fallback}` are filled in. Where a server registers no clients itself, give `oauth` a `clientId`, and if needed a `clientSecret` and `callbackPort`. **Tokenfold: Import MCP Servers** reads `.mcp.json`, `.vscode/mcp.json`, `.cursor/mcp.json` and `.roo/mcp.json`.",
-      zh: "按名称配置 MCP 服务器：用 `command`、`args`、`env` 和 `cwd` 在本地启动，或用 `url`、`headers` 和 `oauth` 通过 HTTP 连接。`${workspaceFolder}`、`${NAME}` 和 `${NAME:-默认值}` 会被替换。如果服务器不自动注册客户端，请在 `oauth` 中填写 `clientId`，必要时再填 `clientSecret` 和 `callbackPort`。导入 MCP 服务器时会读取 `.mcp.json`、`.vscode/mcp.json`、`.cursor/mcp.json` 和 `.roo/mcp.json`。",
+      en: "MCP servers by name: `command`, `args`, `env`, `envFile` and `cwd` to start one, or `url`, `headers` and `oauth` to reach one over HTTP. `${workspaceFolder}`, `${NAME}` and `${NAME:-fallback}` are filled in. Where a server registers no clients itself, give `oauth` a `clientId`, and if needed a `clientSecret` and `callbackPort`. **Tokenfold: Import MCP Servers** reads `.mcp.json`, `.vscode/mcp.json`, `.cursor/mcp.json` and `.roo/mcp.json`.",
+      zh: "按名称配置 MCP 服务器：用 `command`、`args`、`env`、`envFile` 和 `cwd` 在本地启动，或用 `url`、`headers` 和 `oauth` 通过 HTTP 连接。`${workspaceFolder}`、`${NAME}` 和 `${NAME:-默认值}` 会被替换。如果服务器不自动注册客户端，请在 `oauth` 中填写 `clientId`，必要时再填 `clientSecret` 和 `callbackPort`。导入 MCP 服务器时会读取 `.mcp.json`、`.vscode/mcp.json`、`.cursor/mcp.json` 和 `.roo/mcp.json`。",
     },
   },
 } satisfies Section;

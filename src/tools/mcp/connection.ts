@@ -21,6 +21,8 @@ export interface ConnectionOptions {
   oauth?: OAuth;
   /** How long a call may stay silent. */
   timeoutSeconds: number;
+  /** What no error may show, wherever in the server it was filled in. */
+  secrets: string[];
 }
 
 /** One session with one server. Failures are `ToolError`s; after one that ends the session, `isClosed` is true. */
@@ -163,6 +165,9 @@ export class Connection {
     const values =
       "url" in server ? [server.url, ...Object.values(server.headers ?? {})] : Object.values(server.env ?? {});
     const secrets = values.flatMap((value) => value.split(" ")).filter((word) => word.length >= SHORTEST_SECRET);
-    return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text);
+    return [...this.#options.secrets.filter(Boolean), ...secrets].reduce(
+      (rest, secret) => rest.replaceAll(secret, "[hidden]"),
+      text,
+    );
   }
 }

@@ -6,6 +6,7 @@ import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../../a
 import type { Guidance } from "../../conversation/events.ts";
 import { parseJson } from "../../conversation/lines.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
+import { ranked } from "../ranked.ts";
 import { refusal } from "../refusal.ts";
 import { textOfResult } from "./answers.ts";
 import { asDeclared } from "./arguments.ts";
@@ -77,12 +78,17 @@ async function search(servers: Servers, query: string, signal: AbortSignal): Pro
   signal.throwIfAborted();
   const errors = answers.filter((answer) => answer instanceof ToolError);
   const problems = errors.map(({ message }) => message);
-  if (errors.length === answers.length) {
-    const text = errors.map(({ forUser, message }) => forUser?.text ?? message).join("\n");
-    throw new ToolError(problems.join("\n"), "error", { text });
-  }
+  const forUser = { text: errors.map((error) => error.forUser?.text ?? error.message).join("\n") };
+  if (errors.length === answers.length) throw new ToolError(problems.join("\n"), "error", forUser);
   const catalog = answers.flatMap((answer) => (answer instanceof ToolError ? [] : answer));
-  return { text: [findTools(catalog, query), ...problems].join("\n\n"), source: { kind: "other" } };
+  const output: ToolOutput = { text: [findTools(catalog, query), ...problems].join("\n\n"), source: { kind: "other" } };
+  if (errors.length === 0) return output;
+  // It has failed unless the servers that work had what was wanted.
+  const words = query.toLowerCase().split(/[\s/,]+/);
+  const namesFailed = servers.names.some(
+    (name, at) => answers[at] instanceof ToolError && words.includes(name.toLowerCase()),
+  );
+  return { ...output, forUser, failure: namesFailed || ranked(catalog, query).length === 0 ? "error" : undefined };
 }
 
 function notReady(name: string): ToolError {

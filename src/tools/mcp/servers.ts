@@ -8,7 +8,7 @@ import type { CatalogEntry } from "./catalog.ts";
 import type { Connection } from "./connection.ts";
 import { serverFailure } from "./failure.ts";
 import type { OAuth } from "./oauth.ts";
-import { resolved } from "./variables.ts";
+import { enteredFor, resolved } from "../../agent/mcp-variables.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
@@ -52,16 +52,23 @@ export class Servers {
 
   async connectionTo(name: string): Promise<Connection> {
     const [{ Connection }, { OAuth }] = await Promise.all([import("./connection.ts"), import("./oauth.ts")]);
+    const written = this.#servers.get(name);
+    const entered = written ? await enteredFor(name, written, this.#options.signIn) : {};
     const last = this.#connections.get(name);
     if (last && !last.isClosed) return last;
-    const server = this.#resolved(name);
+    const server = this.#resolved(name, entered);
     const { signIn, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = this.#options;
     const fetch = forSdk(this.#options.fetch);
     if (signIn && "url" in server && !this.#signIns.has(name)) {
       const hasToken = Object.keys(server.headers ?? {}).some((header) => header.toLowerCase() === "authorization");
       if (!hasToken) this.#signIns.set(name, new OAuth(name, server, signIn, fetch));
     }
-    const connection = new Connection(name, server, { timeoutSeconds, fetch, oauth: this.#signIns.get(name) });
+    const connection = new Connection(name, server, {
+      timeoutSeconds,
+      fetch,
+      oauth: this.#signIns.get(name),
+      secrets: Object.values(entered),
+    });
     this.#connections.set(name, connection);
     return connection;
   }
@@ -72,11 +79,11 @@ export class Servers {
     await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
   }
 
-  #resolved(name: string): McpServer {
+  #resolved(name: string, entered: Record<string, string>): McpServer {
     const server = this.#servers.get(name);
     if (!server || this.#isClosed) throw new ToolError(`MCP server ${name} is no longer set.`);
     try {
-      return resolved(server, this.#options.cwd, process.env);
+      return resolved(server, this.#options.cwd, { ...process.env, ...entered });
     } catch (error) {
       throw serverFailure(name, messageOf(error));
     }
