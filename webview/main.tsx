@@ -10,3 +10,8 @@ l10n.config({ contents: boot.bundle });
 render(<App />, document.querySelector("#app") as HTMLElement);
 post({ type: "ready" });
 followTheme();
+
+const reportFocus = (): void => post({ type: "focus", isFocused: document.hasFocus() });
+window.addEventListener("focus", reportFocus);
+window.addEventListener("blur", reportFocus);
+reportFocus();

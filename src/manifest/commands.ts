@@ -14,8 +14,9 @@ export interface Command extends Text {
 const YES = "ctrl+alt+y";
 const NO = "ctrl+alt+u";
 const WAITING = "tokenfold.run == waiting";
-const REVIEW_FOCUSED = "tokenfold.review && focusedView != tokenfold.panel";
-const PANEL_FOCUSED = "(focusedView == tokenfold.panel || activeWebviewPanelId == tokenfold.tab)";
+/** The page reports this itself: `focusedView` does not see into a webview. */
+const PANEL_FOCUSED = "tokenfold.focused";
+const REVIEW_FOCUSED = `tokenfold.review && !${PANEL_FOCUSED}`;
 const IN_PANEL = "view == tokenfold.panel";
 const ON_DISK = "resourceScheme =~ /^(file|vscode-remote)$/";
 
@@ -37,7 +38,8 @@ export const COMMANDS: Record<string, Command> = {
     zh: "停止",
     does: "Ends the run and its commands",
     icon: "debug-stop",
-    keybinding: { key: "ctrl+alt+x", when: "tokenfold.run" },
+    // A webview takes Ctrl with X, C or V for the clipboard, even with Alt held.
+    keybinding: { key: "ctrl+alt+h", when: "tokenfold.run" },
   },
   focus: {
     en: "Focus Chat",

@@ -261,4 +261,4 @@ export type ChatCommand =
   | { type: "renameConversation"; id: string; title: string };
 
 /** `ready` says that the page has loaded, or loaded again, and holds nothing. */
-export type ChatAction = { type: "ready" } | TranscriptAction | ChatCommand;
+export type ChatAction = { type: "ready" } | { type: "focus"; isFocused: boolean } | TranscriptAction | ChatCommand;

@@ -6,6 +6,9 @@ import { ChatCommands } from "./commands.ts";
 import { pageHtml } from "./page.ts";
 import { ChatPresenter } from "./presenter.ts";
 
+/** The pages that say they have the focus. As it moves from one to another, their reports come in either order. */
+const focused = new Set<Connection>();
+
 /** Joins one webview to the chat and the dashboard. The page may load any number of times. */
 export class Connection {
   readonly #webview: vscode.Webview;
@@ -51,6 +54,7 @@ export class Connection {
   }
 
   dispose(): void {
+    this.#setFocused(false);
     this.#presenter?.dispose();
     this.#subscriptions.dispose();
   }
@@ -62,6 +66,8 @@ export class Connection {
     switch (action.type) {
       case "ready":
         return this.#begin();
+      case "focus":
+        return this.#setFocused(action.isFocused);
       case "watchRows":
       case "findRow":
       case "loadDetail":
@@ -76,6 +82,12 @@ export class Connection {
     this.#presenter = new ChatPresenter(this.#chat, this.#post, () => this.#obstacle());
     this.#dashboard.resend();
     this.tell(...this.#awaited.splice(0));
+  }
+
+  #setFocused(isFocused: boolean): void {
+    if (isFocused) focused.add(this);
+    else focused.delete(this);
+    void vscode.commands.executeCommand("setContext", "tokenfold.focused", focused.size > 0);
   }
 
   #obstacle(): Status["obstacle"] {
