@@ -7,11 +7,14 @@ import type { Review } from "./review.ts";
 
 /** After so long without a key or a click in it, an editor no longer counts as in use. */
 const IDLE_MS = 30_000;
+/** The editor compares anew 200 ms after a text has changed, and does not say when it is done. */
+const REDRAW_MS = 300;
 
 /** Reviews in the editor's diff views, and the commands that act on the one in front. */
 export class ReviewTabs {
   readonly #documents = new ReviewDocuments();
   #lastUsedAt = -Infinity;
+  #isMoving = false;
 
   register(): vscode.Disposable {
     const { tabGroups } = vscode.window;
@@ -66,21 +69,44 @@ export class ReviewTabs {
     await review?.choose({}, "dropped");
   }
 
-  /** Decides the hunk at or after the cursor, and shows the file's next one. */
+  /** Decides the hunk at or after the cursor, if its file has one left, and shows the review's next one. */
   async chooseAtCursor(choice: Choice): Promise<void> {
-    const editor = vscode.window.activeTextEditor;
-    const found = editor && this.#documents.fileAt(editor.document.uri);
-    if (!editor || !found) throw new Error(l10n.t("Click into the change that you mean first."));
-    const { review, file, index } = found;
+    // A key that comes while the cursor is on its way would decide a hunk unseen.
+    if (this.#isMoving) return;
+    const found = this.#atCursor();
+    if (!found) throw new Error(l10n.t("Click into the change that you mean first."));
+    const { editor, review, file, index } = found;
     const open = file.openHunks();
     const { line } = editor.selection.active;
     const meant = open.find(({ from, to }) => line < to || line === from) ?? open.at(-1);
-    if (!meant) return;
-    await review.choose({ file: index, hunk: meant.hunk }, choice);
-    const next = file.openHunks().find(({ hunk }) => hunk > meant.hunk) ?? file.openHunks()[0];
-    if (!next) return;
-    editor.selection = new vscode.Selection(next.from, 0, next.from, 0);
-    editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    this.#isMoving = true;
+    try {
+      if (meant) await review.choose({ file: index, hunk: meant.hunk }, choice);
+      const next = file.openHunks().find(({ hunk }) => meant && hunk > meant.hunk) ?? file.openHunks()[0];
+      if (next) moveCursor(editor, next.from);
+      else await this.#showNextFile(review);
+    } finally {
+      this.#isMoving = false;
+    }
+  }
+
+  /** Only the editor's own command moves the focus within a diff of many files. It stops at decided ones too. */
+  async #showNextFile(review: Review): Promise<void> {
+    const stops = review.files.reduce((sum, { hunks }) => sum + hunks.length + 1, 0);
+    for (let step = 0; step < stops && review.has("open"); step++) {
+      await redrawn(review);
+      if (this.#inFront() !== review) return;
+      await vscode.commands.executeCommand("multiDiffEditor.goToNextChange");
+      const found = this.#atCursor();
+      const [first] = found?.file.openHunks() ?? [];
+      if (found && first) return moveCursor(found.editor, first.from);
+    }
+  }
+
+  #atCursor(): (ReturnType<ReviewDocuments["fileAt"]> & { editor: vscode.TextEditor }) | undefined {
+    const editor = vscode.window.activeTextEditor;
+    const found = editor && this.#documents.fileAt(editor.document.uri);
+    return found && { ...found, editor };
   }
 
   async #closeTabs({ id }: Review): Promise<void> {
@@ -109,6 +135,28 @@ export class ReviewTabs {
       review && (review.isApplied ? "applied" : "proposed"),
     );
   }
+}
+
+/** A decided file shrinks, which would scroll away a hunk that was shown too early. */
+function redrawn({ id }: Review): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => {
+      watch.dispose();
+      resolve();
+    }, REDRAW_MS);
+    const putOff = ({ document }: { document: vscode.TextDocument }): void => {
+      if (reviewIdOf(document.uri) === id) timer.refresh();
+    };
+    const watch = vscode.Disposable.from(
+      vscode.workspace.onDidChangeTextDocument(putOff),
+      vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => putOff(textEditor)),
+    );
+  });
+}
+
+function moveCursor(editor: vscode.TextEditor, line: number): void {
+  editor.selection = new vscode.Selection(line, 0, line, 0);
+  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
 function reviewIn(tab?: vscode.Tab): string | undefined {
