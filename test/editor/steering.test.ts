@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
@@ -107,6 +107,75 @@ describe("steering a conversation", () => {
     await button(/^Edit a.txt/).hover();
     await button("Open a.txt").click();
     await editor.page.getByRole("tab", { name: /^a\.txt/, selected: true }).waitFor();
+  });
+
+  it("decides hunk after hunk across files, showing each first", async () => {
+    const names = ["First", "Second", "Third", "Fourth"].map((name) => `VeryLongComponentName${name}.txt`);
+    const paths = names.map((name) => `src/components/${name}`);
+    const content = "line\n".repeat(60);
+    await editor.runCommand("View: Close All Editors");
+    await editor.setPanelWidth(300);
+    const run = await model.start(editor, "Write four", [
+      { calls: paths.map((path) => ({ name: "write_file", args: { path, content } })) },
+    ]);
+    await button(`Reject ${paths[1]}`).click();
+    const isCut = (name: Element) => name.scrollWidth > name.clientWidth;
+    expect(await editor.panel.getByText(names[0], { exact: true }).last().evaluate(isCut)).toBe(false);
+    await button("Open diff").click();
+    for (const [at, key] of [
+      [0, "Alt+Y"],
+      [2, "Alt+N"],
+      [3, "Alt+Y"],
+    ] as const) {
+      const shown = editor.page.locator(`.monaco-editor.focused[data-uri*="${names[at]}"]`);
+      await shown.getByRole("button", { name: "Accept" }).waitFor();
+      await editor.screenshot(`steering-hunk-${at}`);
+      expect(await shown.locator(".line-numbers").allTextContents()).toContain("1");
+      await editor.page.keyboard.press(key);
+    }
+    await run.finished();
+    expect(paths.map((path) => existsSync(join(folder, path)))).toEqual([true, false, false, true]);
+  });
+
+  it("takes every key from the message box, where none acts on the diff in front", async () => {
+    async function press(key: string) {
+      // Once the host has answered the slash, it has heard of the focus too.
+      await box().fill("/");
+      await editor.panel.getByRole("option").first().waitFor();
+      await box().fill("");
+      await editor.page.keyboard.press(`Control+Alt+${key}`);
+    }
+    const asks = (text: string) => editor.panel.locator(".approval:not(.after-run)", { hasText: text }).waitFor();
+    const made = () => ["yes.txt", "no.txt"].filter((name) => existsSync(join(folder, name)));
+    await model.start(editor, "Keys", [
+      call("write_file", { path: "yes.txt", content: "x" }),
+      call("run_command", { command: "touch no.txt" }),
+      call("run_command", { command: "touch stopped.txt" }),
+    ]);
+    await asks("yes.txt");
+    await press("Y");
+    await asks("no.txt");
+    await press("U");
+    await asks("stopped.txt");
+    await press("H");
+    await button("Resume").waitFor();
+    expect(made()).toEqual(["yes.txt"]);
+
+    await button("See all changes").click();
+    const diff = editor.page.locator(".editor.modified .view-line", { hasText: "x" });
+    await diff.click();
+    await editor.page.keyboard.press("Control+Alt+K");
+    await editor.panel.locator("textarea:focus").waitFor();
+    await press("U");
+    await press("U");
+    expect(made()).toEqual(["yes.txt"]);
+    await diff.click();
+    await eventually(async () => {
+      await editor.page.keyboard.press("Control+Alt+U");
+      expect(made()).toEqual([]);
+    });
+    await press("N");
+    await editor.panel.getByText("Describe a task. The agent").waitFor();
   });
 
   it("shows a background command's output, and ends it alone during a run", async () => {

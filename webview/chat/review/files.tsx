@@ -39,14 +39,18 @@ function File({ review, file, index }: { review: ReviewCard; file: FileCard; ind
     >
       <div class="line">
         <Toggle icon="chevron-right" isOpen={isOpen} onToggle={() => setOpen(!isOpen)} title={path}>
-          <span class="name ellipsis">
-            <Exact text={path.slice(cut)} />
-          </span>{" "}
-          <span class="folder ellipsis muted">
-            <Exact text={path.slice(0, cut)} />
-          </span>{" "}
-          {file.isUncertain && <span class="outcome muted">{l10n.t("may be yours")}</span>}{" "}
-          {mark && !file.isUncertain && <span class="outcome muted">{mark}</span>} <LineCounts changes={hunks} />
+          <span class="file">
+            <span class="name">
+              <Exact text={path.slice(cut)} />
+            </span>{" "}
+            <span class="details">
+              <span class="folder ellipsis muted">
+                <Exact text={path.slice(0, cut)} />
+              </span>{" "}
+              {file.isUncertain && <span class="outcome muted">{l10n.t("may be yours")}</span>}{" "}
+              {mark && !file.isUncertain && <span class="outcome muted">{mark}</span>} <LineCounts changes={hunks} />
+            </span>
+          </span>
         </Toggle>
         {(!isAlone || file.isUncertain) && <Chooser review={review} part={{ file: index }} hunks={hunks} name={path} />}
       </div>
