@@ -2,10 +2,11 @@ import "../styles/composer.css";
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Status } from "../../src/protocol.ts";
+import type { ApprovalCard, ChatCommand, Status } from "../../src/protocol.ts";
 import { Icon, IconButton, isComposing, LinkButton } from "../controls.tsx";
 import { post, recall, remember } from "../host.ts";
 import { useStore } from "../store.ts";
+import { isBareYes } from "./approval/yes.ts";
 import { AttachButton, Attachments, attachPastedImages, useDrop } from "./attachments.tsx";
 import { useCompletion } from "./completion.tsx";
 import { approvals, attachments, problem, run, unsent } from "./state.ts";
@@ -22,6 +23,7 @@ export function Composer({ status }: { status: Status }): VNode {
   const isEmpty = draft.text.trim() === "";
   const isDropping = useDrop();
   const question = useQuestionAnswered(isEmpty);
+  const { type: meaning } = commandFor(draft.text, question);
 
   function readBox(): void {
     const { value: text = "", selectionStart: caret = 0 } = box.current ?? {};
@@ -42,7 +44,7 @@ export function Composer({ status }: { status: Status }): VNode {
     const lacksWords = text.trim() === "" && attachments.value.length > 0;
     problem.value = lacksWords ? l10n.t("Add a few words on what to do with it.") : undefined;
     if (text.trim() === "") return;
-    post(question === undefined ? { type: "send", text } : { type: "answerInWords", id: question, text });
+    post(commandFor(text, question));
     write("");
   }
 
@@ -69,7 +71,7 @@ export function Composer({ status }: { status: Status }): VNode {
         <textarea
           ref={box}
           aria-label={l10n.t("Message")}
-          placeholder={placeholder(isRunning, question !== undefined)}
+          placeholder={placeholder(isRunning, meaning !== "send")}
           value={draft.text}
           aria-autocomplete="list"
           {...completion.attributes}
@@ -109,7 +111,8 @@ export function Composer({ status }: { status: Status }): VNode {
           <IconButton icon="send" label={l10n.t("Send")} disabled={isEmpty} onClick={send} />
         </div>
       </div>
-      {question !== undefined && !isEmpty && (
+      {meaning === "answer" && <p class="hint muted">{l10n.t("Sending allows the request once.")}</p>}
+      {meaning === "answerInWords" && !isEmpty && (
         <p class="hint muted">{l10n.t("Sending rejects the request and tells the agent this.")}</p>
       )}
       {destination && (
@@ -122,13 +125,20 @@ export function Composer({ status }: { status: Status }): VNode {
   );
 }
 
-/** The id of the question that the text in the box answers. What was begun before a question came is no answer to it. */
-function useQuestionAnswered(isEmpty: boolean): number | undefined {
+/** The question that the text in the box answers. What was begun before a question came is no answer to it. */
+function useQuestionAnswered(isEmpty: boolean): ApprovalCard | undefined {
   const [card] = useStore(approvals);
-  const waiting = card?.kind === "cap" ? undefined : card?.id;
   const begunAt = useRef<number>(undefined);
-  if (isEmpty) begunAt.current = waiting;
-  return begunAt.current === waiting ? waiting : undefined;
+  if (isEmpty) begunAt.current = card?.id;
+  return begunAt.current === card?.id ? card : undefined;
+}
+
+/** What sending the text does. The hint is drawn from this too. */
+function commandFor(text: string, question?: ApprovalCard): ChatCommand {
+  if (question && isBareYes(text)) return { type: "answer", id: question.id, verdict: { allow: true } };
+  return question && question.kind !== "cap"
+    ? { type: "answerInWords", id: question.id, text }
+    : { type: "send", text };
 }
 
 function placeholder(isRunning: boolean, isAsked: boolean): string {
