@@ -123,6 +123,8 @@ export type DashboardUpdate =
   | { type: "dashboard/spending"; spending: Spending }
   | { type: "dashboard/comparison"; runs: RunReport[] }
   | { type: "dashboard/show"; section: "timeline" | "compare" }
+  /** Shows the form. An empty task leaves the one that it holds. */
+  | { type: "dashboard/compare-form"; task: string }
   | { type: "dashboard/compare-shown"; comparison?: ComparisonView }
   | { type: "dashboard/compare-list"; stored: StoredComparison[] };
 

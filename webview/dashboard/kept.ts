@@ -7,13 +7,20 @@ const FOCUSABLE = "button:not(:disabled), textarea, input, vscode-button, vscode
 /** State that outlasts a visit to another section, and a reload. It starts afresh with another `scope`. */
 export function useKept<Value>(name: string, fallback: Value, scope = ""): [Value, (value: Value) => void] {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  const key = `dashboard.${name}`;
-  const kept = recall<{ scope: string; value: Value } | undefined>(key, undefined);
   const keep = (value: Value): void => {
-    remember(key, { scope, value });
+    setKept(name, value, scope);
     redraw();
   };
-  return [kept?.scope === scope ? kept.value : fallback, keep];
+  return [getKept(name, fallback, scope), keep];
+}
+
+export function getKept<Value>(name: string, fallback: Value, scope = ""): Value {
+  const kept = recall<{ scope: string; value: Value } | undefined>(`dashboard.${name}`, undefined);
+  return kept?.scope === scope ? kept.value : fallback;
+}
+
+export function setKept(name: string, value: unknown, scope = ""): void {
+  remember(`dashboard.${name}`, { scope, value });
 }
 
 /** Where the focused control goes away, as a row does when it is excluded, the one that takes its place gets the focus. */

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Input } from "../../agent/session/input.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import type { ChatCommand, ChatUpdate } from "../../protocol.ts";
+import type { ChatCommand, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { confirm } from "../report.ts";
 import { openSettings } from "../settings/configuration.ts";
@@ -24,12 +24,12 @@ const EDITOR_COMMANDS = {
 /** Carries out what the user asks for on one page. A failure's message is for the user. */
 export class ChatCommands {
   readonly #chat: Chat;
-  readonly #post: (update: ChatUpdate) => void;
+  readonly #post: (update: ToPanel) => void;
   readonly #history: History;
   readonly #mentions = new Mentions();
   readonly #replacing = new Set<string>();
 
-  constructor(chat: Chat, post: (update: ChatUpdate) => void) {
+  constructor(chat: Chat, post: (update: ToPanel) => void) {
     this.#chat = chat;
     this.#post = post;
     this.#history = new History(chat, post);
@@ -136,7 +136,7 @@ export class ChatCommands {
   /** Undefined where the text names no command. What a command does not use goes back to the message box. */
   #runShortcut(text: string): Promise<void> | undefined {
     let unused = text;
-    return runShortcut(this.#chat, text)
+    return runShortcut(this.#chat, text, this.#post)
       ?.then((rest) => {
         unused = rest;
       })

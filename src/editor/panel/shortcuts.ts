@@ -1,16 +1,18 @@
 // What `/` offers at the start of the message box.
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import type { Suggestion } from "../../protocol.ts";
+import type { Suggestion, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { pinFile } from "../dashboard/commands.ts";
 
 const SHOWN = 50;
 
+type Post = (update: ToPanel) => void;
+
 interface BuiltIn {
   detail: () => string;
   /** `rest` is what follows its name. Returns what of that goes back to the message box. */
-  run: (rest: string, chat: Chat) => Promise<string>;
+  run: (rest: string, chat: Chat, post: Post) => Promise<string>;
 }
 
 const command =
@@ -25,7 +27,7 @@ const BUILT_IN = new Map<string, BuiltIn>([
   ["fold", { detail: () => l10n.t("Fold what is finished"), run: command("foldNow") }],
   ["pin", { detail: () => l10n.t("Send a file whole in every request"), run: pin }],
   ["model", { detail: () => l10n.t("Choose a model"), run: command("selectModel") }],
-  ["compare", { detail: () => l10n.t("Run a task with and without saving"), run: command("compare") }],
+  ["compare", { detail: () => l10n.t("Run a task with and without saving"), run: compare }],
 ]);
 
 /** Commands first, then skills and saved prompts; within them, the names that start with the query. */
@@ -45,9 +47,14 @@ export async function suggestShortcuts({ services }: Chat, query: string): Promi
 }
 
 /** Runs the command that the text names, if it names one. A skill or a saved prompt is sent as a message. */
-export function runShortcut(chat: Chat, text: string): Promise<string> | undefined {
+export function runShortcut(chat: Chat, text: string, post: Post): Promise<string> | undefined {
   const [written = "", name = ""] = /^\s*\/(\S+)/.exec(text) ?? [];
-  return BUILT_IN.get(name.toLowerCase())?.run(text.slice(written.length).trim(), chat);
+  return BUILT_IN.get(name.toLowerCase())?.run(text.slice(written.length).trim(), chat, post);
+}
+
+async function compare(task: string, _: Chat, post: Post): Promise<string> {
+  post({ type: "dashboard/compare-form", task });
+  return "";
 }
 
 async function pin(rest: string, chat: Chat): Promise<string> {

@@ -2,7 +2,9 @@ import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import type { CompareForm, Overview } from "../../../src/protocol.ts";
 import { Button, Dropdown, TextField } from "../../controls.tsx";
-import { useKept } from "../kept.ts";
+import { onUpdate } from "../../host.ts";
+import { comparison, showDashboard } from "../data.ts";
+import { getKept, setKept, useKept } from "../kept.ts";
 import { ask } from "./ask.ts";
 
 type Preset = CompareForm["sides"]["A"]["preset"];
@@ -10,16 +12,26 @@ type Preset = CompareForm["sides"]["A"]["preset"];
 const PRESETS: Preset[] = ["off", "balanced", "lean"];
 const REPEATS = ["1", "2", "3", "5", "10"];
 
+onUpdate((update) => {
+  if (update.type !== "dashboard/compare-form") return;
+  if (update.task) setKept("compare", { ...getKept("compare", {}), task: update.task });
+  // A result stands in the form's place. One that is under way stays.
+  if (comparison.value?.status === "done" || comparison.value?.status === "stopped") ask({ do: "open" });
+  showDashboard("compare");
+});
+
 export function Form({ overview: { preset } }: { overview: Overview }): VNode {
   const own = PRESETS.find((each) => each === preset && each !== "off") ?? "balanced";
-  const [form, keep] = useKept<CompareForm>("compare", {
+  const [changed, keep] = useKept<Partial<CompareForm>>("compare", {});
+  const form: CompareForm = {
     task: "",
     check: "",
     sides: { A: { preset: "off", model: "" }, B: { preset: own, model: "" } },
     cap: "1,000,000",
     capUnit: "tokens",
     repeat: "1",
-  });
+    ...changed,
+  };
   const change = (part: Partial<CompareForm>): void => keep({ ...form, ...part });
   const units = [
     { value: "tokens", label: l10n.t("tokens") },
