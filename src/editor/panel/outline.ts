@@ -23,6 +23,8 @@ export class Outline {
   readonly undone = new Set<EventId>();
   /** The stops of runs that changed files. */
   readonly stopsWithChanges = new Set<EventId>();
+  /** The stop that no turn has followed. A restore, a pin or a note is none. */
+  latestStop?: EventId;
   readonly #events: readonly Event[];
   readonly #callers = new Map<EventId, ReplyEvent>();
   #applied = 0;
@@ -46,6 +48,7 @@ export class Outline {
     this.#applied = this.#events.length;
     if (rewound) {
       this.rows = [];
+      this.latestStop = undefined;
       this.#lastChange = -1;
       this.#group = undefined;
       this.#model = undefined;
@@ -134,6 +137,8 @@ export class Outline {
   }
 
   #note(event: Event): void {
+    if (event.type === "stop") this.latestStop = event.id;
+    else if (["user", "reply", "result"].includes(event.type)) this.latestStop = undefined;
     if (event.type === "reply") this.#lastReply = event;
     else if (event.type === "setup") this.#model = event.model.id;
     else if (event.type === "mark" && this.#events[event.target]?.type === "fold") this.undone.add(event.target);

@@ -79,7 +79,7 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
       return { kind: "notice", id, text: excerptOf(event.text).text, warning: true };
     case "stop": {
       const changedFiles = outline.stopsWithChanges.has(id);
-      const isLatest = (view.history.units.at(-1)?.entries[0]?.event.id ?? -1) < id && isLastStop(event, outline);
+      const isLatest = outline.latestStop === id;
       const label = event.fix && fixLabel(event.fix);
       const mend = event.fix && label ? { fix: event.fix, label } : undefined;
       return { kind: "stop", id, reason: event.reason, text: excerptOf(event.text).text, changedFiles, isLatest, mend };
@@ -200,10 +200,6 @@ function foldingText({ mode }: FoldingEvent): string {
     postponed: l10n.t("Folding is postponed for ten turns."),
     off: l10n.t("Folding is off until the window is full."),
   }[mode];
-}
-
-function isLastStop(stop: Event, outline: Outline): boolean {
-  return outline.rows.findLast(([event]) => event?.type === "stop")?.[0] === stop;
 }
 
 function countChangedLines(changes: FileChange[]): RowOf<"tool">["lines"] {
