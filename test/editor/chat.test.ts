@@ -13,6 +13,10 @@ import { eventually, pictureFailure } from "./support/workbench.ts";
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const folder = scratchFolder({
   "src/cart.js": "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n",
+  "docs/my notes.md": "",
+  "notes.md": "",
+  "app/[id]/page.tsx": "",
+  Makefile: "",
   "CLAUDE.md": "Use tabs.\n",
   ".agents/skills/ship/SKILL.md": "---\nname: ship\ndescription: Cut a release\n---\nTag it first.\n",
   ".claude/commands/review.md": "Review $ARGUMENTS with care.\n",
@@ -197,7 +201,12 @@ describe("the chat", () => {
     await button("Act").click();
     await pressed("Act").waitFor();
     await send("Do it", write, { text: "Written." });
-    await button("Allow once").click();
+    await button("Allow once").waitFor();
+    await box().fill("ok, but");
+    await text("Sending rejects the request").waitFor();
+    await box().fill("ok");
+    await text("Sending allows the request once.").waitFor();
+    await box().press("Enter");
     await finished("Written.");
     expect(readFileSync(join(folder, "plan.txt"), "utf8")).toBe("x");
   });
@@ -270,6 +279,30 @@ describe("the chat", () => {
     await button("Insert at the cursor").click();
     await editor.page.locator(".view-line", { hasText: '"$1"' }).waitFor();
     await editor.runCommand("View: Revert and Close Editor");
+
+    const code = {
+      vue: "<template></template>",
+      dockerfile: "FROM node",
+      powershell: "if ($a) {}",
+      dart: "class A {}",
+    };
+    const names =
+      "notes.md, app/[id]/page.tsx:2, `docs/my notes.md`, `Makefile`, `log.js#L2`, `node serve.js`, `total`";
+    const blocks = Object.entries(code).map(([language, source]) => `\n\n~~~${language}\n${source}\n~~~`);
+    await send("And else?", { text: `Also ${names} and [these](docs/my%20notes.md).${blocks.join("")}` });
+    await finished("Also");
+    const linked = [
+      "notes.md",
+      "app/[id]/page.tsx:2",
+      "docs/my notes.md",
+      "Makefile",
+      "log.js#L2",
+      "serve.js",
+      "these",
+    ];
+    await eventually(async () => expect(await links.allTextContents()).toEqual(linked));
+    expect(await article("Reply").locator("pre:has([class^=hljs])").count()).toBe(blocks.length);
+    await editor.screenshot("chat-links", "panel");
   });
 
   it("attaches images by button, drop and mention, and warns of a mention that finds nothing", async () => {
@@ -391,6 +424,10 @@ describe("the chat", () => {
     for (const label of ["Rules from CLAUDE.md", "Skill: ship", "src/cart.js"])
       await standing.getByText(label).waitFor();
     await editor.panel.getByRole("tab", { name: "Chat" }).click();
+    await send("/compare fix the bug");
+    expect(await editor.panel.getByRole("textbox", { name: "Task", exact: true }).inputValue()).toBe("fix the bug");
+    await editor.panel.getByRole("tab", { name: "Chat" }).click();
+    expect(await box().inputValue()).toBe("");
     await box().fill("/ne");
     await options.filter({ hasText: "Start a new conversation" }).click();
     await text("Describe a task. The agent").waitFor();

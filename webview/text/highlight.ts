@@ -1,5 +1,18 @@
 import hljs from "highlight.js/lib/common";
+import cmake from "highlight.js/lib/languages/cmake";
+import dart from "highlight.js/lib/languages/dart";
+import dockerfile from "highlight.js/lib/languages/dockerfile";
+import dos from "highlight.js/lib/languages/dos";
+import elixir from "highlight.js/lib/languages/elixir";
+import groovy from "highlight.js/lib/languages/groovy";
+import powershell from "highlight.js/lib/languages/powershell";
+import protobuf from "highlight.js/lib/languages/protobuf";
+import scala from "highlight.js/lib/languages/scala";
 import { onUpdate, post } from "../host.ts";
+
+const MORE_LANGUAGES = { cmake, dart, dockerfile, dos, elixir, groovy, powershell, protobuf, scala };
+for (const [name, language] of Object.entries(MORE_LANGUAGES)) hljs.registerLanguage(name, language);
+hljs.registerAliases(["vue", "svelte", "astro"], { languageName: "xml" });
 
 /** A block that is still growing is highlighted anew many times a second. */
 const HIGHLIGHTED_CHARS = 12_000;

@@ -3,10 +3,13 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { onUpdate, post } from "../host.ts";
 import { Store } from "../store.ts";
+import { pathOf, placeAt, placeOf, placesInProse } from "./places.ts";
 
-/** Only ASCII, since Chinese words follow a path without a space. In backticks, any name counts. */
-const WORD = /[\w@./\\-]+(?::\d+(?:-\d+)?)?/g;
-const LINES = /:\d+(?:[-:]\d+)?$/;
+interface Candidate {
+  range: Range;
+  place: string;
+}
+
 const MOST_LINKS = 300;
 const LONGEST_PATH = 300;
 const BATCH_MS = 50;
@@ -32,7 +35,7 @@ export function Linked({ text }: { text: string }): VNode {
 
 /** Makes a link of each path in the element once it is known to be a file. Returns the function that ends the wait. */
 export function linkPaths(root: HTMLElement): () => void {
-  let waiting = placesIn(root);
+  let waiting = candidatesIn(root);
   function linkKnown(): void {
     for (const { range, place } of waiting) if (files.value.has(pathOf(place))) link(range, place);
     waiting = waiting.filter(({ place }) => !files.value.has(pathOf(place)));
@@ -42,36 +45,37 @@ export function linkPaths(root: HTMLElement): () => void {
   return files.subscribe(linkKnown);
 }
 
-function placesIn(root: HTMLElement): { range: Range; place: string }[] {
-  const found: { range: Range; place: string }[] = [];
+function candidatesIn(root: HTMLElement): Candidate[] {
+  const found: Candidate[] = [];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
     if (node.parentElement?.closest("a[href], .code-block")) continue;
-    for (const { start, end, place } of wordsOf(node)) {
-      if (place.length > LONGEST_PATH || !/\.[a-z]\w*$|\w\/\w/i.test(pathOf(place))) continue;
-      const range = new Range();
-      range.setStart(node, start);
-      range.setEnd(node, end);
-      if (found.push({ range, place }) === MOST_LINKS) return found;
+    for (const candidate of candidatesOf(node)) {
+      if (candidate.place.length <= LONGEST_PATH && found.push(candidate) === MOST_LINKS) return found;
     }
   }
   return found;
 }
 
-function wordsOf({ parentElement, textContent }: Node): { start: number; end: number; place: string }[] {
+function* candidatesOf(node: Node): Generator<Candidate> {
+  const { parentElement: parent, textContent } = node;
   const text = textContent ?? "";
   // A Markdown link to a file has lost its address, which its title still holds.
-  const address = parentElement?.closest("a")?.title.replace(/#L(\d+)(?:(-)L?(\d+))?$/, ":$1$2$3");
-  const whole = address ?? (parentElement?.matches("code") && !/\s/.test(text) ? text : undefined);
-  if (whole) return [{ start: 0, end: text.length, place: whole.replace(/(:\d+):\d+$/, "$1") }];
-  return [...text.matchAll(WORD)].map(({ 0: word, index }) => {
-    const place = word.replace(/\.{1,3}$/, "");
-    return { start: index, end: index + place.length, place: place.replace(/^@/, "") };
-  });
+  const address = parent?.closest("a")?.title;
+  if (address) return yield { range: rangeIn(node, 0, text.length), place: placeAt(address) };
+  if (parent?.matches("code")) {
+    // In backticks any name counts. With spaces, it may also be a command that names files.
+    yield { range: rangeIn(parent, 0, parent.childNodes.length), place: placeOf(text) };
+    if (!/\s/.test(text)) return;
+  }
+  for (const { start, end, place } of placesInProse(text)) yield { range: rangeIn(node, start, end), place };
 }
 
-function pathOf(place: string): string {
-  return place.replace(LINES, "");
+function rangeIn(node: Node, start: number, end: number): Range {
+  const range = new Range();
+  range.setStart(node, start);
+  range.setEnd(node, end);
+  return range;
 }
 
 function ask(name: string): void {
@@ -84,11 +88,14 @@ function ask(name: string): void {
   unasked.add(name);
 }
 
+/** A whole name wins over a word in it, whichever is found first. */
 function link(range: Range, place: string): void {
+  if (range.collapsed) return;
   const anchor = document.createElement("a");
   Object.assign(anchor, { className: "file-link", role: "link", tabIndex: 0, title: l10n.t("Open {0}", place) });
   const open = (): void => post({ type: "openFile", path: place });
   anchor.addEventListener("click", open);
   anchor.addEventListener("keydown", ({ key }) => key === "Enter" && open());
   range.surroundContents(anchor);
+  anchor.replaceChildren(anchor.textContent);
 }

@@ -1,0 +1,35 @@
+// What in a text may name a file. A place is a path, with or without `:line` or `:first-last`.
+
+/** As in `[id]`, `[[...all]]` or `(shop)`. The path must go on after it, or the brackets are the sentence's own. */
+const BRACKETED = /(?:\([\w.-]+\)|\[\[?[\w.=-]+\]\]?)(?=[\w.()[\]-]{0,80}(?:\/|\.\w))/;
+const LINES = /:\d+(?:-\d+)?|#L\d+(?:-L?\d+)?/;
+/** Only ASCII, since Chinese words follow a path without a space. */
+const WORD = new RegExp(String.raw`(?:[\w@$./\\-]|(?<!\w)\+|${BRACKETED.source})+(?:${LINES.source})?`, "g");
+
+/** The words that look like a path. */
+export function placesInProse(text: string): { start: number; end: number; place: string }[] {
+  return [...text.matchAll(WORD)].flatMap(({ 0: word, index }) => {
+    const written = word.replace(/\.{1,3}$/, "");
+    const place = placeOf(written.replace(/^@/, ""));
+    return /\.[a-z]\w*$|\w\/\w/i.test(pathOf(place)) ? { start: index, end: index + written.length, place } : [];
+  });
+}
+
+/** Reads `#L2-L5` as lines, and leaves a column out. */
+export function placeOf(name: string): string {
+  return name.replace(/#L(\d+)(?:(-)L?(\d+))?$/, ":$1$2$3").replace(/(:\d+):\d+$/, "$1");
+}
+
+/** For the address of a Markdown link. */
+export function placeAt(address: string): string {
+  const place = placeOf(address).replace(/#[\w-]*$/, "");
+  try {
+    return decodeURIComponent(place);
+  } catch {
+    return place;
+  }
+}
+
+export function pathOf(place: string): string {
+  return place.replace(/:\d+(?:-\d+)?$/, "");
+}
