@@ -91,7 +91,7 @@ export type SingleRow =
       FoldEvent,
       "reason" | "depth" | "before" | "after"
     >)
-  | { kind: "restore"; id: EventId; files: string[]; isUndo: boolean; canUndo: boolean }
+  | { kind: "restore"; id: EventId; files: string[]; deleted: string[]; isUndo: boolean; canUndo: boolean }
   | { kind: "notice"; id: EventId; text: string; warning?: boolean }
   | {
       kind: "stop";

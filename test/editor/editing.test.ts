@@ -240,7 +240,7 @@ describe("Edits", () => {
     await editor.panel.getByText("You restored src/long.txt").waitFor();
     await titleButton("Keep Changes").click();
     await card.getByRole("button", { name: "Done" }).click();
-    await editor.page.getByRole("tab", { name: /Changes of this run/ }).waitFor({ state: "detached" });
+    await editor.page.getByRole("tab", { name: /Changes to review/ }).waitFor({ state: "detached" });
     expect(onDisk("app/src/short.txt")).toMatch(/^brief/);
   });
 

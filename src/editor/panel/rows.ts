@@ -67,7 +67,8 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
       return {
         kind: "restore",
         id,
-        files: event.files,
+        files: event.files.filter((path) => !event.deleted?.includes(path)),
+        deleted: event.deleted ?? [],
         isUndo: event.undoes !== undefined,
         canUndo: !outline.undone.has(id),
       };

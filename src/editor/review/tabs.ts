@@ -40,7 +40,7 @@ export class ReviewTabs {
       await vscode.commands.executeCommand("vscode.diff", before, after, title, options);
     } else {
       await this.#closeTabs(review);
-      const title = review.isApplied ? l10n.t("Changes of this run") : l10n.t("Proposed edits");
+      const title = review.isApplied ? l10n.t("Changes to review") : l10n.t("Proposed edits");
       await vscode.commands.executeCommand("vscode.changes", title, addresses);
     }
     // It may have been answered while its tab was opening.

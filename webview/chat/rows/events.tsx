@@ -73,15 +73,18 @@ export function NoticeRow({ row: { text, warning } }: { row: RowOf<"notice"> }):
   );
 }
 
-export function RestoreRow({ row: { id, files, isUndo, canUndo } }: { row: RowOf<"restore"> }): VNode {
+export function RestoreRow({ row: { id, files, deleted, isUndo, canUndo } }: { row: RowOf<"restore"> }): VNode {
   const { readOnly } = useContext(RowContext);
-  const what =
-    files.length > NAMED_FILES ? l10n.t("{0} files", files.length) : files.join(", ") || l10n.t("the conversation");
+  const named = (paths: string[]): string =>
+    paths.length > NAMED_FILES ? l10n.t("{0} files", paths.length) : paths.join(", ");
+  const what = named(files) || l10n.t("the conversation");
+  const restored = isUndo ? l10n.t("You brought back {0}.", what) : l10n.t("You restored {0}.", what);
   return (
     <div class="remark muted">
       <Icon name={isUndo ? "redo" : "discard"} />
       <p class="plain">
-        {isUndo ? l10n.t("You brought back {0}.", what) : l10n.t("You restored {0}.", what)}{" "}
+        {(files.length > 0 || deleted.length === 0) && `${restored} `}
+        {deleted.length > 0 && `${l10n.t("You deleted {0}.", named(deleted))} `}
         {canUndo && !readOnly && <Action action={{ type: "restoreCheckpoint", id }}>{l10n.t("Undo")}</Action>}
       </p>
     </div>
