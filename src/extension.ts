@@ -14,11 +14,13 @@ import { reportError } from "./editor/report.ts";
 import { readSetting, rememberApproval } from "./editor/settings/configuration.ts";
 import type { Catalog } from "./editor/setup/catalog.ts";
 import { Keys } from "./editor/setup/keys.ts";
+import { LIMITS } from "./limits.ts";
 import { DEMO_TASK } from "./models/demo/script.ts";
 import * as providers from "./models/providers.ts";
 import { settingsFor } from "./settings/read.ts";
 import { openCheckpoints } from "./tools/checkpoints/index.ts";
 import { readBytes, writeAtomically } from "./tools/files/disk.ts";
+import { projectFiles } from "./tools/files/project-files.ts";
 import { connector, type ModelOptions } from "./wiring/models.ts";
 import { openSession } from "./wiring/session.ts";
 import { Tools } from "./wiring/tools.ts";
@@ -60,6 +62,7 @@ export function activate(context: vscode.ExtensionContext): void {
     openSession: (options) => openSession({ ...options, ...common, files }),
     openWorkshop: async () => (await import("./wiring/compare.ts")).openWorkshop(common),
     shortcuts: (options) => new Tools({ ...options, ...common }).toolbox().guide.shortcuts(),
+    filesUnder: async (root) => (await projectFiles(root, { assets, most: LIMITS.suggestedFiles })).paths,
     openCheckpoints: (roots) => openCheckpoints({ roots, storeDir: store.dir, assets }),
     async analyzeLog({ preset, policy }, path, options) {
       const { analyzeLog } = await import("./wiring/analyze.ts");

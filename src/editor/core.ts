@@ -22,6 +22,7 @@ export interface Core {
     onBackground: (running: string[]) => void;
   }): Session;
   shortcuts(options: { roots: string[]; settings(): Settings }): Promise<Shortcut[]>;
+  filesUnder: Services["filesUnder"];
   openCheckpoints(roots: string[]): Checkpoints;
   openWorkshop: Services["openWorkshop"];
   analyzeLog(

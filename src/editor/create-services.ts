@@ -93,6 +93,7 @@ export function createServices(
       return core.openSession({ conversation, roots: roots(), settings: sessionSettings(), ask, onBackground });
     },
     shortcuts: async () => core.shortcuts({ roots: roots(), settings }),
+    filesUnder: core.filesUnder,
     pickModel: () => setup.selectModel().then(() => undefined, reportError),
     mend: (fix) => setup.mend(fix).then(() => undefined, reportError),
     reviews,

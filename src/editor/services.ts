@@ -55,6 +55,8 @@ export interface Services {
   ensureReady(): Promise<boolean>;
   /** The skills and saved prompts that `/` lists. Rejects where `settings()` throws. */
   shortcuts(): Promise<Shortcut[]>;
+  /** The files that `@` offers, relative to that folder. */
+  filesUnder(root: string): Promise<string[]>;
   pickModel(): Promise<void>;
   mend(fix: Fix): Promise<void>;
   /** The editor's diff views. A review goes on if the user closes its view, and may be shown again. */

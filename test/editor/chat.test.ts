@@ -15,6 +15,8 @@ const folder = scratchFolder({
   "src/cart.js": "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n",
   "docs/my notes.md": "",
   "notes.md": "",
+  ".gitignore": "dist\n",
+  "dist/cart.js": "",
   "app/[id]/page.tsx": "",
   Makefile: "",
   "CLAUDE.md": "Use tabs.\n",

@@ -26,12 +26,13 @@ export class ChatCommands {
   readonly #chat: Chat;
   readonly #post: (update: ToPanel) => void;
   readonly #history: History;
-  readonly #mentions = new Mentions();
+  readonly #mentions: Mentions;
   readonly #replacing = new Set<string>();
 
   constructor(chat: Chat, post: (update: ToPanel) => void) {
     this.#chat = chat;
     this.#post = post;
+    this.#mentions = new Mentions(chat.services);
     this.#history = new History(chat, post);
   }
 

@@ -1,8 +1,9 @@
+import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Input, Mention } from "../../agent/session/input.ts";
-import { LIMITS } from "../../limits.ts";
 import type { Suggestion } from "../../protocol.ts";
 import { confirm } from "../report.ts";
+import type { Services } from "../services.ts";
 import { findFile, workspaceRoots } from "../workspace.ts";
 import {
   bestSuggestions,
@@ -15,11 +16,15 @@ import {
 
 const LISTING_LIFETIME_MS = 10_000;
 const NAMED_MISSES = 5;
-const SKIPPED_FOLDERS = "**/{.git,node_modules,.venv,__pycache__}/**";
 
 /** Completes what `@` can name: files, folders, the selection and the editor's problems. */
 export class Mentions {
-  #listing?: { at: number; paths: Thenable<Suggestion[]> };
+  readonly #services: Services;
+  #listing?: { at: number; paths: Promise<Suggestion[]> };
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
 
   async suggest(query: string): Promise<Suggestion[]> {
     const special: Suggestion[] = [{ kind: "problems", name: "problems" }];
@@ -27,14 +32,19 @@ export class Mentions {
     return bestSuggestions([...special, ...(await this.#paths())], query);
   }
 
-  #paths(): Thenable<Suggestion[]> {
+  #paths(): Promise<Suggestion[]> {
     if (!this.#listing || Date.now() - this.#listing.at > LISTING_LIFETIME_MS) {
-      const paths = vscode.workspace
-        .findFiles("**", SKIPPED_FOLDERS, LIMITS.suggestedFiles)
-        .then((uris) => pathSuggestions(uris.map((uri) => vscode.workspace.asRelativePath(uri)).sort()));
-      this.#listing = { at: Date.now(), paths };
+      this.#listing = { at: Date.now(), paths: this.#list() };
     }
     return this.#listing.paths;
+  }
+
+  async #list(): Promise<Suggestion[]> {
+    const lists = workspaceRoots().map(async (root) => {
+      const files = await this.#services.filesUnder(root);
+      return files.map((file) => vscode.workspace.asRelativePath(join(root, file)));
+    });
+    return pathSuggestions((await Promise.all(lists)).flat().sort());
   }
 }
 

@@ -3,11 +3,8 @@ import { lstatSync, type Stats } from "node:fs";
 import { join, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LIMITS, MB } from "../../limits.ts";
-import { decode, ripgrep } from "../files/ripgrep.ts";
-import { readIgnoreFile } from "../files/workspace.ts";
+import { projectFiles } from "../files/project-files.ts";
 
-/** Left out even where no ignore file names them. */
-export const GENERATED = ["node_modules", ".venv", "__pycache__", ".hg", ".svn", ".jj"];
 const SLICE_MS = 15;
 
 export interface ListingOptions {
@@ -22,18 +19,10 @@ export async function listFiles(
   options: ListingOptions,
   signal: AbortSignal,
 ): Promise<Map<string, Stats>> {
-  const paths: string[] = [];
-  const hidden = await readIgnoreFile(root);
-  const { finished } = await ripgrep({
+  const { paths, finished } = await projectFiles(root, {
     assets: options.assets,
-    cwd: root,
-    args: ["--files", "--path-separator=/", ...GENERATED.map((name) => `--glob=!${name}`)],
-    separator: "\0",
+    most: LIMITS.checkpointFiles,
     signal,
-    onRecord(bytes) {
-      const path = decode(bytes);
-      return hidden.ignores(path) || paths.push(path) <= LIMITS.checkpointFiles;
-    },
   });
   if (!finished) throw tooLarge(root);
 

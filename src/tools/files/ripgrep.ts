@@ -15,7 +15,7 @@ export interface Ripgrep {
   cwd: string;
   args: string[];
   separator: "\n" | "\0";
-  signal: AbortSignal;
+  signal?: AbortSignal;
   /** Gets each record with one character per byte, since ripgrep counts columns in bytes. False ends the run. */
   onRecord(bytes: string): boolean;
 }
