@@ -3,7 +3,7 @@ import * as l10n from "@vscode/l10n";
 import { basename, dirname, join, relative, sep } from "node:path";
 import type { Shortcut, Warn } from "../../agent/guidance/guide.ts";
 import { LIMITS } from "../../limits.ts";
-import { findFile, type Folder, namesIn, type Places } from "./places.ts";
+import { findFile, type Folder, pathsIn, type Places } from "./places.ts";
 
 const FOLDERS = {
   skill: {
@@ -62,10 +62,6 @@ async function filesIn(shelf: string, kind: Item["kind"]): Promise<string[]> {
     return [...paths, ...grouped.flat()].filter((path) => PROMPT_FILE.test(path));
   }
   return (await Promise.all(paths.map((path) => findFile(path, "SKILL.md")))).filter((path) => path !== undefined);
-}
-
-async function pathsIn(folder: string): Promise<string[]> {
-  return (await namesIn(folder)).map((name) => join(folder, name));
 }
 
 async function itemOf(

@@ -2,7 +2,7 @@
 import * as l10n from "@vscode/l10n";
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { Warn } from "../../agent/guidance/guide.ts";
 import { userHome } from "../../agent/guidance/home.ts";
@@ -94,14 +94,13 @@ export function foldersBelow(top: string, path: string): string[] {
 }
 
 /** Sorted, and empty where there is no such folder. */
-export async function namesIn(folder: string): Promise<string[]> {
-  return (await readdir(folder).catch((): string[] => [])).sort();
+export async function pathsIn(folder: string): Promise<string[]> {
+  return (await readdir(folder).catch((): string[] => [])).sort().map((name) => join(folder, name));
 }
 
 /** The file of that name in any letter case. */
 export async function findFile(folder: string, name: string): Promise<string | undefined> {
-  const found = (await namesIn(folder)).find((each) => each.toLowerCase() === name.toLowerCase());
-  return found && join(folder, found);
+  return (await pathsIn(folder)).find((path) => basename(path).toLowerCase() === name.toLowerCase());
 }
 
 function repositoryOf(folder: string): string | undefined {

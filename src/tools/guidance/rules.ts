@@ -4,7 +4,7 @@ import type { Standing, Warn } from "../../agent/guidance/guide.ts";
 import type { Guidance } from "../../conversation/events.ts";
 import { LIMITS } from "../../limits.ts";
 import { pathWithin } from "../files/real-path.ts";
-import { findFile, type Folder, foldersBelow, namesIn, type Places } from "./places.ts";
+import { findFile, type Folder, foldersBelow, pathsIn, type Places } from "./places.ts";
 
 /**
  * The first that a folder has counts, since the others usually say the same for another agent. Cline's may be a folder,
@@ -63,7 +63,7 @@ async function rulesOf(places: Places, folder: Folder, warn: Warn): Promise<Rule
   for (const candidate of folder.top === undefined ? USER_FILES : PROJECT_FILES) {
     const found = await findFile(join(folder.path, dirname(candidate)), basename(candidate));
     if (!found) continue;
-    const inside = (await namesIn(found)).filter((name) => /\.md$/i.test(name)).map((name) => join(found, name));
+    const inside = (await pathsIn(found)).filter((path) => /\.md$/i.test(path));
     if (inside.length > LIMITS.ruleFiles) {
       warn(l10n.t("Only the first {0} files in {1} are used.", LIMITS.ruleFiles, places.nameOf(found, folder)));
     }
