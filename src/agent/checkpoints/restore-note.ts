@@ -14,13 +14,14 @@ export async function restoreNote(
 ): Promise<string> {
   // Where old copies have expired, some of the work may stay in any file.
   const worked = isRedo ? files : await checkpoints.changes(spans, files).catch(() => files);
+  const staying = new Set(worked.map(({ absolutePath }) => absolutePath));
   const whole: string[] = [];
   const parts: string[] = [];
   let room = DIFF_CHARS;
   for (const file of files) {
     const { path, absolutePath, before, after } = file;
     const hasBothSides = before !== undefined && after !== undefined;
-    if (!hasBothSides || !worked.some((each) => each.absolutePath === absolutePath)) {
+    if (!hasBothSides || !staying.has(absolutePath)) {
       whole.push(after === undefined ? `${path} (now deleted)` : path);
       continue;
     }

@@ -139,3 +139,9 @@ export class Restores {
     return { taken: new Set(taken), start, snapshot: await this.#checkpoints.snapshotSteps(taken, "after") };
   }
 }
+
+/** The files that a restore wrote, apart from those that it deleted. */
+export function writtenBy({ files, deleted }: RestoreEvent): string[] {
+  const gone = new Set(deleted);
+  return files.filter((path) => !gone.has(path));
+}

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { type Restored, type Restores, undoableRestores } from "../../agent/checkpoints/restores.ts";
+import { type Restored, type Restores, undoableRestores, writtenBy } from "../../agent/checkpoints/restores.ts";
 import type { Session } from "../../agent/session/session.ts";
 import { currentBranch } from "../../conversation/conversation.ts";
 import type { RestoreEvent } from "../../conversation/events.ts";
@@ -63,15 +63,15 @@ function report(session: Session, { event, skipped }: Restored, uncovered: strin
   inform(text.join(" "), event && { label, run: () => undoRestore(session, event.id) });
 }
 
-function outcomeOf({ files, deleted = [], ...event }: RestoreEvent): string {
-  if (deleted.length === 0) return restoredBy(event, files);
-  const written = files.filter((path) => !deleted.includes(path));
-  const gone = l10n.t("Files deleted: {0}.", listed(deleted));
+function outcomeOf(event: RestoreEvent): string {
+  const written = writtenBy(event);
+  if (!event.deleted?.length) return restoredBy(event, written);
+  const gone = l10n.t("Files deleted: {0}.", listed(event.deleted));
   const saysMore = written.length > 0 || (event.undoes !== undefined && event.rewind !== undefined);
   return saysMore ? `${restoredBy(event, written)} ${gone}` : gone;
 }
 
-function restoredBy({ rewind, undoes }: Pick<RestoreEvent, "rewind" | "undoes">, files: string[]): string {
+function restoredBy({ rewind, undoes }: RestoreEvent, files: string[]): string {
   const names = listed(files);
   if (undoes !== undefined) {
     if (files.length === 0)

@@ -1,6 +1,7 @@
 import { fixLabel } from "../../agent/model/fixes.ts";
 import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
+import { writtenBy } from "../../agent/checkpoints/restores.ts";
 import { BRIEFING } from "../../agent/delegate/report.ts";
 import { NOTES } from "../../agent/request/prompt.ts";
 import type { View } from "../../context/index.ts";
@@ -67,7 +68,7 @@ function singleRowOf(event: Event, readings: Readings): SingleRow {
       return {
         kind: "restore",
         id,
-        files: event.files.filter((path) => !event.deleted?.includes(path)),
+        files: writtenBy(event),
         deleted: event.deleted ?? [],
         isUndo: event.undoes !== undefined,
         canUndo: !outline.undone.has(id),

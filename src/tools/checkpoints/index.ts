@@ -105,8 +105,9 @@ class WorkspaceCheckpoints implements Checkpoints {
 
   async changes(spans: readonly Span[], only?: readonly ChangedFile[]): Promise<WorkedFile[]> {
     const files: WorkedFile[] = [];
+    const wanted = only && new Set(only.map(({ absolutePath }) => absolutePath));
     for (const { changes, ...names } of await this.#histories(spans)) {
-      if (only && !only.some(({ absolutePath }) => absolutePath === names.absolutePath)) continue;
+      if (wanted && !wanted.has(names.absolutePath)) continue;
       const after = changes.at(-1)?.after;
       const moves = movesTo(0, changes);
       const { version: before } = await replay(this.#archive.objects, moves, after, true);
