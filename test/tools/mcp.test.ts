@@ -3,8 +3,7 @@ import { spawnSync } from "node:child_process";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import type { McpSignIn } from "../../src/agent/settings.ts";
-import type { McpServer } from "../../src/agent/settings.ts";
+import type { McpServer, McpSignIn } from "../../src/agent/settings.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
 import {

@@ -52,10 +52,13 @@ export class Servers {
 
   async connectionTo(name: string): Promise<Connection> {
     const [{ Connection }, { OAuth }] = await Promise.all([import("./connection.ts"), import("./oauth.ts")]);
+    const open = this.#openTo(name);
+    if (open) return open;
     const written = this.#servers.get(name);
     const entered = written ? await enteredFor(name, written, this.#options.signIn) : {};
-    const last = this.#connections.get(name);
-    if (last && !last.isClosed) return last;
+    // Another call may have connected while the inputs were read.
+    const opened = this.#openTo(name);
+    if (opened) return opened;
     const server = this.#resolved(name, entered);
     const { signIn, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = this.#options;
     const fetch = forSdk(this.#options.fetch);
@@ -77,6 +80,11 @@ export class Servers {
     this.#isClosed = true;
     for (const oauth of this.#signIns.values()) oauth.close();
     await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
+  }
+
+  #openTo(name: string): Connection | undefined {
+    const last = this.#connections.get(name);
+    return last?.isClosed ? undefined : last;
   }
 
   #resolved(name: string, entered: Record<string, string>): McpServer {
