@@ -8,7 +8,8 @@
 // The user's pins, exclusions and rewinds stay, so they are never counted as savings.
 //
 // It is open just when the baseline's window would have filled: the provider never counted its text, and a model may
-// repeat a call whose result it still has. So there is a copy for each case, and at each request the smallest and cheapest counts.
+// repeat a call whose result it still has. So there is a copy for each case, and at each request the smallest and the
+// cheapest count.
 import { tokensOf, View } from "../../context/index.ts";
 import { callsOf } from "../../conversation/content.ts";
 import type { AttachmentEvent, Draft, Event, FoldEvent, ResultEvent } from "../../conversation/events.ts";
