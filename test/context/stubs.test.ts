@@ -57,6 +57,17 @@ describe("what goes stale", () => {
     return driver;
   };
 
+  it("is an outline once it has been used, before the text that was read by it", async () => {
+    const driver = await start();
+    const large = lines(200, (n) => `function do_${word(n)}() {\n${code("x", 6)}\n  return ${n};\n}`);
+    await driver.turn(read("src/large.ts", large));
+    await driver.turn(readOf("money"));
+    const [outline, text] = driver.eventsOf("result").map(({ id }) => id);
+    expect(await turnsKept(driver, outline)).toBeLessThan(5);
+    expect(allText(await driver.next())).toContain("folded: an outline");
+    expect(driver.view.stateOf(text)).not.toBe("folded");
+  });
+
   it("is none of twelve small files that are read to be compared", async () => {
     const driver = await start("Compare the handlers");
     const reads = Array.from({ length: 12 }, (_, n) => readOf(`handler${n}`, 30));

@@ -36,6 +36,9 @@ describe("a summary", () => {
     const fold = await driver.foldNow();
     expect(driver.summaryRequests[0].messages.slice(0, -1)).toEqual(before.messages);
     expect(fold?.summary?.text).toContain("Changed: src/money.ts\nRead: src/rates.ts src/tax.ts");
+    const identifier = /\b(money|tax|rates)_\w/;
+    expect(allText(before)).toMatch(identifier);
+    expect(fold?.summary?.text).not.toMatch(identifier);
     expect(fold?.after).toBe(driver.view.measure().tokens);
     expect(fold?.after).toBeLessThan(fold!.before / 2);
   });

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
@@ -150,6 +150,20 @@ describe("a new user's first run", () => {
     await editor.notification("tokenfold.preset is not valid").waitFor();
     expect(await editor.notification("tokenfold.preset").textContent()).toContain("balanced");
     await editor.updateSettings({ "tokenfold.preset": undefined });
+  });
+
+  it("says that the workspace's window hides the one just set, and removes it on request", async () => {
+    const file = join(folder, ".vscode/settings.json");
+    mkdirSync(join(folder, ".vscode"), { recursive: true });
+    writeFileSync(file, JSON.stringify({ "tokenfold.contextWindow": 30_000 }));
+    await editor.reload();
+    await editor.runCommand("Tokenfold: Set Context Window and Prices");
+    await editor.pick(new URL(model.url).host);
+    await editor.pick("Context window");
+    await editor.answer("In tokens", "40k");
+    const notice = editor.notification("this workspace sets tokenfold.contextWindow to 30000");
+    await notice.getByRole("button", { name: "Remove It From the Workspace" }).click();
+    await eventually(() => expect(JSON.parse(readFileSync(file, "utf8"))).toEqual({}));
   });
 
   it("asks for a folder where none is open", async () => {

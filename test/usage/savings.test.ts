@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { figuresOf } from "../../src/usage/figures.ts";
 import { savingOf } from "../../src/usage/headline.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
+import { savingText } from "../../src/usage/saving-text.ts";
 import { pointsOf } from "../../src/usage/timeline.ts";
 import { sourceOf } from "../agent/support/helpers.ts";
 import { dollars, MODEL, read, Run } from "./run.ts";
@@ -174,6 +175,7 @@ describe("the headline", () => {
       isOverhead: false,
       share: expect.closeTo(ours.cost.USD / baseline.cost.USD - 1, 9),
     });
+    expect(savingText(ours)).toMatch(/^Compression saved about [\d,]+ tokens, but cost .*\d.* more\.$/);
   });
 
   it("counts the advice to fetch less as a cost, and calls a loss that only this makes an overhead", () => {

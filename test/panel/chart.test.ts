@@ -1,0 +1,18 @@
+import { expect, it } from "vitest";
+import { clippingOf, type Plot } from "../../webview/dashboard/chart/plot.ts";
+
+const against = (baseline: number[]): Plot => ({
+  title: "Tokens",
+  numbers: [1, 2],
+  format: String,
+  series: [
+    { label: "Cached", ink: "grey", shape: "hatched", values: [undefined, 600] },
+    { label: "New", ink: "blue", shape: "bar", values: [500, 400] },
+    { label: "Baseline", ink: "text", shape: "dashed", values: baseline },
+  ],
+});
+
+it("scales the chart to its bars where the baseline would flatten them", () => {
+  expect(clippingOf(against([500, 1500]))).toBeUndefined();
+  expect(clippingOf(against([500, 40_000]))).toEqual({ top: 1600, peak: 40_000 });
+});
