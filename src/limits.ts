@@ -124,6 +124,8 @@ export const LIMITS = {
   linkedBytes: 256 * MB,
   /** The most runs of each side of a comparison. */
   compareRepeats: 20,
+  /** The most files that may differ from a git ref at which the workspace is copied. */
+  filesAtRef: 2000,
   /** How often the provider's cache is renewed during one wait. */
   cacheRefreshes: 12,
   /** Common agents send this much of one result, so the baseline does too. */

@@ -42,3 +42,13 @@ export interface IncomingFile extends ChangedFile<Uint8Array> {
   /** Present where the change sets or clears the file's run bit. */
   isExecutable?: boolean;
 }
+
+/** How the workspace differed at some earlier time. */
+export interface EarlierState {
+  /** The files that have changed since, with the bytes that they had `before`. */
+  files: IncomingFile[];
+  /** When the first of them changed. Ignored files that were written since then are no part of the state. */
+  endedAt: number;
+  /** Installed packages belong to the state, however new they are. */
+  keepsDependencies?: boolean;
+}

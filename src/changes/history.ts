@@ -4,7 +4,15 @@ import { currentBranch } from "../conversation/conversation.ts";
 import type { Event, RestoreEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { applyIncoming } from "./apply.ts";
-import type { ChangedFile, FileState, IncomingFile, RestorePlan, RestoreStep, WorkedFile } from "./change-set.ts";
+import type {
+  ChangedFile,
+  EarlierState,
+  FileState,
+  IncomingFile,
+  RestorePlan,
+  RestoreStep,
+  WorkedFile,
+} from "./change-set.ts";
 import type { Recorder } from "./recorder.ts";
 import { describeLeftovers, describeRestore } from "./restore-note.ts";
 import { listRunSpans, listSpans, listUndoableRestores } from "./spans.ts";
@@ -51,9 +59,9 @@ export class ChangeHistory {
     return listChanges(this.checkpoints, listRunSpans(this.#events, within));
   }
 
-  /** The files that the agent changed from event `since` on, with the bytes that they had then. */
-  listOriginals(since: EventId): Promise<ChangedFile<Uint8Array>[]> {
-    return this.#host.recorder.listTaskChanges(since);
+  /** The workspace as it was before the agent's changes from event `since` on. */
+  readEarlierState(since: EventId): Promise<EarlierState> {
+    return this.#host.recorder.readEarlierState(since);
   }
 
   /** Both sides of a listed file. Undefined where one is not text. */

@@ -6,10 +6,10 @@ import type { ChangeEvent, StartEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { refuseIfStopped } from "../conversation/tool-error.ts";
 import type { Files } from "../files/files.ts";
-import type { ChangedFile, WorkedFile } from "./change-set.ts";
+import type { EarlierState, WorkedFile } from "./change-set.ts";
 import { listSpans } from "./spans.ts";
 import type { Checkpoints, ProgramChanges } from "./store/checkpoints.ts";
-import { LEFT_OUT } from "./store/versions.ts";
+import { isExecutable, LEFT_OUT } from "./store/versions.ts";
 import { listChanges } from "./timeline.ts";
 
 /** Follows one call, which may run programs. */
@@ -108,15 +108,18 @@ export class Recorder {
     return this.#checkpoints ? listChanges(this.#checkpoints, spans) : [];
   }
 
-  /** Each file that the agent changed since the user's latest message, with its content from before, if it had any. */
-  async listTaskChanges(
+  /** The workspace as it was before the agent's changes from event `since` on, by default the user's latest message. */
+  async readEarlierState(
     since = this.#conversation.events.findLast(({ type }) => type === "user")?.id ?? 0,
-  ): Promise<ChangedFile<Uint8Array>[]> {
-    const files: ChangedFile<Uint8Array>[] = [];
+  ): Promise<EarlierState> {
+    const files: EarlierState["files"] = [];
     for (const { path, absolutePath, before } of await this.listChangesSince(since)) {
-      files.push({ path, absolutePath, before: before ? await this.#checkpoints?.readBytes(before) : undefined });
+      const bytes = before ? await this.#checkpoints?.readBytes(before) : undefined;
+      files.push({ path, absolutePath, before: bytes, isExecutable: isExecutable(before) });
     }
-    return files;
+    const { events } = this.#conversation;
+    const first = listSpans(events.slice(since)).find(({ from, to }) => to !== undefined && to !== from);
+    return { files, endedAt: events[first?.id ?? -1]?.at ?? Infinity };
   }
 
   /** Ends the spans that a crash left open, so that they do not take in all later work. */

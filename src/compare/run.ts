@@ -5,7 +5,8 @@ import type { Environment } from "../agent/agent.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
 import { describeError, type Stop, stops } from "../agent/stops.ts";
-import type { ChangedFile } from "../changes/change-set.ts";
+import type { EarlierState } from "../changes/change-set.ts";
+import { copyEarlierWorkspace } from "../changes/copy/earlier.ts";
 import { surveyWorkspace } from "../changes/copy/survey.ts";
 import { findWaysBack } from "../changes/copy/ways-back.ts";
 import { WorkspaceCopy } from "../changes/copy/workspace-copy.ts";
@@ -33,8 +34,8 @@ import {
 const TITLE_CHARS = 60;
 
 export interface ComparisonPlan extends Pick<Comparison, "task" | "check" | "roots" | "repeat" | "caps"> {
-  /** Files that the runs find as they were `before`, so that a finished task can be done again. */
-  takenBack?: ChangedFile<Uint8Array>[];
+  /** The runs start from this state, so that a finished task can be done again. */
+  earlier?: EarlierState;
   /** Read anew at each step, so that a right which is granted meanwhile holds. */
   sides: Record<Side, { settings(): Settings; options?: string }>;
 }
@@ -118,8 +119,10 @@ export async function runComparison(
   let start: WorkspaceCopy | undefined;
   hooks.onProgress(comparison);
   try {
-    start = await WorkspaceCopy.create(await surveyWorkspace(plan.roots, dependencies.store.dir, signal), signal);
-    await start.takeBack(plan.takenBack ?? []);
+    const storeDir = dependencies.store.dir;
+    start = plan.earlier
+      ? await copyEarlierWorkspace(plan.roots, plan.earlier, { assets: dependencies.assets, storeDir, signal })
+      : await WorkspaceCopy.create(await surveyWorkspace(plan.roots, storeDir, signal), signal);
     const runner = new Runner(comparison, plan, { ...dependencies, ...hooks, start });
     for (let sample = 1; sample <= plan.repeat && !signal.aborted; sample++) {
       const trials = await runner.runPair(sample);

@@ -104,7 +104,7 @@ it("gives each file that the present task changed, as it was before that task", 
     scratch: "",
     isUnasked: () => false,
   });
-  const texts = (await recorder.listTaskChanges()).map(({ path, before }) => [path, before?.toString()]);
+  const texts = (await recorder.readEarlierState()).files.map(({ path, before }) => [path, before?.toString()]);
   expect(Object.fromEntries(texts)).toEqual({ a: "second", b: "kept", d: undefined });
 });
 

@@ -82,7 +82,7 @@ function createToolContext(agent: Agent, job: PendingCall, program: ProgramWatch
     },
     isPlanning: () => run.isReadOnly(),
     joinBatch: job.joinBatch,
-    listTaskChanges: () => run.environment.recorder.listTaskChanges(),
+    readEarlierState: () => run.environment.recorder.readEarlierState(),
     onOutput: (chunk) => agent.emit({ type: "tool-output", callId: job.call.id, chunk }),
   };
 }

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { ZodType } from "zod";
 import type { JoinBatch } from "../../changes/batch.ts";
-import type { ChangedFile } from "../../changes/change-set.ts";
+import type { EarlierState } from "../../changes/change-set.ts";
 import type { ProgramWatch } from "../../changes/recorder.ts";
 import type { Policy, View } from "../../context/index.ts";
 import type { FileChange, Source } from "../../conversation/content.ts";
@@ -26,8 +26,8 @@ export interface ToolContext {
   isPlanning?: () => boolean;
   /** An edit goes through this, to be written together with its neighbours in the reply. */
   joinBatch?: JoinBatch;
-  /** Each file that the agent changed since the user's latest message. `before` is absent where it did not exist. */
-  listTaskChanges?: () => Promise<ChangedFile<Uint8Array>[]>;
+  /** The workspace as it was before what the agent has changed since the user's latest message. */
+  readEarlierState?: () => Promise<EarlierState>;
   /** Streams output to the panel while the tool runs. */
   onOutput(chunk: string): void;
 }

@@ -18,7 +18,8 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join, normalize, relative, resolve } from "node:path";
 import { getErrorCode, ifMissing } from "../../conversation/store/errors.ts";
 import { hasProcessEnded } from "../../conversation/store/lock.ts";
-import type { ChangedFile } from "../change-set.ts";
+import { resolveRealPath } from "../../files/real-path.ts";
+import type { IncomingFile } from "../change-set.ts";
 import { createRelocator, listSelfNamingFiles } from "./relocate.ts";
 import { type CopyEntry, findFolder, type WorkspaceSurvey } from "./survey.ts";
 import { listModulesAbove } from "./ways-back.ts";
@@ -79,12 +80,21 @@ export class WorkspaceCopy {
   /**
    * Gives these files of the workspace, in the copy, the bytes that they had `before`. One that had none is removed.
    */
-  async takeBack(files: readonly ChangedFile<Uint8Array>[]): Promise<void> {
-    for (const { absolutePath, before } of files) {
-      const path = this.relocate(absolutePath);
-      if (findFolder(this.folders, path) < 0) continue;
-      if (before === undefined) await rm(path, { force: true });
-      else await mkdir(dirname(path), { recursive: true }).then(() => writeFile(path, before));
+  async takeBack(files: readonly IncomingFile[]): Promise<void> {
+    const inCopy = files
+      .map((file) => ({ ...file, path: this.relocate(file.absolutePath) }))
+      .filter(({ path }) => findFolder(this.folders, path) >= 0);
+    // Removals go first, since a folder or a link may have taken a file's place.
+    for (const { path } of inCopy) {
+      const folder = await resolveRealPath(dirname(path));
+      if (findFolder(this.folders, folder) < 0)
+        throw new Error(l10n.t("The workspace could not be copied: {0}", folder));
+      await rm(path, { force: true, recursive: true });
+    }
+    for (const { path, before, isExecutable } of inCopy) {
+      if (before === undefined) continue;
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(path, before, { mode: isExecutable ? 0o777 : 0o666 });
     }
   }
 

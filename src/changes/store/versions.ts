@@ -20,6 +20,10 @@ export function parseVersion(version: string): { hash: string; mode: number } {
   return { hash, mode: Number.parseInt(mode, 8) };
 }
 
+export function isExecutable(version: string | undefined): boolean {
+  return version !== undefined && (parseVersion(version).mode & 0o100) !== 0;
+}
+
 /**
  * A snapshot of a whole folder may name a git blob in place of a copy. Such a version never leaves the store's code.
  */

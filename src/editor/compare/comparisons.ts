@@ -37,7 +37,7 @@ export class Comparisons {
   async start(form: CompareForm): Promise<void> {
     const { services, approvals } = this.#chat;
     if (!(await services.ensureReady())) return;
-    const plan = { ...this.#buildPlan(form), takenBack: await this.#listTaskFiles(form) };
+    const plan = { ...this.#buildPlan(form), earlier: await this.#readEarlierState(form) };
     const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty }) => isDirty);
     const workshop = await services.createComparisonDependencies();
     const prepared = await prepareComparison(plan, workshop);
@@ -90,13 +90,13 @@ export class Comparisons {
     });
   }
 
-  /** Lists the files that a finished task changed, with the contents that they had before it. */
-  async #listTaskFiles({ before }: CompareForm): Promise<ComparisonPlan["takenBack"]> {
+  /** The workspace as it was before a finished task. */
+  async #readEarlierState({ before }: CompareForm): Promise<ComparisonPlan["earlier"]> {
     if (!before) return undefined;
     const { conversations } = this.#chat;
     const { session } = await conversations.open(before.conversation);
     try {
-      return await session.changes?.listOriginals(before.message);
+      return await session.changes?.readEarlierState(before.message);
     } finally {
       await conversations.tidy();
     }

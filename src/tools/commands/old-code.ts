@@ -2,21 +2,15 @@
 // what it changed by accident, and does not read the failures that were there before.
 import { diffArrays } from "diff";
 import { readFile } from "node:fs/promises";
-import { basename, delimiter, isAbsolute, join, sep } from "node:path";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import type { ToolContext, ToolOutput } from "../../agent/calls/tool.ts";
 import { describeError } from "../../agent/stops.ts";
+import { copyEarlierWorkspace } from "../../changes/copy/earlier.ts";
 import { createRelocator } from "../../changes/copy/relocate.ts";
-import {
-  type CopyEntry,
-  findFolder,
-  listEntries,
-  surveyWorkspace,
-  type WorkspaceSurvey,
-} from "../../changes/copy/survey.ts";
+import { findFolder, listEntries } from "../../changes/copy/survey.ts";
 import { findWaysBack } from "../../changes/copy/ways-back.ts";
-import { WorkspaceCopy } from "../../changes/copy/workspace-copy.ts";
+import type { WorkspaceCopy } from "../../changes/copy/workspace-copy.ts";
 import { PRESENT_HEADING } from "../../conversation/content.ts";
-import { listProjectFiles } from "../../files/project-files.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Workspace } from "../files/workspace.ts";
 
@@ -81,37 +75,11 @@ function splitResult(text: string): string[] {
 
 /** Copies the workspace, and takes the task's edits back in the copy. Throws with the cause where it cannot. */
 async function copyOldCode(run: ComparedRun): Promise<WorkspaceCopy> {
-  const { workspace, storeDir = workspace.scratch, context } = run;
-  const all = (await context.listTaskChanges?.()) ?? [];
-  const changes = all.filter(({ absolutePath }) => findFolder(workspace.roots, absolutePath) >= 0);
-  if (changes.length === 0) throw new Error("You have changed no file since the user's last message.");
-  const survey = await surveyWorkspace(workspace.roots, storeDir, context.signal);
-  const copy = await WorkspaceCopy.create(await withoutNewBuilds(survey, run), context.signal);
-  try {
-    await copy.takeBack(changes);
-    return copy;
-  } catch (error) {
-    await copy.remove();
-    throw error;
-  }
-}
-
-/** An ignored file that was written after the first edit may have been built from the new code, so the copy lacks it. */
-async function withoutNewBuilds(survey: WorkspaceSurvey, { assets, context }: ComparedRun): Promise<WorkspaceSurvey> {
-  const { events } = context.conversation;
-  const task = events.slice(events.findLastIndex(({ type }) => type === "user") + 1);
-  const [start] = task.flatMap((event) => (event.type === "change" && event.snapshot ? event.start : []));
-  const editedAt = events[start ?? -1]?.at ?? Infinity;
-  const options = { assets, most: Infinity, signal: context.signal };
-  const sources = await Promise.all(
-    survey.roots.map(async (root) => new Set((await listProjectFiles(root, options)).paths)),
-  );
-  const isNewBuild = ({ folder, path, stats }: CopyEntry): boolean =>
-    stats.isFile() &&
-    stats.mtimeMs >= editedAt &&
-    !path.split(sep).includes(".git") &&
-    sources[folder]?.has(path.replaceAll(sep, "/")) === false;
-  return { ...survey, entries: survey.entries.filter((entry) => !isNewBuild(entry)) };
+  const { workspace, assets, storeDir = workspace.scratch, context } = run;
+  const state = await context.readEarlierState?.();
+  if (!state?.files.some(({ absolutePath }) => findFolder(workspace.roots, absolutePath) >= 0))
+    throw new Error("You have changed no file since the user's last message.");
+  return copyEarlierWorkspace(workspace.roots, state, { assets, storeDir, signal: context.signal });
 }
 
 /**
