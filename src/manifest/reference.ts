@@ -5,31 +5,15 @@ import { formatOption, listSettingFlags } from "../cli/run/setting-flags.ts";
 import { createPolicy } from "../context/policy.ts";
 import type { Setting, SettingSection } from "../settings/setting.ts";
 import { SECTIONS } from "../settings/table.ts";
-import { COMMANDS } from "./commands.ts";
-
-const INTRODUCTION = `<!-- Written by \`npm run generate\`, from src/settings and src/manifest. -->
-
-# Settings, flags and commands
-
-Each setting starts with \`tokenfold.\`. One of scope **user** names an endpoint, starts a program, grants a right or bounds spending. It is read from your user settings alone, so a repository cannot change it. An invalid value stops the run with a message that names it. Changes apply from the next step of a run.
-
-Keys are not settings. Each is kept in the editor's secret storage under the scheme, host and port that it was entered for, and is sent nowhere else.
-
-[The command line](command-line.md) reads flags instead of settings. A flag shown with … can be repeated.`;
+import { type Command, COMMANDS } from "./commands.ts";
 
 const code = (text: string | number | boolean): string => `\`${text}\``;
 
 /** docs/settings.md, before formatting. */
 export function writeReference(): string {
   const own = Object.entries(OWN_FLAGS).map(([name, flag]) => [code(formatOption(name, flag)), flag.help]);
-  const commands = Object.entries(COMMANDS).map(([name, { en, keybinding, does }]) => [
-    en,
-    code(`tokenfold.${name}`),
-    [keybinding?.key, keybinding?.mac].flatMap((key) => (key ? [code(key)] : [])).join(", on macOS "),
-    does,
-  ]);
   return [
-    INTRODUCTION,
+    ...writeIntroduction(),
     ...Object.values(SECTIONS).flatMap(writeSection),
     "## Presets",
     "An empty budget takes the preset's value. `off` trims nothing by these budgets unless a strategy is switched on. With `economy`, a file that the model reads comes as an outline [sooner](tools.md#reading-and-searching), unless you set `fileTokens`.",
@@ -42,9 +26,28 @@ export function writeReference(): string {
     writeFields("replay", REPLAY_FIELDS),
     "`list` prints an array of `{id, title, project, updatedAt, messages}`, with `problem` where a log is damaged or cannot be read.",
     "## Commands",
-    "Each is in the palette under **Tokenfold:**.",
-    writeTable(["Command", "Id", "Key", "What it does"], commands),
+    "The palette lists these under **Tokenfold:**, some only during a question or a review.",
+    Object.entries(COMMANDS).map(writeCommand).join("\n"),
   ].join("\n\n");
+}
+
+function writeIntroduction(): string[] {
+  const workspaceSettings = Object.values(SECTIONS)
+    .flatMap(({ settings }: SettingSection) => Object.entries(settings))
+    .filter(([, { scope }]) => scope === "any")
+    .map(([name]) => code(name));
+  return [
+    "<!-- Written by `npm run generate`, from src/settings and src/manifest. -->",
+    "# Settings, flags and commands",
+    'The editor reads settings, such as `"tokenfold.preset": "lean"`, and changes apply from the next step of a run. [The command line](command-line.md) reads flags instead, such as `--preset lean`. A flag shown with … can be repeated.',
+    `A workspace can set only ${new Intl.ListFormat("en-GB").format(workspaceSettings)}. The rest are read from your user settings alone, so that a repository cannot change your endpoint, rights or caps.`,
+  ];
+}
+
+function writeCommand([name, { en, keybinding, does }]: [string, Command]): string {
+  const keys = [keybinding?.key, keybinding?.mac].flatMap((key) => (key ? [code(key)] : [])).join(", on macOS ");
+  const names = [code(`tokenfold.${name}`), keys].filter(Boolean).join(", ");
+  return `- **${en}** (${names})${does ? ` ${does}.` : ""}`;
 }
 
 function writeSection({ en, settings }: SettingSection): string[] {
@@ -56,7 +59,6 @@ function writeEntry(name: string, setting: Setting): string[] {
   const [whole] = flags.length === 1 ? flags : [];
   const values = flags.find(({ path }) => path.length === 0)?.shape.enum;
   const facts = [
-    `Scope: ${setting.scope}.`,
     values && !setting.choices && `Values: ${values.map((value) => code(String(value))).join(", ")}.`,
     setting.default !== undefined && `Default: ${code(setting.default)}.`,
     whole && `Flag: ${code(formatOption(whole.name, whole))}.`,
