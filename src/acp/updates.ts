@@ -6,7 +6,6 @@ import { listCalls, joinText } from "../conversation/content.ts";
 import { currentBranch } from "../conversation/conversation.ts";
 import type { Event, ReplyEvent } from "../conversation/events.ts";
 import { clip } from "../files/text.ts";
-import { LIMITS } from "../limits.ts";
 import { Ledger } from "../usage/ledger.ts";
 import { describeOutput, describeToolCall, describeToolResult } from "./tool-calls.ts";
 
@@ -150,15 +149,15 @@ export class UpdateSender {
         this.running.set(live.callId, { output: "" });
         return this.send({ sessionUpdate: "tool_call_update", toolCallId: live.callId, status: "in_progress" });
       case "tool-output":
-        return this.#showOutput(live.callId, live.chunk);
+        return this.#showOutput(live.callId, live.output);
       default:
     }
   }
 
-  #showOutput(toolCallId: string, chunk: string): void {
+  #showOutput(toolCallId: string, output: string): void {
     const call = this.running.get(toolCallId);
     if (!call) return;
-    call.output = (call.output + chunk).slice(-LIMITS.liveOutputChars);
+    call.output = output;
     call.timer ??= setTimeout(() => {
       call.timer = undefined;
       this.send({ sessionUpdate: "tool_call_update", toolCallId, content: [describeOutput(call.output)] });

@@ -14,7 +14,8 @@ export type LiveUpdate =
   | { type: "summarising"; active: boolean }
   /** A tool call has started. It lasts until its `result` event. */
   | { type: "tool-start"; callId: string; tool: string }
-  | { type: "tool-output"; callId: string; chunk: string }
+  /** The end of what the call has printed so far, with its secrets masked. It replaces the previous update. */
+  | { type: "tool-output"; callId: string; output: string }
   /** All the messages that wait for the next turn. */
   | { type: "queue"; messages: string[] }
   /** A sub-agent, by its conversation's id, and the tool calls that it has made so far. */

@@ -1,7 +1,5 @@
-import stripAnsi from "strip-ansi";
 import type { Session } from "../agent/session/session.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { LIMITS } from "../limits.ts";
 import type { Activity, BackgroundCommand } from "../protocol.ts";
 import { Signal } from "../signal.ts";
 import { Approvals } from "./panel/approvals.ts";
@@ -75,10 +73,13 @@ export class OpenConversations {
       for (const viewer of this.viewers) if (viewer.currentId === id) viewer.notify(isChange);
     };
     const session = this.#services.openSession(conversation, this.approvals.createAsk(id), (running) => {
-      opened.background = running.map((name) => {
-        return { name, output: stripAnsi(session.backgroundOutput(name).slice(-LIMITS.liveOutputChars)) };
-      });
+      const earlier = opened.background;
+      opened.background = running.map((name) => earlier.find((each) => each.name === name) ?? { name, output: "" });
       notify();
+      const reads = opened.background.map(
+        async (each) => (each.output = await session.readBackgroundOutput(each.name)),
+      );
+      void Promise.allSettled(reads).then(() => notify());
       if (running.length === 0) this.#closeLater();
     });
     const afterRun = new RunReview((review) => this.#services.reviews.close(review), notify);

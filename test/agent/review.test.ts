@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { calling, inTurn, rigFor, wholeText, write } from "./support/helpers.ts";
+import { calling, inTurn, lastText, read, rigFor, wholeText, write } from "./support/helpers.ts";
 
 async function startRepository(...replies: Parameters<typeof inTurn>) {
   const files = { "a.js": "one\n", "secrets.yaml": "key: old\n", ".tokenfoldignore": "private.txt\n" };
@@ -63,5 +63,40 @@ describe("/review", () => {
     const { rig } = await startRepository();
     await expect(rig.send(text)).rejects.toThrow(cause);
     expect(rig.server.requests).toEqual([]);
+  });
+
+  /** Sends a task, and `/review` as soon as the task's first request has left. */
+  function reviewDuringRun(rig, afterwards = () => {}) {
+    const unsubscribe = rig.session.conversation.subscribe(({ type }) => {
+      if (type !== "request") return;
+      unsubscribe();
+      void rig.session.send({ text: "/review" });
+      afterwards();
+    });
+    return rig.send("Work");
+  }
+
+  it("waits for the end of the run that it is sent in, and sees all of its work", async () => {
+    const { rig, diff } = await startRepository(calling(write("b.js", "b")), calling(write("c.js", "c")));
+    await reviewDuringRun(rig);
+    expect(diff()).toMatch(/b\.js[^]*c\.js/);
+    expect(rig.server.requests).toHaveLength(4);
+    expect(lastText(rig.server.requests[3])).toContain("Review the uncommitted changes");
+  });
+
+  it("is not sent where the run that it waited for changed nothing", async () => {
+    const { rig } = await startRepository(calling(read("a.js")));
+    expect(await reviewDuringRun(rig)).toMatchObject({ reason: "done" });
+    expect(rig.events("notice").at(-1).text).toMatch(/^\/review was not sent\. There are no changes/);
+    expect(rig.events("user").map(({ text }) => text)).toEqual(["Work"]);
+    expect(rig.server.requests).toHaveLength(2);
+  });
+
+  it("is not sent where that run is stopped, so that Resume goes on with the work", async () => {
+    const { rig, put } = await startRepository(calling(read("a.js")));
+    put("a.js", "two\n");
+    await reviewDuringRun(rig, () => void rig.session.stop());
+    expect(rig.events("notice").at(-1).text).toBe("/review was not sent. The run did not finish.");
+    expect(rig.events("user").map(({ text }) => text)).toEqual(["Work"]);
   });
 });

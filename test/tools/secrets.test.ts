@@ -1,10 +1,11 @@
 import fc from "fast-check";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
+import { maskLiveOutput } from "../../src/agent/calls/live-output.ts";
 import { maskSecrets } from "../../src/tools/secrets/mask.ts";
 import { findInFile, findInVariables } from "../../src/tools/secrets/values.ts";
-import { call, calling, command, inTurn, read, rigFor, write } from "../agent/support/helpers.ts";
+import { call, calling, command, inTurn, read, rigFor, until, write } from "../agent/support/helpers.ts";
 
 const DONE = { text: "Done." };
 const PASSWORD = "tr0ub4dor&3";
@@ -120,6 +121,41 @@ describe("A mask", () => {
         expect(mask(masked, known)).toBe(masked);
       }),
       { seed: 1 },
+    );
+  });
+});
+
+describe("A running program's output", () => {
+  it("shows no secret, wherever the program pauses", async () => {
+    const known = findInFile(".env", `SHOP_KEY=${KEY}\nWIFI_PASSWORD="correct horse battery"`);
+    const printed = `key ${KEY}\ntoken=${GITHUB_TOKEN}\nredis://app:s3cr3tw0rd@db\nwifi correct horse battery ok\n....`;
+    const show = (length: number) => maskLiveOutput(printed.slice(0, length), async (text) => mask(text, known));
+    for (let length = 0; length < printed.length; length++)
+      expect(await show(length)).not.toMatch(/q7R|ghp_|s3c|corr|horse/);
+    expect(await show(printed.length)).toBe(
+      "key [secret:SHOP_KEY]\ntoken=[secret:github-token]\nredis://app:[secret:url-password]@db\nwifi [secret:WIFI_PASSWORD] ok\n....",
+    );
+  });
+
+  it("is masked for every host, in the background too, in colour and from a new file", async () => {
+    const line = `echo NEW_TOKEN=$(expr 123456 \\* 1001) > .env.test; cat .env.test; grep --color=always Lm9 .env; until [ -e go ]; do sleep 0.05; done`;
+    const rig = await rigFor({
+      files: { ".env": `SHOP_KEY=${KEY}\n` },
+      answer: () => ({ allow: true }),
+      respond: inTurn(
+        calling(command(line)),
+        calling(call("run_command", { command: "cat .env; sleep 60", background: "start", timeout: 0.01 })),
+      ),
+    });
+    const run = rig.send("Go");
+    const shown = () => rig.live.flatMap((update) => (update.type === "tool-output" ? update.output : []));
+    await until(() => shown().at(-1)?.includes("SHOP_KEY"));
+    expect(shown().at(-1)).toBe("NEW_TOKEN=[secret:NEW_TOKEN]\nSHOP_KEY=[secret:SHOP_KEY]");
+    writeFileSync(join(rig.project, "go"), "");
+    await run;
+    expect(JSON.stringify([shown(), rig.server.requests])).not.toMatch(/123579456|q7Rt2/);
+    expect(await until(() => rig.session.readBackgroundOutput("cat .env; sleep 60"))).toBe(
+      "SHOP_KEY=[secret:SHOP_KEY]",
     );
   });
 });

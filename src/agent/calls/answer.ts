@@ -8,6 +8,7 @@ import { LIMITS } from "../../limits.ts";
 import type { Agent, AgentRun } from "../agent.ts";
 import type { Approval, Verdict } from "./approval.ts";
 import { checkArguments } from "./arguments.ts";
+import { LiveOutput } from "./live-output.ts";
 import { describeError } from "../stops.ts";
 import {
   createPlanModeError,
@@ -66,7 +67,7 @@ export function runUserCall(agent: Agent, name: string, args: object): Promise<T
   return runCall({ ...agent, run: { ...run, ask }, emit: () => {} }, job, tools);
 }
 
-function createToolContext(agent: Agent, job: PendingCall, program: ProgramWatch): ToolContext {
+function createToolContext(agent: Agent, job: PendingCall, program: ProgramWatch, live: LiveOutput): ToolContext {
   const { run, pipeline } = agent;
   return {
     signal: run.signal,
@@ -83,7 +84,7 @@ function createToolContext(agent: Agent, job: PendingCall, program: ProgramWatch
     isPlanning: () => run.isReadOnly(),
     joinBatch: job.joinBatch,
     readEarlierState: () => run.environment.recorder.readEarlierState(),
-    onOutput: (chunk) => agent.emit({ type: "tool-output", callId: job.call.id, chunk }),
+    onOutput: (output) => live.update(output),
   };
 }
 
@@ -143,8 +144,11 @@ async function runCall(agent: Agent, job: PendingCall, tools: readonly Tool[]): 
     const args = checkArguments(tool, job.call);
     agent.emit({ type: "tool-start", callId: job.call.id, tool: tool.name });
     const program = agent.run.environment.recorder.watchProgram(agent.run.signal);
-    return await runWithHooks(agent.run, job.call, createToolContext(agent, job, program), (context) =>
-      tool.run(args, context),
+    const live = new LiveOutput(agent.run.environment.maskSecrets, (output) =>
+      agent.emit({ type: "tool-output", callId: job.call.id, output }),
+    );
+    return await runWithHooks(agent.run, job.call, createToolContext(agent, job, program, live), (context) =>
+      tool.run(args, context).finally(() => live.end()),
     ).finally(() => program.end());
   } catch (error) {
     const source = { kind: "other" } as const;

@@ -28,8 +28,8 @@ export interface ToolContext {
   joinBatch?: JoinBatch;
   /** The workspace as it was before what the agent has changed since the user's latest message. */
   readEarlierState?: () => Promise<EarlierState>;
-  /** Streams output to the panel while the tool runs. */
-  onOutput(chunk: string): void;
+  /** Shows the user the latest output while the tool runs, in place of what was shown before. */
+  onOutput(latest: string): void;
 }
 
 export interface ToolOutput {

@@ -47,3 +47,7 @@ export interface Guide {
 export function findUserHome(): string {
   return process.env.TOKENFOLD_HOME || homedir();
 }
+
+export function isReview(text: string): boolean {
+  return /^\s*\/(tokenfold:)?review(\s|$)/i.test(text);
+}

@@ -12,6 +12,8 @@ const SELECTED = "Selected in the user's editor:";
 /** The user's messages, from when they are sent until they are in the log. */
 export class Inbox {
   readonly #waiting: UserInput[] = [];
+  /** The reviews that wait for the run to end. */
+  readonly #held = new WeakSet<UserInput>();
   readonly #onChange: () => void;
   #delivering?: UserInput;
 
@@ -28,6 +30,13 @@ export class Inbox {
     this.#onChange();
   }
 
+  /** Adds a message that does not steer the run, but follows it. */
+  hold(input: UserInput): void {
+    this.#held.add(input);
+    this.#waiting.push(input);
+    this.#onChange();
+  }
+
   /** Takes a waiting message back. It returns undefined if the message is already being logged. */
   withdraw(text: string): UserInput | undefined {
     const index = this.#waiting.findIndex(
@@ -39,14 +48,25 @@ export class Inbox {
     return input;
   }
 
+  /** Makes the first waiting message ready for a run of its own. False if it had to be dropped. */
+  async releaseFirst(context: RequestContext): Promise<boolean> {
+    const first = this.#findDue() ?? this.#waiting[0];
+    if (!first) return false;
+    this.#held.delete(first);
+    return (await this.#expand(context, first)) !== undefined;
+  }
+
+  /** Drops the messages that were to follow a run which did not finish. */
+  dropHeld(context: RequestContext): void {
+    for (const input of this.#waiting.filter((each) => this.#held.has(each))) {
+      this.#drop(context, input, l10n.t("The run did not finish."));
+    }
+  }
+
   async deliver(context: RequestContext): Promise<void> {
-    for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
-      this.#delivering = next;
-      // A message that waited is expanded only now, so that a review sees the changes of the turn before it.
-      const input = await expandInput(context.run.environment, next).catch((error: unknown) => {
-        context.pipeline.conversation.append({ type: "notice", kind: "other", text: describeError(error) });
-        return next;
-      });
+    for (let next = this.#findDue(); next; next = this.#findDue()) {
+      const input = await this.#expand(context, next);
+      if (!input) continue;
       for (const { label = "pasted", base64 } of input.images ?? []) {
         context.pipeline.addImage(label, identifyImage(label, base64));
       }
@@ -55,13 +75,39 @@ export class Inbox {
       const mentions = input.mentions?.toSorted((a, b) => Number(a.inText ?? false) - Number(b.inText ?? false));
       for (const mention of mentions ?? []) await attach(context, mention);
       await context.pipeline.addUser(input.text, { typed: input.typed, readOnly: input.readOnly });
-      this.#waiting.shift();
-      this.#onChange();
+      this.#remove(input);
     }
   }
 
   clear(): void {
     if (this.#waiting.splice(0).length > 0) this.#onChange();
+  }
+
+  #findDue(): UserInput | undefined {
+    return this.#waiting.find((input) => !this.#held.has(input));
+  }
+
+  /** Puts what a message stands for in its place. One that cannot be expanded is dropped, never sent as it is. */
+  async #expand(context: RequestContext, input: UserInput): Promise<UserInput | undefined> {
+    this.#delivering = input;
+    try {
+      this.#delivering = await expandInput(context.run.environment, input);
+      return (this.#waiting[this.#waiting.indexOf(input)] = this.#delivering);
+    } catch (error) {
+      this.#drop(context, input, describeError(error));
+      return undefined;
+    }
+  }
+
+  #drop({ pipeline }: RequestContext, input: UserInput, cause: string): void {
+    const text = l10n.t("{0} was not sent. {1}", input.text.trim(), cause);
+    pipeline.conversation.append({ type: "notice", kind: "other", text });
+    this.#remove(input);
+  }
+
+  #remove(input: UserInput): void {
+    this.#waiting.splice(this.#waiting.indexOf(input), 1);
+    this.#onChange();
   }
 }
 

@@ -15,7 +15,8 @@ import type { EventId } from "../../conversation/measures.ts";
 import { Ledger } from "../../usage/ledger.ts";
 import { Mutex } from "../../waiting.ts";
 import type { Agent, Environment, Mode } from "../agent.ts";
-import type { Shortcut } from "../guidance/guide.ts";
+import { maskLiveOutput } from "../calls/live-output.ts";
+import { isReview, type Shortcut } from "../guidance/guide.ts";
 import type { LiveUpdate } from "../live.ts";
 import { runLoop } from "../loop.ts";
 import { createMainAgent, type SessionParts, setUpMainRequest, startOperation, startRun } from "../main-agent.ts";
@@ -94,8 +95,11 @@ export class Session {
     checkInput(input);
     if (this.#stopping) await this.#stopping;
     const isShortcut = !this.running && input.text.trimStart().startsWith("/");
+    const { inbox, environment } = this.#parts;
+    // A review in the middle of a run would see half of the work, and forbid the rest.
+    if (this.running && isReview(input.text)) inbox.hold(input);
     // Expanding now refuses a `/review` with no changes before it costs a request.
-    this.#parts.inbox.add(isShortcut ? await expandInput(this.#parts.environment, input) : input);
+    else inbox.add(isShortcut ? await expandInput(environment, input) : input);
     return this.resume();
   }
 
@@ -172,8 +176,10 @@ export class Session {
     );
   }
 
-  backgroundOutput(name: string): string {
-    return this.#parts.environment.backgroundOutput(name);
+  /** The end of what a background command has printed, with its secrets masked. */
+  readBackgroundOutput(name: string): Promise<string> {
+    const { backgroundOutput, maskSecrets } = this.#parts.environment;
+    return maskLiveOutput(backgroundOutput(name), maskSecrets);
   }
 
   /** Ends one background command, or every process that the conversation's commands have left running. */
@@ -206,10 +212,14 @@ export class Session {
     try {
       let stop = (await agent.mutex.run(() => this.#findReasonNotToRun())) ?? (await runLoop(agent));
       if (this.#check && stop.reason === "done") stop = await enforceCheck(agent, this.#check);
+      const { inbox } = this.#parts;
       while (this.queued.length > 0) {
-        // A message that came too late for a run that failed or was stopped is kept for the next.
-        if (stop.reason === "done") stop = await runLoop(agent);
-        else await this.pipeline.closeOpenCalls().then(() => this.#parts.inbox.deliver(agent));
+        if (stop.reason !== "done") {
+          // A message that came too late for a run that failed or was stopped is kept for the next.
+          await this.pipeline.closeOpenCalls();
+          inbox.dropHeld(agent);
+          await inbox.deliver(agent);
+        } else if (await inbox.releaseFirst(agent)) stop = await runLoop(agent);
       }
       return this.conversation.append({ type: "stop", ...stop });
     } finally {

@@ -1,6 +1,5 @@
 import type { LiveUpdate } from "../../agent/live.ts";
 import type { Event } from "../../conversation/events.ts";
-import { LIMITS } from "../../limits.ts";
 import type { RunProgress } from "../../protocol.ts";
 
 /**
@@ -43,11 +42,9 @@ export class LiveRun {
       case "tool-start":
         this.outputs.set(live.callId, "");
         break;
-      case "tool-output": {
-        const output = (this.outputs.get(live.callId) ?? "") + live.chunk;
-        this.outputs.set(live.callId, output.slice(-LIMITS.liveOutputChars));
+      case "tool-output":
+        this.outputs.set(live.callId, live.output);
         break;
-      }
       case "queue":
         this.queued = live.messages;
         break;

@@ -1,4 +1,3 @@
-import stripAnsi from "strip-ansi";
 import { View } from "../../context/index.ts";
 import type { ChatUpdate, RunProgress, ChatStatus, TranscriptAction } from "../../protocol.ts";
 import { type Chat, REMEMBERED_PROMPTS } from "../chat.ts";
@@ -111,7 +110,7 @@ export class ChatPresenter {
         id: call.id,
         ...labelCall(call),
         started: outputs.has(call.id),
-        output: stripAnsi(outputs.get(call.id) ?? ""),
+        output: outputs.get(call.id) ?? "",
       })),
       agents: [...agents.values()].map(({ id, task, calls, running }) =>
         describeAgent({ id, task, calls, status: running ? "running" : "ended" }, ledger),

@@ -22,7 +22,7 @@ export interface ProcessExit {
 const LIVE_INTERVAL_MS = 50;
 
 /** One command's shell, in a process group of its own. */
-export class CommandJob extends EventEmitter<{ output: [chunk: string] }> {
+export class CommandJob extends EventEmitter<{ output: [] }> {
   /** Settles when the shell itself ends, whatever it started. Rejects where it could not start. */
   readonly ended: Promise<ProcessExit>;
   readonly launch: Launch;
@@ -86,7 +86,7 @@ export class CommandJob extends EventEmitter<{ output: [chunk: string] }> {
     if (chunk === "") return;
     this.#unread?.[stream].add(chunk);
     this.latestOutput = appendLiveOutput(this.latestOutput, chunk);
-    this.emit("output", chunk);
+    this.emit("output");
   }
 
   async #waitForExit(): Promise<ProcessExit> {
@@ -109,13 +109,10 @@ export async function watchJob(
   seconds: number,
   context: ToolContext,
 ): Promise<"ended" | "timeout" | "stop"> {
-  let unsent = "";
+  let sent = "";
   const send = (): void => {
-    if (unsent !== "") context.onOutput(unsent);
-    unsent = "";
+    if (job.latestOutput !== sent) context.onOutput((sent = job.latestOutput));
   };
-  const collect = (chunk: string): void => void (unsent = appendLiveOutput(unsent, chunk));
-  job.on("output", collect);
   const sender = setInterval(send, LIVE_INTERVAL_MS);
   const done = new AbortController();
   try {
@@ -129,7 +126,6 @@ export async function watchJob(
   } finally {
     done.abort();
     clearInterval(sender);
-    job.off("output", collect);
     send();
   }
 }

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import type { Guide } from "../../agent/guidance/guide.ts";
+import { type Guide, isReview } from "../../agent/guidance/guide.ts";
 import { findMentionedPath, findMentions } from "../../agent/session/mentions.ts";
 import type { Shaper } from "../../context/index.ts";
 import type { Workspace } from "../files/workspace.ts";
@@ -11,7 +11,6 @@ import { findRulesAlong, readStartingRules } from "./rules.ts";
 import { toGuidance, skillTool } from "./skill-tool.ts";
 
 const SHORTCUT = /^\s*\/(\S+)\s*/;
-const REVIEW = /^\s*\/(tokenfold:)?review(\s|$)/i;
 
 /** Reads the files anew at each call, so that a change to them needs no restart. */
 export function createGuide(workspace: Workspace, shaper: Shaper): Guide {
@@ -48,7 +47,7 @@ export function createGuide(workspace: Workspace, shaper: Shaper): Guide {
     async expand(message) {
       const item = await findNamedItem(message);
       const given = message.replace(SHORTCUT, "").trim();
-      if (!item && REVIEW.test(message)) return prepareReview(workspace, given);
+      if (!item && isReview(message)) return prepareReview(workspace, given);
       const text = item?.kind === "prompt" && fillArguments(item.body, given);
       if (!text) return undefined;
       const { mentions } = await findMentions(text, (name) => findMentionedPath(workspace.roots, name));

@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import stripAnsi from "strip-ansi";
 import { ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { surveyFolder } from "../sandbox/survey.ts";
@@ -43,7 +44,11 @@ export class Secrets {
   async mask(text: string, followsProgram = false): Promise<string> {
     if (followsProgram) this.#walk = undefined;
     await this.#learn();
-    return this.#mask(text).text;
+    const masked = this.#mask(text).text;
+    if (!masked.includes("\x1b")) return masked;
+    // Colour codes may stand inside a secret, as around a match of grep's. They are removed before the text is read.
+    const plain = this.#mask(stripAnsi(masked));
+    return plain.found.length > 0 ? plain.text : masked;
   }
 
   /** The user chose to send this secret file, so what it holds now is no longer masked. */

@@ -1,0 +1,59 @@
+// What a running program has printed, made fit to be shown. Every host gets it from here, so none sees a secret.
+import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
+import stripAnsi from "strip-ansi";
+import type { MaskSecrets } from "../../context/index.ts";
+import { sliceWhole } from "../../files/text.ts";
+import { LIMITS } from "../../limits.ts";
+
+/** Looking for new secret files is slow in a large workspace, so each look is followed by a pause this many times as long. */
+const PAUSE_FACTOR = 4;
+
+/**
+ * Masks the latest output of a program, which may stop in the middle of a secret. So its last word is held back until
+ * it is complete, and both ends are marked as clipped, which makes the mask look for pieces of secrets there.
+ */
+export async function maskLiveOutput(output: string, mask: MaskSecrets): Promise<string> {
+  const plain = stripAnsi(output);
+  const lastWord = plain.split(/\s/).at(-1) ?? "";
+  const complete = /[A-Za-z\d]/.test(lastWord) ? plain.slice(0, -lastWord.length) : plain;
+  const shown = complete.trimEnd();
+  return sliceWhole((await mask(`…${shown}…`)).slice(1, -1), -LIMITS.liveOutputChars);
+}
+
+/** Shows one call's output until the call ends. Output that arrives during the masking replaces any that still waits. */
+export class LiveOutput {
+  readonly #mask: MaskSecrets;
+  readonly #show: (output: string) => void;
+  #waiting?: string;
+  #isMasking = false;
+  #hasEnded = false;
+
+  constructor(mask: MaskSecrets, show: (output: string) => void) {
+    this.#mask = mask;
+    this.#show = show;
+  }
+
+  update(output: string): void {
+    this.#waiting = output;
+    if (!this.#isMasking) void this.#drain();
+  }
+
+  end(): void {
+    this.#hasEnded = true;
+  }
+
+  async #drain(): Promise<void> {
+    this.#isMasking = true;
+    // The last output of a call is followed at once by its result, and need not be shown.
+    await nextTurn();
+    for (let output = this.#waiting; output !== undefined && !this.#hasEnded; output = this.#waiting) {
+      this.#waiting = undefined;
+      const start = performance.now();
+      // What cannot be masked is not shown. The call's result reports the cause.
+      const masked = await maskLiveOutput(output, (text) => this.#mask(text, true)).catch(() => "");
+      if (!this.#hasEnded) this.#show(masked);
+      await delay((performance.now() - start) * PAUSE_FACTOR, undefined, { ref: false });
+    }
+    this.#isMasking = false;
+  }
+}
