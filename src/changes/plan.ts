@@ -10,17 +10,20 @@ export interface EditTarget {
 
 /** A file while an edit is planned. An undefined text means that there is no such file. */
 export interface FileDraft {
-  readonly place: EditTarget;
+  place: EditTarget;
   /** The file in the workspace, before any call of the batch. */
-  readonly before: string | undefined;
-  /** The file after the earlier calls of the batch. Unless the plan assigns this, the call leaves the file out. */
+  before: string | undefined;
+  /** The file after the earlier calls of the batch. */
   text: string | undefined;
-  /** These are added to the call's result. */
-  readonly remarks: Set<string>;
 }
 
-/** Sets the text of drafts, or throws to refuse. It runs again where a file changed in the meantime. */
-export type EditPlan = (draftOf: (path: string) => FileDraft) => Promise<void> | void;
+/**
+ * Returns the new text of each file that a call changes, with remarks for its result, or throws to refuse. `open` throws
+ * for a file that cannot be edited. A plan runs again where a file changed in the meantime.
+ */
+export type EditPlan = (
+  open: (path: string) => Promise<FileDraft>,
+) => Promise<{ draft: FileDraft; text: string; remarks?: string[] }[]>;
 
 /** What a call, or a whole batch, does to one file. */
 export interface FileOutcome {
@@ -40,6 +43,8 @@ export interface FileOutcome {
 export class EditCall<Target extends EditTarget = EditTarget> {
   /** The files that it names, by the path that the model wrote. */
   readonly places = new Map<string, Target>();
+  /** Why the other paths that it names lead to no file that may be edited. */
+  readonly pathErrors = new Map<string, ToolError>();
   /** What it does to each file, after the calls before it. */
   steps: FileOutcome[] = [];
   failure?: { error: unknown };
@@ -69,32 +74,23 @@ export async function planBatch(
   const files = new Map<string, FileOutcome>();
   for (const call of calls) {
     await call.attempt(async () => {
-      const drafts = new Map<string | undefined, FileDraft>();
-      // Only the drafts whose text the plan sets become steps, so the setter below records them.
-      const assigned = new Map<FileDraft, string | undefined>();
-      for (const place of call.places.values()) {
+      const drafts = new Map<string, FileDraft>();
+      const changes = await call.plan(async (path) => {
+        const place = call.places.get(path);
+        if (!place) throw call.pathErrors.get(path);
+        let draft = drafts.get(place.absolutePath);
+        if (draft) return draft;
         const earlier = files.get(place.absolutePath);
-        drafts.set(place.absolutePath, {
-          place,
-          before: earlier ? earlier.before : await read(place.absolutePath),
-          remarks: new Set(),
-          get text() {
-            return assigned.get(this) ?? earlier?.proposed ?? this.before;
-          },
-          set text(text) {
-            assigned.set(this, text);
-          },
-        });
-      }
-      await call.plan((path) => drafts.get(call.places.get(path)?.absolutePath) as FileDraft);
-      call.steps = [...assigned].map(([{ place, before: stored, remarks }, text = ""]) => {
-        const before = files.get(place.absolutePath)?.proposed ?? stored;
-        assertWritable(before ?? "", text);
-        return { place, before, proposed: text, after: text, remarks: [...remarks] };
+        const before = earlier ? earlier.before : await read(place.absolutePath);
+        drafts.set(place.absolutePath, (draft = { place, before, text: earlier?.proposed ?? before }));
+        return draft;
       });
-      for (const step of call.steps) {
-        files.set(step.place.absolutePath, { ...step, before: drafts.get(step.place.absolutePath)?.before });
-      }
+      for (const { draft, text } of changes) assertWritable(draft.text ?? "", text);
+      call.steps = changes.map(({ draft: { place, ...draft }, text, remarks = [] }) => {
+        const step = { place, before: draft.text, proposed: text, after: text, remarks };
+        files.set(place.absolutePath, { ...step, before: draft.before });
+        return step;
+      });
     });
   }
   return [...files.values()];

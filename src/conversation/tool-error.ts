@@ -12,6 +12,13 @@ export class ToolError extends Error {
   }
 }
 
+/** Gives a tool's or the file system's error as a `ToolError`, and throws any other. */
+export function toToolError(error: unknown): ToolError {
+  if (error instanceof ToolError) return error;
+  if (error instanceof Error && "syscall" in error) return new ToolError(error.message);
+  throw error;
+}
+
 export function refuseIfStopped(signal: AbortSignal): void {
   if (signal.aborted) throw new ToolError("Interrupted before it started.", "interrupted");
 }

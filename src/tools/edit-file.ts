@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { type Tool, type ToolContext, ToolError } from "../agent/calls/tool.ts";
 import type { Conversation } from "../conversation/conversation.ts";
+import { toToolError } from "../conversation/tool-error.ts";
 import { TOOL } from "../conversation/tool-names.ts";
 import { LIMITS } from "../limits.ts";
-import { type Edit, editSchema, RenumberedError, type Revision } from "./edit/edit.ts";
+import { type Edit, editSchema, RenumberedError, type Revision, type RevisionResult } from "./edit/edit.ts";
 import { requoteFormatted } from "./edit/quoted.ts";
-import { ResentEdits, type WrittenEdit } from "./edit/resent.ts";
+import { ResentEdits } from "./edit/resent.ts";
 import { TextRevision } from "./edit/revision.ts";
 import type { FileChanger } from "./files/changer.ts";
 import { countUnseenLosses } from "./files/unseen-lines.ts";
@@ -21,43 +22,37 @@ const edits = z.array(editSchema).max(LIMITS.editsPerCall).describe("Each means 
 const schema = z.object({ path: z.string().optional(), edits });
 type Args = z.infer<typeof schema>;
 
-/**
- * The state of each file after the latest reply's edits, by absolute path. Later calls of that reply continue from it.
- */
-interface ReplyEdits {
-  reply: number;
+/** What a conversation's edits have left for its next ones. */
+interface EditState {
+  reply?: number;
+  /** Each file after that reply's edits, by absolute path. Later calls of the reply continue from it. */
   revisions: Map<string, Revision>;
   resent: ResentEdits;
 }
 
 /** What came of planning one call. Edits are numbered from 1. */
 interface CallPlan {
-  revisions: Map<FileDraft, Revision>;
-  written: (WrittenEdit & { name: string })[];
+  written: (RevisionResult & { edit: Edit; draft: FileDraft })[];
   skipped: number[];
   failures: { number: number; path: string; error: ToolError }[];
-  /** The files whose new numbering an error reports to the model, each with the text that was numbered. */
-  renumbered: Map<string, string>;
 }
 
 export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Args> {
-  const states = new WeakMap<Conversation, ReplyEdits>();
+  const states = new WeakMap<Conversation, EditState>();
 
-  function enterReply({ conversation }: ToolContext): ReplyEdits {
+  function enterReply({ conversation }: ToolContext): EditState {
     const reply = conversation.events.findLast(({ type }) => type === "reply")?.id ?? -1;
-    let state = states.get(conversation);
-    if (state?.reply !== reply) {
-      state = { reply, revisions: new Map(), resent: state?.resent ?? new ResentEdits(conversation) };
-      states.set(conversation, state);
-    }
-    state.resent.enter(reply);
-    return state;
+    const state: EditState = states.get(conversation) ?? { revisions: new Map(), resent: new ResentEdits() };
+    states.set(conversation, state);
+    if (state.reply === reply) return state;
+    state.resent.startReply(conversation.events.slice(Math.max(0, state.reply ?? 0)));
+    return Object.assign(state, { reply, revisions: new Map() });
   }
 
   function openRevision({ place: { name, absolutePath }, text }: FileDraft, { conversation }: ToolContext): Revision {
     const lastRead = changer.versions.lastRead(conversation, absolutePath);
-    const notebook = text && isNotebook(name) ? NotebookRevision.open(text, lastRead) : undefined;
-    return notebook ?? new TextRevision({ name, lastRead, outline: (now) => outlines.read(absolutePath, now) }, text);
+    const file = { name, absolutePath, lastRead, outline: (now: string) => outlines.read(absolutePath, now) };
+    return (text && isNotebook(name) && NotebookRevision.open(file, text)) || new TextRevision(file, text);
   }
 
   async function unmask(edit: Edit, { before }: FileDraft): Promise<Edit> {
@@ -69,7 +64,12 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
     return unmasked;
   }
 
-  async function applyEdit(revision: Revision, edit: Edit, draft: FileDraft, context: ToolContext): Promise<Revision> {
+  async function applyEdit(
+    revision: Revision,
+    edit: Edit,
+    draft: FileDraft,
+    context: ToolContext,
+  ): Promise<RevisionResult> {
     const { conversation, view } = context;
     const isStale = (): boolean => changer.versions.isStale(conversation, draft.place.absolutePath, draft.before ?? "");
     const revised = await revision.apply(edit).catch((error: unknown) => {
@@ -84,34 +84,28 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
     if (revised.unquoted && isStale() && countUnseenLosses(view, revised.unquoted, edit.new_string) > 0) {
       throw new ToolError("That part has changes that you have not seen. Read it again, or use old_string.");
     }
-    if (revised.remark) draft.remarks.add(revised.remark);
-    return revised.revision;
+    return revised;
   }
 
-  async function planCall(
-    all: Edit[],
-    findDraft: (path: string) => FileDraft,
-    context: ToolContext,
-  ): Promise<CallPlan> {
-    const state = enterReply(context);
-    const plan = startPlan();
+  async function planCall(all: Edit[], open: Parameters<EditPlan>[0], context: ToolContext): Promise<CallPlan> {
+    const { revisions, resent } = enterReply(context);
+    const plan: CallPlan = { written: [], skipped: [], failures: [] };
     for (const [index, edit] of all.entries()) {
-      const draft = findDraft(edit.path);
-      const { absolutePath: file, name } = draft.place;
-      if (state.resent.wasApplied(edit, file, draft.text)) {
-        plan.skipped.push(index + 1);
-        continue;
-      }
-      const earlier = state.revisions.get(file);
-      const revision =
-        plan.revisions.get(draft) ?? (earlier && earlier.text === draft.text ? earlier : openRevision(draft, context));
       try {
-        plan.revisions.set(draft, await applyEdit(revision, await unmask(edit, draft), draft, context));
-        plan.written.push({ edit, file, name, before: draft.text });
+        const draft = await open(edit.path);
+        if (resent.wasApplied(edit, draft)) {
+          plan.skipped.push(index + 1);
+          continue;
+        }
+        const earlier = revisions.get(draft.place.absolutePath);
+        const revision =
+          plan.written.findLast((each) => each.draft === draft)?.revision ??
+          (earlier && earlier.text === draft.text ? earlier : openRevision(draft, context));
+        const revised = await applyEdit(revision, await unmask(edit, draft), draft, context);
+        await resent.refuseRepeat(edit, draft, revised.revision, (text) => openRevision({ ...draft, text }, context));
+        plan.written.push({ ...revised, edit, draft });
       } catch (error) {
-        if (!(error instanceof ToolError)) throw error;
-        if (error instanceof RenumberedError) plan.renumbered.set(file, error.text);
-        plan.failures.push({ number: index + 1, path: edit.path, error });
+        plan.failures.push({ number: index + 1, path: edit.path, error: toToolError(error) });
       }
     }
     return plan;
@@ -136,20 +130,22 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
     async run(args, context) {
       const state = enterReply(context);
       const all = requirePaths(args);
-      let planned = startPlan();
-      const plan: EditPlan = async (findDraft) => {
-        planned = await planCall(all, findDraft, context);
+      let planned: CallPlan = { written: [], skipped: [], failures: [] };
+      const plan: EditPlan = async (open) => {
+        planned = await planCall(all, open, context);
         // With a top-level `path`, edits apply all or none, as models expect from other agents.
         const isPartlyApplied = args.path === undefined && planned.written.length > 0;
         const [first] = planned.failures;
         if (first && !isPartlyApplied) {
           if (all.length === 1) throw first.error;
-          throw new ToolError(describeLeftOut(planned).join("\n"), first.error.failure);
+          throw new ToolError(describeLeftOut(planned).join("\n"), first.error.failure, first.error.forUser);
         }
-        for (const [draft, revision] of planned.revisions) {
-          draft.text = revision.text;
+        const latest = new Map(planned.written.map(({ draft, revision }) => [draft, revision]));
+        return [...latest].map(([draft, revision]) => {
           state.revisions.set(draft.place.absolutePath, revision);
-        }
+          const remarks = planned.written.flatMap((each) => (each.draft === draft && each.remark) || []);
+          return { draft, text: revision.text ?? "", remarks: [...new Set(remarks)] };
+        });
       };
       const paths = all.map(({ path }) => path);
       const output = await changer
@@ -160,21 +156,21 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
           throw new ToolError(`No file was changed.\n${error.message}`, error.failure, error.forUser);
         })
         .finally(() => {
-          for (const [file, text] of planned.renumbered)
-            changer.versions.noteNumbering(context.conversation, file, text);
+          for (const { error } of planned.failures) {
+            if (error instanceof RenumberedError)
+              changer.versions.noteNumbering(context.conversation, error.absolutePath, error.text);
+          }
         });
       const { written, failures } = planned;
-      state.resent.noteWritten(written.filter(({ name }) => output.changes?.some(({ path }) => path === name)));
+      state.resent.noteWritten(
+        written.filter(({ draft }) => output.changes?.some(({ path }) => path === draft.place.name)),
+      );
       const failure = output.failure ?? failures[0]?.error.failure;
       const advice = failures.length > 0 && `${failures.length} of ${all.length} edits failed. Send only those again.`;
       const text = [output.text, advice, ...describeLeftOut(planned)].filter(Boolean).join("\n");
       return { ...output, text, ...(failure && { failure }) };
     },
   };
-}
-
-function startPlan(): CallPlan {
-  return { revisions: new Map(), written: [], skipped: [], failures: [], renumbered: new Map() };
 }
 
 function requirePaths({ edits: all }: Args): Edit[] {

@@ -33,8 +33,8 @@ export function writeFileTool(changer: FileChanger): Tool<z.infer<typeof schema>
     stages: ["edit", "test"],
     run({ path, content: masked }, context) {
       let planned: { before: string | undefined } | undefined;
-      const plan: EditPlan = async (findDraft) => {
-        const draft = findDraft(path);
+      const plan: EditPlan = async (open) => {
+        const draft = await open(path);
         const { before, place } = draft;
         // Unlike an edit, a whole file cannot be applied anew to what the user typed during the approval.
         if (planned && planned.before !== before) throw unseenChangesError(place);
@@ -43,7 +43,7 @@ export function writeFileTool(changer: FileChanger): Tool<z.infer<typeof schema>
         const after =
           before && usesCrlf(before) && !content.includes("\r") ? content.replaceAll("\n", "\r\n") : content;
         if (before && after !== before) assertKnown(place, before, after, context);
-        draft.text = after;
+        return [{ draft, text: after }];
       };
       return changer.change([path], plan, context);
     },

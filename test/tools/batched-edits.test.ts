@@ -38,7 +38,8 @@ describe("edits in one call", () => {
     async (path) => {
       const { call, disk } = workbench({ ...TWO, ".tokenfoldignore": "hidden/" }, EDITS);
       expect((await call("edit_file", { edits: [BATCH[0], { path, new_string: "x" }] })).failure).toBe("denied");
-      expect(disk("a.txt")).toBe(TWO["a.txt"]);
+      // A place that is closed fails by itself, but a question that the user refused was about the whole call.
+      expect(disk("a.txt")).toBe(/^\.\w/.test(path) ? TWO["a.txt"] : "1\ntwo\n");
     },
   );
 
@@ -151,16 +152,16 @@ describe("an edit by name", () => {
     }
   });
 
-  it.each(["gbk.c", "folder", "../outside.txt"])(
-    "says that nothing went in where %s cannot be opened",
-    async (path) => {
-      const tree = { "a.txt": "old\n", "gbk.c": Buffer.from("c4e3bac3", "hex"), "folder/b.txt": "" };
-      const { call, disk } = workbench(tree, EDITS);
-      const edits = ["a.txt", path].map((each) => ({ path: each, old_string: "old", new_string: "new" }));
-      expect((await call("edit_file", { edits })).text).toMatch(/^No file was changed\.\n/);
-      expect(disk("a.txt")).toBe("old\n");
-    },
-  );
+  it.each(["gbk.c", "folder", "../outside.txt"])("fails by itself where %s cannot be opened", async (path) => {
+    const tree = { "a.txt": "old\n", "gbk.c": Buffer.from("c4e3bac3", "hex"), "folder/b.txt": "" };
+    const { call, disk } = workbench(tree, EDITS);
+    const edits = [path, "a.txt"].map((each) => ({ path: each, old_string: "old", new_string: "new" }));
+    const { text } = await call("edit_file", { edits });
+    expect(text).toContain(
+      `Edited a.txt at 1\n1 of 2 edits failed. Send only those again.\nEdit 1, ${path}: ${path} is`,
+    );
+    expect(disk("a.txt")).toBe("new\n");
+  });
 
   it("keeps a decorator under a new comment, and has the model see that", async () => {
     const { call, disk } = workbench({ "a.py": CART_PY }, EDITS);

@@ -210,6 +210,29 @@ describe("a reply whose edits partly fail", () => {
     expect(["a.txt", "b.txt", "c.txt"].map(disk)).toEqual(["one\nhalf\n2\n", "three!\n", "4"]);
   });
 
+  it.each([
+    ["with other text", { ...insertion, new_string: "1.5" }],
+    ["with other text, before the next line", { path: "a.txt", before: "two", new_string: "a half" }],
+    ["as a quote", { path: "a.txt", ...swap("one\n", "one\nhalf\n") }],
+    ["inside a line, with other text", { path: "b.txt", ...swap("three", "three?") }],
+  ])("refuses an insertion that is resent %s, however often", async (_, edit) => {
+    const { turn, disk } = await failPartly();
+    for (const edits of [[edit], [edit, ...mended]])
+      expect((await turn("edit_file", { edits })).text).toContain("Your earlier call already added text there");
+    expect(["a.txt", "b.txt"].map(disk)).toEqual(["one\nhalf\n2\n", "three!\n"]);
+  });
+
+  it("takes edits that name the inserted text, or put the same text elsewhere", async () => {
+    const { turn, disk } = await failPartly();
+    const edits = [
+      { path: "a.txt", after: "half", new_string: "more" },
+      { path: "a.txt", after: "two", new_string: "half" },
+      { path: "b.txt", ...swap("three!", "three!?") },
+    ];
+    await turn("edit_file", { edits });
+    expect(["a.txt", "b.txt"].map(disk)).toEqual(["one\nhalf\nmore\ntwo\nhalf\n", "three!?\n"]);
+  });
+
   it("gets an edit in again that was taken back, or that the user asks for again", async () => {
     const { turn, at, disk, pipeline } = await failPartly();
     fs.writeFileSync(at("b.txt"), FILES["b.txt"]);
@@ -268,6 +291,10 @@ describe("the result tells what the edit did to the file's syntax", () => {
     ["a.py", PYTHON, { after: "c", new_string: "@c.setter\ndef c(self, x):\n    pass" }, /^$/],
     ["a.js", "const all = [\n  {\n    run() {},\n  },\n];\n", swap("];", "  {\n    run() {},\n  },\n];"), /^$/],
     ["a.js", "let a = ;\n\nlet b = 1;\n", swap("let b", "let c;\nlet b"), /^$/],
+    ["a.js", "f({ a: 1, b: 2 });\n", swap("1,", "1"), /^Not parsed at line 1, so wrong unless/],
+    ["a.ts", "let a;\n", swap("let a;", "export type * from 'a';"), /^Not parsed at line 1, so wrong unless/],
+    ["a.ts", "export type * from 'a';\n", swap("'a'", "'b'"), /^$/],
+    ["a.ts", "export type * from 'a';\nb(1);\n", swap("b(1)", "b(1"), /^Syntax error at line 2[^\n]*$/],
   ])("in %s: %#", async (path, text, edit, findings) => {
     const { call } = workbench({ [path]: text }, EDITS);
     const [done, ...rest] = (await call("edit_file", { path, ...edit })).text.split("\n");

@@ -168,6 +168,47 @@ describe("a notebook", () => {
     expect(sources()).toEqual([first, "import os", "import re", "show(x)"]);
   });
 
+  it.each([
+    [
+      "swap two texts",
+      [
+        ["a = 1", "b = 2"],
+        ["b = 2", "a = 1"],
+      ],
+      ["b = 2\nc = 3", "a = 1"],
+    ],
+    [
+      "swap two lines of a cell",
+      [
+        ["a = 1", "c = 3"],
+        ["c = 3", "a = 1"],
+      ],
+      ["c = 3\na = 1", "b = 2"],
+    ],
+    [
+      "go on in their own new text",
+      [
+        ["b = 2", "d = 4"],
+        ["d =", "e ="],
+      ],
+      ["a = 1\nc = 3", "e = 4"],
+    ],
+    [
+      "are refused where the text was in two cells",
+      [
+        ["b = 2", "b()"],
+        [" = ", "="],
+      ],
+      ["a = 1\nc = 3", "b = 2"],
+    ],
+  ])("takes quotes for the cells as they were read, so that edits %s", async (_, swaps, after) => {
+    const cells = ["a = 1\nc = 3", "b = 2"].map((source) => ({ cell_type: "code", source }));
+    const { call, disk } = workbench({ "a.ipynb": JSON.stringify({ cells }) }, { approvals: "edits" });
+    const edits = swaps.map(([old_string, new_string]) => ({ old_string, new_string }));
+    await call("edit_file", { path: "a.ipynb", edits });
+    expect(JSON.parse(disk("a.ipynb")).cells.map(({ source }) => [source].flat().join(""))).toEqual(after);
+  });
+
   it("is edited by cell, and keeps all else", async () => {
     const { turn: call, disk } = workbench({ "a.ipynb": NOTEBOOK }, { approvals: "edits" });
     await call("edit_file", { path: "a.ipynb", old_string: '"a"\nplot', new_string: '"b"\nplot' });

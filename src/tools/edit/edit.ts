@@ -52,11 +52,13 @@ export interface RevisionResult extends EditNotes {
 
 /** The edit names a line or a cell by a number that means one thing in the text that was read, and another now. */
 export class RenumberedError extends ToolError {
+  readonly absolutePath: string;
   /** The file's text whose numbers the message gives. */
   readonly text: string;
 
-  constructor(message: string, text: string) {
+  constructor(message: string, absolutePath: string, text: string) {
     super(message);
+    this.absolutePath = absolutePath;
     this.text = text;
   }
 }

@@ -40,8 +40,10 @@ export async function inspectChange(
   const present = new Set(errors.length > 0 ? after.lines : []);
   const removed = findRemoved(before, after).filter(({ line }) => !present.has(before.lines[line - 1] ?? ""));
 
-  const findings = errors.slice(0, SHOWN.errors).map(({ line, cause }) => {
-    return `Syntax error at line ${line}${cause ? ` (${cause})` : ""}: ${clip(after.lines[line - 1]?.trim() ?? "", SHOWN.width)}`;
+  const findings = errors.slice(0, SHOWN.errors).map(({ line, cause, isCertain }) => {
+    const place = `at line ${line}${cause ? ` (${cause})` : ""}`;
+    const head = isCertain ? `Syntax error ${place}` : `Not parsed ${place}, so wrong unless it is rare or new syntax`;
+    return `${head}: ${clip(after.lines[line - 1]?.trim() ?? "", SHOWN.width)}`;
   });
   if (removed.length > 0) findings.push(`Removed: ${listNames(removed.map(fullName))}`);
   const [had, has] = [groupTwins(change.path, before), groupTwins(change.path, after)];
@@ -54,13 +56,18 @@ export async function inspectChange(
   return { findings, touched: findTouched(before, after), removed };
 }
 
-/** A grammar does not know all of a language, so errors on lines that were there before are not reported. */
+/** Lists the errors that the edit caused. A grammar does not know all of a language, so a file may have had some. */
 function findNewErrors(before: Parsed, after: Parsed): SyntaxProblem[] {
-  const known = new Set(before.errors.map(({ line }) => before.lines[line - 1]?.trim()));
-  const oldLines = new Set(after.errors.length > before.errors.length ? [] : before.lines);
-  return after.errors.filter(({ line }) => {
-    const text = after.lines[line - 1] ?? "";
-    return !known.has(text.trim()) && !oldLines.has(text);
+  if (before.errors.length === 0) return after.errors;
+  const [oldLines, newLines] = [before, after].map(({ lines }) => new Set(lines.map((line) => line.trim())));
+  const faulty = new Set(before.errors.map(({ line }) => before.lines[line - 1]?.trim() ?? ""));
+  const wasBroken = before.errors.some(({ isCertain }) => isCertain);
+  // Where the edit rewrote a line that did not parse, the new line most likely has the same unknown syntax.
+  const hasRewrittenFault = [...faulty].some((line) => !newLines?.has(line));
+  return after.errors.filter(({ line, isCertain }) => {
+    const text = after.lines[line - 1]?.trim() ?? "";
+    if (!isCertain) return !oldLines?.has(text) && !hasRewrittenFault;
+    return wasBroken ? !oldLines?.has(text) : !faulty.has(text);
   });
 }
 

@@ -1,13 +1,13 @@
-import type { Conversation } from "../../conversation/conversation.ts";
-import type { EventId } from "../../conversation/measures.ts";
+import type { FileDraft } from "../../changes/plan.ts";
+import type { Event } from "../../conversation/events.ts";
+import { ToolError } from "../../conversation/tool-error.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
-import type { Edit } from "./edit.ts";
+import type { Edit, Revision } from "./edit.ts";
 
-/** An edit that was written, with its file's absolute path and the text that the file had before. */
-export interface WrittenEdit {
+/** An edit that was written, with its file as it was before. */
+interface WrittenEdit {
   edit: Edit;
-  file: string;
-  before: string | undefined;
+  draft: FileDraft;
 }
 
 /**
@@ -15,38 +15,81 @@ export interface WrittenEdit {
  * after a reply whose edits all succeed, or at the user's next message.
  */
 export class ResentEdits {
-  readonly #conversation: Conversation;
-  #written: (WrittenEdit & { reply: EventId })[] = [];
-  #reply: EventId = -1;
+  #earlier: WrittenEdit[] = [];
+  #latest: WrittenEdit[] = [];
 
-  constructor(conversation: Conversation) {
-    this.#conversation = conversation;
-  }
-
-  /** Called for each call, with the id of its reply. */
-  enter(reply: EventId): void {
-    if (reply === this.#reply) return;
-    const since = this.#conversation.events.slice(Math.max(0, this.#reply));
+  /** `since` holds the events from the last reply with edits on. */
+  startReply(since: readonly Event[]): void {
     const hasFailed = since.some(
       (event) => event.type === "result" && event.failure && (event.tool === TOOL.edit || event.tool === TOOL.write),
     );
-    if (!hasFailed || since.some(({ type }) => type === "user" || type === "rewind")) this.#written = [];
-    this.#reply = reply;
+    const mayResend = hasFailed && !since.some(({ type }) => type === "user" || type === "rewind");
+    this.#earlier = mayResend ? [...this.#earlier, ...this.#latest] : [];
+    this.#latest = [];
   }
 
   noteWritten(edits: WrittenEdit[]): void {
-    this.#written.push(...edits.map((written) => ({ ...written, reply: this.#reply })));
+    this.#latest.push(...edits);
   }
 
-  /** Whether the edit went in and was not taken back. A formatter may have changed its spacing and quotes since. */
-  wasApplied(edit: Edit, file: string, text: string | undefined): boolean {
-    const identify = ({ old_string, symbol, before, after, new_string }: Edit): string =>
-      JSON.stringify([old_string || "", symbol || "", before || "", after || "", new_string]);
-    const keepWords = (code: string): string => code.replace(/\\[nt]|[^\p{L}\p{N}]+/gu, "");
-    const earlier = this.#written.find(
-      (each) => each.reply !== this.#reply && each.file === file && identify(each.edit) === identify(edit),
+  wasApplied(edit: Edit, draft: FileDraft): boolean {
+    return this.#listInForce(draft).some(
+      (old) => isSamePlace(old.edit, edit) && old.edit.new_string === edit.new_string,
     );
-    if (!earlier || text === undefined || text === earlier.before) return false;
-    return keepWords(text).includes(keepWords(edit.new_string.replace(/^\[cell.*\]\n/, "")));
   }
+
+  /**
+   * Throws for an insertion where an earlier one went in, since it may be meant in that one's place or beside it. One
+   * that names the inserted text has no place in the file as it was, and so can only be meant beside it.
+   */
+  async refuseRepeat(
+    edit: Edit,
+    draft: FileDraft,
+    revised: Revision,
+    open: (text?: string) => Revision,
+  ): Promise<void> {
+    const added = findAddedText(edit);
+    if (added === undefined) return;
+    for (const old of this.#listInForce(draft)) {
+      const oldAdded = findAddedText(old.edit);
+      if (oldAdded === undefined) continue;
+      if (!isSamePlace(old.edit, edit) && !areNeighbours(oldAdded, added, revised.text ?? "")) continue;
+      if (
+        !(await open(old.draft.text)
+          .apply(edit)
+          .catch(() => undefined))
+      )
+        continue;
+      throw new ToolError("Your earlier call already added text there. Quote that text to change it or to add to it.");
+    }
+  }
+
+  /** The edits of earlier replies that the file still holds. */
+  #listInForce({ place, text }: FileDraft): WrittenEdit[] {
+    const changed = this.#earlier.filter(
+      ({ draft }) => draft.place.absolutePath === place.absolutePath && text !== undefined && draft.text !== text,
+    );
+    const words = changed.length > 0 ? keepWords(text ?? "") : "";
+    return changed.filter(({ edit }) => words.includes(keepWords(edit.new_string)));
+  }
+}
+
+function isSamePlace(a: Edit, b: Edit): boolean {
+  return (["old_string", "symbol", "before", "after"] as const).every((key) => (a[key] || "") === (b[key] || ""));
+}
+
+/** Undefined for an edit that also removes text. */
+function findAddedText({ old_string: quoted, before, after, new_string: given }: Edit): string | undefined {
+  if (before || after) return given;
+  return quoted && given.includes(quoted) ? given.replace(quoted, "") : undefined;
+}
+
+function areNeighbours(one: string, other: string, text: string): boolean {
+  const [a, b] = [keepWords(one), keepWords(other)];
+  return a !== "" && b !== "" && [a + b, b + a].some((pair) => keepWords(text).includes(pair));
+}
+
+/** Drops what a formatter may change, a notebook's escapes, and the heading of a new cell. */
+function keepWords(code: string): string {
+  return code.replace(/^\[cell.*\]\n|\\[nt]|[^\p{L}\p{N}]/gu, "");
 }

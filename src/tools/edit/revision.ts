@@ -2,7 +2,9 @@
 // the reply, and all are spliced in together. An edit is placed in the edited text only where it can mean nothing
 // but what an earlier edit wrote.
 import { ToolError } from "../../agent/calls/tool.ts";
+import type { EditTarget } from "../../changes/plan.ts";
 import { type Definition, fullName, formatRange } from "../../context/index.ts";
+import { toToolError } from "../../conversation/tool-error.ts";
 import { skipLines, withLineFeeds } from "../../files/text.ts";
 import { findDefinitions, explainNotDefined } from "../symbols/names.ts";
 import { keepLeadInPlace, placeBeside, placeDefinition } from "./by-name.ts";
@@ -21,8 +23,7 @@ import { placeQuoted } from "./quoted.ts";
 
 const LISTED_PLACES = 8;
 
-export interface EditedFile {
-  name: string;
+export interface EditedFile extends EditTarget {
   /** The text that the model's line numbers may still come from, if an earlier reply read it. */
   lastRead?: string;
   outline(text: string): Promise<Definition[]>;
@@ -71,10 +72,7 @@ export class TextRevision implements Revision {
     assertOnePlace(edit);
     await this.#assertSameLines(edit);
 
-    const placed = await this.#place(this.#base, edit).catch((error: unknown) => {
-      if (error instanceof ToolError) return error;
-      throw error;
-    });
+    const placed = await this.#place(this.#base, edit).catch(toToolError);
     if (placed instanceof ToolError) return this.#applyToEdited(edit, placed);
     const overlapped = this.#splices.filter((earlier) => placed.splices.some((splice) => overlap(earlier, splice)));
     if (edit.replace_all && edit.old_string) return this.#applyEverywhere(edit, placed, overlapped);
@@ -189,6 +187,7 @@ export class TextRevision implements Revision {
     const places = namesakes.slice(0, LISTED_PLACES).map(({ place }) => place);
     throw new RenumberedError(
       `Lines have moved since you read them, so ${name} is unclear. Now:\n${places.join("\n")}`,
+      this.#file.absolutePath,
       this.#original ?? "",
     );
   }

@@ -4,6 +4,7 @@ import type { Rights } from "../../agent/settings.ts";
 import { EditCall, type FileOutcome, type EditPlan, selectOutcomes } from "../../changes/plan.ts";
 import { runTransaction } from "../../changes/transaction.ts";
 import { SeenVersions } from "../../changes/versions.ts";
+import { toToolError } from "../../conversation/tool-error.ts";
 import { holdsRights, isSecret, launchesPrograms } from "../../files/special-files.ts";
 import { refusal } from "../refusal.ts";
 import { describeChanges, type Inspectors } from "./change-report.ts";
@@ -65,7 +66,13 @@ export class FileChanger {
     context.signal.throwIfAborted();
     for (const call of calls) {
       await call.attempt(async () => {
-        for (const path of call.paths) call.places.set(path, await workspace.locateToWrite(path));
+        for (const path of call.paths) {
+          try {
+            call.places.set(path, await workspace.locateToWrite(path));
+          } catch (error) {
+            call.pathErrors.set(path, toToolError(error));
+          }
+        }
         for (const place of call.places.values())
           await workspace.unlock(place, (approval) => context.ask(approval), "edit");
       });

@@ -11,113 +11,152 @@ import {
   type Revision,
 } from "../edit/edit.ts";
 import { placeQuoted } from "../edit/quoted.ts";
+import { type EditedFile, TextRevision } from "../edit/revision.ts";
 import { type NotebookCell, parseCells } from "./cells.ts";
 
 /** Matches a cell's heading as a read shows it. New text may start with one, to give the cell's type. */
 const HEADING = /^\[cell(?: \d+)?: (code|markdown|raw)\]\n/;
-/** Cells that the reply has inserted get this number. */
-const NEW = 0;
 
-interface Numbering {
-  /** The notebook and its cells before the reply. */
+/** A cell while a reply edits it. One that the reply has inserted has no number. */
+interface EditedCell {
+  /** Its number before the reply. */
+  number?: number;
+  source: Revision;
+  /** The reply has given it a whole new source. */
+  isRewritten?: boolean;
+}
+
+/** The notebook before the reply. */
+interface OriginalNotebook {
+  file: EditedFile;
   json: string;
-  original: NotebookCell[];
-  lastRead: NotebookCell[];
-  /** For each present cell, its number in `original`. */
-  numbers: number[];
+  cells: NotebookCell[];
 }
 
 /** A notebook while a reply edits it. Outputs and all other cells keep their bytes. */
 export class NotebookRevision implements Revision {
   readonly text: string;
-  readonly #cells: NotebookCell[];
-  readonly #numbering: Numbering;
+  readonly #original: OriginalNotebook;
+  readonly #cells: EditedCell[];
 
-  private constructor(json: string, numbering: Numbering) {
+  private constructor(original: OriginalNotebook, json: string, cells: EditedCell[]) {
+    this.#original = original;
     this.text = json;
-    this.#cells = parseCells(json) ?? [];
-    this.#numbering = numbering;
+    this.#cells = cells;
   }
 
   /** Undefined for a damaged notebook, which is edited as the text that it is. */
-  static open(json: string, lastRead = json): NotebookRevision | undefined {
-    const original = parseCells(json);
-    if (!original) return undefined;
-    const numbers = original.map((_, index) => index + 1);
-    return new NotebookRevision(json, { json, original, lastRead: parseCells(lastRead) ?? original, numbers });
+  static open(file: EditedFile, json: string): NotebookRevision | undefined {
+    const cells = parseCells(json);
+    if (!cells) return undefined;
+    const edited = cells.map(({ source }, index) => ({ number: index + 1, source: openSource(file, source) }));
+    return new NotebookRevision({ file, json, cells }, json, edited);
   }
 
   async apply(edit: Edit): Promise<RevisionResult> {
     assertOnePlace(edit);
     const { old_string: quoted, symbol, before, after, new_string: given } = edit;
-    const { numbers } = this.#numbering;
-    const source = given.replace(HEADING, "");
+    if (quoted) return { revision: await this.#replaceQuoted(quoted, edit) };
+    const cells = this.#cells;
+    const text = given.replace(HEADING, "");
+    const fresh = { source: openSource(this.#original.file, text), isRewritten: true };
     if (before || after) {
       const anchor = before || after || "";
-      let index = anchor === "$" ? numbers.length : this.#findCell(anchor) + (before ? 0 : 1);
+      let index = anchor === "$" ? cells.length : this.#findCell(anchor) + (before ? 0 : 1);
       // Cells that are inserted after one cell keep their order.
-      while (after && numbers[index] === NEW) index++;
-      const cell = newCell(this.#cells, HEADING.exec(given)?.[1] ?? "code", source);
-      return { revision: this.#revise(set(this.text, ["cells", index], cell, true), numbers.toSpliced(index, 0, NEW)) };
+      while (after && index < cells.length && !cells[index]?.number) index++;
+      const cell = newCell(parseCells(this.text) ?? [], HEADING.exec(given)?.[1] ?? "code", text);
+      return { revision: this.#revise(set(this.text, ["cells", index], cell, true), cells.toSpliced(index, 0, fresh)) };
     }
-    if (quoted) return this.#replaceQuoted(quoted, edit);
 
     const index = this.#findCell(symbol ?? "");
-    const unquoted = this.#cells[index]?.source;
-    if (unquoted !== this.#numbering.original[(numbers[index] ?? 0) - 1]?.source) {
+    const { number = 0, source } = cells[index] ?? {};
+    const unquoted = source?.text;
+    if (unquoted !== this.#original.cells[number - 1]?.source) {
       throw new ToolError(`An earlier edit in this reply changed ${symbol}.`);
     }
     const revision =
       given === ""
-        ? this.#revise(set(this.text, ["cells", index], undefined), numbers.toSpliced(index, 1))
-        : this.#revise(withSource(this.text, index, source));
+        ? this.#revise(set(this.text, ["cells", index], undefined), cells.toSpliced(index, 1))
+        : this.#withCell(index, { ...fresh, number });
     return { revision, unquoted };
   }
 
-  #revise(json: string, numbers = this.#numbering.numbers): NotebookRevision {
-    return new NotebookRevision(json, { ...this.#numbering, numbers });
+  #revise(json: string, cells = this.#cells): NotebookRevision {
+    return new NotebookRevision(this.#original, json, cells);
   }
 
-  #replaceQuoted(quoted: string, edit: Edit): RevisionResult {
-    const holders = this.#cells.flatMap(({ source }, index) => (source.includes(quoted) ? [index] : []));
-    const targets = edit.symbol ? [this.#findCell(edit.symbol)] : holders;
-    if (targets.length > 1 && !edit.replace_all) {
-      const numbers = targets.map((index) => this.#numbering.numbers[index] || "a new one");
-      throw new ToolError(`old_string is in cells ${numbers.join(", ")}. Name one with symbol.`);
+  #withCell(index: number, cell: EditedCell): NotebookRevision {
+    const json = set(this.text, ["cells", index, "source"], splitAfterBreaks(cell.source.text ?? ""));
+    return this.#revise(json, this.#cells.with(index, cell));
+  }
+
+  async #replaceQuoted(quoted: string, edit: Edit): Promise<NotebookRevision> {
+    const targets = edit.symbol ? [this.#findCell(edit.symbol)] : this.#findHolders(quoted, edit);
+    if (!targets) return this.#replaceInJson(quoted, edit);
+    let revision = this.#revise(this.text);
+    for (const [index, cell] of this.#cells.entries()) {
+      if (!targets.includes(index)) continue;
+      const { revision: source } = await cell.source.apply({ ...edit, symbol: undefined });
+      revision = revision.#withCell(index, { ...cell, source });
     }
-    const replace = (text: string): string => applySplices(text, placeQuoted(text, edit).splices);
-    if (targets.length > 0) {
-      const write = (json: string, index: number): string =>
-        withSource(json, index, replace(this.#cells[index]?.source ?? ""));
-      return { revision: this.#revise(targets.reduce(write, this.text)) };
-    }
+    return revision;
+  }
+
+  /** The present indexes of the cells that a quote means. It means new text only where no cell had it before. */
+  #findHolders(quoted: string, { replace_all: everywhere }: Edit): number[] | undefined {
+    const read = this.#original.cells.flatMap(({ source }, index) => (source.includes(quoted) ? index + 1 : []));
+    const holders = this.#cells.filter(({ number = 0, source, isRewritten }) =>
+      read.length > 0 ? read.includes(number) && !(everywhere && isRewritten) : source.text?.includes(quoted),
+    );
+    const names = read.length > 0 ? read : holders.map(({ number }) => number ?? "a new one");
+    if (names.length === 0) return undefined;
+    if (names.length > 1 && !everywhere)
+      throw new ToolError(`old_string is in cells ${names.join(", ")}. Name one with symbol.`);
+    if (holders.length === 0) throw new ToolError(`An earlier edit in this reply changed cell ${names.join(", ")}.`);
+    return holders.map((cell) => this.#cells.indexOf(cell));
+  }
+
+  /** Edits the JSON around the cells, such as the metadata. */
+  #replaceInJson(quoted: string, edit: Edit): NotebookRevision {
     if (!this.text.includes(quoted)) {
       const cause = "old_string is in no one cell's source. An edit cannot span cells or change outputs.";
       throw new ToolError(cause, "no-match");
     }
-    // The quote is in the JSON around the cells, such as the metadata.
-    const json = replace(this.text);
-    if (parseCells(json)?.length === this.#cells.length) return { revision: this.#revise(json) };
-    throw new ToolError("old_string is in the notebook's JSON, not in a cell's source, and this edit would break it.");
+    const json = applySplices(this.text, placeQuoted(this.text, edit).splices);
+    const cells = parseCells(json);
+    if (cells?.length !== this.#cells.length)
+      throw new ToolError(
+        "old_string is in the notebook's JSON, not in a cell's source, and this edit would break it.",
+      );
+    // A quote of a source in its JSON form changes that cell.
+    const update = (cell: EditedCell, index: number): EditedCell => {
+      const text = cells[index]?.source ?? "";
+      return text === cell.source.text ? cell : { ...cell, source: openSource(this.#original.file, text) };
+    };
+    return this.#revise(json, this.#cells.map(update));
   }
 
   /** The present index of the cell that had this number before the reply. */
   #findCell(name: string): number {
-    const { json, original, lastRead, numbers } = this.#numbering;
+    const { file, json, cells } = this.#original;
     const number = Number(/^\[?(?:cell )?(\d+)/i.exec(name)?.[1]);
-    const [then, now] = [lastRead[number - 1], original[number - 1]];
-    if (!now) throw new ToolError(`Name a cell, from "cell 1" to "cell ${original.length}".`, "no-match");
+    const [then, now] = [(parseCells(file.lastRead ?? "") ?? cells)[number - 1], cells[number - 1]];
+    if (!now) throw new ToolError(`Name a cell, from "cell 1" to "cell ${cells.length}".`, "no-match");
     const isSame = (cell: NotebookCell): boolean => (cell.id ?? cell.source) === (then?.id ?? then?.source);
-    const moved = isSame(now) ? -1 : original.findIndex(isSame);
+    const moved = isSame(now) ? -1 : cells.findIndex(isSame);
     if (moved >= 0) {
-      throw new RenumberedError(
-        `The cell that you read as ${number} is now cell ${moved + 1}. Use the new numbers.`,
-        json,
-      );
+      const message = `The cell that you read as ${number} is now cell ${moved + 1}. Use the new numbers.`;
+      throw new RenumberedError(message, file.absolutePath, json);
     }
-    if (!numbers.includes(number)) throw new ToolError(`An earlier edit in this reply deleted cell ${number}.`);
-    return numbers.indexOf(number);
+    const index = this.#cells.findIndex((cell) => cell.number === number);
+    if (index < 0) throw new ToolError(`An earlier edit in this reply deleted cell ${number}.`);
+    return index;
   }
+}
+
+function openSource(file: EditedFile, source: string): Revision {
+  return new TextRevision({ ...file, outline: async () => [] }, source);
 }
 
 function newCell(cells: NotebookCell[], type: string, source: string): object {
@@ -133,10 +172,6 @@ function newCell(cells: NotebookCell[], type: string, source: string): object {
     metadata: {},
     source: splitAfterBreaks(source),
   };
-}
-
-function withSource(json: string, index: number, source: string): string {
-  return set(json, ["cells", index, "source"], splitAfterBreaks(source));
 }
 
 function set(json: string, path: JSONPath, value: unknown, isArrayInsertion = false): string {

@@ -11,6 +11,8 @@ export interface SyntaxProblem {
   line: number;
   /** Where the parser can tell, such as `missing }`. */
   cause?: string;
+  /** False where the text may be valid, in syntax that the grammar lacks. */
+  isCertain: boolean;
 }
 
 /** Returns the errors in the file's order, and none for a language that has no grammar here. */
@@ -25,22 +27,32 @@ export async function findSyntaxErrors(path: string, text: string, assets: strin
     return language.grammar === "python" && errors.length === 0 ? findIndentErrors(root, text.split("\n")) : errors;
   });
   const lastLine = text.trimEnd().split("\n").length;
-  const byLine = new Map(found?.toReversed().map((error) => [Math.min(error.line, lastLine), error.cause]));
-  return [...byLine].map(([line, cause]) => ({ line, cause })).sort((a, b) => a.line - b.line);
+  const byLine = new Map(found?.toReversed().map((error) => [Math.min(error.line, lastLine), error]));
+  return [...byLine].map(([line, error]) => ({ ...error, line })).sort((a, b) => a.line - b.line);
 }
 
 function findParseErrors(root: Node): SyntaxProblem[] {
-  const errors: SyntaxProblem[] = [];
+  const errors: Omit<SyntaxProblem, "isCertain">[] = [];
+  let openBrackets = 0;
   const waiting = root.hasError ? [root] : [];
   for (let node = waiting.pop(); node && errors.length < MOST_ERRORS; node = waiting.pop()) {
     const faulty = node.children.flatMap((child) => (child?.hasError || child?.isMissing ? child : []));
     waiting.push(...faulty.toReversed());
+    // What parsed is balanced in itself, so only loose and missing brackets count.
+    if (node.isMissing) openBrackets -= weighBracket(node);
+    if (node.isError) for (const child of node.children) openBrackets += weighBracket(child);
     if (faulty.length > 0) continue;
     // An error node may start with whole definitions that parsed. The first loose token is nearer to the fault.
     const place = node.children.find((child) => child?.childCount === 0 && !child.isExtra) ?? node;
     errors.push({ line: place.startPosition.row + 1, cause: node.isMissing ? `missing ${node.type}` : undefined });
   }
-  return errors;
+  // No new syntax leaves a bracket unpaired, but the branches of an `#if` may.
+  const isCertain = openBrackets !== 0 && waiting.length === 0 && !/^\s*#\s*el(se|if)/m.test(root.text);
+  return errors.map((error) => ({ ...error, isCertain }));
+}
+
+function weighBracket(token: Node | null): number {
+  return Number(/[([{]$/.test(token?.type ?? "")) - Number(/^[)\]}]/.test(token?.type ?? ""));
 }
 
 /** Python's grammar accepts an empty block and statements that are out of line, which Python itself refuses. */
@@ -49,11 +61,11 @@ function findIndentErrors(root: Node, lines: string[]): SyntaxProblem[] {
   return [root, ...root.descendantsOfType("block")].flatMap((block): SyntaxProblem[] => {
     const statements = block?.namedChildren.flatMap((child) => (child && !child.isExtra ? child : [])) ?? [];
     if (block?.parent && statements.length === 0) {
-      return [{ line: block.parent.startPosition.row + 1, cause: "no indented block follows" }];
+      return [{ line: block.parent.startPosition.row + 1, cause: "no indented block follows", isCertain: true }];
     }
     const starts = statements.filter(startsLine).map(({ startPosition }) => startPosition);
     const stray = starts.find(({ column }) => column !== (block === root ? 0 : starts[0]?.column));
-    return stray ? [{ line: stray.row + 1, cause: "wrong indentation" }] : [];
+    return stray ? [{ line: stray.row + 1, cause: "wrong indentation", isCertain: true }] : [];
   });
 }
 
@@ -63,6 +75,7 @@ function findJsonErrors(text: string): SyntaxProblem[] {
   parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   return errors.slice(0, 1).map(({ offset, error }) => ({
     line: text.slice(0, offset).split("\n").length,
+    isCertain: true,
     cause: printParseErrorCode(error),
   }));
 }
