@@ -7,21 +7,21 @@ import { printError } from "./cli/terminal.ts";
 type Command = (args: string[], assets: string) => Promise<number>;
 
 const COMMANDS = new Map<string, () => Promise<Command>>([
-  ["run", async () => (await import("./cli/run.ts")).runCommand],
-  ["acp", async () => (await import("./cli/acp.ts")).acpCommand],
-  ["compare", async () => (await import("./cli/compare.ts")).compareCommand],
-  ["check", async () => (await import("./cli/check.ts")).checkCommand],
-  ["replay", async () => (await import("./cli/replay.ts")).replayCommand],
-  ["export", async () => (await import("./cli/export.ts")).exportCommand],
-  ["report", async () => (await import("./cli/report.ts")).reportCommand],
-  ["changes", async () => (await import("./cli/changes.ts")).changesCommand],
-  ["diff", async () => (await import("./cli/changes.ts")).diffCommand],
-  ["undo", async () => (await import("./cli/changes.ts")).undoCommand],
-  ["rights", async () => (await import("./cli/rights.ts")).rightsCommand],
-  ["list", async () => (await import("./cli/list.ts")).listCommand],
+  ["run", async () => (await import("./cli/run.ts")).runTask],
+  ["acp", async () => (await import("./cli/acp.ts")).serveEditors],
+  ["compare", async () => (await import("./cli/compare.ts")).compareRuns],
+  ["check", async () => (await import("./cli/check.ts")).checkEndpoint],
+  ["replay", async () => (await import("./cli/replay.ts")).replayLog],
+  ["export", async () => (await import("./cli/export.ts")).exportLog],
+  ["report", async () => (await import("./cli/report.ts")).writeReport],
+  ["changes", async () => (await import("./cli/changes.ts")).printChanges],
+  ["diff", async () => (await import("./cli/changes.ts")).printDiff],
+  ["undo", async () => (await import("./cli/changes.ts")).undoChanges],
+  ["rights", async () => (await import("./cli/rights.ts")).printRights],
+  ["list", async () => (await import("./cli/list.ts")).printConversations],
 ]);
 
-function help(): string {
+function writeHelp(): string {
   return [
     l10n.t("Usage: tokenfold COMMAND [options]"),
     "",
@@ -44,13 +44,13 @@ function help(): string {
 }
 
 async function main([name, ...args]: string[]): Promise<number> {
-  if (name === undefined) throw new UsageError(`${l10n.t("Give a command.")}\n\n${help()}`);
+  if (name === undefined) throw new UsageError(`${l10n.t("Give a command.")}\n\n${writeHelp()}`);
   const load = COMMANDS.get(name);
   if (load) return (await load())(args, import.meta.dirname);
   if (name === "help" && args[0] !== undefined) return main([args[0], "--help"]);
   if (["--version", "-v"].includes(name)) console.log(version);
-  else if (["--help", "-h", "help"].includes(name)) console.log(help());
-  else throw new UsageError(`${l10n.t('There is no command "{0}".', name)}\n\n${help()}`);
+  else if (["--help", "-h", "help"].includes(name)) console.log(writeHelp());
+  else throw new UsageError(`${l10n.t('There is no command "{0}".', name)}\n\n${writeHelp()}`);
   return EXIT_CODES.done;
 }
 

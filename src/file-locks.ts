@@ -1,5 +1,6 @@
 // On Windows a virus scanner or an indexer holds a file for a moment after each write, and then it cannot be replaced.
 import { setTimeout as delay } from "node:timers/promises";
+import { getErrorCode } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 
 const RETRY_MS = 50;
@@ -30,5 +31,5 @@ export function retryWhileLockedSync(action: () => void): void {
 }
 
 function mayPass(error: unknown, deadline: number): boolean {
-  return LOCKED.includes((error as NodeJS.ErrnoException).code ?? "") && Date.now() < deadline;
+  return LOCKED.includes(getErrorCode(error) ?? "") && Date.now() < deadline;
 }

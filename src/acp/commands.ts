@@ -54,7 +54,7 @@ function unpin(session: Session, paths: string[]): string {
 }
 
 function describePins({ pipeline }: Session): string {
-  const paths = pipeline.pinnedPaths();
+  const paths = pipeline.listPinnedPaths();
   return paths.length > 0
     ? l10n.t("Sent whole in every request: {0}", paths.join(", "))
     : l10n.t("No file is pinned. Name one, as in: /pin src/schema.ts");

@@ -5,9 +5,9 @@ import { fileURLToPath } from "node:url";
 import { checkInput } from "../agent/session/inbox.ts";
 import type { UserInput } from "../agent/session/input.ts";
 import { findMentionedPath, findMentions } from "../agent/session/mentions.ts";
-import { describeError } from "../agent/stops.ts";
+import { describeError } from "../errors.ts";
 import type { Files } from "../files/files.ts";
-import { pathWithin } from "../files/real-path.ts";
+import { findPathWithin } from "../files/real-path.ts";
 import { withLineFeeds } from "../files/text.ts";
 
 /** How editors name a selection in a file's URI: `#L10:20`, `#L10-20` or `#L10-L20`. */
@@ -70,7 +70,7 @@ async function readResource(
   const asText = (label: string): UserInput => ({ text: label, mentions: text ? [{ kind: "text", label, text }] : [] });
   if (!uri.startsWith("file:")) return asText(uri);
   const absolute = fileURLToPath(uri);
-  const inner = roots.map((root) => pathWithin(root, absolute)).find((path) => path !== undefined);
+  const inner = roots.map((root) => findPathWithin(root, absolute)).find((path) => path !== undefined);
   const path = roots.length === 1 && inner !== undefined ? inner || "." : absolute;
   const [, first, last = first] = LINES.exec(new URL(uri).hash) ?? [];
   const range = first ? { first: Number(first), last: Math.max(Number(first), Number(last)) } : undefined;

@@ -3,11 +3,11 @@ import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as l10n from "@vscode/l10n";
 import { isAbsolute } from "node:path";
 import { version } from "../../package.json";
-import { describeError } from "../agent/stops.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { StoreError } from "../conversation/store.ts";
+import { describeError } from "../errors.ts";
 import { resolveExistingFolder } from "../settings/setting.ts";
-import { AcpSession, type AcpOptions } from "./session.ts";
+import { type AcpOptions, AcpSession } from "./session.ts";
 
 type SessionRequest = Pick<acp.ResumeSessionRequest, "cwd" | "additionalDirectories" | "mcpServers">;
 

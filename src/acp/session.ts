@@ -5,12 +5,12 @@ import type { McpServer, Settings } from "../agent/settings.ts";
 import type { Shaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { StopEvent, StopReason } from "../conversation/events.ts";
-import { type EventId, inputTokens } from "../conversation/measures.ts";
+import { type EventId, sumInputTokens } from "../conversation/measures.ts";
 import type { Store } from "../conversation/store.ts";
 import type { Files } from "../files/files.ts";
-import { keyFromEnvironment } from "../models/environment.ts";
+import { readEnvironmentKey } from "../models/environment.ts";
 import { Ledger } from "../usage/ledger.ts";
-import { sumSpend, totalTokens } from "../usage/spend.ts";
+import { sumSpend, sumUsedTokens } from "../usage/spend.ts";
 import { openSession } from "../wiring/session.ts";
 import { listCommands, runBuiltIn } from "./commands.ts";
 import { applyOption, describeModes, describeOptions } from "./config.ts";
@@ -84,7 +84,7 @@ export class AcpSession {
       settings: () => settings,
       files: this.#files,
       ask: (approval, signal) => askClient(peer, this.#updates, approval, signal),
-      findKey: (model) => keyFromEnvironment(model, process.env),
+      findKey: (model) => readEnvironmentKey(model, process.env),
     });
     this.#updates = new UpdateSender(peer, this.#session, roots);
     if (isNew && options.plans) this.#session.setMode("plan");
@@ -164,8 +164,8 @@ export class AcpSession {
   #countUsage(since: EventId): acp.Usage {
     const { usage } = sumSpend(Ledger.of(this.#session.conversation.events).rows.filter(({ id }) => id >= since));
     return {
-      totalTokens: totalTokens(usage),
-      inputTokens: inputTokens(usage),
+      totalTokens: sumUsedTokens(usage),
+      inputTokens: sumInputTokens(usage),
       outputTokens: usage.output,
       cachedReadTokens: usage.cacheRead,
       cachedWriteTokens: usage.cacheWrite,

@@ -7,7 +7,7 @@ import { type CallDescription, describeCall, readArguments } from "../conversati
 import type { FileChange, Source, ToolCall } from "../conversation/content.ts";
 import type { ResultEvent } from "../conversation/events.ts";
 import { LIMITS } from "../limits.ts";
-import { toolName } from "../usage/tool-names.ts";
+import { nameTool } from "../usage/tool-names.ts";
 
 const TITLE_CHARS = 200;
 const URL_START = /^https?:\/\//i;
@@ -26,7 +26,7 @@ const KINDS: Record<CallDescription["kind"], acp.ToolKind> = {
 export function describeToolCall(call: ToolCall, roots: string[]): acp.ToolCall {
   const { kind, subject, paths } = describeCall(call);
   const files = paths.filter((path) => !URL_START.test(path));
-  const title = kind === "command" ? subject : `${toolName(call.name)} ${subject}`;
+  const title = kind === "command" ? subject : `${nameTool(call.name)} ${subject}`;
   return {
     toolCallId: call.id,
     title: sliceWhole(title.trim() || call.name, 0, TITLE_CHARS),

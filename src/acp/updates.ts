@@ -3,7 +3,7 @@ import * as l10n from "@vscode/l10n";
 import type { LiveUpdate } from "../agent/live.ts";
 import type { Session } from "../agent/session/session.ts";
 import { listCalls, joinText } from "../conversation/content.ts";
-import { currentBranch } from "../conversation/conversation.ts";
+import { listCurrentBranch } from "../conversation/conversation.ts";
 import type { Event, ReplyEvent } from "../conversation/events.ts";
 import { clip } from "../files/text.ts";
 import { Ledger } from "../usage/ledger.ts";
@@ -82,7 +82,7 @@ export class UpdateSender {
   }
 
   replay(): void {
-    for (const event of currentBranch(this.#session.conversation.events)) {
+    for (const event of listCurrentBranch(this.#session.conversation.events)) {
       if (event.type === "user") {
         this.send({ sessionUpdate: "user_message_chunk", content: { type: "text", text: event.text } });
       } else if (event.type === "attachment" && event.image) {

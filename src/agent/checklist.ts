@@ -1,7 +1,7 @@
 // The model's list of steps for longer work. The log holds each version, and the latest one counts.
 import * as z from "zod";
 import type { Pipeline } from "../context/index.ts";
-import { currentBranch } from "../conversation/conversation.ts";
+import { listCurrentBranch } from "../conversation/conversation.ts";
 import type { ChecklistEvent, ChecklistItem, Event } from "../conversation/events.ts";
 import { TOOL } from "../conversation/tool-names.ts";
 import { LIMITS } from "../limits.ts";
@@ -28,7 +28,7 @@ export const checklistTool: Tool<z.output<typeof schema>> = {
 };
 
 export function findChecklist(events: readonly Event[]): ChecklistEvent | undefined {
-  return currentBranch(events).findLast((event) => event.type === "checklist");
+  return listCurrentBranch(events).findLast((event) => event.type === "checklist");
 }
 
 /** Tells the model its open checklist again, once a fold has taken the message that held it. */

@@ -4,10 +4,10 @@ import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { parseJson } from "../conversation/lines.ts";
 import { writeWhole } from "../conversation/store/private-files.ts";
-import { pathWithin } from "../files/real-path.ts";
+import { findPathWithin } from "../files/real-path.ts";
 import { GRANTS_ENDING } from "../files/special-files.ts";
+import { parseJson } from "../json.ts";
 import { type Approval, GRANT_SCOPES, type GrantScope, listOfferedScopes, type Verdict } from "./calls/approval.ts";
 import type { Rights } from "./settings.ts";
 
@@ -37,7 +37,7 @@ export class Grants {
       everywhere: join(storeDir, "grants", `everywhere${GRANTS_ENDING}`),
     };
     this.#isStored =
-      pathWithin(folder, store) === undefined || pathWithin(folder, followLinks(homedir())) !== undefined;
+      findPathWithin(folder, store) === undefined || findPathWithin(folder, followLinks(homedir())) !== undefined;
   }
 
   list(): Grant[] {

@@ -37,7 +37,7 @@ async function step(agent: Agent, watch: ProgressWatch, retries: StepRetries): P
   const { pipeline, run } = agent;
   const setup = await setUp(agent, agent.tools());
   await appendOutsideChanges(agent, () => agent.catchUp());
-  const stuck = watch.verdict();
+  const stuck = watch.judge();
   if (stuck === "hint") await pipeline.addNote(STUCK_HINT);
   else if (stuck) return stops[stuck](describeSpend(run.budget.spent));
 

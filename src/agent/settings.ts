@@ -1,8 +1,8 @@
 import type { PolicyOverrides } from "../context/index.ts";
-import type { Json } from "../conversation/content.ts";
 import type { Prices } from "../conversation/measures.ts";
+import type { Json } from "../json.ts";
 // Types only, so that a setting is declared once. No code of src/settings runs in this layer.
-import type { LocalMcpServer, RemoteMcpServer, McpServer } from "../settings/mcp-config.ts";
+import type { LocalMcpServer, McpServer, RemoteMcpServer } from "../settings/mcp-config.ts";
 import type { PlainSettings, Rights } from "../settings/table.ts";
 import type { Effort } from "./model/effort.ts";
 import type { Provider } from "./model/providers.ts";

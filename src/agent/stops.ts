@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { StopEvent } from "../conversation/events.ts";
+import { describeError } from "../errors.ts";
 import { ModelError } from "./model/model.ts";
 
 export type Stop = Pick<StopEvent, "reason" | "text" | "fix">;
@@ -66,7 +67,3 @@ export const stops = {
     ...(error instanceof ModelError && error.details.fix && { fix: error.details.fix }),
   }),
 };
-
-export function describeError(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

@@ -8,5 +8,5 @@ export async function deleteConversation(store: Store, id: string): Promise<void
   const hasCopies = (await store.findInLogs([id], SNAPSHOT)).size > 0;
   await store.delete(id);
   if (hasCopies)
-    await new CheckpointArchive(store.dir).keepOnly(async () => store.findInLogs(await store.ids(), SNAPSHOT));
+    await new CheckpointArchive(store.dir).keepOnly(async () => store.findInLogs(await store.listIds(), SNAPSHOT));
 }

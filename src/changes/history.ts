@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { findFirstAttempt, type Pipeline, findTurnStart } from "../context/index.ts";
-import { currentBranch } from "../conversation/conversation.ts";
+import { listCurrentBranch } from "../conversation/conversation.ts";
 import type { Event, RestoreEvent } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { applyIncoming } from "./apply.ts";
@@ -163,7 +163,7 @@ export class ChangeHistory {
   undo(restore: EventId, steps: readonly RestoreStep[]): Promise<RestoreResult> {
     return this.#host.whenIdle(() => {
       const { id, to, rewind } = this.#findUndoable(restore);
-      const hasGoneOn = currentBranch(this.#events).some(
+      const hasGoneOn = listCurrentBranch(this.#events).some(
         (event) => event.id > id && (event.type === "user" || event.type === "reply"),
       );
       return this.#carryOut(steps, hasGoneOn ? undefined : rewind, { to, undoes: id });

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Lock } from "../conversation/store/lock.ts";
 import { ToolError } from "../conversation/tool-error.ts";
-import { changedLines } from "../files/diff.ts";
+import { listChangedLines } from "../files/diff.ts";
 import { assertDecodedIntact } from "../files/disk.ts";
 import type { Files } from "../files/files.ts";
 import { resolveRealPath } from "../files/real-path.ts";
@@ -79,7 +79,7 @@ function carryDecision(file: FileOutcome, decision: FileOutcome | undefined): Fi
   if (!decision) return undefined;
   if (decision.after === decision.before) return { ...file, after: file.before };
   if (file.before === decision.before && file.proposed === decision.proposed) return { ...file, after: decision.after };
-  const [now, then] = [file, decision].map(({ before, proposed }) => changedLines(before, proposed).join("\n"));
+  const [now, then] = [file, decision].map(({ before, proposed }) => listChangedLines(before, proposed).join("\n"));
   if (now !== then) return undefined;
   if (decision.after === decision.proposed) return file;
   const { text, isClean } = merge(decision.before ?? "", decision.after ?? "", file.before ?? "");

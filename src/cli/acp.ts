@@ -5,10 +5,10 @@ import { serveAcp } from "../acp/server.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import { unlessAborted } from "../waiting.ts";
 import { localShaper } from "../context/index.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
 import { LIMITS } from "../limits.ts";
 import { fillHeaders } from "../models/endpoint/headers.ts";
-import { keyFromEnvironment } from "../models/environment.ts";
+import { readEnvironmentKey } from "../models/environment.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { resolveWorkspaceFolder } from "./run/files.ts";
 import { parseFlags } from "./run/flags.ts";
@@ -18,7 +18,7 @@ import { whileStoppable } from "./terminal.ts";
 /** These describe one task, which in this protocol comes from the client. */
 const TASK_FLAGS = ["resume", "continue", "attach", "image", "check"] as const;
 
-export async function acpCommand(args: string[], assets: string): Promise<number> {
+export async function serveEditors(args: string[], assets: string): Promise<number> {
   const { values: flags, positionals } = parseFlags(args);
   if (flags.help) {
     console.log(
@@ -37,7 +37,7 @@ export async function acpCommand(args: string[], assets: string): Promise<number
   await checkSettings(settings);
   let models: Promise<string[]> | undefined;
   const options = {
-    store: new Store(flags.store ?? defaultStoreDir()),
+    store: new Store(flags.store ?? findDefaultStoreDir()),
     assets,
     shaper: localShaper(assets),
     settings,
@@ -61,7 +61,7 @@ async function listModelNames(model: ModelSettings): Promise<string[]> {
   try {
     const { listModels } = await import("../models/connect.ts");
     const access = {
-      key: keyFromEnvironment(model, process.env),
+      key: readEnvironmentKey(model, process.env),
       headers: await fillHeaders(model.headers, process.env),
     };
     const listed = await unlessAborted(listModels(model, access), AbortSignal.timeout(LIMITS.acpLookupSeconds * 1000));

@@ -3,7 +3,6 @@ import * as l10n from "@vscode/l10n";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Session } from "../agent/session/session.ts";
-import { describeError } from "../agent/stops.ts";
 import type { WorkedFile } from "../changes/change-set.ts";
 import type { ChangeHistory, RestoreResult } from "../changes/history.ts";
 import { listRunSpans, listUndoableRestores } from "../changes/spans.ts";
@@ -12,14 +11,15 @@ import { listChanges } from "../changes/timeline.ts";
 import { localShaper } from "../context/index.ts";
 import type { Event } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { describeError } from "../errors.ts";
 import { readDefault, readSettings } from "../settings/read.ts";
 import { openSession } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { writePatch } from "./patch.ts";
 import { resolveWorkspaceFolder } from "./run/files.ts";
 import { chooseConversation, readStoredLog } from "./stored.ts";
-import { escapeControls, shortenToLine, printError, printStatus } from "./terminal.ts";
+import { escapeControls, printError, printStatus, shortenToLine } from "./terminal.ts";
 
 const TASK_CHARS = 70;
 
@@ -47,7 +47,7 @@ interface StoredWork {
   checkpoints: Checkpoints;
 }
 
-export async function changesCommand(args: string[], assets: string): Promise<number> {
+export async function printChanges(args: string[], assets: string): Promise<number> {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
@@ -70,7 +70,7 @@ export async function changesCommand(args: string[], assets: string): Promise<nu
   return EXIT_CODES.done;
 }
 
-export async function diffCommand(args: string[], assets: string): Promise<number> {
+export async function printDiff(args: string[], assets: string): Promise<number> {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options: { ...COMMON, ...CHOICE } });
   if (values.help) return printUsage("diff [ID] [--run N] [--file PATH]…");
   const work = await readWork(positionals, values, assets);
@@ -84,7 +84,7 @@ export async function diffCommand(args: string[], assets: string): Promise<numbe
   return EXIT_CODES.done;
 }
 
-export async function undoCommand(args: string[], assets: string): Promise<number> {
+export async function undoChanges(args: string[], assets: string): Promise<number> {
   const options = { ...COMMON, ...CHOICE, redo: { type: "boolean" } } as const;
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options });
   if (values.help) return printUsage("undo [ID] [--run N] [--file PATH]… [--redo]");
@@ -137,7 +137,7 @@ async function readWork(
   flags: { cwd?: string[]; store?: string },
   assets: string,
 ): Promise<StoredWork> {
-  const store = new Store(flags.store ?? defaultStoreDir());
+  const store = new Store(flags.store ?? findDefaultStoreDir());
   const given = flags.cwd?.map(resolveWorkspaceFolder);
   const id = await chooseConversation(store, words, given?.[0]);
   const { header, events } = await readStoredLog(store, id);

@@ -7,8 +7,8 @@ import { ModelError } from "../agent/model/model.ts";
 import { checkModel, limitCheckOutput } from "../agent/check/check.ts";
 import { describeCheckCost, formatCheckReport } from "../agent/check/report.ts";
 import type { Fix } from "../conversation/fix.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
-import { keyFromEnvironment } from "../models/environment.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { readEnvironmentKey } from "../models/environment.ts";
 import { MODEL } from "../settings/table/model.ts";
 import { createModelLoader } from "../wiring/models.ts";
 import { EXIT_CODES } from "./exit-codes.ts";
@@ -27,7 +27,7 @@ const FIX_FLAGS: Partial<Record<Fix, string>> = {
   "text-calls": "--parse-text-calls",
 };
 
-export async function checkCommand(args: string[]): Promise<number> {
+export async function checkEndpoint(args: string[]): Promise<number> {
   const names = [
     ...Object.keys(MODEL.settings).filter((name) => !name.endsWith("Model")),
     "maxDayCost",
@@ -49,9 +49,9 @@ export async function checkCommand(args: string[]): Promise<number> {
   const all = readFlagSettings(flags, process.env);
   await checkSettings(all);
   const settings = limitCheckOutput(all.model);
-  const store = new Store(flags.store ?? defaultStoreDir());
+  const store = new Store(flags.store ?? findDefaultStoreDir());
   const connect = createModelLoader(
-    { settings: () => all, findKey: (model) => keyFromEnvironment(model, process.env) },
+    { settings: () => all, findKey: (model) => readEnvironmentKey(model, process.env) },
     store.dir,
   );
   const model = await connect(settings);

@@ -12,8 +12,8 @@ import { type ComparisonFormat, exportComparison, formatAsJson } from "../compar
 import { describeCost, describeUnapplied, reportComparison } from "../compare/report.ts";
 import { type ComparisonPlan, prepareComparison, runComparison } from "../compare/run.ts";
 import { localShaper } from "../context/index.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
-import { keyFromEnvironment } from "../models/environment.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { readEnvironmentKey } from "../models/environment.ts";
 import { createComparisonDependencies } from "../wiring/compare.ts";
 import { type CompareFlags, writeCompareHelp, parseCompareFlags, readRepeat, readSides } from "./compare/flags.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
@@ -26,9 +26,9 @@ import { escapeControls, formatLocalTime, shortenToLine, printStatus, whileStopp
 /** The end of a failed check's output that the terminal shows. */
 const CHECK_LINES = 12;
 
-export async function compareCommand(args: string[], assets: string): Promise<number> {
+export async function compareRuns(args: string[], assets: string): Promise<number> {
   const { values: flags, positionals } = parseCompareFlags(args);
-  const store = new Store(flags.store ?? defaultStoreDir());
+  const store = new Store(flags.store ?? findDefaultStoreDir());
   const archive = new ComparisonArchive(store.dir);
   await removeAbandonedCopies();
   if (flags.help || flags.list) {
@@ -81,7 +81,7 @@ async function compare(
     store,
     assets,
     shaper: localShaper(assets),
-    findKey: (model) => keyFromEnvironment(model, process.env),
+    findKey: (model) => readEnvironmentKey(model, process.env),
   });
   const comparison = await prepareComparison(plan, dependencies);
   printStatus(describeCost(comparison));

@@ -1,7 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { describeError } from "../agent/stops.ts";
 import type { StopReason } from "../conversation/events.ts";
-import { getErrorCode } from "../conversation/store/errors.ts";
+import { describeError, getErrorCode } from "../errors.ts";
 
 /** A run that the model finished can still have failed the script that started it. */
 export type RunStatus = StopReason | "refused" | "check-failed";

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { parseArgs } from "node:util";
-import { describeError } from "../agent/stops.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { describeError } from "../errors.ts";
 import { buildTrajectory, listSubAgents, type StoredLog } from "../usage/atif.ts";
 import { EXPORT_FORMATS, exportUsage } from "../usage/export.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
@@ -10,7 +10,7 @@ import { printError } from "./terminal.ts";
 
 const FORMATS = [...EXPORT_FORMATS, "atif"] as const;
 
-export async function exportCommand(args: string[]): Promise<number> {
+export async function exportLog(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
@@ -26,7 +26,7 @@ export async function exportCommand(args: string[]): Promise<number> {
     return EXIT_CODES.done;
   }
   const format = chooseFormat(values.format, values.out);
-  const store = new Store(values.store ?? defaultStoreDir());
+  const store = new Store(values.store ?? findDefaultStoreDir());
   const log = await readStoredLog(store, await chooseConversation(store, positionals));
   await writeOutput(
     values.out,

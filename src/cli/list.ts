@@ -1,12 +1,12 @@
 import * as l10n from "@vscode/l10n";
 import { parseArgs } from "node:util";
-import { defaultStoreDir, type Listing, Store } from "../conversation/store.ts";
+import { findDefaultStoreDir, type Listing, Store } from "../conversation/store.ts";
 import { EXIT_CODES } from "./exit-codes.ts";
 import { escapeControls, formatLocalTime, shortenToLine, printStatus } from "./terminal.ts";
 
 const TITLE_CHARS = 60;
 
-export async function listCommand(args: string[]): Promise<number> {
+export async function printConversations(args: string[]): Promise<number> {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
@@ -16,7 +16,7 @@ export async function listCommand(args: string[]): Promise<number> {
     console.log(l10n.t("Usage: tokenfold list [WORDS] [--store DIR] [--json]"));
     return EXIT_CODES.done;
   }
-  const store = new Store(values.store ?? defaultStoreDir());
+  const store = new Store(values.store ?? findDefaultStoreDir());
   const listings = (await store.list(positionals.join(" "))).filter(({ parent }) => parent === undefined);
   if (values.json) console.log(JSON.stringify(listings.map(summarise)));
   else if (listings.length === 0) printStatus(l10n.t("No conversation was found in {0}.", store.dir));

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { appendFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { localShaper, createPolicy } from "../context/index.ts";
-import { inputTokens, type Usage } from "../conversation/measures.ts";
+import { sumInputTokens, type Usage } from "../conversation/measures.ts";
 import { toChatMessages } from "../replay/chat-messages.ts";
 import { type ReplayOptions, STAND_IN_TOKENS } from "../replay/replay.ts";
 import { readPolicySettings } from "../settings/read.ts";
@@ -21,7 +21,7 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const;
 
-export async function replayCommand(args: string[], assets: string): Promise<number> {
+export async function replayLog(args: string[], assets: string): Promise<number> {
   const shared = listOptions([...Object.keys(CONTEXT.settings), "contextWindow"]);
   const { values, positionals } = parseArgs({ args, options: { ...shared, ...OPTIONS }, allowPositionals: true });
   const usage = l10n.t(
@@ -99,11 +99,11 @@ function formatReplayReport(report: ReplayReport): string {
   const share = baselineTokens > 0 ? Math.round((100 * totalTokens) / baselineTokens) : 100;
   const lines = [
     l10n.t("{0} requests, {1} tool calls, {2} folds", report.calls, report.toolCalls, report.folds),
-    l10n.t("Without compression: {0} tokens", count(baselineTokens)),
-    l10n.t("With preset {0}: {1} tokens ({2}%)", report.preset, count(totalTokens), share),
+    l10n.t("Without compression: {0} tokens", formatCount(baselineTokens)),
+    l10n.t("With preset {0}: {1} tokens ({2}%)", report.preset, formatCount(totalTokens), share),
     ...Object.entries(report.savedBy)
       .sort(([, a], [, b]) => b.tokens - a.tokens)
-      .map(([saving, { tokens }]) => `  ${saving.padEnd(10)}${count(-tokens).padStart(12)}`),
+      .map(([saving, { tokens }]) => `  ${saving.padEnd(10)}${formatCount(-tokens).padStart(12)}`),
     ...Object.entries(report.cost).map(([currency, amount]) =>
       l10n.t(
         "Cost with a prompt cache: {0} instead of {1}",
@@ -116,15 +116,15 @@ function formatReplayReport(report: ReplayReport): string {
   if (report.formatTokens > 0) {
     const text =
       "Apart from that, the agent's own line numbers and wrappers take {0} tokens, which Tokenfold does not send.";
-    lines.push(l10n.t(text, count(report.formatTokens)));
+    lines.push(l10n.t(text, formatCount(report.formatTokens)));
   }
   if (recorded) {
     const { usage } = recorded;
     lines.push(
       l10n.t(
         "The log records {0} input and {1} output tokens. That includes its agent's prompt, tools and reasoning.",
-        count(inputTokens(usage)),
-        count(usage.output),
+        formatCount(sumInputTokens(usage)),
+        formatCount(usage.output),
       ),
     );
   }
@@ -133,6 +133,6 @@ function formatReplayReport(report: ReplayReport): string {
   return lines.join("\n");
 }
 
-function count(tokens: number): string {
+function formatCount(tokens: number): string {
   return tokens.toLocaleString();
 }

@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { isMessage, View } from "../context/index.ts";
 import { joinBilledText } from "../conversation/content.ts";
 import type { MessageEvent } from "../conversation/events.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
 import { DashboardFeed } from "../dashboard/feed.ts";
 import { labelMessage } from "../dashboard/labels.ts";
 import { clip } from "../files/text.ts";
@@ -19,7 +19,7 @@ import { formatLocalTime, shortenToLine, printStatus } from "./terminal.ts";
 
 const TITLE_CHARS = 100;
 
-export async function reportCommand(args: string[], assets: string): Promise<number> {
+export async function writeReport(args: string[], assets: string): Promise<number> {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
@@ -29,7 +29,7 @@ export async function reportCommand(args: string[], assets: string): Promise<num
     console.log(l10n.t("Usage: tokenfold report [ID] [--out FILE.html] [--store DIR]"));
     return EXIT_CODES.done;
   }
-  const store = new Store(values.store ?? defaultStoreDir());
+  const store = new Store(values.store ?? findDefaultStoreDir());
   const id = await chooseConversation(store, positionals);
   const page = await renderPage(buildReport(await readStoredLog(store, id)), assets);
   // A page is of no use on a terminal.

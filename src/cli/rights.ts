@@ -2,12 +2,12 @@ import * as l10n from "@vscode/l10n";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { Grants } from "../agent/grants.ts";
-import { defaultStoreDir } from "../conversation/store.ts";
+import { findDefaultStoreDir } from "../conversation/store.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { escapeControls, printStatus } from "./terminal.ts";
 
 /** Lists what "always" has allowed in a project or everywhere, and revokes it. */
-export async function rightsCommand(args: string[]): Promise<number> {
+export async function printRights(args: string[]): Promise<number> {
   const text = { type: "string" } as const;
   const options = {
     revoke: text,
@@ -21,7 +21,7 @@ export async function rightsCommand(args: string[]): Promise<number> {
     console.log(l10n.t("Usage: tokenfold rights [--revoke NUMBER] [--cwd DIR] [--store DIR] [--json]"));
     return EXIT_CODES.done;
   }
-  const grants = new Grants(resolve(values.store ?? defaultStoreDir()), resolve(values.cwd ?? "."));
+  const grants = new Grants(resolve(values.store ?? findDefaultStoreDir()), resolve(values.cwd ?? "."));
   if (values.revoke !== undefined) {
     const grant = grants.list()[Number(values.revoke) - 1];
     if (!grant) throw new UsageError(l10n.t("--revoke takes a number from the list that tokenfold rights prints."));

@@ -4,8 +4,8 @@ import type { Session } from "../agent/session/session.ts";
 import { type Stop, stops } from "../agent/stops.ts";
 import { localShaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
-import { keyFromEnvironment } from "../models/environment.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { readEnvironmentKey } from "../models/environment.ts";
 import { openSession } from "../wiring/session.ts";
 import { listChangedFiles } from "./changes.ts";
 import { EXIT_CODES, explainError, UsageError } from "./exit-codes.ts";
@@ -27,7 +27,7 @@ const RIVAL_FLAGS = [
   ["json", "json-stream"],
 ] as const;
 
-export async function runCommand(args: string[], assets: string): Promise<number> {
+export async function runTask(args: string[], assets: string): Promise<number> {
   try {
     const { values: flags, positionals } = parseFlags(args);
     if (!flags.help) return await run(flags, positionals, assets);
@@ -49,7 +49,7 @@ async function run(flags: RunFlags, words: string[], assets: string): Promise<nu
   await checkSettings(settings);
   const given = flags.cwd?.map(resolveWorkspaceFolder);
   const task = await readTask(words, flags);
-  const store = new Store(flags.store ?? defaultStoreDir());
+  const store = new Store(flags.store ?? findDefaultStoreDir());
   const conversation = await openConversation(store, given?.[0] ?? process.cwd(), flags);
   try {
     const roots = given ?? [resolveWorkspaceFolder(conversation.header.project)];
@@ -67,7 +67,7 @@ async function run(flags: RunFlags, words: string[], assets: string): Promise<nu
       settings: () => settings,
       ask: createTerminalApprovals({ input: process.stdin, output: process.stderr }, () => (lackedApproval = true)),
       mcpSignIn: createTerminalSignIn(),
-      findKey: (model) => keyFromEnvironment(model, process.env),
+      findKey: (model) => readEnvironmentKey(model, process.env),
       checkpoints: !flags["no-checkpoints"],
       check,
     });

@@ -11,7 +11,7 @@ const SHOWN_IDS = 5;
 /** The one conversation whose id starts so. Where none does, `given` itself, which the store reports as missing. */
 export async function completeId(store: Store, given: string): Promise<string> {
   const start = given.trim().toLowerCase();
-  const ids = start === "" ? [] : (await store.ids()).filter((id) => id.toLowerCase().startsWith(start));
+  const ids = start === "" ? [] : (await store.listIds()).filter((id) => id.toLowerCase().startsWith(start));
   if (ids.length <= 1 || ids.includes(given)) return ids.find((id) => id === given) ?? ids[0] ?? given;
   const examples = ids.slice(0, SHOWN_IDS).join(", ");
   throw new UsageError(l10n.t('{0} ids start with "{1}". Give more of it: {2}', ids.length, given, examples));

@@ -2,9 +2,10 @@ import * as l10n from "@vscode/l10n";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import * as z from "zod";
-import { parseJson } from "../conversation/lines.ts";
-import { explainWriteError, ifMissing } from "../conversation/store/errors.ts";
+import { explainWriteError } from "../conversation/store/errors.ts";
 import { writeWhole } from "../conversation/store/private-files.ts";
+import { ifMissing } from "../errors.ts";
+import { parseJson } from "../json.ts";
 import { type Comparison, SIDES } from "./comparison.ts";
 
 const arm = z.object({ preset: z.string(), model: z.string() });

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { Environment } from "../agent/agent.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { ModelSettings, Settings } from "../agent/settings.ts";
-import { describeError, type Stop, stops } from "../agent/stops.ts";
+import { type Stop, stops } from "../agent/stops.ts";
 import type { EarlierState } from "../changes/change-set.ts";
 import { copyEarlierWorkspace } from "../changes/copy/earlier.ts";
 import { surveyWorkspace } from "../changes/copy/survey.ts";
@@ -13,7 +13,8 @@ import { WorkspaceCopy } from "../changes/copy/workspace-copy.ts";
 import { formatStamp, listFiles } from "../changes/store/listing.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Store } from "../conversation/store.ts";
-import { pathWithin } from "../files/real-path.ts";
+import { describeError } from "../errors.ts";
+import { findPathWithin } from "../files/real-path.ts";
 import { listInputs } from "../usage/all-runs.ts";
 import { computeFigures } from "../usage/figures.ts";
 import { Ledger } from "../usage/ledger.ts";
@@ -21,13 +22,13 @@ import { Mutex } from "../waiting.ts";
 import { ComparisonArchive } from "./archive.ts";
 import { findChanges, listDiffering, nameChange } from "./changes.ts";
 import {
-  type SideSetup,
   type CheckOutcome,
   type Comparison,
   labelSide,
   nameTrial,
   type Side,
   SIDES,
+  type SideSetup,
   type Trial,
 } from "./comparison.ts";
 
@@ -275,7 +276,9 @@ class Runner {
   #createPlace(side: Side, name: string, conversation: Conversation, copy: WorkspaceCopy): TrialWorkspace {
     const plan = this.#plan;
     const reachesWorkspace = (dir: string): boolean =>
-      plan.roots.some((root) => (pathWithin(root, resolve(dir)) ?? pathWithin(resolve(dir), root)) !== undefined);
+      plan.roots.some(
+        (root) => (findPathWithin(root, resolve(dir)) ?? findPathWithin(resolve(dir), root)) !== undefined,
+      );
     return {
       conversation,
       roots: copy.roots,
@@ -295,7 +298,7 @@ class Runner {
   async #listPaths(root: string, { conversation, roots: [first = ""] }: TrialWorkspace): Promise<string[]> {
     const edited = conversation.events
       .flatMap((event) => (event.type === "result" && event.changes) || [])
-      .flatMap(({ path }) => pathWithin(root, resolve(first, path)) ?? []);
+      .flatMap(({ path }) => findPathWithin(root, resolve(first, path)) ?? []);
     return [...(await this.#listFiles(root)).keys(), ...edited];
   }
 

@@ -1,5 +1,5 @@
 // Code outside this folder imports only from here. Start reading at pipeline.ts.
-export { cutMarker, findMarkers } from "./marker.ts";
+export { writeCutMarker, findMarkers } from "./marker.ts";
 export { type MaskSecrets, Pipeline } from "./pipeline.ts";
 export { type Policy, createPolicy, type PolicyOverrides, type Preset, PRESETS } from "./policy.ts";
 export { priceInputTokens, findRates, findPriceStep } from "./cache/rates.ts";

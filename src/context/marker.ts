@@ -1,7 +1,7 @@
 import type { EventId } from "../conversation/measures.ts";
 
 /** Writes the marker that replaces text left out of a request. It names the id that `recall` takes. */
-export function cutMarker(what: string, id: EventId): string {
+export function writeCutMarker(what: string, id: EventId): string {
   return `[…${what}; recall ${id}]`;
 }
 

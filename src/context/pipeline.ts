@@ -30,7 +30,7 @@ import { describeRoomLeft, measureRoom } from "./fold/space.ts";
 import type { Summariser } from "./fold/summary.ts";
 import type { Policy } from "./policy.ts";
 import type { Request } from "./view/request.ts";
-import { withoutRepeats } from "./fold/repeats.ts";
+import { removeRepeats } from "./fold/repeats.ts";
 import type { ShapedResult, Shaper } from "./trim/arrival.ts";
 import { View } from "./view/view.ts";
 
@@ -146,7 +146,7 @@ export class Pipeline {
 
   /** Answers the calls that a stop or a crash left open. Nothing is run again. */
   async closeOpenCalls(): Promise<void> {
-    for (const call of this.view.history.openCalls()) {
+    for (const call of this.view.history.listOpenCalls()) {
       const text = "Interrupted, effects unknown.";
       await this.addResult({
         callId: call.id,
@@ -158,7 +158,7 @@ export class Pipeline {
     }
   }
 
-  pinnedPaths(): string[] {
+  listPinnedPaths(): string[] {
     return [...this.view.history.pinnedFiles.values()].flatMap(([first]) => first?.event.path ?? []);
   }
 
@@ -200,7 +200,7 @@ export class Pipeline {
    * Rejects where the summary's call failed.
    */
   foldNow(summarise: Summariser | undefined, upTo = Infinity): Promise<FoldEvent | undefined> {
-    return foldOnDemand(this.#foldDependencies(summarise), upTo);
+    return foldOnDemand(this.#gatherFoldDependencies(summarise), upTo);
   }
 
   /**
@@ -208,7 +208,7 @@ export class Pipeline {
    */
   async prepare(summarise: Summariser | undefined, overflowed = false): Promise<PreparedRequest> {
     await this.closeOpenCalls();
-    const problem = await foldIfDue(this.#foldDependencies(summarise), overflowed);
+    const problem = await foldIfDue(this.#gatherFoldDependencies(summarise), overflowed);
     return problem === undefined ? { fits: true, request: this.view.request() } : { fits: false, problem };
   }
 
@@ -228,7 +228,7 @@ export class Pipeline {
     return this.#count(joinBilledText(parts));
   }
 
-  #foldDependencies(summarise: Summariser | undefined): FoldDependencies {
+  #gatherFoldDependencies(summarise: Summariser | undefined): FoldDependencies {
     return { conversation: this.conversation, view: this.view, shaper: this.#shaper, policy: this.policy, summarise };
   }
 
@@ -259,14 +259,14 @@ export class Pipeline {
     for (;;) {
       const id = this.conversation.nextId;
       const shape = await this.#shaper.shape({ id, text, source, policy: this.policy, room: measureRoom(this.view) });
-      const content = await this.#withoutRepeats({ text, source, ...shape }, id);
+      const content = await this.#removeRepeats({ text, source, ...shape }, id);
       // The markers name the event's id, so the text is trimmed again if another event took that id meanwhile.
       if (id === this.conversation.nextId) return log(content);
     }
   }
 
-  async #withoutRepeats(content: Content, id: EventId): Promise<Content> {
-    const rest = this.policy.strategies.has("rereads") ? withoutRepeats(content, id, this.view) : undefined;
+  async #removeRepeats(content: Content, id: EventId): Promise<Content> {
+    const rest = this.policy.strategies.has("rereads") ? removeRepeats(content, id, this.view) : undefined;
     if (!rest) return content;
     const { trim: standalone } = content;
     const tokens = await this.#count(rest.text);

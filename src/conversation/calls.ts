@@ -1,7 +1,7 @@
 // A call's normal form and its description. The log keeps arguments as the model wrote them, and everything that
 // runs, shows or judges a call reads them through this file, so that all agree on what the call means.
+import { isRecord, parseJson } from "../json.ts";
 import type { ToolCall } from "./content.ts";
-import { isRecord, parseJson } from "./lines.ts";
 import { TOOL } from "./tool-names.ts";
 
 export type CallArguments = Readonly<Record<string, unknown>>;

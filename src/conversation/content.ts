@@ -1,6 +1,5 @@
+import type { Json } from "../json.ts";
 import type { EventId, Saving } from "./measures.ts";
-
-export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 export interface ToolSpec {
   name: string;

@@ -57,12 +57,12 @@ export class Conversation {
   }
 }
 
-export function newHeader(project: string, parent?: string): Header {
+export function createHeader(project: string, parent?: string): Header {
   return { format: "tokenfold", version: FORMAT_VERSION, id: randomUUID(), createdAt: Date.now(), project, parent };
 }
 
 /** The events that no rewind has taken back. */
-export function currentBranch(events: readonly Event[]): Event[] {
+export function listCurrentBranch(events: readonly Event[]): Event[] {
   const branch: Event[] = [];
   let end = Infinity;
   // From the end, since a rewind to just before an earlier one brings back what that took.

@@ -44,16 +44,3 @@ export async function* readLines(path: string, options: LineOptions = {}): Async
   const last = takeLine(false);
   if (last.text !== "") yield last;
 }
-
-/** Returns undefined instead of throwing where the text is not JSON. */
-export function parseJson(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text ?? "");
-  } catch {
-    return undefined;
-  }
-}
-
-export function isRecord(json: unknown): json is Record<string, unknown> {
-  return typeof json === "object" && json !== null && !Array.isArray(json);
-}

@@ -104,6 +104,6 @@ export interface ComparedMeasure extends RequestMeasure {
   saved: Partial<Record<Saving, number>>;
 }
 
-export function inputTokens(usage: Usage): number {
+export function sumInputTokens(usage: Usage): number {
   return usage.input + usage.cacheRead + usage.cacheWrite;
 }

@@ -3,11 +3,13 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, realpath, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { Conversation, newHeader } from "./conversation.ts";
+import { ifMissing } from "../errors.ts";
+import { parseJson } from "../json.ts";
+import { Conversation, createHeader } from "./conversation.ts";
 import type { Event, Header } from "./events.ts";
-import { parseJson, readLines } from "./lines.ts";
+import { readLines } from "./lines.ts";
 import type { Charge } from "./measures.ts";
-import { explainWriteError, ifMissing, StoreError } from "./store/errors.ts";
+import { explainWriteError, StoreError } from "./store/errors.ts";
 import { Lock } from "./store/lock.ts";
 import { formatDay, type Listing, LogIndex, spendSchema } from "./store/log-index.ts";
 import { matchesQuery, readLog } from "./store/log-reader.ts";
@@ -21,7 +23,7 @@ const DAY = /^\d{4}-\d\d-\d\d$/;
 const TWO_DAYS_MS = 48 * 3600 * 1000;
 
 /** The editor and the command line share this folder. */
-export function defaultStoreDir(): string {
+export function findDefaultStoreDir(): string {
   return process.env.TOKENFOLD_STORE || join(homedir(), ".tokenfold");
 }
 
@@ -39,13 +41,13 @@ export class Store {
 
   /** Starts a conversation. Nothing is written until its first event. */
   create(project: string, parent?: string): Conversation {
-    const header = newHeader(project, parent);
+    const header = createHeader(project, parent);
     return this.#hold(header, [], new LogWriter(this.#locateLog(header.id), header));
   }
 
   /** Starts a fork, which begins with another conversation's events, or a conversation in a worktree. */
   createWith(fields: Pick<Header, "project" | "fork" | "worktree">, events: Event[] = []): Conversation {
-    const header = { ...newHeader(fields.project), ...fields };
+    const header = { ...createHeader(fields.project), ...fields };
     const writer = new LogWriter(this.#locateLog(header.id), header);
     writer.appendAll(events);
     return this.#hold(header, events, writer);
@@ -75,7 +77,7 @@ export class Store {
   }
 
   /** Lists the ids of all logs, sub-agents' included, without reading any log. */
-  async ids(): Promise<string[]> {
+  async listIds(): Promise<string[]> {
     const logs = (await this.#listFolder("conversations")).filter((name) => name.endsWith(".jsonl"));
     return logs.map((name) => basename(name, ".jsonl")).filter((id) => ID.test(id));
   }
@@ -86,7 +88,7 @@ export class Store {
    */
   async list(query = ""): Promise<Listing[]> {
     const found: Listing[] = [];
-    for (const listing of await this.#listings()) {
+    for (const listing of await this.#readListings()) {
       const isMatch = await matchesQuery(this.#locateLog(listing.id).log, listing.title, query).catch(() => false);
       if (isMatch) found.push(listing);
     }
@@ -128,7 +130,7 @@ export class Store {
     this.close(id);
     const lock = await this.#lock(paths);
     try {
-      const listings = await this.#listings();
+      const listings = await this.#readListings();
       for (const child of listings) if (child.parent === id && child.id !== id) await this.delete(child.id);
       const spend = listings.find((listing) => listing.id === id)?.spend ?? [];
       for (const day of new Set(spend.map((entry) => entry.day))) {
@@ -147,10 +149,10 @@ export class Store {
   }
 
   /** What all conversations were charged on the local day that holds the time `at`, each call once. */
-  async spentOn(at: number): Promise<Charge[]> {
+  async listChargesOn(at: number): Promise<Charge[]> {
     const day = formatDay(at);
-    const listings = await this.#listings(at - TWO_DAYS_MS);
-    const spend = [...listings.flatMap((listing) => listing.spend), ...(await this.deletedSpend(listings, [day]))];
+    const listings = await this.#readListings(at - TWO_DAYS_MS);
+    const spend = [...listings.flatMap((listing) => listing.spend), ...(await this.listDeletedSpend(listings, [day]))];
     return spend.flatMap((entry) => (entry.day === day ? [entry.charge] : []));
   }
 
@@ -161,7 +163,7 @@ export class Store {
   }
 
   /** What deleted conversations spent, on these days or on all. One whose deletion broke off is among `listings`. */
-  async deletedSpend(listings: readonly Listing[], days?: string[]): Promise<Listing["spend"]> {
+  async listDeletedSpend(listings: readonly Listing[], days?: string[]): Promise<Listing["spend"]> {
     const listed = new Set(listings.map(({ id }) => `${id}.json`));
     const spend: Listing["spend"] = [];
     for (const day of days ?? (await this.#listFolder("deleted")).filter((name) => DAY.test(name))) {
@@ -209,10 +211,10 @@ export class Store {
     }
   }
 
-  async #listings(changedSince?: number): Promise<Listing[]> {
+  async #readListings(changedSince?: number): Promise<Listing[]> {
     const listings: Listing[] = [];
-    for (const id of await this.ids()) {
-      const listing = await this.#index.listing(id, this.#locateLog(id).log, changedSince);
+    for (const id of await this.listIds()) {
+      const listing = await this.#index.readListing(id, this.#locateLog(id).log, changedSince);
       if (listing) listings.push(listing);
     }
     return listings;

@@ -3,7 +3,7 @@ import * as l10n from "@vscode/l10n";
 import type { ComparisonArchive } from "../compare/archive.ts";
 import { type Comparison, labelSide, nameTrial, SIDES } from "../compare/comparison.ts";
 import { reportComparison } from "../compare/report.ts";
-import { currentBranch } from "../conversation/conversation.ts";
+import { listCurrentBranch } from "../conversation/conversation.ts";
 import type { Event } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import type { MeasuredComparison } from "../protocol.ts";
@@ -52,7 +52,7 @@ function summarise(comparison: Comparison, language?: string): MeasuredCompariso
  * The latest task, with the messages that were added while it ran, and the last tests that passed in it as its check.
  */
 export function findLatestTask(log: readonly Event[]): { message: EventId; task: string; check: string } | undefined {
-  const events = currentBranch(log);
+  const events = listCurrentBranch(log);
   const latest = events.findLastIndex(({ type }) => type === "user");
   const run = events.slice(events.findLastIndex(({ type }, at) => type === "stop" && at < latest) + 1);
   const messages = run.filter((event) => event.type === "user");

@@ -75,7 +75,7 @@ export class DashboardFeed {
       this.findings = choices && !analysis ? advise(this.#events, view, choices) : [];
       this.#postIfChanged({ type: "dashboard/findings", findings: this.findings });
     }
-    if (details) this.#postIfChanged({ type: "dashboard/heaviest", heaviest: this.#heaviest.ranking() });
+    if (details) this.#postIfChanged({ type: "dashboard/heaviest", heaviest: this.#heaviest.rank() });
     if (!next) return;
 
     const outlook = { events: this.#events, view, ...next };

@@ -31,7 +31,7 @@ export class HeaviestResults {
     this.#events = events;
   }
 
-  ranking(): HeavyResult[] {
+  rank(): HeavyResult[] {
     for (const event of this.#events.slice(this.#seen.length)) {
       if (event.type === "request") this.#weighRequest();
       this.#isRedrawn ||= event.type === "rewind" || event.type === "mark";

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { BRIEFING } from "../agent/delegate/report.ts";
 import { listCalls, joinText } from "../conversation/content.ts";
 import type { MessageEvent, ResultEvent, Guidance } from "../conversation/events.ts";
-import { toolName } from "../usage/tool-names.ts";
+import { nameTool } from "../usage/tool-names.ts";
 import { sliceWhole } from "../files/text.ts";
 
 const LABEL_CHARS = 100;
@@ -24,11 +24,11 @@ function writeLabel(event: MessageEvent, answer?: string): string {
     case "file":
       return event.update ? l10n.t("Change to {0}", event.path) : event.path;
     case "reply": {
-      const tools = listCalls(event.parts).map((call) => toolName(call.name));
+      const tools = listCalls(event.parts).map((call) => nameTool(call.name));
       return l10n.t("Agent: {0}", (answer ?? joinText(event.parts)).trim().slice(0, LABEL_CHARS) || tools.join(", "));
     }
     case "result":
-      return `${toolName(event.tool)} ${describeSubject(event)}`;
+      return `${nameTool(event.tool)} ${describeSubject(event)}`;
   }
 }
 

@@ -1,5 +1,5 @@
 // What the user can do with the earlier parts of a chat: fork it, go back, withdraw a message and review changes.
-import { currentBranch } from "../conversation/conversation.ts";
+import { listCurrentBranch } from "../conversation/conversation.ts";
 import { forkConversation } from "../conversation/fork.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { listAttachments, listAttachedImages } from "./panel/attachments.ts";
@@ -20,10 +20,10 @@ export async function restoreChat(chat: Chat, to: EventId): Promise<string | und
   const { session } = chat;
   if (!session) return undefined;
   const { events } = session.conversation;
-  const earlier = currentBranch(events).filter(({ id }) => id < to);
+  const earlier = listCurrentBranch(events).filter(({ id }) => id < to);
   const text = await chat.services.restore(session, to);
   if (text === undefined) return undefined;
-  const staying = new Set(currentBranch(events));
+  const staying = new Set(listCurrentBranch(events));
   chat.draft.setAttachments([
     ...listAttachedImages(earlier.filter((event) => !staying.has(event))),
     ...chat.draft.attachments,

@@ -3,7 +3,7 @@ import type { Mode } from "../agent/agent.ts";
 import type { UserInput } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import { type RequestPreview, View } from "../context/index.ts";
-import { Conversation, newHeader } from "../conversation/conversation.ts";
+import { Conversation, createHeader } from "../conversation/conversation.ts";
 import type { StopEvent } from "../conversation/events.ts";
 import type { BackgroundCommand } from "../protocol.ts";
 import { type OpenConversation, OpenConversations } from "./open-conversations.ts";
@@ -164,7 +164,7 @@ export class Chat {
   async preview(input: UserInput): Promise<RequestPreview> {
     const message = this.draft.complete(input, this.draft.attachments, this.#session?.conversation);
     if (this.#session) return this.#session.preview(message);
-    const unstored = new Conversation(newHeader(this.services.roots()[0] ?? ""));
+    const unstored = new Conversation(createHeader(this.services.roots()[0] ?? ""));
     const session = this.services.openSession(
       unstored,
       async () => ({ allow: false }),

@@ -4,9 +4,9 @@ import type { Toolbox } from "../agent/calls/toolbox.ts";
 import { labelEffort } from "../agent/model/effort.ts";
 import type { Mode } from "../agent/agent.ts";
 import { type ModelSettings, ROLE_MODELS, type Settings } from "../agent/settings.ts";
-import { describeError } from "../agent/stops.ts";
 import { createPolicy, workerShaper } from "../context/index.ts";
 import type { Store } from "../conversation/store.ts";
+import { describeError } from "../errors.ts";
 import { listProjectFiles } from "../files/project-files.ts";
 import { LIMITS } from "../limits.ts";
 import { hasEndpoint } from "../models/providers.ts";
@@ -34,7 +34,7 @@ import type { ApiKeys } from "./setup/keys.ts";
 import type { Demo } from "./setup/demo.ts";
 import { type ModelSetup, requireModel } from "./setup/model-setup.ts";
 import { isSampleCopy } from "./setup/sample-copy.ts";
-import { requireFolder, requireTrust, workspaceRoots } from "./workspace.ts";
+import { listWorkspaceRoots, requireFolder, requireTrust } from "./workspace.ts";
 import type { Recipient } from "../protocol.ts";
 
 const SCRIPTED: ModelSettings = { provider: "demo", model: "scripted" };
@@ -60,7 +60,7 @@ export function createServices(
   const mcpSignIn = createSignInStore(context.secrets);
   const common = { store, assets, shaper, turnOnSandbox, mcpSignIn, ...createModelAccess(keys) };
 
-  const roots = (): string[] => (demo.folder ? [demo.folder] : workspaceRoots());
+  const roots = (): string[] => (demo.folder ? [demo.folder] : listWorkspaceRoots());
   const isScripted = (isSample = demo.folder !== undefined): boolean =>
     isSample && (demo.running || !readMainModel(readSetting));
   const openToolbox = (): Toolbox => new SessionTools({ ...common, roots: roots(), settings }).toolbox();
@@ -85,7 +85,7 @@ export function createServices(
   }
 
   /** A switch of provider takes several writes, with no model set between them. A session sees only its result. */
-  function sessionSettings(isSample: boolean): () => Settings {
+  function createSettingsReader(isSample: boolean): () => Settings {
     let held: ModelSettings | undefined;
     return () => {
       const current = settings(held, isSample);
@@ -151,13 +151,13 @@ export function createServices(
       // The demo's folder and rights belong to its own conversation, whichever one is in front.
       const { project, worktree } = conversation.header;
       const isSample = isSampleCopy(project);
-      const own = worktree ? [worktree.folder] : isSample ? [project] : workspaceRoots();
+      const own = worktree ? [worktree.folder] : isSample ? [project] : listWorkspaceRoots();
       return openSession({
         ...common,
         files,
         conversation,
         roots: own,
-        settings: sessionSettings(isSample),
+        settings: createSettingsReader(isSample),
         ask,
         onBackground,
       });

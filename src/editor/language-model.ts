@@ -2,8 +2,9 @@ import * as vscode from "vscode";
 import { type CallOptions, type Completion, type Model, ModelError } from "../agent/model/model.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import type { Message, Request } from "../context/index.ts";
-import type { Json, ReplyPart } from "../conversation/content.ts";
+import type { ReplyPart } from "../conversation/content.ts";
 import type { Usage } from "../conversation/measures.ts";
+import type { Json } from "../json.ts";
 
 type Turn = vscode.LanguageModelChatMessage;
 type TurnPart = Turn["content"][number];
@@ -40,7 +41,7 @@ async function findUsableModels(): Promise<vscode.LanguageModelChat[]> {
 export async function connectEditorModel(settings: ModelSettings): Promise<Model> {
   const offered = await findUsableModels();
   const model = offered.find((candidate) => [qualifyId(candidate), candidate.id].includes(settings.model));
-  if (!model) throw notFound(settings.model);
+  if (!model) throw createNotFoundError(settings.model);
   const contextWindow = Math.min(measureWindow(model), settings.contextWindow ?? Infinity);
   const maxOutput = Math.min(REPLY_TOKENS, contextWindow >> 3);
   const host = `VS Code (${model.vendor})`;
@@ -186,7 +187,7 @@ function readUsage(data: Uint8Array): Usage | undefined {
   return { input: usage.prompt_tokens - cacheRead, cacheRead, cacheWrite: 0, output: usage.completion_tokens ?? 0 };
 }
 
-function notFound(id: string): ModelError {
+function createNotFoundError(id: string): ModelError {
   const message = vscode.l10n.t("VS Code offers no model named {0}. Sign in to its provider, or select another.", id);
   return new ModelError("request", message);
 }
@@ -201,7 +202,7 @@ function readFinish(error: unknown): Completion["finish"] | undefined {
 /** The API has codes for only three faults; the rest are told apart by their names and words. */
 function explain(error: unknown, model: vscode.LanguageModelChat): ModelError {
   const { code, name, message } = error as vscode.LanguageModelError;
-  if (code === "NotFound") return notFound(qualifyId(model));
+  if (code === "NotFound") return createNotFoundError(qualifyId(model));
   if (code === "NoPermissions") {
     const text = vscode.l10n.t(
       "Tokenfold may not use {0}. Allow it under Accounts, Manage Language Model Access.",

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ActiveFile, UserInput, Mention } from "../agent/session/input.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { pathWithin } from "../files/real-path.ts";
+import { findPathWithin } from "../files/real-path.ts";
 import { type Attachment, withAttachments } from "./panel/attachments.ts";
 import type { WorkspaceMemory, Services } from "./services.ts";
 
@@ -52,7 +52,7 @@ export class MessageDraft {
     // A file that was picked in the editor means the same file in the conversation's worktree.
     const { project = "", worktree } = conversation?.header ?? {};
     const located = attached.map((item) =>
-      worktree && item.kind === "path" ? { ...item, path: pathWithin(project, item.path) ?? item.path } : item,
+      worktree && item.kind === "path" ? { ...item, path: findPathWithin(project, item.path) ?? item.path } : item,
     );
     return { activeFile: this.#findActiveFile(attached), ...withAttachments(input, located) };
   }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { removeAbandonedCopies } from "../changes/copy/workspace-copy.ts";
-import { defaultStoreDir, Store } from "../conversation/store.ts";
+import { findDefaultStoreDir, Store } from "../conversation/store.ts";
 import { Chat } from "./chat.ts";
 import { registerCheckpointFiles } from "./checkpoints/changes.ts";
 import { registerCommands } from "./commands.ts";
@@ -23,7 +23,7 @@ const MODEL_FACTS = ["tokenfold.modelOverrides", "tokenfold.contextWindow"];
 
 /** Adds all of Tokenfold's interface to the window. */
 export function registerEditor(context: vscode.ExtensionContext): Chat {
-  const store = new Store(defaultStoreDir());
+  const store = new Store(findDefaultStoreDir());
   const keys = new ApiKeys(context.secrets);
   const setup = new ModelSetup(keys, store.dir);
   const demo = new Demo(context.asAbsolutePath("media/sample"));

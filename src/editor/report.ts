@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { describeError } from "../agent/stops.ts";
+import { describeError } from "../errors.ts";
 import { openSettings } from "./settings/configuration.ts";
 import { SettingError } from "../settings/read.ts";
 

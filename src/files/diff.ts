@@ -2,11 +2,11 @@ import { structuredPatch, type StructuredPatchHunk } from "diff";
 import { formatRange } from "../context/index.ts";
 import {
   clip,
-  commonPrefix,
-  commonSuffix,
+  measureCommonPrefix,
+  measureCommonSuffix,
   countLines,
   findLineStart,
-  lineAt,
+  findLineNumber,
   skipLines,
   withLineFeeds,
 } from "./text.ts";
@@ -30,7 +30,7 @@ export function diffTexts(
   context = DISPLAYED.context,
 ): TextDiff {
   const [old, now] = [withLineFeeds(before ?? ""), withLineFeeds(after)];
-  const prefix = commonPrefix(old, now);
+  const prefix = measureCommonPrefix(old, now);
   const hunks = formatHunks(findPatchHunks(old, now, prefix, context), DISPLAYED, prefix - findLineStart(old, prefix));
   const places = findPatchHunks(old, now, prefix, 1).map(({ newStart, newLines, lines }) => {
     const [first, last] = [lines[0], lines.findLast((line) => !line.startsWith("\\"))].map((line) =>
@@ -43,18 +43,18 @@ export function diffTexts(
 }
 
 /** The lines that a change removes and adds, wherever they stand. */
-export function changedLines(before = "", after = ""): string[] {
-  return findPatchHunks(before, after, commonPrefix(before, after), 0).flatMap(({ lines }) => lines);
+export function listChangedLines(before = "", after = ""): string[] {
+  return findPatchHunks(before, after, measureCommonPrefix(before, after), 0).flatMap(({ lines }) => lines);
 }
 
 /** Compares only the lines between the texts' common start and end, so that a large file costs little. */
 function findPatchHunks(old: string, now: string, prefix: number, context: number): StructuredPatchHunk[] {
   let start = findLineStart(old, prefix);
   for (let line = 0; line < context && start > 0; line++) start = findLineStart(old, start - 1);
-  const tail = old.length - skipLines(old, old.length - commonSuffix(old, now, prefix), context + 1);
+  const tail = old.length - skipLines(old, old.length - measureCommonSuffix(old, now, prefix), context + 1);
   const [from, to] = [old.slice(start, old.length - tail), now.slice(start, now.length - tail)];
   const patch = structuredPatch("", "", from, to, "", "", { context, maxEditLength: LONGEST_SEARCH });
-  const skipped = lineAt(old, start) - 1;
+  const skipped = findLineNumber(old, start) - 1;
   return (patch?.hunks ?? [buildRewriteHunk(from, to)]).map((hunk) => ({
     ...hunk,
     oldStart: hunk.oldStart + skipped,

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { delimiter, extname, isAbsolute, join } from "node:path";
-import { pathWithin } from "./real-path.ts";
+import { findPathWithin } from "./real-path.ts";
 
 interface ProgramSearch {
   /** Folders whose programs must not run, even where PATH leads into them. */
@@ -26,7 +26,7 @@ export function findProgram(name: string, search: ProgramSearch = {}): string | 
 
 function isWithin(root: string, folder: string): boolean {
   const follow = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
-  return pathWithin(follow(root), follow(folder)) !== undefined;
+  return findPathWithin(follow(root), follow(folder)) !== undefined;
 }
 
 /** Programs from the Microsoft Store are aliases, which `stat` cannot follow: nodejs/node#36790. */

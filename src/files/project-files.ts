@@ -2,7 +2,7 @@ import ignore from "ignore";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { diskFiles } from "./disk.ts";
-import { decodeRecord, ripgrep } from "./ripgrep.ts";
+import { decodeRecord, runRipgrep } from "./ripgrep.ts";
 import { IGNORE_FILE } from "./special-files.ts";
 
 /** These folders are left out even where no ignore file names them. */
@@ -15,7 +15,7 @@ export async function listProjectFiles(
 ): Promise<{ paths: string[]; finished: boolean }> {
   const paths: string[] = [];
   const hidden = existsSync(join(root, IGNORE_FILE)) ? await readIgnoreFile(root) : undefined;
-  const { finished } = await ripgrep({
+  const { finished } = await runRipgrep({
     assets,
     cwd: root,
     args: ["--files", "--path-separator=/", ...GENERATED.map((name) => `--glob=!${name}`)],

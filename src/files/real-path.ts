@@ -24,7 +24,7 @@ function followLinks(path: string): Promise<string> {
 }
 
 /** `path` from `folder`, with forward slashes: "" for the folder itself, undefined for what is outside it. */
-export function pathWithin(folder: string, path: string): string | undefined {
+export function findPathWithin(folder: string, path: string): string | undefined {
   const steps = relative(folder, path);
   const isOutside = steps === ".." || steps.startsWith(`..${sep}`) || isAbsolute(steps);
   return isOutside ? undefined : steps.replaceAll(sep, "/");

@@ -38,7 +38,7 @@ export interface SearchEnding {
 const FILE = process.platform === "win32" ? "rg.exe" : "rg";
 
 /** Throws where ripgrep could not do its work, so that a failure never reads as an empty result. */
-export async function ripgrep(run: RipgrepOptions): Promise<SearchEnding> {
+export async function runRipgrep(run: RipgrepOptions): Promise<SearchEnding> {
   const program = findRipgrep(run.assets);
   const child = spawn(program, [...run.args, ...COMMON], {
     cwd: run.cwd,

@@ -4,7 +4,7 @@ export function withLineFeeds(text: string): string {
 }
 
 /** The number, from 1, of the line that holds `index`. */
-export function lineAt(text: string, index: number): number {
+export function findLineNumber(text: string, index: number): number {
   let line = 1;
   for (let at = text.indexOf("\n"); at !== -1 && at < index; at = text.indexOf("\n", at + 1)) line++;
   return line;
@@ -20,7 +20,7 @@ export function splitAfterBreaks(text: string): string[] {
 }
 
 export function countLines(text: string): number {
-  return text === "" ? 0 : lineAt(text, text.length - 1);
+  return text === "" ? 0 : findLineNumber(text, text.length - 1);
 }
 
 /** Where the line that is `count` lines after the one at `from` starts, or the text's end. */
@@ -42,14 +42,14 @@ export function clip(line: string, width: number, focus = 0): string {
   return `${start > 0 ? "…" : ""}${sliceWhole(line, start, end)}${end < line.length ? "…" : ""}`;
 }
 
-export function commonPrefix(a: string, b: string): number {
+export function measureCommonPrefix(a: string, b: string): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length++;
   return length;
 }
 
 /** Does not reach into the first `reserved` characters of either text. */
-export function commonSuffix(a: string, b: string, reserved: number): number {
+export function measureCommonSuffix(a: string, b: string, reserved: number): number {
   const most = Math.min(a.length, b.length) - reserved;
   let length = 0;
   while (length < most && a[a.length - 1 - length] === b[b.length - 1 - length]) length++;

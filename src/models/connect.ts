@@ -43,17 +43,17 @@ export async function connectModel(
   const description = await describeModel(settings, await openEndpoint(settings, access, LOOKUP_TIMEOUT_SECONDS));
   const connection = { endpoint: await openEndpoint(settings, access), settings, info: description.info };
   const model = createWireModel(await loadWire(connection), connection, description);
-  return withRetries(pauses?.watch(model) ?? model, settings, access.storeDir);
+  return wrapModel(pauses?.watch(model) ?? model, settings, access.storeDir);
 }
 
 /** Adds prices, a timeout and retries to a model that the editor supplies. */
 export function adoptModel(model: Model, settings: ModelSettings, storeDir: string): Model {
   const timed = withTimeout(model, chooseTimeout(settings));
-  return withRetries({ ...timed, info: { ...model.info, ...findPricing(settings) } }, settings, storeDir);
+  return wrapModel({ ...timed, info: { ...model.info, ...findPricing(settings) } }, settings, storeDir);
 }
 
 /** Gives a bare model what all models share: the rate limit, retries, and checks on requests and replies. */
-function withRetries(bare: Model, settings: ModelSettings, storeDir: string): Model {
+function wrapModel(bare: Model, settings: ModelSettings, storeDir: string): Model {
   const { tokensPerMinute } = settings;
   const model = withThoughtsApart(bare);
   return withChecks(withBackoff(tokensPerMinute ? withRateLimit(model, tokensPerMinute, storeDir) : model), settings);
@@ -96,7 +96,7 @@ async function openEndpoint(
       : l10n.t("{0} needs an API key. Enter one.", url.host);
     throw new ModelError("auth", message, { fix: "key" });
   }
-  const send = access.fetch ?? (await import("./endpoint/environment-fetch.ts")).environmentFetch(process.env);
+  const send = access.fetch ?? (await import("./endpoint/environment-fetch.ts")).createEnvironmentFetch(process.env);
   const timeoutSeconds = Math.min(chooseTimeout(settings), longest);
   return new Endpoint(url, { key, keyVariable, headers, extraBody: settings.extraBody, send, timeoutSeconds });
 }
@@ -107,14 +107,14 @@ async function loadWire(connection: ModelConnection): Promise<Wire> {
   const needsResponses = findApiDialect(settings) === "openai" && alwaysReasons(settings.model);
   switch (needsResponses ? "responses" : PROVIDER_FACTS[settings.provider].wire) {
     case "anthropic":
-      return (await import("./wires/messages/wire.ts")).messagesWire(connection);
+      return (await import("./wires/messages/wire.ts")).createMessagesWire(connection);
     case "responses":
-      return (await import("./wires/responses/wire.ts")).responsesWire(connection);
+      return (await import("./wires/responses/wire.ts")).createResponsesWire(connection);
     case "gemini":
-      return (await import("./wires/gemini/wire.ts")).geminiWire(connection);
+      return (await import("./wires/gemini/wire.ts")).createGeminiWire(connection);
     case "ollama":
-      return (await import("./wires/ollama.ts")).ollamaWire(connection);
+      return (await import("./wires/ollama.ts")).createOllamaWire(connection);
     default:
-      return (await import("./wires/chat/wire.ts")).chatWire(connection);
+      return (await import("./wires/chat/wire.ts")).createChatWire(connection);
   }
 }

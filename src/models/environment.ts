@@ -11,18 +11,18 @@ export function findKeyVariable(address: ProviderAddress): string {
   return (url.protocol === "https:" ? findHostOwner(url)?.keyVariable : undefined) ?? KEY_VARIABLE;
 }
 
-export function keyFromEnvironment(address: ProviderAddress, env: NodeJS.ProcessEnv): string | undefined {
+export function readEnvironmentKey(address: ProviderAddress, env: NodeJS.ProcessEnv): string | undefined {
   if (!hasEndpoint(address)) return undefined;
   return env[findKeyVariable(address)]?.trim() || env[KEY_VARIABLE]?.trim() || undefined;
 }
 
 /** Fills what the options leave open from `OLLAMA_HOST`, and from `ANTHROPIC_AUTH_TOKEN` with `ANTHROPIC_BASE_URL`. */
-export function withEnvironment(settings: ModelSettings, env: NodeJS.ProcessEnv): ModelSettings {
+export function applyEnvironment(settings: ModelSettings, env: NodeJS.ProcessEnv): ModelSettings {
   const { provider, baseUrl } = settings;
   const host = env.OLLAMA_HOST?.trim();
   if (provider === "ollama" && host && !baseUrl) return { ...settings, baseUrl: toOllamaUrl(host) };
   const token = env.ANTHROPIC_AUTH_TOKEN?.trim();
-  if (provider !== "anthropic" || !token || keyFromEnvironment(settings, env)) return settings;
+  if (provider !== "anthropic" || !token || readEnvironmentKey(settings, env)) return settings;
 
   // Anthropic's tools add the version to this address.
   const gateway =

@@ -6,8 +6,8 @@ import { lock } from "proper-lockfile";
 import { z } from "zod";
 import { type CallOptions, type Model, ModelError, type ModelOutput } from "../agent/model/model.ts";
 import { type Provider, PROVIDER_FACTS } from "../agent/model/providers.ts";
-import { inputTokens } from "../conversation/measures.ts";
-import { parseObject } from "./json.ts";
+import { sumInputTokens } from "../conversation/measures.ts";
+import { parseObject } from "../json.ts";
 import { waitUntil } from "./retry.ts";
 
 const MINUTE_MS = 60_000;
@@ -58,7 +58,7 @@ export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: s
       if (!output) delete calls[call];
       else if (reserved && output.usage) {
         const { usage } = output;
-        reserved.tokens = inputTokens(usage) + usage.output - (exemptsCacheReads ? usage.cacheRead : 0);
+        reserved.tokens = sumInputTokens(usage) + usage.output - (exemptsCacheReads ? usage.cacheRead : 0);
       }
     }).catch(() => {});
   }

@@ -1,11 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import { type CallOptions, type Model, ModelError, type ModelOutput } from "../agent/model/model.ts";
 import type { Request } from "../context/index.ts";
-import { inputTokens } from "../conversation/measures.ts";
+import { sumInputTokens } from "../conversation/measures.ts";
 import type { ModelDescription } from "./facts/describe.ts";
 import type { Endpoint } from "./endpoint/endpoint.ts";
 import { type FeatureName, Features, describeLoss } from "./wires/features.ts";
-import { atFlexRate, findPricing } from "./facts/prices.ts";
+import { applyFlexRate, findPricing } from "./facts/prices.ts";
 import { renameSearch, reservesSearch, restoreSearch } from "./wires/reserved-names.ts";
 import { SilenceWatch, chooseTimeout } from "./endpoint/timeout.ts";
 import { chooseEffort, chooseTuning } from "./wires/tuning.ts";
@@ -45,12 +45,12 @@ export function createWireModel(wire: Wire, connection: ModelConnection, descrip
     const { usage, reasoning, billed, isFlex } = reply;
     const parts = lacking.has("tool-named-search") ? restoreSearch(reply.parts) : reply.parts;
     const subject = lacking.has("long-cache") ? { ...settings, cacheLifetime: undefined } : settings;
-    const { prices } = findPricing(subject, description.listedPrices, usage ? inputTokens(usage) : estimate);
+    const { prices } = findPricing(subject, description.listedPrices, usage ? sumInputTokens(usage) : estimate);
     // What a provider says it charged is in dollars, and the user's own prices come first.
     if (settings.prices?.input !== undefined || (prices?.currency ?? "USD") !== "USD") {
       return { parts, usage, reasoning, prices };
     }
-    return { parts, usage, reasoning, prices: prices && isFlex ? atFlexRate(prices) : prices, billed };
+    return { parts, usage, reasoning, prices: prices && isFlex ? applyFlexRate(prices) : prices, billed };
   }
 
   return {
@@ -64,7 +64,7 @@ export function createWireModel(wire: Wire, connection: ModelConnection, descrip
       try {
         await negotiate(request, reply, { ...options, signal: silence.signal });
         if (reply.finish) return { ...buildOutput(reply, options.estimate), finish: reply.finish };
-        throw endpoint.cutOff();
+        throw endpoint.createCutOffError();
       } catch (error) {
         const { aborted } = options.signal;
         const { kind, message, details } = aborted
@@ -85,5 +85,5 @@ function explain(error: unknown, endpoint: Endpoint): ModelError {
     if (cause instanceof ModelError) return cause;
   }
   const { message, responseBody, statusCode = 400 } = error as Error & { responseBody?: string; statusCode?: number };
-  return endpoint.refused({ status: statusCode, body: responseBody ?? message });
+  return endpoint.createRefusalError({ status: statusCode, body: responseBody ?? message });
 }

@@ -21,9 +21,9 @@ import type {
 
 export { addMoney, formatAmounts } from "../usage/cost.ts";
 export { describeFileReading, describeSaving, judgeSaving } from "../usage/headline.ts";
-export { inputTokens } from "../conversation/measures.ts";
-export { totalTokens } from "../usage/spend.ts";
-export { toolName } from "../usage/tool-names.ts";
+export { sumInputTokens } from "../conversation/measures.ts";
+export { sumUsedTokens } from "../usage/spend.ts";
+export { nameTool } from "../usage/tool-names.ts";
 export type * from "./compare.ts";
 export type {
   Amounts,

@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { Pipeline, type Policy, type Request, type Shaper, type Summariser } from "../context/index.ts";
 import { type ReplyPart, type Source } from "../conversation/content.ts";
-import { Conversation, newHeader } from "../conversation/conversation.ts";
+import { Conversation, createHeader } from "../conversation/conversation.ts";
 import type { Charge, ModelInfo, Prices, Stage } from "../conversation/measures.ts";
 import { Ledger } from "../usage/ledger.ts";
-import { asOwnResult } from "./import/unwrap.ts";
+import { convertToOwnResult } from "./import/unwrap.ts";
 import type { RecordedMessage, RecordedRun } from "./recorded.ts";
 import { classifyCall, inferStage } from "./tool-kinds.ts";
 
@@ -71,7 +71,7 @@ class Player {
   constructor(model: string, start: number | undefined, options: ReplayOptions) {
     const { shaper, policy, prices, contextWindow = 1_000_000 } = options;
     this.#now = start ?? Date.now();
-    this.conversation = new Conversation({ ...newHeader(""), createdAt: this.#now }, [], { now: () => this.#now });
+    this.conversation = new Conversation({ ...createHeader(""), createdAt: this.#now }, [], { now: () => this.#now });
     this.#pipeline = new Pipeline(this.conversation, shaper, policy);
     const cache = prices?.input
       ? { ...CACHE, read: prices.cacheRead / prices.input, write: prices.cacheWrite / prices.input }
@@ -91,11 +91,11 @@ class Player {
     if (message.role === "user") return this.#pipeline.addUser(message.text);
     if (message.role === "note") return this.#pipeline.addNote(message.text);
     if (message.role === "compaction") return this.#restart(message.text);
-    const call = this.#pipeline.view.history.openCalls().find(({ id }) => id === message.callId);
+    const call = this.#pipeline.view.history.listOpenCalls().find(({ id }) => id === message.callId);
     if (!call) return;
     const { text, source } = message.source
       ? { text: message.text, source: message.source }
-      : asOwnResult(message.text, classifyCall(call, this.#lastCommand));
+      : convertToOwnResult(message.text, classifyCall(call, this.#lastCommand));
     if (source.kind === "command") this.#lastCommand = source;
     const failure = message.failed ? "error" : undefined;
     const own = await this.#pipeline.addResult({ callId: call.id, tool: call.name, text, source, failure });

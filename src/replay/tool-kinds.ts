@@ -1,4 +1,4 @@
-import { parseJson } from "../conversation/lines.ts";
+import { parseJson } from "../json.ts";
 import { analyseCommand } from "../shell/analysis.ts";
 import type { Source } from "../conversation/content.ts";
 import type { Stage } from "../conversation/measures.ts";

@@ -3,7 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { McpServer } from "../agent/settings.ts";
-import { describeError } from "../agent/stops.ts";
+import { describeError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { type McpConfig, parseMcpConfig } from "./mcp-config.ts";
 

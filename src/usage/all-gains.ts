@@ -4,9 +4,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Event } from "../conversation/events.ts";
-import { parseJson } from "../conversation/lines.ts";
 import type { Listing, Store } from "../conversation/store.ts";
 import { writeWhole } from "../conversation/store/private-files.ts";
+import { parseJson } from "../json.ts";
 import { addMoney } from "./cost.ts";
 import { computeFigures } from "./figures.ts";
 

@@ -1,10 +1,10 @@
 import type { Event } from "../conversation/events.ts";
-import { inputTokens } from "../conversation/measures.ts";
+import { sumInputTokens } from "../conversation/measures.ts";
 import type { Listing } from "../conversation/store.ts";
 import { priceCharge } from "./cost.ts";
 import { type Figures, computeFigures } from "./figures.ts";
 import { Ledger } from "./ledger.ts";
-import { addCall, createEmptySpend, type Spend, totalTokens } from "./spend.ts";
+import { addCall, createEmptySpend, type Spend, sumUsedTokens } from "./spend.ts";
 
 export interface SpendingReport {
   /** Newest first, in local time. */
@@ -43,7 +43,7 @@ export function groupSpending(listings: readonly Listing[], deleted: Listing["sp
         addCall(spend, { ...daily.charge, cost: priceCharge(daily.charge) });
       }
     }
-    return [...groups].sort(([, a], [, b]) => totalTokens(b.usage) - totalTokens(a.usage));
+    return [...groups].sort(([, a], [, b]) => sumUsedTokens(b.usage) - sumUsedTokens(a.usage));
   };
   const runs = listings.filter(({ parent, spend, problem }) => !parent && !problem && spend.length > 0);
   return {
@@ -69,7 +69,7 @@ export function describeRun(id: string, events: readonly Event[]): RunReport {
 }
 
 export function listInputs({ rows }: Ledger): number[] {
-  return rows.filter((row) => row.source === "reply").map((row) => inputTokens(row.usage));
+  return rows.filter((row) => row.source === "reply").map((row) => sumInputTokens(row.usage));
 }
 
 function listEdits(events: readonly Event[]): RunReport["edits"] {

@@ -1,9 +1,9 @@
 // Writes a conversation in the Agent Trajectory Interchange Format, which Harbor and its benchmarks read.
 import { version } from "../../package.json";
-import { listCalls, type Content, joinText } from "../conversation/content.ts";
+import { type Content, joinText, listCalls } from "../conversation/content.ts";
 import type { Event, FoldEvent, Header, ReplyEvent, ResultEvent } from "../conversation/events.ts";
-import { isRecord, parseJson } from "../conversation/lines.ts";
-import { type Charge, inputTokens } from "../conversation/measures.ts";
+import { type Charge, sumInputTokens } from "../conversation/measures.ts";
+import { isRecord, parseJson } from "../json.ts";
 import { priceCharge } from "./cost.ts";
 import { Ledger } from "./ledger.ts";
 
@@ -44,7 +44,7 @@ export function buildTrajectory({ header, events }: StoredLog, subAgents: Stored
     },
     steps: steps.map((step, index) => ({ step_id: index + 1, ...step })),
     final_metrics: {
-      total_prompt_tokens: inputTokens(usage),
+      total_prompt_tokens: sumInputTokens(usage),
       total_completion_tokens: usage.output,
       total_cached_tokens: usage.cacheRead,
       total_cost_usd: Object.keys(knownCost).length === 1 ? knownCost.USD : undefined,
@@ -146,7 +146,7 @@ function describeCharge(charge: Charge): object {
     model_name: model,
     llm_call_count: 1,
     metrics: {
-      prompt_tokens: inputTokens(usage),
+      prompt_tokens: sumInputTokens(usage),
       completion_tokens: usage.output,
       cached_tokens: usage.cacheRead,
       cost_usd: cost?.currency === "USD" ? cost.amount : undefined,

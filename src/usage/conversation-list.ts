@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Listing } from "../conversation/store.ts";
 import { priceCharge } from "./cost.ts";
-import { sumSpend, totalTokens } from "./spend.ts";
+import { sumSpend, sumUsedTokens } from "./spend.ts";
 
 /** `ended`: its run ended while the user looked elsewhere. */
 export type Activity = "waiting" | "running" | "ended";
@@ -38,7 +38,7 @@ export function describeConversations(
         activity: activity.get(id),
         isFork: fork !== undefined,
         hasWorktree: worktree !== undefined,
-        tokens: totalTokens(spend.usage),
+        tokens: sumUsedTokens(spend.usage),
         cost: spend.unpricedCalls > 0 ? {} : spend.cost,
       };
     })

@@ -1,5 +1,5 @@
 import type { Event } from "../conversation/events.ts";
-import { inputTokens } from "../conversation/measures.ts";
+import { sumInputTokens } from "../conversation/measures.ts";
 import { Ledger, type LedgerRow, sumSavedMoney, sumSavedTokens } from "./ledger.ts";
 
 export const EXPORT_FORMATS = ["jsonl", "csv"] as const;
@@ -12,7 +12,7 @@ const COLUMNS: Record<string, (row: LedgerRow) => Cell | undefined> = {
   timestamp: (row) => new Date(row.at).toISOString(),
   stage: (row) => row.stage,
   tool: (row) => row.tools.join(" "),
-  prompt_tokens: (row) => inputTokens(row.usage),
+  prompt_tokens: (row) => sumInputTokens(row.usage),
   completion_tokens: (row) => row.usage.output,
   tool_result_length: (row) => (row.source === "reply" ? row.resultLength : undefined),
   cache_read_tokens: (row) => row.usage.cacheRead,

@@ -1,7 +1,7 @@
 import type { Event } from "../conversation/events.ts";
-import { inputTokens } from "../conversation/measures.ts";
+import { sumInputTokens } from "../conversation/measures.ts";
 import { Ledger, type LedgerRow, type Totals } from "./ledger.ts";
-import { totalTokens } from "./spend.ts";
+import { sumUsedTokens } from "./spend.ts";
 
 /** A conversation in numbers. What is absent is unknown. */
 export interface Figures extends Totals {
@@ -27,13 +27,13 @@ export function computeFigures(log: readonly Event[] | Ledger): Figures {
   for (const tally of Object.values(copy.byTopic)) tally.tokens = Math.round(tally.tokens);
   return {
     ...copy,
-    inputTokens: inputTokens(usage),
-    totalTokens: totalTokens(usage),
-    baselineTokens: totalTokens(usage) + saved.tokens,
+    inputTokens: sumInputTokens(usage),
+    totalTokens: sumUsedTokens(usage),
+    baselineTokens: sumUsedTokens(usage) + saved.tokens,
     meanInputFirst10: averageInput(rows, 10, 1),
     meanInputLast5: averageInput(rows, 5, -1),
-    tokensPerToolCall: toolCalls > 0 ? Math.round(totalTokens(usage) / toolCalls) : undefined,
-    cacheHitRate: knowsCache && inputTokens(usage) > 0 ? usage.cacheRead / inputTokens(usage) : undefined,
+    tokensPerToolCall: toolCalls > 0 ? Math.round(sumUsedTokens(usage) / toolCalls) : undefined,
+    cacheHitRate: knowsCache && sumInputTokens(usage) > 0 ? usage.cacheRead / sumInputTokens(usage) : undefined,
   };
 }
 
@@ -42,7 +42,7 @@ function averageInput(rows: readonly LedgerRow[], count: number, direction: 1 | 
   const inputs: number[] = [];
   for (let at = direction > 0 ? 0 : rows.length - 1; rows[at] && inputs.length < count; at += direction) {
     const row = rows[at];
-    if (row?.source === "reply") inputs.push(inputTokens(row.usage));
+    if (row?.source === "reply") inputs.push(sumInputTokens(row.usage));
   }
   return inputs.length > 0 ? Math.round(inputs.reduce((sum, tokens) => sum + tokens) / inputs.length) : undefined;
 }

@@ -11,7 +11,7 @@ import {
 } from "./baseline/pricing.ts";
 import { BaselineRun } from "./baseline/run.ts";
 import { addMoney, type Amounts, priceCharge } from "./cost.ts";
-import { addCall, type PricedCall, createEmptySpend, type Spend, totalTokens } from "./spend.ts";
+import { addCall, type PricedCall, createEmptySpend, type Spend, sumUsedTokens } from "./spend.ts";
 import {
   BILLING_KINDS,
   type BillingKind,
@@ -219,9 +219,9 @@ export class Ledger {
 
   #moveMinuteTo({ at, usage }: LedgerRow): number {
     const minute = this.#minute;
-    minute.tokens += totalTokens(usage);
+    minute.tokens += sumUsedTokens(usage);
     for (let old = this.#rows[minute.from]; old && old.at <= at - MINUTE_MS; old = this.#rows[++minute.from]) {
-      minute.tokens -= totalTokens(old.usage);
+      minute.tokens -= sumUsedTokens(old.usage);
     }
     return minute.tokens;
   }
@@ -236,7 +236,7 @@ export class Ledger {
     // The baseline makes no summary, whose request would have renewed its cache.
     if (row.source !== "summary") agent.calledAt = this.#events[row.id]?.at;
     if (!measure)
-      return addTo(this.#totals.byTopic.upkeep, { tokens: totalTokens(row.usage), money: row.cost?.amount }, row);
+      return addTo(this.#totals.byTopic.upkeep, { tokens: sumUsedTokens(row.usage), money: row.cost?.amount }, row);
 
     Object.assign(row, agent.pricing.compare({ measure, charge, hasCache: cache !== undefined, isExpired }));
     const input = groupInput(measure, this.#setup?.tokens.rules ?? 0, row.agent ? 0 : this.#briefTokens);

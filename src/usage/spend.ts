@@ -41,6 +41,6 @@ export function sumSpend(calls: Iterable<PricedCall>): Spend {
   return spend;
 }
 
-export function totalTokens({ input, cacheRead, cacheWrite, output }: Usage): number {
+export function sumUsedTokens({ input, cacheRead, cacheWrite, output }: Usage): number {
   return input + cacheRead + cacheWrite + output;
 }

@@ -1,5 +1,5 @@
 // Two ways to split what a model call cost: by how the provider billed it, and by what the tokens held.
-import { type Charge, inputTokens, type RequestMeasure, type Usage } from "../conversation/measures.ts";
+import { type Charge, sumInputTokens, type RequestMeasure, type Usage } from "../conversation/measures.ts";
 import { priceCharge, priceUsage } from "./cost.ts";
 
 /**
@@ -54,7 +54,7 @@ export function groupInput({ parts }: RequestMeasure, rulesTokens: number, brief
 /** A cache serves the start of a request: first the prompt and the rules, then what the request `before` held too. */
 export function splitByTopic(charge: Charge, input: InputByTopic, before?: InputByTopic): [Topic, Portion][] {
   const { usage } = charge;
-  const scale = inputTokens(usage) / (INPUT_TOPICS.reduce((sum, topic) => sum + input[topic], 0) || 1);
+  const scale = sumInputTokens(usage) / (INPUT_TOPICS.reduce((sum, topic) => sum + input[topic], 0) || 1);
   const cached: InputByTopic = { prompt: 0, rules: 0, messages: 0, results: 0, replies: 0 };
   let left = usage.cacheRead;
   for (const layer of [{ prompt: input.prompt, rules: input.rules }, before ?? {}, input] as Partial<InputByTopic>[]) {

@@ -1,8 +1,8 @@
 import type { Event, FoldEvent } from "../conversation/events.ts";
-import { type EventId, inputTokens, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
+import { type EventId, sumInputTokens, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
 import { isExtra } from "./baseline/pricing.ts";
 import { type LedgerRow, sumSavedMoney, sumSavedTokens } from "./ledger.ts";
-import { totalTokens } from "./spend.ts";
+import { sumUsedTokens } from "./spend.ts";
 
 /** One model call on the timeline, in the provider's counts. */
 export interface TimelinePoint extends Pick<
@@ -46,8 +46,8 @@ export function listPoints(events: readonly Event[], rows: readonly LedgerRow[],
       estimated,
       cost,
       message: lastReply?.id,
-      parts: isReply && measure ? scaleParts(measure, inputTokens(usage)) : undefined,
-      baseline: totalTokens(usage) + sumSavedTokens(row),
+      parts: isReply && measure ? scaleParts(measure, sumInputTokens(usage)) : undefined,
+      baseline: sumUsedTokens(usage) + sumSavedTokens(row),
       baselineCost: cost && money !== undefined ? cost.amount + money : undefined,
       isExtra: measure !== undefined && isExtra(measure),
       split: row.split,

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { TOOL } from "../conversation/tool-names.ts";
 
 /** Names a built-in tool in the user's language. Any other tool goes by the name that the model used. */
-export function toolName(tool: string): string {
+export function nameTool(tool: string): string {
   const names = new Map<string, string>([
     [TOOL.read, l10n.t("read_file")],
     [TOOL.list, l10n.t("list_dir")],

@@ -61,8 +61,8 @@ async function connect(
   storeDir: string,
 ): Promise<Model> {
   if (settings.provider === "demo") {
-    const { demoModel } = await import("../models/demo/model.ts");
-    return demoModel(settings);
+    const { createDemoModel } = await import("../models/demo/model.ts");
+    return createDemoModel(settings);
   }
   const { adoptModel, connectModel } = await import("../models/connect.ts");
   if (settings.provider !== "vscode-lm") return connectModel(settings, { ...access, storeDir });

@@ -108,7 +108,8 @@ export class SessionTools {
 
   async #send(url: string, init: RequestInit): Promise<Response> {
     this.#fetch ??=
-      this.#options.fetch ?? (await import("../models/endpoint/environment-fetch.ts")).environmentFetch(process.env);
+      this.#options.fetch ??
+      (await import("../models/endpoint/environment-fetch.ts")).createEnvironmentFetch(process.env);
     return this.#fetch(url, init);
   }
 }

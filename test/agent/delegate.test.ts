@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parseSelfReport } from "../../src/agent/delegate/report.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
-import { totalTokens } from "../../src/usage/spend.ts";
+import { sumUsedTokens } from "../../src/usage/spend.ts";
 import type { Reply } from "../support/servers/server.ts";
 import { CACHING_MODEL } from "./support/caching.ts";
 import { delegating, REPORT } from "./support/delegating.ts";
@@ -142,7 +142,7 @@ describe("delegate", () => {
     });
     expect(await rig.send("Go")).toMatchObject({ reason: "cap" });
     expect(rig.asked).toHaveLength(1);
-    expect(totalTokens(rig.server.usage)).toBeLessThan(8400);
+    expect(sumUsedTokens(rig.server.usage)).toBeLessThan(8400);
     expect(reportsOf(rig)).toMatchObject(Array(3).fill({ status: "failed" }));
   });
 

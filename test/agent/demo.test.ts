@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { DEMO_TASK } from "../../src/models/demo/script.ts";
-import { demoSteps } from "../../src/models/demo/steps.ts";
+import { listDemoSteps } from "../../src/models/demo/steps.ts";
 import { joinText } from "../../src/conversation/content.ts";
 import { inTurn, rigFor } from "./support/helpers.ts";
 import type { RigOptions } from "./support/rig.ts";
@@ -23,7 +23,7 @@ describe("the demo", () => {
     await rig.reopen();
     expect(await rig.session.resume()).toMatchObject({ reason: "done" });
 
-    expect(rig.events("result").map(({ failure }) => failure)).toEqual(Array(demoSteps().length).fill(undefined));
+    expect(rig.events("result").map(({ failure }) => failure)).toEqual(Array(listDemoSteps().length).fill(undefined));
     expect(rig.events("fold").map(({ depth }) => depth)).toContain("summary");
     expect(rig.lastWords()).toMatch(/^Fixed[^]*scripted/);
     expect(testsOf(rig.project)).toBe(0);

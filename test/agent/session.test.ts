@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { inputTokens } from "../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { asksForSummary } from "./support/demo.ts";
 import {
@@ -62,7 +62,7 @@ describe("Stop", () => {
       rig.session.conversation.subscribe(({ id }) => void (id === moment && rig.session.stop()));
       const { reason } = await rig.send("Go");
       expect(["stopped", "done"], `after event ${moment}`).toContain(reason);
-      expect(rig.session.pipeline.view.history.openCalls(), `after event ${moment}`).toEqual([]);
+      expect(rig.session.pipeline.view.history.listOpenCalls(), `after event ${moment}`).toEqual([]);
       await rig.reopen();
       expect(await rig.send("Continue")).toMatchObject({ reason: "done" });
       expect(rig.events("user")).toHaveLength(2);
@@ -231,6 +231,6 @@ describe("messages", () => {
     await rig.send("Go");
     expect(rig.events("request").at(-1)?.measure.tokens).toBeGreaterThan(10_000);
     expect(await rig.session.foldNow()).toMatchObject({ depth: "summary" });
-    expect(inputTokens(rig.events("spend")[0].charge.usage)).toBeLessThan(8000);
+    expect(sumInputTokens(rig.events("spend")[0].charge.usage)).toBeLessThan(8000);
   });
 });

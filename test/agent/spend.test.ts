@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { priceCharge } from "../../src/usage/cost.ts";
 import { exportUsage } from "../../src/usage/export.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
-import { totalTokens } from "../../src/usage/spend.ts";
+import { sumUsedTokens } from "../../src/usage/spend.ts";
 import { asksForSummary } from "./support/demo.ts";
 import { call, calling, inTurn, lastText, node, read, rigFor, sourceOf, until, write } from "./support/helpers.ts";
 
@@ -18,8 +18,8 @@ describe("caps", () => {
       const rig = await rigFor({ caps, model: { prices }, respond: () => look });
       expect(await rig.send("Go")).toMatchObject({ reason: "cap" });
       expect(rig.asked).toMatchObject([{ kind: "cap" }]);
-      expect(totalTokens(rig.server.usage)).toBeGreaterThan(2500);
-      expect(totalTokens(rig.server.usage)).toBeLessThanOrEqual(4050);
+      expect(sumUsedTokens(rig.server.usage)).toBeGreaterThan(2500);
+      expect(sumUsedTokens(rig.server.usage)).toBeLessThanOrEqual(4050);
     },
   );
 
@@ -65,7 +65,7 @@ describe("Wrong figures", () => {
     expect(await rig.send("Go")).toMatchObject({ reason: "cap" });
     expect(rig.events("reply").map(({ charge }) => charge.estimated)).not.toContain(false);
     const { usage } = new Ledger(rig.session.conversation.events).totals;
-    expect(totalTokens(usage) / totalTokens(rig.server.usage)).toBeCloseTo(1, 0);
+    expect(sumUsedTokens(usage) / sumUsedTokens(rig.server.usage)).toBeCloseTo(1, 0);
   });
 
   it("logs a stream that was cut, runs none of its calls, and tries again", async () => {
@@ -104,7 +104,7 @@ describe("Wrong figures", () => {
     expect(cents(cost.USD)).toBe(12);
     const exported = exportUsage(rig.session.conversation.events, "jsonl").trimEnd().split("\n");
     expect(cents(exported.reduce((sum, line) => sum + JSON.parse(line).cost, 0))).toBe(12);
-    const today = await rig.store.spentOn(Date.now());
+    const today = await rig.store.listChargesOn(Date.now());
     expect(cents(today.reduce((sum, charge) => sum + priceCharge(charge)!.amount, 0))).toBe(12);
     rig.settings.caps = { dayCost: 0.12 };
     expect(await rig.send("More")).toMatchObject({ reason: "cap", text: expect.stringContaining("used $0.12") });

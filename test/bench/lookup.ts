@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createPolicy, workerShaper } from "../../src/context/index.ts";
-import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
+import { Conversation, createHeader } from "../../src/conversation/conversation.ts";
 import { createToolbox } from "../../src/tools/toolbox.ts";
 import { ASSETS } from "../support/assets.ts";
 import { createSettings } from "../support/settings.ts";
@@ -40,7 +40,7 @@ async function timeFirst(root: string, name: string, args: object): Promise<numb
   const context = {
     signal: new AbortController().signal,
     policy: createPolicy("balanced"),
-    conversation: new Conversation(newHeader(root)),
+    conversation: new Conversation(createHeader(root)),
   };
   const started = performance.now();
   const { text } = await tool.run(args, context as any);

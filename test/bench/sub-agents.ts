@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import type { Preset } from "../../src/context/policy.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
-import { totalTokens } from "../../src/usage/spend.ts";
+import { sumUsedTokens } from "../../src/usage/spend.ts";
 import { CACHING_MODEL } from "../agent/support/caching.ts";
 import { delegating } from "../agent/support/delegating.ts";
 import { startRig } from "../agent/support/rig.ts";
@@ -46,7 +46,7 @@ async function measure(agents: number, preset: Preset, isShared: boolean) {
     await rig.send("Study fetch");
     const { usage, cost } = new Ledger(rig.session.conversation.events).totals;
     assert.equal(rig.events("spend").filter(({ measure }) => measure).length, agents * 21);
-    return { tokens: totalTokens(usage), cost: cost.USD };
+    return { tokens: sumUsedTokens(usage), cost: cost.USD };
   } finally {
     await rig.close();
   }

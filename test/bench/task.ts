@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import type { Settings } from "../../src/agent/settings.ts";
-import { inputTokens, STRATEGIES, type Strategy } from "../../src/conversation/measures.ts";
+import { sumInputTokens, STRATEGIES, type Strategy } from "../../src/conversation/measures.ts";
 import { DEMO_TASK } from "../../src/models/demo/script.ts";
 import { computeFigures } from "../../src/usage/figures.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
@@ -35,7 +35,7 @@ async function measure(variant: Variant) {
     assert.equal(stop.reason, "done", stop.text);
     assert.match(rig.events("result").at(-1)!.text, /^Exit code 0/);
     const ledger = new Ledger(rig.session.conversation.events);
-    return { ...computeFigures(ledger), input: inputTokens(ledger.totals.usage), cost: ledger.totals.cost.USD };
+    return { ...computeFigures(ledger), input: sumInputTokens(ledger.totals.usage), cost: ledger.totals.cost.USD };
   } finally {
     await rig.close();
   }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { listUndoableRestores } from "../../src/changes/spans.ts";
 import { RunReview } from "../../src/changes/run-review.ts";
-import { currentBranch } from "../../src/conversation/conversation.ts";
+import { listCurrentBranch } from "../../src/conversation/conversation.ts";
 import { call, calling, command, rigFor, wholeText, write } from "../agent/support/helpers.ts";
 import { contentsOf, put, StandInEditor, ticked } from "./support.ts";
 
@@ -85,7 +85,7 @@ it("loses no text of the user's or another run's without a choice, however they 
   });
   const at = (name: string) => join(rig.project, name);
   const events = () => rig.session.conversation.events;
-  const messages = () => currentBranch(events()).filter(({ type }) => type === "user");
+  const messages = () => listCurrentBranch(events()).filter(({ type }) => type === "user");
   const inSight = () => NAMES.map((name) => editor.seen(at(name)));
   const allWords = () => new Set([...inSight(), ...Object.values(contentsOf(rig.project))].flatMap(wordsIn));
   const forgetRemoved = () => {

@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { totalTokens } from "../../src/usage/spend.ts";
+import { sumUsedTokens } from "../../src/usage/spend.ts";
 import { call, calling, command, lastText, until, wholeText, write } from "../agent/support/helpers.ts";
 import { scratchFolders } from "../agent/support/rig.ts";
 import { CLI_ARGS } from "../support/assets.ts";
@@ -119,7 +119,7 @@ describe("tokenfold compare", () => {
 
     const [{ id }] = JSON.parse((await cli.tokenfold("--list", "--json")).stdout);
     const { trials } = JSON.parse((await cli.tokenfold("--show", id.slice(0, 8), "--json")).stdout);
-    expect(trials[0].figures.totalTokens + trials[1].figures.totalTokens).toBe(totalTokens(cli.server.usage));
+    expect(trials[0].figures.totalTokens + trials[1].figures.totalTokens).toBe(sumUsedTokens(cli.server.usage));
     expect(trials.map(({ changes }) => changes.map(({ path }) => path))).toEqual([["sum.js"], ["sum.js"]]);
   });
 
@@ -301,7 +301,7 @@ describe("tokenfold compare", () => {
   it("ends a run at its cap, and then claims no saving", async () => {
     const cli = await setUp(eachRun(calling(command("sh build.sh")), FIX));
     const { stdout, exitCode } = await cli.start("--yes", "--max-run-tokens", "3000");
-    expect(totalTokens(cli.server.usage)).toBeLessThan(2 * 3000);
+    expect(sumUsedTokens(cli.server.usage)).toBeLessThan(2 * 3000);
     expect(exitCode).toBe(4);
     expect(stdout).toMatch(/Ended\s+at the cap[^]*do not show a saving/);
     expect(stdout).not.toContain("B used");

@@ -3,7 +3,7 @@ import { Pipeline } from "../../src/context/pipeline.ts";
 import { type Policy, createPolicy } from "../../src/context/policy.ts";
 import type { Message, Request } from "../../src/context/view/request.ts";
 import { type ReplyPart, type Source, joinBilledText } from "../../src/conversation/content.ts";
-import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
+import { Conversation, createHeader } from "../../src/conversation/conversation.ts";
 import type { Event, EventOf } from "../../src/conversation/events.ts";
 import type { ModelInfo } from "../../src/conversation/measures.ts";
 import { lines, shaper, word } from "../trim/support.ts";
@@ -186,6 +186,6 @@ export class Driver {
   }
 
   #open(events: Event[], policy: Policy) {
-    return new Pipeline(new Conversation(newHeader("/project"), events, { now: () => this.now }), shaper, policy);
+    return new Pipeline(new Conversation(createHeader("/project"), events, { now: () => this.now }), shaper, policy);
   }
 }

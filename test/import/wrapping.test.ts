@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { asOwnResult } from "../../src/replay/import/unwrap.ts";
+import { convertToOwnResult } from "../../src/replay/import/unwrap.ts";
 import { lines, word } from "../trim/support.ts";
 
 describe("another agent's results", () => {
@@ -12,7 +12,9 @@ describe("another agent's results", () => {
 
   it.each(["     N→", "N\t", "0000N| ", "N: ", "N. "])("lose the gutter %j and keep exact lines", (gutter) => {
     const read = { kind: "read", path: "/shop/a.ts", firstLine: 1, ranged: true } as const;
-    expect(asOwnResult(`${numbered(gutter)}\n<system-reminder>\nMind the rules.\n</system-reminder>\n`, read)).toEqual({
+    expect(
+      convertToOwnResult(`${numbered(gutter)}\n<system-reminder>\nMind the rules.\n</system-reminder>\n`, read),
+    ).toEqual({
       text: `a.ts (lines 41-80)\n${source}`,
       source: { ...read, firstLine: 41 },
     });
@@ -20,17 +22,19 @@ describe("another agent's results", () => {
 
   it("lose the numbers of a file that a command printed", () => {
     const command = { kind: "command", command: "nl -ba a.ts | sed -n 41,80p" } as const;
-    expect(asOwnResult(numbered("    N\t"), command).text).toBe(`[line 41]\n${source}`);
+    expect(convertToOwnResult(numbered("    N\t"), command).text).toBe(`[line 41]\n${source}`);
   });
 
   it("lose their frame and JSON escapes, and keep the exit code", () => {
     const envelope = JSON.stringify({ chunk_id: "a1", wall_time_seconds: 0.5, exit_code: 2, output: `${source}\n` });
     const text = `Script completed\nWall time 0.5 seconds\nOutput:\n\n${envelope}`;
-    expect(asOwnResult(text, { kind: "command", command: "cat a.ts" }).text).toBe(`exit_code 2\n${source}`);
+    expect(convertToOwnResult(text, { kind: "command", command: "cat a.ts" }).text).toBe(`exit_code 2\n${source}`);
   });
 
   it("lose an edit's echo of the file", () => {
     const text = `The file /shop/a.ts has been updated. Here's the result of running \`cat -n\` on a snippet:\n${numbered("   N→")}`;
-    expect(asOwnResult(text, { kind: "edit", paths: ["/shop/a.ts"] }).text).toBe("The file a.ts has been updated.");
+    expect(convertToOwnResult(text, { kind: "edit", paths: ["/shop/a.ts"] }).text).toBe(
+      "The file a.ts has been updated.",
+    );
   });
 });

@@ -1,5 +1,5 @@
 import type { Fetch } from "../../src/models/endpoint/endpoint.ts";
-import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
+import { createEnvironmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
 
 /** Reads a stream's usage without the adapters, so that the ledger is checked against something else. */
 function usageIn(stream: string): { input: number; output: number } {
@@ -19,7 +19,7 @@ function usageIn(stream: string): { input: number; output: number } {
 
 /** Counts what passes between the agent and the endpoint. `adjust` may change each request on its way. */
 export function startMeter(adjust: (body: any) => unknown = (body) => body) {
-  const send = environmentFetch(process.env);
+  const send = createEnvironmentFetch(process.env);
   const totals = { input: 0, output: 0, refusals: [] as string[] };
   const fetch: Fetch = async (url, init) => {
     if (typeof init.body !== "string" || url.endsWith("/api/show")) return send(url, init);

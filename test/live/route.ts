@@ -3,8 +3,8 @@ import { checkModel, type CheckFinding, limitCheckOutput } from "../../src/agent
 import type { Model } from "../../src/agent/model/model.ts";
 import type { Settings } from "../../src/agent/settings.ts";
 import type { Message } from "../../src/context/index.ts";
-import { type Charge, inputTokens } from "../../src/conversation/measures.ts";
-import { keyFromEnvironment } from "../../src/models/environment.ts";
+import { type Charge, sumInputTokens } from "../../src/conversation/measures.ts";
+import { readEnvironmentKey } from "../../src/models/environment.ts";
 import { createModelLoader } from "../../src/wiring/models.ts";
 import { sessionOnSample } from "../models/session.ts";
 import { startMeter } from "./meter.ts";
@@ -56,7 +56,7 @@ export async function tryRoute(
   await close();
 
   const connect = createModelLoader(
-    { settings: () => settings, findKey: (model) => keyFromEnvironment(model, process.env), fetch: meter.fetch },
+    { settings: () => settings, findKey: (model) => readEnvironmentKey(model, process.env), fetch: meter.fetch },
     home,
   );
   // The window decides how far the check pads its requests.
@@ -67,7 +67,7 @@ export async function tryRoute(
   const { findings, charges } = await checkModel(isTiny ? primed(model) : model, new AbortController().signal);
 
   const booked = [...charges, ...events.flatMap((event): Charge[] => ("charge" in event ? [event.charge] : []))];
-  const input = booked.reduce((sum, { usage }) => sum + inputTokens(usage), 0);
+  const input = booked.reduce((sum, { usage }) => sum + sumInputTokens(usage), 0);
   const output = booked.reduce((sum, { usage }) => sum + usage.output, 0);
   const { totals } = meter;
   const problems = [

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { UserInput } from "../../src/agent/session/input.ts";
 import type { RunFlags } from "../../src/cli/run/flags.ts";
 import { readFlagSettings } from "../../src/cli/run/settings.ts";
-import { inputTokens } from "../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { DEMO_TASK } from "../../src/models/demo/script.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { asksForSummary } from "../agent/support/demo.ts";
@@ -47,9 +47,9 @@ async function measure(preset: string, given: RunFlags, home: string, isTiny: bo
   await close();
 
   const { totals, rows } = new Ledger(events);
-  const [input, { output, cacheRead }] = [inputTokens(totals.usage), totals.usage];
+  const [input, { output, cacheRead }] = [sumInputTokens(totals.usage), totals.usage];
   const errors = rows.flatMap(({ measure: sent, usage }) =>
-    sent ? Math.abs(sent.estimate / inputTokens(usage) - 1) : [],
+    sent ? Math.abs(sent.estimate / sumInputTokens(usage) - 1) : [],
   );
   const [first = NaN, ...later] = errors;
   const folds = events.filter((event) => event.type === "fold").length;

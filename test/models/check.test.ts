@@ -2,7 +2,7 @@ import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { checkModel } from "../../src/agent/check/check.ts";
 import { estimateCheckInput } from "../../src/agent/check/requests.ts";
-import { inputTokens } from "../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
 import type { ServerOptions } from "../support/servers/server.ts";
@@ -29,7 +29,7 @@ describe("a check of a model", () => {
       const { findings } = await checkModel(model, new AbortController().signal);
       expect(findings.map(({ status }) => status)).toEqual(Array(9).fill("works"));
       expect([server.requests.length, server.refusals]).toEqual([4, []]);
-      expect(inputTokens(server.usage)).toBeLessThan(estimateCheckInput(model.info));
+      expect(sumInputTokens(server.usage)).toBeLessThan(estimateCheckInput(model.info));
     },
   );
 

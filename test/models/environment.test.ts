@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { withEnvironment } from "../../src/models/environment.ts";
+import { applyEnvironment } from "../../src/models/environment.ts";
 import { fillHeaders } from "../../src/models/endpoint/headers.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { ask, connect, failureOf, kept } from "./support.ts";
@@ -11,7 +11,7 @@ it.each([
   ["https://box.test/ollama", "https://box.test/ollama"],
 ])("OLLAMA_HOST=%s means %s, unless a base URL is given", (OLLAMA_HOST, url) => {
   const urlFor = (baseUrl?: string) =>
-    withEnvironment({ provider: "ollama", model: "m", baseUrl }, { OLLAMA_HOST }).baseUrl;
+    applyEnvironment({ provider: "ollama", model: "m", baseUrl }, { OLLAMA_HOST }).baseUrl;
   expect([urlFor(), urlFor("http://given.test")]).toEqual([url, "http://given.test"]);
 });
 
@@ -31,7 +31,7 @@ describe("ANTHROPIC_AUTH_TOKEN", () => {
     ],
     ["nobody where there is a key", undefined, { ...gateway, ANTHROPIC_API_KEY: "key" }, undefined, false],
   ])("goes to %s", (_, baseUrl, env, url, isSent) => {
-    const settings = withEnvironment(
+    const settings = applyEnvironment(
       { provider: "anthropic", model: "m", baseUrl },
       { ANTHROPIC_AUTH_TOKEN: "token", ...env },
     );
@@ -41,7 +41,7 @@ describe("ANTHROPIC_AUTH_TOKEN", () => {
   it("is sent as a bearer token, with no empty key beside it", async () => {
     const server = await kept(startChatServer({ respond: () => ({ text: "Hi" }) }));
     const env = { ANTHROPIC_AUTH_TOKEN: "token" };
-    const settings = withEnvironment({ provider: "anthropic", model: "m", baseUrl: server.url }, env);
+    const settings = applyEnvironment({ provider: "anthropic", model: "m", baseUrl: server.url }, env);
     await failureOf(ask(await connect(server.url, settings, { headers: await fillHeaders(settings.headers, env) })));
     expect(server.visits.map(({ headers }) => [headers.authorization, headers["x-api-key"]])).toEqual([
       ["Bearer token", undefined],

@@ -2,9 +2,9 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { CallProgress, Model } from "../../src/agent/model/model.ts";
-import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
+import { createEnvironmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
 import { explainRefusal, readRetryAfter } from "../../src/models/endpoint/failures.ts";
-import { keyFromEnvironment } from "../../src/models/environment.ts";
+import { readEnvironmentKey } from "../../src/models/environment.ts";
 import { resolveBaseUrl, needsKey } from "../../src/models/providers.ts";
 import { startAnthropicServer } from "../support/servers/anthropic.ts";
 import { chatProtocol, startChatServer } from "../support/servers/chat.ts";
@@ -149,8 +149,8 @@ describe("keys", () => {
     ["openai", "http://api.openai.com/v1", undefined],
     ["anthropic", undefined, undefined],
   ] as const)("from the environment: %s at %s gets %s", (provider, baseUrl, key) => {
-    expect(keyFromEnvironment({ provider, baseUrl }, env)).toBe(key);
-    expect(keyFromEnvironment({ provider, baseUrl }, { ...env, TOKENFOLD_API_KEY: "any" })).toBe(key ?? "any");
+    expect(readEnvironmentKey({ provider, baseUrl }, env)).toBe(key);
+    expect(readEnvironmentKey({ provider, baseUrl }, { ...env, TOKENFOLD_API_KEY: "any" })).toBe(key ?? "any");
   });
 
   it("are not picked up by an SDK on its own", async () => {
@@ -202,13 +202,13 @@ describe("Proxies", () => {
   it("carry a request where the variables say so", async () => {
     const server = await kept(startChatServer({ respond }));
     const proxy = await kept(startProxy(Number(new URL(server.url).port)));
-    await ask(await connect("http://model.test/v1", {}, { fetch: environmentFetch({ HTTP_PROXY: proxy.host }) }));
+    await ask(await connect("http://model.test/v1", {}, { fetch: createEnvironmentFetch({ HTTP_PROXY: proxy.host }) }));
     expect(proxy.targets).toEqual(["model.test:80"]);
   });
 
   it("are named with the host, but not with their password, when they stay silent", async () => {
     const proxy = await kept(startProxy());
-    const fetch = environmentFetch({ https_proxy: `http://me:secret@${proxy.host}` });
+    const fetch = createEnvironmentFetch({ https_proxy: `http://me:secret@${proxy.host}` });
     const { message } = await failureOf(
       ask(await connect("https://model.test/v1", { timeoutSeconds: 0.5 }, { fetch })),
     );
@@ -216,7 +216,7 @@ describe("Proxies", () => {
   });
 
   it("are bypassed for loopback and for what NO_PROXY lists", () => {
-    const { findProxy } = environmentFetch({ ALL_PROXY: "p", NO_PROXY: "corp.test, *.lan.test,db.test:81" });
+    const { findProxy } = createEnvironmentFetch({ ALL_PROXY: "p", NO_PROXY: "corp.test, *.lan.test,db.test:81" });
     const hosts = ["localhost", "corp.test", "a.corp.test", "x.lan.test", "db.test:81", "db.test", "notcorp.test"];
     expect(hosts.filter((host) => findProxy?.(new URL(`http://${host}`)))).toEqual(["db.test", "notcorp.test"]);
   });

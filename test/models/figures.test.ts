@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { inputTokens } from "../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { listModels } from "../../src/models/connect.ts";
 import { findPricing } from "../../src/models/facts/prices.ts";
 import { readChatUsage } from "../../src/models/wires/chat/usage.ts";
@@ -42,7 +42,7 @@ describe("Wrong figures", () => {
     const names = ["prompt_tokens", "input_tokens", "total_tokens", "cached_tokens", "cache_creation_input_tokens"];
     const property = fc.property(fc.dictionary(fc.constantFrom(...names), value), (raw) => {
       const usage = readChatUsage(raw);
-      return !usage || (inputTokens(usage) > 0 && Object.values(usage).every((count) => count >= 0));
+      return !usage || (sumInputTokens(usage) > 0 && Object.values(usage).every((count) => count >= 0));
     });
     fc.assert(property, { seed: 1, numRuns: 1000 });
   });

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { calling, read, rigFor, sourceOf } from "../agent/support/helpers.ts";
 import { asksForSummary } from "../agent/support/demo.ts";
 import type { RigOptions } from "../agent/support/rig.ts";
-import { scriptedSummary } from "../../src/models/demo/script.ts";
+import { writeScriptedSummary } from "../../src/models/demo/script.ts";
 import { startAnthropicServer } from "../support/servers/anthropic.ts";
 import { startDeepSeekServer } from "../support/servers/dialects.ts";
 import { startGeminiServer } from "../support/servers/gemini.ts";
@@ -15,7 +15,7 @@ const files = Object.fromEntries(["a", "b", "c", "d"].map((name) => [`${name}.js
 function reader(): RigOptions["respond"] {
   let step = 0;
   return (request) => {
-    if (asksForSummary(request)) return { text: scriptedSummary(3) };
+    if (asksForSummary(request)) return { text: writeScriptedSummary(3) };
     const path = Object.keys(files)[(step >> 1) % 4];
     return { reasoning: `Thought ${step}.`, ...(step++ % 2 === 0 ? calling(read(path)) : { text: "Read." }) };
   };

@@ -1,9 +1,9 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import type { Settings } from "../../src/agent/settings.ts";
 import { readFlagSettings } from "../../src/cli/run/settings.ts";
-import { inputTokens } from "../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { DEMO_TASK } from "../../src/models/demo/script.ts";
-import { demoSteps } from "../../src/models/demo/steps.ts";
+import { listDemoSteps } from "../../src/models/demo/steps.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { asksForSummary, demoResponder } from "../agent/support/demo.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
@@ -61,10 +61,10 @@ describe("the scripted task, with folds and a pin", () => {
         usage: server.usage,
         calls: server.requests.length,
         estimatedCalls: 0,
-        toolCalls: demoSteps().length,
+        toolCalls: listDemoSteps().length,
       });
       expect(totals.bySource.summary?.calls).toBeGreaterThan(1);
-      expect(totals.usage.cacheRead / inputTokens(totals.usage)).toBeGreaterThan(0.6);
+      expect(totals.usage.cacheRead / sumInputTokens(totals.usage)).toBeGreaterThan(0.6);
       const later = server.requests.slice(pinned.from).filter((request) => !asksForSummary(request));
       expect(new Set(later.map((request) => copiesIn(request, pinned.text)))).toEqual(new Set([1]));
     },
@@ -82,7 +82,7 @@ describe("the scripted task, with folds and a pin", () => {
     expect(await session.send({ text: DEMO_TASK })).toMatchObject({ reason: "done" });
     expect(servers.flatMap((server) => server.refusals)).toEqual([]);
     for (const { requests, url } of servers) expect(requests.length, url).toBeGreaterThan(1);
-    const billed = servers.reduce((sum, server) => sum + inputTokens(server.usage), 0);
-    expect(inputTokens(new Ledger(events).totals.usage)).toBe(billed);
+    const billed = servers.reduce((sum, server) => sum + sumInputTokens(server.usage), 0);
+    expect(sumInputTokens(new Ledger(events).totals.usage)).toBe(billed);
   });
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Message } from "../../src/context/view/request.ts";
 import { listCalls, type ReplyPart, joinText } from "../../src/conversation/content.ts";
-import { inputTokens } from "../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { ALL_STAND_INS } from "../support/servers/providers.ts";
 import { startResponsesServer } from "../support/servers/responses.ts";
 import type { ServerOptions } from "../support/servers/server.ts";
@@ -27,7 +27,7 @@ describe.each(ALL_STAND_INS)("$provider", ({ provider, model: id, start }) => {
 
     const second = await ask(model, requestOf("Fix it.", ...turnOf(model, first.parts), "Also this."));
     expect(server.refusals).toEqual([]);
-    expect(second.usage!.cacheRead).toBe(inputTokens(first.usage!));
+    expect(second.usage!.cacheRead).toBe(sumInputTokens(first.usage!));
     for (const bucket of ["input", "cacheRead", "cacheWrite", "output"] as const) {
       expect(first.usage![bucket] + second.usage![bucket]).toBe(server.usage[bucket]);
     }

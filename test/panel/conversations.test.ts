@@ -74,9 +74,9 @@ describe("a fork", () => {
     await chat.send({ text: "One" });
     await chat.send({ text: "Two" });
     const original = chat.conversation!;
-    const before = await store.spentOn(Date.now());
+    const before = await store.listChargesOn(Date.now());
     expect(await forkChat(chat, idOf(chat, "user", 1))).toBe("Two");
-    expect(await store.spentOn(Date.now())).toEqual(before);
+    expect(await store.listChargesOn(Date.now())).toEqual(before);
 
     await chat.send({ text: "Another two" });
     const [, second, forked] = server.requests;

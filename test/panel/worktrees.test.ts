@@ -65,7 +65,7 @@ describe("a conversation in a worktree", () => {
     put("a.txt", "mine two three vier five six seven");
     await expect(mergeIntoWorkspace(chat)).rejects.toThrow(/Nothing was applied.*a\.txt/);
     expect(words()).toContain("vier");
-    expect({ shown: chat.currentId, stored: await store.ids() }).toEqual({ shown: id, stored: [id] });
+    expect({ shown: chat.currentId, stored: await store.listIds() }).toEqual({ shown: id, stored: [id] });
 
     await removeWorktree(root, worktree);
     expect(worktree.top).not.toExist();

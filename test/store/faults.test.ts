@@ -51,7 +51,7 @@ describe("Lost history", () => {
     const conversation = await first.open(cut.id);
     expect(conversation.events).toEqual([...cut.events.slice(0, -1), expect.objectContaining({ type: "notice" })]);
     expect(new View(conversation.events).findState(0)).toBe("pinned");
-    expect((await second.spentOn(Date.now())).map(({ usage }) => usage.input)).toEqual([70, 70, 70]);
+    expect((await second.listChargesOn(Date.now())).map(({ usage }) => usage.input)).toEqual([70, 70, 70]);
     expect(damagedBytes(dir)).toEqual(bytes.subarray(bytes.lastIndexOf("\n") + 1));
 
     await expect(second.open(cut.id)).rejects.toThrow(/open in another window/);

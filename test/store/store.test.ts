@@ -195,12 +195,12 @@ describe("Wrong figures: a day's spend", () => {
     answer(child, "b", 20);
     parent.append({ type: "spend", source: "subagent", agent: child.header.id, charge: charge(20) });
     parent.append({ type: "spend", source: "summary", charge: charge(300) });
-    expect(inputOf(await elsewhere.spentOn(Date.now()))).toBe(321);
+    expect(inputOf(await elsewhere.listChargesOn(Date.now()))).toBe(321);
     answer(elsewhere.create("/b"), "c", 4000);
-    expect(inputOf(await store.spentOn(Date.now()))).toBe(4321);
+    expect(inputOf(await store.listChargesOn(Date.now()))).toBe(4321);
     await store.delete(parent.header.id);
     rmSync(join(store.dir, "index"), { recursive: true });
-    expect(inputOf(await elsewhere.spentOn(Date.now()))).toBe(4321);
+    expect(inputOf(await elsewhere.listChargesOn(Date.now()))).toBe(4321);
   });
 
   it("splits at local midnight, and keeps prices and billed amounts apart", async () => {
@@ -214,11 +214,11 @@ describe("Wrong figures: a day's spend", () => {
     for (const extra of [{}, { prices }, { billed: 1 }, { billed: 2 }, { prices }]) {
       conversation.append({ type: "spend", source: "summary", charge: { ...charge(10), ...extra } });
     }
-    expect(await store.spentOn(Date.now())).toEqual([
+    expect(await store.listChargesOn(Date.now())).toEqual([
       charge(10),
       { ...charge(20), prices },
       { ...charge(20), billed: 3 },
     ]);
-    expect(await store.spentOn(Date.now() - 120_000)).toEqual([charge(1)]);
+    expect(await store.listChargesOn(Date.now() - 120_000)).toEqual([charge(1)]);
   });
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { applyPatch } from "diff";
 import * as fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { cutMarker } from "../../src/context/marker.ts";
+import { writeCutMarker } from "../../src/context/marker.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { diffTexts } from "../../src/files/diff.ts";
 import { diskFiles } from "../../src/files/disk.ts";
@@ -129,7 +129,7 @@ describe("Edits", () => {
   });
 
   it("refuses a write that adds our marker, but edits a file that has one", async () => {
-    const marker = cutMarker("12 lines", 4);
+    const marker = writeCutMarker("12 lines", 4);
     const { call, disk } = workbench({ "a.txt": `${marker}\nx\n` }, EDITS);
     expect((await call("write_file", { path: "new", content: `a\n${marker}` })).text).toContain("marker");
     expect((await call("edit_file", edit("x", marker))).text).toContain("marker");

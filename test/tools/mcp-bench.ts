@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import type { McpServer } from "../../src/agent/settings.ts";
-import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
+import { createEnvironmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
 import { connectMcp, type McpOptions } from "../../src/tools/mcp/index.ts";
 import { workbench } from "./workbench.ts";
 
@@ -9,7 +9,7 @@ export function mcpBench(servers: Record<string, McpServer>, options: Partial<Mc
   const { tools, close } = connectMcp({
     servers,
     cwd: bench.root,
-    fetch: environmentFetch({}),
+    fetch: createEnvironmentFetch({}),
     takesFreeObjects: () => true,
     rights: () => bench.rights,
     ...options,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import type { McpServer, McpSignIn } from "../../src/agent/settings.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
-import { environmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
+import { createEnvironmentFetch } from "../../src/models/endpoint/environment-fetch.ts";
 import {
   call,
   calling,
@@ -311,7 +311,7 @@ describe("what an MCP server is given", () => {
         .pipe(onward.on("error", () => {}))
         .pipe(socket);
     });
-    const fetch = environmentFetch({ HTTP_PROXY: new URL(proxy.url).origin });
+    const fetch = createEnvironmentFetch({ HTTP_PROXY: new URL(proxy.url).origin });
     const { use } = mcpBench({ ref: { url: "http://mcp.invalid/mcp" } }, { fetch });
     expect((await use("ref/get-sum", SUM)).text).toContain("is 5");
 

@@ -10,7 +10,7 @@ import type { Rights, Settings } from "../../src/agent/settings.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";
 import { createPolicy, type Preset } from "../../src/context/policy.ts";
 import { localShaper } from "../../src/context/trim/threads.ts";
-import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
+import { Conversation, createHeader } from "../../src/conversation/conversation.ts";
 import { createToolbox, type ToolboxOptions } from "../../src/tools/toolbox.ts";
 import { ASSETS } from "../support/assets.ts";
 import { createSettings } from "../support/settings.ts";
@@ -60,7 +60,7 @@ export function workbench(
 
   /** One conversation on the shared toolbox. */
   function newAgent(parent?: string, preset: Preset = "balanced") {
-    const conversation = new Conversation(newHeader(root, parent));
+    const conversation = new Conversation(createHeader(root, parent));
     const pipeline = new Pipeline(conversation, shaper, createPolicy(preset));
     const stopper = new AbortController();
     const streamed: string[] = [];

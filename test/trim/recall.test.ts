@@ -4,12 +4,12 @@ import { Pipeline } from "../../src/context/pipeline.ts";
 import { createPolicy } from "../../src/context/policy.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import type { Source } from "../../src/conversation/content.ts";
-import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
+import { Conversation, createHeader } from "../../src/conversation/conversation.ts";
 import { recallTool } from "../../src/tools/recall.ts";
 import { lines, shaper, word } from "./support.ts";
 
 async function start(agents: Record<string, Conversation> = {}) {
-  const conversation = new Conversation(newHeader("/shop"));
+  const conversation = new Conversation(createHeader("/shop"));
   const pipeline = new Pipeline(conversation, shaper, createPolicy("balanced"));
   const model = { provider: "test", id: "test", host: "", contextWindow: 200_000, maxOutput: 1000 };
   await pipeline.setUp({ model, system: "", tools: [] });

@@ -112,7 +112,7 @@ describe("history", () => {
 
     await store.delete((await store.list()).find(({ project }) => project === "/a")!.id);
     const left = await store.list();
-    const after = groupSpending(left, await store.deletedSpend(left));
+    const after = groupSpending(left, await store.listDeletedSpend(left));
     expect([after.byDay, after.byModel, after.runs.length]).toEqual([byDay, byModel, 1]);
   });
 
@@ -142,7 +142,7 @@ describe("Wrong figures", () => {
     const { cost, bySource, byAgent } = computeFigures((await reloaded.read(id)).events);
     const exported = recordsOf((await tokenfoldExport(id, "--store", store.dir)).stdout);
     const { byProject, runs } = groupSpending(await reloaded.list());
-    const charges = await reloaded.spentOn(Date.now());
+    const charges = await reloaded.listChargesOn(Date.now());
     const totals = [
       cost.USD,
       exported.reduce((sum, record) => sum + record.cost, 0),

@@ -8,7 +8,7 @@ import { DashboardFeed } from "../../src/dashboard/feed.ts";
 import { HeaviestResults } from "../../src/dashboard/heaviest.ts";
 import { listBlocks, describeNextRequest } from "../../src/dashboard/next-request.ts";
 import { formatOriginal, formatRequest, formatShortForm } from "../../src/editor/dashboard/request-text.ts";
-import { type DashboardUpdate, toolName } from "../../src/protocol.ts";
+import { type DashboardUpdate, nameTool } from "../../src/protocol.ts";
 import { addMessages } from "../panel/long-conversation.ts";
 import { read, Run } from "./run.ts";
 
@@ -77,10 +77,10 @@ describe("the heaviest results", () => {
     run.turn({ ...read("small.ts"), tokens: 996 });
     const large = run.turn({ ...read("large.ts"), tokens: 2996 });
     run.turn({ tokens: 1 });
-    expect(heaviest.ranking().map(({ label }) => label)).toEqual(["read_file large.ts", "read_file small.ts"]);
+    expect(heaviest.rank().map(({ label }) => label)).toEqual(["read_file large.ts", "read_file small.ts"]);
     run.stub(large.result.id);
     run.turns(2, { tokens: 1 });
-    expect(heaviest.ranking().slice(0, 2)).toMatchObject([
+    expect(heaviest.rank().slice(0, 2)).toMatchObject([
       { label: "read_file small.ts", requests: 4, carried: 4000, isCut: false },
       { label: "read_file large.ts", requests: 3, carried: 3000 + 2 * 14, isCut: true },
     ]);
@@ -104,7 +104,7 @@ describe("the heaviest results", () => {
         else if ((action === "pin" || action === "exclude") && target) run.add({ type: "mark", action, target });
         for (const { id, tokens } of results()) carried[id] = (carried[id] ?? 0) + tokens;
         run.turn({ trim: {} });
-        expect(Object.fromEntries(heaviest.ranking().map((load) => [load.id, load.carried]))).toEqual(carried);
+        expect(Object.fromEntries(heaviest.rank().map((load) => [load.id, load.carried]))).toEqual(carried);
       }
     });
     fc.assert(property, { seed: 1, numRuns: 300 });
@@ -157,7 +157,7 @@ describe("the dashboard in Chinese", () => {
   it("names our tools in Chinese, and any other as the model did", () => {
     l10n.config({ contents: JSON.parse(readFileSync("media/l10n/bundle.l10n.zh-cn.json", "utf8")) });
     onTestFinished(() => l10n.config({ contents: {} }));
-    for (const tool of Object.values(TOOL)) expect(toolName(tool)).toMatch(/\p{Script=Han}/u);
+    for (const tool of Object.values(TOOL)) expect(nameTool(tool)).toMatch(/\p{Script=Han}/u);
     const run = new Run();
     run.turn(read("a.ts"));
     run.turn({ tool: "constructor" });

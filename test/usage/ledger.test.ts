@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { inputTokens } from "../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { priceCharge } from "../../src/usage/cost.ts";
 import { computeFigures } from "../../src/usage/figures.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
@@ -76,7 +76,7 @@ describe("the timeline", () => {
     const run = new Run();
     for (const input of [1234, 3457, 7]) run.turn(reported(input));
     for (const { parts = {}, usage } of listPoints(run.events, new Ledger(run.events).rows)) {
-      expect(Object.values<number>(parts).reduce((sum, part) => sum + part, 0)).toBe(inputTokens(usage));
+      expect(Object.values<number>(parts).reduce((sum, part) => sum + part, 0)).toBe(sumInputTokens(usage));
     }
   });
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { View } from "../../src/context/view/view.ts";
 import type { Source, Trim } from "../../src/conversation/content.ts";
-import { Conversation, newHeader } from "../../src/conversation/conversation.ts";
+import { Conversation, createHeader } from "../../src/conversation/conversation.ts";
 import type { EventDraft, FoldEvent, NoticeEvent, ReplyEvent, ResultEvent } from "../../src/conversation/events.ts";
 import type { Charge, ModelInfo, Prices } from "../../src/conversation/measures.ts";
 
@@ -50,7 +50,7 @@ export class Run {
   #cached = { blocks: [] as object[], at: -Infinity };
 
   constructor(model: Partial<ModelInfo> = {}, conversation?: Conversation) {
-    this.conversation = conversation ?? new Conversation(newHeader("/project"), [], { now: () => this.now });
+    this.conversation = conversation ?? new Conversation(createHeader("/project"), [], { now: () => this.now });
     this.events = this.conversation.events;
     this.view = new View(this.events);
     this.setUp(model);

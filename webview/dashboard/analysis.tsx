@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import { type AnalyzedLogFacts, type Figures, type Spend, inputTokens } from "../../src/protocol.ts";
+import { type AnalyzedLogFacts, type Figures, type Spend, sumInputTokens } from "../../src/protocol.ts";
 import { formatCount, formatTokens } from "../format.ts";
 import { Disclosure } from "./disclosure.tsx";
 import { Table } from "./table.tsx";
@@ -21,7 +21,7 @@ export function AnalysisCard({ analysis, figures }: { analysis: AnalyzedLogFacts
         caption={l10n.t("The log beside the replay")}
         columns={[l10n.t("Tokens"), l10n.t("In the log"), "Tokenfold"]}
         rows={[
-          row(l10n.t("Input"), inputTokens),
+          row(l10n.t("Input"), sumInputTokens),
           row(l10n.t("From cache"), ({ cacheRead }) => cacheRead),
           row(l10n.t("Output"), ({ output }) => output),
         ]}

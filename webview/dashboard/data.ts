@@ -40,15 +40,15 @@ export function showDashboard(which: DashboardSection): void {
 }
 
 export function dismiss(finding: AdvisorFinding): void {
-  remember("dashboard.dismissed", [...dismissed(), nameDismissal(finding)].slice(-MOST_DISMISSED));
+  remember("dashboard.dismissed", [...listDismissed(), nameDismissal(finding)].slice(-MOST_DISMISSED));
   showFindings(findings.value);
 }
 
 function showFindings(all: AdvisorFinding[]): void {
-  findings.value = all.filter((finding) => !dismissed().includes(nameDismissal(finding)));
+  findings.value = all.filter((finding) => !listDismissed().includes(nameDismissal(finding)));
 }
 
-function dismissed(): string[] {
+function listDismissed(): string[] {
   return recall<string[]>("dashboard.dismissed", []);
 }
 

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type Gains, type Spend, type SpendingReport, totalTokens } from "../../src/protocol.ts";
+import { type Gains, type Spend, type SpendingReport, sumUsedTokens } from "../../src/protocol.ts";
 import { Dropdown, LinkButton } from "../controls.tsx";
 import { post, useUpdate } from "../host.ts";
 import { RunComparison } from "./comparison.tsx";
@@ -24,7 +24,7 @@ export function SpendingSection({ calls }: { calls: number }): VNode {
   if (!spending) return <p class="dash-note">{l10n.t("Loading…")}</p>;
 
   const groups = spending[grouping];
-  const largest = groups.reduce((most, [, spend]) => Math.max(most, totalTokens(spend.usage)), 1);
+  const largest = groups.reduce((most, [, spend]) => Math.max(most, sumUsedTokens(spend.usage)), 1);
   const options = [
     { value: "byDay", label: l10n.t("By day"), column: l10n.t("Day") },
     { value: "byProject", label: l10n.t("By project"), column: l10n.t("Project") },
@@ -37,7 +37,7 @@ export function SpendingSection({ calls }: { calls: number }): VNode {
           ? (name.split(/[\\/]/).findLast(Boolean) ?? l10n.t("Deleted conversations and checks"))
           : name}
       </span>
-      <span class="dash-fill whole" style={{ width: `${(100 * totalTokens(spend.usage)) / largest}%` }} />
+      <span class="dash-fill whole" style={{ width: `${(100 * sumUsedTokens(spend.usage)) / largest}%` }} />
     </span>,
     formatSpentTokens(spend),
     formatCost(spend),

@@ -9,7 +9,7 @@ import { SavingBadge } from "./gains.tsx";
 import { describePoint, buildTimelinePlot } from "./timeline-plots.ts";
 import { openPoint } from "./timeline.tsx";
 import { formatCost, isPriced, formatSpentTokens } from "./wording.ts";
-import { totalTokens } from "../../src/protocol.ts";
+import { sumUsedTokens } from "../../src/protocol.ts";
 
 const LATEST_POINTS = 60;
 
@@ -27,7 +27,7 @@ export function TimelineStrip(): VNode | null {
   const { figures, window } = overview;
   const sizes = l10n.t(
     "{0} tokens, {1} uncompressed",
-    formatTokens(totalTokens(point.usage)),
+    formatTokens(sumUsedTokens(point.usage)),
     formatTokens(point.isExtra ? 0 : point.baseline),
   );
   const description = `${describePoint(point, figures)}: ${sizes}`;

@@ -4,9 +4,9 @@ import {
   type Part,
   type TimelinePoint,
   type BillingKind,
-  toolName,
-  inputTokens,
-  totalTokens,
+  nameTool,
+  sumInputTokens,
+  sumUsedTokens,
 } from "../../src/protocol.ts";
 import { formatCurrency, formatTokens } from "../format.ts";
 import type { ChartColour, Plot, Series } from "./chart/plot.ts";
@@ -72,7 +72,7 @@ export function describePoint(point: TimelinePoint | undefined, figures: Figures
   if (!point) return "";
   const { number, source, agent, stage, tools, fold, estimated } = point;
   const who = agent === undefined ? source !== "reply" && nameRole(source) : nameAgent(agent, figures);
-  const facts = [who, stage && nameStage(stage), [...new Set(tools)].map(toolName).join(", "), fold && nameFold(fold)];
+  const facts = [who, stage && nameStage(stage), [...new Set(tools)].map(nameTool).join(", "), fold && nameFold(fold)];
   const caveats = [
     point.isExtra && l10n.t("an extra turn, after fetching again"),
     estimated && l10n.t("estimated"),
@@ -96,9 +96,9 @@ function listPartLines(): Line[] {
       l10n.t("Sub-agents"),
       "cyan",
       "hatched",
-      ({ source, usage }) => (source === "subagent" ? inputTokens(usage) : undefined),
+      ({ source, usage }) => (source === "subagent" ? sumInputTokens(usage) : undefined),
     ],
-    [l10n.t("Other calls"), "red", "hatched", (point) => (isOverhead(point) ? inputTokens(point.usage) : undefined)],
+    [l10n.t("Other calls"), "red", "hatched", (point) => (isOverhead(point) ? sumInputTokens(point.usage) : undefined)],
     [l10n.t("Output"), "yellow", "bar", ({ usage }) => usage.output],
     [
       l10n.t("Uncompressed"),
@@ -115,7 +115,7 @@ function listCumulativeLines(): Line[] {
     return (point) => (total += getValue(point));
   };
   return [
-    [l10n.t("Used"), "blue", "line", running(({ usage }) => totalTokens(usage))],
+    [l10n.t("Used"), "blue", "line", running(({ usage }) => sumUsedTokens(usage))],
     [l10n.t("Uncompressed"), "text", "dashed", running(({ baseline }) => baseline)],
   ];
 }
@@ -129,7 +129,7 @@ function listCacheLines(): Line[] {
     [l10n.t("From cache"), "green", "hatched", known("cacheRead")],
     [l10n.t("Fresh"), "blue", "bar", known("input")],
     [l10n.t("Fresh, then cached"), "purple", "bar", known("cacheWrite")],
-    [l10n.t("Not reported"), "grey", "hatched", (point) => (isKnown(point) ? undefined : inputTokens(point.usage))],
+    [l10n.t("Not reported"), "grey", "hatched", (point) => (isKnown(point) ? undefined : sumInputTokens(point.usage))],
   ];
 }
 

@@ -11,7 +11,7 @@ import {
   type Stage,
   type Topic,
   formatAmounts,
-  totalTokens,
+  sumUsedTokens,
 } from "../../src/protocol.ts";
 import { formatCurrency, formatTokens } from "../format.ts";
 import { boot } from "../host.ts";
@@ -39,7 +39,7 @@ export function formatCost(spend: Spend): string {
 }
 
 export function formatSpentTokens(spend: Spend): string {
-  return markEstimate(spend) + formatTokens(totalTokens(spend.usage));
+  return markEstimate(spend) + formatTokens(sumUsedTokens(spend.usage));
 }
 
 export function markEstimate({ estimatedCalls }: Spend): string {

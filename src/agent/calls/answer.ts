@@ -4,20 +4,13 @@ import type { ProgramWatch } from "../../changes/recorder.ts";
 import { listCalls, type ToolCall } from "../../conversation/content.ts";
 import type { ReplyEvent } from "../../conversation/events.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
+import { describeError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Agent, AgentRun } from "../agent.ts";
 import type { Approval, Verdict } from "./approval.ts";
 import { checkArguments } from "./arguments.ts";
 import { LiveOutput } from "./live-output.ts";
-import { describeError } from "../stops.ts";
-import {
-  createPlanModeError,
-  refuseIfStopped,
-  type Tool,
-  type ToolContext,
-  ToolError,
-  type ToolOutput,
-} from "./tool.ts";
+import { createPlanModeError, refuseIfStopped, type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
 
 const SHOWN_NAME_CHARS = 80;
 

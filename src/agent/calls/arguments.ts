@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { normalizeCall, readList } from "../../conversation/calls.ts";
 import type { ToolCall } from "../../conversation/content.ts";
-import { isRecord, parseJson } from "../../conversation/lines.ts";
+import { isRecord, parseJson } from "../../json.ts";
 import { formatSignature } from "./tool-specs.ts";
 import { type Tool, ToolError } from "./tool.ts";
 

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
 import { listCalls, joinText } from "../../conversation/content.ts";
 import type { Fix } from "../../conversation/fix.ts";
-import { type Charge, inputTokens, type ModelInfo } from "../../conversation/measures.ts";
+import { type Charge, sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
 import { type CallProgress, type Completion, type Model, ModelError, type ModelOutput } from "../model/model.ts";
 import type { ModelSettings } from "../settings.ts";
 import { CODE, buildFoldProbe, buildGreetingProbe, type Probe, buildResultProbe, buildCallProbe } from "./requests.ts";
@@ -161,7 +161,7 @@ function judgePrices(info: ModelInfo, { billed }: Answer): Judgement {
 
 function judgeCache({ usage }: Answer): Judgement {
   if (usage?.cacheRead)
-    return { ...WORKS, detail: l10n.t("{0} of {1} tokens were read from it.", usage.cacheRead, inputTokens(usage)) };
+    return { ...WORKS, detail: l10n.t("{0} of {1} tokens were read from it.", usage.cacheRead, sumInputTokens(usage)) };
   return reportLimited(
     l10n.t(
       "None was reported for a repeated request. If input is billed in full here, prefer the model's own provider.",

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { Fix } from "../../conversation/fix.ts";
-import { inputTokens, type ModelInfo } from "../../conversation/measures.ts";
+import { sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
 import { priceCharge, formatMoney, priceUsage } from "../../usage/cost.ts";
 import type { ModelSettings } from "../settings.ts";
 import type { ModelCheckResult, CheckFinding, CheckTopic } from "./check.ts";
@@ -62,7 +62,7 @@ function describeCharges(charges: ModelCheckResult["charges"]): string | undefin
     charges.reduce((total, charge) => total + count(charge), 0);
   const used = l10n.t(
     "Used: {0} tokens of input and {1} of output.",
-    sum(({ usage }) => inputTokens(usage)),
+    sum(({ usage }) => sumInputTokens(usage)),
     sum(({ usage }) => usage.output),
   );
   const currency = charges.map(priceCharge).find(Boolean)?.currency;

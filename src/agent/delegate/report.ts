@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as z from "zod";
-import { parseJson } from "../../conversation/lines.ts";
+import { parseJson } from "../../json.ts";
 import type { Stop } from "../stops.ts";
 
 const SUMMARY_CHARS = 4000;

@@ -1,5 +1,5 @@
+import { describeError } from "../../errors.ts";
 import type { Agent } from "../agent.ts";
-import { describeError } from "../stops.ts";
 import { ToolError, type ToolOutput } from "../calls/tool.ts";
 
 /** A word with a file extension. Only ASCII, because Chinese text puts no space around a path. */

@@ -75,12 +75,12 @@ export class SubAgent {
 
     for (let isRepair = false; ; isRepair = true) {
       const stop = await this.#runToStop();
-      if (stop.reason !== "done") return reportFailure(describeUnfinished(stop), this.#lastWords());
-      const reading = parseSelfReport(this.#lastWords());
+      if (stop.reason !== "done") return reportFailure(describeUnfinished(stop), this.#readLastWords());
+      const reading = parseSelfReport(this.#readLastWords());
       if ("claim" in reading) return reading.claim;
       const text = l10n.t("A sub-agent's report was not valid.");
       this.#parent.run.conversation.append({ type: "notice", kind: "bad-report", text });
-      if (isRepair) return reportFailure(NO_REPORT, this.#lastWords());
+      if (isRepair) return reportFailure(NO_REPORT, this.#readLastWords());
       await pipeline.addNote(writeRepairNote(reading.problem));
     }
   }
@@ -89,7 +89,7 @@ export class SubAgent {
     return this.#agent.pipeline.conversation.append({ type: "stop", ...(await runLoop(this.#agent)) });
   }
 
-  #lastWords(): string {
+  #readLastWords(): string {
     const { lastReply } = this.#agent.pipeline.view.history;
     const reply = lastReply?.entries[0]?.event;
     return lastReply?.answer ?? (reply?.type === "reply" ? joinText(reply.parts) : "");

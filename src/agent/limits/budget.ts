@@ -4,7 +4,7 @@ import type { Charge, ModelInfo } from "../../conversation/measures.ts";
 import type { Store } from "../../conversation/store.ts";
 import { priceCharge, formatAmounts, formatMoney, PRICE_UNIT } from "../../usage/cost.ts";
 import type { Ledger } from "../../usage/ledger.ts";
-import { type Spend, sumSpend, totalTokens } from "../../usage/spend.ts";
+import { type Spend, sumSpend, sumUsedTokens } from "../../usage/spend.ts";
 import type { Approval, Verdict } from "../calls/approval.ts";
 import type { Caps, Settings } from "../settings.ts";
 import { type Stop, stops } from "../stops.ts";
@@ -157,12 +157,12 @@ export class Budget {
     const limit = this.#run.environment.settings().caps[cap];
     if (limit === undefined) return undefined;
     const isDaily = cap === "dayCost" || cap === "dayTokens";
-    const spend = isDaily ? await this.#spentToday() : this.spent;
+    const spend = isDaily ? await this.#sumToday() : this.spent;
     const bounds = { isDaily, limit, ceiling: Math.max(limit, this.#raised.get(cap) ?? 0) };
     const planned = [...this.#underWay].filter(({ budget }) => isDaily || budget === this);
     if (cap === "runTokens" || cap === "dayTokens") {
-      const next = Math.max(sum(planned.map(({ tokens }) => tokens)), failed ? totalTokens(failed.usage) : 0);
-      return { ...bounds, used: totalTokens(spend.usage), next, reply: maxOutput, format: formatTokens };
+      const next = Math.max(sum(planned.map(({ tokens }) => tokens)), failed ? sumUsedTokens(failed.usage) : 0);
+      return { ...bounds, used: sumUsedTokens(spend.usage), next, reply: maxOutput, format: formatTokens };
     }
     const currency = prices?.currency ?? "USD";
     return {
@@ -176,14 +176,14 @@ export class Budget {
     };
   }
 
-  async #spentToday(): Promise<Spend> {
-    const charges = await this.#run.environment.store.spentOn(Date.now());
+  async #sumToday(): Promise<Spend> {
+    const charges = await this.#run.environment.store.listChargesOn(Date.now());
     return sumSpend(charges.map((charge) => ({ ...charge, cost: priceCharge(charge) })));
   }
 }
 
 export function describeSpend({ usage, cost, estimatedCalls, unpricedCalls }: Spend): string {
-  const spend = [formatTokens(totalTokens(usage)), unpricedCalls === 0 && formatAmounts(cost)]
+  const spend = [formatTokens(sumUsedTokens(usage)), unpricedCalls === 0 && formatAmounts(cost)]
     .filter(Boolean)
     .join(", ");
   return estimatedCalls > 0 ? l10n.t("about {0}", spend) : spend;

@@ -48,7 +48,7 @@ export class ProgressWatch {
   }
 
   /** Call it before each request. Each streak gets one hint, and a pause only after that. */
-  verdict(): StuckPattern | "hint" | undefined {
+  judge(): StuckPattern | "hint" | undefined {
     for (const event of this.#events.slice(this.#applied)) this.#apply(event);
     this.#applied = this.#events.length;
     const streak = this.#streak;

@@ -48,7 +48,7 @@ const OPENAI = {
 } as const;
 
 /** The first region is the default. */
-function inRegions(regions: Record<string, string>): Pick<ProviderFacts, "baseUrl" | "regions"> {
+function declareRegions(regions: Record<string, string>): Pick<ProviderFacts, "baseUrl" | "regions"> {
   return { baseUrl: Object.values(regions)[0], regions };
 }
 
@@ -88,7 +88,7 @@ const TABLE = {
     label: "Qwen (DashScope)",
     wire: "chat",
     dialect: "qwen",
-    ...inRegions({
+    ...declareRegions({
       Beijing: "https://dashscope.aliyuncs.com/compatible-mode/v1",
       Singapore: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
       Virginia: "https://dashscope-us.aliyuncs.com/compatible-mode/v1",
@@ -107,7 +107,7 @@ const TABLE = {
     label: "Kimi (Moonshot)",
     wire: "chat",
     dialect: "kimi",
-    ...inRegions({ International: "https://api.moonshot.ai/v1", China: "https://api.moonshot.cn/v1" }),
+    ...declareRegions({ International: "https://api.moonshot.ai/v1", China: "https://api.moonshot.cn/v1" }),
     keyVariable: "MOONSHOT_API_KEY",
     billingUrl: { International: "https://platform.moonshot.ai", China: "https://platform.moonshot.cn" },
     catalogue: "moonshotai",
@@ -116,7 +116,7 @@ const TABLE = {
     label: "GLM (Z.ai, Zhipu)",
     wire: "chat",
     dialect: "glm",
-    ...inRegions({ International: "https://api.z.ai/api/paas/v4", China: "https://open.bigmodel.cn/api/paas/v4" }),
+    ...declareRegions({ International: "https://api.z.ai/api/paas/v4", China: "https://open.bigmodel.cn/api/paas/v4" }),
     keyVariable: "ZAI_API_KEY",
     listsNoWindows: true,
     catalogue: "zai",
@@ -125,7 +125,7 @@ const TABLE = {
   minimax: {
     label: "MiniMax",
     wire: "anthropic",
-    ...inRegions({
+    ...declareRegions({
       International: "https://api.minimax.io/anthropic/v1",
       China: "https://api.minimaxi.com/anthropic/v1",
     }),

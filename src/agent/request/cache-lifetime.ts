@@ -5,9 +5,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Event, ReplyEvent, RequestEvent } from "../../conversation/events.ts";
-import { inputTokens, type ModelInfo, SURELY_CACHED_TOKENS } from "../../conversation/measures.ts";
-import { parseJson } from "../../conversation/lines.ts";
+import { type ModelInfo, sumInputTokens, SURELY_CACHED_TOKENS } from "../../conversation/measures.ts";
 import { writeWhole } from "../../conversation/store/private-files.ts";
+import { parseJson } from "../../json.ts";
 
 /** No cache ends sooner, so a shorter pause teaches nothing. */
 const LEAST_PAUSE_MS = 60_000;
@@ -66,7 +66,7 @@ function measurePause(events: readonly Event[], reply: ReplyEvent): { ms: number
   // Other conversations may have kept the system prompt and the tools warm.
   const shared = measure.parts.system + measure.parts.tools;
   if (!last || reply.charge.estimated || measure.reused - shared < SURELY_CACHED_TOKENS) return undefined;
-  const served = (measure.tokens * reply.charge.usage.cacheRead) / Math.max(1, inputTokens(reply.charge.usage));
+  const served = (measure.tokens * reply.charge.usage.cacheRead) / Math.max(1, sumInputTokens(reply.charge.usage));
   if (served > (shared + measure.reused) / 2) return { ms: at - last.endedAt, wasKept: true };
   const isTelling = last.wasCached && measure.reused >= last.tokens;
   return isTelling ? { ms: at - last.startedAt, wasKept: false } : undefined;

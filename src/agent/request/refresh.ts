@@ -1,7 +1,7 @@
+import { describeError } from "../../errors.ts";
 import type { RequestContext } from "../agent.ts";
 import { deliverGuidance } from "../guidance/deliver.ts";
 import { NOTES } from "./prompt.ts";
-import { describeError } from "../stops.ts";
 
 /** Appends what changed outside the conversation since the last request. Nothing earlier is touched. */
 export async function appendOutsideChanges(context: RequestContext, catchUp: () => Promise<void>): Promise<void> {
@@ -14,14 +14,14 @@ export async function appendOutsideChanges(context: RequestContext, catchUp: () 
 }
 
 async function refreshPinnedFiles({ pipeline, run }: RequestContext): Promise<void> {
-  for (const path of pipeline.pinnedPaths()) {
+  for (const path of pipeline.listPinnedPaths()) {
     const reading = run.environment
       .toolbox()
       .readWhole(path, run.ask)
       .then((file) => file.text);
     const text = await reading.catch((error: unknown) => `[Cannot be read now: ${describeError(error)}]`);
     // The user may have stopped the run, or unpinned the file, while it was read.
-    if (!run.signal.aborted && pipeline.pinnedPaths().includes(path)) await pipeline.pinFile(path, text);
+    if (!run.signal.aborted && pipeline.listPinnedPaths().includes(path)) await pipeline.pinFile(path, text);
   }
 }
 

@@ -3,7 +3,7 @@ import { LEAST_CREDIBLE_SHARE, type Request } from "../../context/index.ts";
 import { listCalls, type ReplyPart, joinText } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { ReplyEvent, RequestEvent } from "../../conversation/events.ts";
-import { inputTokens } from "../../conversation/measures.ts";
+import { sumInputTokens } from "../../conversation/measures.ts";
 import type { Agent } from "../agent.ts";
 import { callModel, buildCharge, isSameChoice, logFailure, logSpend, type ModelCall } from "./attempts.ts";
 import { learnLifetime } from "./cache-lifetime.ts";
@@ -78,7 +78,7 @@ function assignUniqueIds(parts: ReplyPart[], taken: Set<string>, request: Reques
 }
 
 function warnOfTruncation(conversation: Conversation, { measure }: RequestEvent, { charge }: ReplyEvent): void {
-  const reported = inputTokens(charge.usage);
+  const reported = sumInputTokens(charge.usage);
   if (measure.tokens < LEAST_TELLING_TOKENS || reported >= measure.tokens * LEAST_CREDIBLE_SHARE) return;
   const last = conversation.events.findLast(
     (event) => event.type === "user" || (event.type === "notice" && event.kind === "input-truncated"),

@@ -1,10 +1,10 @@
 import * as l10n from "@vscode/l10n";
+import { describeError } from "../../errors.ts";
 import { LIMITS, MB } from "../../limits.ts";
-import type { RequestContext, Environment } from "../agent.ts";
+import type { Environment, RequestContext } from "../agent.ts";
 import { ToolError, type ToolOutput } from "../calls/tool.ts";
 import { identifyImage, readImage } from "./images.ts";
-import type { ActiveFile, UserInput, Mention } from "./input.ts";
-import { describeError } from "../stops.ts";
+import type { ActiveFile, Mention, UserInput } from "./input.ts";
 
 const IN_EDITOR = "[Open in the user's editor:";
 const SELECTED = "Selected in the user's editor:";

@@ -26,7 +26,7 @@ export async function closeCrashedRun(pipeline: Pipeline, environment: Environme
     conversation.append({ type: "spend", source: "cancelled", charge });
   }
   // Calls that can change something run one at a time, except that neighbouring edits are written together.
-  const open = view.history.openCalls();
+  const open = view.history.listOpenCalls();
   const batchStart = conversation.events.findLast((event) => event.type === "reply");
   for (const [index, call] of open.entries()) {
     const edits = open.slice(0, index + 1).every(isEdit) && listStartsSince(conversation, batchStart);

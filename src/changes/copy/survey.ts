@@ -3,7 +3,7 @@ import { existsSync, type Stats } from "node:fs";
 import { lstat, readdir, readFile, readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { GENERATED } from "../../files/project-files.ts";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import { LIMITS, MB } from "../../limits.ts";
 
 /** A file, folder or link, by the position of its top folder and its path in there. */
@@ -55,7 +55,7 @@ export async function surveyWorkspace(
     const stats = await lstat(target);
     if (!stats.isDirectory() && !stats.isFile()) continue;
     const limits = { leftOut, signal, files: LIMITS.linkedFiles, bytes: LIMITS.linkedBytes };
-    const isAbove = folders.some((each) => pathWithin(target, each) !== undefined);
+    const isAbove = folders.some((each) => findPathWithin(target, each) !== undefined);
     const linked = isAbove ? undefined : await listEntries([target], limits).catch(() => undefined);
     if (!linked) openLinks.push(path);
     else {
@@ -68,7 +68,7 @@ export async function surveyWorkspace(
 
 /** The position of the folder that holds the path, or -1. */
 export function findFolder(folders: string[], path: string): number {
-  return folders.findIndex((folder) => pathWithin(folder, path) !== undefined);
+  return folders.findIndex((folder) => findPathWithin(folder, path) !== undefined);
 }
 
 /** The project's own links. Those of package managers lead to interpreters and caches, which a copy shares. */

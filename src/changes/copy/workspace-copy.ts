@@ -16,8 +16,8 @@ import {
 } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, normalize, relative, resolve } from "node:path";
-import { getErrorCode, ifMissing } from "../../conversation/store/errors.ts";
 import { hasProcessEnded } from "../../conversation/store/lock.ts";
+import { getErrorCode, ifMissing } from "../../errors.ts";
 import { resolveRealPath } from "../../files/real-path.ts";
 import type { IncomingFile } from "../change-set.ts";
 import { createRelocator, listSelfNamingFiles } from "./relocate.ts";

@@ -1,8 +1,8 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { ifMissing } from "../../conversation/store/errors.ts";
 import { Lock } from "../../conversation/store/lock.ts";
 import { writeWhole } from "../../conversation/store/private-files.ts";
+import { ifMissing } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import { Journal } from "./journal.ts";
 import { ObjectStore, touch } from "./objects.ts";

@@ -1,9 +1,10 @@
 import { dirname, resolve } from "node:path";
-import { getErrorCode, explainWriteError } from "../../conversation/store/errors.ts";
+import { explainWriteError } from "../../conversation/store/errors.ts";
+import { getErrorCode } from "../../errors.ts";
 import { diskFiles, removeDrafts } from "../../files/disk.ts";
 import type { Files, UserWrite } from "../../files/files.ts";
 import { Git } from "../../files/git.ts";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import { LIMITS } from "../../limits.ts";
 import { mergeFile } from "../merge.ts";
 import type { Span } from "../spans.ts";
@@ -201,8 +202,8 @@ export class Checkpoints {
     let { version } = await this.replay(own, move.before);
     for (const write of byUser) {
       if (!write.after) {
-        if (pathWithin(write.path, path) !== undefined) return move.after;
-      } else if (pathWithin(write.path, path) === "") {
+        if (findPathWithin(write.path, path) !== undefined) return move.after;
+      } else if (findPathWithin(write.path, path) === "") {
         const before = write.before ? await this.files.storeBytes(path, write.before) : version;
         const after = await this.files.storeBytes(path, write.after);
         if (before !== LEFT_OUT && after !== LEFT_OUT) ({ version } = await this.replay([{ before, after }], version));

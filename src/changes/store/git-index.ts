@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { resolve } from "node:path";
 import type { Git } from "../../files/git.ts";
-import { decodeRecord, ripgrep } from "../../files/ripgrep.ts";
+import { decodeRecord, runRipgrep } from "../../files/ripgrep.ts";
 import { LIMITS, MB } from "../../limits.ts";
 import { formatStamp, readStats } from "./listing.ts";
 
@@ -118,7 +118,7 @@ async function listMixedFiles(git: Git, root: string, assets: string): Promise<s
   const paths: string[] = [];
   if (setting.trim() === "false" && converted === "") return paths;
   const options = ["--files-with-matches", "--text", "--multiline", "--encoding=none", "--path-separator=/"];
-  const { finished, error } = await ripgrep({
+  const { finished, error } = await runRipgrep({
     assets,
     cwd: root,
     args: [...options, `--max-filesize=${LIMITS.checkpointFileBytes}`, MIXED_ENDINGS],

@@ -1,6 +1,7 @@
 import { appendFileSync, statSync } from "node:fs";
-import { parseJson, readLines } from "../../conversation/lines.ts";
+import { readLines } from "../../conversation/lines.ts";
 import { FILE_MODE } from "../../conversation/store/private-files.ts";
+import { parseJson } from "../../json.ts";
 import type { FileMove } from "./versions.ts";
 
 /**

@@ -1,10 +1,10 @@
 import { readFileSync, type Stats } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, sep } from "node:path";
-import { parseJson } from "../../conversation/lines.ts";
 import { writeWhole } from "../../conversation/store/private-files.ts";
 import type { Git } from "../../files/git.ts";
 import { isSecret } from "../../files/special-files.ts";
+import { parseJson } from "../../json.ts";
 import { LIMITS } from "../../limits.ts";
 import type { CheckpointArchive } from "./archive.ts";
 import { fetchFiles, GitIndex, isBlob } from "./git-index.ts";

@@ -5,7 +5,7 @@ import type { ChangedFile, FileState, RestoreStep } from "../change-set.ts";
 import { retryWhileLocked } from "../../file-locks.ts";
 import { LIMITS } from "../../limits.ts";
 import { encodeForDisk, writeAtomically } from "../../files/disk.ts";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import { isSecret } from "../../files/special-files.ts";
 import { readStats } from "./listing.ts";
 import type { ObjectStore } from "./objects.ts";
@@ -143,6 +143,6 @@ export class WorkspaceFiles {
   }
 
   #findRoot(path: string): string | undefined {
-    return this.#roots.find((root) => pathWithin(root, path) !== undefined);
+    return this.#roots.find((root) => findPathWithin(root, path) !== undefined);
   }
 }

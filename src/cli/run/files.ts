@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { describeError } from "../../agent/stops.ts";
+import { describeError } from "../../errors.ts";
 import { resolveExistingFolder } from "../../settings/setting.ts";
 import { UsageError } from "../exit-codes.ts";
 import type { RunFlags } from "./flags.ts";

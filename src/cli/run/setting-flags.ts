@@ -1,9 +1,9 @@
 // The flags that the table of settings declares, and the settings' values that they give.
 import * as l10n from "@vscode/l10n";
-import { describeError } from "../../agent/stops.ts";
-import { readModelName, formatOverrideKey, parseSetting, type ReadSetting, SettingError } from "../../settings/read.ts";
+import { describeError } from "../../errors.ts";
+import { formatOverrideKey, parseSetting, readModelName, type ReadSetting, SettingError } from "../../settings/read.ts";
 import { type Flag, type Setting, THIS_MODEL } from "../../settings/setting.ts";
-import { getDefault, type SettingName, SETTINGS, type SettingJsonSchema, toJsonSchema } from "../../settings/table.ts";
+import { getDefault, type SettingJsonSchema, type SettingName, SETTINGS, toJsonSchema } from "../../settings/table.ts";
 import { UsageError } from "../exit-codes.ts";
 
 /** A command-line option, with what `parseArgs` and the help need to know of it. */

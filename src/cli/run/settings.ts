@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
 import { resolveServer } from "../../agent/mcp-variables.ts";
 import { type ModelSettings, ROLE_MODELS, type Settings } from "../../agent/settings.ts";
-import { describeError } from "../../agent/stops.ts";
+import { describeError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
-import { withEnvironment } from "../../models/environment.ts";
+import { applyEnvironment } from "../../models/environment.ts";
 import { hasEndpoint, resolveBaseUrl } from "../../models/providers.ts";
 import { parseMcpConfig } from "../../settings/mcp-config.ts";
 import { readDefault, readMainModel, readSettings } from "../../settings/read.ts";
@@ -75,7 +75,7 @@ function readImpliedFlags(flags: RunFlags, env: NodeJS.ProcessEnv): FlagValues {
 
 function locateModel(given: ModelSettings, env: NodeJS.ProcessEnv, flag: string): ModelSettings {
   try {
-    const model = withEnvironment(given, env);
+    const model = applyEnvironment(given, env);
     if (hasEndpoint(model)) resolveBaseUrl(model);
     return model;
   } catch (error) {

@@ -2,12 +2,12 @@ import * as l10n from "@vscode/l10n";
 import { once } from "node:events";
 import { basename, extname } from "node:path";
 import { checkInput } from "../../agent/session/inbox.ts";
-import type { UserInput, Mention } from "../../agent/session/input.ts";
-import { describeError } from "../../agent/stops.ts";
+import type { Mention, UserInput } from "../../agent/session/input.ts";
+import { describeError } from "../../errors.ts";
 import { LIMITS, MB } from "../../limits.ts";
 import { UsageError } from "../exit-codes.ts";
 import { printError, withProgress } from "../terminal.ts";
-import { readFlagFile, decodeText } from "./files.ts";
+import { decodeText, readFlagFile } from "./files.ts";
 import type { RunFlags } from "./flags.ts";
 
 /** The task with all that goes with it. Undefined where a conversation is resumed without a new message. */

@@ -1,5 +1,5 @@
 import type { FoldEvent } from "../../conversation/events.ts";
-import { type Charge, inputTokens, type ModelInfo, type RequestMeasure } from "../../conversation/measures.ts";
+import { type Charge, sumInputTokens, type ModelInfo, type RequestMeasure } from "../../conversation/measures.ts";
 import { PAYBACK } from "../tuning.ts";
 import { findExchangeRate, priceInputTokens, findRates } from "./rates.ts";
 
@@ -20,13 +20,13 @@ export class FoldAllowance {
     return this.#isJustFolded ? 0 : Math.max(0, this.#amount);
   }
 
-  fold({ reason, before, after }: FoldEvent): void {
+  recordFold({ reason, before, after }: FoldEvent): void {
     this.#isJustFolded = reason === "pays" || reason === "cold";
     // Any other fold would have been made anyway, and would have taken the same text.
     this.#folded = this.#isJustFolded ? this.#folded + before - after : 0;
   }
 
-  send({ tokens, reused }: RequestMeasure, model: ModelInfo | undefined, isWarm: boolean): void {
+  recordRequest({ tokens, reused }: RequestMeasure, model: ModelInfo | undefined, isWarm: boolean): void {
     const unfolded = Math.max(tokens, Math.min(tokens + this.#folded, model?.contextWindow ?? Infinity));
     const cached = isWarm ? reused : 0;
     const unfoldedCached = this.#isJustFolded ? Math.min(unfolded, this.#lastUnfolded) : cached + unfolded - tokens;
@@ -37,23 +37,23 @@ export class FoldAllowance {
   }
 
   /** Without the fold, text that is fetched again would have been in the request already. */
-  refetch(tokens: number, model: ModelInfo | undefined): void {
+  recordRefetch(tokens: number, model: ModelInfo | undefined): void {
     const again = Math.min(tokens, this.#folded);
     this.#folded -= again;
     this.#amount -= priceInputTokens(model, again, 0) - priceInputTokens(model, again, again);
   }
 
-  reply(tokens: number, model: ModelInfo | undefined): void {
+  recordReply(tokens: number, model: ModelInfo | undefined): void {
     this.#amount += tokens * findRates(model).output * PAYBACK.risk;
   }
 
   /** Some caches hold a prefix only where a request marked it, so a rewrite may lose more of it than it changed. */
-  miss({ tokens, reused }: RequestMeasure, { usage }: Charge, model: ModelInfo | undefined): void {
-    const served = Math.min(reused, (tokens * usage.cacheRead) / Math.max(1, inputTokens(usage)));
+  recordMiss({ tokens, reused }: RequestMeasure, { usage }: Charge, model: ModelInfo | undefined): void {
+    const served = Math.min(reused, (tokens * usage.cacheRead) / Math.max(1, sumInputTokens(usage)));
     this.#amount -= priceInputTokens(model, tokens, served) - priceInputTokens(model, tokens, reused);
   }
 
-  summary(charge: Charge, model: ModelInfo | undefined): void {
+  recordSummary(charge: Charge, model: ModelInfo | undefined): void {
     const { input, cacheRead, cacheWrite, output } = charge.usage;
     const rates = findRates(model && { ...model, prices: charge.prices ?? model.prices });
     const cost = input + cacheRead * rates.read + cacheWrite * rates.write + output * rates.output;

@@ -2,7 +2,7 @@
 // call: it keeps every field and holds no marker. The call's result says that it was shortened.
 import { readArguments } from "../../conversation/calls.ts";
 import type { ToolCall } from "../../conversation/content.ts";
-import { isRecord, parseJson } from "../../conversation/lines.ts";
+import { isRecord, parseJson } from "../../json.ts";
 import { memo } from "./memo.ts";
 import { sliceWhole } from "../../files/text.ts";
 

@@ -4,7 +4,7 @@ import type { EventId } from "../../conversation/measures.ts";
 import { hasContent } from "../view/block.ts";
 import { isSameFile } from "./paths.ts";
 import { classifyContent } from "./subject.ts";
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import { describeLineRange } from "../trim/lines.ts";
 import type { View } from "../view/view.ts";
 
@@ -19,7 +19,7 @@ interface EarlierText {
 }
 
 /** A file's text without the passages that the request already shows, or undefined where it repeats nothing. */
-export function withoutRepeats(
+export function removeRepeats(
   content: Content,
   id: EventId,
   view: View,
@@ -53,7 +53,7 @@ export function withoutRepeats(
     if (all.slice(start, end).join("\n").length < LEAST_RUN.chars) continue;
     kept.push(
       ...all.slice(copied, start),
-      cutMarker(`${describePlace(content, start, end)} unchanged, shown above`, id),
+      writeCutMarker(`${describePlace(content, start, end)} unchanged, shown above`, id),
     );
     basis.add(run.id);
     copied = end;

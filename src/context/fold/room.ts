@@ -8,7 +8,7 @@
 // 6. Drop the oldest turns, and the user's own words last of all.
 import { joinBilledText } from "../../conversation/content.ts";
 import type { FoldReason } from "../../conversation/events.ts";
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import { ROOM, SUMMARY } from "../tuning.ts";
 import { listUnitEntries, type HistoryEntry, type HistoryUnit } from "../view/history.ts";
 import type { View } from "../view/view.ts";
@@ -148,7 +148,7 @@ function planSqueeze(reason: FoldReason, limit: number, view: View): FoldPlan | 
     const parts = message.parts.map((part) => {
       if (part.type === "call") return { ...part, arguments: shortenArguments("all", part) };
       if (part.type === "reasoning" || part.text.length <= 2 * SPEECH_CHARS) return part;
-      return { ...part, text: `${sliceWhole(part.text, 0, SPEECH_CHARS)}\n${cutMarker("folded", target)}` };
+      return { ...part, text: `${sliceWhole(part.text, 0, SPEECH_CHARS)}\n${writeCutMarker("folded", target)}` };
     });
     if (joinBilledText(parts).length < joinBilledText(message.parts).length / 2)
       return { reason, action: "stub", stubs: [{ target, parts }] };

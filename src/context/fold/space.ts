@@ -131,7 +131,7 @@ function nameEntry({ event, pinned }: HistoryEntry): string {
 export function describeRoomLeft(content: Content, view: View, policy: Policy): ResultEvent["afterword"] {
   const tokens = content.trim?.tokens ?? content.tokens;
   const free = measureLimit(view) - view.measure().tokens - tokens;
-  if (free >= ROOM.toldBelow || !policy.strategies.has("stubs") || view.history.openCalls().length !== 1)
+  if (free >= ROOM.toldBelow || !policy.strategies.has("stubs") || view.history.listOpenCalls().length !== 1)
     return undefined;
   const { kind } = classifyContent(content);
   const added = tokens + measureEntries(view.history.lastReply?.entries ?? [], view);

@@ -14,17 +14,17 @@ type StalenessRule = (passage: Passage, work: WorkTimeline, policy: Policy) => n
 
 /** The user has moved on, and neither they nor the model has come back to this text. */
 const finishedTask: StalenessRule = ({ entry, kind, files }, work) => {
-  const use = work.lastUse(entry, files);
-  const ask = work.nextAsk(use);
+  const use = work.findLastUse(entry, files);
+  const ask = work.findNextAsk(use);
   if (!ask) return 0;
   if (kind === "output" || kind === "search" || kind === "outline") return entry === work.openFailure ? 0 : 1;
   if (work.hasNewSubjectSince(use)) return 1;
   const since = work.now.time - ask.time;
   // A follow-up most often goes on with the files that were changed.
-  if (kind === "written" || work.lastEdit(files)) return since / STALE.afterTask.edited;
+  if (kind === "written" || work.findLastEdit(files)) return since / STALE.afterTask.edited;
   if (work.isProposed(files)) return 0;
   // What was read without a change made since is for a plan, which the message may have agreed to.
-  const edit = work.lastEdit();
+  const edit = work.findLastEdit();
   return edit && edit.time >= use.time ? (since + 1) / STALE.afterTask.read : since / STALE.afterTask.planned;
 };
 
@@ -50,17 +50,17 @@ const idleFile: StalenessRule = ({ entry, kind, files, isChecklist }, work, { id
   const { longer } = STALE;
   const isIntended =
     kind === "written" || entry.refetched || isChecklist || work.isNamedByUser(files) || work.isProposed(files);
-  const byUse = isIntended ? longer.intended : work.lastEdit(files) ? longer.edited : 1;
+  const byUse = isIntended ? longer.intended : work.findLastEdit(files) ? longer.edited : 1;
   const bySize = Math.max(1, Math.sqrt(STALE.smallTokens / entry.event.tokens));
   const patience = idleTurns * byUse * (kind === "diff" ? longer.diff : kind === "written" ? 1 : bySize);
-  return (work.now.time - work.lastUse(entry, files).time) / patience;
+  return (work.now.time - work.findLastUse(entry, files).time) / patience;
 };
 
 /** A definition that the work has passed by, in a file where it has found its place. */
 const untouchedPart: StalenessRule = ({ entry, files, section }, work) => {
-  const edit = section?.name !== undefined && work.lastEdit(files);
+  const edit = section?.name !== undefined && work.findLastEdit(files);
   const came = work.findMoment(entry);
-  if (!edit || edit.time <= came.time || work.lastTouch(section)) return 0;
+  if (!edit || edit.time <= came.time || work.findLastTouch(section)) return 0;
   return (work.now.time - edit.time) / STALE.untouchedTurns;
 };
 
@@ -83,7 +83,7 @@ export function judgePassages(view: View, policy: Policy): JudgedPassage[] {
   return listPassages(listFoldableUnits(view), view).map((passage) => {
     const { entry, kind, section } = passage;
     // What the user attached to the current request is part of that request.
-    const isAsked = entry.event.type === "attachment" && !work.nextAsk(work.findMoment(entry));
+    const isAsked = entry.event.type === "attachment" && !work.findNextAsk(work.findMoment(entry));
     const staleness = isAsked
       ? 0
       : Math.min(Math.max(...RULES.map((rule) => rule(passage, work, policy))), limitByReturns(passage, work));
@@ -96,7 +96,7 @@ export function judgePassages(view: View, policy: Policy): JudgedPassage[] {
       isDead: staleness >= 1 && !isRestored,
       isWorking: isText && staleness < (isUnused ? STALE.working.beforeChange : STALE.working.afterChange),
       get isTouched() {
-        return section !== undefined && work.lastTouch(section) !== undefined;
+        return section !== undefined && work.findLastTouch(section) !== undefined;
       },
     };
   });
@@ -107,7 +107,7 @@ export function judgePassages(view: View, policy: Policy): JudgedPassage[] {
  * before. Once that has happened to a file, its text is stale only after a still longer pause, whatever the rules say.
  */
 function limitByReturns({ entry, kind, files }: Passage, work: WorkTimeline): number {
-  const absence = kind === "file" || kind === "written" ? work.longestAbsence(files) : 0;
+  const absence = kind === "file" || kind === "written" ? work.measureLongestAbsence(files) : 0;
   if (absence <= STALE.returns.leastAbsence) return Infinity;
-  return (work.now.time - work.lastUse(entry, files).time) / (absence * STALE.returns.multiple);
+  return (work.now.time - work.findLastUse(entry, files).time) / (absence * STALE.returns.multiple);
 }

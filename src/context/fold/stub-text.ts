@@ -1,7 +1,7 @@
 // What stands in a request for a result that was folded: what it was, how it ended, and for a file what it defines.
 import { STDERR_HEADING } from "../../conversation/content.ts";
 import type { AttachmentEvent, ResultEvent } from "../../conversation/events.ts";
-import { cutMarker, findMarkers } from "../marker.ts";
+import { writeCutMarker, findMarkers } from "../marker.ts";
 import { findDefinedName } from "../trim/definitions.ts";
 import { writeGapMarker, shorten } from "../trim/lines.ts";
 import { LOG_FORMATS } from "../trim/log-formats.ts";
@@ -24,7 +24,7 @@ const FAILED = /^\W*(FAIL|not ok|BUILD FAILURE)|\b[1-9]\d* (tests? |checks? )?(f
 export const writeWholeStub = memo((event: Folded): string => {
   const { kind, verdict } = classifyContent(event);
   const label = event.type === "attachment" ? `${shorten(event.label, LINE_CHARS)} ` : "";
-  const marker = (what = ""): string => cutMarker(`${label}folded${what}`, event.id);
+  const marker = (what = ""): string => writeCutMarker(`${label}folded${what}`, event.id);
   const text = event.trim?.text ?? event.text;
   if (verdict) return [...describeOutcome(text, false), marker()].join("\n");
   if (kind === "search") return marker(formatList("; it named", text.match(PATH_AT_START) ?? [], LISTED.files));

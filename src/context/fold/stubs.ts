@@ -1,6 +1,6 @@
 import type { ReplyPart, ToolCall } from "../../conversation/content.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import { MESSAGE_TOKENS } from "../view/block.ts";
 import type { View } from "../view/view.ts";
 import { shortenArguments } from "./calls.ts";
@@ -75,7 +75,7 @@ function shortenEntry(entry: ContentEntry, gone: Passage[], view: View): Shorten
   const cut = call && short !== undefined ? (call.arguments.length - short.length) / CHARS_PER_TOKEN : 0;
   const reply = unit.entries[0]?.event.id ?? event.id;
   // The marker for a call's arguments stands in its result, where it is not in the model's voice.
-  const note = cutMarker("call shortened", reply);
+  const note = writeCutMarker("call shortened", reply);
   const hasNote = cut >= LEAST_SAVING || (entry.stub && "text" in entry.stub && entry.stub.text.endsWith(note));
   const stub = writeWholeStub(event);
   const body = event.text.length <= stub.length ? event.text : stub;

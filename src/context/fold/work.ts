@@ -100,19 +100,19 @@ export class WorkTimeline {
   }
 
   /** Returns when the entry arrived or any of `files` was last mentioned, whichever is later. */
-  lastUse(entry: HistoryEntry, files: string[]): WorkMoment {
+  findLastUse(entry: HistoryEntry, files: string[]): WorkMoment {
     const uses = files.flatMap((file) => this.#listUses(file).at(-1) ?? []);
     return uses.reduce<WorkMoment>((a, b) => (b.time > a.time || b.asks > a.asks ? b : a), this.findMoment(entry));
   }
 
   /** Returns when any of `files` was last edited, or without `files`, when any file was. */
-  lastEdit(files?: string[]): WorkMoment | undefined {
+  findLastEdit(files?: string[]): WorkMoment | undefined {
     const isOurs = (path: string): boolean => files?.some((file) => isSameFile(file, path)) ?? true;
     return this.#changes.findLast(({ edited }) => edited.some(isOurs));
   }
 
   /** The longest time for which the work left one of `files` after editing it, and then came back to it. */
-  longestAbsence(files: string[]): number {
+  measureLongestAbsence(files: string[]): number {
     for (const file of files.filter((each) => !this.#absences.has(each))) {
       const uses = this.#listUses(file);
       const firstEdit = uses.findIndex(({ edited }) => edited.some((path) => isSameFile(file, path)));
@@ -141,7 +141,7 @@ export class WorkTimeline {
   }
 
   /** When the user or the model last named the definition or quoted a line of it. */
-  lastTouch(section: FileSection): WorkMoment | undefined {
+  findLastTouch(section: FileSection): WorkMoment | undefined {
     return this.#steps.findLast(({ words: { names, lines, sections } }) => {
       const isTouched =
         sections.get(section) ??
@@ -152,7 +152,7 @@ export class WorkTimeline {
   }
 
   /** Returns when the user next sent a message after `moment`. */
-  nextAsk(moment: WorkMoment): WorkMoment | undefined {
+  findNextAsk(moment: WorkMoment): WorkMoment | undefined {
     return this.#asks[moment.asks];
   }
 

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../limits.ts";
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import type { IncomingResult } from "./arrival.ts";
 import { countTokens } from "../tokens/count.ts";
 import { countBreaks, findFirstLineNumber, describeLineRange } from "./lines.ts";
@@ -48,5 +48,5 @@ function writeCapMarker({ id, text, source }: IncomingResult, position: number):
   const first = findFirstLineNumber(source) + countBreaks(kept);
   const last = first + countBreaks(text.slice(position, -1));
   const column = position - kept.lastIndexOf("\n");
-  return cutMarker(describeLineRange(first, last) + (column > 1 ? ` from column ${column}` : ""), id);
+  return writeCutMarker(describeLineRange(first, last) + (column > 1 ? ` from column ${column}` : ""), id);
 }

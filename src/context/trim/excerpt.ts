@@ -1,5 +1,5 @@
 import type { EventId } from "../../conversation/measures.ts";
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import { countTokens } from "../tokens/count.ts";
 import { writeGapMarker, joinLines, type OutputLine, type LineOrigin } from "./lines.ts";
 import { countPasses } from "./noise.ts";
@@ -96,7 +96,7 @@ function clip({ number, text, focus }: OutputLine, tokens: number, id: EventId):
       Math.min(head.length + trouble - Math.floor(quarter / 4), text.length - 2 * quarter),
     );
     const middle = trouble < 0 ? "" : `${sliceWhole(text, from, from + quarter)}…`;
-    const marker = cutMarker(`line ${number} from column ${head.length + 1}`, id);
+    const marker = writeCutMarker(`line ${number} from column ${head.length + 1}`, id);
     const clipped = head + marker + middle + sliceWhole(text, text.length - quarter);
     if (quarter === 0 || fitsBudget(clipped, tokens)) return clipped;
   }

@@ -1,4 +1,4 @@
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import { countTokens } from "../tokens/count.ts";
 import { LIMITS } from "../../limits.ts";
 import type { IncomingResult } from "./arrival.ts";
@@ -35,5 +35,5 @@ export async function trimFetchedPage(
   const cut = lines.findIndex((line) => (left -= countTokens(line) + 1) < 0);
   const rest = `[${lines.length - cut} more lines of text: read the URL with read_file for its outline and sections]`;
   const shown = cut < 0 ? lines : [...lines.slice(0, cut), rest];
-  return { strategy: "commands", text: `${before}${cutMarker("HTML markup", id)}\n${shown.join("\n")}${after}` };
+  return { strategy: "commands", text: `${before}${writeCutMarker("HTML markup", id)}\n${shown.join("\n")}${after}` };
 }

@@ -1,6 +1,6 @@
 import type { Source } from "../../conversation/content.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import { sliceWhole } from "../../files/text.ts";
 
 /** The roles that a line can have in a log, in the order in which a format's patterns are tried. */
@@ -28,7 +28,7 @@ export interface LineOrigin {
 /** Writes the marker for lines that were left out. It says "output lines" unless the numbers are a file's own. */
 export function writeGapMarker({ id, source }: LineOrigin, first: number, last: number, what?: string): string {
   const place = `${source.kind === "read" ? "" : "output "}${describeLineRange(first, last)}`;
-  return cutMarker(what ? `${what}, ${place}` : place, id);
+  return writeCutMarker(what ? `${what}, ${place}` : place, id);
 }
 
 /** The number of a text's first line. A read is numbered as its file is, so its header comes one before. */

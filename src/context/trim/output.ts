@@ -53,10 +53,10 @@ export function trimOutput(
   excerpt.add(output.details(), withErrors * 0.85);
   excerpt.add(output.rare().slice(0, scattered), atLeastSome(tokens));
   excerpt.add(around(SURROUNDINGS.near), withErrors);
-  excerpt.add(output.withoutRepeats(around(SURROUNDINGS.far)), withErrors);
+  excerpt.add(output.removeRepeats(around(SURROUNDINGS.far)), withErrors);
   excerpt.add(output.ends(END_LINES.repeats), tokens);
   excerpt.add(output.warnings(), tokens * 0.6);
-  const rest = output.withoutRepeats(fromBothEnds(range(0, lines.length)));
+  const rest = output.removeRepeats(fromBothEnds(range(0, lines.length)));
   excerpt.add(output.isRepetitive ? rest.slice(0, scattered) : rest, tokens);
   return excerpt.toString();
 }
@@ -123,7 +123,7 @@ class Output {
   }
 
   /** In output that mostly varies, a repeated line such as `}` belongs with its neighbours. */
-  withoutRepeats(indexes: number[]): number[] {
+  removeRepeats(indexes: number[]): number[] {
     return this.isRepetitive ? indexes.filter((index) => !this.#isRepeat(index)) : indexes;
   }
 

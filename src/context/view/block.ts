@@ -2,7 +2,7 @@ import type { Content } from "../../conversation/content.ts";
 import type { AttachmentEvent, FileEvent, MessageEvent, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId, Part } from "../../conversation/measures.ts";
 import { type HistoryEntry, type History, isSent, type HistorySummary } from "./history.ts";
-import { cutMarker } from "../marker.ts";
+import { writeCutMarker } from "../marker.ts";
 import type { Message } from "./request.ts";
 
 /** What a provider's framing adds to each message. */
@@ -36,7 +36,7 @@ export function buildBlock(entry: HistoryEntry, history: History): Block {
   const { event } = entry;
   if (event.type === "reply") {
     const form = chooseReplyForm(entry, event);
-    return finish(entry, "assistant", form, {
+    return createBlock(entry, "assistant", form, {
       role: "assistant",
       parts: form.body,
       origin: event.origin,
@@ -49,11 +49,11 @@ export function buildBlock(entry: HistoryEntry, history: History): Block {
     const afterword = form.state === "whole" || form.state === "trimmed" ? event.afterword : undefined;
     const text = afterword ? `${form.body}\n${afterword.text}` : form.body;
     form.tokens += afterword?.tokens ?? 0;
-    return finish(entry, "results", form, { role: "tool", callId, tool, text, failed: failure !== undefined });
+    return createBlock(entry, "results", form, { role: "tool", callId, tool, text, failed: failure !== undefined });
   }
   const text = form.body;
   const image = event.type === "attachment" && form.complete ? event.image : undefined;
-  return finish(entry, "user", form, image ? { role: "user", text, image } : { role: "user", text });
+  return createBlock(entry, "user", form, image ? { role: "user", text, image } : { role: "user", text });
 }
 
 export function buildSummaryBlock({ fold, text, tokens }: HistorySummary): Block {
@@ -61,18 +61,23 @@ export function buildSummaryBlock({ fold, text, tokens }: HistorySummary): Block
   return { id: fold.id, part: "summary", state: "folded", tokens: tokens + MESSAGE_TOKENS, message, complete: false };
 }
 
-function finish(entry: HistoryEntry, part: Part, { state, tokens, complete }: Form<unknown>, message: Message): Block {
+function createBlock(
+  entry: HistoryEntry,
+  part: Part,
+  { state, tokens, complete }: Form<unknown>,
+  message: Message,
+): Block {
   const { id } = entry.event;
   return { id, part: entry.pinned ? "pinned" : part, state, tokens: tokens + MESSAGE_TOKENS, message, complete };
 }
 
-function whole<Body>(entry: HistoryEntry, body: Body, tokens: number): Form<Body> {
+function createWholeForm<Body>(entry: HistoryEntry, body: Body, tokens: number): Form<Body> {
   return { body, tokens, state: entry.pinned ? "pinned" : "whole", complete: true };
 }
 
 function chooseReplyForm(entry: HistoryEntry, event: ReplyEvent): Form<ReplyEvent["parts"]> {
   const { stub } = entry;
-  if (entry.pinned || !stub || !("parts" in stub)) return whole(entry, event.parts, event.tokens);
+  if (entry.pinned || !stub || !("parts" in stub)) return createWholeForm(entry, event.parts, event.tokens);
   return { body: stub.parts, tokens: stub.tokens, state: "folded", complete: false };
 }
 
@@ -86,10 +91,11 @@ function chooseTextForm(entry: HistoryEntry, event: Exclude<MessageEvent, ReplyE
   });
   if (entry.excluded) return leftOut("excluded", "[The user took this out.]");
   if (event.type === "user" && isEarlier(event.id, history)) {
-    return whole(entry, EARLIER_LABEL.text + event.text, event.tokens + EARLIER_LABEL.tokens);
+    return createWholeForm(entry, EARLIER_LABEL.text + event.text, event.tokens + EARLIER_LABEL.tokens);
   }
-  if (entry.pinned || event.type === "user" || event.type === "note") return whole(entry, event.text, event.tokens);
-  if (isSentOnlyForItsUnit(entry)) return leftOut("folded", cutMarker("folded", event.id));
+  if (entry.pinned || event.type === "user" || event.type === "note")
+    return createWholeForm(entry, event.text, event.tokens);
+  if (isSentOnlyForItsUnit(entry)) return leftOut("folded", writeCutMarker("folded", event.id));
   if (entry.stub && "text" in entry.stub) {
     return { body: entry.stub.text, tokens: entry.stub.tokens, state: "folded", complete: false };
   }
@@ -99,14 +105,14 @@ function chooseTextForm(entry: HistoryEntry, event: Exclude<MessageEvent, ReplyE
 function chooseResultForm(entry: HistoryEntry, { text, tokens, trim }: Content, history: History): Form<string> {
   const isAnchored = (trim?.basis ?? []).every((id) => isAsFirstSent(history.entries.get(id)));
   const sent = isAnchored ? trim : trim?.standalone;
-  if (!sent) return whole(entry, text, tokens);
+  if (!sent) return createWholeForm(entry, text, tokens);
   return { body: sent.text, tokens: sent.tokens, state: "trimmed", complete: !sent.partial };
 }
 
 function chooseFileForm(entry: HistoryEntry, { path, text, tokens, update }: FileEvent): Form<string> {
   return update && !entry.merged
-    ? whole(entry, `[Pinned file ${path} changed]\n${update.diff}`, update.tokens + estimateFileLabel(path))
-    : whole(entry, `[Pinned file ${path}]\n${text}`, tokens + estimateFileLabel(path));
+    ? createWholeForm(entry, `[Pinned file ${path} changed]\n${update.diff}`, update.tokens + estimateFileLabel(path))
+    : createWholeForm(entry, `[Pinned file ${path}]\n${text}`, tokens + estimateFileLabel(path));
 }
 
 /** This is an upper bound, since a token of a path takes more than two bytes. */

@@ -147,7 +147,7 @@ export class History {
   }
 
   /** Calls of the last reply that have no result. */
-  openCalls(): ToolCall[] {
+  listOpenCalls(): ToolCall[] {
     const [reply, ...results] = this.lastReply?.entries.map((entry) => entry.event) ?? [];
     if (reply?.type !== "reply") return [];
     const answered = new Set(results.map((result) => result.type === "result" && result.callId));

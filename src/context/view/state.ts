@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Event, ReplyEvent, RequestEvent, SetupEvent } from "../../conversation/events.ts";
-import { type EventId, inputTokens, type ModelInfo } from "../../conversation/measures.ts";
+import { type EventId, sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
 import type { Block } from "./block.ts";
 import { CacheEvidence } from "../cache/evidence.ts";
 import { Breakpoints } from "../cache/breakpoints.ts";
@@ -55,12 +55,12 @@ export class ViewState {
     if (isMessage(event)) {
       const entry = history.add(event);
       changed = layout.add(entry);
-      if (entry.refetched) this.allowance.refetch(layout.byId.get(event.id)?.tokens ?? 0, this.model);
+      if (entry.refetched) this.allowance.recordRefetch(layout.byId.get(event.id)?.tokens ?? 0, this.model);
       if (event.type === "reply") this.#answer(event);
       // The reply on its way did not see this message, yet will stand after it.
       else if (this.sent?.answered === false) this.rewrittenAt = event.id;
     } else if (event.type === "fold" && !this.#undone.has(event.id)) {
-      this.allowance.fold(event);
+      this.allowance.recordFold(event);
       changed = layout.redraw("sent", history.fold(event));
       if (event.reason === "overflow" && this.sent) this.ceiling = this.sent.request.measure.tokens - 1;
     } else if (event.type === "mark" && this.#undone.has(event.target)) {
@@ -80,7 +80,7 @@ export class ViewState {
     } else if (event.type === "request") {
       this.#send(event);
     } else if (event.type === "spend" && event.source === "summary") {
-      this.allowance.summary(event.charge, this.model);
+      this.allowance.recordSummary(event.charge, this.model);
     } else if (event.type === "notice" && event.kind === "summary-failed") {
       this.summaryFailedAt = history.turns;
     } else if (this.sent && (event.type === "stop" || (event.type === "spend" && event.source !== "subagent"))) {
@@ -100,7 +100,7 @@ export class ViewState {
   }
 
   /** Where the next request marks the ends of prefixes to cache, in rising order. */
-  boundaries(): number[] {
+  listBoundaries(): number[] {
     const { history, layout, intact } = this;
     const { blocks } = layout;
     const shared = history.sharedUntil < 0 ? 0 : blocks.findIndex(({ id }) => id === history.sharedUntil) + 1;
@@ -139,20 +139,20 @@ export class ViewState {
 
   #send(request: RequestEvent): void {
     const wasWarm = request.at < this.expiresAt;
-    this.allowance.send(request.measure, this.model, wasWarm);
-    this.breakpoints.add(this.boundaries());
+    this.allowance.recordRequest(request.measure, this.model, wasWarm);
+    this.breakpoints.add(this.listBoundaries());
     this.sent = { request, setup: this.setup, answered: false, wasWarm, isRewrite: wasWarm && this.#isRewritten };
     this.intact = this.layout.blocks.length;
   }
 
   #answer({ charge, tokens }: ReplyEvent): void {
-    this.allowance.reply(tokens, this.model);
+    this.allowance.recordReply(tokens, this.model);
     if (!this.sent) return;
     this.sent.answered = true;
     if (charge.estimated) return;
     const { measure } = this.sent.request;
-    this.calibration.record(measure.tokens, inputTokens(charge.usage));
-    if (this.sent.isRewrite) this.allowance.miss(measure, charge, this.model);
+    this.calibration.record(measure.tokens, sumInputTokens(charge.usage));
+    if (this.sent.isRewrite) this.allowance.recordMiss(measure, charge, this.model);
     this.#evidence.record(charge.usage, this.sent.wasWarm ? measure.reused : 0);
   }
 }

@@ -1,4 +1,4 @@
-import { currentBranch } from "../../conversation/conversation.ts";
+import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { Event, FoldingEvent, ReplyEvent, SetupEvent } from "../../conversation/events.ts";
 import { type EventId, type ModelInfo, type RequestMeasure } from "../../conversation/measures.ts";
 import type { Block, BlockState } from "./block.ts";
@@ -21,11 +21,11 @@ export class View {
   }
 
   get history(): History {
-    return this.#current().history;
+    return this.#catchUp().history;
   }
 
   get layout(): Layout {
-    return this.#current().layout;
+    return this.#catchUp().layout;
   }
 
   get blocks(): readonly Block[] {
@@ -33,35 +33,35 @@ export class View {
   }
 
   get setup(): SetupEvent | undefined {
-    return this.#current().setup;
+    return this.#catchUp().setup;
   }
 
   /** The model in use, without its cache if the reported usage shows that it has none. */
   get model(): ModelInfo | undefined {
-    return this.#current().model;
+    return this.#catchUp().model;
   }
 
   get calibration(): Calibration {
-    return this.#current().calibration;
+    return this.#catchUp().calibration;
   }
 
   get breakpoints(): Breakpoints {
-    return this.#current().breakpoints;
+    return this.#catchUp().breakpoints;
   }
 
   /** How many blocks at the start are as the last request had them. */
   get intact(): number {
-    return this.#current().intact;
+    return this.#catchUp().intact;
   }
 
   /** What a fold may spend on rewriting the cache, in plain input tokens. */
   get allowance(): number {
-    return this.#current().allowance.amount;
+    return this.#catchUp().allowance.amount;
   }
 
   /** The replies whose reasoning is still sent, and which any change to earlier text would void. */
   get signedReplies(): ReplyEvent[] {
-    const { setup, layout, rewrittenAt } = this.#current();
+    const { setup, layout, rewrittenAt } = this.#catchUp();
     if (!setup?.model.signsHistory) return [];
     return layout.units
       .flatMap(({ entries: [head] }) => (head?.event.type === "reply" ? head.event : []))
@@ -69,16 +69,16 @@ export class View {
   }
 
   get turnsSinceFailedSummary(): number {
-    return this.history.turns - this.#current().summaryFailedAt;
+    return this.history.turns - this.#catchUp().summaryFailedAt;
   }
 
   /** Just under the size at which this model last refused a request. */
   get ceiling(): number {
-    return this.#current().ceiling;
+    return this.#catchUp().ceiling;
   }
 
   get folding(): FoldingEvent["mode"] {
-    const { folding, postponedUntil, history } = this.#current();
+    const { folding, postponedUntil, history } = this.#catchUp();
     return folding === "auto" && history.turns < postponedUntil ? "postponed" : folding;
   }
 
@@ -92,7 +92,7 @@ export class View {
 
   /** When the provider is known to have dropped the start of the last request. Never, where its lifetime is unknown. */
   get cacheExpiresAt(): number {
-    return this.#keepsPrefix() ? this.#current().expiresAt : -Infinity;
+    return this.#keepsPrefix() ? this.#catchUp().expiresAt : -Infinity;
   }
 
   isCacheWarm(now: number): boolean {
@@ -100,7 +100,7 @@ export class View {
   }
 
   request(): Request {
-    const state = this.#current();
+    const state = this.#catchUp();
     const { setup, history, layout, rewrittenAt } = state;
     const messages = layout.blocks.map(({ id, message }): Message => {
       const event = history.entries.get(id)?.event;
@@ -108,11 +108,11 @@ export class View {
       return isVoid ? { ...message, predatesRewrite: true } : message;
     });
     const { system = "", tools = [] } = setup ?? {};
-    return { system, tools, messages, boundaries: state.boundaries() };
+    return { system, tools, messages, boundaries: state.listBoundaries() };
   }
 
   measure(): RequestMeasure {
-    const { setup, layout, intact, calibration } = this.#current();
+    const { setup, layout, intact, calibration } = this.#catchUp();
     const { system = 0, tools = 0 } = setup?.tokens ?? {};
     const tokens = system + tools + layout.countTokens();
     return {
@@ -124,24 +124,24 @@ export class View {
   }
 
   #keepsPrefix(): boolean {
-    const { sent, setup } = this.#current();
+    const { sent, setup } = this.#catchUp();
     return sent !== undefined && isSameModel(sent.setup, setup) && isSamePrefix(sent.setup, setup);
   }
 
-  #current(): ViewState {
+  #catchUp(): ViewState {
     if (this.#applied === this.#events.length) return this.#state;
     let fresh = this.#events.slice(this.#applied);
     this.#applied = this.#events.length;
-    if (fresh.some((event) => event.type === "rewind" || this.#undoneBy(event) !== undefined)) {
-      const undone = new Set(this.#events.map((event) => this.#undoneBy(event)));
+    if (fresh.some((event) => event.type === "rewind" || this.#findUndoneFold(event) !== undefined)) {
+      const undone = new Set(this.#events.map((event) => this.#findUndoneFold(event)));
       this.#state = new ViewState(undone);
-      fresh = currentBranch(this.#events);
+      fresh = listCurrentBranch(this.#events);
     }
     for (const event of fresh) this.#state.apply(event);
     return this.#state;
   }
 
-  #undoneBy(event: Event): EventId | undefined {
+  #findUndoneFold(event: Event): EventId | undefined {
     return event.type === "mark" && this.#events[event.target]?.type === "fold" ? event.target : undefined;
   }
 }

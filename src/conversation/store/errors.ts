@@ -1,4 +1,5 @@
 import * as l10n from "@vscode/l10n";
+import { getErrorCode } from "../../errors.ts";
 
 export type StoreErrorKind = "missing" | "locked" | "newer" | "damaged" | "full" | "read-only" | "io";
 
@@ -10,16 +11,6 @@ export class StoreError extends Error {
     super(message);
     this.kind = kind;
   }
-}
-
-export function getErrorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
-
-/** Pass this to `catch` to get undefined for a missing file. Any other error is thrown again. */
-export function ifMissing(error: unknown): undefined {
-  if (getErrorCode(error) === "ENOENT") return undefined;
-  throw error;
 }
 
 export function explainWriteError(error: unknown, path: string): StoreError {

@@ -4,8 +4,9 @@ import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
-import { parseJson } from "../lines.ts";
-import { getErrorCode, ifMissing, StoreError } from "./errors.ts";
+import { getErrorCode, ifMissing } from "../../errors.ts";
+import { parseJson } from "../../json.ts";
+import { StoreError } from "./errors.ts";
 import { FILE_MODE, makeParentFolder } from "./private-files.ts";
 
 const HEARTBEAT_MS = 1000;

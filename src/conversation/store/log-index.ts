@@ -3,10 +3,10 @@ import { readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { ifMissing } from "../../errors.ts";
+import { parseJson } from "../../json.ts";
 import type { Event, Header } from "../events.ts";
-import { parseJson } from "../lines.ts";
 import type { Charge } from "../measures.ts";
-import { ifMissing } from "./errors.ts";
 import { readHeader, scanEvents } from "./log-reader.ts";
 import { migrateEvents } from "./migrate.ts";
 import { writeWhole } from "./private-files.ts";
@@ -67,7 +67,7 @@ export class LogIndex {
   }
 
   /** Undefined where there is no such log, or it has not changed since `changedSince`. */
-  async listing(id: string, log: string, changedSince = 0): Promise<Listing | undefined> {
+  async readListing(id: string, log: string, changedSince = 0): Promise<Listing | undefined> {
     const file = await stat(log).catch(ifMissing);
     if (!file || file.mtimeMs < changedSince) return undefined;
     const known = this.#entries.get(id) ?? (await this.#load(id));
@@ -82,23 +82,23 @@ export class LogIndex {
 
   async forget(id: string): Promise<void> {
     this.#entries.delete(id);
-    await rm(this.#path(id), { force: true });
+    await rm(this.#locate(id), { force: true });
   }
 
   async #load(id: string): Promise<Entry | undefined> {
-    return entrySchema.safeParse(parseJson(await readFile(this.#path(id), "utf8").catch(() => ""))).data;
+    return entrySchema.safeParse(parseJson(await readFile(this.#locate(id), "utf8").catch(() => ""))).data;
   }
 
   #save(id: string, entry: Entry): Entry {
     try {
-      writeWhole(this.#path(id), JSON.stringify(entry));
+      writeWhole(this.#locate(id), JSON.stringify(entry));
     } catch {
       // A full or read-only store can still be listed, only more slowly.
     }
     return entry;
   }
 
-  #path(id: string): string {
+  #locate(id: string): string {
     return join(this.#dir, `${id}.json`);
   }
 }

@@ -1,7 +1,8 @@
 import * as l10n from "@vscode/l10n";
+import { parseJson } from "../../json.ts";
 import { joinText } from "../content.ts";
 import { type Event, FORMAT_VERSION, type Header } from "../events.ts";
-import { type FileLine, type LineOptions, parseJson, readLines } from "../lines.ts";
+import { type FileLine, type LineOptions, readLines } from "../lines.ts";
 import { StoreError } from "./errors.ts";
 import { migrateEvents, type StoredEvent } from "./migrate.ts";
 import { isEvent, isHeader, isUnknownEvent, readFormatVersion } from "./schema.ts";

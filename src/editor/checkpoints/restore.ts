@@ -4,7 +4,7 @@ import type { ChangeHistory, RestoreResult } from "../../changes/history.ts";
 import { describeUnsaved } from "../../changes/review.ts";
 import { listUndoableRestores, listWritten } from "../../changes/spans.ts";
 import type { Session } from "../../agent/session/session.ts";
-import { currentBranch } from "../../conversation/conversation.ts";
+import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { RestoreEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { inform, escapeLinks } from "../report.ts";
@@ -13,7 +13,7 @@ import { formatNames, formatPickLabel } from "./wording.ts";
 
 /** Asks for a message to go back to, or an earlier restore to undo. */
 export async function pickTurn({ conversation: { events } }: Session): Promise<EventId | undefined> {
-  const messages = currentBranch(events).filter((event) => event.type === "user");
+  const messages = listCurrentBranch(events).filter((event) => event.type === "user");
   const items = [...messages.reverse(), ...listUndoableRestores(events)].map((event) => ({
     id: event.id,
     label: event.type === "user" ? formatPickLabel(event.text) : l10n.t("Undo: {0}", describeOutcome(event)),

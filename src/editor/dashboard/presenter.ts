@@ -74,15 +74,15 @@ export class DashboardPresenter {
       case "dashboard/compare-task":
         return this.#compare.handle(action);
       case "dashboard/mark":
-        return (await this.#session()).pipeline.mark(action.action, action.id);
+        return (await this.#requireSession()).pipeline.mark(action.action, action.id);
       case "dashboard/fold":
-        return foldNow(await this.#session(), action.upTo);
+        return foldNow(await this.#requireSession(), action.upTo);
       case "dashboard/set-folding":
-        return void (await this.#session()).conversation.append({ type: "folding", mode: action.mode });
+        return void (await this.#requireSession()).conversation.append({ type: "folding", mode: action.mode });
       case "dashboard/edit-summary":
-        return (await this.#session()).pipeline.editSummary(action.fold, action.text);
+        return (await this.#requireSession()).pipeline.editSummary(action.fold, action.text);
       case "dashboard/pin-file":
-        return action.path === undefined ? pinFile(chat) : (await this.#session()).pinFile(action.path);
+        return action.path === undefined ? pinFile(chat) : (await this.#requireSession()).pinFile(action.path);
       case "dashboard/fix":
         return this.#fix(action.rule);
       case "dashboard/open-request":
@@ -101,7 +101,7 @@ export class DashboardPresenter {
         return vscode.commands.executeCommand("tokenfold.configureModel");
       case "dashboard/load-spending": {
         const listings = await chat.services.store.list();
-        const spending = groupSpending(listings, await chat.services.store.deletedSpend(listings));
+        const spending = groupSpending(listings, await chat.services.store.listDeletedSpend(listings));
         this.#post({ type: "dashboard/spending", spending });
         return this.#post({ type: "dashboard/all-gains", gains: await sumGains(chat.services.store, listings) });
       }
@@ -138,13 +138,13 @@ export class DashboardPresenter {
       id: conversation?.header.id,
       isRunning: this.#shown.isRunning,
       readOnly: readOnly !== undefined,
-      choices: this.#choices(),
+      choices: this.#readChoices(),
       analysis: conversation && analyses.get(conversation),
     });
   }
 
   /** The chat says what is wrong with the settings. The figures do not need them. */
-  #choices(): AdvisorSettings | undefined {
+  #readChoices(): AdvisorSettings | undefined {
     try {
       return readChoices(this.#chat.services.settings());
     } catch {
@@ -157,14 +157,14 @@ export class DashboardPresenter {
     if (!finding || this.#isFixing) return;
     this.#isFixing = true;
     await applyFix(finding.fix, {
-      session: () => this.#session(),
+      session: () => this.#requireSession(),
       configure: (change) => configure(this.#chat, change),
       openRules: () => openRules(this.#chat),
     }).finally(() => (this.#isFixing = false));
     this.#update();
   }
 
-  async #session(): Promise<Session> {
+  async #requireSession(): Promise<Session> {
     if (this.#chat.readOnly) throw new Error(vscode.l10n.t("This conversation can only be read."));
     return this.#chat.ensureSession();
   }

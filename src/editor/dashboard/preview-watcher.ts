@@ -27,7 +27,7 @@ export class PreviewWatcher {
     this.#onChange = onChange;
     const onFile = ({ path }: vscode.Uri): void => {
       const name = basename(path);
-      const isPinned = chat.session?.pipeline.pinnedPaths().some((pinned) => basename(pinned) === name);
+      const isPinned = chat.session?.pipeline.listPinnedPaths().some((pinned) => basename(pinned) === name);
       const isNamed =
         draft.includes(name) || chat.draft.attachments.some((each) => "path" in each && each.path.endsWith(name));
       if (isPinned || isNamed || name.endsWith(".md")) this.#schedulePreview(DELAY_MS);

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
-import { inputTokens } from "../../conversation/measures.ts";
+import { sumInputTokens } from "../../conversation/measures.ts";
 import { formatAmounts } from "../../usage/cost.ts";
 import { type Figures, computeFigures } from "../../usage/figures.ts";
 import { Ledger } from "../../usage/ledger.ts";
 import { describeSaving } from "../../usage/headline.ts";
-import { totalTokens } from "../../usage/spend.ts";
+import { sumUsedTokens } from "../../usage/spend.ts";
 import type { Chat } from "../chat.ts";
 
 /** The transcript of a long conversation goes out before its calls are added up. */
@@ -39,10 +39,10 @@ export function registerStatusBar(chat: Chat): vscode.Disposable {
 function describe(figures: Figures): { text: string; tooltip: string } {
   const { usage, cost, estimatedCalls, unpricedCalls } = figures;
   const about = estimatedCalls > 0 ? "~" : "";
-  const tokens = vscode.l10n.t("{0} tokens", about + compact.format(totalTokens(usage)));
+  const tokens = vscode.l10n.t("{0} tokens", about + compact.format(sumUsedTokens(usage)));
   const amounts = formatAmounts(cost, vscode.env.language);
   const money = amounts && ` · ${unpricedCalls > 0 ? "≥ " : about}${amounts}`;
-  const counts = [inputTokens(usage), usage.output].map((count) => count.toLocaleString());
+  const counts = [sumInputTokens(usage), usage.output].map((count) => count.toLocaleString());
   const tooltip = [
     vscode.l10n.t("Tokenfold: {0} tokens in, {1} out.", ...counts),
     describeSaving(figures, vscode.env.language),

@@ -2,21 +2,21 @@ import * as l10n from "@vscode/l10n";
 import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 import type { McpServer } from "../../agent/settings.ts";
-import { describeError } from "../../agent/stops.ts";
-import { describeServer, findOffers, type McpOffer, addOfferedServers } from "../../settings/mcp-offers.ts";
+import { describeError } from "../../errors.ts";
+import { addOfferedServers, describeServer, findOffers, type McpOffer } from "../../settings/mcp-offers.ts";
 import type { SettingValues } from "../../settings/table.ts";
-import { readEnteredInputs, listInputIds, resolveServer } from "../../agent/mcp-variables.ts";
-import { inform, escapeLinks, reportError } from "../report.ts";
+import { listInputIds, readEnteredInputs, resolveServer } from "../../agent/mcp-variables.ts";
+import { escapeLinks, inform, reportError } from "../report.ts";
 import { readUserValue, writeSetting } from "../settings/configuration.ts";
-import { requireTrust, workspaceRoots } from "../workspace.ts";
-import { createSignInStore, inputKey } from "./sign-in.ts";
+import { listWorkspaceRoots, requireTrust } from "../workspace.ts";
+import { createSignInStore, nameInputSecret } from "./sign-in.ts";
 
 const OFFERED = "offeredMcpServers";
 
 /** Mentions a repository's servers once, and again when they change. It starts and saves none. */
 export async function offerMcpServers(state: vscode.Memento, secrets: vscode.SecretStorage): Promise<void> {
   if (!vscode.workspace.isTrusted) return;
-  const { offers } = await findOffers(workspaceRoots(), readUserValue("mcpServers"));
+  const { offers } = await findOffers(listWorkspaceRoots(), readUserValue("mcpServers"));
   const mark = createHash("sha256")
     .update(JSON.stringify(offers.map(({ name, file, server }) => ({ name, file, server }))))
     .digest("hex");
@@ -32,14 +32,14 @@ export async function offerMcpServers(state: vscode.Memento, secrets: vscode.Sec
 /** Also asks for the inputs that servers from an earlier import still lack. */
 export async function importMcpServers(secrets: vscode.SecretStorage): Promise<void> {
   requireTrust();
-  const { offers, problems } = await findOffers(workspaceRoots(), readUserValue("mcpServers"));
+  const { offers, problems } = await findOffers(listWorkspaceRoots(), readUserValue("mcpServers"));
   for (const problem of problems) reportError(new Error(problem));
   const chosen = offers.length > 0 ? await choose(offers) : [];
   const servers = addOfferedServers(readUserValue("mcpServers") as SettingValues["mcpServers"], chosen);
   const imported = Object.entries(servers).filter(([, server]) => chosen.some((offer) => offer.server === server));
   // An earlier server of the same name may have left its keys behind.
   for (const [name, server] of imported)
-    for (const id of listInputIds(server)) await secrets.delete(inputKey(name, id));
+    for (const id of listInputIds(server)) await secrets.delete(nameInputSecret(name, id));
   if (chosen.length > 0) await writeSetting("mcpServers", servers);
 
   let isIdle = offers.length === 0;
@@ -79,7 +79,7 @@ async function askForInputs(
 ): Promise<boolean> {
   let hasAsked = false;
   for (const id of listInputIds(server)) {
-    if ((await secrets.get(inputKey(name, id))) !== undefined) continue;
+    if ((await secrets.get(nameInputSecret(name, id))) !== undefined) continue;
     hasAsked = true;
     const description = offer?.inputs.find((input) => input.id === id)?.description;
     const value = await vscode.window.showInputBox({
@@ -90,7 +90,7 @@ async function askForInputs(
       ignoreFocusOut: true,
     });
     if (!value) break;
-    await secrets.store(inputKey(name, id), value);
+    await secrets.store(nameInputSecret(name, id), value);
   }
   return hasAsked;
 }
@@ -98,7 +98,7 @@ async function askForInputs(
 async function warnIfUnusable(secrets: vscode.SecretStorage, name: string, server: McpServer): Promise<void> {
   const entered = await readEnteredInputs(name, server, createSignInStore(secrets));
   try {
-    resolveServer(server, workspaceRoots()[0] ?? process.cwd(), { ...process.env, ...entered });
+    resolveServer(server, listWorkspaceRoots()[0] ?? process.cwd(), { ...process.env, ...entered });
   } catch (error) {
     const text = l10n.t(
       "The MCP server {0} is in tokenfold.mcpServers, but cannot start yet. {1}",

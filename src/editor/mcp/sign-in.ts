@@ -7,7 +7,7 @@ const PREFIX = "mcp:";
 const INPUT_PREFIX = "mcp-input:";
 
 /** The key includes the server, since two repositories may use one input id for different secrets. */
-export function inputKey(server: string, id: string): string {
+export function nameInputSecret(server: string, id: string): string {
   return INPUT_PREFIX + JSON.stringify([server, id]);
 }
 
@@ -16,7 +16,7 @@ export function createSignInStore(secrets: vscode.SecretStorage): McpSignIn {
   return {
     read: async (url) => secrets.get(PREFIX + url),
     write: async (url, text) => secrets.store(PREFIX + url, text),
-    input: async (server, id) => secrets.get(inputKey(server, id)),
+    input: async (server, id) => secrets.get(nameInputSecret(server, id)),
     forward: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
     async show(server, page) {
       const question = l10n.t("The MCP server {0} asks you to sign in at {1}.", server, page.host);

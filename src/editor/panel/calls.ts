@@ -1,12 +1,12 @@
 import { type CallArguments, describeCall, normalizeCall } from "../../conversation/calls.ts";
 import type { ToolCall } from "../../conversation/content.ts";
-import { isRecord, parseJson } from "../../conversation/lines.ts";
-import type { CallLabel, AgentLine } from "../../protocol.ts";
+import { isRecord, parseJson } from "../../json.ts";
+import type { AgentLine, CallLabel } from "../../protocol.ts";
 import { takeExcerpt } from "./excerpt.ts";
 import { extractCause, type SubAgentReport } from "../../agent/delegate/report.ts";
 import type { ResultEvent } from "../../conversation/events.ts";
 import type { Ledger } from "../../usage/ledger.ts";
-import { totalTokens } from "../../usage/spend.ts";
+import { sumUsedTokens } from "../../usage/spend.ts";
 
 const SUBJECT_CHARS = 200;
 
@@ -34,7 +34,7 @@ export function describeArguments(call: ToolCall): string {
 
 export function describeAgent(agent: Omit<AgentLine, "tokens" | "cost">, ledger: Ledger): AgentLine {
   const spend = ledger.totals.byAgent[agent.id];
-  return { ...agent, tokens: spend && totalTokens(spend.usage), cost: spend?.cost ?? {} };
+  return { ...agent, tokens: spend && sumUsedTokens(spend.usage), cost: spend?.cost ?? {} };
 }
 
 /** The sub-agents behind a `delegate` result. */

@@ -7,7 +7,7 @@ import { describeConversations } from "../../usage/conversation-list.ts";
 import type { Chat } from "../chat.ts";
 import { confirm, escapeLinks, reportError } from "../report.ts";
 import { isSampleCopy } from "../setup/sample-copy.ts";
-import { workspaceRoots } from "../workspace.ts";
+import { listWorkspaceRoots } from "../workspace.ts";
 
 const REFRESH_MS = 300;
 
@@ -86,7 +86,8 @@ export class HistoryPresenter {
   async mayGoOnHere(id: string): Promise<boolean> {
     const { services, conversations } = this.#chat;
     const project = (await services.store.list()).find((listing) => listing.id === id)?.project;
-    if (conversations.get(id) || !project || workspaceRoots().includes(project) || isSampleCopy(project)) return true;
+    if (conversations.get(id) || !project || listWorkspaceRoots().includes(project) || isSampleCopy(project))
+      return true;
     const [read, goOn] = [vscode.l10n.t("Only Read It"), vscode.l10n.t("Go On in This Folder")];
     const belongs = vscode.l10n.t("This conversation belongs to {0}.", project);
     const choice = await vscode.window.showWarningMessage(escapeLinks(belongs), { modal: true }, read, goOn);

@@ -5,7 +5,7 @@ import { findMentionedPath, findMentions } from "../../agent/session/mentions.ts
 import type { Suggestion } from "../../protocol.ts";
 import { confirm } from "../report.ts";
 import type { Services } from "../services.ts";
-import { workspaceRoots } from "../workspace.ts";
+import { listWorkspaceRoots } from "../workspace.ts";
 import { rankSuggestions, suggestPaths } from "./suggestions.ts";
 
 const LISTING_LIFETIME_MS = 10_000;
@@ -34,7 +34,7 @@ export class MentionCompleter {
   }
 
   async #list(): Promise<Suggestion[]> {
-    const lists = workspaceRoots().map(async (root) => {
+    const lists = listWorkspaceRoots().map(async (root) => {
       const files = await this.#services.filesUnder(root);
       return files.map((file) => vscode.workspace.asRelativePath(join(root, file)));
     });
@@ -67,7 +67,7 @@ function maySendWithout(names: string[]): Promise<boolean> {
 async function lookUp(name: string): Promise<Mention | undefined> {
   if (name === "selection") return mentionSelection();
   if (name === "problems") return mentionProblems();
-  const roots = workspaceRoots();
+  const roots = listWorkspaceRoots();
   // A multi-root workspace may name a folder otherwise than the disk does.
   const [head, ...rest] = name.split("/");
   const named = roots.length > 1 && vscode.workspace.workspaceFolders?.find((folder) => folder.name === head);

@@ -99,7 +99,7 @@ export class ChatPresenter {
 
   #describeProgress({ startedAt, wait, silence, summarising, queued, outputs, agents }: LiveRun): RunProgress {
     const { ledger } = this.#currentTranscript();
-    const calls = this.#chat.session?.pipeline.view.history.openCalls() ?? [];
+    const calls = this.#chat.session?.pipeline.view.history.listOpenCalls() ?? [];
     return {
       startedAt,
       wait,

@@ -1,5 +1,5 @@
 import { listCalls, joinText, type ToolCall } from "../../conversation/content.ts";
-import { currentBranch } from "../../conversation/conversation.ts";
+import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { ChecklistItem, Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import { findLeftBranches } from "../../conversation/fork.ts";
 import type { EventId } from "../../conversation/measures.ts";
@@ -62,7 +62,7 @@ export class RowIndex {
       this.#model = undefined;
       this.#runHasChanges = false;
     }
-    const shown = rewound ? [...currentBranch(this.#events), ...findLeftBranches(this.#events)] : fresh;
+    const shown = rewound ? [...listCurrentBranch(this.#events), ...findLeftBranches(this.#events)] : fresh;
     for (const event of shown.sort((a, b) => a.id - b.id)) {
       this.#followTroubles(event);
       if (this.#hasRow(event)) this.#add(event);

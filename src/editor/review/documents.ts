@@ -48,7 +48,7 @@ export class ReviewDocuments implements vscode.TextDocumentContentProvider, vsco
     return this.#reviews.get(id ?? "");
   }
 
-  fileAt(uri: vscode.Uri): { review: Review; file: ReviewedFile; index: number } | undefined {
+  findFile(uri: vscode.Uri): { review: Review; file: ReviewedFile; index: number } | undefined {
     const review = this.findReview(readReviewId(uri));
     const index = Number(uri.query.split("/")[1]);
     const file = review?.files[index];
@@ -56,12 +56,12 @@ export class ReviewDocuments implements vscode.TextDocumentContentProvider, vsco
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
-    const file = this.fileAt(uri)?.file;
+    const file = this.findFile(uri)?.file;
     return (uri.fragment === "before" ? file?.settled() : file?.outcome()) ?? "";
   }
 
   provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
-    const found = this.fileAt(uri);
+    const found = this.findFile(uri);
     if (!found || uri.fragment !== "after") return [];
     const { review, file, index } = found;
     const words = chooseWords(review);

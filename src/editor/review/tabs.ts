@@ -36,7 +36,7 @@ export class ReviewTabs {
       const [file, before, after] = first;
       const name = basename(file.fsPath);
       const title = review.isApplied ? l10n.t("{0} (changed)", name) : l10n.t("{0} (proposed edit)", name);
-      const options = { preview: false, preserveFocus: true, viewColumn: this.#column() };
+      const options = { preview: false, preserveFocus: true, viewColumn: this.#chooseColumn() };
       await vscode.commands.executeCommand("vscode.diff", before, after, title, options);
     } else {
       await this.#closeTabs(review);
@@ -53,11 +53,11 @@ export class ReviewTabs {
   }
 
   async keepRest(uri?: vscode.Uri): Promise<void> {
-    await this.#inFront(uri)?.choose({}, "kept");
+    await this.#findInFront(uri)?.choose({}, "kept");
   }
 
   async dropRest(uri?: vscode.Uri): Promise<void> {
-    const review = this.#inFront(uri);
+    const review = this.#findInFront(uri);
     if (review && !review.isApplied && !review.has("kept")) {
       const reason = await vscode.window.showInputBox({
         title: l10n.t("Reject the edit to {0}", review.files.map(({ change }) => change.path).join(", ")),
@@ -73,7 +73,7 @@ export class ReviewTabs {
   async chooseAtCursor(choice: ReviewChoice): Promise<void> {
     // A key that comes while the cursor is on its way would decide a hunk unseen.
     if (this.#isMoving) return;
-    const found = this.#atCursor();
+    const found = this.#findAtCursor();
     if (!found) throw new Error(l10n.t("Click into the change that you mean first."));
     const { editor, review, file, index } = found;
     const open = file.openHunks();
@@ -95,17 +95,17 @@ export class ReviewTabs {
     const stops = review.files.reduce((sum, { hunks }) => sum + hunks.length + 1, 0);
     for (let step = 0; step < stops && review.has("open"); step++) {
       await waitForRedraw(review);
-      if (this.#inFront() !== review) return;
+      if (this.#findInFront() !== review) return;
       await vscode.commands.executeCommand("multiDiffEditor.goToNextChange");
-      const found = this.#atCursor();
+      const found = this.#findAtCursor();
       const [first] = found?.file.openHunks() ?? [];
       if (found && first) return moveCursor(found.editor, first.from);
     }
   }
 
-  #atCursor(): (ReturnType<ReviewDocuments["fileAt"]> & { editor: vscode.TextEditor }) | undefined {
+  #findAtCursor(): (ReturnType<ReviewDocuments["findFile"]> & { editor: vscode.TextEditor }) | undefined {
     const editor = vscode.window.activeTextEditor;
-    const found = editor && this.#documents.fileAt(editor.document.uri);
+    const found = editor && this.#documents.findFile(editor.document.uri);
     return found && { ...found, editor };
   }
 
@@ -116,21 +116,21 @@ export class ReviewTabs {
   }
 
   /** In the active group the diff would cover the user's work, and swallow what they type. */
-  #column(): vscode.ViewColumn {
+  #chooseColumn(): vscode.ViewColumn {
     const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
     if (!tab || findTabReview(tab)) return vscode.ViewColumn.Active;
     const isIdle = tab.input instanceof vscode.TabInputText && !tab.isDirty && Date.now() - this.#lastUsedAt > IDLE_MS;
     return isIdle ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside;
   }
 
-  #inFront(uri?: vscode.Uri): Review | undefined {
+  #findInFront(uri?: vscode.Uri): Review | undefined {
     return this.#documents.findReview(
       readReviewId(uri) ?? findTabReview(vscode.window.tabGroups.activeTabGroup.activeTab),
     );
   }
 
   #tellMenus(): void {
-    const review = this.#inFront();
+    const review = this.#findInFront();
     void vscode.commands.executeCommand(
       "setContext",
       "tokenfold.review",

@@ -28,7 +28,7 @@ export class ModelChooser {
   async choose(current?: ProviderAddress): Promise<ModelChoice | undefined> {
     const address = current ?? (await this.#askAddress());
     if (!address || !(await this.#keys.ensure(address))) return undefined;
-    const step = await vscode.window.showQuickPick(this.#stepsAt(address), {
+    const step = await vscode.window.showQuickPick(this.#listSteps(address), {
       title: l10n.t("Choose a model. Your code will be sent to {0}.", describeHost(address)),
       ignoreFocusOut: true,
     });
@@ -56,7 +56,7 @@ export class ModelChooser {
       value: suggested,
       placeHolder: exampleUrl,
       ignoreFocusOut: true,
-      validateInput: (baseUrl) => this.#problemWith({ provider, baseUrl }),
+      validateInput: (baseUrl) => this.#findProblem({ provider, baseUrl }),
     });
     const baseUrl = answer?.trim();
     if (baseUrl === undefined) return undefined;
@@ -70,7 +70,7 @@ export class ModelChooser {
     return baseUrl ? new URL(baseUrl).host : l10n.t("Any other endpoint");
   }
 
-  #problemWith(address: ProviderAddress): string | undefined {
+  #findProblem(address: ProviderAddress): string | undefined {
     try {
       resolveBaseUrl(address);
       return undefined;
@@ -79,7 +79,7 @@ export class ModelChooser {
     }
   }
 
-  async #stepsAt({ provider, baseUrl }: ProviderAddress): Promise<Step[]> {
+  async #listSteps({ provider, baseUrl }: ProviderAddress): Promise<Step[]> {
     const address = { provider, baseUrl };
     const elsewhere = { label: l10n.t("Another provider or endpoint…"), alwaysShow: true, take: () => this.choose() };
     const byName = { label: l10n.t("Type a model's name…"), alwaysShow: true, take: () => askName(address) };

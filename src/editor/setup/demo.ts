@@ -4,7 +4,7 @@ import { DEMO_TASK } from "../../models/demo/script.ts";
 import type { Chat } from "../chat.ts";
 import { inform } from "../report.ts";
 import { readUserValue } from "../settings/configuration.ts";
-import { requireTrust, workspaceRoots } from "../workspace.ts";
+import { requireTrust, listWorkspaceRoots } from "../workspace.ts";
 import { copySample, isSampleCopy, isUntouchedCopy } from "./sample-copy.ts";
 
 const WIDENED = "widenedSideBar";
@@ -51,7 +51,7 @@ export class Demo {
 
   /** Whoever picks a model after the demo means it for their own project. */
   async leaveForModel(chat: Chat): Promise<void> {
-    const isElsewhere = this.folder !== undefined && !workspaceRoots().includes(this.folder);
+    const isElsewhere = this.folder !== undefined && !listWorkspaceRoots().includes(this.folder);
     if (isElsewhere && !chat.run && readUserValue("model")) await chat.startNew();
   }
 
@@ -67,7 +67,7 @@ export class Demo {
   }
 
   async #openCopy(): Promise<string | undefined> {
-    const [folder] = workspaceRoots();
+    const [folder] = listWorkspaceRoots();
     return folder && isSampleCopy(folder) && (await isUntouchedCopy(folder, this.#sample)) ? folder : undefined;
   }
 }

@@ -35,15 +35,15 @@ export class ModelSetup {
 
   /** Asks for what is missing of model and keys. False where the user backs out or takes the demo instead. */
   async ensure(): Promise<boolean> {
-    if (!readMainModel(readSetting) && !(await this.#firstRun())) return false;
-    for (const model of this.#modelsInUse()) {
+    if (!readMainModel(readSetting) && !(await this.#guideFirstRun())) return false;
+    for (const model of this.#listModelsInUse()) {
       if (!(await this.#keys.ensure(model))) return false;
     }
     return true;
   }
 
   async selectModel(): Promise<boolean> {
-    const previous = this.#usableModel();
+    const previous = this.#findUsableModel();
     const choice = await this.#chooser.choose(previous);
     if (!choice) return false;
     if (previous) await keepWithPrevious(previous, choice);
@@ -71,7 +71,7 @@ export class ModelSetup {
       }[role],
     });
     if (item === same) await writeSetting(role);
-    const choice = item === other ? await this.#chooser.choose(this.#usableModel()) : undefined;
+    const choice = item === other ? await this.#chooser.choose(this.#findUsableModel()) : undefined;
     if (!choice) return;
     await writeSetting(role, choice);
     const host = describeHost(choice);
@@ -84,7 +84,7 @@ export class ModelSetup {
   }
 
   async configureModel(): Promise<void> {
-    const items = this.#modelsInUse().map((model) => ({
+    const items = this.#listModelsInUse().map((model) => ({
       model,
       label: model.model,
       description: describeHost(model),
@@ -95,7 +95,7 @@ export class ModelSetup {
   }
 
   async setKey(): Promise<void> {
-    const models = this.#modelsInUse().filter((model) => hasEndpoint(model));
+    const models = this.#listModelsInUse().filter((model) => hasEndpoint(model));
     const all = models.flatMap((model) =>
       [undefined, ...listSecretNames(model)].map((secret) => ({
         model,
@@ -153,7 +153,7 @@ export class ModelSetup {
     }
   }
 
-  async #firstRun(): Promise<boolean> {
+  async #guideFirstRun(): Promise<boolean> {
     const setUp = {
       label: l10n.t("Choose a model"),
       detail: l10n.t("A hosted API, a local server, or the editor's own models."),
@@ -170,12 +170,12 @@ export class ModelSetup {
     return item === setUp && this.selectModel();
   }
 
-  #modelsInUse(): ModelSettings[] {
+  #listModelsInUse(): ModelSettings[] {
     return [requireModel(), ...ROLE_MODELS.flatMap((role) => readRoleModel(readSetting, role) ?? [])];
   }
 
   /** Returns undefined instead of throwing on broken settings, since the user fixes them in the model picker. */
-  #usableModel(): ModelSettings | undefined {
+  #findUsableModel(): ModelSettings | undefined {
     try {
       const model = requireModel();
       describeHost(model);

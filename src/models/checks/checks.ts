@@ -7,7 +7,7 @@ import { refusesSignature } from "../endpoint/failures.ts";
 import { makeAcceptable, losesReasoning, listSignatures } from "./history.ts";
 import { repairCalls } from "./plain-calls.ts";
 import { endsInCall, findTextCalls } from "./text-calls.ts";
-import { newCallId } from "../wires/wire.ts";
+import { createCallId } from "../wires/wire.ts";
 
 /** Wraps a model so that requests are made acceptable to it, and tool calls in its replies are checked and repaired. */
 export function withChecks(model: Model, settings: ModelSettings): Model {
@@ -61,6 +61,6 @@ function takeTextCalls(completion: Completion, { tools }: Request, settings: Mod
     throw new ModelError("request", message, { partial: completion, fix: "text-calls" });
   }
   const said: ReplyPart[] = rest ? [{ type: "text", text: rest }] : [];
-  const made = calls.map((call): ReplyPart => ({ type: "call", id: newCallId(), ...call }));
+  const made = calls.map((call): ReplyPart => ({ type: "call", id: createCallId(), ...call }));
   return { ...completion, parts: [...parts.filter((part) => part.type === "reasoning"), ...said, ...made] };
 }

@@ -3,7 +3,7 @@ import type { Message, Request } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import type { ModelInfo } from "../../conversation/measures.ts";
 import { signsHistory } from "../facts/families.ts";
-import { parseObject } from "../json.ts";
+import { parseObject } from "../../json.ts";
 
 type Reply = Extract<Message, { role: "assistant" }>;
 

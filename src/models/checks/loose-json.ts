@@ -1,5 +1,4 @@
-import type { Json } from "../../conversation/content.ts";
-import { parseObject } from "../json.ts";
+import { type Json, parseObject } from "../../json.ts";
 
 /** Gemma's quotation mark. Nothing is escaped between two of them. */
 const RAW_QUOTE = '<|"|>';

@@ -1,7 +1,7 @@
 import type { ReplyPart, ToolCall, ToolSpec } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
-import { asFields, asList, parseObject, asText } from "../json.ts";
-import { newCallId } from "../wires/wire.ts";
+import { asFields, asList, parseObject, asText } from "../../json.ts";
+import { createCallId } from "../wires/wire.ts";
 import { parseLoosely } from "./loose-json.ts";
 
 /** What a server's parser leaves behind the arguments: closing brackets, and the model's own end tags. */
@@ -20,7 +20,7 @@ export function repairCalls(parts: ReplyPart[], tools: ToolSpec[]): ReplyPart[] 
     );
     return calls.map((call, at) => ({
       ...fitToTool(call, tools),
-      ...(at > 0 && { id: newCallId(), opaque: undefined }),
+      ...(at > 0 && { id: createCallId(), opaque: undefined }),
     }));
   });
 }

@@ -1,6 +1,6 @@
-import type { Json, ToolCall, ToolSpec } from "../../conversation/content.ts";
+import type { ToolCall, ToolSpec } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
-import { asFields, parseObject } from "../json.ts";
+import { asFields, type Json, parseObject } from "../../json.ts";
 import { parseLoosely } from "./loose-json.ts";
 
 export type TextCall = Pick<ToolCall, "name" | "arguments">;

@@ -5,8 +5,8 @@ import type { ModelSettings } from "../../agent/settings.ts";
 import { type Message, type Request, SUMMARY_INSTRUCTION } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
-import { type ScriptedReply, scriptedReply, scriptedSummary } from "./script.ts";
-import { demoSteps } from "./steps.ts";
+import { type ScriptedReply, writeScriptedReply, writeScriptedSummary } from "./script.ts";
+import { listDemoSteps } from "./steps.ts";
 
 const WINDOW = 128_000;
 const SAMPLE_NAME = '"tally-invoices"';
@@ -14,7 +14,7 @@ const SAMPLE_NAME = '"tally-invoices"';
 const CALL_ID = /^demo_(\d+)_/;
 
 /** Plays a fixed script on the sample project. It reports no usage, so all figures are counted from its requests. */
-export function demoModel({ contextWindow = WINDOW }: ModelSettings): Model {
+export function createDemoModel({ contextWindow = WINDOW }: ModelSettings): Model {
   const maxOutput = Math.min(1024, Math.floor(contextWindow / 8));
   return {
     info: { provider: "demo", id: "scripted", host: l10n.t("none (scripted demo)"), contextWindow, maxOutput },
@@ -35,23 +35,23 @@ function chooseReply({ messages, tools }: Request): ScriptedReply {
   const done = result?.role === "tool" ? Number(CALL_ID.exec(result.callId)?.[1]) : 0;
   const say = (text: string): ScriptedReply => ({ text, calls: [], done });
   const play = (position: number): ScriptedReply =>
-    scriptedReply(
+    writeScriptedReply(
       position,
       tools.map(({ name }) => name),
     );
   const last = messages.at(-1);
-  if (last?.role === "user" && last.text.includes(SUMMARY_INSTRUCTION)) return say(scriptedSummary(done));
+  if (last?.role === "user" && last.text.includes(SUMMARY_INSTRUCTION)) return say(writeScriptedSummary(done));
 
   const since = messages.slice(at + 1);
   const problem = result?.role === "tool" ? findProblem(result, done) : undefined;
   // Once the user has sent another message, the step that went wrong is tried again.
   if (problem) return since.some(({ role }) => role === "user") ? play(done - 1) : say(problem);
-  if (done < demoSteps().length || !since.some(({ role }) => role === "assistant")) return play(done);
+  if (done < listDemoSteps().length || !since.some(({ role }) => role === "assistant")) return play(done);
   return say(l10n.t("The script has ended, and I cannot read your messages. Choose a model to go on."));
 }
 
 function findProblem({ tool, text, failed }: Extract<Message, { role: "tool" }>, done: number): string | undefined {
-  const step = demoSteps()[done - 1];
+  const step = listDemoSteps()[done - 1];
   if (tool !== step?.call.name) return undefined;
   if (done === 1 && !text.includes(SAMPLE_NAME)) {
     return l10n.t(

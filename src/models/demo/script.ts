@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { TOOL } from "../../conversation/tool-names.ts";
-import { demoSteps, type ScriptedCall } from "./steps.ts";
+import { listDemoSteps, type ScriptedCall } from "./steps.ts";
 
 export const DEMO_TASK =
   "Order 1042 was charged one cent more than its invoice adds up to, and `npm test` fails. Find the cause and fix it.";
@@ -25,26 +25,26 @@ export interface ScriptedReply {
 }
 
 /** The reply after `done` steps. Where `tools` are staged and lack the next one, it changes stage first. */
-export function scriptedReply(done: number, tools?: readonly string[]): ScriptedReply {
-  const step = demoSteps()[done];
+export function writeScriptedReply(done: number, tools?: readonly string[]): ScriptedReply {
+  const step = listDemoSteps()[done];
   if (!step) return { text: answer(), calls: [], done };
   const { name } = step.call;
   if (!tools || tools.includes(name)) return { text: step.text, calls: [step.call], done: done + 1 };
   return { text: "", calls: [{ name: TOOL.stage, args: { stage: STAGE_OF_TOOL[name] ?? "explore" } }], done };
 }
 
-export function scriptedSummary(done: number): string {
-  const taken = demoSteps().slice(0, done);
+export function writeScriptedSummary(done: number): string {
+  const taken = listDemoSteps().slice(0, done);
   const changed = new Set(
     taken.flatMap(({ call }) => ((call.args.edits ?? []) as { path: string }[]).map(({ path }) => path)),
   );
   const findings = taken.slice(-4).map(({ text }) => text);
   return [
     `Goal: ${DEMO_TASK}`,
-    `Done so far: ${done} of the script's ${demoSteps().length} steps.`,
+    `Done so far: ${done} of the script's ${listDemoSteps().length} steps.`,
     `Findings: ${findings.join(" ")}`,
     `Files changed: ${[...changed].join(", ") || "none"}`,
-    `State: ${done < demoSteps().length ? "in progress" : "the tests pass"}`,
-    `Next step: ${demoSteps()[done]?.text ?? "Answer the user."}`,
+    `State: ${done < listDemoSteps().length ? "in progress" : "the tests pass"}`,
+    `Next step: ${listDemoSteps()[done]?.text ?? "Answer the user."}`,
   ].join("\n");
 }

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import type { Json } from "../../conversation/content.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
+import type { Json } from "../../json.ts";
 
 export interface ScriptedCall {
   name: string;
@@ -150,6 +150,6 @@ const testAndDebug = (): DemoStep[] => [
  * The steps that fix media/sample, with two mistakes that the tests catch. Built on demand, so that they are
  * translated.
  */
-export function demoSteps(): DemoStep[] {
+export function listDemoSteps(): DemoStep[] {
   return [...explore(), fix(), ...testAndDebug()];
 }

@@ -3,7 +3,7 @@ import { ModelError } from "../../agent/model/model.ts";
 import { findBillingUrl } from "../../agent/model/providers.ts";
 import { explainNetworkFault, explainRefusal, type ErrorResponse, readRetryAfter } from "./failures.ts";
 import type { ExtraHeaders } from "./headers.ts";
-import { type JsonFields, mergeFields } from "../json.ts";
+import { type JsonFields, mergeFields } from "../../json.ts";
 import { abortAfter, explainSilence } from "./timeout.ts";
 
 /** A fetch without timeouts of its own. `findProxy` lets an error message name the proxy. */
@@ -65,26 +65,26 @@ export class Endpoint {
         return await step();
       } catch (error) {
         throw signal.aborted
-          ? explainSilence(this.#route(), timeoutSeconds)
-          : explainNetworkFault(this.#route(), error);
+          ? explainSilence(this.#describeRoute(), timeoutSeconds)
+          : explainNetworkFault(this.#describeRoute(), error);
       } finally {
         clearTimeout(timer);
       }
     };
 
     const response = await watch(() =>
-      send(url.href, { ...init, headers: this.#headers(init), signal, redirect: "manual" }),
+      send(url.href, { ...init, headers: this.#buildHeaders(init), signal, redirect: "manual" }),
     );
     const { status, headers } = response;
     if (!response.ok) {
       const body = await watch(() => response.text());
       throw status < 400
-        ? this.#redirected(headers)
-        : this.refused({ status, body, retryAfterMs: readRetryAfter(headers) });
+        ? this.#createRedirectError(headers)
+        : this.createRefusalError({ status, body, retryAfterMs: readRetryAfter(headers) });
     }
     if (!response.body || headers.get("content-type")?.includes("html")) {
       silence.abort();
-      throw this.notAnApi();
+      throw this.createNotAnApiError();
     }
     const reader = response.body.getReader();
     const body = new ReadableStream<Uint8Array>({
@@ -122,21 +122,24 @@ export class Endpoint {
     return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), text);
   }
 
-  refused(refusal: ErrorResponse): ModelError {
-    const host = refusal.status === 407 ? this.#route() : this.url.host;
+  createRefusalError(refusal: ErrorResponse): ModelError {
+    const host = refusal.status === 407 ? this.#describeRoute() : this.url.host;
     const error = explainRefusal(host, { ...refusal, body: this.#redact(refusal.body) }, this.#options.keyVariable);
     if (error.details.fix === "billing" && !findBillingUrl(this.url)) error.details.fix = "model";
     return error;
   }
 
-  cutOff(): ModelError {
+  createCutOffError(): ModelError {
     return new ModelError("cut", l10n.t("The reply from {0} was cut off before its end. Try again.", this.url.host));
   }
 
-  notAnApi(): ModelError {
+  createNotAnApiError(): ModelError {
     return new ModelError(
       "request",
-      l10n.t("{0} did not answer as this provider's API does. Check the provider and the base URL.", this.#route()),
+      l10n.t(
+        "{0} did not answer as this provider's API does. Check the provider and the base URL.",
+        this.#describeRoute(),
+      ),
       { fix: "model" },
     );
   }
@@ -150,20 +153,20 @@ export class Endpoint {
   /**
    * The user's headers override ours. Empty values are dropped, because the SDKs send an empty key where there is none.
    */
-  #headers(init: RequestInit): Record<string, string> {
+  #buildHeaders(init: RequestInit): Record<string, string> {
     const headers = new Headers(init.headers);
     for (const [name, value] of Object.entries(this.#options.headers?.values ?? {})) headers.set(name, value);
     return Object.fromEntries([...headers].filter(([, value]) => value !== "" && value !== "Bearer"));
   }
 
-  #route(): string {
+  #describeRoute(): string {
     const proxy = this.#options.send.findProxy?.(this.url);
     // A proxy's address may hold a password.
     const name = proxy?.replace(/^(.*@|\w+:\/\/)/, "").replace(/\/$/, "");
     return name ? l10n.t("{0} (through the proxy {1})", this.url.host, name) : this.url.host;
   }
 
-  #redirected(headers: Headers): ModelError {
+  #createRedirectError(headers: Headers): ModelError {
     const location = headers.get("location") ?? "";
     const target = URL.canParse(location, this.base) ? new URL(location, this.base).origin : "?";
     return new ModelError(

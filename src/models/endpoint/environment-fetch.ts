@@ -6,7 +6,7 @@ import { isLoopback } from "../providers.ts";
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
 /** Creates the command line's fetch, which follows the usual proxy variables except for loopback addresses. */
-export function environmentFetch(env: NodeJS.ProcessEnv): Fetch {
+export function createEnvironmentFetch(env: NodeJS.ProcessEnv): Fetch {
   const variable = (name: string): string | undefined => env[name] || env[name.toUpperCase()] || undefined;
   const findProxy = (url: URL): string | undefined =>
     isLoopback(url) || isBypassed(url, variable("no_proxy") ?? "")

@@ -1,4 +1,4 @@
-import { asFields, parseObject, asText } from "../json.ts";
+import { asFields, parseObject, asText } from "../../json.ts";
 
 const DETAIL_CHARS = 400;
 /** A gateway's error may hold the upstream one, which may hold another. */

@@ -141,7 +141,7 @@ export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable
       contextWindow: named ? Number(named.replaceAll(",", "")) : undefined,
     });
   }
-  if (MALFORMED_CALL.test(body)) return malformedCallError(host, detail);
+  if (MALFORMED_CALL.test(body)) return createMalformedCallError(host, detail);
   if (NO_TOOLS.test(body)) {
     return error(
       "request",
@@ -172,7 +172,7 @@ export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable
     : error("request", "check", l10n.t("{0} refused the request. Check the provider and model settings.", host));
 }
 
-export function malformedCallError(host: string, detail: string): ModelError {
+export function createMalformedCallError(host: string, detail: string): ModelError {
   const advice = l10n.t(
     "The model wrote a tool call that {0} could not read. Try again, or choose another model.",
     host,

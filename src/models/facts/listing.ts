@@ -142,7 +142,7 @@ async function ask<Shape>(
 ): Promise<Shape> {
   const response = await endpoint.fetch(url, { headers: endpoint.bearer, ...init });
   const { data } = shape.safeParse(await response.json().catch(() => undefined));
-  if (data === undefined) throw endpoint.notAnApi();
+  if (data === undefined) throw endpoint.createNotAnApiError();
   return data;
 }
 

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Model } from "../../agent/model/model.ts";
 import type { ModelSettings } from "../../agent/settings.ts";
 import { type CacheTerms, type LongCache, findLongCache, describeUsualCache } from "./caching.ts";
-import { parseObject } from "../json.ts";
+import { parseObject } from "../../json.ts";
 
 /** The tally decays by this factor at each request, so that it reflects about the last 300. */
 const KEPT = 0.997;

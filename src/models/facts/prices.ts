@@ -58,7 +58,7 @@ function findPriceSteps(subject: PricedModel, usual: CacheTerms): NonNullable<Mo
   return sizes.map((above) => ({ above, factor: priceAt(above + 1) / priceAt(0) })).filter(({ factor }) => factor > 1);
 }
 
-export function atFlexRate({ input, cacheRead, cacheWrite, output, currency }: Prices): Prices {
+export function applyFlexRate({ input, cacheRead, cacheWrite, output, currency }: Prices): Prices {
   return {
     input: input * FLEX_SHARE,
     cacheRead: cacheRead * FLEX_SHARE,

@@ -1,7 +1,6 @@
-import type { Json } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
-import { asFields, parseObject, asText } from "../json.ts";
-import { endlessReplyError, type PlacedCall } from "./wire.ts";
+import { asFields, asText, type Json, parseObject } from "../../json.ts";
+import { createEndlessReplyError, type PlacedCall } from "./wire.ts";
 
 interface CallDelta {
   index?: number;
@@ -33,7 +32,7 @@ export class CallAssembler {
   /** Returns the text that it added. `place` is where in the reply a call that it starts belongs. */
   add(raw: unknown, place?: number): string {
     const piece = readPiece(raw);
-    const draft = this.#owner(piece);
+    const draft = this.#findOwner(piece);
     if (draft && !startsAnother(draft, piece)) {
       draft.id ||= piece.id;
       draft.name = piece.name.startsWith(draft.name) ? piece.name : draft.name + piece.name;
@@ -50,12 +49,12 @@ export class CallAssembler {
         latest: piece.arguments,
         isCumulative: true,
       });
-      if (this.#drafts.length > LIMITS.streamedCalls) throw endlessReplyError();
+      if (this.#drafts.length > LIMITS.streamedCalls) throw createEndlessReplyError();
     }
     return piece.name + piece.arguments;
   }
 
-  calls(): PlacedCall[] {
+  listCalls(): PlacedCall[] {
     const calls = this.#drafts.filter((draft) => draft.name || draft.arguments).map(finishCall);
     const distinct: typeof calls = [];
     for (const call of calls) {
@@ -69,7 +68,7 @@ export class CallAssembler {
     return distinct;
   }
 
-  #owner({ index, id, name }: CallDelta): PartialCall | undefined {
+  #findOwner({ index, id, name }: CallDelta): PartialCall | undefined {
     const atIndex = index === undefined ? undefined : this.#drafts.findLast((draft) => draft.index === index);
     const withId = id && atIndex?.id !== id ? this.#drafts.findLast((draft) => draft.id === id) : undefined;
     const isHead = index !== undefined && (name !== "" || id !== "");

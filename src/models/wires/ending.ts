@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { type Completion, ModelError } from "../../agent/model/model.ts";
 import { listCalls, joinText } from "../../conversation/content.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
-import { malformedCallError } from "../endpoint/failures.ts";
+import { createMalformedCallError } from "../endpoint/failures.ts";
 import type { ReplyDraft } from "./wire.ts";
 
 const CALLED = /^(tool_calls|tool_use|function_call)$/;
@@ -24,8 +24,8 @@ export function readFinish(word: string, reply: ReplyDraft, endpoint: Endpoint, 
     // Some servers end every reply with this reason, so the text is accepted as the answer.
     reply.notify(text);
   }
-  if (MALFORMED.test(word)) throw malformedCallError(endpoint.url.host, detail);
-  if (WINDOW_FULL.test(word) && parts.length === 0) throw endpoint.refused({ body: word });
+  if (MALFORMED.test(word)) throw createMalformedCallError(endpoint.url.host, detail);
+  if (WINDOW_FULL.test(word) && parts.length === 0) throw endpoint.createRefusalError({ body: word });
   if (WINDOW_FULL.test(word) || LENGTH.test(word)) return "length";
   if (REFUSED.test(word)) return "refused";
   if (!FAILED.test(word)) return "complete";

@@ -1,10 +1,9 @@
 import { createParser } from "eventsource-parser";
 import { ModelError } from "../../agent/model/model.ts";
-import type { Json } from "../../conversation/content.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
 import type { SilenceWatch } from "../endpoint/timeout.ts";
-import { asFields, parseObject } from "../json.ts";
+import { asFields, type Json, parseObject } from "../../json.ts";
 import type { ReplyDraft } from "./wire.ts";
 
 export type WireEvent = Record<string, Json | undefined>;
@@ -39,7 +38,7 @@ export async function readReply(
     if (isError(event)) {
       // An error as the first event means that the request was refused, which is not billed.
       reply.begun = isUnderstood || reply.usage !== undefined;
-      throw endpoint.refused({ body: JSON.stringify(event) });
+      throw endpoint.createRefusalError({ body: JSON.stringify(event) });
     }
     isUnderstood ||= isKnown;
     return reader.hasEnded && reply.usage !== undefined;
@@ -50,7 +49,7 @@ export async function readReply(
     if (reader.hasEnded && error instanceof ModelError && error.kind === "cut") return false;
     throw error;
   });
-  if (!isUnderstood && !response.headers.get("content-type")?.includes("stream")) throw endpoint.notAnApi();
+  if (!isUnderstood && !response.headers.get("content-type")?.includes("stream")) throw endpoint.createNotAnApiError();
   reader.end(isDone);
 }
 
@@ -102,11 +101,11 @@ async function readEvents(
         if (line.trim() === "[DONE]") {
           scheduleClose(AFTER_DONE_MS);
           isDone = true;
-        } else if (!takeObject(line) && line.startsWith("{")) throw endpoint.cutOff();
+        } else if (!takeObject(line) && line.startsWith("{")) throw endpoint.createCutOffError();
       }
     },
     onError({ type, field, value = "", line = "" }) {
-      if (type === "max-buffer-size-exceeded" || rest.length > LIMITS.outputBytes) throw endpoint.notAnApi();
+      if (type === "max-buffer-size-exceeded" || rest.length > LIMITS.outputBytes) throw endpoint.createNotAnApiError();
       if (field === "error") takeObject(value, field);
       else if (!line.startsWith("{") || !takeObject(line)) rest += line;
     },
@@ -125,6 +124,6 @@ async function readEvents(
     close();
   }
   const isStream = response.headers.get("content-type")?.includes("event-stream") && rest === "";
-  if (count === 0 && !takeObject(rest) && !isStream) throw endpoint.notAnApi();
+  if (count === 0 && !takeObject(rest) && !isStream) throw endpoint.createNotAnApiError();
   return isDone;
 }

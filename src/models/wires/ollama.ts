@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Effort, toLevel } from "../../agent/model/effort.ts";
 import type { Message } from "../../context/index.ts";
 import { listCalls, joinText } from "../../conversation/content.ts";
-import { parseObject } from "../json.ts";
+import { parseObject } from "../../json.ts";
 import type { ModelConnection, ReplyDraft, Wire } from "./wire.ts";
 import { count } from "./chat/usage.ts";
 import { readReply } from "./events.ts";
@@ -23,7 +23,7 @@ const chunk = z.object({
 });
 
 /** Speaks Ollama's native API, the only one in which the window can be set and silent truncation turned off. */
-export function ollamaWire({ endpoint, settings, info }: ModelConnection): Wire {
+export function createOllamaWire({ endpoint, settings, info }: ModelConnection): Wire {
   return async ({ system, tools, messages }, reply, { signal, effort, temperature }) => {
     const body = {
       model: settings.model,

@@ -8,7 +8,7 @@ import type {
 import type { Message, Request } from "../../context/index.ts";
 import type { ToolSpec } from "../../conversation/content.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
-import { parseObject } from "../json.ts";
+import { parseObject } from "../../json.ts";
 import { chooseBreakpoints } from "./breakpoints.ts";
 
 interface SdkCall extends Omit<LanguageModelV3CallOptions, "tools"> {

@@ -77,7 +77,7 @@ export class ReplyDraft {
   /** Adds a call, with a new id if the server gave none or repeated one. */
   call(call: Omit<ToolCall, "type">, at = this.parts.length): void {
     const isTaken = this.parts.some((part) => part.type === "call" && part.id === call.id);
-    this.parts.splice(at, 0, { type: "call", ...call, id: call.id && !isTaken ? call.id : newCallId() });
+    this.parts.splice(at, 0, { type: "call", ...call, id: call.id && !isTaken ? call.id : createCallId() });
   }
 
   /** Puts calls among the passages, since signed reasoning must go back in its order. They keep their own order. */
@@ -97,15 +97,15 @@ export class ReplyDraft {
   grow(delta: string): void {
     if (delta) this.silence.noteContent();
     this.#size += delta.length;
-    if (this.#size > LIMITS.outputBytes) throw endlessReplyError();
+    if (this.#size > LIMITS.outputBytes) throw createEndlessReplyError();
   }
 }
 
-export function endlessReplyError(): ModelError {
+export function createEndlessReplyError(): ModelError {
   return new ModelError("request", l10n.t("The model's reply does not end. Set a limit on its output."));
 }
 
 /** Nine letters and digits suit the strictest provider. */
-export function newCallId(): string {
+export function createCallId(): string {
   return `c${randomBytes(4).toString("hex")}`;
 }

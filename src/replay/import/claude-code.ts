@@ -1,17 +1,16 @@
 import { readdir } from "node:fs/promises";
 import { join, parse } from "node:path";
-import { isRecord } from "../../conversation/lines.ts";
 import type { Usage } from "../../conversation/measures.ts";
+import { asFields, isRecord } from "../../json.ts";
 import type { RecordedRun } from "../recorded.ts";
 import {
-  asArguments,
-  asFields,
-  asList,
-  asText,
-  asTime,
   type CountSkipped,
   type LogRecord,
+  readArgumentText,
   readContentText,
+  readRecordList,
+  readString,
+  readTime,
   readType,
   readUsage,
 } from "./fields.ts";
@@ -22,7 +21,7 @@ export const claudeCode: ImportFormat = {
   recognises: (record) =>
     typeof record.type === "string" && (isRecord(record.message) || "sessionId" in record || "session_id" in record),
   createReader: (skip) => new ClaudeCodeReader(skip),
-  async companions(path) {
+  async listCompanions(path) {
     const { dir, name } = parse(path);
     const folder = join(dir, name, "subagents");
     const names = await readdir(folder).catch(() => []);
@@ -59,17 +58,17 @@ class ClaudeCodeReader implements LogReader {
       this.add({ ...data.message, isSidechain: true, agentId: data.agentId ?? record.parentToolUseID });
       return;
     }
-    const uuid = asText(record.uuid);
+    const uuid = readString(record.uuid);
     const isRepeat = uuid !== undefined && this.#seen.has(uuid);
     const transcript = this.#findTranscript(record);
     if (uuid) this.#seen.set(uuid, transcript);
-    const at = asTime(record.timestamp);
+    const at = readTime(record.timestamp);
     // A later copy of a reply may hold its final usage.
     if (record.type === "assistant") this.#addAssistant(record, transcript, at);
     else if (isRepeat) this.#skip("repeated-record");
     else if (record.type === "user") this.#addUser(record, transcript, at);
     else if (record.type === "attachment") this.#addAttachment(asFields(record.attachment), transcript, at);
-    else this.#skip([readType(record), asText(record.subtype)].filter(Boolean).join("/"));
+    else this.#skip([readType(record), readString(record.subtype)].filter(Boolean).join("/"));
   }
 
   finish(): Omit<RecordedRun, "skipped"> {
@@ -81,12 +80,12 @@ class ClaudeCodeReader implements LogReader {
   }
 
   #findTranscript(record: LogRecord): TranscriptBuilder {
-    const agent = asText(record.agentId) ?? asText(record.parent_tool_use_id);
+    const agent = readString(record.agentId) ?? readString(record.parent_tool_use_id);
     if (record.isSidechain !== true && !record.parent_tool_use_id) return this.#main;
     // Before records named their agent, only the chain of parents told sub-agents apart.
-    const ofParent = agent === undefined ? this.#seen.get(asText(record.parentUuid) ?? "") : undefined;
+    const ofParent = agent === undefined ? this.#seen.get(readString(record.parentUuid) ?? "") : undefined;
     if (ofParent && ofParent !== this.#main) return ofParent;
-    const key = agent ?? asText(record.uuid) ?? "";
+    const key = agent ?? readString(record.uuid) ?? "";
     const transcript = this.#agents.get(key) ?? new TranscriptBuilder(this.#skip);
     this.#agents.set(key, transcript);
     return transcript;
@@ -94,9 +93,10 @@ class ClaudeCodeReader implements LogReader {
 
   #addAssistant(record: LogRecord, transcript: TranscriptBuilder, at?: number): void {
     const message = asFields(record.message);
-    const model = asText(message.model);
+    const model = readString(message.model);
     if (model === "<synthetic>") return this.#skip("synthetic-reply");
-    const key = asText(message.id) || asText(record.requestId) || asText(record.uuid) || `#${this.#replies.size}`;
+    const key =
+      readString(message.id) || readString(record.requestId) || readString(record.uuid) || `#${this.#replies.size}`;
     const split = this.#replies.get(key) ?? {
       reply: transcript.addReply({ model, at }),
       transcript,
@@ -109,14 +109,18 @@ class ClaudeCodeReader implements LogReader {
 
   #addBlock(block: LogRecord, { reply, transcript, blocks }: SplitReply): void {
     const type = readType(block);
-    const id = asText(block.id);
-    const text = asText(block.text);
+    const id = readString(block.id);
+    const text = readString(block.text);
     const identity = id ?? text;
     if (identity !== undefined && blocks.has(identity)) return this.#skip("repeated-record");
     if (identity !== undefined) blocks.add(identity);
     if (text !== undefined) appendText(reply, text);
     else if (type.endsWith("tool_use") && id) {
-      transcript.addCall(reply, { id, name: asText(block.name) ?? "unknown", arguments: asArguments(block.input) });
+      transcript.addCall(reply, {
+        id,
+        name: readString(block.name) ?? "unknown",
+        arguments: readArgumentText(block.input),
+      });
     } else if (type.endsWith("tool_result")) this.#addResult(block, transcript, reply.at);
     else this.#skip(type.endsWith("thinking") ? "reasoning" : `content/${type}`);
   }
@@ -133,22 +137,22 @@ class ClaudeCodeReader implements LogReader {
   #addResult(block: LogRecord, transcript: TranscriptBuilder, at?: number): void {
     const text = readContentText(block.content, this.#skip);
     const failed = block.is_error === true || undefined;
-    transcript.addResult({ callId: asText(block.tool_use_id) ?? "", text, failed, at });
+    transcript.addResult({ callId: readString(block.tool_use_id) ?? "", text, failed, at });
   }
 
   /** Keeps what the user typed, mentioned or selected. The rest is the agent's own prompt and reminders. */
   #addAttachment(attachment: LogRecord, transcript: TranscriptBuilder, at?: number): void {
     const type = readType(attachment);
-    const excerpt = asText(attachment.content) ?? asText(asFields(asFields(attachment.content).file).content);
+    const excerpt = readString(attachment.content) ?? readString(asFields(asFields(attachment.content).file).content);
     if (type === "queued_command") transcript.addText("user", readContentText(attachment.prompt, this.#skip), at);
     else if ((type === "file" || type === "selected_lines_in_ide") && excerpt !== undefined) {
-      transcript.addText("user", `${asText(attachment.filename) ?? ""}\n${excerpt}`, at);
+      transcript.addText("user", `${readString(attachment.filename) ?? ""}\n${excerpt}`, at);
     } else this.#skip(`attachment/${type}`);
   }
 }
 
 function readBlocks({ content }: LogRecord): LogRecord[] {
-  return typeof content === "string" ? [{ type: "text", text: content }] : asList(content);
+  return typeof content === "string" ? [{ type: "text", text: content }] : readRecordList(content);
 }
 
 /** Each record of a reply repeats its usage so far, of which only the output grows. */

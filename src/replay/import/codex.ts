@@ -1,16 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import { isRecord } from "../../conversation/lines.ts";
 import type { Usage } from "../../conversation/measures.ts";
+import { asFields, isRecord } from "../../json.ts";
 import type { RecordedRun } from "../recorded.ts";
 import {
-  asArguments,
-  asFields,
-  asList,
-  asText,
-  asTime,
   type CountSkipped,
   type LogRecord,
+  readArgumentText,
   readContentText,
+  readRecordList,
+  readString,
+  readTime,
   readType,
   readUsage,
 } from "./fields.ts";
@@ -21,7 +20,7 @@ import { appendText, type RecordedReply, TranscriptBuilder } from "./transcript.
 export const codex: ImportFormat = {
   recognises: (record) =>
     (typeof record.type === "string" && isRecord(record.payload)) ||
-    (record.type === "message" && asList(record.content).some((part) => part.type === "input_text")),
+    (record.type === "message" && readRecordList(record.content).some((part) => part.type === "input_text")),
   createReader: (skip) => new CodexReader(skip),
 };
 
@@ -50,13 +49,13 @@ class CodexReader implements LogReader {
 
   add(record: LogRecord): void {
     const payload = asFields(record.payload);
-    this.#at = asTime(record.timestamp);
+    this.#at = readTime(record.timestamp);
     if (!isRecord(record.payload)) this.#addItem(record);
     else if (record.type === "response_item") this.#addItem(payload);
-    else if (record.type === "turn_context") this.#model = asText(payload.model) ?? this.#model;
-    else if (record.type === "compacted") this.#addText("compaction", asText(payload.message) || SEALED_SUMMARY);
+    else if (record.type === "turn_context") this.#model = readString(payload.model) ?? this.#model;
+    else if (record.type === "compacted") this.#addText("compaction", readString(payload.message) || SEALED_SUMMARY);
     else if (payload.type === "token_count") this.#addUsage(asFields(payload.info));
-    else this.#skip([readType(record), asText(payload.type)].filter(Boolean).join("/"));
+    else this.#skip([readType(record), readString(payload.type)].filter(Boolean).join("/"));
   }
 
   finish(): Omit<RecordedRun, "skipped"> {
@@ -70,16 +69,16 @@ class CodexReader implements LogReader {
     else if (type.endsWith("_call")) this.#addCall(item, type);
     else if (type.endsWith("_output")) this.#addOutput(item);
     else if (type === "reasoning") {
-      this.#reply();
+      this.#ensureReply();
       this.#skip("reasoning");
     } else this.#skip(type);
   }
 
   #addMessage({ role, content }: LogRecord): void {
-    if (role === "assistant") return appendText(this.#reply(), readContentText(content, this.#skip));
-    if (role !== "user") return this.#skip(`role/${asText(role) ?? "none"}`);
+    if (role === "assistant") return appendText(this.#ensureReply(), readContentText(content, this.#skip));
+    if (role !== "user") return this.#skip(`role/${readString(role) ?? "none"}`);
     const parts = Array.isArray(content) ? content : [content];
-    const typed = parts.filter((part) => !INSTRUCTIONS.test(asText(asFields(part).text) ?? ""));
+    const typed = parts.filter((part) => !INSTRUCTIONS.test(readString(asFields(part).text) ?? ""));
     if (typed.length < parts.length) this.#skip("instructions");
     if (typed.length > 0) this.#addText("user", readContentText(typed, this.#skip));
   }
@@ -90,19 +89,19 @@ class CodexReader implements LogReader {
   }
 
   #addCall(item: LogRecord, type: string): void {
-    const id = asText(item.call_id) || asText(item.id) || `call_${this.#callIds.size}`;
+    const id = readString(item.call_id) || readString(item.id) || `call_${this.#callIds.size}`;
     if (item.call_id && this.#callIds.has(id)) return this.#skip("repeated-record");
     this.#callIds.add(id);
-    const name = asText(item.name) ?? type.slice(0, -"_call".length);
+    const name = readString(item.name) ?? type.slice(0, -"_call".length);
     const input = item.arguments ?? item.action ?? (item.input === undefined ? {} : { input: item.input });
-    this.#transcript.addCall(this.#reply(), { id, name, arguments: asArguments(input) });
+    this.#transcript.addCall(this.#ensureReply(), { id, name, arguments: readArgumentText(input) });
   }
 
   #addOutput(item: LogRecord): void {
     const { content, success } = asFields(item.output);
     const text = item.tools ? JSON.stringify(item.tools) : readContentText(content ?? item.output, this.#skip);
     const failed = success === false || undefined;
-    this.#transcript.addResult({ callId: asText(item.call_id) ?? "", text, failed, at: this.#at });
+    this.#transcript.addResult({ callId: readString(item.call_id) ?? "", text, failed, at: this.#at });
     this.#open = undefined;
   }
 
@@ -123,7 +122,7 @@ class CodexReader implements LogReader {
     }
   }
 
-  #reply(): RecordedReply {
+  #ensureReply(): RecordedReply {
     if (this.#open) return this.#open;
     const reply = this.#transcript.addReply({ model: this.#model, at: this.#at, usage: this.#earlyUsage });
     this.#unbilled = this.#earlyUsage ? undefined : reply;
@@ -134,7 +133,7 @@ class CodexReader implements LogReader {
 
   /** Usage that no items followed, such as a compaction's, becomes an empty reply so that it still counts. */
   #endTurn(): void {
-    if (this.#earlyUsage) this.#reply();
+    if (this.#earlyUsage) this.#ensureReply();
     this.#open = undefined;
     this.#unbilled = undefined;
   }

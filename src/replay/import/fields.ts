@@ -1,5 +1,5 @@
-import { isRecord } from "../../conversation/lines.ts";
 import type { Usage } from "../../conversation/measures.ts";
+import { asFields, isRecord } from "../../json.ts";
 
 /** Counts a record, or a part of one, that is left out. */
 export type CountSkipped = (reason: string) => void;
@@ -7,39 +7,35 @@ export type CountSkipped = (reason: string) => void;
 /** A record of another program's log. Nothing in it can be relied on, so every field is read through these. */
 export type LogRecord = { readonly [key: string]: unknown };
 
-export function asFields(value: unknown): LogRecord {
-  return isRecord(value) ? value : {};
-}
-
-export function asList(value: unknown): LogRecord[] {
+export function readRecordList(value: unknown): LogRecord[] {
   return Array.isArray(value) ? value.filter(isRecord) : [];
 }
 
-export function asText(value: unknown): string | undefined {
+export function readString(value: unknown): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-function asCount(value: unknown): number {
+function readCount(value: unknown): number {
   const count = typeof value === "string" ? Number(value) : value;
   return Number.isSafeInteger(count) ? Math.max(0, count as number) : 0;
 }
 
-export function asTime(value: unknown): number | undefined {
-  return Date.parse(asText(value) ?? "") || undefined;
+export function readTime(value: unknown): number | undefined {
+  return Date.parse(readString(value) ?? "") || undefined;
 }
 
 /** Arguments as they were written, or as JSON where the log holds them parsed. */
-export function asArguments(value: unknown): string {
-  return asText(value) ?? JSON.stringify(value ?? {});
+export function readArgumentText(value: unknown): string {
+  return readString(value) ?? JSON.stringify(value ?? {});
 }
 
 /** Content is a string or a list of parts in every format. A part that is no text, such as an image, is named. */
 export function readContentText(content: unknown, skip: CountSkipped): string {
-  if (!Array.isArray(content)) return isRecord(content) ? JSON.stringify(content) : (asText(content) ?? "");
+  if (!Array.isArray(content)) return isRecord(content) ? JSON.stringify(content) : (readString(content) ?? "");
   return content
     .map((part) => {
       const fields = asFields(part);
-      const text = asText(part) ?? asText(fields.text) ?? asText(fields.refusal);
+      const text = readString(part) ?? readString(fields.text) ?? readString(fields.refusal);
       if (text !== undefined) return text;
       skip(`content/${readType(fields)}`);
       return `[${readType(fields)}]`;
@@ -48,23 +44,23 @@ export function readContentText(content: unknown, skip: CountSkipped): string {
 }
 
 export function readType(record: LogRecord): string {
-  return asText(record.type) ?? "untyped";
+  return readString(record.type) ?? "untyped";
 }
 
 /** Puts the usage of Anthropic, OpenAI, DeepSeek and Codex into buckets that do not overlap. */
 export function readUsage(value: unknown): Usage | undefined {
   const usage = asFields(value);
-  const output = asCount(usage.output_tokens ?? usage.completion_tokens ?? usage.output);
-  const input = asCount(usage.prompt_tokens ?? usage.input_tokens ?? usage.input_total);
+  const output = readCount(usage.output_tokens ?? usage.completion_tokens ?? usage.output);
+  const input = readCount(usage.prompt_tokens ?? usage.input_tokens ?? usage.input_total);
   const details = asFields(usage.prompt_tokens_details ?? usage.input_tokens_details);
-  const cacheRead = asCount(
+  const cacheRead = readCount(
     details.cached_tokens ??
       usage.cached_input_tokens ??
       usage.prompt_cache_hit_tokens ??
       usage.cache_read_input_tokens ??
       usage.cache_read,
   );
-  const cacheWrite = asCount(
+  const cacheWrite = readCount(
     details.cache_write_tokens ??
       usage.cache_write_input_tokens ??
       usage.cache_creation_input_tokens ??

@@ -11,5 +11,5 @@ export interface ImportFormat {
   recognises(record: LogRecord): boolean;
   createReader(skip: CountSkipped): LogReader;
   /** Further files that belong to the log at `path`. */
-  companions?(path: string): Promise<string[]>;
+  listCompanions?(path: string): Promise<string[]>;
 }

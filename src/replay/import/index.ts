@@ -30,7 +30,7 @@ export async function importLog(path: string, { signal, onProgress }: ImportOpti
   const skip: CountSkipped = (reason) => {
     const key = reason.slice(0, REASON_CHARS);
     skipped.set(key, (skipped.get(key) ?? 0) + 1);
-    if (!reader && ++unrecognised > RECORDS_TO_RECOGNISE) throw notALog(path);
+    if (!reader && ++unrecognised > RECORDS_TO_RECOGNISE) throw createNotALogError(path);
   };
 
   const files = [{ path, size: await readFileSize(path) }];
@@ -47,7 +47,7 @@ export async function importLog(path: string, { signal, onProgress }: ImportOpti
       const format = reader ? undefined : FORMATS.find((candidate) => candidate.recognises(record));
       if (format) {
         reader = format.createReader(skip);
-        for (const other of (await format.companions?.(path)) ?? [])
+        for (const other of (await format.listCompanions?.(path)) ?? [])
           files.push({ path: other, size: await readFileSize(other) });
         total = sumSizesWithinLimit(path, files);
       }
@@ -59,7 +59,7 @@ export async function importLog(path: string, { signal, onProgress }: ImportOpti
 
   signal?.throwIfAborted();
   const run = reader?.finish();
-  if (!run) throw notALog(path);
+  if (!run) throw createNotALogError(path);
   if (run.messages.length === 0)
     throw new Error(l10n.t("{0} holds no messages. Choose the log of a run that did some work.", path));
   onProgress?.(1);
@@ -82,7 +82,7 @@ function sumSizesWithinLimit(path: string, files: { size: number }[]): number {
   throw new Error(l10n.t("{0} is larger than the limit of {1} MB. Split it between two lines.", path, limit));
 }
 
-function notALog(path: string): Error {
+function createNotALogError(path: string): Error {
   return new Error(
     l10n.t(
       "{0} is not a log that Tokenfold can read. It reads Claude Code, Codex and Tokenfold logs and OpenAI-style message lists, as JSON or JSON Lines in UTF-8.",

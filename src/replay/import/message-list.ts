@@ -1,15 +1,14 @@
 import * as l10n from "@vscode/l10n";
-import { isRecord } from "../../conversation/lines.ts";
+import { asFields, isRecord } from "../../json.ts";
 import type { RecordedRun } from "../recorded.ts";
 import {
-  asArguments,
-  asFields,
-  asList,
-  asText,
-  asTime,
   type CountSkipped,
   type LogRecord,
+  readArgumentText,
   readContentText,
+  readRecordList,
+  readString,
+  readTime,
   readUsage,
 } from "./fields.ts";
 import type { ImportFormat, LogReader } from "./format.ts";
@@ -47,7 +46,7 @@ class MessageListReader implements LogReader {
   #addList(list: LogRecord, messages: unknown[]): void {
     if (this.#hasList) throw new Error(l10n.t("This file holds several conversations. Put each in a file of its own."));
     this.#hasList = true;
-    this.#model = asText(list.model) ?? asText(asFields(list.source).model);
+    this.#model = readString(list.model) ?? readString(asFields(list.source).model);
     for (const message of messages) this.#addMessage(asFields(message));
     const { usage } = list;
     if (Array.isArray(usage) && usage.length === this.#replies.length) {
@@ -56,13 +55,13 @@ class MessageListReader implements LogReader {
   }
 
   #addMessage(message: LogRecord): void {
-    const role = asText(message.role)?.trim().toLowerCase();
-    const at = asTime(message.timestamp);
+    const role = readString(message.role)?.trim().toLowerCase();
+    const at = readTime(message.timestamp);
     const text = (): string => readContentText(message.content ?? message.refusal, this.#skip);
     if (role === "user") this.#transcript.addText("user", text(), at);
     else if (role === "assistant") this.#addReply(message, text(), at);
     else if (role === "tool" || role === "function") {
-      const callId = asText(message.tool_call_id) || this.#replies.at(-1)?.calls[this.#answered]?.id || "";
+      const callId = readString(message.tool_call_id) || this.#replies.at(-1)?.calls[this.#answered]?.id || "";
       this.#answered += 1;
       this.#transcript.addResult({ callId, text: text(), failed: message.is_error === true || undefined, at });
     } else this.#skip(role ? `role/${role}` : "no-role");
@@ -73,18 +72,18 @@ class MessageListReader implements LogReader {
       text,
       at,
       usage: readUsage(message.usage),
-      model: asText(message.model),
+      model: readString(message.model),
     });
     this.#replies.push(reply);
     this.#answered = 0;
-    const calls = asList(message.tool_calls);
+    const calls = readRecordList(message.tool_calls);
     if (calls.length === 0 && isRecord(message.function_call)) calls.push(message.function_call);
     for (const [index, call] of calls.entries()) {
       const target = asFields(call.function ?? call.custom ?? call);
       this.#transcript.addCall(reply, {
-        id: asText(call.id) || `call_${this.#replies.length}_${index}`,
-        name: asText(target.name) ?? "unknown",
-        arguments: asArguments(target.arguments ?? target.input),
+        id: readString(call.id) || `call_${this.#replies.length}_${index}`,
+        name: readString(target.name) ?? "unknown",
+        arguments: readArgumentText(target.arguments ?? target.input),
       });
     }
   }

@@ -1,8 +1,9 @@
 import * as l10n from "@vscode/l10n";
 import { readFile } from "node:fs/promises";
-import { isRecord, parseJson, readLines } from "../../conversation/lines.ts";
+import { readLines } from "../../conversation/lines.ts";
+import { isRecord, parseJson } from "../../json.ts";
 import { LIMITS } from "../../limits.ts";
-import { type CountSkipped, type LogRecord } from "./fields.ts";
+import type { CountSkipped, LogRecord } from "./fields.ts";
 
 export interface RecordOptions {
   size: number;

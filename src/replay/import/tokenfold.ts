@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { listCalls, joinText } from "../../conversation/content.ts";
-import { currentBranch } from "../../conversation/conversation.ts";
+import { listCurrentBranch } from "../../conversation/conversation.ts";
 import { type Event, FORMAT_VERSION } from "../../conversation/events.ts";
 import { migrateEvents, type StoredEvent } from "../../conversation/store/migrate.ts";
 import { isEvent, isUnknownEvent, readFormatVersion } from "../../conversation/store/schema.ts";
@@ -29,7 +29,7 @@ export const tokenfold: ImportFormat = {
 
 function convertEvents(events: Event[], skip: CountSkipped): RecordedMessage[] {
   const transcript = new TranscriptBuilder(skip);
-  const branch = new Set(currentBranch(events));
+  const branch = new Set(listCurrentBranch(events));
   for (const event of events) {
     const { at } = event;
     if (!branch.has(event)) skip("rewound");

@@ -30,25 +30,25 @@ interface FileLine {
 }
 
 /** Another agent's result as Tokenfold's own tool would have given it: no frame, no echo and no line numbers. */
-export function asOwnResult(recorded: string, source: Source): { text: string; source: Source } {
+export function convertToOwnResult(recorded: string, source: Source): { text: string; source: Source } {
   const lines = unwrap(recorded.split(/\r?\n/));
-  if (source.kind === "read") return asRead(lines, source);
-  if (source.kind === "edit") return { text: withoutEcho(lines, source.paths).join("\n"), source };
+  if (source.kind === "read") return convertRead(lines, source);
+  if (source.kind === "edit") return { text: removeEcho(lines, source.paths).join("\n"), source };
   const isNumbered =
     source.kind === "command" && analyseCommand(source.command).kind === "file" && NUMBERS_LINES.test(source.command);
-  return { text: (isNumbered ? withRunStarts(readGutter(lines)) : lines).join("\n"), source };
+  return { text: (isNumbered ? numberRunStarts(readGutter(lines)) : lines).join("\n"), source };
 }
 
-function asRead(lines: string[], source: Extract<Source, { kind: "read" }>): { text: string; source: Source } {
+function convertRead(lines: string[], source: Extract<Source, { kind: "read" }>): { text: string; source: Source } {
   const read = readGutter(lines);
   const firstLine = read[0]?.number ?? source.firstLine;
   const header = `${win32.basename(source.path)} (lines ${firstLine}-${firstLine + read.length - 1})`;
-  const body = withRunStarts(read).slice(read[0]?.number === undefined ? 0 : 1);
+  const body = numberRunStarts(read).slice(read[0]?.number === undefined ? 0 : 1);
   return { text: [header, ...body].join("\n"), source: { ...source, firstLine } };
 }
 
 /** Some agents answer an edit with what the model has just sent: the file's full path, and its numbered lines. */
-function withoutEcho([status = "", ...rest]: string[], [path = ""]: string[]): string[] {
+function removeEcho([status = "", ...rest]: string[], [path = ""]: string[]): string[] {
   const named = win32.isAbsolute(path) ? status.replaceAll(path, () => win32.basename(path)) : status;
   if (!ECHO_HEADING.test(named)) return [named, ...rest];
   const others = readGutter(rest).filter(({ number }) => number === undefined);
@@ -56,10 +56,10 @@ function withoutEcho([status = "", ...rest]: string[], [path = ""]: string[]): s
 }
 
 function unwrap(lines: string[]): string[] {
-  return withoutFrame(withoutReminders(lines)).flatMap(openEnvelope);
+  return removeFrame(removeReminders(lines)).flatMap(openEnvelope);
 }
 
-function withoutFrame(lines: string[]): string[] {
+function removeFrame(lines: string[]): string[] {
   const isFrame = (text: string): boolean => OPENING.test(text) || EXIT_CODE.test(text) || STATUS.test(text);
   const firstContent = lines.findIndex((line) => !isFrame(line));
   const start = firstContent < 0 ? lines.length : firstContent;
@@ -72,7 +72,7 @@ function withoutFrame(lines: string[]): string[] {
 }
 
 /** Removes a `<system-reminder>` only at the end, where agents append it. Anywhere else the tag is real content. */
-function withoutReminders(lines: string[]): string[] {
+function removeReminders(lines: string[]): string[] {
   if (lines.findLast((text) => text !== "") !== "</system-reminder>") return lines;
   const start = lines.lastIndexOf("<system-reminder>");
   return start > 0 ? lines.slice(0, start) : lines;
@@ -112,7 +112,7 @@ function readGutter(lines: string[]): FileLine[] {
 }
 
 /** Numbers only the start of each run, as the header of one of Tokenfold's reads does. */
-function withRunStarts(lines: FileLine[]): string[] {
+function numberRunStarts(lines: FileLine[]): string[] {
   return lines.flatMap(({ text, number }, index) =>
     number === undefined || number - 1 === lines[index - 1]?.number ? [text] : [`[line ${number}]`, text],
   );

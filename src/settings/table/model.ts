@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import * as z from "zod";
 import { EFFORT_LEVELS } from "../../agent/model/effort.ts";
 import { PROVIDERS } from "../../agent/model/providers.ts";
-import type { Json } from "../../conversation/content.ts";
+import type { Json } from "../../json.ts";
 import {
   amount,
   choice,

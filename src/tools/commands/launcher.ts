@@ -1,13 +1,13 @@
 import * as l10n from "@vscode/l10n";
 import { createPlanModeError, type ToolContext } from "../../agent/calls/tool.ts";
-import { describeError } from "../../agent/stops.ts";
 import type { WorkspaceCopy } from "../../changes/copy/workspace-copy.ts";
+import { describeError } from "../../errors.ts";
 import { Workspace } from "../files/workspace.ts";
 import { Sandbox, type SandboxOptions } from "../sandbox/sandbox.ts";
 import { findMounter, mountCopy } from "./in-copy.ts";
 import { type Launch, prepareLaunch } from "./launch.ts";
 import { leadIntoCopy } from "./old-code.ts";
-import { type CommandRequest, CommandPermission, type RightsSource } from "./permission.ts";
+import { CommandPermission, type CommandRequest, type RightsSource } from "./permission.ts";
 
 /** A launch that may start. One that can change the workspace needs a checkpoint first. */
 export type PermittedLaunch = Launch & {

@@ -4,13 +4,13 @@ import { diffArrays } from "diff";
 import { readFile } from "node:fs/promises";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import type { ToolContext, ToolOutput } from "../../agent/calls/tool.ts";
-import { describeError } from "../../agent/stops.ts";
 import { copyEarlierWorkspace } from "../../changes/copy/earlier.ts";
 import { createRelocator } from "../../changes/copy/relocate.ts";
 import { findFolder, listEntries } from "../../changes/copy/survey.ts";
 import { findWaysBack } from "../../changes/copy/ways-back.ts";
 import type { WorkspaceCopy } from "../../changes/copy/workspace-copy.ts";
 import { PRESENT_HEADING } from "../../conversation/content.ts";
+import { describeError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Workspace } from "../files/workspace.ts";
 

@@ -2,7 +2,7 @@
 // A definition's lead is the comment, attributes and decorators above it.
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { Definition } from "../../context/index.ts";
-import { findLineStart, lineAt, skipLines, withLineFeeds } from "../../files/text.ts";
+import { findLineStart, findLineNumber, skipLines, withLineFeeds } from "../../files/text.ts";
 import { findDefinitions, formatPlaces } from "../symbols/names.ts";
 import type { Edit, Placement } from "./edit.ts";
 import {
@@ -81,7 +81,7 @@ export async function keepLeadInPlace(
   const indent = text.slice(findLineStart(text, splice.from), splice.from);
   if (indent.trim() !== "" || !added.endsWith(`\n${indent}`) || !isCode(trimBlankLines(added))) return placed;
 
-  const line = lineAt(text, splice.from);
+  const line = findLineNumber(text, splice.from);
   const start = findLeadStart(splitLines(text), await readOutline(), line);
   if (start === line) return placed;
   const at = skipLines(text, 0, start - 1);
@@ -121,7 +121,7 @@ function placeBesideLine(insertion: Insertion, anchor: string): Placement {
   const { text, lines, outline, side, given } = insertion;
   const plain = withLineFeeds(text);
   const index = findAnchor(plain, anchor);
-  const [first, last] = [lineAt(plain, index), lineAt(plain, index + anchor.length - 1)];
+  const [first, last] = [findLineNumber(plain, index), findLineNumber(plain, index + anchor.length - 1)];
   const written = splitLines(given || "\n");
   const code = trimBlankLines(given);
 
@@ -240,7 +240,9 @@ function findAnchor(text: string, anchor: string): number {
     throw new ToolError(`No definition or text is called so. ${showNearestText(text, anchor)}`, "no-match");
   }
   if (starts.length > 1) {
-    throw new ToolError(`That text stands at lines ${starts.map((at) => lineAt(text, at)).join(", ")}. Quote more.`);
+    throw new ToolError(
+      `That text stands at lines ${starts.map((at) => findLineNumber(text, at)).join(", ")}. Quote more.`,
+    );
   }
   return start;
 }

@@ -1,5 +1,5 @@
 // Lines, indentation and blank lines: how new text is fitted to the text around it.
-import { countLines, findLineStart, lineAt, skipLines, withLineFeeds } from "../../files/text.ts";
+import { countLines, findLineStart, findLineNumber, skipLines, withLineFeeds } from "../../files/text.ts";
 import type { Splice } from "./edit.ts";
 
 /** Whole lines of comment. `#[test]` and `#size()` are code. */
@@ -39,7 +39,7 @@ export function countBlanks(lines: string[], index: number, step: 1 | -1): numbe
 /** Of the gaps above and below a definition that was `deleted` at `index`, removes the one that set it off. */
 export function closeGap(text: string, index: number, deleted: string): Splice {
   const lines = splitLines(text);
-  const row = lineAt(text, index) - 1;
+  const row = findLineNumber(text, index) - 1;
   const [above, below] = [countBlanks(lines, row - 1, -1), countBlanks(lines, row, 1)];
   const isOuter = (line: string | undefined): boolean => line === undefined || readIndent(line) < readIndent(deleted);
   const isLast = isOuter(lines[row + below]);
@@ -126,7 +126,7 @@ function findLinesInStrings(lines: string[]): Set<number> {
   const inside = new Set<number>();
   for (const { 0: literal, index } of text.matchAll(LONG_STRING)) {
     if (!literal.includes("\n") || text.slice(findLineStart(text, index), index).trim() === "") continue;
-    const first = lineAt(text, index);
+    const first = findLineNumber(text, index);
     for (let row = first; row < first + countLines(literal) - 1; row++) inside.add(row);
   }
   return inside;

@@ -1,6 +1,6 @@
 // Finds the text that an edit quotes, also where it differs from the file in ways that a model cannot see.
 import { ToolError } from "../../agent/calls/tool.ts";
-import { findLineStart, lineAt, splitAfterBreaks, withLineFeeds } from "../../files/text.ts";
+import { findLineStart, findLineNumber, splitAfterBreaks, withLineFeeds } from "../../files/text.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Edit, Placement, Splice } from "./edit.ts";
 import { findLineEnding, readIndent } from "./layout.ts";
@@ -43,7 +43,7 @@ export function placeQuoted(text: string, edit: Edit, scopes: Range[] = [{ from:
 
   if (matches.length === 0) {
     const [from, to] = [scopes[0]?.from ?? 0, Math.max(...scopes.map((scope) => scope.to))];
-    throw noMatchError(withLineFeeds(text.slice(from, to)), needle, lineAt(text, from));
+    throw noMatchError(withLineFeeds(text.slice(from, to)), needle, findLineNumber(text, from));
   }
   if (!everywhere && matches.length > 1) throw ambiguousMatchError(text, matches);
   if (matches.length > LIMITS.searchHits) throw new ToolError(`old_string matches over ${LIMITS.searchHits} times.`);
@@ -112,7 +112,7 @@ function spliceChangedLines(text: string, { from, to }: Range, given: string): S
 }
 
 function ambiguousMatchError(text: string, matches: Range[]): ToolError {
-  const lines = matches.slice(0, LISTED_MATCHES).map(({ from }) => lineAt(text, from));
+  const lines = matches.slice(0, LISTED_MATCHES).map(({ from }) => findLineNumber(text, from));
   return new ToolError(
     `old_string matches more than once, at lines ${lines.join(", ")}${matches.length > lines.length ? ", …" : ""}. ` +
       "Add surrounding text to make it unique, or set replace_all.",

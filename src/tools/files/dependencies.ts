@@ -2,7 +2,7 @@
 import { readdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, sep } from "node:path";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 
 interface Ecosystem {
   /** A file that shows that the project uses it. */
@@ -47,7 +47,7 @@ async function listNames(folder: string, depth: number): Promise<string[]> {
 }
 
 async function isInAny(path: string, folders: string[]): Promise<boolean> {
-  return (await resolveExisting(folders)).some((folder) => pathWithin(folder, path) !== undefined);
+  return (await resolveExisting(folders)).some((folder) => findPathWithin(folder, path) !== undefined);
 }
 
 async function resolveExisting(paths: string[]): Promise<string[]> {

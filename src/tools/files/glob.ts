@@ -1,6 +1,6 @@
 import { basename, isAbsolute } from "node:path";
 import picomatch from "picomatch";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import type { WorkspacePath, Workspace } from "./workspace.ts";
 
 /**
@@ -24,7 +24,7 @@ export function createGlobFilter(
   return (path) => {
     const names = [
       basename(path),
-      pathWithin(place.absolutePath, path) ?? "",
+      findPathWithin(place.absolutePath, path) ?? "",
       toName(path),
       ...(isAbsolute(glob) ? [path] : []),
     ];

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { ToolError } from "../../agent/calls/tool.ts";
 import { LIMITS } from "../../limits.ts";
 import { createGlobFilter } from "./glob.ts";
-import { decodeRecord, ripgrep } from "../../files/ripgrep.ts";
+import { decodeRecord, runRipgrep } from "../../files/ripgrep.ts";
 import type { WorkspacePath, Workspace } from "./workspace.ts";
 
 /** The files under a folder, in order, less what git or the user's ignore file leaves out. */
@@ -15,7 +15,7 @@ export async function listFiles(
   const toName = workspace.createNamer();
   const isWanted = createGlobFilter(workspace, place, glob);
   const names: string[] = [];
-  const { finished, error } = await ripgrep({
+  const { finished, error } = await runRipgrep({
     assets,
     cwd: place.absolutePath,
     args: ["--files", ...args],

@@ -12,7 +12,7 @@ import { Secrets } from "../secrets/secrets.ts";
 import { assertValidOnWindows, isNetworkPath, translateGitBashPath } from "../../files/windows-paths.ts";
 import { isDependencySource } from "./dependencies.ts";
 import { readIgnoreFile } from "../../files/project-files.ts";
-import { pathWithin, resolveRealPath, unlessMissing } from "../../files/real-path.ts";
+import { findPathWithin, resolveRealPath, unlessMissing } from "../../files/real-path.ts";
 import { IGNORE_FILE, isSecret } from "../../files/special-files.ts";
 
 const LONGEST_PATH = 4096;
@@ -83,9 +83,9 @@ export class Workspace {
     const areas = await this.#areas();
     const isForeignHost =
       isNetworkPath(asked) &&
-      areas.every((each) => [each.path, each.realPath].every((root) => pathWithin(root, asked) === undefined));
+      areas.every((each) => [each.path, each.realPath].every((root) => findPathWithin(root, asked) === undefined));
     const realPath = isForeignHost ? asked : await resolveRealPath(asked);
-    const area = areas.find((candidate) => pathWithin(candidate.realPath, realPath) !== undefined);
+    const area = areas.find((candidate) => findPathWithin(candidate.realPath, realPath) !== undefined);
     if (!area && (isForeignHost || !(await isDependencySource(realPath, this.roots)))) {
       const text = l10n.t(
         "{0} is outside the workspace. The setting allowedDirectories, or --allow-dir, admits a folder.",
@@ -95,7 +95,7 @@ export class Workspace {
         "Use $SCRATCH for files of your own. The user can admit a folder with allowedDirectories or --allow-dir.";
       throw new ToolError(`${path} is outside the workspace. ${advice}`, "denied", { text });
     }
-    const absolutePath = area ? join(area.path, pathWithin(area.realPath, realPath) ?? "") : realPath;
+    const absolutePath = area ? join(area.path, findPathWithin(area.realPath, realPath) ?? "") : realPath;
     const stats = await stat(realPath).catch(unlessMissing);
     const hides: WorkspacePath["hides"] = (inner, isFolder) => areas.some((each) => isIgnored(each, inner, isFolder));
     const aliases = [asked, realPath];
@@ -123,7 +123,7 @@ export class Workspace {
         text,
       });
     }
-    if (pathWithin(this.scratch, place.absolutePath) !== undefined) await this.makeScratch();
+    if (findPathWithin(this.scratch, place.absolutePath) !== undefined) await this.makeScratch();
     return place;
   }
 
@@ -146,7 +146,7 @@ export class Workspace {
   /** Locates the path, or without one every root that is not inside another. */
   async locateOrRoots(path: string | undefined): Promise<WorkspacePath[]> {
     if (path && path !== ".") return [await this.locate(path)];
-    const isNested = (root: string): boolean => this.roots.some((other) => pathWithin(other, root));
+    const isNested = (root: string): boolean => this.roots.some((other) => findPathWithin(other, root));
     return Promise.all(this.roots.filter((root) => !isNested(root)).map((root) => this.locate(root)));
   }
 
@@ -154,13 +154,13 @@ export class Workspace {
   createNamer(): (absolutePath: string) => string {
     const named = this.roots.filter((root) => this.#rootNamed(basename(root)) === root);
     return (absolutePath) => {
-      const inFirst = pathWithin(this.firstRoot, absolutePath);
+      const inFirst = findPathWithin(this.firstRoot, absolutePath);
       if (inFirst !== undefined) return inFirst || ".";
       for (const root of named) {
-        const inner = pathWithin(root, absolutePath);
+        const inner = findPathWithin(root, absolutePath);
         if (inner !== undefined) return inner ? `${basename(root)}/${inner}` : basename(root);
       }
-      const inScratch = pathWithin(this.scratch, absolutePath);
+      const inScratch = findPathWithin(this.scratch, absolutePath);
       return inScratch === undefined ? absolutePath : `$SCRATCH/${inScratch}`;
     };
   }
@@ -227,7 +227,7 @@ export function notFound({ name }: WorkspacePath): ToolError {
 
 function isIgnored(area: Area, absolutePath: string, isFolder = false): boolean {
   if (!area.ignored) return false;
-  const inner = pathWithin(area.path, absolutePath) ?? pathWithin(area.realPath, absolutePath);
+  const inner = findPathWithin(area.path, absolutePath) ?? findPathWithin(area.realPath, absolutePath);
   return inner !== undefined && inner !== "" && area.ignored.ignores(isFolder ? `${inner}/` : inner);
 }
 

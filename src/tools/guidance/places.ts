@@ -6,7 +6,7 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { ToolError } from "../../agent/calls/tool.ts";
 import { findUserHome, type Warn } from "../../agent/guidance/guide.ts";
 import { assertDecodedIntact } from "../../files/disk.ts";
-import { pathWithin, resolveRealPath } from "../../files/real-path.ts";
+import { findPathWithin, resolveRealPath } from "../../files/real-path.ts";
 import { holdsRights, isSecret } from "../../files/special-files.ts";
 import { withLineFeeds } from "../../files/text.ts";
 import { LIMITS } from "../../limits.ts";
@@ -37,7 +37,7 @@ export class GuidancePlaces {
 
   /** Gives a path as the user and the model would write it. */
   describePath(path: string, { top }: GuidanceFolder): string {
-    const inHome = pathWithin(this.home.path, path);
+    const inHome = findPathWithin(this.home.path, path);
     if (top === undefined && inHome !== undefined) return `~/${inHome}`;
     if (this.#isInWorkspace(path)) return this.workspace.createNamer()(path);
     return relative(this.workspace.firstRoot, path).replaceAll(sep, "/");
@@ -75,17 +75,17 @@ export class GuidancePlaces {
     if (isReachable || this.#isInWorkspace(path) || this.#isInWorkspace(real)) return isReachable;
     if (top === undefined) return true;
     // Above the workspace, only guidance files may be read.
-    return /\.md$|\.clinerules$|(^|\/)skills\//i.test(pathWithin(await resolveRealPath(top), real) ?? "");
+    return /\.md$|\.clinerules$|(^|\/)skills\//i.test(findPathWithin(await resolveRealPath(top), real) ?? "");
   }
 
   #isInWorkspace(path: string): boolean {
-    return this.workspace.roots.some((root) => pathWithin(root, path) !== undefined);
+    return this.workspace.roots.some((root) => findPathWithin(root, path) !== undefined);
   }
 }
 
 /** Lists the folders on the way from `top` to `path`, without `top` and with `path`. */
 export function listFoldersBelow(top: string, path: string): string[] {
-  const names = pathWithin(top, path)?.split("/").filter(Boolean) ?? [];
+  const names = findPathWithin(top, path)?.split("/").filter(Boolean) ?? [];
   return names.map((_name, index) => join(top, ...names.slice(0, index + 1)));
 }
 

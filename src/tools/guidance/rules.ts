@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import picomatch from "picomatch";
 import type { StartingGuidance, Warn } from "../../agent/guidance/guide.ts";
 import type { Guidance } from "../../conversation/events.ts";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import { type GuidanceFolder, listFoldersBelow, type GuidancePlaces } from "./places.ts";
 import { findRuleFiles } from "./rule-files.ts";
 
@@ -29,15 +29,15 @@ export async function findRulesAlong(places: GuidancePlaces, paths: string[], wa
   const reached: string[] = [];
   for (const path of new Set(paths)) {
     const place = await workspace.locate(path).catch(() => undefined);
-    const top = place && workspace.roots.find((root) => pathWithin(root, place.absolutePath) !== undefined);
+    const top = place && workspace.roots.find((root) => findPathWithin(root, place.absolutePath) !== undefined);
     if (!place || !top) continue;
-    if (!FOREIGN.test(pathWithin(top, place.absolutePath) ?? "")) reached.push(place.absolutePath);
+    if (!FOREIGN.test(findPathWithin(top, place.absolutePath) ?? "")) reached.push(place.absolutePath);
     for (const inner of listFoldersBelow(
       top,
       place.kind === "folder" ? place.absolutePath : dirname(place.absolutePath),
     )) {
       // The CLAUDE.md in .claude belongs to the folder above.
-      const isOwn = !FOREIGN.test(pathWithin(top, inner) ?? "") && basename(inner) !== ".claude";
+      const isOwn = !FOREIGN.test(findPathWithin(top, inner) ?? "") && basename(inner) !== ".claude";
       if (isOwn && !workspace.roots.includes(inner)) subfolders.set(inner, { path: inner, top });
     }
   }
@@ -52,7 +52,7 @@ export async function findRulesAlong(places: GuidancePlaces, paths: string[], wa
       due.push({ kind: "rules", name, text: `${heading}\n${always.map(({ text }) => text).join("\n\n")}` });
     }
     const base = folder.top === undefined ? workspace.firstRoot : folder.path;
-    const inner = reached.map((path) => pathWithin(base, path) ?? "");
+    const inner = reached.map((path) => findPathWithin(base, path) ?? "");
     for (const { name, text, globs } of files) {
       if (!globs || !inner.some((path) => picomatch.isMatch(path, globs, { dot: true }))) continue;
       due.push({ kind: "rules", name, text: `[Rules in ${name}, for ${globs.join(", ")}]\n${text}` });

@@ -5,7 +5,7 @@ import type { Shaper } from "../../context/index.ts";
 import type { Guidance } from "../../conversation/events.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
 import { LIMITS } from "../../limits.ts";
-import { pathWithin, resolveRealPath } from "../../files/real-path.ts";
+import { findPathWithin, resolveRealPath } from "../../files/real-path.ts";
 import { rankByQuery } from "../rank-by-query.ts";
 import { cutExcerpt, formatExcerpt } from "../read/excerpt.ts";
 import type { GuidanceItem } from "./library.ts";
@@ -83,7 +83,7 @@ async function readSkillFile(
   file: string,
 ): Promise<ToolOutput> {
   const path = resolve(directory, file);
-  const isInside = pathWithin(await resolveRealPath(directory), await resolveRealPath(path)) !== undefined;
+  const isInside = findPathWithin(await resolveRealPath(directory), await resolveRealPath(path)) !== undefined;
   const refuse = (text: string): never => {
     throw new ToolError(text);
   };

@@ -4,8 +4,8 @@ import picomatch from "picomatch";
 import { isWebAddress } from "../../context/index.ts";
 import { describeCall, readArguments } from "../../conversation/calls.ts";
 import type { ToolCall } from "../../conversation/content.ts";
-import { isRecord } from "../../conversation/lines.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
+import { isRecord } from "../../json.ts";
 import type { Hook } from "./config.ts";
 
 /** Our edit tool can do the work of each of these, so a guard on any of them holds for it. */

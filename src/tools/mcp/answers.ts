@@ -2,7 +2,7 @@
 // call's result for not matching the tool's output schema, which nothing here needs.
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { parseJson } from "../../conversation/lines.ts";
+import { parseJson } from "../../json.ts";
 
 const maybe = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> => schema.optional().catch(undefined);
 const text = maybe(z.string());

@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "../../conversation/lines.ts";
+import { asFields, parseJson } from "../../json.ts";
 import { LIMITS } from "../../limits.ts";
 
 type Fields = Record<string, unknown>;
@@ -35,8 +35,4 @@ function parseExactly(text: string): unknown {
 function isOfType(value: unknown, type: unknown): boolean {
   if (type === "integer") return Number.isInteger(value);
   return type === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
-}
-
-function asFields(value: unknown): Fields {
-  return isRecord(value) ? value : {};
 }

@@ -13,10 +13,10 @@ import * as l10n from "@vscode/l10n";
 import manifest from "../../../package.json" with { type: "json" };
 import type { McpServer } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
-import { describeError } from "../../agent/stops.ts";
+import { describeError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
-import { type McpCallResult, callResult, type McpTool, toolPage } from "./answers.ts";
-import { explainStatus, serverFailure } from "./failure.ts";
+import { callResult, type McpCallResult, type McpTool, toolPage } from "./answers.ts";
+import { createServerError, explainStatus } from "./failure.ts";
 import type { OAuth } from "./oauth.ts";
 import { type McpLink, reachRemoteServer, startLocalServer } from "./transports.ts";
 
@@ -178,13 +178,13 @@ export class McpConnection {
     const details = [
       status && !message.includes(`${status}`) ? `${message} (HTTP ${status})` : message,
       message.includes(cause) ? "" : cause,
-      this.isClosed ? this.#link?.lastWords() : "",
+      this.isClosed ? this.#link?.readLastWords() : "",
       this.#hasAnswered ? "" : explainStatus(status),
     ];
-    return serverFailure(name, this.#withoutSecrets(details.filter(Boolean).join("\n")));
+    return createServerError(name, this.#hideSecrets(details.filter(Boolean).join("\n")));
   }
 
-  #withoutSecrets(text: string): string {
+  #hideSecrets(text: string): string {
     const server = this.#server;
     const values =
       "url" in server ? [server.url, ...Object.values(server.headers ?? {})] : Object.values(server.env ?? {});

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { ToolError } from "../../agent/calls/tool.ts";
 
-export function serverFailure(name: string, cause: string): ToolError {
+export function createServerError(name: string, cause: string): ToolError {
   const text = l10n.t("The MCP server {0} failed: {1}", name, cause);
   return new ToolError(`MCP server ${name} failed: ${cause}`, "error", { text });
 }

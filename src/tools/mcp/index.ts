@@ -4,14 +4,14 @@ import type { Approval } from "../../agent/calls/approval.ts";
 import type { McpServer, Rights } from "../../agent/settings.ts";
 import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
 import type { Guidance } from "../../conversation/events.ts";
-import { parseJson } from "../../conversation/lines.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
+import { parseJson } from "../../json.ts";
 import { rankByQuery } from "../rank-by-query.ts";
 import { refusal } from "../refusal.ts";
 import { formatResult } from "./answers.ts";
 import { coerceArguments } from "./arguments.ts";
 import { type CatalogEntry, clipText, describeTool, findTools } from "./catalog.ts";
-import { type McpServersOptions, McpServers } from "./servers.ts";
+import { McpServers, type McpServersOptions } from "./servers.ts";
 
 /** How long a search waits for one slow server before it answers with the others' tools. */
 const SEARCH_WAIT_MS = 15_000;
@@ -27,12 +27,12 @@ const asObject = z.object({
   find: z.string().optional().describe("Words to search for, or a tool's name. Empty lists all tools."),
   call: z.string().optional().describe("The tool to call, as server/tool."),
   // Some models write nested objects as JSON text.
-  arguments: z.preprocess(fromText, z.record(z.string(), z.unknown())).optional(),
+  arguments: z.preprocess(parseIfText, z.record(z.string(), z.unknown())).optional(),
 });
 
 const asText = asObject.extend({ arguments: z.string().optional() });
 
-function fromText(value: unknown): unknown {
+function parseIfText(value: unknown): unknown {
   return typeof value === "string" ? (parseJson(value.trim() || "{}") ?? value) : value;
 }
 
@@ -71,7 +71,9 @@ async function search(servers: McpServers, query: string, signal: AbortSignal): 
   const patience = servers.names.length > 1 ? AbortSignal.any([signal, AbortSignal.timeout(SEARCH_WAIT_MS)]) : signal;
   const answers = await Promise.all(
     servers.names.map((name) =>
-      servers.loadCatalog(name, patience).catch((error) => (error instanceof ToolError ? error : notReadyError(name))),
+      servers
+        .loadCatalog(name, patience)
+        .catch((error) => (error instanceof ToolError ? error : createNotReadyError(name))),
     ),
   );
   signal.throwIfAborted();
@@ -90,7 +92,7 @@ async function search(servers: McpServers, query: string, signal: AbortSignal): 
   return { ...output, forUser, failure: namesFailed || rankByQuery(catalog, query).length === 0 ? "error" : undefined };
 }
 
-function notReadyError(name: string): ToolError {
+function createNotReadyError(name: string): ToolError {
   const text = l10n.t("The MCP server {0} is not ready yet.", name);
   return new ToolError(`MCP server ${name} is not ready. Try again.`, "timeout", { text });
 }

@@ -13,8 +13,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { McpSignIn, RemoteMcpServer } from "../../agent/settings.ts";
-import { describeError } from "../../agent/stops.ts";
-import { parseJson } from "../../conversation/lines.ts";
+import { describeError } from "../../errors.ts";
+import { parseJson } from "../../json.ts";
 import { LIMITS } from "../../limits.ts";
 import { unlessAborted } from "../../waiting.ts";
 
@@ -60,7 +60,7 @@ export class OAuth {
   readonly fetch: FetchLike = async (url, init) => {
     const send = async (): Promise<Response> => {
       const headers = new Headers(init?.headers);
-      const { tokens } = await this.#saved();
+      const { tokens } = await this.#readSaved();
       if (tokens) headers.set("authorization", `Bearer ${tokens.access_token}`);
       return this.#send(url, { ...init, headers });
     };
@@ -76,13 +76,13 @@ export class OAuth {
     this.#closed.abort();
   }
 
-  async #saved(): Promise<Saved> {
+  async #readSaved(): Promise<Saved> {
     return (parseJson((await this.#signIn.read(this.#server.url)) ?? "") ?? {}) as Saved;
   }
 
   async #authorize(refusal: Response): Promise<void> {
     const signal = AbortSignal.any([this.#closed.signal, AbortSignal.timeout(LIMITS.mcpSignInSeconds * 1000)]);
-    const saved = await this.#saved();
+    const saved = await this.#readSaved();
     // A renewed token would have no more rights than the old one.
     if (refusal.status === 403) saved.tokens = undefined;
     const callback = await listenForCallback(this.#server.oauth?.callbackPort ?? saved.port ?? 0, signal);
@@ -91,7 +91,7 @@ export class OAuth {
     const options = { serverUrl: this.#server.url, resourceMetadataUrl, scope, fetchFn };
     try {
       const url = (await this.#signIn.forward?.(callback.url)) ?? callback.url;
-      const provider = this.#provider(saved, { ...callback, url }, signal);
+      const provider = this.#createProvider(saved, { ...callback, url }, signal);
       if ((await auth(provider, options)) === "REDIRECT") {
         await auth(provider, { ...options, ...(await callback.answer) });
       }
@@ -103,7 +103,7 @@ export class OAuth {
     }
   }
 
-  #provider(saved: Saved, callback: SignInCallback, signal: AbortSignal): OAuthClientProvider {
+  #createProvider(saved: Saved, callback: SignInCallback, signal: AbortSignal): OAuthClientProvider {
     const { url, oauth } = this.#server;
     const save = (change: Saved): Promise<void> =>
       this.#signIn.write(url, JSON.stringify(Object.assign(saved, change)));

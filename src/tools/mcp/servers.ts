@@ -1,12 +1,12 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { McpServer, McpSignIn } from "../../agent/settings.ts";
-import { describeError } from "../../agent/stops.ts";
+import { describeError } from "../../errors.ts";
 import { unlessAborted } from "../../waiting.ts";
 import type { McpTool } from "./answers.ts";
 import type { CatalogEntry } from "./catalog.ts";
 import type { McpConnection } from "./connection.ts";
-import { serverFailure } from "./failure.ts";
+import { createServerError } from "./failure.ts";
 import type { OAuth } from "./oauth.ts";
 import { readEnteredInputs, resolveServer } from "../../agent/mcp-variables.ts";
 
@@ -93,7 +93,7 @@ export class McpServers {
     try {
       return resolveServer(server, this.#options.cwd, { ...process.env, ...entered });
     } catch (error) {
-      throw serverFailure(name, describeError(error));
+      throw createServerError(name, describeError(error));
     }
   }
 

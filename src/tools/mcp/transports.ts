@@ -30,7 +30,7 @@ const NETWORK_VARIABLES = /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_
 export interface McpLink {
   transport: Transport;
   /** What is known about why the server is gone, or "". */
-  lastWords(): string;
+  readLastWords(): string;
   /** Ends the server's processes, or its session. */
   end(): Promise<void>;
 }
@@ -71,16 +71,16 @@ export function startLocalServer({ command, args = [], env, cwd }: LocalMcpServe
       transport.onclose?.();
     },
   };
-  let lastWords = "";
+  let readLastWords = "";
   server.stderr.setEncoding("utf8").on("data", (text: string) => {
-    lastWords = (lastWords + text).slice(-STDERR_CHARS);
+    readLastWords = (readLastWords + text).slice(-STDERR_CHARS);
   });
   const buffer = new ReadBuffer({ maxBufferSize: LIMITS.outputBytes });
   server.stdout.on("data", (chunk: Buffer) => {
     try {
       buffer.append(chunk);
     } catch {
-      lastWords = TOO_LARGE;
+      readLastWords = TOO_LARGE;
       server.stdout.destroy();
       return transport.onclose?.();
     }
@@ -90,7 +90,7 @@ export function startLocalServer({ command, args = [], env, cwd }: LocalMcpServe
   const isRunning = (): boolean => server.exitCode === null && server.signalCode === null;
   return {
     transport,
-    lastWords: () => lastWords.trim(),
+    readLastWords: () => readLastWords.trim(),
     // The whole process tree is ended, because the command is often only a launcher such as npx.
     end: () => endProcesses(isRunning() && server.pid ? [server.pid] : [], tag),
   };
@@ -129,7 +129,7 @@ export function reachRemoteServer({ url, headers }: RemoteMcpServer, fetch: Fetc
   });
   return {
     transport,
-    lastWords: () => (isFlooded ? TOO_LARGE : ""),
+    readLastWords: () => (isFlooded ? TOO_LARGE : ""),
     end: () =>
       Promise.race([transport.terminateSession().catch(() => {}), delay(GOODBYE_MS, undefined, { ref: false })]),
   };

@@ -2,8 +2,8 @@
 import stripAnsi from "strip-ansi";
 import { z } from "zod";
 import type { Definition } from "../../context/index.ts";
-import { parseJson } from "../../conversation/lines.ts";
 import { clip, countLines } from "../../files/text.ts";
+import { parseJson } from "../../json.ts";
 
 const OUTPUT = { lines: 6, width: 200 };
 

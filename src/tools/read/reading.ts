@@ -1,23 +1,23 @@
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
-import { describeError } from "../../agent/stops.ts";
 import {
   type Definition,
   findLanguageFamily,
+  formatRange,
   fullName,
   isWebAddress,
   listDefinitions,
-  formatRange,
 } from "../../context/index.ts";
+import { describeError } from "../../errors.ts";
 import { countLines, withLineFeeds } from "../../files/text.ts";
 import type { SeenVersions } from "../../changes/versions.ts";
 import type { Workspace } from "../files/workspace.ts";
-import { renderForReading, isNotebook } from "../notebook/cells.ts";
-import type { LocatedDefinition, Dependents } from "../symbols/dependents.ts";
+import { isNotebook, renderForReading } from "../notebook/cells.ts";
+import type { Dependents, LocatedDefinition } from "../symbols/dependents.ts";
 import type { DefiningFile, DefinitionLookup } from "../symbols/lookup.ts";
-import { findDefinitions, explainNotDefined, formatPlaces } from "../symbols/names.ts";
+import { explainNotDefined, findDefinitions, formatPlaces } from "../symbols/names.ts";
 import type { Outlines } from "../symbols/outlines.ts";
 import type { WebPages } from "../web/pages.ts";
-import { type FileExcerpt, cutExcerpt } from "./excerpt.ts";
+import { cutExcerpt, type FileExcerpt } from "./excerpt.ts";
 import { parseRange, parseTarget, type ReadTarget } from "./targets.ts";
 
 const CHARS_PER_TOKEN = 4;

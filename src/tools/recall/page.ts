@@ -1,5 +1,5 @@
 import { ToolError } from "../../agent/calls/tool.ts";
-import { countBreaks, cutMarker, describeLineRange } from "../../context/index.ts";
+import { countBreaks, writeCutMarker, describeLineRange } from "../../context/index.ts";
 import { skipLines, sliceWhole } from "../../files/text.ts";
 import type { OriginalText } from "./original.ts";
 
@@ -31,9 +31,9 @@ export function formatPage({ id, label, text, firstNumber }: OriginalText, range
   const end = first + page.split("\n").length - 1;
   const header = `${label} ${describeLineRange(first, end)} of ${last}`;
   if (page.length < wanted.length && wanted[page.length] !== "\n") {
-    return `${header}\n${page}${cutMarker(`${describeLineRange(end, last)} from column ${skipped + page.length + 1}`, id)}`;
+    return `${header}\n${page}${writeCutMarker(`${describeLineRange(end, last)} from column ${skipped + page.length + 1}`, id)}`;
   }
-  return [header, page, ...(end < last ? [cutMarker(describeLineRange(end + 1, last), id)] : [])].join("\n");
+  return [header, page, ...(end < last ? [writeCutMarker(describeLineRange(end + 1, last), id)] : [])].join("\n");
 }
 
 /** Takes as many whole lines as fit, or a part of the first if that alone is too long. */

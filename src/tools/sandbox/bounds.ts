@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { LIMITS } from "../../limits.ts";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import { isSecret } from "../../files/special-files.ts";
 import type { WorkspacePath } from "../files/workspace.ts";
 import { prepareBuildCaches, listCredentials, isPlainNpmrc, listStartUpFiles } from "./home.ts";
@@ -102,7 +102,7 @@ export function listPinnedFolders({ writable, readOnly, hidden }: SandboxBounds)
 }
 
 export function isInside(folders: string[], path: string): boolean {
-  return folders.some((folder) => pathWithin(folder, path) !== undefined);
+  return folders.some((folder) => findPathWithin(folder, path) !== undefined);
 }
 
 /** Resolves links, and drops duplicates and paths that do not exist. */

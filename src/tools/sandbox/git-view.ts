@@ -5,7 +5,7 @@ import { readFile, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { pathWithin } from "../../files/real-path.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import type { Git } from "../../files/git.ts";
 import { type SandboxBounds, isInside } from "./bounds.ts";
 
@@ -73,7 +73,7 @@ export async function makeGitVariables(
   const patterns = [...new Set([...bounds.workTrees, ...bounds.writable])].flatMap((top) =>
     hidden.flatMap(
       ({ path }) =>
-        pathWithin(top, path)
+        findPathWithin(top, path)
           ?.replace(/[\\*?[ ]/g, "\\$&")
           .replace(/^/, "/") ?? [],
     ),

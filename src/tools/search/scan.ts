@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { decodeRecord, ripgrep, type SearchEnding } from "../../files/ripgrep.ts";
+import { decodeRecord, runRipgrep, type SearchEnding } from "../../files/ripgrep.ts";
 import { isSecret } from "../../files/special-files.ts";
 import type { WorkspacePath, Workspace } from "../files/workspace.ts";
 
@@ -53,7 +53,7 @@ export async function scan(
     files.push(file);
     return file;
   };
-  const ending = await ripgrep({
+  const ending = await runRipgrep({
     assets,
     cwd,
     args: [...FORMAT, ...args, isFile ? `./${basename(place.absolutePath)}` : "./"],

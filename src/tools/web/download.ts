@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { ToolError } from "../../agent/calls/tool.ts";
-import { describeError } from "../../agent/stops.ts";
+import { describeError } from "../../errors.ts";
 import { LIMITS, MB } from "../../limits.ts";
 
 export type WebFetch = (url: string, init: RequestInit) => Promise<Response>;

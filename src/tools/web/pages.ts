@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import type { Rights } from "../../agent/settings.ts";
-import { describeError } from "../../agent/stops.ts";
+import { describeError } from "../../errors.ts";
 import { Mutex } from "../../waiting.ts";
 import { type Definition, isWebAddress, type Shaper } from "../../context/index.ts";
 import { withLineFeeds } from "../../files/text.ts";

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { View } from "../../context/index.ts";
-import { currentBranch } from "../../conversation/conversation.ts";
+import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { Event } from "../../conversation/events.ts";
 import { Ledger } from "../ledger.ts";
 import { checkAgentReports, checkUnknownTools } from "./calls.ts";
@@ -33,7 +33,7 @@ const RULES: [AdvisorFinding["rule"], AdvisorRule][] = [
 const RECENT = { events: 600, calls: 200 };
 
 export function advise(log: readonly Event[], view: View, choices: AdvisorSettings): AdvisorFinding[] {
-  const branch = currentBranch(log.slice(-RECENT.events));
+  const branch = listCurrentBranch(log.slice(-RECENT.events));
   // A mark on a fold undoes it.
   const marked = new Set(branch.flatMap((event) => (event.type === "mark" ? event.target : [])));
   const recent = branch.filter((event) => event.type !== "fold" || !marked.has(event.id));

@@ -4,7 +4,7 @@ import { describeCall } from "../../conversation/calls.ts";
 import { listCalls } from "../../conversation/content.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { toolName } from "../tool-names.ts";
+import { nameTool } from "../tool-names.ts";
 import type { Advice, AdvisorFacts, AdviceFix } from "./finding.ts";
 
 /** How many of a file's latest reads an edit may draw on. */
@@ -31,7 +31,7 @@ function checkCappedResult({ events, choices }: AdvisorFacts): Advice | undefine
     title: l10n.t("A result hit the token limit"),
     evidence: l10n.t(
       "{0} returned {1} tokens, and only {2} were sent.",
-      toolName(result.tool),
+      nameTool(result.tool),
       result.tokens.toLocaleString(),
       result.trim.tokens.toLocaleString(),
     ),

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
-import { inputTokens } from "../../conversation/measures.ts";
+import { sumInputTokens } from "../../conversation/measures.ts";
 import type { LedgerRow } from "../ledger.ts";
-import { totalTokens } from "../spend.ts";
+import { sumUsedTokens } from "../spend.ts";
 import type { Advice, AdvisorFacts, AdviceFix } from "./finding.ts";
 
 /** The pace to keep, as a share of the one that was refused. */
@@ -17,7 +17,7 @@ export function checkRateLimit({ events, rows, choices }: AdvisorFacts): Advice 
   const pace = request?.tokensPerMinute ?? 0;
   const tokens = Math.floor((pace * SAFE_PACE) / 1000) * 1000;
   // Pacing helps only where a minute holds several requests; otherwise they must be smaller.
-  const canPace = request !== undefined && tokens >= 2 * totalTokens(request.usage);
+  const canPace = request !== undefined && tokens >= 2 * sumUsedTokens(request.usage);
   if (canPace ? (choices.tokensPerMinute ?? Infinity) <= tokens : choices.preset === "lean") return undefined;
   return {
     title: l10n.t("The provider is rate limiting you"),
@@ -48,7 +48,7 @@ export function checkCacheMisses({ events, rows, choices }: AdvisorFacts): Advic
   if (!blamesStages && (misses.length < requests.length * LEAST_SHARE_MISSED || choices.preset === "lean")) {
     return undefined;
   }
-  const tokens = misses.reduce((total, row) => total + inputTokens(row.usage), 0).toLocaleString();
+  const tokens = misses.reduce((total, row) => total + sumInputTokens(row.usage), 0).toLocaleString();
   const fix: AdviceFix = blamesStages ? { kind: "stable-tools" } : { kind: "preset", preset: "lean" };
   return {
     title: l10n.t("Requests miss the cache"),

@@ -2,13 +2,13 @@ import { Calibration } from "../../context/index.ts";
 import {
   type Charge,
   type ComparedMeasure,
-  inputTokens,
+  sumInputTokens,
   type Prices,
   type Saving,
   SURELY_CACHED_TOKENS,
 } from "../../conversation/measures.ts";
 import { priceCharge, PRICE_UNIT } from "../cost.ts";
-import { totalTokens } from "../spend.ts";
+import { sumUsedTokens } from "../spend.ts";
 
 /** How much less one call used than the baseline would have. `money` is absent where prices are unknown. */
 export interface SavedAmount {
@@ -32,7 +32,7 @@ export interface SentRequest {
 /** A call that the baseline would not have made counts in full against the strategy that needed it. */
 export function chargeAsOverhead(saving: Saving, charge: Charge): SavedAmount[] {
   const cost = priceCharge(charge);
-  return [{ saving, tokens: -totalTokens(charge.usage), money: cost && -cost.amount }];
+  return [{ saving, tokens: -sumUsedTokens(charge.usage), money: cost && -cost.amount }];
 }
 
 /** Prices one agent's requests, in their order, against the baseline's. */
@@ -54,10 +54,10 @@ export class BaselinePricing {
       this.#leastCached = SURELY_CACHED_TOKENS;
       this.#calibration = new Calibration();
     }
-    this.#calibration.record(measure.tokens, inputTokens(charge.usage));
+    this.#calibration.record(measure.tokens, sumInputTokens(charge.usage));
     this.#billsCacheWrites ||= charge.usage.cacheWrite > 0;
     const cache = this.#judgeCache(request);
-    const saved = isExtra(measure) ? this.#extra(request) : this.#savedBy(request, cache);
+    const saved = isExtra(measure) ? this.#chargeExtra(request) : this.#splitSaving(request, cache);
     if (cache !== "unclear") this.#lastClearOutcome = cache;
     if (cache === "hit" && measure.reused > 0) this.#leastCached = Math.min(this.#leastCached, measure.reused);
     if (!isExtra(measure)) this.#savedBefore = measure.saved;
@@ -66,7 +66,7 @@ export class BaselinePricing {
   }
 
   /** The baseline would have got this reply from the request before, and never the reply that fetched again. */
-  #extra({ measure, charge }: SentRequest): SavedAmount[] {
+  #chargeExtra({ measure, charge }: SentRequest): SavedAmount[] {
     const [saving = "recall"] = Object.keys(measure.saved) as Saving[];
     const usage = { ...charge.usage, output: this.#previous?.charge.usage.output ?? 0 };
     return chargeAsOverhead(saving, { ...charge, usage, billed: charge.prices ? undefined : charge.billed });
@@ -87,12 +87,12 @@ export class BaselinePricing {
     return caches && !isExpired && this.#previous !== undefined;
   }
 
-  #savedBy(request: SentRequest, cache: CacheOutcome): SavedAmount[] {
+  #splitSaving(request: SentRequest, cache: CacheOutcome): SavedAmount[] {
     const now = request.measure.saved;
     const before = this.#savedBefore;
     const shares = (Object.keys({ ...before, ...now }) as Saving[]).map((saving) => ({
       saving,
-      tokens: Math.round((now[saving] ?? 0) * this.#marginalScale(request)),
+      tokens: Math.round((now[saving] ?? 0) * this.#measureMarginalScale(request)),
       change: Math.abs((now[saving] ?? 0) - (before[saving] ?? 0)),
     }));
     const { prices } = request.charge;
@@ -100,8 +100,8 @@ export class BaselinePricing {
 
     const warm = this.#wouldHitCache(request, cache);
     const tokens = sum(shares.map((share) => share.tokens));
-    const moreCached = warm ? this.#moreCached(request, cache, tokens) : 0;
-    const fresh = this.#freshPrice(prices);
+    const moreCached = warm ? this.#countMoreCached(request, cache, tokens) : 0;
+    const fresh = this.#chooseFreshPrice(prices);
     const carried = warm ? prices.cacheRead : fresh;
     // Beyond the price of carrying tokens: cache writes avoided or caused. They go to whatever changed just now.
     const writes = moreCached * prices.cacheRead + (tokens - moreCached) * fresh - tokens * carried;
@@ -116,7 +116,7 @@ export class BaselinePricing {
   }
 
   /** How many more tokens a warm cache would have served to the baseline. */
-  #moreCached(request: SentRequest, cache: CacheOutcome, savedTokens: number): number {
+  #countMoreCached(request: SentRequest, cache: CacheOutcome, savedTokens: number): number {
     const { measure, charge } = request;
     const { cacheRead } = charge.usage;
     const repeated = measure.baselineReused;
@@ -124,18 +124,18 @@ export class BaselinePricing {
     const isOnlyOneCached = cache !== "hit" && repeated >= SURELY_CACHED_TOKENS;
     const ours = isOnlyOneCached ? cacheRead : measure.reused * measureScale(request);
     const more =
-      (repeated - measure.reused) * this.#marginalScale(request) + measure.reused * measureScale(request) - ours;
-    return Math.max(-cacheRead, Math.min(more, inputTokens(charge.usage) + savedTokens - cacheRead));
+      (repeated - measure.reused) * this.#measureMarginalScale(request) + measure.reused * measureScale(request) - ours;
+    return Math.max(-cacheRead, Math.min(more, sumInputTokens(charge.usage) + savedTokens - cacheRead));
   }
 
   /** What the provider would count for one more of our tokens. Its template does not grow with the history. */
-  #marginalScale(request: SentRequest): number {
+  #measureMarginalScale(request: SentRequest): number {
     const { tokens } = request.measure;
     const slope = (this.#calibration.estimate(tokens + PRICE_UNIT) - this.#calibration.estimate(tokens)) / PRICE_UNIT;
     return Math.min(slope, measureScale(request));
   }
 
-  #freshPrice(prices: Prices): number {
+  #chooseFreshPrice(prices: Prices): number {
     return this.#billsCacheWrites ? prices.cacheWrite : prices.input;
   }
 }
@@ -147,7 +147,7 @@ export function isExtra({ baseline, tokens }: ComparedMeasure): boolean {
 
 /** Turns our counts into the provider's, by its own count of the same request. */
 export function measureScale({ charge, measure }: Pick<SentRequest, "charge" | "measure">): number {
-  return inputTokens(charge.usage) / Math.max(1, measure.tokens);
+  return sumInputTokens(charge.usage) / Math.max(1, measure.tokens);
 }
 
 function sum(values: number[]): number {

@@ -46,7 +46,7 @@ export class RefetchDetector {
     if (setup?.model.provider === "replay") return undefined;
     const pieces = splitPieces(result);
     const repeated = pieces.flatMap((piece) => {
-      const cause = this.#repeatedCut(piece);
+      const cause = this.#findRepeatedCut(piece);
       return cause ? { cause, chars: piece.text.length } : [];
     });
     const [first] = repeated;
@@ -59,7 +59,7 @@ export class RefetchDetector {
     return first && { cause: first.cause, tokens: Math.round(share * result.tokens) };
   }
 
-  #repeatedCut(result: Piece): Saving | undefined {
+  #findRepeatedCut(result: Piece): Saving | undefined {
     const cut = this.#listEarlier(result.source).flatMap(({ id, text, trim, tokens, baselineTokens }) => {
       const state = this.#real.findState(id);
       const cause =

@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SUMMARY_INSTRUCTION } from "../../../src/context/fold/summary.ts";
-import { scriptedReply, scriptedSummary } from "../../../src/models/demo/script.ts";
+import { writeScriptedReply, writeScriptedSummary } from "../../../src/models/demo/script.ts";
 import type { Reply } from "../../support/servers/server.ts";
 
 /** A fresh copy of the sample project, in `parent` or a new temporary folder. */
@@ -20,13 +20,13 @@ export function asksForSummary(request: unknown): boolean {
 export function demoResponder(): (request: any) => Reply {
   let done = 0;
   return (request) => {
-    if (asksForSummary(request)) return { text: scriptedSummary(done) };
+    if (asksForSummary(request)) return { text: writeScriptedSummary(done) };
     const names = JSON.stringify(request.tools ?? []).match(/(?<="name":")\w+/g) ?? undefined;
     const {
       text,
       calls,
       done: next,
-    } = scriptedReply(
+    } = writeScriptedReply(
       done,
       names?.map((name) => name.replace("search_files", "search")),
     );

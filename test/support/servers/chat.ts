@@ -1,4 +1,4 @@
-import { inputTokens, type Usage } from "../../../src/conversation/measures.ts";
+import { sumInputTokens, type Usage } from "../../../src/conversation/measures.ts";
 import type { Segment } from "./prefix-cache.ts";
 import { bearer, demand, inTwo, type Protocol, type ServerOptions, sse, startServer } from "./server.ts";
 
@@ -45,7 +45,7 @@ export const startChatServer = (options: ServerOptions) => startServer(chatProto
 
 export function openAiUsage(usage: Usage): object {
   return {
-    prompt_tokens: inputTokens(usage),
+    prompt_tokens: sumInputTokens(usage),
     completion_tokens: usage.output,
     prompt_tokens_details: { cached_tokens: usage.cacheRead, cache_write_tokens: usage.cacheWrite },
   };

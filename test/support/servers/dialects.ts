@@ -1,4 +1,4 @@
-import { inputTokens } from "../../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../../src/conversation/measures.ts";
 import { chatProtocol, openAiUsage, readChat } from "./chat.ts";
 import { digest } from "./prefix-cache.ts";
 import { demand, inTwo, type ServerOptions, startServer, withRules } from "./server.ts";
@@ -10,7 +10,7 @@ const repliesIn = (body: any): any[] => body.messages.filter((message: any) => m
 export function startDeepSeekServer(options: ServerOptions, ...rules: Rules[]) {
   const protocol = chatProtocol({
     usageOf: (usage) => ({
-      prompt_tokens: inputTokens(usage),
+      prompt_tokens: sumInputTokens(usage),
       completion_tokens: usage.output,
       prompt_cache_hit_tokens: usage.cacheRead,
       prompt_cache_miss_tokens: usage.input,

@@ -1,4 +1,4 @@
-import { inputTokens } from "../../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../../src/conversation/measures.ts";
 import { digest, type Segment } from "./prefix-cache.ts";
 import { demand, inTwo, type Protocol, type ServerOptions, sse, startServer } from "./server.ts";
 
@@ -54,7 +54,7 @@ const protocol: Protocol = {
     ];
     const thoughtsTokenCount = usage && reasoning ? usage.output >> 1 : 0;
     const usageMetadata = usage && {
-      promptTokenCount: inputTokens(usage),
+      promptTokenCount: sumInputTokens(usage),
       cachedContentTokenCount: usage.cacheRead || undefined,
       candidatesTokenCount: usage.output - thoughtsTokenCount,
       thoughtsTokenCount,

@@ -1,4 +1,4 @@
-import { inputTokens } from "../../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../../src/conversation/measures.ts";
 import { readChat } from "./chat.ts";
 import { bearer, demand, inTwo, type Protocol, type ServerOptions, startServer } from "./server.ts";
 
@@ -35,7 +35,7 @@ const protocol: Protocol = {
       })),
     ];
     const counts = usage && {
-      prompt_eval_count: inputTokens(usage),
+      prompt_eval_count: sumInputTokens(usage),
       prompt_eval_cached_count: usage.cacheRead,
       eval_count: usage.output,
     };

@@ -1,4 +1,4 @@
-import { inputTokens } from "../../../src/conversation/measures.ts";
+import { sumInputTokens } from "../../../src/conversation/measures.ts";
 import { contentText, isJsonObject } from "./chat.ts";
 import { digest, type Segment } from "./prefix-cache.ts";
 import { bearer, demand, inTwo, type Protocol, type ServerOptions, sse, startServer, withRules } from "./server.ts";
@@ -88,7 +88,7 @@ const protocol: Protocol = {
     const response = {
       incomplete_details: end ? { reason: "max_output_tokens" } : null,
       usage: usage && {
-        input_tokens: inputTokens(usage),
+        input_tokens: sumInputTokens(usage),
         input_tokens_details: { cached_tokens: usage.cacheRead, cache_write_tokens: usage.cacheWrite },
         output_tokens: usage.output,
       },

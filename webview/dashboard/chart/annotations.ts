@@ -2,7 +2,7 @@ import type { Chart } from "chart.js";
 import type { Stage } from "../../../src/protocol.ts";
 import { nameStage } from "../wording.ts";
 import type { Column, Plot } from "./plot.ts";
-import { readColour, fontFamily } from "./theme.ts";
+import { readColour, readFontFamily } from "./theme.ts";
 
 export const FOLD_MARK_PX = 7;
 export const STAGE_BAND_PX = 20;
@@ -38,7 +38,7 @@ export function drawStages(chart: Chart, { stages = [] }: Plot, columns: Column[
   const y = chart.height - STAGE_BAND_PX + 3;
   const drawn = columns.map(({ index }) => stages[index]);
   ctx.fillStyle = ctx.strokeStyle = readColour("muted");
-  Object.assign(ctx, { font: `10px ${fontFamily()}`, textAlign: "center", textBaseline: "top", lineWidth: 2 });
+  Object.assign(ctx, { font: `10px ${readFontFamily()}`, textAlign: "center", textBaseline: "top", lineWidth: 2 });
   let start = 0;
   for (const [column, stage] of drawn.entries()) {
     if (stage === drawn[column + 1]) continue;

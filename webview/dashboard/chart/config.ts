@@ -1,7 +1,7 @@
 import type { ChartData, ChartDataset, ChartOptions } from "chart.js";
 import { FOLD_MARK_PX, STAGE_BAND_PX } from "./annotations.ts";
 import { findClipping, type Column, isBar, type Plot, type Series } from "./plot.ts";
-import { readColour, createFill, fontFamily } from "./theme.ts";
+import { readColour, createFill, readFontFamily } from "./theme.ts";
 
 export type ChartKind = "bar" | "line";
 
@@ -40,7 +40,7 @@ function buildDataset(series: Series, columns: Column[]): ChartDataset<ChartKind
 }
 
 export function buildOptions(plot: Plot, compact: boolean): ChartOptions<ChartKind> {
-  const ticks = { color: readColour("muted"), font: { size: 10, family: fontFamily() } };
+  const ticks = { color: readColour("muted"), font: { size: 10, family: readFontFamily() } };
   const common = { display: !compact, stacked: true, border: { display: false } };
   return {
     animation: false,

@@ -11,7 +11,7 @@ export function readColour(ink: ChartColour | "muted" | "grid" | "selection"): s
   return getComputedStyle(document.body).getPropertyValue(`--ink-${ink}`).trim();
 }
 
-export function fontFamily(): string {
+export function readFontFamily(): string {
   return getComputedStyle(document.body).fontFamily;
 }
 

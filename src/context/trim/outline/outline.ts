@@ -6,7 +6,7 @@ import { isMarkdown, isRestructuredText, findLanguage } from "./languages.ts";
 import { listMarkdownSections, listRestructuredSections } from "./sections.ts";
 import { collectDefinitions } from "./syntax.ts";
 import type { EventId } from "../../../conversation/measures.ts";
-import { cutMarker } from "../../marker.ts";
+import { writeCutMarker } from "../../marker.ts";
 import { listDefinitions } from "./listing.ts";
 
 /** A low guess, since names and numbers take more tokens than prose. */
@@ -56,5 +56,5 @@ export async function sketchFile(
   const definitions = await outlineFile(file.path, file.text, assets);
   const listing = listDefinitions(definitions, tokens * CHARS_PER_TOKEN);
   if (listing.split("\n").length < LEAST_DEFINITIONS) return undefined;
-  return `${cutMarker("its text; read the names or ranges that you need", id)}\n${listing}`;
+  return `${writeCutMarker("its text; read the names or ranges that you need", id)}\n${listing}`;
 }

@@ -2,7 +2,7 @@ import { toBudget, type Effort, toLevel } from "../../../agent/model/effort.ts";
 import type { ProviderFacts } from "../../../agent/model/providers.ts";
 import type { Request } from "../../../context/index.ts";
 import { alwaysReasons, parseGptVersion, isQwen, toOpenAiEffort } from "../../facts/families.ts";
-import type { JsonFields } from "../../json.ts";
+import type { JsonFields } from "../../../json.ts";
 import type { ModelConnection, WireCall } from "../wire.ts";
 
 type Dialect = (call: WireCall, connection: ModelConnection, request: Request) => JsonFields;
@@ -45,7 +45,7 @@ export const DIALECTS: Record<NonNullable<ProviderFacts["dialect"]> | "plain", D
   deepseek: ({ effort }) => buildThinkingFields(effort, { hasLevels: true, canBeOff: true }),
 
   kimi({ effort }, { settings: { model } }) {
-    if (/k[3-9]/i.test(model)) return { reasoning_effort: effort && lowOrHigh(effort) };
+    if (/k[3-9]/i.test(model)) return { reasoning_effort: effort && chooseLowOrHigh(effort) };
     return buildThinkingFields(effort, { hasLevels: false, canBeOff: !/thinking|code/i.test(model) });
   },
 
@@ -78,9 +78,9 @@ function buildThinkingFields(
 ): JsonFields {
   if (effort === undefined) return {};
   if (effort === "off" && canBeOff) return { thinking: { type: "disabled" } };
-  return { thinking: { type: "enabled" }, reasoning_effort: hasLevels ? lowOrHigh(effort) : undefined };
+  return { thinking: { type: "enabled" }, reasoning_effort: hasLevels ? chooseLowOrHigh(effort) : undefined };
 }
 
-function lowOrHigh(effort: Effort): string {
+function chooseLowOrHigh(effort: Effort): string {
   return toBudget(effort) <= toBudget("low") ? "low" : "high";
 }

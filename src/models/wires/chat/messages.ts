@@ -1,8 +1,8 @@
 import type { Message, Request } from "../../../context/index.ts";
-import { listCalls, type Json, type ReplyPart, joinText } from "../../../conversation/content.ts";
+import { joinText, listCalls, type ReplyPart } from "../../../conversation/content.ts";
 import { chooseBreakpoints } from "../breakpoints.ts";
 import type { Features } from "../features.ts";
-import type { JsonFields } from "../../json.ts";
+import type { Json, JsonFields } from "../../../json.ts";
 import { IN_CONTENT } from "../../checks/thoughts.ts";
 
 type Part = JsonFields & { type: string; text?: string };

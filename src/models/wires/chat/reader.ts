@@ -1,6 +1,6 @@
 import { listCalls, type ReplyPart, joinText } from "../../../conversation/content.ts";
 import type { Endpoint } from "../../endpoint/endpoint.ts";
-import { asFields, asList, parseObject, asText } from "../../json.ts";
+import { asFields, asList, parseObject, asText } from "../../../json.ts";
 import type { ReplyDraft } from "../wire.ts";
 import { readFinish } from "../ending.ts";
 import type { WireEvent, StreamReader } from "../events.ts";
@@ -35,7 +35,7 @@ export class ChatReader implements StreamReader {
   end(isDone: boolean): void {
     const reply = this.#reply;
     this.#reasoning.attachTo(reply);
-    reply.placeCalls(this.#calls.calls());
+    reply.placeCalls(this.#calls.listCalls());
 
     if (this.#hasRefused) reply.finish = "refused";
     else if (this.#ending) reply.finish = readFinish(this.#ending, reply, this.#endpoint);
@@ -58,7 +58,7 @@ export class ChatReader implements StreamReader {
   }
 
   #takeChoice(choice: WireEvent): void {
-    if (choice.error) throw this.#endpoint.refused({ body: JSON.stringify({ error: choice.error }) });
+    if (choice.error) throw this.#endpoint.createRefusalError({ body: JSON.stringify({ error: choice.error }) });
     const { size } = this.#reply;
     this.#hasDeltas ||= Boolean(choice.delta);
     if (choice.delta) this.#takeDelta(asFields(choice.delta));

@@ -1,5 +1,4 @@
-import type { Json } from "../../../conversation/content.ts";
-import { asList, asText } from "../../json.ts";
+import { asList, asText, type Json } from "../../../json.ts";
 import type { ReplyDraft } from "../wire.ts";
 import type { WireEvent } from "../events.ts";
 

@@ -1,6 +1,6 @@
 import { findApiDialect } from "../../providers.ts";
 import { takesCacheControl } from "../../facts/caching.ts";
-import { type JsonFields, mergeFields } from "../../json.ts";
+import { type JsonFields, mergeFields } from "../../../json.ts";
 import { readReply } from "../events.ts";
 import type { ModelConnection, Wire, WireCall } from "../wire.ts";
 import { DIALECTS } from "./dialects.ts";
@@ -11,7 +11,7 @@ import { ChatReader } from "./reader.ts";
 const DEMANDS_REASONING = /deepseek-(v[4-9]|reasoner|flash)|kimi-k([3-9]|2\.[5-9]|2-thinking)/i;
 
 /** Chat Completions, in each provider's dialect. */
-export function chatWire(connection: ModelConnection): Wire {
+export function createChatWire(connection: ModelConnection): Wire {
   const { endpoint, settings, info } = connection;
   const dialect = findApiDialect(settings);
   return async (request, reply, call) => {

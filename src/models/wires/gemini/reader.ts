@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Opaque, ReplyPart } from "../../../conversation/content.ts";
 import type { Endpoint } from "../../endpoint/endpoint.ts";
-import { asFields, asList, asText } from "../../json.ts";
+import { asFields, asList, asText } from "../../../json.ts";
 import { count } from "../chat/usage.ts";
 import { readFinish } from "../ending.ts";
 import type { WireEvent, StreamReader } from "../events.ts";

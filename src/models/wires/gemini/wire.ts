@@ -1,7 +1,7 @@
 import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import { toBudget, type Effort, toLevel } from "../../../agent/model/effort.ts";
 import type { ToolSpec } from "../../../conversation/content.ts";
-import type { JsonFields } from "../../json.ts";
+import type { JsonFields } from "../../../json.ts";
 import { readReply } from "../events.ts";
 import { buildSdkPrompt, sendThroughSdk } from "../sdk.ts";
 import type { ModelConnection, Wire } from "../wire.ts";
@@ -12,7 +12,7 @@ const THINKS = /gemini-(2\.5|[3-9]|\w+(-lite)?-latest)/;
 const LEAST_PRO_BUDGET = 128;
 
 /** Gemini's generateContent. The SDK puts Google's placeholder on calls that have no signature. */
-export function geminiWire({ endpoint, settings }: ModelConnection): Wire {
+export function createGeminiWire({ endpoint, settings }: ModelConnection): Wire {
   const { model } = settings;
   return async (request, reply, { signal, effort, temperature, flex }) => {
     const thinkingConfig = THINKS.test(model)

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Endpoint } from "../../endpoint/endpoint.ts";
-import { asFields, asList, asText } from "../../json.ts";
+import { asFields, asList, asText } from "../../../json.ts";
 import { CallAssembler } from "../calls.ts";
 import { readFinish } from "../ending.ts";
 import type { WireEvent, StreamReader } from "../events.ts";
@@ -48,13 +48,13 @@ export class MessagesReader implements StreamReader {
   }
 
   end(): void {
-    this.#reply.placeCalls(this.#calls.calls());
+    this.#reply.placeCalls(this.#calls.listCalls());
     if (this.hasEnded) this.#reply.finish = readFinish(this.#ending, this.#reply, this.#endpoint);
   }
 
   #takeMessage({ id, content, stop_reason: ending, usage: reported }: WireEvent): void {
     // A gateway has started over with another upstream, and the halves do not make one reply.
-    if (this.#started > 0 && id !== this.#messageId) throw this.#endpoint.cutOff();
+    if (this.#started > 0 && id !== this.#messageId) throw this.#endpoint.createCutOffError();
     this.#messageId = id;
     if (this.#started === 0) for (const [index, block] of asList(content).entries()) this.#startBlock(index, block);
     this.#takeEnd(this.#started > 0 || content ? ending : undefined, reported);

@@ -21,7 +21,7 @@ interface Thinking {
 }
 
 /** Anthropic's Messages API. */
-export function messagesWire({ endpoint, settings, info }: ModelConnection): Wire {
+export function createMessagesWire({ endpoint, settings, info }: ModelConnection): Wire {
   // Bedrock, and the gateways in front of it, refuse `eager_input_streaming`.
   const toolStreaming = findHostOwner(endpoint.url) === PROVIDER_FACTS.anthropic;
   return async (request, reply, { signal, features, effort, temperature, longCache, isRefresh }) => {

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../../limits.ts";
-import { asText } from "../../json.ts";
+import { asText } from "../../../json.ts";
 import type { WireEvent } from "../events.ts";
-import { endlessReplyError } from "../wire.ts";
+import { createEndlessReplyError } from "../wire.ts";
 
 /** One item of a reply's output: a message, reasoning or a call. */
 export interface OutputItem {
@@ -38,18 +38,18 @@ export class OutputItems {
     return this.#all.filter(({ type }) => KNOWN.has(type));
   }
 
-  opened(given: WireEvent, index: unknown): OutputItem {
+  open(given: WireEvent, index: unknown): OutputItem {
     const last = this.#all.at(-1);
     const isRepeat = last?.id === readId(given) && last.index === index && !last.isFinished && !last.streamed;
     return isRepeat && last.type === given.type ? last : this.#add(asText(given.type), readId(given), index);
   }
 
-  continued(type: string, { item_id: id, output_index: index }: WireEvent): OutputItem {
+  findContinued(type: string, { item_id: id, output_index: index }: WireEvent): OutputItem {
     const kin = this.#all.filter((item) => item.type === type);
     return findItem(kin, asText(id), index) ?? kin.at(-1) ?? this.#add(type, asText(id), index);
   }
 
-  finished(given: WireEvent, index: unknown): OutputItem {
+  finish(given: WireEvent, index: unknown): OutputItem {
     const kin = this.#all.filter(({ type }) => type === given.type);
     const open = kin.filter(({ isFinished }) => !isFinished);
     const item =
@@ -64,14 +64,14 @@ export class OutputItems {
   /**
    * Matches the final event's output list to the streamed items, by id or else by order, and adopts the list's order.
    */
-  listed(output: WireEvent[], update: (item: OutputItem, given: WireEvent) => void): void {
+  adoptList(output: WireEvent[], update: (item: OutputItem, given: WireEvent) => void): void {
     const free = new Set(this.#all);
     const claim = (given: WireEvent, fits: (item: OutputItem) => boolean): OutputItem | undefined => {
       const item = [...free].find((candidate) => candidate.type === given.type && fits(candidate));
       if (item) free.delete(item);
       return item;
     };
-    if (output.length > LIMITS.streamedCalls) throw endlessReplyError();
+    if (output.length > LIMITS.streamedCalls) throw createEndlessReplyError();
     const byId = output.map((given) =>
       claim(given, ({ id, callId }) => id === readId(given) || callId === given.call_id),
     );
@@ -85,7 +85,7 @@ export class OutputItems {
 
   #add(type: string, id: string, index: unknown): OutputItem {
     const serial = this.#all.length;
-    if (serial >= LIMITS.streamedCalls) throw endlessReplyError();
+    if (serial >= LIMITS.streamedCalls) throw createEndlessReplyError();
     const empty = { phase: "", encrypted: "", callId: "", name: "", streamed: "", whole: "" };
     const state = { isFinished: false, hasText: false, passages: new Set<number>() };
     const item = { type, serial, place: this.#place(), id, index, ...state, ...empty };

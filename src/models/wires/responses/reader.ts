@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { listCalls, joinText } from "../../../conversation/content.ts";
 import type { Endpoint } from "../../endpoint/endpoint.ts";
-import { asFields, asList, parseObject, asText } from "../../json.ts";
+import { asFields, asList, parseObject, asText } from "../../../json.ts";
 import { count } from "../chat/usage.ts";
 import { readFinish } from "../ending.ts";
 import type { WireEvent, StreamReader } from "../events.ts";
@@ -38,25 +38,25 @@ export class ResponsesReader implements StreamReader {
     switch (type.replace("response.", "")) {
       case "output_item.added":
         // The encrypted content of a newly added item is incomplete, so it is ignored.
-        this.#update(items.opened(given, event.output_index), { ...given, encrypted_content: null, content: null });
+        this.#update(items.open(given, event.output_index), { ...given, encrypted_content: null, content: null });
         break;
       case "output_item.done":
-        this.#update(items.finished(given, event.output_index), given);
+        this.#update(items.finish(given, event.output_index), given);
         break;
       case "output_text.delta":
-        this.#write(items.continued("message", event), 0, asText(event.delta));
+        this.#write(items.findContinued("message", event), 0, asText(event.delta));
         break;
       // Open models show their reasoning itself, where OpenAI shows a summary.
       case "reasoning_text.delta":
       case "reasoning_summary_text.delta":
-        this.#write(items.continued("reasoning", event), Number(event.summary_index ?? 0), asText(event.delta));
+        this.#write(items.findContinued("reasoning", event), Number(event.summary_index ?? 0), asText(event.delta));
         break;
       case "function_call_arguments.delta":
         this.#reply.grow(asText(event.delta));
-        items.continued("function_call", event).streamed += asText(event.delta);
+        items.findContinued("function_call", event).streamed += asText(event.delta);
         break;
       case "function_call_arguments.done":
-        this.#update(items.continued("function_call", event), { name: event.name, arguments: event.arguments });
+        this.#update(items.findContinued("function_call", event), { name: event.name, arguments: event.arguments });
         break;
       case "completed":
       case "incomplete":
@@ -98,8 +98,8 @@ export class ResponsesReader implements StreamReader {
     }
     reply.isFlex = response.service_tier === "flex";
     if (asFields(response.error).message)
-      throw this.#endpoint.refused({ body: JSON.stringify({ error: response.error }) });
-    this.#items.listed(asList(response.output), (item, given) => this.#update(item, given));
+      throw this.#endpoint.createRefusalError({ body: JSON.stringify({ error: response.error }) });
+    this.#items.adoptList(asList(response.output), (item, given) => this.#update(item, given));
     const status = asText(response.status);
     const reason = asText(asFields(response.incomplete_details).reason);
     this.#ending = reason || this.#ending || (status.endsWith("incomplete") ? "length" : status);

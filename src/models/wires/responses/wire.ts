@@ -1,7 +1,6 @@
 import { createOpenAI } from "@ai-sdk/openai";
-import type { Json } from "../../../conversation/content.ts";
 import { parseGptVersion, toOpenAiEffort } from "../../facts/families.ts";
-import { asList, asText, type JsonFields } from "../../json.ts";
+import { asList, asText, type Json, type JsonFields } from "../../../json.ts";
 import { readReply } from "../events.ts";
 import { buildSdkPrompt, sendThroughSdk } from "../sdk.ts";
 import type { ModelConnection, Wire } from "../wire.ts";
@@ -10,7 +9,7 @@ import { ResponsesReader } from "./reader.ts";
 const CACHE_MARK = { openai: { promptCacheBreakpoint: { mode: "explicit" } } };
 
 /** OpenAI's Responses API. Nothing is stored there: reasoning comes back encrypted, and is sent again. */
-export function responsesWire({ endpoint, settings, info }: ModelConnection): Wire {
+export function createResponsesWire({ endpoint, settings, info }: ModelConnection): Wire {
   const { model } = settings;
   return async (request, reply, { signal, cacheKey, features, effort, temperature, flex, longCache }) => {
     const level = toOpenAiEffort(model, effort);

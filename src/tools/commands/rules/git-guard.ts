@@ -2,7 +2,7 @@
 // programs.
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { pathWithin, resolveRealPath } from "../../../files/real-path.ts";
+import { findPathWithin, resolveRealPath } from "../../../files/real-path.ts";
 import { isSecret } from "../../../files/special-files.ts";
 import { type GitCall, gitOnlyReads, gitPrintsText } from "../../../shell/git.ts";
 import type { Workspace } from "../../files/workspace.ts";
@@ -134,7 +134,7 @@ export class GitGuard {
     const isHidden = (path: string): boolean =>
       (this.#rights !== "all" && isSecret(path) && !isPlainNpmrc(path)) ||
       places.some((place) => place.hides(path)) ||
-      (mustBeInside && folders.every((folder) => pathWithin(folder, path) === undefined));
+      (mustBeInside && folders.every((folder) => findPathWithin(folder, path) === undefined));
     return (paths) => {
       const found = paths.find(isHidden);
       return found && this.#workspace.createNamer()(found);

@@ -8,7 +8,7 @@ import { parseGitCall } from "../../../shell/git.ts";
 import { CommandReach } from "../../../shell/reach.ts";
 import { isReader } from "../../../shell/readers.ts";
 import { type ShellDialect, programName, type SimpleCommand, type ShellWord } from "../../../shell/script.ts";
-import { pathWithin } from "../../../files/real-path.ts";
+import { findPathWithin } from "../../../files/real-path.ts";
 import { isSecret } from "../../../files/special-files.ts";
 import { expandHome, type WorkspacePath, type Workspace } from "../../files/workspace.ts";
 import { surveyFolder } from "../../sandbox/survey.ts";
@@ -86,7 +86,7 @@ export class OperandJudge implements StepJudge {
       for (const { text } of outputs) {
         if (isNetworkPath(text)) return false;
         const place = await this.#workspace.locate(resolve(folder, this.#toNative(text))).catch(() => undefined);
-        if (!place || pathWithin(this.#workspace.scratch, place.absolutePath) === undefined) return false;
+        if (!place || findPathWithin(this.#workspace.scratch, place.absolutePath) === undefined) return false;
       }
     }
     return true;
@@ -190,7 +190,7 @@ export class OperandJudge implements StepJudge {
     if (!found || isSecret(join(place.absolutePath, "any"))) return place.name;
     const links = tree.mayFollowLinks ? found.links.map((path) => ({ path, isFolder: true })) : [];
     const read = [...found.hidden, ...links].find(
-      ({ path, isFolder }) => !tree.skips(pathWithin(place.absolutePath, path) ?? "", isFolder),
+      ({ path, isFolder }) => !tree.skips(findPathWithin(place.absolutePath, path) ?? "", isFolder),
     );
     return read && this.#workspace.createNamer()(read.path);
   }
@@ -201,7 +201,7 @@ export class OperandJudge implements StepJudge {
     const searched = [...(this.#dialect === "cmd" ? ["."] : []), ...(process.env.PATH?.split(delimiter) ?? [])];
     const found = searched
       .flatMap((entry) => this.#folders.map((folder) => resolve(folder, entry)))
-      .filter((folder) => this.#workspace.roots.some((root) => pathWithin(root, folder) !== undefined))
+      .filter((folder) => this.#workspace.roots.some((root) => findPathWithin(root, folder) !== undefined))
       .flatMap((folder) => endings.map((ending) => join(folder, name + ending)))
       .find(isPresent);
     return found && this.#workspace.createNamer()(found);

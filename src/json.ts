@@ -1,7 +1,21 @@
-import type { Json } from "../conversation/content.ts";
-import { isRecord } from "../conversation/lines.ts";
+// Reads JSON that may have any shape, such as a server's answer or another program's log.
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 export type JsonFields = { [key: string]: Json | JsonFields | undefined };
+
+/** Returns undefined instead of throwing where the text is not JSON. */
+export function parseJson(text: string | undefined): unknown {
+  try {
+    return JSON.parse(text ?? "");
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRecord(json: unknown): json is Record<string, unknown> {
+  return typeof json === "object" && json !== null && !Array.isArray(json);
+}
 
 /** Undefined unless `text` is a JSON object. */
 export function parseObject(text: string): Record<string, Json> | undefined {
