@@ -4,7 +4,6 @@ import type { DashboardAction, DashboardUpdate } from "./protocol/dashboard.ts";
 
 export type * from "./protocol/chat.ts";
 export * from "./protocol/dashboard.ts";
-export type * from "./protocol/report.ts";
 export type * from "./protocol/rights.ts";
 
 export type ToPanel = ChatUpdate | DashboardUpdate;

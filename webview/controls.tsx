@@ -125,3 +125,10 @@ export function Dropdown<Value extends string>({ label, value, options, onChange
 export function isComposing(event: KeyboardEvent): boolean {
   return event.isComposing || event.keyCode === 229;
 }
+
+/**
+ * Pass it as `onClickCapture`. The second click of a double click would hit whatever replaced the first one's target.
+ */
+export function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation();
+}

@@ -10,7 +10,7 @@ import type { Store } from "../conversation/store.ts";
 import type { Files } from "../files/files.ts";
 import { readEnvironmentKey } from "../models/environment.ts";
 import { Ledger } from "../usage/ledger.ts";
-import { sumSpend, sumUsedTokens } from "../usage/spend.ts";
+import { sumSpend, sumUsedTokens } from "../usage/cost.ts";
 import { openSession } from "../wiring/session.ts";
 import { listCommands, runBuiltIn } from "./commands.ts";
 import { applyOption, describeModes, describeOptions } from "./config.ts";

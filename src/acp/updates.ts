@@ -1,6 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as l10n from "@vscode/l10n";
-import type { LiveUpdate } from "../agent/live.ts";
+import type { LiveUpdate } from "../agent/agent.ts";
 import type { Session } from "../agent/session/session.ts";
 import { listCalls, joinText } from "../conversation/content.ts";
 import { listCurrentBranch } from "../conversation/conversation.ts";

@@ -1,19 +1,18 @@
+import type { Recorder } from "../changes/recorder.ts";
+import type { Checkpoints } from "../changes/store/checkpoints.ts";
 import type { MaskSecrets, Pipeline, Shaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { ModeEvent } from "../conversation/events.ts";
 import type { Store } from "../conversation/store.ts";
+import type { Mutex } from "../waiting.ts";
 import type { Approval, Verdict } from "./calls/approval.ts";
-import type { Budget } from "./limits/budget.ts";
-import type { Checkpoints } from "../changes/store/checkpoints.ts";
-import type { Recorder } from "../changes/recorder.ts";
-import type { StartingGuidance } from "./guidance/guide.ts";
-import type { Hooks } from "./hooks.ts";
-import type { LiveUpdate } from "./live.ts";
-import type { Connector } from "./model/connector.ts";
-import type { Settings } from "./settings.ts";
 import type { Tool } from "./calls/tool.ts";
 import type { Toolbox } from "./calls/toolbox.ts";
-import type { Mutex } from "../waiting.ts";
+import type { StartingGuidance } from "./guidance/guide.ts";
+import type { Hooks } from "./hooks.ts";
+import type { Budget } from "./limits/budget.ts";
+import type { Attempt, Connector, SilenceUpdate } from "./model/model.ts";
+import type { Settings } from "./settings.ts";
 
 export type Mode = ModeEvent["mode"];
 
@@ -83,3 +82,22 @@ export interface Agent extends Requester {
   /** Decides whether the run may end once the model has answered. Before it says no, it tells the model why. */
   mayFinish?(): Promise<boolean>;
 }
+
+/** What happens between events. It is shown as it comes and never stored. */
+export type LiveUpdate =
+  | { type: "running"; running: boolean }
+  /** Part of the reply on its way. The `reply` event replaces all of them. */
+  | { type: "text" | "reasoning"; delta: string }
+  /** The attempt failed, so what it streamed is void. */
+  | { type: "discard" }
+  | { type: "wait"; until: number; reason: "rate-limit" | "retry"; attempt?: Attempt }
+  | SilenceUpdate
+  | { type: "summarising"; active: boolean }
+  /** A tool call has started. It lasts until its `result` event. */
+  | { type: "tool-start"; callId: string; tool: string }
+  /** The end of what the call has printed so far, with its secrets masked. It replaces the previous update. */
+  | { type: "tool-output"; callId: string; output: string }
+  /** All the messages that wait for the next turn. */
+  | { type: "queue"; messages: string[] }
+  /** A sub-agent, by its conversation's id, and the tool calls that it has made so far. */
+  | { type: "agent"; id: string; conversation: Conversation; task: string; calls: number; running: boolean };

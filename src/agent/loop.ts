@@ -3,12 +3,11 @@ import type { Agent } from "./agent.ts";
 import { describeSpend } from "./limits/budget.ts";
 import { answerCalls } from "./calls/answer.ts";
 import { restateChecklist } from "./checklist.ts";
-import { STUCK_HINT, ProgressWatch } from "./limits/progress.ts";
+import { ProgressWatch, STUCK_HINT } from "./limits/progress.ts";
 import { keepCacheWarm } from "./request/keep-warm.ts";
-import { appendOutsideChanges } from "./request/refresh.ts";
+import { appendOutsideChanges, setUp } from "./request/set-up.ts";
 import { requestReply } from "./request/reply.ts";
-import { StepRetries } from "./request/setbacks.ts";
-import { setUp } from "./request/set-up.ts";
+import { StepRetries } from "./request/retries.ts";
 import { type Stop, stops } from "./stops.ts";
 import { createSummariser } from "./request/summariser.ts";
 

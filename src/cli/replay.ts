@@ -1,15 +1,14 @@
 import * as l10n from "@vscode/l10n";
 import { appendFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { localShaper, createPolicy } from "../context/index.ts";
+import { createPolicy, localShaper, type Message, type Request } from "../context/index.ts";
+import { joinText, listCalls } from "../conversation/content.ts";
 import { sumInputTokens, type Usage } from "../conversation/measures.ts";
-import { toChatMessages } from "../replay/chat-messages.ts";
 import { type ReplayOptions, STAND_IN_TOKENS } from "../replay/replay.ts";
 import { readPolicySettings } from "../settings/read.ts";
 import { CONTEXT } from "../settings/table/context.ts";
-import { formatMoney } from "../usage/cost.ts";
+import { formatMoney, sumSpend } from "../usage/cost.ts";
 import { computeFigures, type Figures } from "../usage/figures.ts";
-import { sumSpend } from "../usage/spend.ts";
 import { analyzeLog, type ReplayedLog } from "../wiring/analyze.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { createFlagReader, listOptions } from "./run/setting-flags.ts";
@@ -135,4 +134,20 @@ function formatReplayReport(report: ReplayReport): string {
 
 function formatCount(tokens: number): string {
   return tokens.toLocaleString();
+}
+
+/** A request's messages in the shape of OpenAI's Chat Completions. */
+function toChatMessages({ messages }: Request): object[] {
+  return messages.map(toChatMessage);
+}
+
+function toChatMessage(message: Message): object {
+  if (message.role === "user") return { role: "user", content: message.text };
+  if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
+  const calls = listCalls(message.parts).map(({ id, name, arguments: args }) => ({
+    id,
+    type: "function",
+    function: { name, arguments: args },
+  }));
+  return { role: "assistant", content: joinText(message.parts), tool_calls: calls.length > 0 ? calls : undefined };
 }

@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Content,
   type Image,
+  joinBilledText,
   type ReplyPart,
   type Source,
   type ToolSpec,
-  joinBilledText,
 } from "../conversation/content.ts";
 import { Conversation } from "../conversation/conversation.ts";
 import type {
@@ -23,13 +23,12 @@ import type {
 import type { EventId, ModelInfo } from "../conversation/measures.ts";
 import { LIMITS } from "../limits.ts";
 import { analyseCommand } from "../shell/analysis.ts";
-import { MESSAGE_TOKENS } from "./view/block.ts";
+import { MESSAGE_TOKENS, type Request } from "./view/block.ts";
 import type { FoldDependencies } from "./fold/apply.ts";
 import { foldIfDue, foldOnDemand } from "./fold/run.ts";
 import { describeRoomLeft, measureRoom } from "./fold/space.ts";
 import type { Summariser } from "./fold/summary.ts";
 import type { Policy } from "./policy.ts";
-import type { Request } from "./view/request.ts";
 import { removeRepeats } from "./fold/repeats.ts";
 import type { ShapedResult, Shaper } from "./trim/arrival.ts";
 import { View } from "./view/view.ts";

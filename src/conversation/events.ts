@@ -1,5 +1,4 @@
 import type { Content, FileChange, Image, ReplyPart, ToolSpec } from "./content.ts";
-import type { Fix } from "./fix.ts";
 import type { Charge, ComparedMeasure, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
 
 export const FORMAT_VERSION = 3;
@@ -30,7 +29,7 @@ interface Stamp {
  * Comes before the first event that is added to a log of an earlier version. The release that began the log does not
  * know this type, and so refuses the log instead of misreading what follows.
  */
-export interface FormatEvent extends Stamp {
+interface FormatEvent extends Stamp {
   type: "format";
   version: number;
 }
@@ -59,7 +58,7 @@ export interface UserEvent extends Stamp {
 }
 
 /** Tokenfold's own words to the model, such as a change of mode. */
-export interface NoteEvent extends Stamp {
+interface NoteEvent extends Stamp {
   type: "note";
   text: string;
   tokens: number;
@@ -188,7 +187,7 @@ export interface MarkEvent extends Stamp {
   target: EventId;
 }
 
-export interface SummaryEditEvent extends Stamp {
+interface SummaryEditEvent extends Stamp {
   type: "summary-edit";
   fold: EventId;
   text: string;
@@ -255,7 +254,7 @@ export interface RestoreEvent extends Stamp {
 }
 
 /** In a review, the user kept the change from `base` to `snapshot`. Without these, they kept everything so far. */
-export interface KeepEvent extends Stamp {
+interface KeepEvent extends Stamp {
   type: "keep";
   base?: string;
   snapshot?: string;
@@ -277,7 +276,7 @@ export interface ChecklistEvent extends Stamp {
   items: ChecklistItem[];
 }
 
-export interface TitleEvent extends Stamp {
+interface TitleEvent extends Stamp {
   type: "title";
   text: string;
 }
@@ -307,6 +306,20 @@ export type StopReason =
   | "does-not-fit"
   | "no-progress"
   | "error";
+
+/** The action that would fix a failed model call. The editor offers it as a button. */
+export type Fix =
+  | "key"
+  | "model"
+  | "billing"
+  | "proxy"
+  | "rate"
+  | "timeout"
+  | "window"
+  | "prices"
+  | "effort"
+  | "text-calls"
+  | "check";
 
 export interface StopEvent extends Stamp {
   type: "stop";

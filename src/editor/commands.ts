@@ -11,7 +11,7 @@ import { startInWorktree } from "./panel/worktrees.ts";
 import type { Panel } from "./panel-handle.ts";
 import { reportError } from "./report.ts";
 import type { ReviewTabs } from "./review/tabs.ts";
-import { openSettings } from "./settings/configuration.ts";
+import { openSettings } from "./settings.ts";
 import type { Demo } from "./setup/demo.ts";
 import type { ApiKeys } from "./setup/keys.ts";
 import type { ModelSetup } from "./setup/model-setup.ts";

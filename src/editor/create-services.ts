@@ -16,11 +16,11 @@ import { SessionTools } from "../wiring/tools.ts";
 import { showRunChanges } from "./checkpoints/changes.ts";
 import { restore } from "./checkpoints/restore.ts";
 import { EditorFiles } from "./files/editor-files.ts";
-import { createSignInStore } from "./mcp/sign-in.ts";
+import { createSignInStore } from "./mcp.ts";
 import { findActiveFile } from "./panel/active-file.ts";
 import { reportError } from "./report.ts";
 import type { Destination, Services } from "./services.ts";
-import { onDidChangeSettings, readSetting, writeSetting } from "./settings/configuration.ts";
+import { onDidChangeSettings, readSetting, writeSetting } from "./settings.ts";
 import {
   readDefault,
   readMainModel,

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { describeError } from "../errors.ts";
-import { openSettings } from "./settings/configuration.ts";
+import { openSettings } from "./settings.ts";
 import { SettingError } from "../settings/read.ts";
 
 /** An error whose fix is one of the editor's commands. */

@@ -107,11 +107,11 @@ async function loadWire(connection: ModelConnection): Promise<Wire> {
   const needsResponses = findApiDialect(settings) === "openai" && alwaysReasons(settings.model);
   switch (needsResponses ? "responses" : PROVIDER_FACTS[settings.provider].wire) {
     case "anthropic":
-      return (await import("./wires/messages/wire.ts")).createMessagesWire(connection);
+      return (await import("./wires/messages.ts")).createMessagesWire(connection);
     case "responses":
       return (await import("./wires/responses/wire.ts")).createResponsesWire(connection);
     case "gemini":
-      return (await import("./wires/gemini/wire.ts")).createGeminiWire(connection);
+      return (await import("./wires/gemini.ts")).createGeminiWire(connection);
     case "ollama":
       return (await import("./wires/ollama.ts")).createOllamaWire(connection);
     default:

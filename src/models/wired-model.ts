@@ -1,15 +1,21 @@
 import * as l10n from "@vscode/l10n";
 import { type CallOptions, type Model, ModelError, type ModelOutput } from "../agent/model/model.ts";
-import type { Request } from "../context/index.ts";
+import type { ModelSettings } from "../agent/settings.ts";
+import type { Message, Request } from "../context/index.ts";
+import type { ReplyPart } from "../conversation/content.ts";
 import { sumInputTokens } from "../conversation/measures.ts";
-import type { ModelDescription } from "./facts/describe.ts";
+import { TOOL } from "../conversation/tool-names.ts";
 import type { Endpoint } from "./endpoint/endpoint.ts";
-import { type FeatureName, Features, describeLoss } from "./wires/features.ts";
+import { chooseTimeout, SilenceWatch } from "./endpoint/timeout.ts";
+import type { ModelDescription } from "./facts/describe.ts";
+import { isQwen } from "./facts/families.ts";
 import { applyFlexRate, findPricing } from "./facts/prices.ts";
-import { renameSearch, reservesSearch, restoreSearch } from "./wires/reserved-names.ts";
-import { SilenceWatch, chooseTimeout } from "./endpoint/timeout.ts";
-import { chooseEffort, chooseTuning } from "./wires/tuning.ts";
+import { findApiDialect } from "./providers.ts";
+import { chooseEffort, chooseTuning, describeLoss, type FeatureName, Features } from "./wires/features.ts";
 import { type ModelConnection, ReplyDraft, type Wire } from "./wires/wire.ts";
+
+/** Alibaba keeps the tool name `search` for itself, so that tool travels under this name there. */
+const SUBSTITUTE = "search_files";
 
 /** Creates a model that makes one billable attempt per call, and reports its usage even when it fails. */
 export function createWireModel(wire: Wire, connection: ModelConnection, description: ModelDescription): Model {
@@ -86,4 +92,28 @@ function explain(error: unknown, endpoint: Endpoint): ModelError {
   }
   const { message, responseBody, statusCode = 400 } = error as Error & { responseBody?: string; statusCode?: number };
   return endpoint.createRefusalError({ status: statusCode, body: responseBody ?? message });
+}
+
+/** OpenRouter passes a Qwen model's requests on to Alibaba. Any other gateway that does is known by its refusal. */
+function reservesSearch(settings: ModelSettings): boolean {
+  const dialect = findApiDialect(settings);
+  return dialect === "qwen" || (dialect === "openrouter" && isQwen(settings.model));
+}
+
+function renameSearch(request: Request): Request {
+  const rename = (name: string): string => (name === TOOL.search ? SUBSTITUTE : name);
+  const messages = request.messages.map((message): Message => {
+    if (message.role === "assistant") return { ...message, parts: renameCalls(message.parts, TOOL.search, SUBSTITUTE) };
+    return message.role === "tool" ? { ...message, tool: rename(message.tool) } : message;
+  });
+  return { ...request, messages, tools: request.tools.map((tool) => ({ ...tool, name: rename(tool.name) })) };
+}
+
+/** The log and the tools know only the usual name. */
+function restoreSearch(parts: ReplyPart[]): ReplyPart[] {
+  return renameCalls(parts, SUBSTITUTE, TOOL.search);
+}
+
+function renameCalls(parts: ReplyPart[], from: string, to: string): ReplyPart[] {
+  return parts.map((part) => (part.type === "call" && part.name === from ? { ...part, name: to } : part));
 }

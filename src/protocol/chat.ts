@@ -5,8 +5,15 @@ import type { ReviewChoice, ReviewPart } from "../changes/review.ts";
 import type { SwitchCost } from "../agent/request/preview.ts";
 import type { BlockState } from "../context/index.ts";
 import type { Image } from "../conversation/content.ts";
-import type { ChecklistItem, Failure, FoldEvent, ForUser, ReplyEvent, StopReason } from "../conversation/events.ts";
-import type { Fix } from "../conversation/fix.ts";
+import type {
+  ChecklistItem,
+  Failure,
+  Fix,
+  FoldEvent,
+  ForUser,
+  ReplyEvent,
+  StopReason,
+} from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import type { Activity, ConversationSummary } from "../usage/conversation-list.ts";
 

@@ -2,12 +2,11 @@ import type { BlockState } from "../context/index.ts";
 import type { FoldEvent, FoldingEvent, MarkEvent } from "../conversation/events.ts";
 import type { EventId, Part, Saving, Stage, Usage } from "../conversation/measures.ts";
 import type { AdvisorFinding } from "../usage/advisor/finding.ts";
-import type { Amounts, Money } from "../usage/cost.ts";
+import type { Gains } from "../usage/all-gains.ts";
+import type { RunReport, SpendingReport } from "../usage/all-runs.ts";
+import type { Amounts, Money, Spend } from "../usage/cost.ts";
 import type { Figures } from "../usage/figures.ts";
 import type { CallSource, ModelRole } from "../usage/ledger.ts";
-import type { Spend } from "../usage/spend.ts";
-import type { RunReport, SpendingReport } from "../usage/all-runs.ts";
-import type { Gains } from "../usage/all-gains.ts";
 import type { BillingKind, Topic } from "../usage/split.ts";
 import type { TimelinePoint } from "../usage/timeline.ts";
 import type {
@@ -22,7 +21,7 @@ import type {
 export { addMoney, formatAmounts } from "../usage/cost.ts";
 export { describeFileReading, describeSaving, judgeSaving } from "../usage/headline.ts";
 export { sumInputTokens } from "../conversation/measures.ts";
-export { sumUsedTokens } from "../usage/spend.ts";
+export { sumUsedTokens } from "../usage/cost.ts";
 export { nameTool } from "../usage/tool-names.ts";
 export type * from "./compare.ts";
 export type {
@@ -168,3 +167,20 @@ export type DashboardAction =
   | { type: "dashboard/set-prices" }
   | { type: "dashboard/load-spending" }
   | { type: "dashboard/compare"; conversations: string[] };
+
+/** All that a saved report shows. The page holds it as JSON, and has no host to ask for more. */
+export interface SavedReport {
+  title: string;
+  /** The model, the date and how the last run ended. */
+  facts: string[];
+  updates: DashboardUpdate[];
+  messages: ReportMessage[];
+}
+
+export interface ReportMessage {
+  id: EventId;
+  label: string;
+  /** The text as it was first sent to the model, up to a limit. */
+  text: string;
+  tokens: number;
+}

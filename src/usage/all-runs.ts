@@ -1,10 +1,9 @@
 import type { Event } from "../conversation/events.ts";
 import { sumInputTokens } from "../conversation/measures.ts";
 import type { Listing } from "../conversation/store.ts";
-import { priceCharge } from "./cost.ts";
-import { type Figures, computeFigures } from "./figures.ts";
+import { addCall, createEmptySpend, priceCharge, type Spend, sumUsedTokens } from "./cost.ts";
+import { computeFigures, type Figures } from "./figures.ts";
 import { Ledger } from "./ledger.ts";
-import { addCall, createEmptySpend, type Spend, sumUsedTokens } from "./spend.ts";
 
 export interface SpendingReport {
   /** Newest first, in local time. */

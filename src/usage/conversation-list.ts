@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import type { Listing } from "../conversation/store.ts";
-import { priceCharge } from "./cost.ts";
-import { sumSpend, sumUsedTokens } from "./spend.ts";
+import { priceCharge, sumSpend, sumUsedTokens } from "./cost.ts";
 
 /** `ended`: its run ended while the user looked elsewhere. */
 export type Activity = "waiting" | "running" | "ended";

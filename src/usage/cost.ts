@@ -14,6 +14,24 @@ export interface Money {
 /** Amounts by currency, which are never added to one another. An empty record means that the amount is unknown. */
 export type Amounts = Record<string, number>;
 
+/** What some model calls used together. */
+export interface Spend {
+  calls: number;
+  usage: Usage;
+  /** The cost of the calls whose price is known. */
+  cost: Amounts;
+  /** Calls that `cost` leaves out. */
+  unpricedCalls: number;
+  /** Calls whose usage is our own count. */
+  estimatedCalls: number;
+}
+
+export interface PricedCall {
+  usage: Usage;
+  estimated: boolean;
+  cost?: Money;
+}
+
 /** What the provider says it charged, else the usage at its prices. Undefined where neither is known. */
 export function priceCharge({ usage, prices, billed }: Pick<Charge, "usage" | "prices" | "billed">): Money | undefined {
   if (billed !== undefined) return { amount: billed, currency: prices?.currency ?? "USD" };
@@ -55,4 +73,30 @@ export function pickLosses(saved: Amounts): Amounts {
   return Object.fromEntries(
     Object.entries(saved).flatMap(([currency, amount]) => (isLoss(amount) ? [[currency, -amount]] : [])),
   );
+}
+
+export function createEmptySpend(): Spend {
+  const usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+  return { calls: 0, usage, cost: {}, unpricedCalls: 0, estimatedCalls: 0 };
+}
+
+export function addCall(spend: Spend, { usage, estimated, cost }: PricedCall): void {
+  spend.calls += 1;
+  spend.usage.input += usage.input;
+  spend.usage.cacheRead += usage.cacheRead;
+  spend.usage.cacheWrite += usage.cacheWrite;
+  spend.usage.output += usage.output;
+  addMoney(spend.cost, cost);
+  if (!cost) spend.unpricedCalls += 1;
+  if (estimated) spend.estimatedCalls += 1;
+}
+
+export function sumSpend(calls: Iterable<PricedCall>): Spend {
+  const spend = createEmptySpend();
+  for (const call of calls) addCall(spend, call);
+  return spend;
+}
+
+export function sumUsedTokens({ input, cacheRead, cacheWrite, output }: Usage): number {
+  return input + cacheRead + cacheWrite + output;
 }

@@ -1,7 +1,7 @@
 import type { Event } from "../conversation/events.ts";
 import { sumInputTokens } from "../conversation/measures.ts";
 import { Ledger, type LedgerRow, type Totals } from "./ledger.ts";
-import { sumUsedTokens } from "./spend.ts";
+import { sumUsedTokens } from "./cost.ts";
 
 /** A conversation in numbers. What is absent is unknown. */
 export interface Figures extends Totals {

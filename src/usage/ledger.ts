@@ -3,15 +3,23 @@ import { listCalls } from "../conversation/content.ts";
 import type { Event, ReplyEvent, ResultEvent, SetupEvent, SpendEvent } from "../conversation/events.ts";
 import type { Charge, ComparedMeasure, EventId, Saving, Stage } from "../conversation/measures.ts";
 import {
+  BaselinePricing,
   type CacheOutcome,
   chargeAsOverhead,
-  BaselinePricing,
-  type SavedAmount,
   measureScale,
+  type SavedAmount,
 } from "./baseline/pricing.ts";
 import { BaselineRun } from "./baseline/run.ts";
-import { addMoney, type Amounts, priceCharge } from "./cost.ts";
-import { addCall, type PricedCall, createEmptySpend, type Spend, sumUsedTokens } from "./spend.ts";
+import {
+  addCall,
+  addMoney,
+  type Amounts,
+  createEmptySpend,
+  priceCharge,
+  type PricedCall,
+  type Spend,
+  sumUsedTokens,
+} from "./cost.ts";
 import {
   BILLING_KINDS,
   type BillingKind,

@@ -2,7 +2,7 @@ import type { Event, FoldEvent } from "../conversation/events.ts";
 import { type EventId, sumInputTokens, type Part, PARTS, type RequestMeasure } from "../conversation/measures.ts";
 import { isExtra } from "./baseline/pricing.ts";
 import { type LedgerRow, sumSavedMoney, sumSavedTokens } from "./ledger.ts";
-import { sumUsedTokens } from "./spend.ts";
+import { sumUsedTokens } from "./cost.ts";
 
 /** One model call on the timeline, in the provider's counts. */
 export interface TimelinePoint extends Pick<

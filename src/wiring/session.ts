@@ -1,6 +1,6 @@
 import type { Environment } from "../agent/agent.ts";
 import { Recorder } from "../changes/recorder.ts";
-import { Connector } from "../agent/model/connector.ts";
+import { Connector } from "../agent/model/model.ts";
 import type { FinalCheck } from "../agent/session/final-check.ts";
 import { Grants } from "../agent/grants.ts";
 import type { Settings } from "../agent/settings.ts";

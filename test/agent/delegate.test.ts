@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parseSelfReport } from "../../src/agent/delegate/report.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
-import { sumUsedTokens } from "../../src/usage/spend.ts";
+import { sumUsedTokens } from "../../src/usage/cost.ts";
 import type { Reply } from "../support/servers/server.ts";
 import { CACHING_MODEL } from "./support/caching.ts";
 import { delegating, REPORT } from "./support/delegating.ts";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { DEMO_TASK } from "../../src/models/demo/model.ts";
 import { listDemoSteps } from "../../src/models/demo/steps.ts";
 import { joinText } from "../../src/conversation/content.ts";
 import { inTurn, rigFor } from "./support/helpers.ts";

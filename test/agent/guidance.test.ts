@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { describeUnknownShortcut } from "../../src/agent/guidance/unknown-shortcut.ts";
+import { describeUnknownShortcut } from "../../src/agent/session/shortcuts.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { folderWith, workbench } from "../tools/workbench.ts";
 import { asksForSummary } from "./support/demo.ts";

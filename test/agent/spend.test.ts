@@ -1,8 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { priceCharge } from "../../src/usage/cost.ts";
+import { priceCharge, sumUsedTokens } from "../../src/usage/cost.ts";
 import { exportUsage } from "../../src/usage/export.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
-import { sumUsedTokens } from "../../src/usage/spend.ts";
 import { asksForSummary } from "./support/demo.ts";
 import { call, calling, inTurn, lastText, node, read, rigFor, sourceOf, until, write } from "./support/helpers.ts";
 

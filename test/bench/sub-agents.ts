@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import type { Preset } from "../../src/context/policy.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
-import { sumUsedTokens } from "../../src/usage/spend.ts";
+import { sumUsedTokens } from "../../src/usage/cost.ts";
 import { CACHING_MODEL } from "../agent/support/caching.ts";
 import { delegating } from "../agent/support/delegating.ts";
 import { startRig } from "../agent/support/rig.ts";

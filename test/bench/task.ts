@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import type { Settings } from "../../src/agent/settings.ts";
 import { sumInputTokens, STRATEGIES, type Strategy } from "../../src/conversation/measures.ts";
-import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { DEMO_TASK } from "../../src/models/demo/model.ts";
 import { computeFigures } from "../../src/usage/figures.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { CACHING_MODEL } from "../agent/support/caching.ts";

@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { sumUsedTokens } from "../../src/usage/spend.ts";
+import { sumUsedTokens } from "../../src/usage/cost.ts";
 import { call, calling, command, lastText, until, wholeText, write } from "../agent/support/helpers.ts";
 import { scratchFolders } from "../agent/support/rig.ts";
 import { CLI_ARGS } from "../support/assets.ts";

@@ -1,7 +1,7 @@
 import type { Summariser } from "../../src/context/fold/summary.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";
 import { type Policy, createPolicy } from "../../src/context/policy.ts";
-import type { Message, Request } from "../../src/context/view/request.ts";
+import type { Message, Request } from "../../src/context/view/block.ts";
 import { type ReplyPart, type Source, joinBilledText } from "../../src/conversation/content.ts";
 import { Conversation, createHeader } from "../../src/conversation/conversation.ts";
 import type { Event, EventOf } from "../../src/conversation/events.ts";

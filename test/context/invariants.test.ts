@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { createPolicy, PRESETS } from "../../src/context/policy.ts";
-import type { Request } from "../../src/context/view/request.ts";
+import type { Request } from "../../src/context/view/block.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { Layout } from "../../src/context/view/layout.ts";
 import { View } from "../../src/context/view/view.ts";

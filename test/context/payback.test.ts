@@ -3,7 +3,7 @@ import { planFold } from "../../src/context/fold/plan.ts";
 import { type Policy, createPolicy } from "../../src/context/policy.ts";
 import { previewFolds } from "../../src/context/preview.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
-import type { Request } from "../../src/context/view/request.ts";
+import type { Request } from "../../src/context/view/block.ts";
 import { findPricing } from "../../src/models/facts/prices.ts";
 import { lines } from "../trim/support.ts";
 import { CACHE, chore, code, command, Driver, edit, read, readOf, textOf } from "./driver.ts";

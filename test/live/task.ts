@@ -5,7 +5,7 @@ import type { UserInput } from "../../src/agent/session/input.ts";
 import type { RunFlags } from "../../src/cli/run/flags.ts";
 import { readFlagSettings } from "../../src/cli/run/settings.ts";
 import { sumInputTokens } from "../../src/conversation/measures.ts";
-import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { DEMO_TASK } from "../../src/models/demo/model.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { asksForSummary } from "../agent/support/demo.ts";
 import { sessionOnSample } from "../models/session.ts";

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { calling, read, rigFor, sourceOf } from "../agent/support/helpers.ts";
 import { asksForSummary } from "../agent/support/demo.ts";
 import type { RigOptions } from "../agent/support/rig.ts";
-import { writeScriptedSummary } from "../../src/models/demo/script.ts";
+import { writeScriptedSummary } from "../../src/models/demo/model.ts";
 import { startAnthropicServer } from "../support/servers/anthropic.ts";
 import { startDeepSeekServer } from "../support/servers/dialects.ts";
 import { startGeminiServer } from "../support/servers/gemini.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { CallOptions, CallProgress, Model, ModelError } from "../../src/agent/model/model.ts";
 import type { ModelSettings } from "../../src/agent/settings.ts";
-import type { Message, Request } from "../../src/context/view/request.ts";
+import type { Message, Request } from "../../src/context/view/block.ts";
 import { listCalls, type ReplyPart } from "../../src/conversation/content.ts";
 import { type EndpointAccess, connectModel } from "../../src/models/connect.ts";
 

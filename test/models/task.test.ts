@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import type { Settings } from "../../src/agent/settings.ts";
 import { readFlagSettings } from "../../src/cli/run/settings.ts";
 import { sumInputTokens } from "../../src/conversation/measures.ts";
-import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { DEMO_TASK } from "../../src/models/demo/model.ts";
 import { listDemoSteps } from "../../src/models/demo/steps.ts";
 import { Ledger } from "../../src/usage/ledger.ts";
 import { asksForSummary, demoResponder } from "../agent/support/demo.ts";

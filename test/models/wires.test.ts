@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { Message } from "../../src/context/view/request.ts";
+import type { Message } from "../../src/context/view/block.ts";
 import { listCalls, type ReplyPart, joinText } from "../../src/conversation/content.ts";
 import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { ALL_STAND_INS } from "../support/servers/providers.ts";

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { formatSignature } from "../../src/agent/calls/tool-specs.ts";
+import { formatSignature } from "../../src/agent/calls/schemas.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { findProgram } from "../../src/files/find-program.ts";
 import { writeProfile } from "../../src/tools/sandbox/seatbelt.ts";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { buildToolSpec } from "../../src/agent/calls/tool-specs.ts";
+import { buildToolSpec } from "../../src/agent/calls/schemas.ts";
 import { localShaper } from "../../src/context/trim/threads.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { ASSETS } from "../support/assets.ts";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { Approval, Verdict } from "../../src/agent/calls/approval.ts";
-import { checkArguments } from "../../src/agent/calls/arguments.ts";
+import { checkArguments } from "../../src/agent/calls/schemas.ts";
 import { ToolError, type ToolOutput } from "../../src/agent/calls/tool.ts";
 import type { Rights, Settings } from "../../src/agent/settings.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";

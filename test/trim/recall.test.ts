@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { buildToolSpec } from "../../src/agent/calls/tool-specs.ts";
+import { buildToolSpec } from "../../src/agent/calls/schemas.ts";
 import { Pipeline } from "../../src/context/pipeline.ts";
 import { createPolicy } from "../../src/context/policy.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";

@@ -6,7 +6,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
-import { DEMO_TASK } from "../../src/models/demo/script.ts";
+import { DEMO_TASK } from "../../src/models/demo/model.ts";
 import { call, calling, command, inTurn, rigFor } from "../agent/support/helpers.ts";
 import { contentsOf, ticked } from "../changes/support.ts";
 import { CLI } from "../support/assets.ts";

@@ -2,12 +2,11 @@ import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AdvisorFinding } from "../../src/protocol.ts";
-import { Button, Icon, IconButton, LinkButton } from "../controls.tsx";
+import { Button, Icon, IconButton, ignoreSecondClick, LinkButton } from "../controls.tsx";
 import { post } from "../host.ts";
 import { showMessage } from "../navigation.ts";
 import { useObservable } from "../observable.ts";
 import * as data from "./data.ts";
-import { ignoreSecondClick } from "./kept.ts";
 
 /** The advisor's most pressing finding, with the others one click away. */
 export function AdviceCards({ readOnly }: { readOnly: boolean }): VNode | null {

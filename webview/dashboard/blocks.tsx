@@ -2,15 +2,15 @@ import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { NextRequestInfo, WindowBlock } from "../../src/protocol.ts";
-import { Dropdown, IconButton, LinkButton } from "../controls.tsx";
+import { Dropdown, IconButton, ignoreSecondClick, LinkButton } from "../controls.tsx";
 import { formatTokens, nameState } from "../format.ts";
 import { post } from "../host.ts";
 import { showMessage } from "../navigation.ts";
 import { useObservable } from "../observable.ts";
 import { CompareButton } from "./breakdowns.tsx";
 import * as data from "./data.ts";
-import { ignoreSecondClick, useKept } from "./kept.ts";
-import { PAGE_SIZE, findPage, Pager } from "./table.tsx";
+import { useKept } from "./kept.ts";
+import { findPage, PAGE_SIZE, Pager } from "./table.tsx";
 import { WindowMap } from "./window-map.tsx";
 
 /** The messages of the next request, as a map and as a list with what can be done to each. */

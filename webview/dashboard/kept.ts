@@ -52,10 +52,3 @@ export function useKeptFocus(root: RefObject<HTMLElement | null>): void {
     return () => observer.disconnect();
   }, [root]);
 }
-
-/**
- * Pass it as `onClickCapture`. The second click of a double click would hit whatever replaced the first one's target.
- */
-export function ignoreSecondClick(event: MouseEvent): void {
-  if (event.detail > 1) event.stopPropagation();
-}

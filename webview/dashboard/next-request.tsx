@@ -1,15 +1,14 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useEffect, useReducer } from "preact/hooks";
-import type { NextRequestInfo, DashboardOverview } from "../../src/protocol.ts";
-import { Icon, IconButton, LinkButton } from "../controls.tsx";
+import type { DashboardOverview, NextRequestInfo } from "../../src/protocol.ts";
+import { Icon, IconButton, ignoreSecondClick, LinkButton } from "../controls.tsx";
 import { formatCount, formatPercent, formatTokens } from "../format.ts";
 import { post, recall } from "../host.ts";
 import { useObservable } from "../observable.ts";
 import { Blocks, MarkButton } from "./blocks.tsx";
 import * as data from "./data.ts";
 import { Folding } from "./folding.tsx";
-import { ignoreSecondClick } from "./kept.ts";
 import { PagedTable, Table } from "./table.tsx";
 import { formatPrice, orUnknown } from "./wording.ts";
 

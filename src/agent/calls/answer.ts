@@ -8,9 +8,16 @@ import { describeError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Agent, AgentRun } from "../agent.ts";
 import type { Approval, Verdict } from "./approval.ts";
-import { checkArguments } from "./arguments.ts";
 import { LiveOutput } from "./live-output.ts";
-import { createPlanModeError, refuseIfStopped, type Tool, type ToolContext, ToolError, type ToolOutput } from "./tool.ts";
+import { checkArguments } from "./schemas.ts";
+import {
+  createPlanModeError,
+  refuseIfStopped,
+  type Tool,
+  type ToolContext,
+  ToolError,
+  type ToolOutput,
+} from "./tool.ts";
 
 const SHOWN_NAME_CHARS = 80;
 

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
 import { listCalls, joinText } from "../../conversation/content.ts";
-import type { Fix } from "../../conversation/fix.ts";
+import type { Fix } from "../../conversation/events.ts";
 import { type Charge, sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
 import { type CallProgress, type Completion, type Model, ModelError, type ModelOutput } from "../model/model.ts";
 import type { ModelSettings } from "../settings.ts";

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import type { Fix } from "../../conversation/fix.ts";
+import type { Fix } from "../../conversation/events.ts";
 import { sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
 import { priceCharge, formatMoney, priceUsage } from "../../usage/cost.ts";
 import type { ModelSettings } from "../settings.ts";

@@ -4,7 +4,7 @@ import { listCalls, type Source, type ToolCall } from "../../conversation/conten
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Guidance, MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import type { Environment, RequestContext } from "../agent.ts";
-import { checkArguments } from "../calls/arguments.ts";
+import { checkArguments } from "../calls/schemas.ts";
 import type { Tool } from "../calls/tool.ts";
 import type { StartingGuidance, Warn } from "./guide.ts";
 

@@ -2,9 +2,16 @@ import * as l10n from "@vscode/l10n";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Charge, ModelInfo } from "../../conversation/measures.ts";
 import type { Store } from "../../conversation/store.ts";
-import { priceCharge, formatAmounts, formatMoney, PRICE_UNIT } from "../../usage/cost.ts";
+import {
+  formatAmounts,
+  formatMoney,
+  PRICE_UNIT,
+  priceCharge,
+  type Spend,
+  sumSpend,
+  sumUsedTokens,
+} from "../../usage/cost.ts";
 import type { Ledger } from "../../usage/ledger.ts";
-import { type Spend, sumSpend, sumUsedTokens } from "../../usage/spend.ts";
 import type { Approval, Verdict } from "../calls/approval.ts";
 import type { Caps, Settings } from "../settings.ts";
 import { type Stop, stops } from "../stops.ts";

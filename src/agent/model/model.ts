@@ -1,8 +1,8 @@
 import type { Request } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
-import type { NoticeEvent } from "../../conversation/events.ts";
-import type { Fix } from "../../conversation/fix.ts";
+import type { Fix, NoticeEvent } from "../../conversation/events.ts";
 import type { ModelInfo, Prices, Usage } from "../../conversation/measures.ts";
+import type { ModelSettings } from "../settings.ts";
 
 /** What a call produced, whether or not it came to an end. */
 export interface ModelOutput {
@@ -106,5 +106,25 @@ export class ModelError extends Error {
     super(message);
     this.kind = kind;
     this.details = details;
+  }
+}
+
+/** Gives the model for some settings, with the window that its endpoint turned out to have. */
+export class Connector {
+  readonly #connect: (settings: ModelSettings) => Promise<Model>;
+  readonly #windows = new Map<string, number>();
+
+  constructor(connect: (settings: ModelSettings) => Promise<Model>) {
+    this.#connect = connect;
+  }
+
+  get(settings: ModelSettings): Promise<Model> {
+    const contextWindow = this.#windows.get(JSON.stringify(settings));
+    return this.#connect(contextWindow === undefined ? settings : { ...settings, contextWindow });
+  }
+
+  /** Remembers that the endpoint's real window is smaller. That holds until the settings change. */
+  narrow(settings: ModelSettings, contextWindow: number): void {
+    this.#windows.set(JSON.stringify(settings), contextWindow);
   }
 }

@@ -2,8 +2,7 @@ import type { Request } from "../../context/index.ts";
 import { joinText } from "../../conversation/content.ts";
 import type { Event, SpendEvent } from "../../conversation/events.ts";
 import type { Charge } from "../../conversation/measures.ts";
-import type { Requester } from "../agent.ts";
-import type { LiveUpdate } from "../live.ts";
+import type { LiveUpdate, Requester } from "../agent.ts";
 import {
   type CallOptions,
   type CallProgress,

@@ -6,7 +6,7 @@ import { restateChecklist } from "../checklist.ts";
 import { deliverMessages, type SessionParts, setUpMainRequest, startOperation } from "../main-agent.ts";
 import { Inbox } from "../session/inbox.ts";
 import type { UserInput } from "../session/input.ts";
-import { appendOutsideChanges } from "./refresh.ts";
+import { appendOutsideChanges } from "./set-up.ts";
 
 /** Stands for a message that the user has yet to write. */
 const UNWRITTEN = "…";

@@ -1,15 +1,17 @@
 import { createPolicy } from "../../context/index.ts";
 import type { ToolSpec } from "../../conversation/content.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
-import type { RequestContext } from "../agent.ts";
-import type { Model } from "../model/model.ts";
-import { addKnownLifetime } from "./cache-lifetime.ts";
-import { buildSystemPrompt } from "./prompt.ts";
-import { chooseModel, type Settings } from "../settings.ts";
-import { findCurrentStage, setStageTool, listStageTools } from "./stages.ts";
-import { buildToolSpec } from "../calls/tool-specs.ts";
-import type { Tool, ToolDeclaration } from "../calls/tool.ts";
+import { describeError } from "../../errors.ts";
 import { unlessAborted } from "../../waiting.ts";
+import type { RequestContext } from "../agent.ts";
+import { buildToolSpec } from "../calls/schemas.ts";
+import type { Tool, ToolDeclaration } from "../calls/tool.ts";
+import { deliverGuidance } from "../guidance/deliver.ts";
+import type { Model } from "../model/model.ts";
+import { chooseModel, type Settings } from "../settings.ts";
+import { addKnownLifetime } from "./cache-lifetime.ts";
+import { buildSystemPrompt, NOTES } from "./prompt.ts";
+import { findCurrentStage, listStageTools, setStageTool } from "./stages.ts";
 
 /** What one step works with. */
 export interface StepSetup<T = Tool> {
@@ -52,4 +54,32 @@ export async function setUp<T extends ToolDeclaration>(
     tools: specs(offered ?? tools),
   });
   return { settings, model, tools: offered ? [...tools, setStageTool] : tools, offered };
+}
+
+/** Appends what changed outside the conversation since the last request. Nothing earlier is touched. */
+export async function appendOutsideChanges(context: RequestContext, catchUp: () => Promise<void>): Promise<void> {
+  await refreshPinnedFiles(context);
+  await tellMode(context);
+  await catchUp();
+  await deliverGuidance(context);
+  // Providers refuse a request that ends with a reply, or take it as the start of their answer.
+  if (context.pipeline.view.blocks.at(-1)?.message.role === "assistant") await context.pipeline.addNote(NOTES.resume);
+}
+
+async function refreshPinnedFiles({ pipeline, run }: RequestContext): Promise<void> {
+  for (const path of pipeline.listPinnedPaths()) {
+    const reading = run.environment
+      .toolbox()
+      .readWhole(path, run.ask)
+      .then((file) => file.text);
+    const text = await reading.catch((error: unknown) => `[Cannot be read now: ${describeError(error)}]`);
+    // The user may have stopped the run, or unpinned the file, while it was read.
+    if (!run.signal.aborted && pipeline.listPinnedPaths().includes(path)) await pipeline.pinFile(path, text);
+  }
+}
+
+async function tellMode({ pipeline, run }: RequestContext): Promise<void> {
+  const texts = pipeline.view.blocks.map(({ message }) => message.role === "user" && message.text);
+  const told = texts.findLast((text) => text === NOTES.act || (text && text.startsWith("[Plan mode:"))) ?? NOTES.act;
+  if ((told === NOTES.act) !== (run.mode() === "act")) await pipeline.addNote(NOTES[run.mode()]);
 }

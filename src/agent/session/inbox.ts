@@ -1,10 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import { describeError } from "../../errors.ts";
-import { LIMITS, MB } from "../../limits.ts";
 import type { Environment, RequestContext } from "../agent.ts";
 import { ToolError, type ToolOutput } from "../calls/tool.ts";
-import { identifyImage, readImage } from "./images.ts";
-import type { ActiveFile, Mention, UserInput } from "./input.ts";
+import { type ActiveFile, identifyImage, type Mention, readImage, type UserInput } from "./input.ts";
 
 const IN_EDITOR = "[Open in the user's editor:";
 const SELECTED = "Selected in the user's editor:";
@@ -109,17 +107,6 @@ export class Inbox {
     this.#waiting.splice(this.#waiting.indexOf(input), 1);
     this.#onChange();
   }
-}
-
-/** Throws, with the cause and the fix, for a message that cannot be sent. */
-export function checkInput({ text, images = [] }: UserInput): void {
-  if (text.trim() === "") throw new Error(l10n.t("The message is empty. Say what you want done."));
-  if (Buffer.byteLength(text) > LIMITS.messageBytes) throw new Error(describeMessageLimit());
-  for (const { label = "pasted", base64 } of images) identifyImage(label, base64);
-}
-
-function describeMessageLimit(): string {
-  return l10n.t("A message can be at most {0} MB. Save the text to a file and mention that.", LIMITS.messageBytes / MB);
 }
 
 /** Replaces `/name` by what it stands for. Throws, for the user, where that cannot be had. */

@@ -2,11 +2,11 @@ import * as l10n from "@vscode/l10n";
 import { setMaxListeners } from "node:events";
 import { ChangeHistory } from "../../changes/history.ts";
 import {
-  type History,
-  Pipeline,
+  createPolicy,
   findResendPoint,
   findRetryPoint,
-  createPolicy,
+  type History,
+  Pipeline,
   type RequestPreview,
 } from "../../context/index.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
@@ -14,10 +14,9 @@ import type { FoldEvent, StopEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { Ledger } from "../../usage/ledger.ts";
 import { Mutex } from "../../waiting.ts";
-import type { Agent, Environment, Mode } from "../agent.ts";
+import type { Agent, Environment, LiveUpdate, Mode } from "../agent.ts";
 import { maskLiveOutput } from "../calls/live-output.ts";
 import { isReview, type Shortcut } from "../guidance/guide.ts";
-import type { LiveUpdate } from "../live.ts";
 import { runLoop } from "../loop.ts";
 import { createMainAgent, type SessionParts, setUpMainRequest, startOperation, startRun } from "../main-agent.ts";
 import { estimateSwitch, previewRequest, type SwitchCost } from "../request/preview.ts";
@@ -25,8 +24,8 @@ import { createSummariser } from "../request/summariser.ts";
 import { chooseModel } from "../settings.ts";
 import { type Stop, stops } from "../stops.ts";
 import { enforceCheck, type FinalCheck } from "./final-check.ts";
-import { checkInput, expandInput, Inbox } from "./inbox.ts";
-import type { UserInput } from "./input.ts";
+import { expandInput, Inbox } from "./inbox.ts";
+import { checkInput, type UserInput } from "./input.ts";
 import { closeCrashedRun } from "./recovery.ts";
 
 /** A conversation that the user can drive. It has at most one run at a time. */

@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import type { LiveUpdate } from "../../agent/live.ts";
+import type { LiveUpdate } from "../../agent/agent.ts";
 import type { Session } from "../../agent/session/session.ts";
 import { describeWait } from "../../acp/updates.ts";
 import { describeCall } from "../../conversation/calls.ts";

@@ -2,15 +2,14 @@ import * as l10n from "@vscode/l10n";
 import { describeSpend } from "../../agent/limits/budget.ts";
 import type { Stop } from "../../agent/stops.ts";
 import { describeCall } from "../../conversation/calls.ts";
-import { listCalls, joinText } from "../../conversation/content.ts";
+import { joinText, listCalls } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { EventId, Usage } from "../../conversation/measures.ts";
-import type { Amounts } from "../../usage/cost.ts";
+import { type Amounts, sumSpend } from "../../usage/cost.ts";
 import { computeFigures } from "../../usage/figures.ts";
 import { Ledger } from "../../usage/ledger.ts";
 import { describeFileReading, describeSaving } from "../../usage/headline.ts";
-import { sumSpend } from "../../usage/spend.ts";
 import type { RunStatus } from "../exit-codes.ts";
 
 /** What `--json` prints. src/manifest/reference.ts says what each field means. */

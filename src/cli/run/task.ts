@@ -1,8 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { once } from "node:events";
 import { basename, extname } from "node:path";
-import { checkInput } from "../../agent/session/inbox.ts";
-import type { Mention, UserInput } from "../../agent/session/input.ts";
+import { checkInput, type Mention, type UserInput } from "../../agent/session/input.ts";
 import { describeError } from "../../errors.ts";
 import { LIMITS, MB } from "../../limits.ts";
 import { UsageError } from "../exit-codes.ts";

@@ -1,7 +1,18 @@
+// What a conversation's usage shows of the provider's cache, and so what a fold may spend.
 import type { FoldEvent } from "../../conversation/events.ts";
-import { type Charge, sumInputTokens, type ModelInfo, type RequestMeasure } from "../../conversation/measures.ts";
+import {
+  type Charge,
+  type ModelInfo,
+  type RequestMeasure,
+  sumInputTokens,
+  SURELY_CACHED_TOKENS,
+  type Usage,
+} from "../../conversation/measures.ts";
 import { PAYBACK } from "../tuning.ts";
-import { findExchangeRate, priceInputTokens, findRates } from "./rates.ts";
+import { findExchangeRate, findRates, priceInputTokens } from "./rates.ts";
+
+/** Providers do not promise a hit, so only this many misses show that there is no cache. */
+const TELLING_MISSES = 4;
 
 /**
  * What a fold may spend on rewriting the cache, in plain input tokens: what earlier folds have saved, and a small share
@@ -58,5 +69,21 @@ export class FoldAllowance {
     const rates = findRates(model && { ...model, prices: charge.prices ?? model.prices });
     const cost = input + cacheRead * rates.read + cacheWrite * rates.write + output * rates.output;
     this.#amount -= cost * findExchangeRate(model, charge);
+  }
+}
+
+/** Whether an endpoint really gives the cache discount that it is assumed to. Without one, a fold costs nothing. */
+export class CacheEvidence {
+  #misses = 0;
+  #wasUsed = false;
+
+  get isAbsent(): boolean {
+    return !this.#wasUsed && this.#misses >= TELLING_MISSES;
+  }
+
+  /** Notes a reply's usage. `reusable` is the number of tokens that a cache could have served. */
+  record(usage: Usage, reusable: number): void {
+    if (usage.cacheRead + usage.cacheWrite > 0) this.#wasUsed = true;
+    else if (reusable >= SURELY_CACHED_TOKENS) this.#misses += 1;
   }
 }

@@ -1,11 +1,11 @@
-import { joinText } from "../../conversation/content.ts";
+import { type Content, joinText, type Source } from "../../conversation/content.ts";
 import type { EventId, ModelInfo } from "../../conversation/measures.ts";
-import { findExchangeRate, priceInputTokens, findRates, findPriceStep } from "../cache/rates.ts";
-import { PAYBACK, SUMMARY } from "../tuning.ts";
+import { findExchangeRate, findPriceStep, findRates, priceInputTokens } from "../cache/rates.ts";
+import { OUTLOOK, PAYBACK, SUMMARY } from "../tuning.ts";
 import { hasContent } from "../view/block.ts";
+import { type HistoryUnit, readHeadId } from "../view/history.ts";
 import type { View } from "../view/view.ts";
-import { forecastRequests } from "./outlook.ts";
-import { CHARS_PER_TOKEN } from "./passages.ts";
+import { CHARS_PER_TOKEN, isContent } from "./passages.ts";
 import { classifyContent } from "./subject.ts";
 
 /** Where a fold starts and what it gains, priced in uncached input tokens. */
@@ -17,9 +17,19 @@ export interface FoldPoint {
 }
 
 /** What a fold costs beyond rewriting the cache, and the tokens that it adds, as a summary does. */
-export interface FoldOverhead {
+interface FoldOverhead {
   cost: number;
   tokens: number;
+}
+
+/** The turns over which a model's habit of batching its calls is measured. */
+const RECENT_TURNS = 6;
+
+/** How many requests are still to come after the next. */
+interface RequestForecast {
+  likely: number;
+  /** A cautious estimate: at least this many follow in 95% of cases. */
+  least: number;
 }
 
 /**
@@ -105,4 +115,37 @@ export function priceSummary(view: View, now: number, other?: ModelInfo): FoldOv
   const cached = !other && view.isCacheWarm(now) ? reused : 0;
   const cost = priceInputTokens(model, tokens, cached) + SUMMARY.tokens * findRates(model).output;
   return { cost: cost * (other ? findExchangeRate(view.model, other) : 1), tokens: SUMMARY.tokens };
+}
+
+/** Estimates from what the last turn did. A model that batches its calls needs fewer requests for the same work. */
+function forecastRequests({ history, layout }: View): RequestForecast {
+  const turns = layout.units.filter(({ entries }) => entries[0]?.event.type === "reply");
+  const recent = turns.slice(-RECENT_TURNS);
+  const calls = listResults(recent).reduce((sum, { source }) => sum + countCalls(source), 0);
+  const pace = Math.max(1, calls / Math.max(1, recent.length) / OUTLOOK.callsPerTurn);
+  const isAsked = (history.latestUser ?? -1) > readHeadId(turns.at(-1));
+  const { likely, least } = OUTLOOK.after[isAsked ? "ask" : classifyLastTurn(turns)];
+  return { likely: likely / pace, least: isAsked ? least : least / pace };
+}
+
+function classifyLastTurn(turns: HistoryUnit[]): "read" | "edit" | "command" {
+  const listKinds = (some: HistoryUnit[]): string[] => listResults(some).map((result) => classifyContent(result).kind);
+  const last = listKinds(turns.slice(-1));
+  if (last.length === 0 || last.includes("output") || last.includes("diff")) return "command";
+  if (last.includes("edit")) return "edit";
+  const isQuestion =
+    turns.length > OUTLOOK.questionTurns && !listKinds(turns.slice(-OUTLOOK.questionTurns)).includes("edit");
+  return isQuestion ? "command" : "read";
+}
+
+function listResults(turns: HistoryUnit[]): Content[] {
+  return turns.flatMap(({ entries }) => entries.filter(isContent).map(({ event }) => event));
+}
+
+/** A call that reads or edits several places counts once for each. */
+function countCalls(source: Source): number {
+  return Math.max(
+    1,
+    source.kind === "excerpts" ? source.parts.length : source.kind === "edit" ? source.paths.length : 1,
+  );
 }

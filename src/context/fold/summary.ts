@@ -1,8 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { EventId, ModelInfo } from "../../conversation/measures.ts";
-import { hasContent } from "../view/block.ts";
+import { hasContent, type Request } from "../view/block.ts";
 import type { HistoryUnit } from "../view/history.ts";
-import type { Request } from "../view/request.ts";
 import type { View } from "../view/view.ts";
 import { classifyContent } from "./subject.ts";
 

@@ -1,9 +1,8 @@
-import type { Content } from "../../conversation/content.ts";
+import type { Content, Image, ReplyPart, ToolSpec } from "../../conversation/content.ts";
 import type { AttachmentEvent, FileEvent, MessageEvent, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId, Part } from "../../conversation/measures.ts";
-import { type HistoryEntry, type History, isSent, type HistorySummary } from "./history.ts";
 import { writeCutMarker } from "../marker.ts";
-import type { Message } from "./request.ts";
+import { type History, type HistoryEntry, type HistorySummary, isSent } from "./history.ts";
 
 /** What a provider's framing adds to each message. */
 export const MESSAGE_TOKENS = 4;
@@ -30,6 +29,26 @@ interface Form<Body> {
   tokens: number;
   state: BlockState;
   complete: boolean;
+}
+
+export type Message =
+  | { role: "user"; text: string; image?: Image }
+  | {
+      role: "assistant";
+      parts: ReplyPart[];
+      origin: ReplyEvent["origin"];
+      /** Earlier text changed after this was written, so reasoning that is signed over the prefix is void. */
+      predatesRewrite: boolean;
+    }
+  | { role: "tool"; callId: string; tool: string; text: string; failed: boolean };
+
+/** A request in no provider's format. Every call is followed by its result; user messages may be adjacent. */
+export interface Request {
+  system: string;
+  tools: ToolSpec[];
+  messages: Message[];
+  /** Message counts, ascending, that a later request is likely to share: places for cache breakpoints. */
+  boundaries: number[];
 }
 
 export function buildBlock(entry: HistoryEntry, history: History): Block {

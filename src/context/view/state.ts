@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Event, ReplyEvent, RequestEvent, SetupEvent } from "../../conversation/events.ts";
-import { type EventId, sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
+import { type EventId, type ModelInfo, sumInputTokens } from "../../conversation/measures.ts";
 import type { Block } from "./block.ts";
-import { CacheEvidence } from "../cache/evidence.ts";
+import { CacheEvidence, FoldAllowance } from "../cache/allowance.ts";
 import { Breakpoints } from "../cache/breakpoints.ts";
 import { Calibration } from "../tokens/calibration.ts";
-import { FoldAllowance } from "../cache/allowance.ts";
 import { History, isMessage } from "./history.ts";
 import { Layout } from "./layout.ts";
 

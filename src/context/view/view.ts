@@ -1,12 +1,11 @@
 import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { Event, FoldingEvent, ReplyEvent, SetupEvent } from "../../conversation/events.ts";
-import { type EventId, type ModelInfo, type RequestMeasure } from "../../conversation/measures.ts";
-import type { Block, BlockState } from "./block.ts";
+import type { EventId, ModelInfo, RequestMeasure } from "../../conversation/measures.ts";
+import type { Block, BlockState, Message, Request } from "./block.ts";
 import type { Breakpoints } from "../cache/breakpoints.ts";
 import type { Calibration } from "../tokens/calibration.ts";
 import type { History } from "./history.ts";
 import type { Layout } from "./layout.ts";
-import type { Message, Request } from "./request.ts";
 import { isSameModel, isSamePrefix, ViewState } from "./state.ts";
 
 /** The next request, as a pure function of the log. It follows the log as that grows. */

@@ -4,7 +4,6 @@ import type { RestorePlan, RestoreStep } from "../../changes/change-set.ts";
 import { clip } from "../../files/text.ts";
 import { escapeLinks, reportError } from "../report.ts";
 import { showFiles } from "./changes.ts";
-import { formatNames, formatPickLabel, escapeIcons } from "./wording.ts";
 
 /** A heading shares its line with the first file, and must leave room for what would happen to that. */
 const HEADING_CHARS = 36;
@@ -12,6 +11,9 @@ const HEADING_CHARS = 36;
 interface Item extends vscode.QuickPickItem {
   step?: RestoreStep;
 }
+
+const LINE_CHARACTERS = 120;
+const LISTED_NAMES = 12;
 
 /** Shows every file of a plan. A file that may hold the user's work starts unticked. Returns undefined on cancel. */
 export function chooseSteps({ steps, uncovered }: RestorePlan): Promise<RestoreStep[] | undefined> {
@@ -67,4 +69,21 @@ function describeDoubt({ doubt, during }: RestoreStep): string | undefined {
   return during === undefined
     ? l10n.t("It is not known whether you or the agent changed it.")
     : l10n.t("Changed by you or by this command: {0}", formatPickLabel(during));
+}
+
+export function formatPickLabel(text: string): string {
+  return escapeIcons(text.slice(0, LINE_CHARACTERS).replaceAll(/\s+/g, " "));
+}
+
+/** A pick list draws `$(name)` as an icon, and commands are full of such text. */
+function escapeIcons(text: string): string {
+  return text.replaceAll(/\$\([\w~-]+\)/g, String.raw`\$&`);
+}
+
+export function formatNames(names: string[]): string {
+  const shown = names
+    .slice(0, LISTED_NAMES)
+    .map((name) => name.slice(0, LINE_CHARACTERS))
+    .join(", ");
+  return names.length > LISTED_NAMES ? l10n.t("{0} and {1} more", shown, names.length - LISTED_NAMES) : shown;
 }

@@ -7,9 +7,8 @@ import type { Session } from "../../agent/session/session.ts";
 import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { RestoreEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { inform, escapeLinks } from "../report.ts";
-import { chooseSteps } from "./choose-steps.ts";
-import { formatNames, formatPickLabel } from "./wording.ts";
+import { escapeLinks, inform } from "../report.ts";
+import { chooseSteps, formatNames, formatPickLabel } from "./choose-steps.ts";
 
 /** Asks for a message to go back to, or an earlier restore to undo. */
 export async function pickTurn({ conversation: { events } }: Session): Promise<EventId | undefined> {

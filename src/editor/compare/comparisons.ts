@@ -8,7 +8,7 @@ import { LIMITS } from "../../limits.ts";
 import type { CompareForm, CompareQuestion } from "../../protocol.ts";
 import { readMainModel, type ReadSetting } from "../../settings/read.ts";
 import type { Chat } from "../chat.ts";
-import { readSetting } from "../settings/configuration.ts";
+import { readSetting } from "../settings.ts";
 
 /** The window's comparison, of which one runs at a time. Like the chat, it outlives any panel. */
 export class Comparisons {

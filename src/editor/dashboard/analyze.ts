@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { AnalyzedLogFacts } from "../../protocol.ts";
-import { sumSpend } from "../../usage/spend.ts";
+import { sumSpend } from "../../usage/cost.ts";
 import type { Chat } from "../chat.ts";
 import type { Panel } from "../panel-handle.ts";
 import type { AnalyzedLog } from "../services.ts";

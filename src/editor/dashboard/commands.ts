@@ -11,7 +11,7 @@ import { exportUsage } from "../../usage/export.ts";
 import type { Chat } from "../chat.ts";
 import { findFile } from "../../agent/session/mentions.ts";
 import { inform } from "../report.ts";
-import { readSetting } from "../settings/configuration.ts";
+import { readSetting } from "../settings.ts";
 
 export async function exportConversation(chat: Chat): Promise<void> {
   const { conversation } = chat;

@@ -1,11 +1,10 @@
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { sumInputTokens } from "../../conversation/measures.ts";
-import { formatAmounts } from "../../usage/cost.ts";
-import { type Figures, computeFigures } from "../../usage/figures.ts";
+import { formatAmounts, sumUsedTokens } from "../../usage/cost.ts";
+import { computeFigures, type Figures } from "../../usage/figures.ts";
 import { Ledger } from "../../usage/ledger.ts";
 import { describeSaving } from "../../usage/headline.ts";
-import { sumUsedTokens } from "../../usage/spend.ts";
 import type { Chat } from "../chat.ts";
 
 /** The transcript of a long conversation goes out before its calls are added up. */

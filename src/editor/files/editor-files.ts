@@ -8,17 +8,17 @@ import type { Buffers, Files } from "../../files/files.ts";
 import { ToolError } from "../../agent/calls/tool.ts";
 import { inform } from "../report.ts";
 import {
-  waitForEvent,
-  findOpenDocument,
-  findUnsavedNotebook,
   decodeDocument,
   encodeDocument,
+  findOpenDocument,
+  findUnsavedNotebook,
   requireIntact,
+  waitForEvent,
+  watchUserWrites,
 } from "./documents.ts";
 import { watchProblems } from "./problems.ts";
-import { listEditorSymbols, findReferences } from "./symbols.ts";
+import { findReferences, listEditorSymbols } from "./symbols.ts";
 import { computeTextEdits } from "./text-edits.ts";
-import { watchUserWrites } from "./user-writes.ts";
 
 /** How long the editor gets to notice that a file changed on disk. */
 const RELOAD_MS = 2000;

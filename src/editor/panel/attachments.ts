@@ -1,6 +1,5 @@
 import { basename, resolve } from "node:path";
-import { readImage } from "../../agent/session/images.ts";
-import type { UserInput, Mention } from "../../agent/session/input.ts";
+import { type Mention, readImage, type UserInput } from "../../agent/session/input.ts";
 import type { Image } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { AttachmentChip } from "../../protocol.ts";

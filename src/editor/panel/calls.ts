@@ -6,7 +6,7 @@ import { takeExcerpt } from "./excerpt.ts";
 import { extractCause, type SubAgentReport } from "../../agent/delegate/report.ts";
 import type { ResultEvent } from "../../conversation/events.ts";
 import type { Ledger } from "../../usage/ledger.ts";
-import { sumUsedTokens } from "../../usage/spend.ts";
+import { sumUsedTokens } from "../../usage/cost.ts";
 
 const SUBJECT_CHARS = 200;
 

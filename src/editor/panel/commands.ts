@@ -1,19 +1,18 @@
 import * as vscode from "vscode";
-import { identifyImage } from "../../agent/session/images.ts";
-import type { UserInput } from "../../agent/session/input.ts";
+import { identifyImage, type UserInput } from "../../agent/session/input.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import type { ChatCommand, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { confirm } from "../report.ts";
-import { openSettings } from "../settings/configuration.ts";
-import { loadThemeColours, insertAtCursor, openPlace } from "./code.ts";
+import { openSettings } from "../settings.ts";
+import { insertAtCursor, loadThemeColours, openPlace } from "./code.ts";
 import { HistoryPresenter } from "./history.ts";
-import { resolveInput, MentionCompleter } from "./mentions.ts";
+import { MentionCompleter, resolveInput } from "./mentions.ts";
 import { locateFiles } from "./paths.ts";
 import { readWholeText } from "./rows.ts";
 import { runShortcut, suggestShortcuts } from "./shortcuts.ts";
 import { mergeIntoWorkspace } from "./worktrees.ts";
-import { forkChat, restoreChat, withdrawMessage, findReview, showChanges } from "../chat-actions.ts";
+import { findReview, forkChat, restoreChat, showChanges, withdrawMessage } from "../chat-actions.ts";
 
 const EDITOR_COMMANDS = {
   newConversation: "tokenfold.newConversation",

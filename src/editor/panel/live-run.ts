@@ -1,4 +1,4 @@
-import type { LiveUpdate } from "../../agent/live.ts";
+import type { LiveUpdate } from "../../agent/agent.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { RunProgress } from "../../protocol.ts";
 

@@ -44,7 +44,7 @@ export class ChatPresenter {
     void this.#sendActiveFile();
     void this.#sendSwitchCost(status);
     this.#currentTranscript().refresh();
-    const { checklist, prompts } = this.#currentTranscript().outline;
+    const { checklist, prompts } = this.#currentTranscript().rowIndex;
     if (this.#isNew("prompts", [status.conversation, prompts.length])) {
       const all = new Set([...prompts.toReversed(), ...this.#chat.prompts]);
       this.#post({ type: "prompts", prompts: [...all].slice(0, REMEMBERED_PROMPTS) });

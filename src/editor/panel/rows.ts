@@ -1,4 +1,4 @@
-import { labelFix } from "../../agent/model/fixes.ts";
+import { labelFix } from "../../agent/stops.ts";
 import * as l10n from "@vscode/l10n";
 import stripAnsi from "strip-ansi";
 import { listWritten } from "../../changes/spans.ts";
@@ -20,8 +20,8 @@ const LABEL_CHARS = 200;
 
 /** The three readings of a conversation that rows are built from. */
 export interface RowSources {
-  /** Says which events get a row and how they relate. It has nothing to do with a file's outline. */
-  outline: RowIndex;
+  /** Says which events get a row and how they relate.  */
+  rowIndex: RowIndex;
   view: View;
   ledger: Ledger;
 }
@@ -35,7 +35,7 @@ export function makeRow(events: Event[], sources: RowSources): Row {
 
 function makeSingleRow(event: Event, sources: RowSources): SingleRow {
   const { id } = event;
-  const { outline, view } = sources;
+  const { rowIndex, view } = sources;
   switch (event.type) {
     case "user":
       return {
@@ -77,7 +77,7 @@ function makeSingleRow(event: Event, sources: RowSources): SingleRow {
         files: listWritten(event),
         deleted: event.deleted,
         isUndo: event.undoes !== undefined,
-        canUndo: !outline.undone.has(id),
+        canUndo: !rowIndex.undone.has(id),
       };
     case "rewind":
       return { kind: "branch", id };
@@ -88,8 +88,8 @@ function makeSingleRow(event: Event, sources: RowSources): SingleRow {
     case "notice":
       return { kind: "notice", id, text: takeExcerpt(event.text).text, warning: event.kind !== "info" };
     case "stop": {
-      const changedFiles = outline.stopsWithChanges.has(id);
-      const isLatest = outline.latestStop === id;
+      const changedFiles = rowIndex.stopsWithChanges.has(id);
+      const isLatest = rowIndex.latestStop === id;
       const label = event.fix && labelFix(event.fix);
       const mend = event.fix && label ? { fix: event.fix, label } : undefined;
       return {
@@ -113,7 +113,7 @@ export function readWholeText(event: Event | undefined): string {
   return event && "text" in event ? event.text : "";
 }
 
-export function makeDetail(event: Event, outline: RowIndex): RowDetail {
+export function makeDetail(event: Event, rowIndex: RowIndex): RowDetail {
   const { id } = event;
   if (event.type === "reply") return { id, body: takeExcerpt(joinText(event.parts, "reasoning")) };
   // A user's message is loaded only to be edited, so it must not be cut.
@@ -122,7 +122,7 @@ export function makeDetail(event: Event, outline: RowIndex): RowDetail {
   const body = { text: stripAnsi(text), cut };
   if (event.type === "attachment") return { id, body, image: event.image };
   if (event.type !== "result") return { id, body };
-  const { call } = outline.findCall(event);
+  const { call } = rowIndex.findCall(event);
   const changes = event.changes?.map(({ path, diff }) => ({ path, diff: takeExcerpt(diff) }));
   return { id, body, arguments: call && takeExcerpt(describeArguments(call)), changes };
 }
@@ -142,9 +142,9 @@ function describeSending({ id, tokens }: MessageEvent, view: View): SendState {
 
 function describeMessage(
   event: MessageEvent,
-  { outline, view }: RowSources,
+  { rowIndex, view }: RowSources,
 ): Pick<RowByKind<"user">, "id" | "sending" | "restorePoint"> {
-  return { id: event.id, sending: describeSending(event, view), restorePoint: outline.restorePointAt(event) };
+  return { id: event.id, sending: describeSending(event, view), restorePoint: rowIndex.restorePointAt(event) };
 }
 
 function makeContextRow(
@@ -156,9 +156,9 @@ function makeContextRow(
   return { kind: "context", ...describeMessage(event, sources), origin, label: takeExcerpt(label, LABEL_CHARS).text };
 }
 
-function makeToolRow(event: ResultEvent, { outline, view, ledger }: RowSources): SingleRow {
+function makeToolRow(event: ResultEvent, { rowIndex, view, ledger }: RowSources): SingleRow {
   const { id, source, failure, forUser, changes } = event;
-  const { reply, call } = outline.findCall(event);
+  const { reply, call } = rowIndex.findCall(event);
   return {
     kind: "tool",
     id,
@@ -187,7 +187,7 @@ function findReadPart(source: Source): RowByKind<"tool">["read"] {
   return { path: first.path, lines: `${first.firstLine}-${first.lastLine}` };
 }
 
-function makeFoldRow(event: FoldEvent, { outline, view }: RowSources): SingleRow {
+function makeFoldRow(event: FoldEvent, { rowIndex, view }: RowSources): SingleRow {
   const { id, reason, depth, before, after } = event;
   const inUse = view.history.summary?.fold.id === id ? view.history.summary : undefined;
   return {
@@ -197,7 +197,7 @@ function makeFoldRow(event: FoldEvent, { outline, view }: RowSources): SingleRow
     depth,
     before,
     after,
-    undone: outline.undone.has(id),
+    undone: rowIndex.undone.has(id),
     summary: (inUse ?? event.summary)?.text,
     editable: inUse !== undefined,
   };

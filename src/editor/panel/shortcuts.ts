@@ -1,9 +1,8 @@
 // What `/` offers at the start of the message box.
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { splitShortcut, unquotePath } from "../../agent/session/shortcuts.ts";
+import { describeUnknownShortcut, splitShortcut, unquotePath } from "../../agent/session/shortcuts.ts";
 import type { Suggestion, ToPanel } from "../../protocol.ts";
-import { describeUnknownShortcut } from "../../agent/guidance/unknown-shortcut.ts";
 import type { Chat } from "../chat.ts";
 import { pinFile } from "../dashboard/commands.ts";
 import { confirm } from "../report.ts";

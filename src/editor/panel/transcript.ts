@@ -11,7 +11,7 @@ const NEWEST_ROWS = 100;
 /** Keeps a page's copy of one conversation's rows up to date. Its work grows with the rows in sight, not the log. */
 export class TranscriptPresenter implements RowSources {
   readonly view: View;
-  readonly outline: RowIndex;
+  readonly rowIndex: RowIndex;
   readonly ledger: Ledger;
   readonly #events: readonly Event[];
   readonly #post: (update: ChatUpdate) => void;
@@ -23,7 +23,7 @@ export class TranscriptPresenter implements RowSources {
 
   constructor(events: readonly Event[], view: View, post: (update: ChatUpdate) => void) {
     this.view = view;
-    this.outline = new RowIndex(events);
+    this.rowIndex = new RowIndex(events);
     this.ledger = Ledger.of(events);
     this.#events = events;
     this.#post = post;
@@ -37,15 +37,15 @@ export class TranscriptPresenter implements RowSources {
     if (action.type === "watchRows") this.#watched = action;
     this.#sendChanges();
     if (action.type === "findRow")
-      this.#post({ type: "showRow", index: this.outline.findRow(action.id), id: action.id });
+      this.#post({ type: "showRow", index: this.rowIndex.findRow(action.id), id: action.id });
     const event = action.type === "loadDetail" ? this.#events[action.id] : undefined;
-    if (event) this.#post({ type: "detail", detail: makeDetail(event, this.outline) });
+    if (event) this.#post({ type: "detail", detail: makeDetail(event, this.rowIndex) });
   }
 
   #sendChanges(): void {
-    const reset = this.outline.catchUp() || this.#seenEvents === undefined;
+    const reset = this.rowIndex.catchUp() || this.#seenEvents === undefined;
     if (reset) this.#sent.clear();
-    const count = this.outline.rows.length;
+    const count = this.rowIndex.rows.length;
     for (let index = count; index < this.#count; index++) this.#sent.delete(index);
     const rows = [
       ...this.#changedRows(this.#watched.from, this.#watched.to),
@@ -57,7 +57,7 @@ export class TranscriptPresenter implements RowSources {
   }
 
   *#changedRows(from: number, to: number): Generator<[number, Row]> {
-    for (const [offset, events] of this.outline.rows.slice(from, to).entries()) {
+    for (const [offset, events] of this.rowIndex.rows.slice(from, to).entries()) {
       const row = makeRow(events, this);
       const json = JSON.stringify(row);
       if (this.#sent.get(from + offset) === json) continue;

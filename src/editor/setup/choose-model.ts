@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { ModelError } from "../../agent/model/model.ts";
 import { type Provider, PROVIDER_FACTS, PROVIDERS } from "../../agent/model/providers.ts";
-import { readSetting, readUserValue } from "../settings/configuration.ts";
+import { readSetting, readUserValue } from "../settings.ts";
 import { type ModelChoice, formatOverrideKey } from "../../settings/read.ts";
 import type { ModelOverride } from "../../settings/table.ts";
 import { type ProviderAddress, resolveBaseUrl, hasEndpoint } from "../../models/providers.ts";

@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { DEMO_TASK } from "../../models/demo/script.ts";
+import { DEMO_TASK } from "../../models/demo/model.ts";
 import type { Chat } from "../chat.ts";
 import { inform } from "../report.ts";
-import { readUserValue } from "../settings/configuration.ts";
+import { readUserValue } from "../settings.ts";
 import { requireTrust, listWorkspaceRoots } from "../workspace.ts";
 import { copySample, isSampleCopy, isUntouchedCopy } from "./sample-copy.ts";
 

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { findPlaceholders } from "../../agent/model/placeholders.ts";
+import { findPlaceholders } from "../../models/endpoint/headers.ts";
 import type { ModelSettings } from "../../agent/settings.ts";
 import { type ProviderAddress, resolveBaseUrl, hasEndpoint, needsKey } from "../../models/providers.ts";
 import { inform } from "../report.ts";

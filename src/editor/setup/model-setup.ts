@@ -2,17 +2,16 @@ import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { findBillingUrl } from "../../agent/model/providers.ts";
 import { type ModelSettings, ROLE_MODELS, type RoleModel } from "../../agent/settings.ts";
-import type { Fix } from "../../conversation/fix.ts";
+import type { Fix } from "../../conversation/events.ts";
 import { FixableError, inform } from "../report.ts";
-import { openSettings, readSetting, readUserValue, writeSetting } from "../settings/configuration.ts";
-import { readMainModel, type ModelChoice, formatOverrideKey, readRoleModel } from "../../settings/read.ts";
-import { resolveBaseUrl, hasEndpoint } from "../../models/providers.ts";
+import { openSettings, readSetting, readUserValue, writeSetting } from "../settings.ts";
+import { formatOverrideKey, type ModelChoice, readMainModel, readRoleModel } from "../../settings/read.ts";
+import { hasEndpoint, resolveBaseUrl } from "../../models/providers.ts";
 import { describeHost } from "./endpoints.ts";
 import { runCheck } from "./check-model.ts";
 import { ModelChooser } from "./choose-model.ts";
-import { askEffort } from "./effort.ts";
+import { askEffort, askOverride, saveOverride } from "./overrides.ts";
 import { type ApiKeys, listSecretNames } from "./keys.ts";
-import { askOverride, saveOverride } from "./overrides.ts";
 
 export function requireModel(): ModelSettings {
   const model = readMainModel(readSetting);

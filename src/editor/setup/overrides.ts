@@ -1,11 +1,13 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
+import { type Effort, EFFORT_LEVELS, labelEffort } from "../../agent/model/effort.ts";
+import type { ModelSettings } from "../../agent/settings.ts";
 import type { Prices } from "../../conversation/measures.ts";
-import { inform } from "../report.ts";
-import { readSetting, writeSetting } from "../settings/configuration.ts";
-import { readMainModel, type ModelChoice, formatOverrideKey } from "../../settings/read.ts";
+import { formatOverrideKey, type ModelChoice, readMainModel } from "../../settings/read.ts";
 import { currency } from "../../settings/setting.ts";
 import type { ModelOverride } from "../../settings/table.ts";
+import { inform } from "../report.ts";
+import { readSetting, writeSetting } from "../settings.ts";
 import { parsePrice, parseTokens } from "./numbers.ts";
 
 export async function saveOverride(choice: ModelChoice, change: ModelOverride): Promise<void> {
@@ -72,7 +74,7 @@ async function ask<Value>(
   return text === undefined ? undefined : { value: parse(text) };
 }
 
-export function askTokens(title: string, value?: number): Promise<Answer<number>> {
+function askTokens(title: string, value?: number): Promise<Answer<number>> {
   const prompt = l10n.t("In tokens. Leave it empty to have it found automatically.");
   return ask({ title, prompt, value }, parseTokens, l10n.t("Enter a whole number, such as 32768 or 128k."));
 }
@@ -112,4 +114,36 @@ async function askPrices(known: Partial<Prices>): Promise<ModelOverride | undefi
     prices[bucket] = price.value;
   }
   return { prices };
+}
+
+/** Asks how much the model may reason, and saves it where it takes effect. */
+export async function askEffort(model: ModelSettings): Promise<void> {
+  const details = {
+    auto: l10n.t("The model's own default"),
+    off: l10n.t("The least that the model allows: cheapest and fastest"),
+    low: l10n.t("For routine edits"),
+    medium: l10n.t("For most tasks"),
+    high: l10n.t("For hard problems: dearest and slowest"),
+  };
+  const mark = (isCurrent: boolean): vscode.ThemeIcon => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
+  const hasBudget = typeof model.effort === "number";
+  const levels = [undefined, ...EFFORT_LEVELS].map((effort) => ({
+    effort,
+    label: labelEffort(effort),
+    description: details[effort ?? "auto"],
+    iconPath: mark(effort === model.effort),
+  }));
+  const budget = { effort: undefined, label: l10n.t("A budget in tokens…"), iconPath: mark(hasBudget) };
+  const item = await vscode.window.showQuickPick([...levels, budget], {
+    title: l10n.t("How much should {0} reason?", model.model),
+    placeHolder: l10n.t("Reasoning is billed as output. A change may cost the cache once."),
+  });
+  if (item !== budget) return item && save(model, item.effort);
+  const answer = await askTokens(l10n.t("Reasoning budget"), hasBudget ? Number(model.effort) : undefined);
+  if (answer) await save(model, answer.value);
+}
+
+function save(model: ModelSettings, effort: Effort | undefined): Promise<void> {
+  const hasOwn = readSetting("modelOverrides")[formatOverrideKey(model)]?.effort !== undefined;
+  return hasOwn ? saveOverride(model, { effort: effort ?? "auto" }) : writeSetting("effort", effort);
 }

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { ModelError, type ModelErrorDetails, type ModelErrorKind } from "../../agent/model/model.ts";
-import type { Fix } from "../../conversation/fix.ts";
-import { isPage, readErrorBody } from "./error-body.ts";
+import type { Fix } from "../../conversation/events.ts";
+import { asFields, asText, parseObject } from "../../json.ts";
 
 /** Only this much of an error's body is read, which keeps the patterns below fast. */
 const READ_CHARS = 20_000;
@@ -57,6 +57,19 @@ export interface ErrorResponse {
   status?: number;
   body: string;
   retryAfterMs?: number;
+}
+
+const DETAIL_CHARS = 400;
+/** A gateway's error may hold the upstream one, which may hold another. */
+const DEPTH = 4;
+
+interface ErrorSummary {
+  /** One line, for the user. */
+  words: string;
+  /** An HTTP status that the body names, as errors in a stream and those passed on do. */
+  status?: number;
+  /** The field at fault. OpenAI often names it only here, and not in the message. */
+  param?: string;
 }
 
 /** Sorts what an endpoint said into a kind of error, with the fix. `keyVariable` is where the command line reads a key. */
@@ -224,4 +237,35 @@ export function readRetryAfter(headers: Headers): number | undefined {
 function readRetryDelay(body: string): number | undefined {
   const seconds = /"retryDelay": ?"([\d.]+)s"/.exec(body)?.[1];
   return seconds ? Number(seconds) * 1000 : undefined;
+}
+
+/** What the body of an error says, be it JSON in any provider's shape or a web page. */
+function readErrorBody(body: string): ErrorSummary {
+  const said = isPage(body) ? { words: readTitle(body) } : parseError(body, DEPTH);
+  return { ...said, words: said.words.replaceAll(/\s+/g, " ").trim().slice(0, DETAIL_CHARS) };
+}
+
+function isPage(body: string): boolean {
+  return /^\s*<(!doctype|html|head|body|h1|title|\?xml)/i.test(body);
+}
+
+function readTitle(page: string): string {
+  return /<(?:title|h1)[^<>]{0,200}>([^<]{1,200})/i.exec(page)?.[1] ?? "";
+}
+
+function parseError(text: string, depth: number): ErrorSummary {
+  // Google wraps its errors in an array.
+  const outer = depth > 0 ? parseObject(text.trim().replace(/^\[([^]*)\]$/, "$1")) : undefined;
+  if (!outer) return { words: isPage(text) ? readTitle(text) : text };
+  const nested = outer.error ?? asFields(outer.response).error ?? outer.base_resp;
+  const error = { ...outer, ...asFields(nested) };
+  const { raw, provider_name: upstream } = asFields(error.metadata);
+  const found = raw ?? error.message ?? error.msg ?? error.status_msg ?? error.detail ?? nested;
+  const inner: ErrorSummary = found ? parseError(asText(found) || JSON.stringify(found), depth - 1) : { words: text };
+  const own = [error.code, error.status].map(Number).find((code) => code >= 400 && code < 600);
+  return {
+    words: raw && upstream ? `${asText(upstream)}: ${inner.words}` : inner.words,
+    status: own ?? inner.status,
+    param: inner.param ?? (asText(error.param) || undefined),
+  };
 }

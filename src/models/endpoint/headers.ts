@@ -1,11 +1,17 @@
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../../agent/model/model.ts";
-import { findPlaceholders } from "../../agent/model/placeholders.ts";
 
 /** The user's extra headers, ready to send, and the secrets that must be redacted from error messages. */
 export interface ExtraHeaders {
   values: Record<string, string>;
   secrets: string[];
+}
+
+interface Placeholder {
+  /** The whole placeholder, as the user wrote it. */
+  text: string;
+  source: "env" | "secret";
+  name: string;
 }
 
 /** Fills in `${env:NAME}` and `${secret:NAME}`. Throws, with the fix, where one has no value. */
@@ -50,4 +56,13 @@ function explainMissingValue(header: string, source: string, name: string, hasSt
         name,
       );
   return new ModelError("auth", message, { fix: "key" });
+}
+
+/** The `${env:NAME}` and `${secret:NAME}` in a header's value. `${NAME}` is a variable too. */
+export function findPlaceholders(value: string): Placeholder[] {
+  return [...value.matchAll(/\$\{(?:(env|secret):)?([\w.-]+)\}/g)].map(([text, source, name = ""]) => ({
+    text,
+    source: source === "secret" ? source : "env",
+    name,
+  }));
 }

@@ -9,7 +9,7 @@ import type { Message, Request } from "../../context/index.ts";
 import type { ToolSpec } from "../../conversation/content.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
 import { parseObject } from "../../json.ts";
-import { chooseBreakpoints } from "./breakpoints.ts";
+import { chooseBreakpoints } from "./wire.ts";
 
 interface SdkCall extends Omit<LanguageModelV3CallOptions, "tools"> {
   tools: ToolSpec[];

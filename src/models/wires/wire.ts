@@ -8,8 +8,7 @@ import type { ModelInfo, Usage } from "../../conversation/measures.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Endpoint } from "../endpoint/endpoint.ts";
 import type { SilenceWatch } from "../endpoint/timeout.ts";
-import type { Features } from "./features.ts";
-import type { CallTuning } from "./tuning.ts";
+import type { CallTuning, Features } from "./features.ts";
 
 export interface ModelConnection {
   endpoint: Endpoint;
@@ -28,6 +27,9 @@ type Passage = Exclude<ReplyPart, ToolCall>;
 
 /** `place` is the number of passages ahead of the call. Without it, the call comes last. */
 export type PlacedCall = Omit<ToolCall, "type"> & { place?: number };
+
+/** Providers allow four cache breakpoints, and the system prompt takes one. */
+const MOST = 3;
 
 /** A reply as it streams in. */
 export class ReplyDraft {
@@ -108,4 +110,13 @@ export function createEndlessReplyError(): ModelError {
 /** Nine letters and digits suit the strictest provider. */
 export function createCallId(): string {
   return `c${randomBytes(4).toString("hex")}`;
+}
+
+/** The indexes of the messages to mark as ends of a cached prefix. */
+export function chooseBreakpoints({ messages, boundaries }: Request): Set<number> {
+  // Not every provider lets a reply carry a mark, so the message before it is marked instead.
+  const ends = boundaries.map((count) => (messages[count - 1]?.role === "assistant" ? count - 2 : count - 1));
+  const places = [...new Set(ends)].filter((at) => at >= 0);
+  // Early breakpoints survive folds, so they are kept. The provider finds the previous request's end by looking back.
+  return new Set(places.length > MOST ? [...places.slice(0, MOST - 1), ...places.slice(-1)] : places);
 }

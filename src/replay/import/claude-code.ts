@@ -5,6 +5,8 @@ import { asFields, isRecord } from "../../json.ts";
 import type { RecordedRun } from "../recorded.ts";
 import {
   type CountSkipped,
+  type ImportFormat,
+  type LogReader,
   type LogRecord,
   readArgumentText,
   readContentText,
@@ -13,8 +15,7 @@ import {
   readTime,
   readType,
   readUsage,
-} from "./fields.ts";
-import type { ImportFormat, LogReader } from "./format.ts";
+} from "./format.ts";
 import { appendText, type RecordedReply, TranscriptBuilder } from "./transcript.ts";
 
 export const claudeCode: ImportFormat = {

@@ -4,6 +4,8 @@ import { asFields, isRecord } from "../../json.ts";
 import type { RecordedRun } from "../recorded.ts";
 import {
   type CountSkipped,
+  type ImportFormat,
+  type LogReader,
   type LogRecord,
   readArgumentText,
   readContentText,
@@ -12,8 +14,7 @@ import {
   readTime,
   readType,
   readUsage,
-} from "./fields.ts";
-import type { ImportFormat, LogReader } from "./format.ts";
+} from "./format.ts";
 import { appendText, type RecordedReply, TranscriptBuilder } from "./transcript.ts";
 
 /** Codex's rollouts: Responses API items, wrapped in `payload` or, in early versions, bare. */

@@ -3,6 +3,8 @@ import { asFields, isRecord } from "../../json.ts";
 import type { RecordedRun } from "../recorded.ts";
 import {
   type CountSkipped,
+  type ImportFormat,
+  type LogReader,
   type LogRecord,
   readArgumentText,
   readContentText,
@@ -10,8 +12,7 @@ import {
   readString,
   readTime,
   readUsage,
-} from "./fields.ts";
-import type { ImportFormat, LogReader } from "./format.ts";
+} from "./format.ts";
 import { type RecordedReply, TranscriptBuilder } from "./transcript.ts";
 
 /** OpenAI Chat Completions messages: one a record, or all of them under `messages`. */

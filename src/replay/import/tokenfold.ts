@@ -1,12 +1,11 @@
 import * as l10n from "@vscode/l10n";
-import { listCalls, joinText } from "../../conversation/content.ts";
+import { joinText, listCalls } from "../../conversation/content.ts";
 import { listCurrentBranch } from "../../conversation/conversation.ts";
 import { type Event, FORMAT_VERSION } from "../../conversation/events.ts";
 import { migrateEvents, type StoredEvent } from "../../conversation/store/migrate.ts";
 import { isEvent, isUnknownEvent, readFormatVersion } from "../../conversation/store/schema.ts";
 import type { RecordedMessage } from "../recorded.ts";
-import type { CountSkipped } from "./fields.ts";
-import type { ImportFormat } from "./format.ts";
+import type { CountSkipped, ImportFormat } from "./format.ts";
 import { TranscriptBuilder } from "./transcript.ts";
 
 /** Tokenfold's own logs, with every result in full, to see what another preset would have sent. */

@@ -1,5 +1,5 @@
 import type { RecordedCall, RecordedMessage } from "../recorded.ts";
-import type { CountSkipped } from "./fields.ts";
+import type { CountSkipped } from "./format.ts";
 
 export type RecordedReply = Extract<RecordedMessage, { role: "assistant" }>;
 type Result = Extract<RecordedMessage, { role: "tool" }>;

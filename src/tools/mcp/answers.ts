@@ -1,7 +1,9 @@
 // What servers answer, read leniently. The SDK's own checks refuse a whole list for one faulty tool, and a finished
 // call's result for not matching the tool's output schema, which nothing here needs.
+import * as l10n from "@vscode/l10n";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { ToolError } from "../../agent/calls/tool.ts";
 import { parseJson } from "../../json.ts";
 
 const maybe = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> => schema.optional().catch(undefined);
@@ -81,4 +83,18 @@ function canBeWritten(schema: object): boolean {
   } catch {
     return false;
   }
+}
+
+export function createServerError(name: string, cause: string): ToolError {
+  const text = l10n.t("The MCP server {0} failed: {1}", name, cause);
+  return new ToolError(`MCP server ${name} failed: ${cause}`, "error", { text });
+}
+
+/** What an HTTP status usually means when it is a server's first answer. */
+export function explainStatus(status: unknown): string {
+  if (status === 401)
+    return l10n.t("It wants a valid token in its headers, or a sign-in from the editor or a terminal.");
+  if (status === 404 || status === 405)
+    return l10n.t("Check its address. The older HTTP+SSE transport is not supported.");
+  return "";
 }

@@ -15,8 +15,7 @@ import type { McpServer } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import { describeError } from "../../errors.ts";
 import { LIMITS } from "../../limits.ts";
-import { callResult, type McpCallResult, type McpTool, toolPage } from "./answers.ts";
-import { createServerError, explainStatus } from "./failure.ts";
+import { callResult, createServerError, explainStatus, type McpCallResult, type McpTool, toolPage } from "./answers.ts";
 import type { OAuth } from "./oauth.ts";
 import { type McpLink, reachRemoteServer, startLocalServer } from "./transports.ts";
 

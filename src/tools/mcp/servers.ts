@@ -3,10 +3,9 @@ import { ToolError } from "../../agent/calls/tool.ts";
 import type { McpServer, McpSignIn } from "../../agent/settings.ts";
 import { describeError } from "../../errors.ts";
 import { unlessAborted } from "../../waiting.ts";
-import type { McpTool } from "./answers.ts";
+import { createServerError, type McpTool } from "./answers.ts";
 import type { CatalogEntry } from "./catalog.ts";
 import type { McpConnection } from "./connection.ts";
-import { createServerError } from "./failure.ts";
 import type { OAuth } from "./oauth.ts";
 import { readEnteredInputs, resolveServer } from "../../agent/mcp-variables.ts";
 

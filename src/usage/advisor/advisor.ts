@@ -3,18 +3,16 @@ import type { View } from "../../context/index.ts";
 import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { Event } from "../../conversation/events.ts";
 import { Ledger } from "../ledger.ts";
-import { checkAgentReports, checkUnknownTools } from "./calls.ts";
+import { checkAgentReports, checkSummaryGoal, checkUnknownTools } from "./mistakes.ts";
 import { checkEditsOnCutText, checkRereads, checkTokenLimits } from "./cuts.ts";
 import {
-  type AdvisorSettings,
-  type AdvisorFinding,
   type AdviceFix,
+  type AdvisorFinding,
   type AdvisorRule,
+  type AdvisorSettings,
   findSettingChange,
 } from "./finding.ts";
-import { checkCacheMisses, checkRateLimit } from "./provider.ts";
-import { checkLargestCost } from "./shares.ts";
-import { checkSummaryGoal } from "./summaries.ts";
+import { checkCacheMisses, checkLargestCost, checkRateLimit } from "./costs.ts";
 
 /** The checks are in order of urgency: what harms the task comes before what only costs money. */
 const RULES: [AdvisorFinding["rule"], AdvisorRule][] = [

@@ -2,13 +2,12 @@ import { Calibration } from "../../context/index.ts";
 import {
   type Charge,
   type ComparedMeasure,
-  sumInputTokens,
   type Prices,
   type Saving,
+  sumInputTokens,
   SURELY_CACHED_TOKENS,
 } from "../../conversation/measures.ts";
-import { priceCharge, PRICE_UNIT } from "../cost.ts";
-import { sumUsedTokens } from "../spend.ts";
+import { PRICE_UNIT, priceCharge, sumUsedTokens } from "../cost.ts";
 
 /** How much less one call used than the baseline would have. `money` is absent where prices are unknown. */
 export interface SavedAmount {

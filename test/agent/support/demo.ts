@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SUMMARY_INSTRUCTION } from "../../../src/context/fold/summary.ts";
-import { writeScriptedReply, writeScriptedSummary } from "../../../src/models/demo/script.ts";
+import { writeScriptedReply, writeScriptedSummary } from "../../../src/models/demo/model.ts";
 import type { Reply } from "../../support/servers/server.ts";
 
 /** A fresh copy of the sample project, in `parent` or a new temporary folder. */

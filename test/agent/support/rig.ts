@@ -3,7 +3,7 @@ import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Approval, Verdict } from "../../../src/agent/calls/approval.ts";
-import type { LiveUpdate } from "../../../src/agent/live.ts";
+import type { LiveUpdate } from "../../../src/agent/agent.ts";
 import type { Settings } from "../../../src/agent/settings.ts";
 import { localShaper } from "../../../src/context/trim/threads.ts";
 import type { Conversation } from "../../../src/conversation/conversation.ts";

@@ -12,10 +12,16 @@ import {
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { useObservable } from "../../observable.ts";
-import { drawFolds, drawSelection, drawStages } from "./annotations.ts";
-import { buildData, type ChartKind, buildOptions } from "./config.ts";
+import {
+  buildData,
+  buildOptions,
+  type ChartKind,
+  drawFolds,
+  drawSelection,
+  drawStages,
+  themeVersion,
+} from "./drawing.ts";
 import { buildColumns, type Plot } from "./plot.ts";
-import { themeVersion } from "./theme.ts";
 
 Chart.register(BarController, BarElement, LineController, LineElement, PointElement, CategoryScale, LinearScale);
 

@@ -1,6 +1,6 @@
 import type { Message, Request } from "../../../context/index.ts";
 import { joinText, listCalls, type ReplyPart } from "../../../conversation/content.ts";
-import { chooseBreakpoints } from "../breakpoints.ts";
+import { chooseBreakpoints } from "../wire.ts";
 import type { Features } from "../features.ts";
 import type { Json, JsonFields } from "../../../json.ts";
 import { IN_CONTENT } from "../../checks/thoughts.ts";

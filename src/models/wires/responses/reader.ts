@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { listCalls, joinText } from "../../../conversation/content.ts";
+import { joinText, listCalls } from "../../../conversation/content.ts";
 import type { Endpoint } from "../../endpoint/endpoint.ts";
-import { asFields, asList, parseObject, asText } from "../../../json.ts";
+import { asFields, asList, asText, parseObject } from "../../../json.ts";
 import { count } from "../chat/usage.ts";
-import { readFinish } from "../ending.ts";
-import type { WireEvent, StreamReader } from "../events.ts";
+import { readFinish, type StreamReader, type WireEvent } from "../events.ts";
 import type { ReplyDraft } from "../wire.ts";
 import { type OutputItem, OutputItems } from "./items.ts";
 

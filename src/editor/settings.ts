@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { parseSetting } from "../../settings/read.ts";
-import { type SettingName, SETTINGS, type SettingValues } from "../../settings/table.ts";
+import { parseSetting } from "../settings/read.ts";
+import { type SettingName, SETTINGS, type SettingValues } from "../settings/table.ts";
 
 const SECTION = "tokenfold";
 

@@ -1,12 +1,45 @@
+// A tool's schema in its two uses: to describe the tool to the model, and to check a call's arguments.
 import * as z from "zod";
+import type { ToolCall, ToolSpec } from "../../conversation/content.ts";
+import { type Tool, type ToolDeclaration, ToolError } from "./tool.ts";
 import { normalizeCall, readList } from "../../conversation/calls.ts";
-import type { ToolCall } from "../../conversation/content.ts";
 import { isRecord, parseJson } from "../../json.ts";
-import { formatSignature } from "./tool-specs.ts";
-import { type Tool, ToolError } from "./tool.ts";
+
+/** A slim schema leaves out these keywords. They tell a model little, and the arguments are checked anyway. */
+const WORDY = [
+  "description",
+  "minimum",
+  "exclusiveMinimum",
+  "maximum",
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "propertyNames",
+];
 
 const REPORTED_ISSUES = 5;
 const SHOWN_NAME_CHARS = 40;
+
+export function buildToolSpec({ name, description, schema, shown = schema }: ToolDeclaration, slim: boolean): ToolSpec {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(shown, {
+    io: "input",
+    override: ({ jsonSchema }) => {
+      for (const bound of ["minimum", "maximum"] as const) {
+        if (Math.abs(jsonSchema[bound] ?? 0) === Number.MAX_SAFE_INTEGER) delete jsonSchema[bound];
+      }
+      if (slim) for (const keyword of WORDY) delete jsonSchema[keyword];
+    },
+  });
+  return { name, description, parameters: parameters as ToolSpec["parameters"] };
+}
+
+/** Writes a tool's arguments briefly, as in `read_file{path, offset?, limit?}`. */
+export function formatSignature(tool: ToolDeclaration): string {
+  const { properties = {}, required = [] } = z.toJSONSchema(tool.shown ?? tool.schema, { io: "input" });
+  const fields = Object.keys(properties).map((field) => (required.includes(field) ? field : `${field}?`));
+  return `${tool.name}{${fields.join(", ")}}`;
+}
 
 /** Checks a call's normal form against its tool's schema. Throws a `ToolError` that says what to send instead. */
 export function checkArguments<Args>(tool: Tool<Args>, call: ToolCall): Args {
