@@ -10,6 +10,7 @@ import { buildSync } from "esbuild";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { createPolicy } from "../../src/context/policy.ts";
 import { workerShaper } from "../../src/context/trim/threads.ts";
+import { TokenRanks } from "../../src/context/tokens/byte-pairs.ts";
 import { countTokens } from "../../src/context/tokens/count.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { ASSETS } from "../support/assets.ts";
@@ -35,9 +36,22 @@ describe("counting", () => {
     expect(countTokens(code)).toBe(encoded(code));
     const text = fc.oneof(fc.string({ unit: "binary", maxLength: 60 }), fc.string({ maxLength: 120 }), fc.lorem());
     fc.assert(
-      fc.property(text, (sample) => countTokens(sample) === encoded(sample)),
+      fc.property(text, (sample) => void expect(countTokens(sample)).toBe(encoded(sample))),
       { seed: 1, numRuns: 1000 },
     );
+  });
+
+  it("finds every token of the table at its rank", () => {
+    const ranks = new TokenRanks(o200k.bpe_ranks);
+    const misplaced = o200k.bpe_ranks
+      .trimEnd()
+      .split(" ")
+      .slice(2)
+      .filter((token, rank) => {
+        const bytes = Buffer.from(token, "base64");
+        return ranks.find(bytes, 0, bytes.length) !== rank;
+      });
+    expect(misplaced).toEqual([]);
   });
 
   it("counts an unbroken run in slices of 128 characters", () => {

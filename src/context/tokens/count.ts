@@ -1,6 +1,6 @@
 import o200k from "js-tiktoken/ranks/o200k_base";
 import { LIMITS } from "../../limits.ts";
-import { countAfterMerging, readRanks } from "./byte-pairs.ts";
+import { countAfterMerging, TokenRanks } from "./byte-pairs.ts";
 
 const PIECE = new RegExp(o200k.pat_str, "gu");
 /** Merging is quadratic in the length of one piece, so a long one is counted in slices. */
@@ -10,7 +10,9 @@ const CACHED_PIECES = 50_000;
 const SAMPLES = 256;
 const SAMPLE_CHARS = 2048;
 
-const ranks = readRanks(o200k.bpe_ranks);
+const ranks = new TokenRanks(o200k.bpe_ranks);
+/** Holds the piece that is being counted. A character takes at most four bytes. */
+const pieceBytes = Buffer.alloc(SLICE_CHARS * 4);
 const merged = new Map<string, number>();
 
 /** Tokens in o200k_base, with special tokens taken as text. Above `LIMITS.countedChars` it is an estimate. */
@@ -29,13 +31,15 @@ function countInSlices(piece: string): number {
 }
 
 function countPiece(piece: string): number {
-  if (Buffer.byteLength(piece) === piece.length && ranks.has(piece)) return 1;
-  const bytes = Buffer.from(piece).toString("latin1");
-  let tokens = ranks.has(bytes) ? 1 : merged.get(bytes);
+  const length = pieceBytes.write(piece);
+  if (ranks.find(pieceBytes, 0, length) !== undefined) return 1;
+  // The piece itself is no key: as a slice of its text, it would keep all of that in memory.
+  const key = pieceBytes.toString("latin1", 0, length);
+  let tokens = merged.get(key);
   if (tokens === undefined) {
     if (merged.size >= CACHED_PIECES) merged.clear();
-    tokens = countAfterMerging(bytes, ranks);
-    merged.set(bytes, tokens);
+    tokens = countAfterMerging(pieceBytes.subarray(0, length), ranks);
+    merged.set(key, tokens);
   }
   return tokens;
 }
