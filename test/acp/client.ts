@@ -1,11 +1,12 @@
-import { execa } from "execa";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
 import type { CommandLine } from "../cli/support.ts";
-import { CLI_ARGS } from "../support/assets.ts";
+import { runTokenfold, spawnTokenfold } from "../support/command-line.ts";
 import { findSchemaViolations } from "./schema.ts";
 
 interface ClientOptions {
+  /** Runs the agent as a process of its own. */
+  spawned?: boolean;
   flags?: string[];
   capabilities?: object;
   /** Answers to the agent's requests, by method. */
@@ -15,9 +16,12 @@ interface ClientOptions {
 export const choose = (optionId: string) => ({ outcome: { outcome: "selected", optionId } });
 
 /** A bare JSON-RPC client of `tokenfold acp`, which fails the test for any message that breaks the schema. */
-export async function connect(cli: CommandLine, { flags = [], capabilities = {}, handlers = {} }: ClientOptions = {}) {
-  const args = [...CLI_ARGS, "acp", ...cli.model, "--store", cli.storeDir, ...flags];
-  const agent = execa(process.execPath, args, { reject: false, buffer: { stdout: false } });
+export async function connect(cli: CommandLine, options: ClientOptions = {}) {
+  const { spawned, flags = [], capabilities = {}, handlers = {} } = options;
+  const args = ["acp", ...cli.model, "--store", cli.storeDir, ...flags];
+  const agent = spawned
+    ? spawnTokenfold(args, { input: null, buffer: { stdout: false } })
+    : runTokenfold(args, { input: null });
   const received: any[] = [];
   const methods = new Map<unknown, string>();
   const waiting = new Map<unknown, (response: any) => void>();

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { LIMITS } from "../../src/limits.ts";
 import { calling, inTurn, node, until, wholeText, write } from "../agent/support/helpers.ts";
-import { commandLine, tokenfold } from "../cli/support.ts";
+import { commandLine } from "../cli/support.ts";
+import { runTokenfold } from "../support/command-line.ts";
 import { connect } from "./client.ts";
 
 const SLEEP = node("fs.appendFileSync('pid', '' + process.pid); setTimeout(() => {}, 90000)");
@@ -19,7 +20,7 @@ describe("an ACP client that misbehaves", () => {
     "%s in mid-call: no process is left, and the log resumes",
     async (how) => {
       const cli = await commandLine(inTurn(calling(SLEEP)));
-      const client = await connect(cli, { flags: ["--yes"] });
+      const client = await connect(cli, { spawned: true, flags: ["--yes"] });
       const session = await client.open();
       void session.prompt("Go");
       const pid = Number(await until(() => cli.has("pid") && cli.read("pid")));
@@ -94,7 +95,7 @@ describe("an ACP client that misbehaves", () => {
 
   it("sends a line without end: the agent says so and exits, and the log resumes", async () => {
     const cli = await commandLine(inTurn());
-    const client = await connect(cli);
+    const client = await connect(cli, { spawned: true });
     const { sessionId, prompt } = await client.open();
     await prompt("Go");
     client.agent.stdin.on("error", () => {}).write(Buffer.alloc(LIMITS.acpMessageBytes + 1, "x"));
@@ -107,7 +108,7 @@ describe("an ACP client that misbehaves", () => {
 
   it("cannot load what another client holds, until that one closes it", async () => {
     const cli = await commandLine(inTurn());
-    const [first, second] = await Promise.all([connect(cli), connect(cli)]);
+    const [first, second] = await Promise.all([connect(cli, { spawned: true }), connect(cli)]);
     const { sessionId, prompt } = await first.open();
     await prompt("Go");
     expect((await second.open("session/resume", { sessionId })).error.message).toMatch(/another/i);
@@ -119,7 +120,7 @@ describe("an ACP client that misbehaves", () => {
   });
 
   it("is told on standard error of a flag that belongs to one task", async () => {
-    expect(await tokenfold(["acp", "--model", "m", "--continue"])).toMatchObject({
+    expect(await runTokenfold(["acp", "--model", "m", "--continue"])).toMatchObject({
       exitCode: 2,
       stdout: "",
       stderr: expect.stringContaining("Leave out --continue"),

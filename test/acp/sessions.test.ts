@@ -32,6 +32,7 @@ describe("an ACP session", () => {
     const cli = await commandLine(replies, { "a.js": "let a = 1;\nlet b = 2;\n" });
     const path = join(cli.project, "a.js");
     const client = await connect(cli, {
+      spawned: true,
       flags: PRICES,
       handlers: { "session/request_permission": () => choose("allow") },
     });
@@ -220,6 +221,7 @@ describe("an ACP session", () => {
     ]);
     expect(plain.asked()[0].options.map(({ name }: any) => name)).toEqual(["Let the agent decide", "Red", "Blue"]);
     expect(lastText(cli.server.requests[2])).toContain("Blue");
+    await plain.close();
 
     const handlers = { "elicitation/create": () => ({ action: "accept", content: { words: "Green" } }) };
     await (await (await connect(cli, { capabilities: { elicitation: { form: {} } }, handlers })).open()).prompt("Go");

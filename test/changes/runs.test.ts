@@ -30,7 +30,7 @@ describe("two runs on one file", () => {
       },
       { a: rows },
     );
-    await Promise.all(["Odd rows", "Even rows"].map((task) => cli.start(task, "--yes", "--preset", "off")));
+    await Promise.all(["Odd rows", "Even rows"].map((task) => cli.spawn(task, "--yes", "--preset", "off")));
     expect(cli.read("a")).toBe(rows.replaceAll("row", "done"));
   });
 

@@ -78,12 +78,12 @@ describe("a run's changes on the command line", () => {
   it("can be seen but not undone while the run goes on", async () => {
     const wait = node("fs.writeFileSync('started', ''); setInterval(() => fs.existsSync('end') && process.exit(), 50)");
     const cli = await commandLine(inTurn(calling(write("a.txt", "x"), wait)));
-    const running = cli.json("Go", "--yes");
+    const running = cli.spawn("Go", "--yes", "--json");
     await until(() => cli.has("started"));
     expect((await cli.stored("changes")).stdout).toContain("a.txt");
     expect(await cli.stored("undo")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("another") });
     writeFileSync(join(cli.project, "end"), "");
-    expect(await running).toMatchObject({ status: "done" });
+    expect(JSON.parse((await running).stdout)).toMatchObject({ status: "done" });
   });
 
   it("are not said to be undone where a command overwrote an ignored file", async () => {

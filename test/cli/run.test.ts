@@ -4,18 +4,19 @@ import { describe, expect, it } from "vitest";
 import { version } from "../../package.json";
 import { call, calling, command, inTurn, lastText, node, until, wholeText, write } from "../agent/support/helpers.ts";
 import { CLI } from "../support/assets.ts";
-import { commandLine, tokenfold } from "./support.ts";
+import { runTokenfold, spawnTokenfold } from "../support/command-line.ts";
+import { commandLine } from "./support.ts";
 
 describe("tokenfold run", () => {
   it("says so when it exports or resumes a damaged log", async () => {
     const cli = await commandLine(inTurn());
     const { id } = await cli.json("Hello");
     const log = join(cli.storeDir, "conversations", `${id}.jsonl`);
-    const exported = async () => (await tokenfold(["export", id, "--store", cli.storeDir])).stderr;
+    const exported = async () => (await runTokenfold(["export", id, "--store", cli.storeDir])).stderr;
     expect(await exported()).toBe("");
     writeFileSync(log, readFileSync(log, "utf8").replace('"type":"reply"', "{bad"));
     expect(await exported()).toContain("damaged");
-    expect((await tokenfold(["list", "--store", cli.storeDir])).stdout).toContain("The log is damaged");
+    expect((await runTokenfold(["list", "--store", cli.storeDir])).stdout).toContain("The log is damaged");
     expect((await cli.start("--resume", id, "--quiet", "Go on")).stderr).toMatch(/the rest is kept in .*\.damaged/);
   });
 
@@ -24,7 +25,7 @@ describe("tokenfold run", () => {
     const { id } = await cli.json("Hello");
     expect(await cli.json("Again", "--resume", id.slice(0, 6).toUpperCase())).toMatchObject({ id, status: "done" });
     writeFileSync(join(cli.storeDir, "conversations", `${id.slice(0, 6)}z.jsonl`), "");
-    const exported = (start: string) => tokenfold(["export", start, "--store", cli.storeDir]);
+    const exported = (start: string) => runTokenfold(["export", start, "--store", cli.storeDir]);
     expect(await exported(id.slice(0, 6))).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(id) });
     expect((await exported(id.slice(0, 7))).stdout.split("\n")).toHaveLength(2);
   });
@@ -48,7 +49,7 @@ describe("tokenfold run", () => {
     const cli = await commandLine(
       inTurn(calling(command("mkdir a; seq -f 'line %.0f of the log' 9000; mkdir ../b"), outside)),
     );
-    const { stderr } = await cli.start("Go", "--sandbox");
+    const { stderr } = await cli.spawn("Go", "--sandbox");
     expect(["a", "../b", "c"].filter(cli.has)).toEqual(["a"]);
     expect(wholeText(cli.server.requests[1])).toContain("The sandbox may have stopped this");
     expect(stderr).toContain("leaving the sandbox needs approval");
@@ -63,9 +64,9 @@ describe("tokenfold run", () => {
   ])("starts nothing for %s %j", async (name, flags, message) => {
     const cli = await commandLine(inTurn());
     const task = name === "check" ? [] : ["Go", "--cwd", cli.project];
-    const { stderr, exitCode } = await tokenfold([name, ...task, ...cli.model, "--store", cli.storeDir, ...flags]);
+    const { stderr, exitCode } = await runTokenfold([name, ...task, ...cli.model, "--store", cli.storeDir, ...flags]);
     expect([exitCode, cli.server.requests.length, stderr]).toEqual([2, 0, expect.stringContaining(message)]);
-    expect((await tokenfold(["list", "--store", cli.storeDir, "--json"])).stdout).toBe("[]");
+    expect((await runTokenfold(["list", "--store", cli.storeDir, "--json"])).stdout).toBe("[]");
   });
 
   it("says what a short run's saving leaves out, and how to measure it", async () => {
@@ -84,7 +85,7 @@ describe("tokenfold run", () => {
   it("prints the answer alone on standard output, and no control character anywhere", async () => {
     const hostile = "\u001b]0;title\u0007\r\u009b2J\u202e";
     const cli = await commandLine(inTurn({ text: hostile, calls: [call(hostile, {})] }, { text: `Answer${hostile}` }));
-    const { stdout, stderr } = await tokenfold([...cli.common, "-"], "\uFEFF从\r\n标准输入\r\n");
+    const { stdout, stderr } = await spawnTokenfold([...cli.common, "-"], { input: "\uFEFF从\r\n标准输入\r\n" });
     expect(lastText(cli.server.requests[0])).toMatch(/(^|\n)从\n标准输入$/);
     expect(stdout).toMatch(/^Answer\\u001b.*$/);
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
@@ -105,7 +106,7 @@ describe("tokenfold run", () => {
     const cli = await commandLine(
       inTurn(calling(node("fs.writeFileSync('pid', '' + process.pid); setTimeout(() => {}, 90000)"))),
     );
-    const running = cli.start("Go", "--yes", "--json");
+    const running = cli.spawn("Go", "--yes", "--json");
     await until(() => cli.has("pid") && readFileSync(join(cli.project, "pid"), "utf8"));
     running.kill("SIGINT");
     const { stdout, exitCode } = await running;
@@ -156,7 +157,7 @@ describe("Unpaired calls", () => {
       "fs.appendFileSync('started', 'x'); setInterval(() => fs.existsSync('started') || process.exit(), 50)",
     );
     const cli = await commandLine(inTurn(calling(wait)));
-    const running = cli.start("Go", "--yes");
+    const running = cli.spawn("Go", "--yes");
     await until(() => cli.has("started"));
     running.kill("SIGKILL");
     await running;
@@ -168,12 +169,12 @@ describe("Unpaired calls", () => {
 
 describe("tokenfold", () => {
   it("prints its version and help, and refuses an unknown command", async () => {
-    expect((await tokenfold(["--version"])).stdout).toBe(version);
-    expect(await tokenfold(["walk"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("Usage:") });
+    expect((await spawnTokenfold(["--version"])).stdout).toBe(version);
+    expect(await spawnTokenfold(["walk"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("Usage:") });
   });
 
   it("has every option of run in its manual", async () => {
-    const flags = (await tokenfold(["run", "--help"])).stdout.match(/(?<=^ +)--[\w-]+/gm)!;
+    const flags = (await runTokenfold(["run", "--help"])).stdout.match(/(?<=^ +)--[\w-]+/gm)!;
     const manual = readFileSync("docs/settings.md", "utf8");
     expect(flags.filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
   });

@@ -1,35 +1,37 @@
-import { execa } from "execa";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { calling, command, inTurn, read, sourceOf, wholeText, write } from "../agent/support/helpers.ts";
-import { CLI_ARGS } from "../support/assets.ts";
-import { commandLine, PRICES, tokenfold } from "./support.ts";
+import { runTokenfold, spawnTokenfold } from "../support/command-line.ts";
+import { commandLine, PRICES } from "./support.ts";
 
 describe("piped input", () => {
   it("is attached whole, also where a command's output of that size would be trimmed", async () => {
     const diff =
       `--- a/x.js\n+++ b/x.js\n@@ -0,0 +1,900 @@\n${sourceOf("added", 900).replace(/^(?=.)/gm, "+")}`.trimEnd();
     const cli = await commandLine(inTurn());
-    await tokenfold([...cli.common, "Review this diff"], `${diff}\n`);
+    await runTokenfold([...cli.common, "Review this diff"], { input: `${diff}\n` });
     expect(wholeText(cli.server.requests[0])).toContain(`standard input:\n${diff}\n`);
   });
 
   it("may be UTF-16 with CRLF, and is refused where it is no text", async () => {
     const cli = await commandLine(inTurn());
-    await tokenfold([...cli.common, "Read"], Buffer.from("\uFEFF你好\r\n世界\r\n", "utf16le"));
+    await runTokenfold([...cli.common, "Read"], { input: Buffer.from("\uFEFF你好\r\n世界\r\n", "utf16le") });
     expect(wholeText(cli.server.requests[0])).toContain("standard input:\n你好\n世界\n");
-    const refused = await tokenfold([...cli.common, "Read"], Buffer.from([0x89, 0x50, 0xff]));
+    const refused = await runTokenfold([...cli.common, "Read"], { input: Buffer.from([0x89, 0x50, 0xff]) });
     expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("not UTF-8") });
   });
 
   it("hangs nothing where it stays open and silent, and is waited for with --attach -", async () => {
     const cli = await commandLine(inTurn());
-    const start = (...args: string[]) => execa(process.execPath, [...CLI_ARGS, ...cli.common, ...args]);
+    const start = (...args: string[]) => spawnTokenfold([...cli.common, ...args], { input: null });
     const patient = start("Read", "--attach", "-");
-    expect((await start("Go")).stderr).toContain("Standard input was silent");
+    expect(await start("Go")).toMatchObject({
+      exitCode: 0,
+      stderr: expect.stringContaining("Standard input was silent"),
+    });
     patient.stdin.end("late words");
-    await patient;
+    expect(await patient).toMatchObject({ exitCode: 0 });
     expect(wholeText(cli.server.requests[1])).toContain("late words");
   });
 });
@@ -84,7 +86,7 @@ describe("--continue", () => {
     const { id } = await cli.json("Second");
     const other = join(cli.scratch, "other");
     mkdirSync(other);
-    await tokenfold(["run", "Elsewhere", ...cli.model, "--cwd", other, "--store", cli.storeDir]);
+    await runTokenfold(["run", "Elsewhere", ...cli.model, "--cwd", other, "--store", cli.storeDir]);
     expect(await cli.json("More", "-c")).toMatchObject({ id, status: "done" });
   });
 });

@@ -1,18 +1,14 @@
-import { execa, type Options } from "execa";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { scratchFolders } from "../agent/support/rig.ts";
-import { CLI_ARGS } from "../support/assets.ts";
+import { runTokenfold, spawnTokenfold } from "../support/command-line.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import type { ServerOptions } from "../support/servers/server.ts";
 
 export const PRICES = ["--price-input", "2", "--price-output", "8"];
 
-export const tokenfold = (args: string[], input: string | Uint8Array = "", options: Pick<Options, "cwd"> = {}) =>
-  execa(process.execPath, [...CLI_ARGS, ...args], { input, reject: false, ...options });
-
-/** The built command line in a scratch project, against a scripted model on loopback. */
+/** The command line in a scratch project, against a scripted model on loopback. */
 export async function commandLine(
   respond: ServerOptions["respond"],
   files?: Record<string, string>,
@@ -28,13 +24,13 @@ export async function commandLine(
   const endpoint = ["--provider", "openai-compatible", "--base-url", server.url];
   const model = [...endpoint, "--model", "m", "--context-window", "32000"];
   const common = ["run", ...model, "--cwd", project, "--store", storeDir];
-  const start = (...args: string[]) => tokenfold([...common, ...args]);
+  const start = (...args: string[]) => runTokenfold([...common, ...args]);
   const json = async (...args: string[]) => {
     const { stdout, exitCode } = await start("--json", ...args);
     return { ...JSON.parse(stdout), exitCode };
   };
   /** Runs a command on the stored conversations, from the project's folder. */
-  const stored = (...args: string[]) => tokenfold([...args, "--store", storeDir], "", { cwd: project });
+  const stored = (...args: string[]) => runTokenfold([...args, "--store", storeDir], { cwd: project });
   return {
     scratch,
     project,
@@ -43,6 +39,8 @@ export async function commandLine(
     model,
     common,
     start,
+    /** Starts a run as a process of its own. */
+    spawn: (...args: string[]) => spawnTokenfold([...common, ...args]),
     json,
     stored,
     latestId: async () => JSON.parse((await stored("list", "--json")).stdout)[0].id,

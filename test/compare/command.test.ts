@@ -1,4 +1,4 @@
-import { execa, execaSync } from "execa";
+import { execaSync } from "execa";
 import {
   chmodSync,
   existsSync,
@@ -15,7 +15,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { sumUsedTokens } from "../../src/usage/cost.ts";
 import { call, calling, command, lastText, until, wholeText, write } from "../agent/support/helpers.ts";
 import { scratchFolders } from "../agent/support/rig.ts";
-import { CLI_ARGS } from "../support/assets.ts";
+import { runTokenfold, spawnTokenfold } from "../support/command-line.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import type { Reply, ServerOptions } from "../support/servers/server.ts";
 
@@ -49,14 +49,11 @@ async function setUp(respond: ServerOptions["respond"], key?: string) {
     rmSync(scratch, { recursive: true, force: true });
   });
   const env: Record<string, string> = { TMPDIR: temp };
-  const tokenfold = (...args: string[]) =>
-    execa(process.execPath, [...CLI_ARGS, "compare", "--store", storeDir, ...args], {
-      input: "",
-      reject: false,
-      env,
-    });
+  const tokenfold = (...args: string[]) => runTokenfold(["compare", "--store", storeDir, ...args], { env });
   const model = ["--base-url", server.url, "--model", "m", "--price-input", "3", "--price-output", "15"];
   const start = (...args: string[]) => tokenfold("Fix the sum", ...model, "--cwd", project, ...args);
+  const spawn = (...args: string[]) =>
+    spawnTokenfold(["compare", "--store", storeDir, "Fix the sum", ...model, "--cwd", project, ...args], { env });
   const json = async (...args: string[]) => JSON.parse((await start("--json", ...args)).stdout);
   const read = (path: string) => readFileSync(join(project, path), "utf8");
   const tree = () =>
@@ -85,6 +82,7 @@ async function setUp(respond: ServerOptions["respond"], key?: string) {
     server,
     tokenfold,
     start,
+    spawn,
     json,
     read,
     tree,
@@ -259,7 +257,7 @@ describe("tokenfold compare", () => {
       const cli = await setUp(eachRun(FIX));
       const started = join(cli.scratch, "checking");
       const check = `touch ${started}; while [ -e ${started} ]; do sleep 0.1; done`;
-      const running = cli.start("--yes", "--check", check);
+      const running = cli.spawn("--yes", "--check", check);
       const list = () => readdirSync(join(cli.scratch, "store/comparisons")).filter((name) => name.endsWith(".json"));
       const stored = () => JSON.parse(readFileSync(join(cli.scratch, "store/comparisons", list()[0]), "utf8"));
       await until(() => existsSync(started) && stored().trials.every(({ changes }) => changes.length > 0));
@@ -309,7 +307,7 @@ describe("tokenfold compare", () => {
 
   it("can be stopped, and keeps what was run", async () => {
     const cli = await setUp(eachRun(FIX, { text: "Thinking", end: "hang" }));
-    const running = cli.start("--yes", "--json", "--repeat", "2", "--check", "node check.js");
+    const running = cli.spawn("--yes", "--json", "--repeat", "2", "--check", "node check.js");
     await until(() => cli.server.requests.length === 4);
     running.kill("SIGINT");
     const { stdout, exitCode } = await running;

@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { checkModel } from "../../src/agent/check/check.ts";
 import { estimateCheckInput } from "../../src/agent/check/requests.ts";
@@ -7,7 +6,7 @@ import { startChatServer } from "../support/servers/chat.ts";
 import { STAND_INS } from "../support/servers/providers.ts";
 import type { ServerOptions } from "../support/servers/server.ts";
 import { connect, kept, scratch } from "./support.ts";
-import { CLI_ARGS } from "../support/assets.ts";
+import { runTokenfold, spawnTokenfold } from "../support/command-line.ts";
 
 const CALLS = ["apple", "pear"].map((fruit) => ({ name: "get_code", args: { fruit } }));
 const capable: ServerOptions["respond"] = (_, index) =>
@@ -55,11 +54,11 @@ describe("a check of a model", () => {
 });
 
 describe("tokenfold check", () => {
-  async function check(key: string, ...flags: string[]) {
+  async function check(run: typeof runTokenfold, key: string, ...flags: string[]) {
     const server = await kept(startChatServer({ respond: capable, key: "right-key" }));
-    const args = [...CLI_ARGS, "check", "--base-url", server.url, "--model", "m", "--store", scratch(), ...flags];
+    const args = ["check", "--base-url", server.url, "--model", "m", "--store", scratch(), ...flags];
     const env = { TOKENFOLD_API_KEY: key, TEAM: "team-secret" };
-    const { exitCode, stdout, stderr } = await execa("node", args, { env, reject: false, stdin: "ignore" });
+    const { exitCode, stdout, stderr } = await run(args, { env });
     return { server, exitCode, stdout, stderr };
   }
 
@@ -76,7 +75,7 @@ describe("tokenfold check", () => {
       "--extra-body",
       '{"seed":1}',
     ];
-    const { server, exitCode, stdout, stderr } = await check("right-key", ...flags);
+    const { server, exitCode, stdout, stderr } = await check(spawnTokenfold, "right-key", ...flags);
     expect([exitCode, stderr]).toEqual([0, expect.stringMatching(/4 requests.*up to about \$0\.0\d/)]);
     expect(stdout).toMatch(/effort: low; headers: X-Team; extraBody: seed[^]*Works: \*\*A cache hit/);
     expect(stdout).not.toMatch(/right-key|team-secret/);
@@ -87,7 +86,7 @@ describe("tokenfold check", () => {
   });
 
   it("fails on a refused key, which its report does not hold", async () => {
-    const { exitCode, stdout } = await check("wrong-key");
+    const { exitCode, stdout } = await check(runTokenfold, "wrong-key");
     expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/Fails: \*\*An answer.*TOKENFOLD_API_KEY.*\[key\]/)]);
   });
 });

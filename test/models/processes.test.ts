@@ -1,6 +1,5 @@
-import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { CLI_ARGS } from "../support/assets.ts";
+import { spawnTokenfold } from "../support/command-line.ts";
 import { makeCertificate } from "../support/servers/certificate.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { kept, scratch } from "./support.ts";
@@ -8,7 +7,7 @@ import { kept, scratch } from "./support.ts";
 function run(url: string, store: string, flags: string[] = [], env: Record<string, string> = {}) {
   const model = ["--base-url", url, "--model", "mock", "--context-window", "32000"];
   const args = ["run", "hi", ...model, "--cwd", scratch(), "--store", store, "--no-checkpoints", ...flags];
-  const child = execa(process.execPath, [...CLI_ARGS, ...args], { env, reject: false, stdin: "ignore" });
+  const child = spawnTokenfold(args, { env });
   onTestFinished(() => void child.kill());
   return child;
 }

@@ -1,11 +1,10 @@
-import { execa } from "execa";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { code } from "../context/driver.ts";
 import { lines } from "../trim/support.ts";
-import { CLI_ARGS } from "../support/assets.ts";
+import { runTokenfold } from "../support/command-line.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "tokenfold-replay-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -30,7 +29,7 @@ function turn(n: number) {
 
 const TASK = { role: "user", content: "Tidy the modules" };
 const recorded = (turns: number) => [TASK, ...Array.from({ length: turns }, (_, n) => turn(n)).flat()];
-const tokenfold = (...args: string[]) => execa("node", [...CLI_ARGS, ...args], { cwd: folder, reject: false });
+const tokenfold = (...args: string[]) => runTokenfold(args, { cwd: folder });
 
 async function replayed(turns: number, ...flags: string[]) {
   writeFileSync(join(folder, "run.json"), JSON.stringify({ messages: recorded(turns) }));
@@ -72,8 +71,8 @@ describe("tokenfold replay", () => {
     writeFileSync(join(folder, "kept.json"), JSON.stringify(recorded(1)));
     const missing = await tokenfold("replay", "absent.json", "--requests", "kept.json");
     const same = await tokenfold("replay", "kept.json", "--requests", "./kept.json");
-    expect(missing).toMatchObject({ failed: true, stdout: "", stderr: expect.stringContaining("absent.json") });
-    expect(same).toMatchObject({ failed: true, stderr: expect.stringContaining("names the log itself") });
+    expect(missing).toMatchObject({ exitCode: 1, stdout: "", stderr: expect.stringContaining("absent.json") });
+    expect(same).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("names the log itself") });
     expect(JSON.parse(readFileSync(join(folder, "kept.json"), "utf8"))).toEqual(recorded(1));
   });
 });

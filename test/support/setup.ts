@@ -1,5 +1,9 @@
 import { existsSync } from "node:fs";
-import { expect } from "vitest";
+import { afterAll, afterEach, expect, vi } from "vitest";
+
+// Files share a process, so the next one must find it as it was, even while it is being loaded.
+afterEach(() => void vi.useRealTimers());
+afterAll(() => void vi.unstubAllEnvs().restoreAllMocks());
 
 expect.extend({
   /** Checks a path on disk, and names it when the check fails. */

@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +7,7 @@ import { priceCharge } from "../../src/usage/cost.ts";
 import { exportUsage } from "../../src/usage/export.ts";
 import { computeFigures } from "../../src/usage/figures.ts";
 import { describeRun, groupSpending } from "../../src/usage/all-runs.ts";
-import { CLI_ARGS } from "../support/assets.ts";
+import { runTokenfold } from "../support/command-line.ts";
 import { dollars, PRICES, Run } from "./run.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "tokenfold-usage-"));
@@ -20,8 +19,7 @@ const recordsOf = (jsonl: string) =>
     .trimEnd()
     .split("\n")
     .map((line) => JSON.parse(line));
-const tokenfoldExport = (...args: string[]) =>
-  execa("node", [...CLI_ARGS, "export", ...args], { reject: false, stripFinalNewline: false });
+const tokenfoldExport = (...args: string[]) => runTokenfold(["export", ...args]);
 
 function stored(store: Store, project: string, play: (run: Run) => unknown, parent?: string) {
   const run = new Run({}, store.create(project, parent));
