@@ -36,7 +36,9 @@ describe("counting", () => {
     expect(countTokens(code)).toBe(encoded(code));
     const text = fc.oneof(fc.string({ unit: "binary", maxLength: 60 }), fc.string({ maxLength: 120 }), fc.lorem());
     fc.assert(
-      fc.property(text, (sample) => void expect(countTokens(sample)).toBe(encoded(sample))),
+      fc.property(text, (sample) => {
+        expect(countTokens(sample)).toBe(encoded(sample));
+      }),
       { seed: 1, numRuns: 1000 },
     );
   });
