@@ -51,6 +51,7 @@ export class Recorder {
       read: (path) => files.read(path),
       symbols: files.symbols,
       references: files.references,
+      planRename: files.planRename,
       newProblems: files.newProblems?.bind(files),
       replace: (path, before, after) => this.#edit(files, path, before, after),
       format: async (path, text) => {

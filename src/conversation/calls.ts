@@ -32,6 +32,7 @@ const KINDS = new Map<string, CallDescription["kind"]>([
   [TOOL.search, "search"],
   [TOOL.edit, "edit"],
   [TOOL.write, "edit"],
+  [TOOL.rename, "edit"],
   [TOOL.command, "command"],
   [TOOL.recall, "recall"],
   [TOOL.delegate, "delegate"],
@@ -67,6 +68,7 @@ const ALIASES = new Map<string, Record<string, string>>([
   ],
   [TOOL.edit, { path, symbol: "name", old_string: "old_str old_text old", new_string: "new_str new_text new" }],
   [TOOL.write, { path, content: "contents file_text text" }],
+  [TOOL.rename, { path, symbol: "name old_name", to: "new_name" }],
   [TOOL.command, { command: "cmd", cwd: "workdir working_dir working_directory directory dir" }],
   [TOOL.recall, { offset, pattern: "query regex" }],
 ]);

@@ -5,6 +5,7 @@ export const TOOL = {
   search: "search",
   edit: "edit_file",
   write: "write_file",
+  rename: "rename",
   command: "run_command",
   recall: "recall",
   delegate: "delegate",

@@ -17,8 +17,17 @@ export interface Files {
   symbols?: (path: string, text: string) => Promise<Definition[]>;
   /** Where the language server says that a definition is used or implemented. Empty if none answers in time. */
   references?: (path: string, definition: Definition) => Promise<{ path: string; line: number }[]>;
+  /** What the language server would change to rename a definition, by absolute path. Throws with its reason. */
+  planRename?: (path: string, definition: Definition, newName: string) => Promise<Map<string, RenameEdit[]>>;
   /** Absent outside an editor, where files are UTF-8 and all their text is on disk. */
   buffers?: Buffers;
+}
+
+/** Lines and characters count from 0, as in the Language Server Protocol. */
+export interface RenameEdit {
+  start: { line: number; character: number };
+  end: { line: number; character: number };
+  newText: string;
 }
 
 /** Gives checkpoints, which store bytes, access to the editor's unsaved text and encodings. */

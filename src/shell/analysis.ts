@@ -19,6 +19,8 @@ export interface CommandAnalysis {
   writesFiles: boolean;
   /** It plainly changes no file. */
   onlyReads: boolean;
+  /** It runs tests, builds or linters and nothing else. */
+  onlyChecks: boolean;
 }
 
 /** A program and its arguments, without the wrappers before it. */
@@ -72,6 +74,8 @@ function analyse(line: string, isWhole: boolean): CommandAnalysis {
       .find((word) => !/^(-|\d+$|grep$)/.test(word))
       ?.replaceAll("\\|", "|"),
     writesFiles: WRITING_CALL.test(line) || pipelines.flat().some(editsFile),
+    onlyChecks:
+      isWhole && pipelines.flat().every((command) => isCheckStep(unwrap(command)) && command.outputs.length === 0),
     onlyReads: isWhole && onlyReads(script, "posix") && !(process.platform === "win32" && BASH_QUOTING.test(line)),
   };
 }
@@ -107,6 +111,10 @@ function classify(words: Invocation): CommandKind {
   const isTask =
     RUNNERS.test(program) && words.slice(1, 5).some((word) => CHECK_TASK.test(word) || CHECKERS.test(word));
   return isTask || CHECKERS.test(program) ? "test" : "other";
+}
+
+function isCheckStep(words: Invocation): boolean {
+  return classify(words) === "test" || /^(cd|head|tail|grep)$/.test(programName(words[0]));
 }
 
 function listPrinted(words: Invocation): string[] {

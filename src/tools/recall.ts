@@ -22,6 +22,7 @@ const schema = z.object({
 export function recallTool(readAgent: ReadAgent): Tool<z.infer<typeof schema>> {
   return {
     name: TOOL.recall,
+    strategy: "recall",
     description: "Get cut text by id; no id searches all history.",
     schema,
     readOnly: true,

@@ -9,7 +9,7 @@ import { LIMITS } from "../limits.ts";
 import { type CommandJob, watchJob } from "./commands/job.ts";
 import type { CommandJobs } from "./commands/jobs.ts";
 import { Launcher, type PermittedLaunch } from "./commands/launcher.ts";
-import { runOnBothVersions } from "./commands/old-code.ts";
+import { runCountingOldErrors, runOnBothVersions } from "./commands/old-code.ts";
 import type { RightsSource } from "./commands/permission.ts";
 import { findShell, type Shell, suggestSyntax } from "./commands/shell.ts";
 import type { Workspace } from "./files/workspace.ts";
@@ -26,6 +26,7 @@ const schema = z.object({
     .boolean()
     .optional()
     .describe("Also run it on the code as it was before your edits, and mark what differs."),
+  ref: z.string().optional().describe("With compare: the git branch or commit to compare with instead."),
   background: z
     .enum(["start", "read", "stop"])
     .optional()
@@ -54,7 +55,7 @@ export function runCommandTool(workspace: Workspace, jobs: CommandJobs, options:
     name: TOOL.command,
     get description() {
       const more = options.rights().sandbox ? "; unsandboxed only once the sandbox stopped it" : "";
-      return `Run a shell command (timeout in seconds; background for servers${more}). compare also runs it on a copy without your edits, and shows what differs.`;
+      return `Run a shell command (timeout in seconds; background for servers${more}). compare also runs it on a copy without your edits (or at git ref), and shows what differs.`;
     },
     get schema() {
       return options.rights().sandbox ? sandboxSchema : schema;
@@ -62,7 +63,7 @@ export function runCommandTool(workspace: Workspace, jobs: CommandJobs, options:
     readOnly: false,
     checksPlanMode: true,
     stages: ["test"],
-    async run({ command, cwd, timeout, compare, background, unsandboxed = false }, context) {
+    async run({ command, cwd, timeout, compare, ref, background, unsandboxed = false }, context) {
       assertRunnable(command);
       // This throws if the command holds a secret's mask, which it could otherwise write into a file.
       await workspace.secrets.unmask(command, "");
@@ -98,17 +99,10 @@ export function runCommandTool(workspace: Workspace, jobs: CommandJobs, options:
       const launch = await prepare();
       const runNow = async (): Promise<ToolOutput> => finish(await start(launch), call);
       const { repeatInCopy } = launch;
-      if (!compare || !repeatInCopy) return runNow();
-      const runOld = async (copy: WorkspaceCopy): Promise<ToolOutput> =>
-        finish(jobs.start(await repeatInCopy(copy)), call);
-      return runOnBothVersions({
-        workspace,
-        assets: options.assets,
-        storeDir: options.storeDir,
-        context,
-        runNow,
-        runOld,
-      });
+      const runOld =
+        repeatInCopy && (async (copy: WorkspaceCopy) => finish(jobs.start(await repeatInCopy(copy)), call));
+      const run = { workspace, assets: options.assets, storeDir: options.storeDir, context, ref, runNow, runOld };
+      return compare || ref ? runOnBothVersions(run) : runCountingOldErrors(run);
     },
   };
 }

@@ -13,6 +13,7 @@ import { createGuide } from "./guidance/index.ts";
 import { listDirTool, listDirectory } from "./list-dir.ts";
 import { readFileTool } from "./read-file.ts";
 import { cutExcerpt, formatExcerpt } from "./read/excerpt.ts";
+import { renameTool } from "./rename.ts";
 import { renderForReading } from "./notebook/cells.ts";
 import { type CommandOptions, runCommandTool } from "./run-command.ts";
 import { searchTool } from "./search.ts";
@@ -59,6 +60,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   const changer = new FileChanger(workspace, { files: workspace.files, outlines, dependents }, options.afterWrite);
   const jobs = new CommandJobs(options.onBackground, options.owner);
   const pages = new WebPages(options.fetch ?? fetch, shaper, options.rights);
+  const { planRename } = workspace.files;
   const pinned = new Set<string>();
 
   return {
@@ -68,6 +70,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       searchTool(workspace, outlines, assets),
       editFileTool(changer, outlines),
       writeFileTool(changer),
+      ...(planRename ? [renameTool({ workspace, outlines, changer, assets, planRename })] : []),
       runCommandTool(workspace, jobs, options),
     ],
 

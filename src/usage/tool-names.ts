@@ -9,6 +9,7 @@ export function nameTool(tool: string): string {
     [TOOL.search, l10n.t("search")],
     [TOOL.edit, l10n.t("edit_file")],
     [TOOL.write, l10n.t("write_file")],
+    [TOOL.rename, l10n.t("rename")],
     [TOOL.command, l10n.t("run_command")],
     [TOOL.recall, l10n.t("recall")],
     [TOOL.delegate, l10n.t("delegate")],

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { diskFiles } from "../../src/files/disk.ts";
 import { priceUsage } from "../../src/usage/cost.ts";
 import { asksForSummary } from "./support/demo.ts";
 import {
@@ -17,20 +18,25 @@ import { CACHING_MODEL, PRICES } from "./support/caching.ts";
 
 describe("the prefix", () => {
   it.each([
-    ["balanced", 1400, "prefix.txt"],
-    ["off", 750, "prefix-off.txt"],
-  ] as const)("under %s takes at most %i tokens of prompt and tools on the wire", async (preset, most, snapshot) => {
-    const rig = await rigFor({ preset, respond: inTurn() });
-    await rig.send("Fix the failing test in src/cart.js");
-    const [request] = rig.server.requests;
-    const [tokens] = await shaper.count([request.messages[0].content + JSON.stringify(request.tools)]);
-    expect(tokens).toBeLessThanOrEqual(most);
-    expect(toolNames(request)).toHaveLength(10);
+    ["balanced", 1400, 11, "prefix.txt"],
+    ["off", 750, 10, "prefix-off.txt"],
+  ] as const)(
+    "under %s takes at most %i tokens of prompt and tools on the wire",
+    async (preset, most, count, snapshot) => {
+      // Only an editor offers `rename`, so its prefix is the larger one.
+      const editor = () => ({ ...diskFiles, planRename: async () => new Map() });
+      const rig = await rigFor({ preset, editor, respond: inTurn() });
+      await rig.send("Fix the failing test in src/cart.js");
+      const [request] = rig.server.requests;
+      const [tokens] = await shaper.count([request.messages[0].content + JSON.stringify(request.tools)]);
+      expect(tokens).toBeLessThanOrEqual(most);
+      expect(toolNames(request)).toHaveLength(count);
 
-    const system = request.messages[0].content.replace(/.*$/, "<system, shell and workspace>");
-    const tools = request.tools.map((tool: any) => JSON.stringify(tool.function));
-    await expect(`${system}\n\n${tools.join("\n")}\n`).toMatchFileSnapshot(`__snapshots__/${snapshot}`);
-  });
+      const system = request.messages[0].content.replace(/.*$/, "<system, shell and workspace>");
+      const tools = request.tools.map((tool: any) => JSON.stringify(tool.function));
+      await expect(`${system}\n\n${tools.join("\n")}\n`).toMatchFileSnapshot(`__snapshots__/${snapshot}`);
+    },
+  );
 
   it("has the brief once, before the first message, and not under off", async () => {
     for (const [preset, briefs] of [

@@ -60,17 +60,55 @@ describe.each([
   });
 });
 
-it("counts the type errors that were there before, though their lines have moved", async () => {
+describe("a check with errors in untouched files", () => {
   const check = `const shift = require("fs").readFileSync("half.js", "utf8").includes("301") ? 3 : 0;
 for (let n = 0; n < 140; n++) {
   console.log("src/old" + n + ".ts(" + (9 + shift) + ",1): error TS2304: Cannot find name 'x" + n + "'.");
-  if (shift && n === 70) console.log("half.ts(1,1): error TS2322: Not a number.");
+  if (shift && n === 70) console.log("src/caller.ts(1,1): error TS2322: Not a number.");
 }
 process.exitCode = 2;`;
-  const { sent } = await play([ROUND, compare("node check.js")], { files: { ...FILES, "check.js": check } });
-  expect(sent).toContain("\n+half.ts(1,1): error TS2322: Not a number.\n");
-  expect(sent).toContain("139 lines, 139 with errors");
-  expect(sent.split("\n").length).toBeLessThan(10);
+  const files = { ...FILES, check };
+
+  it.each([
+    ["when asked", compare("node check")],
+    ["unasked", command("node check")],
+  ])("has the old ones counted and the new one sent, though their lines have moved, %s", async (_, run) => {
+    const { sent } = await play([ROUND, run], { files });
+    expect(sent).toContain("\n+src/caller.ts(1,1): error TS2322: Not a number.\n");
+    expect(sent).toContain("139 lines, 139 with errors");
+    expect(sent.split("\n").length).toBeLessThan(10);
+  });
+
+  it.each([
+    ["before any edit", [command("node check")]],
+    ["beside a command that is no check", [ROUND, command('mkdir "$SCRATCH/once"; node check')]],
+  ])("is not repeated unasked %s", async (_, calls) => {
+    const { sent } = await play(calls, { files });
+    expect(sent).toMatch(/^Exit code 2\nsrc\/old0.ts/);
+  });
+});
+
+it("compares a branch with the commit where it left a git ref", async () => {
+  const branch = (project) => {
+    const git = (...args) =>
+      execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@t", ...args], { cwd: project });
+    const commit = (factor) => {
+      writeFileSync(join(project, "half.js"), `module.exports = (n) => n * ${factor};\n`);
+      git("add", ".");
+      git("commit", "-qm", "Change");
+    };
+    git("init", "-qb", "main");
+    commit(2);
+    commit(3);
+    git("checkout", "-qb", "feature", "HEAD~");
+    commit(4);
+  };
+  const at = (ref) => call("run_command", { command: `node -p "require('./half.js')(1)"`, compare: true, ref });
+  const { rig } = await play([at("main"), at("absent")], {}, branch);
+  expect(rig.events("result").map(({ text }) => text)).toEqual([
+    expect.stringMatching(/^Exit code 0. At main: Exit code 0. Differences.*\n-2\n\+4\n/),
+    expect.stringContaining('Not compared. git cannot read "absent"'),
+  ]);
 });
 
 it("sends only the failure where the edits broke the command", async () => {

@@ -167,7 +167,11 @@ async function runWithHooks(
 ): Promise<ToolOutput> {
   // A question about hooks stands in plan mode too, where the call's own would be withdrawn.
   const before = await hooks.beforeTool(call, { ...context, ask });
-  const output = await runTool(context);
+  const checkEditHooks = (paths: string[]): Promise<string[]> => {
+    const edits = paths.map((path) => ({ path }));
+    return hooks.beforeTool({ ...call, name: TOOL.edit, arguments: JSON.stringify({ edits }) }, { ...context, ask });
+  };
+  const output = await runTool({ ...context, checkEditHooks });
   // The call has had its effect, so Stop during a hook must not cost its result.
   const after = output.failure ? [] : await hooks.afterTool(call, output, { ...context, ask }).catch(() => []);
   return { ...output, text: [output.text, ...before, ...after].join("\n") };

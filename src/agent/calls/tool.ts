@@ -7,7 +7,7 @@ import type { Policy, View } from "../../context/index.ts";
 import type { FileChange, Source } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Failure, ForUser, Guidance } from "../../conversation/events.ts";
-import type { Stage } from "../../conversation/measures.ts";
+import type { Stage, Strategy } from "../../conversation/measures.ts";
 import { ToolError } from "../../conversation/tool-error.ts";
 import type { Approval, Verdict } from "./approval.ts";
 
@@ -26,6 +26,8 @@ export interface ToolContext {
   isPlanning?: () => boolean;
   /** An edit goes through this, to be written together with its neighbours in the reply. */
   joinBatch?: JoinBatch;
+  /** Runs the user's hooks for edits to files that the call does not name. Throws if one objects. */
+  checkEditHooks?: (paths: string[]) => Promise<string[]>;
   /** The workspace as it was before what the agent has changed since the user's latest message. */
   readEarlierState?: () => Promise<EarlierState>;
   /** Shows the user the latest output while the tool runs, in place of what was shown before. */
@@ -55,6 +57,8 @@ export interface Tool<Args = unknown> {
   shown?: ZodType;
   /** What the model is told instead under the strategy `economy`. */
   economical?: Pick<Tool, "description" | "shown">;
+  /** The tool exists only while this strategy is on. */
+  strategy?: Strategy;
   /** Read-only tools run side by side, and in plan mode. */
   readOnly: boolean;
   /** It is called in plan mode too, and refuses by itself whatever could change something. */

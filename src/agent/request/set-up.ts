@@ -1,6 +1,5 @@
 import { createPolicy } from "../../context/index.ts";
 import type { ToolSpec } from "../../conversation/content.ts";
-import { TOOL } from "../../conversation/tool-names.ts";
 import { describeError } from "../../errors.ts";
 import { unlessAborted } from "../../waiting.ts";
 import type { RequestContext } from "../agent.ts";
@@ -37,7 +36,7 @@ export async function setUp<T extends ToolDeclaration>(
   const canRecall = strategies.has("recall");
   const economy = strategies.has("economy");
   const { rules, ruleFiles, tools: skillTools } = await run.readStartingGuidance();
-  const available = [...own, ...skillTools].filter((tool) => canRecall || tool.name !== TOOL.recall);
+  const available = [...own, ...skillTools].filter(({ strategy }) => !strategy || strategies.has(strategy));
   const tools = economy ? available.map((tool) => ({ ...tool, ...tool.economical })) : available;
   const offered = strategies.has("stages")
     ? [...listStageTools(findCurrentStage(pipeline.view), tools), setStageTool]

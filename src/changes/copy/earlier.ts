@@ -41,7 +41,10 @@ export async function copyEarlierWorkspace(
   }
 }
 
-/** The folder's state at a git ref, such as `main` or `HEAD~2`. Throws with the cause where it cannot be read. */
+/**
+ * The folder's state where HEAD parted from a git ref, such as `main` or `HEAD~2`. A review wants that commit, and a
+ * stranger's fetched branch is thus never run. Throws with the cause where it cannot be read.
+ */
 export async function readStateAtRef(root: string, ref: string): Promise<EarlierState> {
   const git = new Git([root]);
   const ask = async (...args: string[]): Promise<string> => {
@@ -49,7 +52,8 @@ export async function readStateAtRef(root: string, ref: string): Promise<Earlier
     if (answer === undefined) throw new Error(`git cannot read "${ref}" in this folder.`);
     return answer;
   };
-  const commit = (await ask("rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`)).trim();
+  const named = (await ask("rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`)).trim();
+  const commit = (await ask("merge-base", named, "HEAD")).trim();
   const program = await git.findRepositoryProgram(root);
   if (program) throw new Error(`Reading "${ref}" would run the repository's own program in ${program}.`);
 

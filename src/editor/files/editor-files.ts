@@ -17,7 +17,7 @@ import {
   watchUserWrites,
 } from "./documents.ts";
 import { watchProblems } from "./problems.ts";
-import { findReferences, listEditorSymbols } from "./symbols.ts";
+import { findReferences, listEditorSymbols, planRename } from "./symbols.ts";
 import { computeTextEdits } from "./text-edits.ts";
 
 /** How long the editor gets to notice that a file changed on disk. */
@@ -41,6 +41,7 @@ export class EditorFiles implements Files {
   readonly format = formatOnSave;
   readonly symbols = listEditorSymbols;
   readonly references = findReferences;
+  readonly planRename = planRename;
   readonly #problems = new Map<string, () => Promise<string[]>>();
   #lastSave?: Promise<void>;
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Definition } from "../../context/index.ts";
+import type { RenameEdit } from "../../files/files.ts";
 import { LIMITS } from "../../limits.ts";
 
 const { Class, Enum, Interface, Module, Namespace, Package, Struct, Constructor, Method } = vscode.SymbolKind;
@@ -8,6 +9,8 @@ const CONTAINERS = new Set([Class, Enum, Interface, Module, Namespace, Package, 
 const FUNCTIONS = new Set([Constructor, Method, vscode.SymbolKind.Function]);
 /** A language's extensions get this long to start, and as long again to answer. */
 const PATIENCE_MS = 10_000;
+/** A server may have to load the whole project before it can rename. */
+const RENAME_MS = 60_000;
 
 /** Remembers for each language that its extensions were started. */
 const starts = new Map<string, Promise<unknown>>();
@@ -33,8 +36,7 @@ export async function listEditorSymbols(path: string, text: string): Promise<Def
 export async function findReferences(path: string, definition: Definition): Promise<{ path: string; line: number }[]> {
   const find = async (): Promise<(vscode.Location | vscode.LocationLink)[]> => {
     const document = await vscode.workspace.openTextDocument(path);
-    const column = document.lineAt(definition.line - 1).text.search(new RegExp(`\\b${definition.name}\\b`));
-    const position = new vscode.Position(definition.line - 1, column);
+    const position = findName(document, definition);
     const providers = ["vscode.executeReferenceProvider", "vscode.executeImplementationProvider"];
     const ask = async (provider: string): ReturnType<typeof find> =>
       vscode.commands.executeCommand(provider, document.uri, position);
@@ -45,6 +47,40 @@ export async function findReferences(path: string, definition: Definition): Prom
     const [uri, range] = "uri" in place ? [place.uri, place.range] : [place.targetUri, place.targetSelectionRange];
     return { path: uri.fsPath, line: (range?.start.line ?? 0) + 1 };
   });
+}
+
+export async function planRename(
+  path: string,
+  definition: Definition,
+  newName: string,
+): Promise<Map<string, RenameEdit[]>> {
+  const document = await vscode.workspace.openTextDocument(path);
+  await startLanguageSupport(document.languageId);
+  const edit = await awaitWithin(
+    vscode.commands.executeCommand<vscode.WorkspaceEdit | undefined>(
+      "vscode.executeDocumentRenameProvider",
+      document.uri,
+      findName(document, definition),
+      newName,
+    ),
+    RENAME_MS,
+  );
+  if (!edit?.size) throw new Error("No language server answered.");
+  return new Map(
+    edit
+      .entries()
+      .map(([uri, edits]) => [
+        uri.fsPath,
+        edits.map(({ range: { start, end }, newText }) => ({ start, end, newText })),
+      ]),
+  );
+}
+
+function findName(document: vscode.TextDocument, { name, line }: Definition): vscode.Position {
+  const words = document.lineAt(line - 1).text.matchAll(/[\p{L}\p{N}_$#]+/gu);
+  const word = [...words].find(([text]) => text === name);
+  if (!word) throw new Error(`${name} is not on line ${line}.`);
+  return new vscode.Position(line - 1, word.index);
 }
 
 /** Opening a language's first file starts its extensions, and until they have, the editor finds no symbols. */

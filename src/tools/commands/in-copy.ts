@@ -1,9 +1,13 @@
 import { execFile } from "node:child_process";
+import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
-import { findFolder } from "../../changes/copy/survey.ts";
+import { findFolder, listEntries } from "../../changes/copy/survey.ts";
+import { findWaysBack } from "../../changes/copy/ways-back.ts";
 import type { WorkspaceCopy } from "../../changes/copy/workspace-copy.ts";
 import { findProgram } from "../../files/find-program.ts";
+import { LIMITS } from "../../limits.ts";
 import type { Launch } from "./launch.ts";
 
 /** Bubblewrap is used here only to mount a copy. The whole system stays reachable. */
@@ -41,4 +45,30 @@ export async function mountCopy(launch: Launch, { survey, folders }: WorkspaceCo
     program: bwrap,
     args: [...WHOLE_SYSTEM, ...mounts, "--chdir", launch.cwd, launch.program, ...launch.args],
   };
+}
+
+/**
+ * The variables that a command needs in a copy which is not mounted over the workspace. Throws where it could still
+ * reach the present code, since equal outputs would then prove nothing.
+ */
+export async function leadIntoCopy(
+  copy: WorkspaceCopy,
+  command: string,
+  scratch: string,
+): Promise<Record<string, string>> {
+  const { variables } = copy;
+  const sources: string[] = [];
+  for (const way of await findWaysBack(copy.survey, command)) {
+    const lines = way.endsWith(".pth") ? (await readFile(way, "utf8")).trim().split(/\r?\n/) : [];
+    if (lines.length === 0 || !lines.every(isAbsolute)) throw new Error(`${way} leads to the present code.`);
+    sources.push(...lines.map(copy.relocate));
+  }
+  for (const { path, stats } of (await listEntries([scratch], { files: Infinity, bytes: Infinity })) ?? []) {
+    if (!stats.isFile() || stats.size > LIMITS.commandChars || !command.includes(basename(path))) continue;
+    const text = await readFile(join(scratch, path), "utf8");
+    if (copy.relocate(text) !== text)
+      throw new Error(`$SCRATCH/${path} names the workspace's absolute path. Use paths from the working folder.`);
+  }
+  const inherited = variables.PYTHONPATH ?? process.env.PYTHONPATH ?? [];
+  return sources.length === 0 ? variables : { ...variables, PYTHONPATH: sources.concat(inherited).join(delimiter) };
 }

@@ -4,9 +4,8 @@ import type { WorkspaceCopy } from "../../changes/copy/workspace-copy.ts";
 import { describeError } from "../../errors.ts";
 import { Workspace } from "../files/workspace.ts";
 import { Sandbox, type SandboxOptions } from "../sandbox/sandbox.ts";
-import { findMounter, mountCopy } from "./in-copy.ts";
+import { findMounter, leadIntoCopy, mountCopy } from "./in-copy.ts";
 import { type Launch, prepareLaunch } from "./launch.ts";
-import { leadIntoCopy } from "./old-code.ts";
 import { CommandPermission, type CommandRequest, type RightsSource } from "./permission.ts";
 
 /** A launch that may start. One that can change the workspace needs a checkpoint first. */

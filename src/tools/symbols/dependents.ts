@@ -44,6 +44,8 @@ export class Dependents {
   readonly #workspace: Workspace;
   readonly #outlines: Outlines;
   readonly #assets: string;
+  /** Several definitions may be named in one file, which is then read once for each search. */
+  readonly #parsed = new WeakMap<FileHits, Definition[]>();
 
   constructor(workspace: Workspace, outlines: Outlines, assets: string) {
     this.#workspace = workspace;
@@ -157,8 +159,7 @@ export class Dependents {
   async #place(mentions: Mention[]): Promise<PlacedMention[]> {
     const placed: PlacedMention[] = [];
     for (const file of [...new Set(mentions.map((mention) => mention.file))].slice(0, MOST_PARSED_FILES)) {
-      const text = await this.#workspace.files.read(file.absolutePath).catch(() => undefined);
-      const outline = await this.#outlines.read(file.absolutePath, text ?? "");
+      const outline = await this.#readOutline(file);
       for (const { hit } of mentions.filter((mention) => mention.file === file)) {
         const enclosing = outline.filter(({ start, end }) => start <= hit.line && hit.line <= end);
         const around =
@@ -169,6 +170,15 @@ export class Dependents {
       }
     }
     return placed;
+  }
+
+  async #readOutline(file: FileHits): Promise<Definition[]> {
+    const known = this.#parsed.get(file);
+    if (known) return known;
+    const text = await this.#workspace.files.read(file.absolutePath).catch(() => undefined);
+    const outline = await this.#outlines.read(file.absolutePath, text ?? "");
+    this.#parsed.set(file, outline);
+    return outline;
   }
 }
 

@@ -17,6 +17,7 @@ function describeTool({ tool }: CallLabel): { icon: string; verb: string } {
     ["search", { icon: "search", verb: l10n.t("Search") }],
     ["edit_file", { icon: "edit", verb: l10n.t("Edit") }],
     ["write_file", { icon: "new-file", verb: l10n.t("Write") }],
+    ["rename", { icon: "symbol-keyword", verb: l10n.t("Rename") }],
     ["run_command", { icon: "terminal", verb: l10n.t("Run") }],
     ["recall", { icon: "history", verb: l10n.t("Recall") }],
     ["delegate", { icon: "organization", verb: l10n.t("Delegate") }],
