@@ -93,6 +93,8 @@ export type LiveUpdate =
   | { type: "wait"; until: number; reason: "rate-limit" | "retry"; attempt?: Attempt }
   | SilenceUpdate
   | { type: "summarising"; active: boolean }
+  /** The hook that the run waits for. The command is absent once none is running. */
+  | { type: "hook"; command?: string }
   /** A tool call has started. It lasts until its `result` event. */
   | { type: "tool-start"; callId: string; tool: string }
   /** The end of what the call has printed so far, with its secrets masked. It replaces the previous update. */

@@ -7,6 +7,9 @@ export type HookContext = Pick<ToolContext, "ask" | "signal" | "beforeProgram">;
  * The user's commands that run around the agent's work. Each method returns lines for the model, and none on a pass.
  */
 export interface Hooks {
+  /** The commands of the hooks that are running now. */
+  readonly running: readonly string[];
+  onDidChangeRunning(listener: () => void): void;
   /** Throws a `ToolError` where a hook blocks the call. */
   beforeTool(call: ToolCall, context: HookContext): Promise<string[]>;
   /** For any tool but an edit, whose hooks run once its whole batch is written. */

@@ -203,6 +203,8 @@ export interface RunProgress {
   /** The endpoint has sent nothing of its reply since `since`, and is given up at `until`. */
   silence?: { host: string; since: number; until: number; keptAlive: boolean };
   summarising: boolean;
+  /** The command of the hook that the run waits for. */
+  hook?: string;
   /** Calls without a result yet, and the end of what each has printed. */
   calls: (CallLabel & { id: string; started: boolean; output: string })[];
   agents: AgentLine[];

@@ -126,13 +126,14 @@ function Progress({ run }: { run: RunProgress }): VNode {
     if (wait) return wait.reason === "retry" ? l10n.t("Retrying in") : l10n.t("Rate limit: going on in");
     if (silence?.keptAlive) return l10n.t("{0} keeps the line open, but has not answered for", silence.host);
     if (silence) return l10n.t("No answer from {0} for", silence.host);
+    if (run.hook) return l10n.t("Running a hook: {0}", run.hook);
     return run.summarising ? l10n.t("Writing a summary…") : l10n.t("Working…");
   }
 
   return (
     <div class="line run-status muted">
       <Icon name={isAsking ? "bell" : wait ? "watch" : "loading"} spin={!isAsking && !wait} />
-      <span class="grow">
+      <span class={run.hook ? "grow ellipsis" : "grow"} title={run.hook}>
         <span role="status">{activity()}</span> {wait && !isAsking && formatDuration(wait.until - now)}
         {silence && (
           <>

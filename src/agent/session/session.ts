@@ -66,6 +66,8 @@ export class Session {
       mode: () => this.#mode,
       emit: (update) => this.#emit(update),
     };
+    const { hooks } = environment;
+    hooks.onDidChangeRunning(() => this.#emit({ type: "hook", command: hooks.running[0] }));
     // A log that cannot be written fails again, and is reported, when the user next acts.
     this.#parts.mutex.run(() => closeCrashedRun(this.pipeline, environment)).catch(() => undefined);
   }

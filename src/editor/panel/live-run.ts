@@ -12,6 +12,7 @@ export class LiveRun {
   wait?: RunProgress["wait"];
   silence?: RunProgress["silence"];
   summarising = false;
+  hook?: string;
   queued: string[] = [];
   /** The output of each call that has started, by the call's id. */
   readonly outputs = new Map<string, string>();
@@ -38,6 +39,9 @@ export class LiveRun {
         break;
       case "summarising":
         this.summarising = live.active;
+        break;
+      case "hook":
+        this.hook = live.command;
         break;
       case "tool-start":
         this.outputs.set(live.callId, "");

@@ -97,7 +97,7 @@ export class ChatPresenter {
     };
   }
 
-  #describeProgress({ startedAt, wait, silence, summarising, queued, outputs, agents }: LiveRun): RunProgress {
+  #describeProgress({ startedAt, wait, silence, summarising, hook, queued, outputs, agents }: LiveRun): RunProgress {
     const { ledger } = this.#currentTranscript();
     const calls = this.#chat.session?.pipeline.view.history.listOpenCalls() ?? [];
     return {
@@ -105,6 +105,7 @@ export class ChatPresenter {
       wait,
       silence,
       summarising,
+      hook,
       queued,
       calls: calls.map((call) => ({
         id: call.id,

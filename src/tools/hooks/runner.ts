@@ -14,6 +14,7 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import { writeWhole } from "../../conversation/store/private-files.ts";
 import { parseJson } from "../../json.ts";
 import { LIMITS } from "../../limits.ts";
+import { Signal } from "../../signal.ts";
 import { Mutex, unlessAborted } from "../../waiting.ts";
 import { CommandJobs } from "../commands/jobs.ts";
 import { prepareLaunch } from "../commands/launch.ts";
@@ -58,6 +59,9 @@ export interface HookOptions {
 
 /** Runs the hooks that the user has imported. They grant no right: a hook's "allow" changes nothing. */
 export class HookRunner implements Hooks {
+  readonly running: string[] = [];
+  readonly #runningChanged = new Signal();
+  readonly onDidChangeRunning = this.#runningChanged.on;
   readonly #options: HookOptions;
   readonly #warn: Warn;
   readonly #jobs: CommandJobs;
@@ -131,12 +135,22 @@ export class HookRunner implements Hooks {
           if (!(await this.#importing.run(() => this.#isImported(file, context)))) break;
           const tool = use && { tool_name: use.names[0], tool_input: use.input };
           const input = { session_id: conversation.header.id, cwd: folder, hook_event_name: event, ...tool, ...fields };
-          const objection = await this.#run(hook, JSON.stringify(input), context);
+          const objection = await this.#announce(hook.command, this.#run(hook, JSON.stringify(input), context));
           if (objection) objections.push(objection);
         }
       }
     }
     return objections;
+  }
+
+  /** A hook may take minutes, so the user is told what the run waits for. */
+  #announce<T>(command: string, work: Promise<T>): Promise<T> {
+    this.running.push(command);
+    this.#runningChanged.fire();
+    return work.finally(() => {
+      this.running.splice(this.running.indexOf(command), 1);
+      this.#runningChanged.fire();
+    });
   }
 
   async #isImported(file: HookFile, { ask, signal }: HookContext): Promise<boolean> {
