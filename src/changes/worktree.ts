@@ -11,17 +11,28 @@ import type { Header } from "../conversation/events.ts";
 import { FOLDER_MODE } from "../conversation/store/private-files.ts";
 import { findProgram } from "../files/find-program.ts";
 import { unlessMissing } from "../files/real-path.ts";
+import { IGNORE_FILE } from "../files/special-files.ts";
 import { LIMITS } from "../limits.ts";
 import type { IncomingFile } from "./change-set.ts";
+import { listEntries } from "./copy/survey.ts";
+import { copyPart } from "./copy/workspace-copy.ts";
 
 export type Worktree = NonNullable<Header["worktree"]>;
 
 const ABSENT = "000000";
 const EXECUTABLE = "100755";
 const PLAIN_MODES = [ABSENT, "100644", EXECUTABLE];
+/** Git often ignores these, but without them the agent could not run the tests, and would not know its rules. */
+const CARRIED_OVER = new Set([
+  ...["node_modules", ".venv", "venv", "vendor"],
+  ...["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md"],
+  ...[".agents", ".claude", ".cline", ".clinerules", ".github", IGNORE_FILE],
+]);
+/** Claude Code keeps whole checkouts here. */
+const OTHER_WORKTREES = ".claude/worktrees";
 
-/** It lies beside the store, since commands may not reach into that. */
-export async function createWorktree(project: string, storeDir: string): Promise<Worktree> {
+/** It lies beside the store, since commands may not reach into that. `leftOut` names what could not be copied. */
+export async function createWorktree(project: string, storeDir: string): Promise<{ worktree: Worktree; leftOut: string[] }> {
   const places = await askGit(project, "rev-parse", "--show-toplevel", "--show-prefix", "--verify", "HEAD").catch(
     () => "",
   );
@@ -36,11 +47,30 @@ export async function createWorktree(project: string, storeDir: string): Promise
     await askGit(top, "update-ref", nameRef(worktree, "start"), tree);
     await askGit(top, "read-tree", "--reset", "-u", tree);
     await askGit(top, "reset", "--quiet");
+    return { worktree, leftOut: await copyIgnoredFiles(resolve(repository), top) };
   } catch (error) {
     await removeWorktree(project, worktree);
     throw error;
   }
-  return worktree;
+}
+
+/** Copies rather than links, so that an install in the worktree leaves the project's packages alone. */
+async function copyIgnoredFiles(repository: string, top: string): Promise<string[]> {
+  const listing = await askGit(repository, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z");
+  const wanted = listing
+    .split("\0")
+    .filter((name) => name.split("/").some((part) => CARRIED_OVER.has(part)) && !name.startsWith(OTHER_WORKTREES));
+  const limits = { files: LIMITS.compareFiles, bytes: LIMITS.compareBytes, leftOut: join(repository, OTHER_WORKTREES) };
+  const leftOut: string[] = [];
+  // Git may list a folder and then what it holds.
+  for (const name of wanted.filter((each) => !wanted.some((other) => other !== each && other.endsWith("/") && each.startsWith(other)))) {
+    const found = await listEntries([resolve(repository, name)], limits).catch(() => undefined);
+    const entries = found?.map((entry) => ({ ...entry, path: join(name, entry.path) }));
+    await mkdir(dirname(join(top, name)), { recursive: true });
+    if (!entries) leftOut.push(name);
+    else await copyPart(entries, repository, top).catch(() => leftOut.push(name));
+  }
+  return leftOut;
 }
 
 /**

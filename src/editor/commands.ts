@@ -51,7 +51,11 @@ function createHandlers({ panel, setup, keys, demo, reviews }: CommandDependenci
     showHistory: () => panel.reveal("history"),
     openInEditor: () => panel.openInEditor(),
     newConversation: () => startNew(chat, panel),
-    newInWorktree: () => startInWorktree(chat).then(() => panel.reveal("chat")),
+    async newInWorktree() {
+      const progress = { location: vscode.ProgressLocation.Notification, title: l10n.t("Setting up the worktree…") };
+      await vscode.window.withProgress(progress, () => startInWorktree(chat));
+      await panel.reveal("chat");
+    },
     foldNow: async () => foldNow(await requireStartedSession(chat)),
     addToChat(file, selected) {
       for (const mention of listMentions(file, selected)) chat.draft.addMention(mention);

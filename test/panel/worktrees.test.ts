@@ -1,16 +1,16 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { removeWorktree } from "../../src/changes/worktree.ts";
 import { mergeIntoWorkspace, startInWorktree } from "../../src/editor/panel/worktrees.ts";
-import { calling, call, command } from "../agent/support/helpers.ts";
+import { calling, call, command, read, wholeText } from "../agent/support/helpers.ts";
 import { startChat, until } from "./support.ts";
 
 const edit = (old_string: string, new_string: string) => call("edit_file", { path: "a.txt", old_string, new_string });
 const DONE = { text: "Done." };
 
-async function startRepository(replies: Parameters<typeof startChat>[0], eol = "\n") {
+async function startRepository(replies: Parameters<typeof startChat>[0], eol = "\n", prepare = (_root) => {}) {
   const started = await startChat(replies);
   const { root, settings, chat } = started;
   settings.rights.approvals = "all";
@@ -23,6 +23,7 @@ async function startRepository(replies: Parameters<typeof startChat>[0], eol = "
   const words = (name = "a.txt") => readFileSync(join(root, name), "utf8").replaceAll(eol, " ").trim();
   put("a.txt", "one two three four five six seven");
   put("gone.txt", "old");
+  prepare(root);
   for (const line of ["init", `config core.autocrlf ${eol !== "\n"}`, "add .", "commit -m start"]) git(line);
   put("a.txt", "mine two three four five six seven");
   put("新.txt", "untracked");
@@ -70,6 +71,37 @@ describe("a conversation in a worktree", () => {
     await removeWorktree(root, worktree);
     expect(worktree.top).not.toExist();
     expect(git("for-each-ref refs/tokenfold")).toBe("");
+  });
+
+  it("has the rules and packages that git ignores, which lead to its own files and are not merged", async () => {
+    const work = calling(command("cat node_modules/own/a.txt; sh .venv/bin/where; ls -A . .claude"), read("private.txt"));
+    const { chat, server, worktree } = await startRepository([calling(edit("four", "FOUR")), work], "\n", (root) => {
+      const files = {
+        ".gitignore": ".*\n!.gitignore\nnode_modules/\nbuild/\nCLAUDE.local.md\n",
+        ".env": "A=1",
+        "build/out.js": "",
+        "CLAUDE.local.md": "Answer in verse.",
+        ".claude/rules/style.md": "Use tabs.",
+        ".claude/worktrees/other/a.txt": "",
+        ".tokenfoldignore": "private.txt",
+        "private.txt": "for my eyes",
+        "node_modules/package.json": "{}",
+        ".venv/pyvenv.cfg": "",
+        ".venv/bin/where": `echo ${root}/.venv`,
+      };
+      for (const [name, text] of Object.entries(files)) {
+        mkdirSync(dirname(join(root, name)), { recursive: true });
+        writeFileSync(join(root, name), text);
+      }
+      symlinkSync(root, join(root, "node_modules/own"));
+    });
+    await chat.send({ text: "Work" });
+    const sent = wholeText(server.requests.at(-1));
+    expect(sent).toMatch(/Use tabs\.[^]*Answer in verse\./);
+    expect(sent).toContain(`FOUR\nfive\nsix\nseven\n${worktree.folder}/.venv`);
+    expect(sent).not.toMatch(/for my eyes|^(\.env|build|worktrees)$/m);
+    await mergeIntoWorkspace(chat);
+    await until(() => expect(chat.afterRun?.review?.files).toHaveLength(1));
   });
 
   it("needs a repository", async () => {

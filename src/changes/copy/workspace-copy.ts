@@ -106,12 +106,7 @@ export class WorkspaceCopy {
     const from = source?.folders ?? this.survey.folders;
     await copyEntries(this.survey.entries, from, this.folders, signal);
     const relocate = source ? createRelocator(from, this.folders) : this.relocate;
-    for (const { folder, path } of this.#selfNaming) {
-      const file = join(this.folders[folder] ?? "", path);
-      const bytes = await readFile(file).catch(ifMissing);
-      const text = bytes && isUtf8(bytes) ? bytes.toString() : "";
-      if (relocate(text) !== text) await writeFile(file, relocate(text));
-    }
+    await relocateFiles(this.#selfNaming, this.folders, relocate);
     // A package of a monorepo has its dependencies above it.
     const [hoisted] = listModulesAbove(this.survey.folders[0] ?? "");
     const link = join(this.#dir, "node_modules");
@@ -130,6 +125,21 @@ export async function removeAbandonedCopies(): Promise<void> {
 /** What a run has made read-only is left to the system's own clean-up. */
 function removeFolder(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined);
+}
+
+/** Copies part of a folder into another, so that its links, launchers and environments lead into that other one. */
+export async function copyPart(entries: CopyEntry[], from: string, to: string): Promise<void> {
+  await copyEntries(entries, [from], [to], new AbortController().signal);
+  await relocateFiles(listSelfNamingFiles(entries), [to], createRelocator([from], [to]));
+}
+
+async function relocateFiles(files: CopyEntry[], folders: string[], relocate: (text: string) => string): Promise<void> {
+  for (const { folder, path } of files) {
+    const file = join(folders[folder] ?? "", path);
+    const bytes = await readFile(file).catch(ifMissing);
+    const text = bytes && isUtf8(bytes) ? bytes.toString() : "";
+    if (relocate(text) !== text) await writeFile(file, relocate(text));
+  }
 }
 
 async function copyEntries(entries: CopyEntry[], from: string[], to: string[], signal: AbortSignal): Promise<void> {

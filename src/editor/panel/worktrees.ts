@@ -9,12 +9,17 @@ export async function startInWorktree(chat: Chat): Promise<void> {
   const { store } = chat.services;
   const [project] = chat.services.roots();
   if (project === undefined || !(await chat.services.ensureReady())) return;
-  const conversation = store.createWith({ project, worktree: await createWorktree(project, store.dir) });
+  const { worktree, leftOut } = await createWorktree(project, store.dir);
+  const conversation = store.createWith({ project, worktree });
   const text = l10n.t(
-    "This conversation works in {0}, with your saved but uncommitted changes. What git ignores, such as installed packages, is not there.",
-    conversation.header.worktree?.folder ?? "",
+    "This conversation works in {0}, with your saved changes, rules and installed packages. Other files that git ignores, such as builds and .env, are not there.",
+    worktree.folder,
   );
   conversation.append({ type: "notice", kind: "info", text });
+  if (leftOut.length > 0) {
+    const warning = l10n.t("These are too large or could not be copied: {0}", leftOut.join(", "));
+    conversation.append({ type: "notice", kind: "other", text: warning });
+  }
   await chat.begin(conversation);
 }
 
