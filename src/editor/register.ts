@@ -5,6 +5,7 @@ import { Chat } from "./chat.ts";
 import { registerCheckpointFiles } from "./checkpoints/changes.ts";
 import { registerCommands } from "./commands.ts";
 import { createServices } from "./create-services.ts";
+import { watchHelperTabs } from "./files/helper-tabs.ts";
 import { registerPanel } from "./panel/register.ts";
 import { reportError } from "./report.ts";
 import { ReviewTabs } from "./review/tabs.ts";
@@ -35,6 +36,7 @@ export function registerEditor(context: vscode.ExtensionContext): Chat {
   context.subscriptions.push(
     ...registerCommands({ panel, setup, keys, demo, reviews }),
     reviews.register(),
+    watchHelperTabs(),
     registerCheckpointFiles(() => services.checkpoints()),
     chat.onDidChange(() => {
       if (!chat.readOnly) demo.follow(chat.conversation?.header.project);

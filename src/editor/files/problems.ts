@@ -1,16 +1,12 @@
 import * as vscode from "vscode";
 import { waitForEvent } from "./documents.ts";
+import { closeOldTabs, isInTab, openBehind } from "./helper-tabs.ts";
 import { computeTextEdits } from "./text-edits.ts";
 
 /** How long language servers get to answer an edit. */
 const PATIENCE_MS = 1500;
 const MOST_PROBLEMS = 5;
 const MOST_CHARACTERS = 200;
-/** Tabs are opened to have a language server check a file, and at most this many of them stay open. */
-const LENT_TABS = 8;
-
-/** The addresses of those tabs, oldest first. */
-const lent = new Set<string>();
 
 /** Call it just before an edit. The function that it returns tells, after the edit, what is newly wrong. */
 export function watchProblems(uri: vscode.Uri, before: string | undefined): () => Promise<string[]> {
@@ -27,6 +23,8 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
   };
 
   return async () => {
+    // The tab of a worktree's file would look like the project's own, and the user would type into the wrong copy.
+    if (!isInTab(uri) && !vscode.workspace.getWorkspaceFolder(uri)) return [];
     const document = await vscode.workspace.openTextDocument(uri);
     if (!isInTab(uri)) await openBehind(uri);
     if (fresh().length === 0)
@@ -36,21 +34,6 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
     const lines = problems.slice(0, MOST_PROBLEMS).map(describe);
     return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
   };
-}
-
-/** Opens a background tab. A preview tab would replace the user's own, or that of another file in the same change. */
-async function openBehind(uri: vscode.Uri): Promise<void> {
-  await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
-  lent.delete(uri.toString());
-  lent.add(uri.toString());
-}
-
-async function closeOldTabs(): Promise<void> {
-  const old = [...lent].slice(0, -LENT_TABS);
-  for (const address of old) lent.delete(address);
-  const unused = old.flatMap(findTabs).filter(({ isActive, isDirty, isPinned }) => !isActive && !isDirty && !isPinned);
-  // The user may close one at the same moment.
-  if (unused.length > 0) await vscode.window.tabGroups.close(unused, true).then(undefined, () => undefined);
 }
 
 function keepWithinChange(
@@ -63,15 +46,6 @@ function keepWithinChange(
   return problems.filter(({ range }) =>
     changed.some(({ start, end }) => document.offsetAt(range.start) < end && document.offsetAt(range.end) >= start),
   );
-}
-
-function isInTab(uri: vscode.Uri): boolean {
-  return findTabs(uri.toString()).length > 0;
-}
-
-function findTabs(address: string): vscode.Tab[] {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  return tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === address);
 }
 
 function listErrors(uri: vscode.Uri): vscode.Diagnostic[] {

@@ -1,0 +1,55 @@
+// Language servers check only files that are in a tab, so edited files get a tab that the user did not ask for.
+import * as vscode from "vscode";
+
+const MOST_HELPER_TABS = 8;
+
+/** The addresses of those tabs, oldest first. */
+const helpers = new Set<string>();
+
+/** Such a tab comes to the front where no other is open, but the user is not looking at it by choice. */
+export function isHelperTab(uri: vscode.Uri): boolean {
+  return helpers.has(uri.toString());
+}
+
+/** A helper tab becomes the user's own once they switch to it from another file, or move the cursor in it. */
+export function watchHelperTabs(): vscode.Disposable {
+  let previous = vscode.window.activeTextEditor?.document.uri;
+  return vscode.Disposable.from(
+    vscode.window.onDidChangeActiveTextEditor((editor) => {
+      if (!editor) return;
+      const { uri } = editor.document;
+      if (previous && previous.toString() !== uri.toString() && isInTab(previous)) helpers.delete(uri.toString());
+      previous = uri;
+    }),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => {
+      if (kind !== undefined) helpers.delete(textEditor.document.uri.toString());
+    }),
+    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+      for (const { input } of closed) if (input instanceof vscode.TabInputText) helpers.delete(input.uri.toString());
+    }),
+  );
+}
+
+/** A preview tab would replace the user's own, or that of another file in the same change. */
+export async function openBehind(uri: vscode.Uri): Promise<void> {
+  helpers.add(uri.toString());
+  await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
+}
+
+export async function closeOldTabs(): Promise<void> {
+  const old = [...helpers].slice(0, -MOST_HELPER_TABS);
+  for (const address of old) helpers.delete(address);
+  const unused = old.flatMap(findTabs).filter(({ isActive, isDirty, isPinned }) => !isActive && !isDirty && !isPinned);
+  // The user may close one at the same moment.
+  if (unused.length > 0) await vscode.window.tabGroups.close(unused, true).then(undefined, () => undefined);
+}
+
+export function isInTab(uri: vscode.Uri): boolean {
+  return findTabs(uri.toString()).length > 0;
+}
+
+function findTabs(address: string): vscode.Tab[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === address);
+}
+
