@@ -2,7 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as l10n from "@vscode/l10n";
 import { describeSpend } from "../agent/limits/budget.ts";
-import { foldAndDescribe, splitShortcut, unquotePath } from "../agent/session/shortcuts.ts";
+import { findBuiltIn, foldAndDescribe, nameBuiltIn, splitShortcut, unquotePath } from "../agent/session/shortcuts.ts";
 import type { UserInput } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import { PARTS } from "../conversation/measures.ts";
@@ -23,9 +23,9 @@ const BUILT_IN = new Map<string, BuiltInCommand>([
 ]);
 
 export async function listCommands(session: Session): Promise<acp.AvailableCommand[]> {
-  const own = (await session.listShortcuts()).filter(({ name }) => !BUILT_IN.has(name));
+  const own = await session.listShortcuts();
   return [
-    ...[...BUILT_IN].map(([name, { description, input }]) => ({ name, description, input })),
+    ...[...BUILT_IN].map(([name, { description, input }]) => ({ name: nameBuiltIn(name, own), description, input })),
     ...own.map(({ name, description }) => ({ name, description, input: { hint: "arguments" } })),
   ];
 }
@@ -33,8 +33,9 @@ export async function listCommands(session: Session): Promise<acp.AvailableComma
 /** Undefined where the message is for the model, as one that names a skill or a saved prompt is. */
 export async function runBuiltIn(session: Session, { text, mentions = [] }: UserInput): Promise<string | undefined> {
   const { name, rest } = splitShortcut(text);
+  const command = name === "" ? undefined : findBuiltIn(BUILT_IN, name, await session.listShortcuts());
   const mentioned = mentions.flatMap((mention) => (mention.kind === "path" ? mention.path : []));
-  return BUILT_IN.get(name)?.run(session, mentioned.length > 0 || rest === "" ? mentioned : [unquotePath(rest)]);
+  return command?.run(session, mentioned.length > 0 || rest === "" ? mentioned : [unquotePath(rest)]);
 }
 
 async function pin(session: Session, paths: string[]): Promise<string> {

@@ -32,7 +32,10 @@ const CARRIED_OVER = new Set([
 const OTHER_WORKTREES = ".claude/worktrees";
 
 /** It lies beside the store, since commands may not reach into that. `leftOut` names what could not be copied. */
-export async function createWorktree(project: string, storeDir: string): Promise<{ worktree: Worktree; leftOut: string[] }> {
+export async function createWorktree(
+  project: string,
+  storeDir: string,
+): Promise<{ worktree: Worktree; leftOut: string[] }> {
   const places = await askGit(project, "rev-parse", "--show-toplevel", "--show-prefix", "--verify", "HEAD").catch(
     () => "",
   );
@@ -56,14 +59,24 @@ export async function createWorktree(project: string, storeDir: string): Promise
 
 /** Copies rather than links, so that an install in the worktree leaves the project's packages alone. */
 async function copyIgnoredFiles(repository: string, top: string): Promise<string[]> {
-  const listing = await askGit(repository, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z");
+  const listing = await askGit(
+    repository,
+    "ls-files",
+    "--others",
+    "--ignored",
+    "--exclude-standard",
+    "--directory",
+    "-z",
+  );
   const wanted = listing
     .split("\0")
     .filter((name) => name.split("/").some((part) => CARRIED_OVER.has(part)) && !name.startsWith(OTHER_WORKTREES));
   const limits = { files: LIMITS.compareFiles, bytes: LIMITS.compareBytes, leftOut: join(repository, OTHER_WORKTREES) };
   const leftOut: string[] = [];
   // Git may list a folder and then what it holds.
-  for (const name of wanted.filter((each) => !wanted.some((other) => other !== each && other.endsWith("/") && each.startsWith(other)))) {
+  for (const name of wanted.filter(
+    (each) => !wanted.some((other) => other !== each && other.endsWith("/") && each.startsWith(other)),
+  )) {
     const found = await listEntries([resolve(repository, name)], limits).catch(() => undefined);
     const entries = found?.map((entry) => ({ ...entry, path: join(name, entry.path) }));
     await mkdir(dirname(join(top, name)), { recursive: true });

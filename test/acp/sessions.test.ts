@@ -168,6 +168,18 @@ describe("an ACP session", () => {
     expect(wholeText(cli.server.requests.at(-1))).not.toMatch(/PINNED TEXT|big77|\/tokens/);
   });
 
+  it("leaves a command's name to the user's own prompt, and offers the command under a prefix", async () => {
+    const cli = await commandLine(inTurn(), { ".claude/commands/tokens.md": "List the design tokens." });
+    const client = await connect(cli);
+    const session = await client.open();
+    await session.prompt("/tokens");
+    await session.prompt("/tokenfold:tokens");
+    expect(cli.server.requests.map(wholeText)).toEqual([expect.stringMatching(/List the design tokens\.$/)]);
+    expect(client.text()).toContain("This conversation has used");
+    const names = client.updates("available_commands_update")[0].availableCommands.map(({ name }) => name);
+    expect(names).toEqual(expect.arrayContaining(["tokens", "tokenfold:tokens"]));
+  });
+
   it("sends images and mentions, and asks before a mentioned secret", async () => {
     const cli = await commandLine(inTurn(), {
       "a.txt": "one\ntwo\nthree\n",

@@ -56,6 +56,15 @@ describe("hooks", () => {
     expect({ ran: disk("ran"), questions: rig.asked.length }).toEqual({ ran: "xx", questions: 3 });
   });
 
+  it("are named to the user while they run", async () => {
+    const { rig } = await withHook("Stop", {}, "", []);
+    await rig.send("Go");
+    expect(rig.live.filter(({ type }) => type === "hook")).toEqual([
+      { type: "hook", command: expect.stringContaining("hook.cjs") },
+      { type: "hook", command: undefined },
+    ]);
+  });
+
   it.each([
     ["exit code 2", 'console.error("Use pnpm."); process.exit(2)'],
     [

@@ -24,6 +24,17 @@ describe("approvals in a terminal", () => {
     ]);
   });
 
+  it.each([
+    [["SQLite", "Postgres"], "2", "Postgres", "  2. Postgres\nYour answer, or its number: "],
+    [["SQLite", "Postgres"], "用 DuckDB", "用 DuckDB", "  1. SQLite"],
+    [["2", "4"], "2", "2", "  - 4\nYour answer: "],
+  ])("puts the model's question with the choices %j, and takes %j", async (choices, typed, answer, shown) => {
+    const { input, output, ask } = terminal();
+    input.write(`${typed}\n`);
+    expect(await ask({ kind: "question", question: "Which?", choices }, signal)).toEqual({ allow: true, answer });
+    expect(output.read()).toContain(shown);
+  });
+
   it("offers the sandbox, and says why a command is in doubt", async () => {
     const { input, output, ask } = terminal();
     input.write("s\n");

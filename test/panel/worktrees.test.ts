@@ -74,7 +74,10 @@ describe("a conversation in a worktree", () => {
   });
 
   it("has the rules and packages that git ignores, which lead to its own files and are not merged", async () => {
-    const work = calling(command("cat node_modules/own/a.txt; sh .venv/bin/where; ls -A . .claude"), read("private.txt"));
+    const work = calling(
+      command("cat node_modules/own/a.txt; sh .venv/bin/where; ls -A . .claude"),
+      read("private.txt"),
+    );
     const { chat, server, worktree } = await startRepository([calling(edit("four", "FOUR")), work], "\n", (root) => {
       const files = {
         ".gitignore": ".*\n!.gitignore\nnode_modules/\nbuild/\nCLAUDE.local.md\n",

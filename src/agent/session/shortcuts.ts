@@ -2,12 +2,25 @@
 import * as l10n from "@vscode/l10n";
 import { diffChars } from "diff";
 import type { EventId } from "../../conversation/measures.ts";
+import type { Shortcut } from "../guidance/guide.ts";
 import type { Session } from "./session.ts";
 
 /** A path, such as `/usr/bin`, is no attempt at a shortcut. */
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,80}$/u;
 /** A name is suggested if at most this many letters differ. A swap of two counts twice. */
 const MOST_DIFFERENCES = 3;
+/** Where a user's prompt or skill has the name of a built-in command, the command is reached with this prefix. */
+export const BUILT_IN_PREFIX = "tokenfold:";
+
+/** The name under which a built-in command is offered, given the user's own shortcuts. */
+export function nameBuiltIn(name: string, own: readonly Shortcut[]): string {
+  return own.some((each) => each.name === name) ? BUILT_IN_PREFIX + name : name;
+}
+
+/** The built-in command that `/name` runs. The user's own shortcut of that name comes first. */
+export function findBuiltIn<T>(commands: Map<string, T>, name: string, own: readonly Shortcut[]): T | undefined {
+  return own.some((each) => each.name === name) ? undefined : commands.get(name.replace(BUILT_IN_PREFIX, ""));
+}
 
 /** Splits `/name rest`. The name is in lower case, and empty where the message starts otherwise. */
 export function splitShortcut(text: string): { name: string; rest: string } {

@@ -68,12 +68,21 @@ function describe(approval: Exclude<Approval, { kind: "cap" }>): string {
     case "hooks":
       return `${approval.commands.join("\n")}\n${l10n.t("Import the hooks in {0}?", approval.file)}`;
     case "question":
-      return [approval.question, ...approval.choices.map((choice, index) => `  ${index + 1}. ${choice}`)].join("\n");
+      return [
+        approval.question,
+        ...approval.choices.map((choice, index) => `  ${isNumbered(approval) ? `${index + 1}.` : "-"} ${choice}`),
+      ].join("\n");
   }
 }
 
+/** Where a choice is itself a number, an answer such as 2 could mean either. */
+function isNumbered({ choices }: { choices: string[] }): boolean {
+  return choices.length > 0 && !choices.some((choice) => /^\d+$/.test(choice.trim()));
+}
+
 function listChoices(approval: Approval): string {
-  if (approval.kind === "question") return l10n.t("Your answer, or its number:");
+  if (approval.kind === "question")
+    return isNumbered(approval) ? l10n.t("Your answer, or its number:") : l10n.t("Your answer:");
   const always = {
     conversation: l10n.t("a = always allow {0} in this conversation", describeAlways(approval)),
     project: l10n.t("p = in this project"),
@@ -107,7 +116,9 @@ function readLine(input: Readable, signal: AbortSignal): Promise<string> {
 
 function parseAnswer(line: string, approval: Approval): Verdict {
   const answer = line.trim();
-  if (approval.kind === "question") return { allow: true, answer: approval.choices[Number(answer) - 1] ?? answer };
+  if (approval.kind === "question") {
+    return { allow: true, answer: (isNumbered(approval) && approval.choices[Number(answer) - 1]) || answer };
+  }
   if (/^y(es)?$/i.test(answer)) return { allow: true };
   if (/^a(lways)?$/i.test(answer)) return { allow: true, always: "conversation" };
   if (/^p(roject)?$/i.test(answer)) return { allow: true, always: "project" };

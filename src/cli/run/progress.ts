@@ -36,7 +36,8 @@ export function showProgress(session: Session, streams: boolean): void {
       watchedCall = update.callId;
       watch(l10n.t("Still running"));
     }
-    if (update.type === "hook" && !isMidLine) watch(update.command && l10n.t("Running a hook: {0}", shortenToLine(update.command, LINE_CHARS / 2)));
+    if (update.type === "hook" && !isMidLine)
+      watch(update.command && l10n.t("Running a hook: {0}", shortenToLine(update.command, LINE_CHARS / 2)));
     if (update.type === "agent") tasks.set(update.id, update.task);
     if (update.type === "text" && streams) {
       process.stderr.write(escapeControls(update.delta));

@@ -52,4 +52,3 @@ function findTabs(address: string): vscode.Tab[] {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   return tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === address);
 }
-

@@ -1,15 +1,20 @@
 // What `/` offers at the start of the message box.
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
-import { describeUnknownShortcut, splitShortcut, unquotePath } from "../../agent/session/shortcuts.ts";
+import {
+  BUILT_IN_PREFIX,
+  describeUnknownShortcut,
+  findBuiltIn,
+  nameBuiltIn,
+  splitShortcut,
+  unquotePath,
+} from "../../agent/session/shortcuts.ts";
 import type { Suggestion, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { pinFile } from "../dashboard/commands.ts";
 import { confirm } from "../report.ts";
 
 const SHOWN = 50;
-/** Where a user's prompt or skill has the name of a built-in command, the command is reached with this prefix. */
-const OUR_PREFIX = "tokenfold:";
 
 type Post = (update: ToPanel) => void;
 
@@ -39,11 +44,10 @@ const BUILT_IN = new Map<string, BuiltIn>([
 export async function suggestShortcuts({ services }: Chat, query: string): Promise<Suggestion[]> {
   // Until a model is set, only the commands are of use.
   const own = await services.shortcuts().catch(() => []);
-  const reach = (name: string): string => (own.some((each) => each.name === name) ? OUR_PREFIX + name : name);
   const all: Suggestion[] = [
     ...[...BUILT_IN].map(([name, { detail }]): Suggestion => ({
       kind: "command",
-      name: reach(name),
+      name: nameBuiltIn(name, own),
       detail: detail(),
     })),
     ...own.map(({ kind, name, description }) => ({ kind, name, detail: description })),
@@ -63,10 +67,11 @@ export async function suggestShortcuts({ services }: Chat, query: string): Promi
 export async function runShortcut(chat: Chat, text: string, post: Post): Promise<string | undefined> {
   const { name, rest } = splitShortcut(text);
   if (name === "") return undefined;
-  const own = (await chat.services.shortcuts().catch(() => [])).map((each) => each.name);
-  const builtIn = own.includes(name) ? undefined : BUILT_IN.get(name.replace(OUR_PREFIX, ""));
+  const own = await chat.services.shortcuts().catch(() => []);
+  const builtIn = findBuiltIn(BUILT_IN, name, own);
   if (builtIn) return builtIn.run(rest, chat, post);
-  const hint = describeUnknownShortcut(name.replace(OUR_PREFIX, ""), [...BUILT_IN.keys(), "review", ...own]);
+  const known = [...BUILT_IN.keys(), "review", ...own.map((each) => each.name)];
+  const hint = describeUnknownShortcut(name.replace(BUILT_IN_PREFIX, ""), known);
   return hint === undefined || (await confirm(hint, l10n.t("Send as Plain Text"))) ? undefined : text;
 }
 
