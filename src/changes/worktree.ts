@@ -22,12 +22,11 @@ export type Worktree = NonNullable<Header["worktree"]>;
 const ABSENT = "000000";
 const EXECUTABLE = "100755";
 const PLAIN_MODES = [ABSENT, "100644", EXECUTABLE];
+const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];
+const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", IGNORE_FILE];
+const RULE_FOLDERS = [".agents", ".claude", ".cline", ".clinerules", ".github"];
 /** Git often ignores these, but without them the agent could not run the tests, and would not know its rules. */
-const CARRIED_OVER = new Set([
-  ...["node_modules", ".venv", "venv", "vendor"],
-  ...["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md"],
-  ...[".agents", ".claude", ".cline", ".clinerules", ".github", IGNORE_FILE],
-]);
+const CARRIED_OVER = new Set([...PACKAGE_FOLDERS, ...RULE_FILES, ...RULE_FOLDERS]);
 /** Claude Code keeps whole checkouts here. */
 const OTHER_WORKTREES = ".claude/worktrees";
 
