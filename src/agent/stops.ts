@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import type { Fix, StopEvent } from "../conversation/events.ts";
+import type { StopEvent } from "../conversation/events.ts";
+import type { Fix } from "../conversation/fix.ts";
 import { describeError } from "../errors.ts";
 import { ModelError } from "./model/model.ts";
 

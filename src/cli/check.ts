@@ -6,7 +6,7 @@ import { applyCaps } from "../agent/check/capped.ts";
 import { ModelError } from "../agent/model/model.ts";
 import { checkModel, limitCheckOutput } from "../agent/check/check.ts";
 import { describeCheckCost, formatCheckReport } from "../agent/check/report.ts";
-import type { Fix } from "../conversation/events.ts";
+import type { Fix } from "../conversation/fix.ts";
 import { findDefaultStoreDir, Store } from "../conversation/store.ts";
 import { readEnvironmentKey } from "../models/environment.ts";
 import { MODEL } from "../settings/table/model.ts";

@@ -1,4 +1,5 @@
 import type { Content, FileChange, Image, ReplyPart, ToolSpec } from "./content.ts";
+import type { Fix } from "./fix.ts";
 import type { Charge, ComparedMeasure, EventId, ModelInfo, RequestMeasure, Stage } from "./measures.ts";
 
 export const FORMAT_VERSION = 3;
@@ -306,20 +307,6 @@ export type StopReason =
   | "does-not-fit"
   | "no-progress"
   | "error";
-
-/** The action that would fix a failed model call. The editor offers it as a button. */
-export type Fix =
-  | "key"
-  | "model"
-  | "billing"
-  | "proxy"
-  | "rate"
-  | "timeout"
-  | "window"
-  | "prices"
-  | "effort"
-  | "text-calls"
-  | "check";
 
 export interface StopEvent extends Stamp {
   type: "stop";

@@ -6,7 +6,7 @@ import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
 import type { ComparisonDependencies } from "../compare/run.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import type { Fix } from "../conversation/events.ts";
+import type { Fix } from "../conversation/fix.ts";
 import type { EventId, Usage } from "../conversation/measures.ts";
 import type { Store } from "../conversation/store.ts";
 import type { Review } from "../changes/review.ts";

@@ -1,19 +1,12 @@
 import type { CommandQuestion, Verdict } from "../agent/calls/approval.ts";
+import type { Fix } from "../conversation/fix.ts";
 import type { GrantScope, RightsCommand, RightsView } from "./rights.ts";
 import type { Attempt } from "../agent/model/model.ts";
 import type { ReviewChoice, ReviewPart } from "../changes/review.ts";
 import type { SwitchCost } from "../agent/request/preview.ts";
 import type { BlockState } from "../context/index.ts";
 import type { Image } from "../conversation/content.ts";
-import type {
-  ChecklistItem,
-  Failure,
-  Fix,
-  FoldEvent,
-  ForUser,
-  ReplyEvent,
-  StopReason,
-} from "../conversation/events.ts";
+import type { ChecklistItem, Failure, FoldEvent, ForUser, ReplyEvent, StopReason } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import type { Activity, ConversationSummary } from "../usage/conversation-list.ts";
 

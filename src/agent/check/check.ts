@@ -1,11 +1,11 @@
 import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
-import { listCalls, joinText } from "../../conversation/content.ts";
-import type { Fix } from "../../conversation/events.ts";
-import { type Charge, sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
+import { joinText, listCalls } from "../../conversation/content.ts";
+import type { Fix } from "../../conversation/fix.ts";
+import { type Charge, type ModelInfo, sumInputTokens } from "../../conversation/measures.ts";
 import { type CallProgress, type Completion, type Model, ModelError, type ModelOutput } from "../model/model.ts";
 import type { ModelSettings } from "../settings.ts";
-import { CODE, buildFoldProbe, buildGreetingProbe, type Probe, buildResultProbe, buildCallProbe } from "./requests.ts";
+import { buildCallProbe, buildFoldProbe, buildGreetingProbe, buildResultProbe, CODE, type Probe } from "./requests.ts";
 
 /** This limit leaves room for some reasoning, and bounds what a check can cost. */
 const MOST_OUTPUT = 2048;

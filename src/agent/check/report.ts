@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
-import type { Fix } from "../../conversation/events.ts";
-import { sumInputTokens, type ModelInfo } from "../../conversation/measures.ts";
-import { priceCharge, formatMoney, priceUsage } from "../../usage/cost.ts";
+import type { Fix } from "../../conversation/fix.ts";
+import { type ModelInfo, sumInputTokens } from "../../conversation/measures.ts";
+import { formatMoney, priceCharge, priceUsage } from "../../usage/cost.ts";
 import type { ModelSettings } from "../settings.ts";
-import type { ModelCheckResult, CheckFinding, CheckTopic } from "./check.ts";
+import type { CheckFinding, CheckTopic, ModelCheckResult } from "./check.ts";
 import { estimateCheckInput, REQUESTS } from "./requests.ts";
 
 /** What a check will send, and the most that it should cost. */

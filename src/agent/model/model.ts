@@ -1,6 +1,7 @@
 import type { Request } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
-import type { Fix, NoticeEvent } from "../../conversation/events.ts";
+import type { NoticeEvent } from "../../conversation/events.ts";
+import type { Fix } from "../../conversation/fix.ts";
 import type { ModelInfo, Prices, Usage } from "../../conversation/measures.ts";
 import type { ModelSettings } from "../settings.ts";
 

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import { findBillingUrl } from "../../agent/model/providers.ts";
 import { type ModelSettings, ROLE_MODELS, type RoleModel } from "../../agent/settings.ts";
-import type { Fix } from "../../conversation/events.ts";
+import type { Fix } from "../../conversation/fix.ts";
 import { FixableError, inform } from "../report.ts";
 import { openSettings, readSetting, readUserValue, writeSetting } from "../settings.ts";
 import { formatOverrideKey, type ModelChoice, readMainModel, readRoleModel } from "../../settings/read.ts";

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { ModelError, type ModelErrorDetails, type ModelErrorKind } from "../../agent/model/model.ts";
-import type { Fix } from "../../conversation/events.ts";
+import type { Fix } from "../../conversation/fix.ts";
 import { asFields, asText, parseObject } from "../../json.ts";
 
 /** Only this much of an error's body is read, which keeps the patterns below fast. */
