@@ -1,5 +1,5 @@
 import ignore from "ignore";
-import { parse, posix, sep } from "node:path";
+import { join, parse, posix, sep } from "node:path";
 
 export const IGNORE_FILE = ".tokenfoldignore";
 /** The files in the store that hold what the user has allowed "always". */
@@ -62,6 +62,17 @@ const MAY_BE_SPECIAL = new RegExp(
 
 export function isSecret(absolutePath: string): boolean {
   return matches(SECRETS, absolutePath);
+}
+
+/** Gives `isSecret` for many paths under one root, with forward slashes. It looks at each folder's name only once. */
+export function createSecretTest(root: string): (path: string) => boolean {
+  const folders = new Map<string, boolean>();
+  return (path) => {
+    const cut = path.lastIndexOf("/") + 1;
+    const folder = path.slice(0, cut);
+    if (!folders.has(folder)) folders.set(folder, join(root, folder).split(sep).some((name) => MAY_BE_SPECIAL.test(name)));
+    return (folders.get(folder) || MAY_BE_SPECIAL.test(path.slice(cut))) && isSecret(join(root, path));
+  };
 }
 
 export function holdsRights(absolutePath: string): boolean {

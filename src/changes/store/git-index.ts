@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import type { Git } from "../../files/git.ts";
 import { decodeRecord, runRipgrep } from "../../files/ripgrep.ts";
 import { LIMITS, MB } from "../../limits.ts";
-import { formatStamp, readStats } from "./listing.ts";
+import { type FileFacts, formatStamp, readStats } from "./listing.ts";
 
 const ENTRY = /100\d{3} (\w+) 0\t([^\0]+)\0 +ctime: (\d+):(\d+)\n +mtime: (\d+):(\d+)\n.*\n.*\n +size: (\d+)/g;
 /** These files differ from their blobs in ways that only their filter could repeat. */
@@ -66,7 +66,7 @@ export class GitIndex {
   }
 
   /** Whether the file has not been written since git last read it. One as new as the index could have been. */
-  isUnchanged(path: string, { size, mtimeMs, ctimeMs }: Stats): boolean {
+  isUnchanged(path: string, { size, mtimeMs, ctimeMs }: FileFacts): boolean {
     const known = this.#files.get(path);
     if (known?.size !== size || mtimeMs >= this.#writtenAt) return false;
     // On Windows, git notes the time of creation in place of that of the last change.

@@ -2,10 +2,14 @@ import * as l10n from "@vscode/l10n";
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { LIMITS, MB } from "../../limits.ts";
 import { listProjectFiles } from "../../files/project-files.ts";
+import { findPathWithin } from "../../files/real-path.ts";
+import { LIMITS, MB } from "../../limits.ts";
 
 const SLICE_MS = 15;
+
+/** A whole `Stats` holds four dates, and keeping those for every file would make the collector the largest cost. */
+export type FileFacts = Pick<Stats, "size" | "mode" | "mtimeMs" | "ctimeMs" | "ino">;
 
 export interface ListingOptions {
   assets: string;
@@ -18,7 +22,7 @@ export async function listFiles(
   root: string,
   options: ListingOptions,
   signal: AbortSignal,
-): Promise<Map<string, Stats>> {
+): Promise<Map<string, FileFacts>> {
   const { paths, finished } = await listProjectFiles(root, {
     assets: options.assets,
     most: LIMITS.checkpointFiles,
@@ -26,14 +30,16 @@ export async function listFiles(
   });
   if (!finished) throw createTooLargeError(root);
 
-  const files = new Map<string, Stats>();
-  await visitInSlices(paths, signal, (path) => {
-    const absolutePath = root + sep + path.replaceAll("/", sep);
-    const stats = absolutePath.startsWith(options.storeDir + sep) ? undefined : readStats(absolutePath);
-    if (stats?.isFile()) files.set(path, stats);
-  });
+  const files = new Map<string, FileFacts>();
+  const store = findPathWithin(root, options.storeDir);
   let bytes = 0;
-  for (const { size } of files.values()) if (size <= LIMITS.checkpointFileBytes) bytes += size;
+  await visitInSlices(paths, signal, (path) => {
+    const stats = store && path.startsWith(`${store}/`) ? undefined : readStats(root + sep + path);
+    if (!stats?.isFile()) return;
+    const { size, mode, mtimeMs, ctimeMs, ino } = stats;
+    files.set(path, { size, mode, mtimeMs, ctimeMs, ino });
+    if (size <= LIMITS.checkpointFileBytes) bytes += size;
+  });
   if (bytes > LIMITS.checkpointBytes) throw createTooLargeError(root);
   return files;
 }
@@ -55,7 +61,7 @@ export async function visitInSlices<T>(
 }
 
 /** Differs whenever the file has been written. */
-export function formatStamp({ size, mtimeMs, ctimeMs, ino }: Stats): string {
+export function formatStamp({ size, mtimeMs, ctimeMs, ino }: FileFacts): string {
   return `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
 }
 

@@ -1,14 +1,14 @@
-import { readFileSync, type Stats } from "node:fs";
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { writeWhole } from "../../conversation/store/private-files.ts";
 import type { Git } from "../../files/git.ts";
-import { isSecret } from "../../files/special-files.ts";
+import { createSecretTest } from "../../files/special-files.ts";
 import { parseJson } from "../../json.ts";
 import { LIMITS } from "../../limits.ts";
 import type { CheckpointArchive } from "./archive.ts";
 import { fetchFiles, GitIndex, isBlob } from "./git-index.ts";
-import { formatStamp, listFiles, type ListingOptions, visitInSlices } from "./listing.ts";
+import { type FileFacts, formatStamp, listFiles, type ListingOptions, visitInSlices } from "./listing.ts";
 import { hashContent } from "./objects.ts";
 import { type FileMove, formatGitVersion, formatVersion, LEFT_OUT, parseGitVersion } from "./versions.ts";
 
@@ -52,6 +52,7 @@ export class RootScanner {
     ]);
     const versions = new Map<string, string>();
     const read: Scan["read"] = [];
+    const isSecretHere = createSecretTest(this.root);
     await visitInSlices(files, signal, ([path, stats]) => {
       const blob = index?.findBlob(path);
       const [stamp, version] = known.get(path) ?? [];
@@ -61,7 +62,7 @@ export class RootScanner {
       };
       if (version && stamp === formatStamp(stats) && (parseGitVersion(version)?.blob ?? blob) === blob)
         return note(version);
-      if (stats.size > LIMITS.checkpointFileBytes || isSecret(this.root + sep + path)) return note(LEFT_OUT);
+      if (stats.size > LIMITS.checkpointFileBytes || isSecretHere(path)) return note(LEFT_OUT);
       if (blob && index?.isUnchanged(path, stats)) return void versions.set(path, formatGitVersion(blob, stats));
       return this.#store(path, stats, blob).then(note);
     });
@@ -99,7 +100,7 @@ export class RootScanner {
     return paths;
   }
 
-  async #store(path: string, stats: Stats, blob: string | undefined): Promise<string> {
+  async #store(path: string, stats: FileFacts, blob: string | undefined): Promise<string> {
     const content = readIfAllowed(join(this.root, path));
     if (!content) return LEFT_OUT;
     if (blob && content.length === stats.size && isBlob(content, blob)) return formatGitVersion(blob, stats);

@@ -25,13 +25,13 @@ export class TreeStore {
 
   /** Stores a root's versions, by their relative paths. */
   async write(files: Tree): Promise<string> {
-    const parts = new Map<string, Tree>();
-    for (const [path, version] of files) {
-      const name = `/${choosePart(path)}`;
-      parts.set(name, (parts.get(name) ?? new Map<string, string>()).set(path, version));
-    }
+    const parts = new Map<number, Tree>();
+    files.forEach((version, path) => {
+      const number = choosePart(path);
+      parts.set(number, (parts.get(number) ?? new Map<string, string>()).set(path, version));
+    });
     const tree: Tree = new Map();
-    for (const [name, part] of parts) tree.set(name, TREE + (await this.#objects.put(serialise(part))));
+    for (const [number, part] of parts) tree.set(`/${number}`, TREE + (await this.#objects.put(serialise(part))));
     return this.#objects.put(serialise(tree));
   }
 
@@ -96,7 +96,7 @@ export class TreeStore {
 }
 
 function serialise(tree: Tree): string {
-  return JSON.stringify([...tree].sort(([a], [b]) => (a < b ? -1 : 1)));
+  return JSON.stringify([...tree.keys()].sort().map((name) => [name, tree.get(name)]));
 }
 
 /** The files of one folder tend to change together, so they share a part. */
