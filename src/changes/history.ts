@@ -19,7 +19,7 @@ import { listRunSpans, listSpans, listUndoableRestores } from "./spans.ts";
 import type { Checkpoints } from "./store/checkpoints.ts";
 import { LEFT_OUT } from "./store/versions.ts";
 import type { WorkspaceFiles } from "./store/workspace-files.ts";
-import { listChanges, planMoves, planRestore, readTimelines, reverseMoves, type Timeline } from "./timeline.ts";
+import { listChanges, planMoves, planRestore, readTimelines, reverseMoves } from "./timeline.ts";
 import { withFileLocks } from "./transaction.ts";
 
 export interface RestoreResult {
@@ -77,17 +77,17 @@ export class ChangeHistory {
     return texts;
   }
 
-  /** Takes back a run's changes to files, where that discards nobody else's work. */
-  async undoRun(within: EventId, onlyPaths?: string[]): Promise<RestoreResult> {
-    const all = await this.#host.whenIdle(() => this.listRun(within));
-    const files = all.filter(({ path }) => onlyPaths?.includes(path) ?? true);
-    const state = (version?: string): FileState => (version === undefined ? undefined : { version });
-    const back = files.map((file) => ({ ...file, before: state(file.after), after: state(file.before) }));
-    const restored = await this.rewrite(back.filter(({ certain }) => certain));
-    return {
-      ...restored,
-      skipped: [...restored.skipped, ...files.flatMap(({ certain, path }) => (certain ? [] : path))],
-    };
+  /** What taking back these changes would do to the files as they are now. */
+  planTakingBack(files: readonly WorkedFile[]): Promise<RestorePlan> {
+    const timelines = files.map(({ path, absolutePath, before, after, ...span }) => {
+      return { path, absolutePath, moves: [{ before: after, after: before, span: { id: 0, ...span } }] };
+    });
+    return planMoves(this.checkpoints, timelines);
+  }
+
+  /** Takes steps that go back to no earlier point, so that later restores see them as the user's own change. */
+  take(steps: readonly RestoreStep[], isRedo = false): Promise<RestoreResult> {
+    return this.#host.whenIdle(() => this.#carryOut(steps, undefined, { to: this.#events.length }, isRedo));
   }
 
   /** Merges a change from elsewhere into the workspace, all or nothing, as work that awaits the user's review. */
@@ -132,23 +132,17 @@ export class ChangeHistory {
   }
 
   /** Makes what the user chose in a review, such as one hunk undone, in the files as they are now. */
-  rewrite(wanted: readonly ChangedFile<FileState>[], isRedo = false): Promise<RestoreResult> {
-    return this.#host.whenIdle(async () => {
-      const timelines: Timeline[] = [];
-      const skipped: string[] = [];
-      for (const file of wanted) {
-        const { path, absolutePath } = file;
-        const move = { ...(await this.checkpoints.files.storeSides(file)), span: { id: 0, certain: true } };
-        if (move.before === LEFT_OUT || move.after === LEFT_OUT) skipped.push(path);
-        else timelines.push({ path, absolutePath, moves: [move] });
-      }
-      const { steps, uncovered } = await planMoves(this.checkpoints, timelines);
-      skipped.push(...uncovered, ...steps.flatMap(({ doubt, path }) => (doubt ? path : [])));
-      // It goes back to no earlier point, so later restores see it as the user's own change.
-      const safe = steps.filter(({ doubt }) => !doubt);
-      const restored = await this.#carryOut(safe, undefined, { to: this.#events.length }, isRedo);
-      return { ...restored, skipped: [...skipped, ...restored.skipped] };
-    });
+  async rewrite(wanted: readonly ChangedFile<FileState>[], isRedo = false): Promise<RestoreResult> {
+    const files: WorkedFile[] = [];
+    const tooLarge: string[] = [];
+    for (const file of wanted) {
+      const { absolutePath, before, after } = await this.checkpoints.files.storeSides(file);
+      if (before === LEFT_OUT || after === LEFT_OUT) tooLarge.push(file.path);
+      else files.push({ path: file.path, absolutePath, before: after, after: before, certain: true });
+    }
+    const { safe, left } = splitPlan(await this.planTakingBack(files));
+    const restored = await this.take(safe, isRedo);
+    return { ...restored, skipped: [...tooLarge, ...left, ...restored.skipped] };
   }
 
   async planUndo(restore: EventId): Promise<RestorePlan> {
@@ -253,6 +247,12 @@ export class ChangeHistory {
     }
     return { taken, start, snapshot: await checkpoints.snapshotSide([...taken.keys()], "after") };
   }
+}
+
+/** The steps that discard nobody's work, and the names of what those leave as it is. */
+export function splitPlan({ steps, uncovered }: RestorePlan): { safe: RestoreStep[]; left: string[] } {
+  const left = [...uncovered, ...steps.flatMap(({ doubt, path }) => (doubt ? path : []))];
+  return { safe: steps.filter(({ doubt }) => !doubt), left };
 }
 
 function updateChoice(chosen: readonly RestoreStep[], shown: RestorePlan, now: RestorePlan): RestoreStep[] {

@@ -3,8 +3,8 @@ import * as l10n from "@vscode/l10n";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Session } from "../agent/session/session.ts";
-import type { WorkedFile } from "../changes/change-set.ts";
-import type { ChangeHistory, RestoreResult } from "../changes/history.ts";
+import type { RestoreStep, WorkedFile } from "../changes/change-set.ts";
+import { type ChangeHistory, splitPlan } from "../changes/history.ts";
 import { listRunSpans, listUndoableRestores } from "../changes/spans.ts";
 import { Checkpoints } from "../changes/store/checkpoints.ts";
 import { listChanges } from "../changes/timeline.ts";
@@ -13,7 +13,9 @@ import type { Event } from "../conversation/events.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { findDefaultStoreDir, Store } from "../conversation/store.ts";
 import { describeError } from "../errors.ts";
+import { countChangedLines, listChangedLines } from "../files/diff.ts";
 import { readDefault, readSettings } from "../settings/read.ts";
+import { Secrets } from "../tools/secrets/secrets.ts";
 import { openSession } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { writePatch } from "./patch.ts";
@@ -75,32 +77,31 @@ export async function printDiff(args: string[], assets: string): Promise<number>
   if (values.help) return printUsage("diff [ID] [--run N] [--file PATH]…");
   const work = await readWork(positionals, values, assets);
   const { files, uncovered } = await chooseFiles(work, values);
+  const secrets = new Secrets(work.roots);
+  const masked: string[] = [];
   for (const file of files) {
-    const patch = await writePatch(file, work.checkpoints);
+    const { patch, isMasked } = await writePatch(file, work.checkpoints, secrets);
+    if (isMasked) masked.push(file.path);
     // A patch that goes to a file or a program must keep every byte.
     process.stdout.write(process.stdout.isTTY ? escapeControls(patch) : patch);
   }
+  if (masked.length > 0)
+    printError(l10n.t("Secrets are masked, so do not apply the patch to these files: {0}", masked.join(", ")));
   if (uncovered.length > 0) printError(l10n.t("Left out, since there is no copy: {0}", uncovered.join(", ")));
   return EXIT_CODES.done;
 }
 
 export async function undoChanges(args: string[], assets: string): Promise<number> {
-  const options = { ...COMMON, ...CHOICE, redo: { type: "boolean" } } as const;
+  const options = { ...COMMON, ...CHOICE, redo: { type: "boolean" }, "dry-run": { type: "boolean" } } as const;
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options });
-  if (values.help) return printUsage("undo [ID] [--run N] [--file PATH]… [--redo]");
+  if (values.help) return printUsage("undo [ID] [--run N] [--file PATH]… [--redo] [--dry-run]");
   if (values.redo && (values.run ?? values.file)) throw new UsageError(l10n.t("--redo takes no --run or --file."));
   const work = await readWork(positionals, values, assets);
   const chosen = values.redo ? undefined : await chooseFiles(work, values);
-  const paths = chosen?.files.map(({ path }) => path);
-  const { event, skipped } = await withHistory(work, assets, (history) =>
-    chosen ? history.undoRun(chosen.run.last, paths) : redo(history, work.events),
-  );
+  const isDry = values["dry-run"] ?? false;
+  const { steps, skipped } = await withHistory(work, assets, (history) => undo(history, work, chosen?.files, isDry));
   const uncovered = chosen?.uncovered ?? [];
-  for (const path of event?.files ?? []) {
-    console.log(
-      escapeControls(event?.deleted.includes(path) ? l10n.t("Deleted {0}", path) : l10n.t("Restored {0}", path)),
-    );
-  }
+  for (const step of steps) console.log(escapeControls(await describeStep(step, work.checkpoints, isDry)));
   if (skipped.length > 0) {
     printError(
       l10n.t(
@@ -111,7 +112,7 @@ export async function undoChanges(args: string[], assets: string): Promise<numbe
   }
   if (uncovered.length > 0) printError(l10n.t("Not undone, since there is no copy: {0}", uncovered.join(", ")));
   if (skipped.length + uncovered.length > 0) return EXIT_CODES.error;
-  if (!event) printStatus(l10n.t("There is nothing to undo."));
+  if (steps.length === 0) printStatus(l10n.t("There is nothing to undo."));
   return EXIT_CODES.done;
 }
 
@@ -205,11 +206,11 @@ function nameChange({ before, after }: WorkedFile): string {
 }
 
 /** An undo is logged, so it needs the conversation's lock and a session. It calls no model. */
-async function withHistory(
+async function withHistory<Result>(
   { id, store, roots }: StoredWork,
   assets: string,
-  act: (history: ChangeHistory) => Promise<RestoreResult>,
-): Promise<RestoreResult> {
+  act: (history: ChangeHistory) => Promise<Result>,
+): Promise<Result> {
   const settings = readSettings({ provider: "demo", model: "none" }, readDefault);
   const session = openSession({
     conversation: await store.open(id),
@@ -229,16 +230,32 @@ async function withHistory(
   }
 }
 
-async function redo(history: ChangeHistory, events: readonly Event[]): Promise<RestoreResult> {
-  const undo = listUndoableRestores(events).find(({ undoes }) => undoes === undefined);
-  if (!undo) throw new UsageError(l10n.t("Nothing has been undone."));
-  const { steps, uncovered } = await history.planUndo(undo.id);
-  const restored = await history.undo(
-    undo.id,
-    steps.filter(({ doubt }) => !doubt),
-  );
-  return {
-    ...restored,
-    skipped: [...restored.skipped, ...uncovered, ...steps.flatMap(({ doubt, path }) => (doubt ? path : []))],
-  };
+/** Takes back the files' changes, or without files the latest undo. Returns the steps that it took, or would take. */
+async function undo(
+  history: ChangeHistory,
+  { events }: StoredWork,
+  files: WorkedFile[] | undefined,
+  isDry: boolean,
+): Promise<{ steps: RestoreStep[]; skipped: string[] }> {
+  const latest = listUndoableRestores(events).find(({ undoes }) => undoes === undefined)?.id ?? -1;
+  if (!files && latest < 0) throw new UsageError(l10n.t("Nothing has been undone."));
+  const { safe, left } = splitPlan(await (files ? history.planTakingBack(files) : history.planUndo(latest)));
+  const { skipped } = isDry ? { skipped: [] as string[] } : await (files ? history.take(safe) : history.undo(latest, safe));
+  return { steps: safe.filter(({ path }) => !skipped.includes(path)), skipped: [...left, ...skipped] };
+}
+
+/** Names the command too, since another program may have changed the file while that ran. */
+async function describeStep(step: RestoreStep, { files }: Checkpoints, isDry: boolean): Promise<string> {
+  const { path, absolutePath, before, after, during } = step;
+  const restored = isDry ? l10n.t("Would restore {0}", path) : l10n.t("Restored {0}", path);
+  const deleted = isDry ? l10n.t("Would delete {0}", path) : l10n.t("Deleted {0}", path);
+  const [old, now] = await Promise.all([before, after].map(async (side) => (side ? files.readText(absolutePath, side) : "")));
+  const counts = old === undefined || now === undefined ? undefined : countChangedLines(listChangedLines(old, now));
+  return [
+    after === undefined ? deleted : restored,
+    counts && `+${counts.added} -${counts.removed}`,
+    during && l10n.t("(changed during: {0})", shortenToLine(during, TASK_CHARS)),
+  ]
+    .filter(Boolean)
+    .join("  ");
 }

@@ -8,12 +8,13 @@ import { applyChanges } from "../compare/apply.ts";
 import { ComparisonArchive } from "../compare/archive.ts";
 import { nameChange } from "../compare/changes.ts";
 import { type Comparison, labelSide, nameTrial, SIDES } from "../compare/comparison.ts";
-import { type ComparisonFormat, exportComparison, formatAsJson } from "../compare/export.ts";
+import { type ComparisonFormat, exportComparison, formatAsJson, maskComparison } from "../compare/export.ts";
 import { describeCost, describeUnapplied, reportComparison } from "../compare/report.ts";
 import { type ComparisonPlan, prepareComparison, runComparison } from "../compare/run.ts";
 import { localShaper } from "../context/index.ts";
 import { findDefaultStoreDir, Store } from "../conversation/store.ts";
 import { readEnvironmentKey } from "../models/environment.ts";
+import { Secrets } from "../tools/secrets/secrets.ts";
 import { createComparisonDependencies } from "../wiring/compare.ts";
 import { type CompareFlags, writeCompareHelp, parseCompareFlags, readRepeat, readSides } from "./compare/flags.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
@@ -42,9 +43,10 @@ export async function compareRuns(args: string[], assets: string): Promise<numbe
   const out = flags.out === undefined ? undefined : { file: flags.out, format: chooseFormat(flags.out) };
   const comparison = flags.show ? await archive.read(flags.show) : await compare(positionals, flags, store, assets);
   if (!comparison) return EXIT_CODES.stopped;
+  const masked = await maskComparison(comparison, new Secrets(comparison.roots));
   if (flags.apply !== undefined) await apply(comparison, flags.apply, store);
-  else console.log(flags.json ? formatAsJson(comparison) : escapeControls(formatResult(comparison, flags)));
-  if (out) await writeFile(out.file, exportComparison(comparison, out.format));
+  else console.log(flags.json ? formatAsJson(masked) : escapeControls(formatResult(comparison, flags)));
+  if (out) await writeFile(out.file, exportComparison(masked, out.format));
   const unfinished = comparison.trials.find(({ status }) => status !== "done")?.status;
   if (flags.show || (!unfinished && comparison.status === "done")) return EXIT_CODES.done;
   return unfinished && unfinished !== "running" && unfinished !== "checking"

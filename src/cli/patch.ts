@@ -4,19 +4,27 @@ import { deflateSync } from "node:zlib";
 import type { ChangedFile } from "../changes/change-set.ts";
 import type { Checkpoints } from "../changes/store/checkpoints.ts";
 import { hashBlob } from "../changes/store/git-index.ts";
-import { parseVersion } from "../changes/store/versions.ts";
+import { isExecutable } from "../changes/store/versions.ts";
+import type { Secrets } from "../tools/secrets/secrets.ts";
 
 const NO_BLOB = "0".repeat(40);
 const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const BASE_85 = `0123456789${LETTERS}!#$%&()*+-;<=>?@^_\`{|}~`;
 
-/** One file's change in git's format, so that `git apply` takes it. Byte order marks and line endings are kept. */
-export async function writePatch({ path, before, after }: ChangedFile, checkpoints: Checkpoints): Promise<string> {
+/**
+ * One file's change in git's format, so that `git apply` takes it. Byte order marks and line endings are kept. Secrets
+ * are masked, and a binary file that holds one is only named.
+ */
+export async function writePatch(
+  { path, before, after }: ChangedFile,
+  checkpoints: Checkpoints,
+  secrets: Secrets,
+): Promise<{ patch: string; isMasked: boolean }> {
   const read = async (version?: string): Promise<Buffer> =>
     Buffer.from(version ? await checkpoints.readBytes(version) : []);
   const [old, now] = await Promise.all([read(before), read(after)]);
   const [oldMode, newMode] = [before, after].map(
-    (version) => version && (parseVersion(version).mode & 0o100 ? "100755" : "100644"),
+    (version) => version && (isExecutable(version) ? "100755" : "100644"),
   );
   const name = (side: string): string =>
     /["\\\n\t]/.test(path) ? JSON.stringify(`${side}/${path}`) : `${side}/${path}`;
@@ -26,15 +34,20 @@ export async function writePatch({ path, before, after }: ChangedFile, checkpoin
   if (!oldMode) lines.push(`new file mode ${newMode}`);
   else if (!newMode) lines.push(`deleted file mode ${oldMode}`);
   else if (oldMode !== newMode) lines.push(`old mode ${oldMode}`, `new mode ${newMode}`);
-  if (old.equals(now)) return `${lines.join("\n")}\n`;
+  const finish = (body: string[], isMasked = false): { patch: string; isMasked: boolean } => {
+    return { patch: [...lines, ...body].join("\n"), isMasked };
+  };
+  if (old.equals(now)) return finish([""]);
   if ([old, now].some((bytes) => bytes.includes(0) || !isUtf8(bytes))) {
+    if ((await secrets.areInside(old)) || (await secrets.areInside(now)))
+      return finish([`Binary files ${from} and ${to} differ`, ""], true);
     const [oldId, newId] = [before && old, after && now].map((bytes) => (bytes ? hashBlob(bytes) : NO_BLOB));
-    return [...lines, `index ${oldId}..${newId}`, "GIT binary patch", writeLiteral(now), writeLiteral(old), ""].join(
-      "\n",
-    );
+    return finish([`index ${oldId}..${newId}`, "GIT binary patch", writeLiteral(now), writeLiteral(old), ""]);
   }
   const hunks = structuredPatch(path, path, old.toString(), now.toString(), "", "", { context: 3 });
-  return [...lines, `--- ${from}`, `+++ ${to}`, formatPatch(hunks, OMIT_HEADERS)].join("\n");
+  const exact = formatPatch(hunks, OMIT_HEADERS);
+  const masked = await secrets.mask(exact);
+  return finish([`--- ${from}`, `+++ ${to}`, masked], masked !== exact);
 }
 
 /** Git's form for a whole file: deflated, in base 85, with a letter before each line that gives its length. */

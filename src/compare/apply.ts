@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { applyPatch, parsePatch } from "diff";
+import { applyPatch } from "diff";
 import { join } from "node:path";
 import { applyIncoming } from "../changes/apply.ts";
 import type { IncomingFile } from "../changes/change-set.ts";
@@ -23,44 +23,23 @@ export async function applyChanges(changes: TrialChange[], roots: string[], stor
     const names = tooLarge.map((change) => nameChange(change, roots)).join(", ");
     throw new Error(l10n.t("Nothing was applied. These files were too large to keep: {0}", names));
   }
-  const archive = new CheckpointArchive(storeDir);
+  const { objects } = new CheckpointArchive(storeDir);
   const incoming: IncomingFile[] = [];
   for (const change of changes) {
     const absolutePath = join(roots[change.folder] ?? "", change.path);
-    const sides = await recoverSides(change, await readBytes(absolutePath).catch(() => undefined), archive);
+    const sides = recoverSides(change, await readBytes(absolutePath).catch(() => undefined));
     incoming.push({ path: nameChange(change, roots), absolutePath, isExecutable: change.isExecutable, ...sides });
   }
-  return applyIncoming(new WorkspaceFiles(roots, archive.objects, diskFiles), incoming);
+  return applyIncoming(new WorkspaceFiles(roots, objects, diskFiles), incoming);
 }
 
-async function recoverSides(
-  change: TrialChange,
-  current: Buffer | undefined,
-  { objects }: CheckpointArchive,
-): Promise<Pick<IncomingFile, "before" | "after">> {
+/** Of a file that is no text, only a hash says what it was before. */
+function recoverSides(change: TrialChange, current: Buffer | undefined): Pick<IncomingFile, "before" | "after"> {
   const { before: hash, base, diff, base64 = "", isDeleted } = change;
-  let before: Buffer | undefined;
-  if (base !== undefined) before = Buffer.from(base);
-  else if (current && hashContent(current) === hash) before = current;
-  // Where the comparison stores no base text, the run's checkpoints may still hold it.
-  else if (hash !== undefined) before = await objects.get(hash).catch(() => UNKNOWN);
+  const isUntouched = current && hashContent(current) === hash;
+  const before = base !== undefined ? Buffer.from(base) : isUntouched ? current : hash ? UNKNOWN : undefined;
   if (isDeleted) return { before };
   if (diff === undefined) return { before, after: Buffer.from(base64, "base64") };
-
-  // Without a base, a patch is safe only at the very lines that it names. Elsewhere it may fit another function.
-  if (before === UNKNOWN && current && fitsInPlace(diff, current.toString(), "+"))
-    return { before: current, after: current };
-  if (before === UNKNOWN && current && fitsInPlace(diff, current.toString(), "-")) before = current;
   const text = before !== UNKNOWN && applyPatch(before?.toString() ?? "", diff, { autoConvertLineEndings: false });
   return text === false ? { before: UNKNOWN, after: Buffer.from(diff) } : { before, after: Buffer.from(text) };
-}
-
-/** Whether the text holds the old (`-`) or new (`+`) side of each hunk at its stated line. */
-function fitsInPlace(diff: string, text: string, side: "+" | "-"): boolean {
-  const lines = text.split("\n");
-  return (parsePatch(diff)[0]?.hunks ?? []).every((hunk) => {
-    const start = (side === "+" ? hunk.newStart : hunk.oldStart) - 1;
-    const wanted = hunk.lines.filter((line) => line.startsWith(" ") || line.startsWith(side));
-    return wanted.length > 0 && wanted.every((line, at) => lines[start + at] === line.slice(1));
-  });
 }

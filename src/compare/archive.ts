@@ -1,12 +1,13 @@
 import * as l10n from "@vscode/l10n";
 import { readdir, readFile, rm } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import { explainWriteError } from "../conversation/store/errors.ts";
 import { writeWhole } from "../conversation/store/private-files.ts";
 import { ifMissing } from "../errors.ts";
 import { parseJson } from "../json.ts";
 import { type Comparison, SIDES } from "./comparison.ts";
+import { migrateComparison } from "./migrate.ts";
 
 const arm = z.object({ preset: z.string(), model: z.string() });
 /** The shape that readers rely on. */
@@ -46,17 +47,14 @@ export class ComparisonArchive {
 
   /** Takes an id, or the start of one. */
   async read(id: string): Promise<Comparison> {
-    const path = await this.#locate(id);
-    const record = parseJson(await readFile(path, "utf8"));
-    if (schema.safeParse(record).success) return record as Comparison;
-    throw new Error(l10n.t("{0} is damaged, or from a later release.", path));
+    return migrateComparison(await readRecord(await this.#locate(id)), dirname(this.#dir));
   }
 
   /** The latest first, without those that cannot be read. */
   async list(): Promise<Pick<Comparison, "id" | "startedAt" | "task" | "arms" | "roots">[]> {
     const found = [];
     for (const id of await this.#ids()) {
-      const { startedAt, task, arms, roots } = (await this.read(id).catch(() => undefined)) ?? {};
+      const { startedAt, task, arms, roots } = (await readRecord(join(this.#dir, `${id}.json`)).catch(() => undefined)) ?? {};
       if (startedAt && task && arms && roots) found.push({ id, startedAt, task, arms, roots });
     }
     return found.sort((a, b) => b.startedAt - a.startedAt);
@@ -76,4 +74,10 @@ export class ComparisonArchive {
     const names = (await readdir(this.#dir).catch(ifMissing)) ?? [];
     return names.filter((name) => name.endsWith(".json")).map((name) => basename(name, ".json"));
   }
+}
+
+async function readRecord(path: string): Promise<Comparison> {
+  const record = parseJson(await readFile(path, "utf8"));
+  if (schema.safeParse(record).success) return record as Comparison;
+  throw new Error(l10n.t("{0} is damaged, or from a later release.", path));
 }

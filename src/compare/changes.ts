@@ -6,6 +6,7 @@ import { basename, join, sep } from "node:path";
 import { type CopyEntry, listEntries, listOwnLinks } from "../changes/copy/survey.ts";
 import type { WorkspaceCopy } from "../changes/copy/workspace-copy.ts";
 import { hashContent } from "../changes/store/objects.ts";
+import { countChangedLines } from "../files/diff.ts";
 import { LIMITS } from "../limits.ts";
 import type { TrialChange, Trial } from "./comparison.ts";
 
@@ -82,15 +83,8 @@ async function describeChange(
   const texts = [before?.toString() ?? "", after?.toString() ?? ""] as const;
   const patch = isText && structuredPatch(...names, ...texts, undefined, undefined, { context: 3, timeout: DIFF_MS });
   if (!patch) return { ...change, base64: after?.toString("base64") ?? "" };
-  const lines = patch.hunks.flatMap((hunk) => hunk.lines);
-  const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
-  return {
-    ...change,
-    base: before?.toString(),
-    diff: formatPatch(patch, FILE_HEADERS_ONLY),
-    added: count("+"),
-    removed: count("-"),
-  };
+  const diff = formatPatch(patch, FILE_HEADERS_ONLY);
+  return { ...change, base: before?.toString(), diff, ...countChangedLines(diff) };
 }
 
 async function statFile(path: string): Promise<Stats | undefined> {

@@ -5,6 +5,19 @@ import { reportComparison } from "./report.ts";
 
 export type ComparisonFormat = "md" | "json";
 
+/** A run may have copied a secret file. Apply needs its changes exactly, but whatever is shown or exported takes this. */
+export async function maskComparison(
+  comparison: Comparison,
+  secrets: { mask(text: string): Promise<string>; areInside(bytes: Buffer): Promise<boolean> },
+): Promise<Comparison> {
+  const masked = structuredClone(comparison);
+  for (const change of masked.trials.flatMap(({ changes }) => changes)) {
+    change.diff &&= await secrets.mask(change.diff);
+    if (change.base64 && (await secrets.areInside(Buffer.from(change.base64, "base64")))) delete change.base64;
+  }
+  return masked;
+}
+
 /** Leaves out the whole texts that merging needs, so that sharing a result shares only its diffs. */
 export function formatAsJson(comparison: Comparison, indent?: number): string {
   return JSON.stringify(comparison, (key, value: unknown) => (key === "base" ? undefined : value), indent);

@@ -47,6 +47,13 @@ export function listChangedLines(before = "", after = ""): string[] {
   return findPatchHunks(before, after, measureCommonPrefix(before, after), 0).flatMap(({ lines }) => lines);
 }
 
+/** Counts the marked lines of some hunks. A unified diff may be given whole, with its header. */
+export function countChangedLines(diff: string | readonly string[]): { added: number; removed: number } {
+  const lines = typeof diff === "string" ? diff.slice(Math.max(0, diff.search(/^@@/m))).split("\n") : diff;
+  const count = (mark: string): number => lines.filter((line) => line.startsWith(mark)).length;
+  return { added: count("+"), removed: count("-") };
+}
+
 /** Compares only the lines between the texts' common start and end, so that a large file costs little. */
 function findPatchHunks(old: string, now: string, prefix: number, context: number): StructuredPatchHunk[] {
   let start = findLineStart(old, prefix);

@@ -55,10 +55,30 @@ describe("a run's changes on the command line", () => {
     expect(readAll()).toEqual(changed);
   });
 
+  it("show no secret that a command copied, and are still undone and redone exactly", async () => {
+    const env = "PORT=80\nDB_PASSWORD=Xk29vLq81mZ\n";
+    const copy = "cp .env env.bak; iconv -t UTF-16LE .env > wide.bak; echo plain > plain.txt";
+    const cli = await commandLine(inTurn(calling(command(copy))), { ".env": env });
+    await cli.start("Task", "--yes");
+    const { stdout, stderr } = await cli.stored("diff");
+    expect(stdout).toContain("+PORT=80\n+DB_PASSWORD=[secret:DB_PASSWORD]\n");
+    expect(stdout).toMatch(/\nBinary files \/dev\/null and b\/wide.bak differ$/);
+    expect(stderr).toMatch(/masked.*: env.bak, wide.bak$/);
+    await cli.stored("undo");
+    await cli.stored("undo", "--redo");
+    expect(cli.read("env.bak")).toBe(env);
+  });
+
   it("are undone around the user's later work, one file or all, and the model is told", async () => {
     const cli = await runTwice();
     appendFileSync(join(cli.project, "a.txt"), "mine\r\n");
-    expect((await cli.stored("undo", "--file", "./a.txt")).stdout).toBe("Restored a.txt");
+    expect((await cli.stored("undo", "--dry-run")).stdout.split("\n").slice(0, 3)).toEqual([
+      "Would restore a.txt  +1 -1",
+      "Would delete empty  +0 -0  (changed during: mv old.txt '新 名.txt' && touch empty)",
+      expect.stringMatching(/^Would restore old.txt {2}\+1 -0 /),
+    ]);
+    expect(cli.read("a.txt")).toBe(`${EDITED}mine\r\n`);
+    expect((await cli.stored("undo", "--file", "./a.txt")).stdout).toBe("Restored a.txt  +1 -1");
     expect(cli.read("a.txt")).toBe(`${ORIGINAL}mine\r\n`);
     await cli.stored("undo", "--redo");
     expect(cli.read("a.txt")).toBe(`${EDITED}mine\r\n`);

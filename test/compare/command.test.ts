@@ -271,6 +271,18 @@ describe("tokenfold compare", () => {
     },
   );
 
+  it("prints and exports no secret that a run copied, but applies the copy exactly", async () => {
+    const cli = await setUp(eachRun(calling(command("cp .env env.bak; (cat .env; head -c 1 /dev/zero) > env.bin"))));
+    cli.put({ "project/.env": "DB_PASSWORD=Xk29vLq81mZ\n" });
+    const out = join(cli.scratch, "result.md");
+    const { id, trials } = await cli.json("--yes", "--out", out);
+    const shown = trials[1].changes.map(({ diff, base64 }) => diff ?? base64);
+    expect(shown).toEqual([expect.stringContaining("+DB_PASSWORD=[secret:DB_PASSWORD]\n"), undefined]);
+    expect(readFileSync(out, "utf8")).not.toContain("Xk29");
+    await cli.tokenfold("--show", id, "--apply", "B");
+    expect([cli.read("env.bak"), cli.read("env.bin")]).toEqual([cli.read(".env"), `${cli.read(".env")}\0`]);
+  });
+
   it("spends nothing where a money cap cannot be kept for one side", async () => {
     const cli = await setUp(eachRun(FIX));
     const { stderr } = await cli.start("--yes", "--against", "model=other", "--max-run-cost", "1");

@@ -3,10 +3,11 @@ import * as vscode from "vscode";
 import { applyChanges } from "../../compare/apply.ts";
 import { formatChanges, nameChange } from "../../compare/changes.ts";
 import { type Comparison, labelSide, nameTrial, SIDES, type Trial } from "../../compare/comparison.ts";
-import { exportComparison } from "../../compare/export.ts";
+import { exportComparison, maskComparison } from "../../compare/export.ts";
 import { describeUnapplied, reportComparison } from "../../compare/report.ts";
 import { findLatestTask, listMeasured } from "../../dashboard/comparisons.ts";
 import type { CompareAction, ComparisonView, DashboardUpdate } from "../../protocol.ts";
+import { Secrets } from "../../tools/secrets/secrets.ts";
 import type { Chat } from "../chat.ts";
 import { saveAs } from "../dashboard/commands.ts";
 import { openText } from "../dashboard/documents.ts";
@@ -80,18 +81,20 @@ export class ComparePresenter {
     }
     if (!shown) return;
     if (action.do === "delete") return comparisons.delete(shown.id);
+    const mask = (): Promise<Comparison> => maskComparison(shown, new Secrets(shown.roots));
     if (action.do === "export") {
       const formats = [
         { label: "Markdown", description: vscode.l10n.t("to read and share"), format: "md" },
         { label: "JSON", description: vscode.l10n.t("for scripts"), format: "json" },
       ] as const;
       const file = { title: vscode.l10n.t("Export the comparison"), name: `comparison-${shown.id.slice(0, 8)}` };
-      return saveAs(this.#chat, file, formats, (format) => exportComparison(shown, format, vscode.env.language));
+      const masked = await mask();
+      return saveAs(this.#chat, file, formats, (format) => exportComparison(masked, format, vscode.env.language));
     }
     const trial = shown.trials[action.trial];
     if (!trial) return;
     const name = nameTrial(trial, shown);
-    if (action.do === "diff") return openText(`${name}.diff`, formatChanges(trial.changes, shown.roots));
+    if (action.do === "diff") return openText(`${name}.diff`, formatChanges((await mask()).trials[action.trial]?.changes ?? [], shown.roots));
     if (action.do === "output") return openText(`${name}.txt`, `$ ${shown.check}\n${trial.check?.output}\n`);
     if (action.do === "apply") return this.#apply(shown, trial);
     return this.#chat.showStored(trial.conversation, `${name} · ${labelSide(trial.side, shown)}`);

@@ -51,6 +51,12 @@ export class Secrets {
     return plain.found.length > 0 ? plain.text : masked;
   }
 
+  /** Whether a file that is not UTF-8 text holds a secret, as plain bytes or in UTF-16. */
+  async areInside(bytes: Buffer): Promise<boolean> {
+    const text = `${bytes.toString()}\n${bytes.toString("utf16le")}`;
+    return (await this.mask(text)) !== text;
+  }
+
   /** The user chose to send this secret file, so what it holds now is no longer masked. */
   share(text: string): void {
     this.#sharedTexts.add(text);
