@@ -64,19 +64,6 @@ export class ChangeHistory {
     return this.#host.recorder.readEarlierState(since);
   }
 
-  /** Both sides of a listed file. Undefined where one is not text. */
-  async readTexts({
-    absolutePath,
-    ...versions
-  }: ChangedFile): Promise<{ before?: string; after?: string } | undefined> {
-    const texts: { before?: string; after?: string } = {};
-    for (const side of ["before", "after"] as const) {
-      texts[side] = await this.checkpoints.files.readText(absolutePath, versions[side]);
-      if (versions[side] !== undefined && texts[side] === undefined) return undefined;
-    }
-    return texts;
-  }
-
   /** What taking back these changes would do to the files as they are now. */
   planTakingBack(files: readonly WorkedFile[]): Promise<RestorePlan> {
     const timelines = files.map(({ path, absolutePath, before, after, ...span }) => {

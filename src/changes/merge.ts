@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { splitAfterBreaks } from "../files/text.ts";
 import { LIMITS } from "../limits.ts";
 
 /** Lines `from` up to `to` of the old text, counted from 0, become `lines`. Each line keeps its own ending. */
@@ -8,10 +9,6 @@ export interface Hunk {
   lines: string[];
   /** As in a unified diff: each line behind a `+`, a `-` or a space. */
   marked: string[];
-}
-
-export function splitKeepingEndings(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
 /**
@@ -61,7 +58,7 @@ export function merge(
   const wasEvened = current.search(otherEnding) < 0 && base.search(otherEnding) >= 0;
   // With an ending on the last line, adding a line after it leaves it as it is.
   const split = (text: string): string[] =>
-    splitKeepingEndings((wasEvened ? text.replace(otherEnding, ending) : text) + ending);
+    splitAfterBreaks((wasEvened ? text.replace(otherEnding, ending) : text) + ending);
 
   const common = split(base);
   const [ours, theirs] = [findHunks(common, split(wanted)), findHunks(common, split(current))];

@@ -1,4 +1,5 @@
-import { diffTexts } from "../files/diff.ts";
+import { describePlaces, diffTexts } from "../files/diff.ts";
+import { listNames } from "../files/text.ts";
 import type { ChangedFile } from "./change-set.ts";
 import type { Span } from "./spans.ts";
 import type { Checkpoints } from "./store/checkpoints.ts";
@@ -6,7 +7,6 @@ import { listChanges } from "./timeline.ts";
 
 /** Past so much diff in one note, a file's changed lines are only named. */
 const DIFF_CHARS = 4000;
-const NAMED_PLACES = 12;
 const NAMED_FILES = 30;
 
 /** Tells the model what a restore did to `files`. `spans` are all of the log's, that restore's included. */
@@ -38,23 +38,13 @@ export async function describeRestore(
     else if (diff.hunks.length <= room) {
       room -= diff.hunks.length;
       parts.push(`${head}. To the file as it is:\n${diff.hunks}`);
-    } else {
-      const { places } = diff;
-      parts.push(
-        `${head}. It now differs ${places.length > NAMED_PLACES ? `in ${places.length} places` : `at ${places.join(", ")}`}.`,
-      );
-    }
+    } else parts.push(`${head}. It now differs ${describePlaces(diff.places)}.`);
   }
   const deed = isRedo ? "changed these files" : "undid all your changes to";
-  return [...(whole.length > 0 ? [`The user ${deed}: ${listNames(whole)}`] : []), ...parts].join("\n");
+  return [...(whole.length > 0 ? [`The user ${deed}: ${listNames(whole, NAMED_FILES)}`] : []), ...parts].join("\n");
 }
 
 /** After a rewind the model no longer sees the calls that changed these files. */
 export function describeLeftovers(names: string[]): string {
-  return `Earlier work of yours was taken back, but its changes remain in: ${listNames([...new Set(names)])}`;
-}
-
-function listNames(names: string[]): string {
-  const more = names.length > NAMED_FILES ? ` and ${names.length - NAMED_FILES} more` : "";
-  return names.slice(0, NAMED_FILES).join(", ") + more;
+  return `Earlier work of yours was taken back, but its changes remain in: ${listNames([...new Set(names)], NAMED_FILES)}`;
 }

@@ -1,9 +1,10 @@
 import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
+import { splitAfterBreaks } from "../files/text.ts";
 import { Signal } from "../signal.ts";
 import { Mutex } from "../waiting.ts";
 import type { ChangedFile } from "./change-set.ts";
-import { applyHunks, findHunks, type Hunk, splitKeepingEndings } from "./merge.ts";
+import { applyHunks, findHunks, type Hunk } from "./merge.ts";
 
 /** Changes with no more lines than this between them are one hunk: a blank line or a brace divides nothing. */
 const JOINED_GAP = 2;
@@ -33,8 +34,8 @@ export class ReviewedFile {
 
   constructor(change: TextChange) {
     this.change = change;
-    this.lines = splitKeepingEndings(change.before ?? "");
-    const hunks = findHunks(this.lines, splitKeepingEndings(change.after ?? ""), JOINED_GAP);
+    this.lines = splitAfterBreaks(change.before ?? "");
+    const hunks = findHunks(this.lines, splitAfterBreaks(change.after ?? ""), JOINED_GAP);
     // An empty file that comes or goes is a change too.
     this.hunks = hunks.length > 0 ? hunks : [{ from: 0, to: 0, lines: [], marked: [] }];
     this.choices = this.hunks.map(() => "open");

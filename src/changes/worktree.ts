@@ -1,15 +1,13 @@
 // A git worktree for one conversation. It starts as the project is now, with what is uncommitted, and its work comes
 // back as incoming files. The user's index, branches and files are never touched.
 import * as l10n from "@vscode/l10n";
-import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { cp, mkdir, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
 import type { Header } from "../conversation/events.ts";
 import { FOLDER_MODE } from "../conversation/store/private-files.ts";
-import { findProgram } from "../files/find-program.ts";
+import { Git } from "../files/git.ts";
 import { unlessMissing } from "../files/real-path.ts";
 import { IGNORE_FILE } from "../files/special-files.ts";
 import { LIMITS } from "../limits.ts";
@@ -165,11 +163,7 @@ async function askGit(cwd: string, ...args: string[]): Promise<string> {
   return (await runGit(cwd, args)).toString().trimEnd();
 }
 
-async function runGit(cwd: string, args: string[], variables: Record<string, string> = {}): Promise<Buffer> {
-  const git = findProgram("git", { outside: [cwd] });
-  if (!git) throw new Error(l10n.t("A worktree needs git, which was not found."));
-  const options = { cwd, env: { ...process.env, ...variables }, maxBuffer: LIMITS.fileBytes, windowsHide: true };
-  // The agent may have written a hook, which must not run unasked.
-  const quiet = ["-c", "core.fsmonitor=", "-c", `core.hooksPath=${join(tmpdir(), randomUUID())}`];
-  return (await promisify(execFile)(git, [...quiet, ...args], { ...options, encoding: "buffer" })).stdout;
+/** The agent may have written a hook, which must not run unasked. */
+function runGit(cwd: string, args: string[], variables?: Record<string, string>): Promise<Buffer> {
+  return new Git([cwd]).run(cwd, ["-c", `core.hooksPath=${join(tmpdir(), randomUUID())}`, ...args], { variables });
 }

@@ -240,7 +240,9 @@ async function undo(
   const latest = listUndoableRestores(events).find(({ undoes }) => undoes === undefined)?.id ?? -1;
   if (!files && latest < 0) throw new UsageError(l10n.t("Nothing has been undone."));
   const { safe, left } = splitPlan(await (files ? history.planTakingBack(files) : history.planUndo(latest)));
-  const { skipped } = isDry ? { skipped: [] as string[] } : await (files ? history.take(safe) : history.undo(latest, safe));
+  const { skipped } = isDry
+    ? { skipped: [] as string[] }
+    : await (files ? history.take(safe) : history.undo(latest, safe));
   return { steps: safe.filter(({ path }) => !skipped.includes(path)), skipped: [...left, ...skipped] };
 }
 
@@ -249,7 +251,9 @@ async function describeStep(step: RestoreStep, { files }: Checkpoints, isDry: bo
   const { path, absolutePath, before, after, during } = step;
   const restored = isDry ? l10n.t("Would restore {0}", path) : l10n.t("Restored {0}", path);
   const deleted = isDry ? l10n.t("Would delete {0}", path) : l10n.t("Deleted {0}", path);
-  const [old, now] = await Promise.all([before, after].map(async (side) => (side ? files.readText(absolutePath, side) : "")));
+  const [old, now] = await Promise.all(
+    [before, after].map(async (side) => (side ? files.readText(absolutePath, side) : "")),
+  );
   const counts = old === undefined || now === undefined ? undefined : countChangedLines(listChangedLines(old, now));
   return [
     after === undefined ? deleted : restored,

@@ -23,9 +23,7 @@ export async function writePatch(
   const read = async (version?: string): Promise<Buffer> =>
     Buffer.from(version ? await checkpoints.readBytes(version) : []);
   const [old, now] = await Promise.all([read(before), read(after)]);
-  const [oldMode, newMode] = [before, after].map(
-    (version) => version && (isExecutable(version) ? "100755" : "100644"),
-  );
+  const [oldMode, newMode] = [before, after].map((version) => version && (isExecutable(version) ? "100755" : "100644"));
   const name = (side: string): string =>
     /["\\\n\t]/.test(path) ? JSON.stringify(`${side}/${path}`) : `${side}/${path}`;
   const [from, to] = [before ? name("a") : "/dev/null", after ? name("b") : "/dev/null"];

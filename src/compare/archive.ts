@@ -54,7 +54,8 @@ export class ComparisonArchive {
   async list(): Promise<Pick<Comparison, "id" | "startedAt" | "task" | "arms" | "roots">[]> {
     const found = [];
     for (const id of await this.#ids()) {
-      const { startedAt, task, arms, roots } = (await readRecord(join(this.#dir, `${id}.json`)).catch(() => undefined)) ?? {};
+      const { startedAt, task, arms, roots } =
+        (await readRecord(join(this.#dir, `${id}.json`)).catch(() => undefined)) ?? {};
       if (startedAt && task && arms && roots) found.push({ id, startedAt, task, arms, roots });
     }
     return found.sort((a, b) => b.startedAt - a.startedAt);

@@ -16,7 +16,8 @@ export async function migrateComparison(comparison: Comparison, storeDir: string
     const { folder, path, before, base, diff } = change;
     if (base !== undefined || before === undefined || diff === undefined) continue;
     const current = await readBytes(join(comparison.roots[folder] ?? "", path)).catch(() => undefined);
-    const stored = current && hashContent(current) === before ? current : await objects.get(before).catch(() => undefined);
+    const stored =
+      current && hashContent(current) === before ? current : await objects.get(before).catch(() => undefined);
     change.base = stored?.toString() ?? (current && findBase(diff, current.toString()));
   }
   return comparison;

@@ -13,6 +13,7 @@ import {
 
 /** Past this many changed lines, finding the shortest diff would stall the host. */
 const LONGEST_SEARCH = 400;
+const NAMED_PLACES = 12;
 const DISPLAYED = { context: 3, lines: 2000, width: 1000 };
 
 export interface TextDiff {
@@ -40,6 +41,10 @@ export function diffTexts(
     return formatRange({ start, end: Math.max(start, newStart + newLines - 1 - (last ?? 0)) });
   });
   return { places, hunks, unified: `--- ${before === undefined ? "/dev/null" : name}\n+++ ${name}\n${hunks}\n` };
+}
+
+export function describePlaces(places: string[]): string {
+  return places.length > NAMED_PLACES ? `in ${places.length} places` : `at ${places.join(", ")}`;
 }
 
 /** The lines that a change removes and adds, wherever they stand. */

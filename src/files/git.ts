@@ -1,12 +1,13 @@
-// Runs read-only git commands on Tokenfold's own behalf. Nobody approved them, so they must not start a repository's
-// programs.
+// Runs git on Tokenfold's own behalf. Nobody approved these commands, so they must not start a repository's programs.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { findProgram } from "./find-program.ts";
 import { LIMITS, MB } from "../limits.ts";
 
 const ANSWER_BYTES = 256 * MB;
+const READ_ONLY = { GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "none", NOTHING: "" };
 const DEEPEST_SUBMODULE = 4;
 /** Git runs the values of these settings, even for `status`, `diff` or `log`. */
 const NAMES_PROGRAM =
@@ -19,32 +20,43 @@ const HARMLESS_VALUE = /^(true|false|git-lfs (clean -- %f|smudge -- %f|filter-pr
 
 export class Git {
   readonly #roots: string[];
+  readonly #signal?: AbortSignal;
 
   /** A command can write to a folder of the PATH inside `roots`, such as .venv/bin, so git is never taken from there. */
-  constructor(roots: string[]) {
+  constructor(roots: string[], signal?: AbortSignal) {
     this.#roots = roots;
+    this.#signal = signal;
   }
 
-  /** Runs git and returns what it prints. Undefined where it fails, is missing or takes too long. */
-  ask(cwd: string, args: string[], input = "", encoding: BufferEncoding = "utf8"): Promise<string | undefined> {
-    const git = findProgram("git", { outside: this.#roots });
-    if (git === undefined) return Promise.resolve(undefined);
-    const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "none" };
+  /** Runs a command that only reads, and returns what it prints. Undefined where git fails, is missing or is slow. */
+  async ask(cwd: string, args: string[], input = "", encoding: BufferEncoding = "utf8"): Promise<string | undefined> {
     // The option `timeout` can end in success with the output lost, which would read as an empty answer.
-    const options = {
-      cwd,
+    const signal = this.#signal ?? AbortSignal.timeout(LIMITS.gitMs);
+    return (await this.run(cwd, args, { input, signal, variables: READ_ONLY }).catch(() => undefined))?.toString(
       encoding,
-      env,
-      maxBuffer: ANSWER_BYTES,
-      signal: AbortSignal.timeout(LIMITS.gitMs),
-      windowsHide: true,
-    };
-    return new Promise((resolve) => {
-      const child = execFile(git, ["-c", "core.fsmonitor=", ...args], options, (error, stdout) =>
-        resolve(error ? undefined : stdout),
-      );
-      child.stdin?.on("error", () => undefined).end(input);
-    });
+    );
+  }
+
+  /** Runs any command, and throws where it fails. */
+  async run(
+    cwd: string,
+    args: string[],
+    { input, signal, variables }: { input?: string; signal?: AbortSignal; variables?: Record<string, string> } = {},
+  ): Promise<Buffer> {
+    const git = findProgram("git", { outside: this.#roots });
+    if (git === undefined) throw new Error("git was not found.");
+    const options = { cwd, signal, env: { ...process.env, ...variables }, maxBuffer: ANSWER_BYTES, windowsHide: true };
+    const running = promisify(execFile)(git, ["-c", "core.fsmonitor=", ...args], { ...options, encoding: "buffer" });
+    running.child.stdin?.on("error", () => undefined).end(input);
+    return (await running).stdout;
+  }
+
+  /** Like `ask`, for a command such as `status` that would otherwise run the filters which the settings name. */
+  async askWithoutFilters(cwd: string, args: string[]): Promise<string | undefined> {
+    const names = (await this.ask(cwd, ["config", "--list", "--name-only", "-z"]))?.split("\0");
+    // Unlike -c, this option takes a name that holds "=".
+    const blanks = names?.flatMap((name) => (name.startsWith("filter.") ? `--config-env=${name}=NOTHING` : []));
+    return blanks && this.ask(cwd, [...blanks, ...args]);
   }
 
   /** The setting or hook by which a repository, or a submodule of it, would make a reading command run a program. */

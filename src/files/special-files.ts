@@ -70,7 +70,13 @@ export function createSecretTest(root: string): (path: string) => boolean {
   return (path) => {
     const cut = path.lastIndexOf("/") + 1;
     const folder = path.slice(0, cut);
-    if (!folders.has(folder)) folders.set(folder, join(root, folder).split(sep).some((name) => MAY_BE_SPECIAL.test(name)));
+    if (!folders.has(folder))
+      folders.set(
+        folder,
+        join(root, folder)
+          .split(sep)
+          .some((name) => MAY_BE_SPECIAL.test(name)),
+      );
     return (folders.get(folder) || MAY_BE_SPECIAL.test(path.slice(cut))) && isSecret(join(root, path));
   };
 }

@@ -55,3 +55,13 @@ export function measureCommonSuffix(a: string, b: string, reserved: number): num
   while (length < most && a[a.length - 1 - length] === b[b.length - 1 - length]) length++;
   return length;
 }
+
+/** Lists at most `most` names, and counts the rest. */
+export function listNames(names: readonly string[], most: number, separator = ", "): string {
+  return names.slice(0, most).join(separator) + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+/** A path as a model wrote it, with forward slashes and without a leading `./`. */
+export function normalizeSlashes(path: string): string {
+  return path.replaceAll("\\", "/").replace(/^(\.\/)+/, "");
+}

@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { diskFiles } from "../../src/files/disk.ts";
 import { requoteFormatted } from "../../src/tools/edit/quoted.ts";
 import { call, calling, command, inTurn, lastText, read, rigFor, until, write } from "./support/helpers.ts";
+import { undoRun } from "../changes/support.ts";
 
 const script = (body: string) => `const fs = require("fs"), input = JSON.parse(fs.readFileSync(0, "utf8")); ${body}`;
 const edit = (old_string: string, new_string: string) => call("edit_file", { path: "a.js", old_string, new_string });
@@ -192,7 +193,7 @@ describe("a formatted edit", () => {
     const { id } = await rig.send("Go");
     expect(disk()).toBe('let a = "x";\nlet b = "z";\n');
     expect(rig.events("result")[0].text).toMatch(/a\.js was then reformatted:[^]*\+let a = "x";/);
-    await rig.session.changes!.undoRun(id);
+    await undoRun(rig.session.changes!, id);
     expect(disk()).toBe("let a = 1;\n");
   }
 

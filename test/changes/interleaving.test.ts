@@ -6,7 +6,7 @@ import { listUndoableRestores } from "../../src/changes/spans.ts";
 import { RunReview } from "../../src/changes/run-review.ts";
 import { listCurrentBranch } from "../../src/conversation/conversation.ts";
 import { call, calling, command, rigFor, wholeText, write } from "../agent/support/helpers.ts";
-import { contentsOf, put, StandInEditor, ticked } from "./support.ts";
+import { contentsOf, put, StandInEditor, ticked, undoRun } from "./support.ts";
 
 const NAMES = ["a", "b", "c"];
 const place = { file: fc.constantFrom("a", "a", ...NAMES), line: fc.nat(8) };
@@ -176,7 +176,7 @@ it("loses no text of the user's or another run's without a choice, however they 
       ).begin(rig.session, stop.id));
     if (!opened) return;
     if (step.typed) act(step.typed);
-    if (step.do === "undo the run") return rig.session.changes!.undoRun(stop.id);
+    if (step.do === "undo the run") return undoRun(rig.session.changes!, stop.id);
     const file = step.pick % opened.files.length;
     const part = { file, hunk: step.hunk % opened.files[file].hunks.length };
     const refused = (error: Error) => expect(error.message).toMatch(/^(Left as it is|Restored only)/);

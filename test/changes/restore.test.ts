@@ -36,7 +36,9 @@ async function runWith(options: RigOptions) {
     },
     async changes() {
       const files = await restores().listRun(rig.events("stop").at(-1)!.id);
-      return Promise.all(files.map(async (file) => [file.path, ...Object.values((await restores().readTexts(file))!)]));
+      const readSides = ({ absolutePath, before, after }) =>
+        Promise.all([before, after].map((side) => restores().checkpoints.files.readText(absolutePath, side)));
+      return Promise.all(files.map(async (file) => [file.path, ...(await readSides(file))]));
     },
   };
 }

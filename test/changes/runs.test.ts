@@ -7,7 +7,7 @@ import { Recorder } from "../../src/changes/recorder.ts";
 import { call, calling, command, inTurn, rigFor, until, wholeText, write } from "../agent/support/helpers.ts";
 import { commandLine } from "../cli/support.ts";
 import { workbench } from "../tools/workbench.ts";
-import { contentsOf, filesUnder, ticked } from "./support.ts";
+import { contentsOf, filesUnder, ticked, undoRun } from "./support.ts";
 
 const DONE = { text: "Done." };
 const edit = (path: string, old_string: string, new_string: string) =>
@@ -49,7 +49,7 @@ describe("two runs on one file", () => {
     const other = rig.openOther();
     onTestFinished(() => other.dispose());
     await other.send({ text: "Edit" });
-    await rig.session.changes!.undoRun((await running).id);
+    await undoRun(rig.session.changes!, (await running).id);
     expect(contentsOf(rig.project)).toEqual({ a: "other\ntwo\n" });
   });
 });

@@ -3,6 +3,7 @@ import { dirname, join, relative } from "node:path";
 import type { Files, UserWrite } from "../../src/files/files.ts";
 import { ToolError } from "../../src/agent/calls/tool.ts";
 import type { RestoreStep } from "../../src/changes/change-set.ts";
+import type { ChangeHistory } from "../../src/changes/history.ts";
 import { diskFiles } from "../../src/files/disk.ts";
 
 export function filesUnder(root: string) {
@@ -71,4 +72,9 @@ export class StandInEditor implements Files {
     if (!this.save(path)) throw new ToolError("The edit is in the editor, but the file could not be saved.");
     return true;
   }
+}
+
+/** As `tokenfold undo` does. */
+export async function undoRun(history: ChangeHistory, within: number) {
+  return history.take(ticked((await history.planTakingBack(await history.listRun(within))).steps));
 }

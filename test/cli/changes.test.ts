@@ -113,7 +113,7 @@ describe("a run's changes on the command line", () => {
     const { exitCode, stdout, stderr } = await cli.stored("undo");
     expect({ exitCode, stdout, stderr }).toEqual({
       exitCode: 1,
-      stdout: "Deleted a.txt",
+      stdout: "Deleted a.txt  +0 -0  (changed during: touch a.txt new.log; echo lost > old.log)",
       stderr: expect.stringMatching(/no copy: old\.log$/),
     });
   });

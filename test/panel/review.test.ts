@@ -3,7 +3,8 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Chat } from "../../src/editor/chat.ts";
-import { applyHunks, findHunks, splitKeepingEndings } from "../../src/changes/merge.ts";
+import { splitAfterBreaks } from "../../src/files/text.ts";
+import { applyHunks, findHunks } from "../../src/changes/merge.ts";
 import { Review } from "../../src/changes/review.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { contentsOf, put } from "../changes/support.ts";
@@ -20,14 +21,14 @@ describe("hunks", () => {
   it("give the new text when all are kept, the old when none is, and their lines in whatever is left open", async () => {
     const choices = fc.infiniteStream(fc.constantFrom("open", "kept", "dropped"));
     const property = fc.asyncProperty(texts, texts, choices, async (before, after, picks) => {
-      expect(
-        applyHunks(splitKeepingEndings(before), findHunks(splitKeepingEndings(before), splitKeepingEndings(after))),
-      ).toBe(after);
+      expect(applyHunks(splitAfterBreaks(before), findHunks(splitAfterBreaks(before), splitAfterBreaks(after)))).toBe(
+        after,
+      );
       const review = new Review([{ path: "a", absolutePath: "/a", before, after }]);
       const [file] = review.files;
       expect([file.settled(), file.outcome()]).toEqual([before, after]);
       for (const hunk of file.hunks.keys()) await review.choose({ file: 0, hunk }, picks.next().value);
-      const lines = splitKeepingEndings(file.outcome()!);
+      const lines = splitAfterBreaks(file.outcome()!);
       for (const { hunk, from, to } of file.openHunks()) expect(lines.slice(from, to)).toEqual(file.hunks[hunk].lines);
       await review.choose({}, "dropped");
       expect(file.outcome()).toBe(file.settled());
@@ -36,7 +37,7 @@ describe("hunks", () => {
   });
 
   it("become one past the limit, which still leaves the same start and end alone", () => {
-    const before = splitKeepingEndings(numbered(LIMITS.mergedLines * 2));
+    const before = splitAfterBreaks(numbered(LIMITS.mergedLines * 2));
     const after = before.map((line, at) => (at % 2 === 1 && at < before.length - 1 ? `new ${line}` : line));
     const hunks = findHunks(before, after);
     expect(hunks).toMatchObject([{ from: 1, to: before.length - 2 }]);

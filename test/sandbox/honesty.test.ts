@@ -8,6 +8,7 @@ import { calling, command, inTurn, lastText, rigFor } from "../agent/support/hel
 import { commandLine } from "../cli/support.ts";
 import { folderWith } from "../tools/workbench.ts";
 import { sandboxed, serverAt } from "./support.ts";
+import { undoRun } from "../changes/support.ts";
 
 const COMMIT = "git init -q && git add -A && git -c user.name=t -c user.email=t@localhost commit -qm first";
 const runOutside = (cwd: string, line: string) => execSync(line, { cwd, encoding: "utf8", stdio: "pipe" });
@@ -78,7 +79,7 @@ describe.runIf(process.platform === "linux")("In the sandbox", () => {
     await rig.send("Tidy up");
     expect(rig.events("result")[0].text).toContain("big.sqlite is read-only");
     expect(join(rig.project, "notes")).not.toExist();
-    await rig.session.changes!.undoRun(rig.events("user")[0].id);
+    await undoRun(rig.session.changes!, rig.events("user")[0].id);
     expect(["notes/a.md", "dev.sqlite"].map((path) => readFileSync(join(rig.project, path), "utf8"))).toEqual([
       "mine",
       "rows",

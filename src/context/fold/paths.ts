@@ -1,11 +1,8 @@
 import { win32 } from "node:path";
+import { normalizeSlashes } from "../../files/text.ts";
 
 const NAME_CHAR = /[\w-]/;
 const FOLDERS_BEFORE = /[^\s"'`(<=,;:，：]{0,300}$/;
-
-export function normalizeSlashes(path: string): string {
-  return path.replaceAll("\\", "/").replace(/^(\.\/)+/, "");
-}
 
 /** Whether two normalized paths name one file. An absolute path matches any relative path that it ends with. */
 export function isSameFile(a: string, b: string): boolean {

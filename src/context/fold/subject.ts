@@ -1,9 +1,9 @@
 import type { Content } from "../../conversation/content.ts";
 import { analyseCommand } from "../../shell/analysis.ts";
+import { normalizeSlashes } from "../../files/text.ts";
 import { looksLikeSource } from "../trim/definitions.ts";
 import { isError } from "../trim/signals.ts";
 import { memo } from "./memo.ts";
-import { normalizeSlashes } from "./paths.ts";
 
 /** What kind of text a result or an attachment holds, which decides when it goes stale. */
 export interface ContentSubject {

@@ -94,7 +94,8 @@ export class ComparePresenter {
     const trial = shown.trials[action.trial];
     if (!trial) return;
     const name = nameTrial(trial, shown);
-    if (action.do === "diff") return openText(`${name}.diff`, formatChanges((await mask()).trials[action.trial]?.changes ?? [], shown.roots));
+    if (action.do === "diff")
+      return openText(`${name}.diff`, formatChanges((await mask()).trials[action.trial]?.changes ?? [], shown.roots));
     if (action.do === "output") return openText(`${name}.txt`, `$ ${shown.check}\n${trial.check?.output}\n`);
     if (action.do === "apply") return this.#apply(shown, trial);
     return this.#chat.showStored(trial.conversation, `${name} · ${labelSide(trial.side, shown)}`);

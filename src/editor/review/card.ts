@@ -1,3 +1,4 @@
+import { countChangedLines } from "../../files/diff.ts";
 import { clip } from "../../files/text.ts";
 import { LIMITS } from "../../limits.ts";
 import type { FileCard, ReviewCard } from "../../protocol.ts";
@@ -28,8 +29,7 @@ function makeFileCard({
       const shown = [...context(from - CONTEXT_LINES, from), ...marked, ...context(to, to + CONTEXT_LINES)];
       const diff = takeExcerpt(shown.map((line) => line.replace(/\n$/, "")).join("\n"), room);
       room -= diff.text.length;
-      const count = (mark: string): number => marked.filter((line) => line.startsWith(mark)).length;
-      return { line: from + 1, added: count("+"), removed: count("-"), diff, choice: choices[at] ?? "open" };
+      return { line: from + 1, ...countChangedLines(marked), diff, choice: choices[at] ?? "open" };
     }),
   };
 }

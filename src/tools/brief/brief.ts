@@ -1,11 +1,9 @@
 // Writes the opening brief: git's state, a map of files, and where the task's names are defined. It saves a first turn.
-import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { type Shaper } from "../../context/index.ts";
-import { findProgram } from "../../files/find-program.ts";
+import { Git } from "../../files/git.ts";
 import { isSecret } from "../../files/special-files.ts";
-import { clip } from "../../files/text.ts";
+import { clip, listNames } from "../../files/text.ts";
 import { LIMITS } from "../../limits.ts";
 import { listFiles } from "../files/list-files.ts";
 import type { Workspace } from "../files/workspace.ts";
@@ -62,27 +60,15 @@ function keepLinesWithin(lines: string[], chars: number): string[] {
 
 /** The branch and what is uncommitted. Empty outside a repository, without git, or where git is too slow. */
 async function describeGitState(cwd: string, isShown: (path: string) => boolean, signal: AbortSignal): Promise<string> {
-  const [status, prefix = ""] = await readStatus(cwd, signal).catch(() => []);
-  if (!status) return "";
+  const git = new Git([cwd], signal);
+  const [status, prefix] = await Promise.all([
+    git.askWithoutFilters(cwd, STATUS),
+    git.ask(cwd, ["rev-parse", "--show-prefix"]),
+  ]);
+  if (!status || prefix === undefined) return "";
   const [head = "", ...changes] = status.split("\0").filter(Boolean);
   const branch = head.replace(/^## (No commits yet on )?|\.\.\..*/g, "");
   // Git names files from the repository's root, of which the workspace may be one package.
   const paths = changes.map((change) => change.slice(3 + prefix.replace(/\n$/, "").length) || "./").filter(isShown);
-  const more = paths.length > NAMED_CHANGES ? ` and ${paths.length - NAMED_CHANGES} more` : "";
-  return `Git: ${branch}, ${paths.length === 0 ? "clean" : `uncommitted: ${paths.slice(0, NAMED_CHANGES).join(" ")}${more}`}`;
-}
-
-/** Nobody approved this call, so the programs that a repository's settings name are turned off. */
-async function readStatus(cwd: string, signal: AbortSignal): Promise<[status: string, prefix: string]> {
-  const program = findProgram("git", { outside: [cwd] });
-  if (!program) return ["", ""];
-  const git = async (args: string[]): Promise<string> => {
-    const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "none", NOTHING: "" };
-    return (await promisify(execFile)(program, args, { cwd, env, signal, windowsHide: true })).stdout;
-  };
-  const settings = (await git(["config", "--list", "--name-only", "-z"])).split("\0");
-  const blanked = settings.filter((name) => /^(filter\.|core\.fsmonitor$)/.test(name));
-  // Unlike -c, this takes a name that holds "=".
-  const status = git([...blanked.map((name) => `--config-env=${name}=NOTHING`), ...STATUS]);
-  return Promise.all([status, git(["rev-parse", "--show-prefix"])]);
+  return `Git: ${branch}, ${paths.length === 0 ? "clean" : `uncommitted: ${listNames(paths, NAMED_CHANGES, " ")}`}`;
 }

@@ -1,6 +1,6 @@
 // The model is told not to read its edits back, so the tool compares the file's syntax before and after.
 import { type Definition, fullName, hasOutline, type SyntaxProblem } from "../../context/index.ts";
-import { clip } from "../../files/text.ts";
+import { clip, listNames } from "../../files/text.ts";
 import type { Outlines } from "../symbols/outlines.ts";
 import { readIndent, splitLines, startsWithDecorator } from "./layout.ts";
 
@@ -45,14 +45,14 @@ export async function inspectChange(
     const head = isCertain ? `Syntax error ${place}` : `Not parsed ${place}, so wrong unless it is rare or new syntax`;
     return `${head}: ${clip(after.lines[line - 1]?.trim() ?? "", SHOWN.width)}`;
   });
-  if (removed.length > 0) findings.push(`Removed: ${listNames(removed.map(fullName))}`);
+  if (removed.length > 0) findings.push(`Removed: ${listNames(removed.map(fullName), SHOWN.names)}`);
   const [had, has] = [groupTwins(change.path, before), groupTwins(change.path, after)];
   const twins = [...has].flatMap(([key, group]) =>
     group[0] && group.length > Math.max(1, had.get(key)?.length ?? 0)
       ? `${fullName(group[0])} (lines ${group.map(({ line }) => line).join(", ")})`
       : [],
   );
-  if (twins.length > 0) findings.push(`Defined twice: ${listNames(twins)}`);
+  if (twins.length > 0) findings.push(`Defined twice: ${listNames(twins, SHOWN.names)}`);
   return { findings, touched: findTouched(before, after), removed };
 }
 
@@ -138,9 +138,4 @@ function groupBy(definitions: Definition[], findKey: (definition: Definition) =>
     groups.set(key, group);
   }
   return groups;
-}
-
-function listNames(names: string[]): string {
-  const more = names.length - SHOWN.names;
-  return names.slice(0, SHOWN.names).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

@@ -1,6 +1,6 @@
 import type { Files } from "../../files/files.ts";
 import type { ToolContext, ToolOutput } from "../../agent/calls/tool.ts";
-import { diffTexts } from "../../files/diff.ts";
+import { describePlaces, diffTexts } from "../../files/diff.ts";
 import { clip, countLines } from "../../files/text.ts";
 import { inspectChange } from "../edit/inspect.ts";
 import type { LocatedDefinition, Dependents } from "../symbols/dependents.ts";
@@ -9,7 +9,6 @@ import type { FileOutcome } from "../../changes/plan.ts";
 
 const SHOWN_PROBLEMS = 8;
 const PROBLEM_WIDTH = 240;
-const SHOWN_PLACES = 12;
 
 /** The services that examine a change, so that the model need not read it back. */
 export interface Inspectors {
@@ -43,8 +42,10 @@ export async function describeChanges(
     }
     const { places, unified } = diffTexts(name, before, after);
     changes.push({ path: name, diff: unified });
-    const where = places.length > SHOWN_PLACES ? `in ${places.length} places` : `at ${places.join(", ")}`;
-    const done = before === undefined ? `Created ${name} (${countLines(after)} lines)` : `Edited ${name} ${where}`;
+    const done =
+      before === undefined
+        ? `Created ${name} (${countLines(after)} lines)`
+        : `Edited ${name} ${describePlaces(places)}`;
     lines.push([done, ...remarks].join("; "));
     if (after !== proposed) {
       lines.push(

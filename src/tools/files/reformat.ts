@@ -1,12 +1,11 @@
 // What follows an edit: the editor's format-on-save, then the user's hooks. Either may rewrite what the model wrote.
-import { diffTexts } from "../../files/diff.ts";
+import { describePlaces, diffTexts } from "../../files/diff.ts";
 import type { Files } from "../../files/files.ts";
 import type { HookRunner } from "../hooks/runner.ts";
 import type { AfterWrite } from "./changer.ts";
 
 /** A longer diff would cost more than reading again the few lines that the model goes on to need. */
 const SHOWN_DIFF_CHARS = 600;
-const LISTED_PLACES = 12;
 
 export function formatAndRunHooks(files: Files, hooks: HookRunner): AfterWrite {
   return async (written, context) => {
@@ -18,9 +17,7 @@ export function formatAndRunHooks(files: Files, hooks: HookRunner): AfterWrite {
       const now = await file.reread();
       if (now === undefined || now === file.text) continue;
       const { places, hunks } = diffTexts(file.name, file.text, now, 0);
-      const more = places.length > LISTED_PLACES ? ", …" : "";
-      const where =
-        hunks.length <= SHOWN_DIFF_CHARS ? `:\n${hunks}` : ` at ${places.slice(0, LISTED_PLACES).join(", ")}${more}.`;
+      const where = hunks.length <= SHOWN_DIFF_CHARS ? `:\n${hunks}` : ` ${describePlaces(places)}.`;
       notes.push(`${file.name} was then reformatted${where}`);
     }
     return [...notes, ...objections];
