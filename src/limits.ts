@@ -78,6 +78,8 @@ export const LIMITS = {
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,
+  /** The definition around a selection goes with it if it has at most this many lines. */
+  surroundingLines: 150,
   /** A run that changed more files or text can only be looked at. */
   reviewedFiles: 300,
   reviewedChars: 16 * MB,

@@ -8,6 +8,7 @@ import { editFileTool } from "./edit-file.ts";
 import { type AfterWrite, FileChanger } from "./files/changer.ts";
 import { diskFiles } from "../files/disk.ts";
 import { isSecret } from "../files/special-files.ts";
+import { LIMITS } from "../limits.ts";
 import { Workspace } from "./files/workspace.ts";
 import { createGuide } from "./guidance/index.ts";
 import { listDirTool, listDirectory } from "./list-dir.ts";
@@ -95,6 +96,15 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       if (!range)
         return formatExcerpt(cutExcerpt(place.name, renderForReading(place.name, text).text), { ranged: false });
       return formatExcerpt(cutExcerpt(place.name, text, range.start, range.end - range.start + 1), { ranged: true });
+    },
+
+    async findSurroundings(path, { start, end }) {
+      const { absolutePath } = await workspace.locate(path);
+      const definitions = await outlines.read(absolutePath, (await workspace.files.read(absolutePath)) ?? "");
+      const [outermost] = definitions
+        .filter((each) => each.start <= start && end <= each.end && each.end - each.start < LIMITS.surroundingLines)
+        .sort((a, b) => a.depth - b.depth);
+      return outermost && outermost.end - outermost.start > end - start ? outermost : undefined;
     },
 
     async readWhole(path, ask) {

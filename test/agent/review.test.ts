@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { calling, inTurn, lastText, read, rigFor, wholeText, write } from "./support/helpers.ts";
+import { calling, command, inTurn, lastText, read, rigFor, wholeText, write } from "./support/helpers.ts";
 
 async function startRepository(...replies: Parameters<typeof inTurn>) {
   const files = { "a.js": "one\n", "secrets.yaml": "key: old\n", ".tokenfoldignore": "private.txt\n" };
@@ -32,11 +32,12 @@ describe("/review", () => {
   });
 
   it("changes nothing, until the next message", async () => {
-    const writing = calling(write("b.js", "x"));
+    const writing = calling(write("b.js", "x"), command("touch c.js"));
     const { rig, put } = await startRepository(writing, { text: "a.js:1 is wrong." }, writing);
     put("a.js", "two\n");
     await rig.send("/review");
-    expect(rig.events("result")).toMatchObject([{ failure: "denied" }]);
+    const refusal = { failure: "denied", text: expect.stringContaining("a review is read-only") };
+    expect(rig.events("result")).toMatchObject([refusal, refusal]);
     await rig.send("Fix it");
     expect(join(rig.project, "b.js")).toExist();
   });

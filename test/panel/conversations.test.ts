@@ -151,6 +151,21 @@ describe("the file in the editor", () => {
     expect(sent().match(/Selected in the user's editor: a\.txt \(lines 2-2 of 2\)\\ntwo/g)).toHaveLength(1);
   });
 
+  it("goes with the function around the selection, once, and not with a long class", async () => {
+    const selection = { first: 4, last: 4 };
+    const { chat, root, sent } = await lookingAt("cart.js", selection);
+    const method = "  total(items) {\n    let sum = 0;\n    for (const item of items) sum += item;\n    return sum;\n  }\n";
+    writeFileSync(join(root, "cart.js"), `class Cart {\n${method}${"  // More.\n".repeat(200)}}\n`);
+    await chat.send({ text: "How does this work?" });
+    Object.assign(selection, { first: 5, last: 5 });
+    await chat.send({ text: "And this?" });
+    expect(sent().match(/(Around the selection|Selected in the user's editor): cart.js \(lines \d+-\d+/g)).toEqual([
+      "Around the selection: cart.js (lines 2-6",
+      "Selected in the user's editor: cart.js (lines 4-4",
+      "Selected in the user's editor: cart.js (lines 5-5",
+    ]);
+  });
+
   it("goes as its name where nothing is selected, and not at all once it is removed", async () => {
     const { chat, sent } = await lookingAt("a.txt");
     await chat.send({ text: "Explain" });

@@ -82,6 +82,7 @@ function createToolContext(agent: Agent, job: PendingCall, program: ProgramWatch
       return checkpoint;
     },
     isPlanning: () => run.isReadOnly(),
+    refuseIfReadOnly: () => refuseIfPlanning(run),
     joinBatch: job.joinBatch,
     readEarlierState: () => run.environment.recorder.readEarlierState(),
     onOutput: (output) => live.update(output),

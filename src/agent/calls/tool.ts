@@ -24,6 +24,8 @@ export interface ToolContext {
   /** A tool awaits this once it is allowed to run a program, which may change any file. `subject` names that. */
   beforeProgram?: ProgramWatch["begin"];
   isPlanning?: () => boolean;
+  /** Throws in plan mode and during a review, and says which of the two it is. */
+  refuseIfReadOnly?: () => void;
   /** An edit goes through this, to be written together with its neighbours in the reply. */
   joinBatch?: JoinBatch;
   /** Runs the user's hooks for edits to files that the call does not name. Throws if one objects. */

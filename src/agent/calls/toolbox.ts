@@ -17,6 +17,8 @@ export interface Toolbox {
   brief(task: string, signal: AbortSignal): Promise<string>;
   /** A file or a folder, as `read_file` or `list_dir` would give it. */
   mention(path: string, ask: ToolContext["ask"], range?: LineRange): Promise<ToolOutput>;
+  /** The lines of the largest definition around a range that is still short. Undefined if they add nothing to it. */
+  findSurroundings(path: string, range: LineRange): Promise<LineRange | undefined>;
   /**
    * For pinned files: the text as it is, and its one name however it was spelt. A secret file is asked for only the
    * first time.

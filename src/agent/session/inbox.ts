@@ -6,6 +6,7 @@ import { type ActiveFile, identifyImage, type Mention, readImage, type UserInput
 
 const IN_EDITOR = "[Open in the user's editor:";
 const SELECTED = "Selected in the user's editor:";
+const AROUND = "Around the selection:";
 
 /** The user's messages, from when they are sent until they are in the log. */
 export class Inbox {
@@ -120,7 +121,7 @@ export async function expandInput(environment: Environment, input: UserInput): P
   return { ...input, ...expansion, typed: input.text, mentions: distinct, activeFile };
 }
 
-/** A selection goes as its lines, and any other file as its name alone. */
+/** A selection goes as its lines and the code around them, and any other file as its name alone. */
 async function attachActiveFile(
   context: RequestContext,
   { path, range }: ActiveFile,
@@ -138,12 +139,29 @@ async function attachActiveFile(
   };
   // The user did not ask for this file, so a failure to read it is not reported.
   const seen = await look().catch(() => undefined);
-  const told = pipeline.view.blocks
-    .flatMap(({ id, complete }) => (complete && pipeline.view.history.entries.get(id)?.event) || [])
-    .findLast((event) => event.type === "attachment" && [IN_EDITOR, SELECTED].some((it) => event.text.startsWith(it)));
-  if (seen && !(told?.type === "attachment" && told.text === seen.text)) {
-    await pipeline.addAttachment(seen.label, seen.text, seen.source);
-  }
+  const told = listAttachedTexts(pipeline).findLast((text) => text.startsWith(IN_EDITOR) || text.startsWith(SELECTED));
+  if (!seen || told === seen.text) return;
+  if (range) await attachSurroundings(context, path, { start: range.first, end: range.last }).catch(() => undefined);
+  await pipeline.addAttachment(seen.label, seen.text, seen.source);
+}
+
+/** Without the function that a selection is part of, a model spends a request on reading it. */
+async function attachSurroundings({ pipeline, run }: RequestContext, path: string, range: LineRange): Promise<void> {
+  const toolbox = run.environment.toolbox();
+  const around = await toolbox.findSurroundings(path, range);
+  if (!around) return;
+  const { text, source } = await toolbox.mention(path, run.ask, around);
+  const label = `${await toolbox.nameIfShareable(path)}:${around.start}-${around.end}`;
+  const told = listAttachedTexts(pipeline);
+  if (!told.includes(`${AROUND} ${text}`)) await pipeline.addAttachment(label, `${AROUND} ${text}`, source);
+}
+
+/** The attachments that the next request still holds whole. */
+function listAttachedTexts({ view }: RequestContext["pipeline"]): string[] {
+  return view.blocks.flatMap(({ id, complete }) => {
+    const event = view.history.entries.get(id)?.event;
+    return complete && event?.type === "attachment" ? event.text : [];
+  });
 }
 
 async function attach({ pipeline, run }: RequestContext, mention: Mention): Promise<void> {

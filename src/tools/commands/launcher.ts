@@ -76,6 +76,7 @@ export class Launcher {
       return this.#sandbox.confine(plain, permission, "read-only");
     }
     if (await permission.isHarmless()) return plain;
+    context.refuseIfReadOnly?.();
     throw createPlanModeError();
   }
 

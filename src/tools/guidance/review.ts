@@ -8,7 +8,7 @@ import type { Workspace } from "../files/workspace.ts";
 
 const DIFF = ["-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--relative"];
 const USUAL_BASES = ["origin/HEAD", "main", "master"];
-const REQUEST = `Change nothing. Read the changed code in its context, and what calls it. Look for wrong behaviour, regressions, unhandled cases, security holes and missing tests; skip matters of taste.
+const REQUEST = `Read the changed code in its context, and what calls it. Look for wrong behaviour, regressions, unhandled cases, security holes and missing tests; skip matters of taste.
 Report each finding, worst first, starting with its place as \`path:line\`, then what goes wrong, for which input, and the fix. If you find nothing, say so and what you checked.`;
 
 interface Range {
@@ -39,9 +39,12 @@ export async function prepareReview(workspace: Workspace, given: string): Promis
 
   const notes = leftOut.length > 0 && `Left out as secret, ignored, binary or too large: ${leftOut.join(", ")}`;
   const focus = given.slice(named ? word.length : 0).trim();
+  const commands = workspace.rights().sandbox
+    ? "Commands can write only under $SCRATCH."
+    : "Only commands that read, such as git log, can run: no tests or scripts.";
   const command = `git diff ${commits.join(" ")}`;
   return {
-    text: [`Review ${about}, shown in the diff above.`, REQUEST, notes, focus].filter(Boolean).join("\n"),
+    text: [`Review ${about}, shown in the diff above. Change nothing. ${commands}`, REQUEST, notes, focus].filter(Boolean).join("\n"),
     readOnly: true,
     mentions: [{ kind: "text", label: "git diff", text, source: { kind: "command", command }, inText: true }],
   };
