@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { diskFiles } from "../../src/files/disk.ts";
-import { requoteFormatted } from "../../src/tools/edit/quoted.ts";
+import { placeQuoted, requoteFormatted } from "../../src/tools/edit/quoted.ts";
 import { call, calling, command, inTurn, lastText, read, rigFor, until, write } from "./support/helpers.ts";
 import { undoRun } from "../changes/support.ts";
 
@@ -219,5 +219,18 @@ describe("a formatted edit", () => {
     ["f(a,b)", "f(ab); elf(a, b);", undefined],
   ])("finds %j in %j as %j", (old_string, text, found) => {
     expect(requoteFormatted({ path: "a", old_string, new_string: "g()" }, text)?.old_string).toBe(found);
+  });
+
+  it.each([
+    ['let x = "a";\n', "", "let x = 'a'\nrest()\n", "rest()\n"],
+    ["  f(a,b)\n", "", "{\r\n    f(a, b);\r\n}\r\n", "{\r\n}\r\n"],
+    ["f(a,b);", "f(a);\ng()", "f(a, b);\r\n", "f(a);\r\ng()\r\n"],
+    ["f(a,b);\n", "f(a);\n", "f(a, b)\nrest()\n", "f(a)\nrest()\n"],
+  ])("replaces %j by %j in the formatted %j", (old_string, new_string, text, expected) => {
+    const [{ from, to, text: fresh }] = placeQuoted(
+      text,
+      requoteFormatted({ path: "a", old_string, new_string }, text),
+    ).splices;
+    expect(text.slice(0, from) + fresh + text.slice(to)).toBe(expected);
   });
 });

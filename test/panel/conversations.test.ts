@@ -154,7 +154,8 @@ describe("the file in the editor", () => {
   it("goes with the function around the selection, once, and not with a long class", async () => {
     const selection = { first: 4, last: 4 };
     const { chat, root, sent } = await lookingAt("cart.js", selection);
-    const method = "  total(items) {\n    let sum = 0;\n    for (const item of items) sum += item;\n    return sum;\n  }\n";
+    const method =
+      "  total(items) {\n    let sum = 0;\n    for (const item of items) sum += item;\n    return sum;\n  }\n";
     writeFileSync(join(root, "cart.js"), `class Cart {\n${method}${"  // More.\n".repeat(200)}}\n`);
     await chat.send({ text: "How does this work?" });
     Object.assign(selection, { first: 5, last: 5 });

@@ -167,14 +167,19 @@ export function requoteFormatted(edit: Edit, text: string): Edit | undefined {
   const core = quoted.trim().replace(/[;,]$/, "");
   if (core === "" || quoted.length > LONGEST_QUOTE) return undefined;
   const [lead, trail] = [quoted.slice(0, quoted.indexOf(core)), quoted.slice(quoted.indexOf(core) + core.length)];
-  // The formatter owns the whitespace around the passage, so an edit that changes that whitespace is not requoted.
-  if (!given.startsWith(lead) || !given.endsWith(trail) || given.length < lead.length + trail.length) return undefined;
+  // Layout around the passage that the edit keeps stays the formatter's. What the edit replaces is matched as well.
+  const keepsLead = given.startsWith(lead);
+  const rest = keepsLead ? given.slice(lead.length) : given;
+  const keepsTrail = rest.endsWith(trail);
 
   const tokens = core.match(/\w+|[^\s;,]/gu) ?? [];
   const parts = tokens.map((token) =>
     /['"]/.test(token) ? QUOTE : /\w/.test(token) ? `\\b${token}\\b` : `\\u{${token.codePointAt(0)?.toString(16)}}`,
   );
-  const [match, other] = parts.length > 0 ? text.matchAll(new RegExp(parts.join(LAYOUT), "gu")) : [];
+  const before = keepsLead ? "" : lead.replace(/[^\n]+/g, "[ \\t]*");
+  const after = keepsTrail ? "" : `[;,]?${trail.replace(/^[;,]/, "").replace(/[^\n]+/g, "[ \\t]*")}`;
+  const pattern = new RegExp(before + parts.join(LAYOUT) + after, "gu");
+  const [match, other] = parts.length > 0 ? withLineFeeds(text).matchAll(pattern) : [];
   if (!match || other) return undefined;
-  return { ...edit, old_string: match[0], new_string: given.slice(lead.length, given.length - trail.length) };
+  return { ...edit, old_string: match[0], new_string: keepsTrail ? rest.slice(0, rest.length - trail.length) : rest };
 }

@@ -44,7 +44,9 @@ export async function prepareReview(workspace: Workspace, given: string): Promis
     : "Only commands that read, such as git log, can run: no tests or scripts.";
   const command = `git diff ${commits.join(" ")}`;
   return {
-    text: [`Review ${about}, shown in the diff above. Change nothing. ${commands}`, REQUEST, notes, focus].filter(Boolean).join("\n"),
+    text: [`Review ${about}, shown in the diff above. Change nothing. ${commands}`, REQUEST, notes, focus]
+      .filter(Boolean)
+      .join("\n"),
     readOnly: true,
     mentions: [{ kind: "text", label: "git diff", text, source: { kind: "command", command }, inText: true }],
   };
