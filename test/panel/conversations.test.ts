@@ -1,3 +1,4 @@
+import { sourceOf } from "../agent/support/helpers.ts";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -152,19 +153,20 @@ describe("the file in the editor", () => {
   });
 
   it("goes with the function around the selection, once, and not with a long class", async () => {
-    const selection = { first: 4, last: 4 };
-    const { chat, root, sent } = await lookingAt("cart.js", selection);
-    const method =
-      "  total(items) {\n    let sum = 0;\n    for (const item of items) sum += item;\n    return sum;\n  }\n";
+    const selection = { first: 3, last: 14 };
+    const { chat, root, sent, settings } = await lookingAt("cart.js", selection);
+    settings.preset = "balanced";
+    const method = `  total() {\n${sourceOf("part", 14)}  }\n`;
     writeFileSync(join(root, "cart.js"), `class Cart {\n${method}${"  // More.\n".repeat(200)}}\n`);
     await chat.send({ text: "How does this work?" });
     Object.assign(selection, { first: 5, last: 5 });
     await chat.send({ text: "And this?" });
     expect(sent().match(/(Around the selection|Selected in the user's editor): cart.js \(lines \d+-\d+/g)).toEqual([
-      "Around the selection: cart.js (lines 2-6",
-      "Selected in the user's editor: cart.js (lines 4-4",
+      "Around the selection: cart.js (lines 2-17",
+      "Selected in the user's editor: cart.js (lines 3-14",
       "Selected in the user's editor: cart.js (lines 5-5",
     ]);
+    expect(sent().match(/const part6 =/g), "The selection is sent whole").toHaveLength(2);
   });
 
   it("goes as its name where nothing is selected, and not at all once it is removed", async () => {

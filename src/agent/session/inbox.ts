@@ -2,6 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { describeError } from "../../errors.ts";
 import type { Environment, RequestContext } from "../agent.ts";
 import { ToolError, type ToolOutput } from "../calls/tool.ts";
+import type { LineRange } from "../calls/toolbox.ts";
 import { type ActiveFile, identifyImage, type Mention, readImage, type UserInput } from "./input.ts";
 
 const IN_EDITOR = "[Open in the user's editor:";
@@ -141,19 +142,22 @@ async function attachActiveFile(
   const seen = await look().catch(() => undefined);
   const told = listAttachedTexts(pipeline).findLast((text) => text.startsWith(IN_EDITOR) || text.startsWith(SELECTED));
   if (!seen || told === seen.text) return;
-  if (range) await attachSurroundings(context, path, { start: range.first, end: range.last }).catch(() => undefined);
-  await pipeline.addAttachment(seen.label, seen.text, seen.source);
+  const lines = range && { start: range.first, end: range.last };
+  const isRepeat = lines && (await attachSurroundings(context, path, lines).catch(() => false));
+  // As a second read of those lines, the selection would be trimmed, and the model would not see what is meant.
+  await pipeline.addAttachment(seen.label, seen.text, isRepeat ? { kind: "other", isFromUser: true } : seen.source);
 }
 
-/** Without the function that a selection is part of, a model spends a request on reading it. */
-async function attachSurroundings({ pipeline, run }: RequestContext, path: string, range: LineRange): Promise<void> {
+/** Without the function that a selection is part of, a model spends a request on reading it. False if there is none. */
+async function attachSurroundings({ pipeline, run }: RequestContext, path: string, range: LineRange): Promise<boolean> {
   const toolbox = run.environment.toolbox();
   const around = await toolbox.findSurroundings(path, range);
-  if (!around) return;
+  if (!around) return false;
   const { text, source } = await toolbox.mention(path, run.ask, around);
   const label = `${await toolbox.nameIfShareable(path)}:${around.start}-${around.end}`;
   const told = listAttachedTexts(pipeline);
   if (!told.includes(`${AROUND} ${text}`)) await pipeline.addAttachment(label, `${AROUND} ${text}`, source);
+  return true;
 }
 
 /** The attachments that the next request still holds whole. */
