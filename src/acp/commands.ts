@@ -5,9 +5,9 @@ import { describeSpend } from "../agent/limits/budget.ts";
 import { findBuiltIn, foldAndDescribe, nameBuiltIn, splitShortcut, unquotePath } from "../agent/session/shortcuts.ts";
 import type { UserInput } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
+import { normalizeSlashes } from "../context/index.ts";
 import { PARTS } from "../conversation/measures.ts";
 import { computeFigures } from "../usage/figures.ts";
-import { Ledger } from "../usage/ledger.ts";
 import { describeSaving } from "../usage/headline.ts";
 
 interface BuiltInCommand extends Omit<acp.AvailableCommand, "name"> {
@@ -47,7 +47,7 @@ function unpin(session: Session, paths: string[]): string {
   const { pipeline } = session;
   const pins = [...pipeline.view.history.pinnedFiles.values()].flatMap(([first]) => first?.event ?? []);
   for (const path of paths) {
-    const pinned = pins.find((event) => event.path === path.replaceAll("\\", "/").replace(/^\.\//, ""));
+    const pinned = pins.find((event) => event.path === normalizeSlashes(path));
     if (!pinned) return `${l10n.t("{0} is not pinned.", path)} ${describePins(session)}`;
     pipeline.mark("unpin", pinned.id);
   }
@@ -62,7 +62,7 @@ function describePins({ pipeline }: Session): string {
 }
 
 function describeTokens({ conversation, pipeline }: Session): string {
-  const figures = computeFigures(Ledger.of(conversation.events));
+  const figures = computeFigures(conversation.events);
   const { model } = pipeline.view;
   if (figures.calls === 0 || !model) return l10n.t("Nothing has been sent yet.");
   const { parts, tokens } = pipeline.view.measure();

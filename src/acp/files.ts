@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { basename } from "node:path";
 import type { Files } from "../files/files.ts";
 import { ToolError } from "../agent/calls/tool.ts";
@@ -57,5 +57,5 @@ function fingerprint(path: string, text: string): string {
     .replace(/^\uFEFF/, "")
     .replace(/\r\n?/g, "\n")
     .replace(/\n$/, "");
-  return createHash("sha256").update(`${path}\0${plain}`).digest("base64");
+  return hash("sha256", `${path}\0${plain}`, "base64");
 }

@@ -2,16 +2,13 @@ import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as l10n from "@vscode/l10n";
 import type { Session } from "../agent/session/session.ts";
 import type { McpServer, Settings } from "../agent/settings.ts";
-import type { Shaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { StopEvent, StopReason } from "../conversation/events.ts";
 import { type EventId, sumInputTokens } from "../conversation/measures.ts";
-import type { Store } from "../conversation/store.ts";
 import type { Files } from "../files/files.ts";
-import { readEnvironmentKey } from "../models/environment.ts";
 import { Ledger } from "../usage/ledger.ts";
 import { sumSpend, sumUsedTokens } from "../usage/cost.ts";
-import { openSession } from "../wiring/session.ts";
+import { type HeadlessHost, openSession } from "../wiring/session.ts";
 import { listCommands, runBuiltIn } from "./commands.ts";
 import { applyOption, describeModes, describeOptions } from "./config.ts";
 import { openClientFiles } from "./files.ts";
@@ -20,10 +17,7 @@ import { readPrompt } from "./prompt.ts";
 import { type AcpPeer, UpdateSender } from "./updates.ts";
 
 /** What the command line gives every session. */
-export interface AcpOptions {
-  store: Store;
-  assets: string;
-  shaper: Shaper;
+export interface AcpOptions extends HeadlessHost {
   settings: Settings;
   /** The names of the endpoint's models. It never rejects. */
   listModels: () => Promise<string[]>;
@@ -66,7 +60,6 @@ export class AcpSession {
     peer: AcpPeer,
     options: AcpOptions,
   ) {
-    const { store, assets, shaper, checkpoints } = options;
     const settings = structuredClone(options.settings);
     for (const server of servers) settings.mcpServers[server.name] = convertMcpServer(server);
     this.#settings = settings;
@@ -75,16 +68,12 @@ export class AcpSession {
     this.#options = options;
     const isNew = conversation.events.length === 0;
     this.#session = openSession({
+      ...options,
       conversation,
-      store,
       roots,
-      assets,
-      shaper,
-      checkpoints,
       settings: () => settings,
       files: this.#files,
       ask: (approval, signal) => askClient(peer, this.#updates, approval, signal),
-      findKey: (model) => readEnvironmentKey(model, process.env),
     });
     this.#updates = new UpdateSender(peer, this.#session, roots);
     if (isNew && options.plans) this.#session.setMode("plan");

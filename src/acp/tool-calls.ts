@@ -5,7 +5,7 @@ import { resolveName } from "../agent/session/mentions.ts";
 import { sliceWhole } from "../files/text.ts";
 import { type CallDescription, describeCall, readArguments } from "../conversation/calls.ts";
 import type { FileChange, Source, ToolCall } from "../conversation/content.ts";
-import type { ResultEvent } from "../conversation/events.ts";
+import { hasFailed, type ResultEvent } from "../conversation/events.ts";
 import { LIMITS } from "../limits.ts";
 import { nameTool } from "../usage/tool-names.ts";
 
@@ -39,14 +39,14 @@ export function describeToolCall(call: ToolCall, roots: string[]): acp.ToolCall 
 
 /** The user sees what the model was sent. */
 export function describeToolResult(result: ResultEvent, roots: string[]): acp.ToolCallUpdate {
-  const { callId, source, failure, changes = [], trim, text } = result;
+  const { callId, source, changes = [], trim, text } = result;
   const hunks = changes.flatMap((change) => splitHunks(change, roots));
   const places = hunks.length > 0 ? hunks.map(({ path, line }) => ({ path, line })) : locateRead(source, roots);
   const diffs = hunks.map(({ path, oldText, newText }) => ({ type: "diff", path, oldText, newText }) as const);
-  const hasFailed = failure !== undefined || (source.kind === "command" && Boolean(source.exitCode));
+
   return {
     toolCallId: callId,
-    status: hasFailed ? "failed" : "completed",
+    status: hasFailed(result) ? "failed" : "completed",
     content: [...diffs, describeOutput(trim?.text ?? text)],
     locations: places.length > 0 ? places : undefined,
   };

@@ -1,11 +1,11 @@
 // What the user has allowed "always". It is kept in their store, a file for each scope, and never in a repository.
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { hash } from "node:crypto";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { writeWhole } from "../conversation/store/private-files.ts";
-import { findPathWithin } from "../files/real-path.ts";
+import { findPathWithin, resolveSymlinks } from "../files/real-path.ts";
 import { GRANTS_ENDING } from "../files/special-files.ts";
 import { parseJson } from "../json.ts";
 import { type Approval, GRANT_SCOPES, type GrantScope, listOfferedScopes, type Verdict } from "./calls/approval.ts";
@@ -28,16 +28,16 @@ export class Grants {
 
   /** Without a conversation, there are only the grants of the project and those that hold everywhere. */
   constructor(storeDir: string, project: string, conversation?: string) {
-    const [store, folder] = [followLinks(storeDir), followLinks(project)];
-    const hash = createHash("sha256").update(folder).digest("hex").slice(0, 32);
+    const [store, folder] = [resolveSymlinks(storeDir), resolveSymlinks(project)];
+    const name = hash("sha256", folder).slice(0, 32);
     this.#paths = {
       // The store deletes this file with the conversation's log.
       conversation: conversation && join(storeDir, "conversations", conversation + GRANTS_ENDING),
-      project: join(storeDir, "grants", hash + GRANTS_ENDING),
+      project: join(storeDir, "grants", name + GRANTS_ENDING),
       everywhere: join(storeDir, "grants", `everywhere${GRANTS_ENDING}`),
     };
     this.#isStored =
-      findPathWithin(folder, store) === undefined || findPathWithin(folder, followLinks(homedir())) !== undefined;
+      findPathWithin(folder, store) === undefined || findPathWithin(folder, resolveSymlinks(homedir())) !== undefined;
   }
 
   list(): Grant[] {
@@ -100,8 +100,4 @@ export class Grants {
     else if (grants.length === 0) rmSync(path, { force: true });
     else writeWhole(path, text);
   }
-}
-
-function followLinks(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path;
 }

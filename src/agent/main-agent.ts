@@ -1,6 +1,5 @@
 import type { Pipeline } from "../context/index.ts";
 import { listCalls } from "../conversation/content.ts";
-import type { Ledger } from "../usage/ledger.ts";
 import type { Agent, AgentRun, Environment, LiveUpdate, Mode, Operation, RequestContext } from "./agent.ts";
 import { askTool } from "./ask-tool.ts";
 import type { Tool, ToolDeclaration } from "./calls/tool.ts";
@@ -18,7 +17,6 @@ import { type Mutex, unlessAborted } from "../waiting.ts";
 export interface SessionParts {
   environment: Environment;
   pipeline: Pipeline;
-  ledger: Ledger;
   inbox: Inbox;
   mutex: Mutex;
   mode: () => Mode;
@@ -71,7 +69,7 @@ async function briefOnce({ pipeline, run }: RequestContext, waiting: string[]): 
 
 export function startRun(parts: SessionParts, signal: AbortSignal): AgentRun {
   const operation = startOperation(parts, signal);
-  return { ...operation, budget: new Budget(operation, parts.ledger) };
+  return { ...operation, budget: new Budget(operation) };
 }
 
 export function startOperation(

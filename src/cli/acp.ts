@@ -4,13 +4,13 @@ import { Readable, Writable } from "node:stream";
 import { serveAcp } from "../acp/server.ts";
 import type { ModelSettings } from "../agent/settings.ts";
 import { unlessAborted } from "../waiting.ts";
-import { localShaper } from "../context/index.ts";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { Store } from "../conversation/store.ts";
 import { LIMITS } from "../limits.ts";
 import { fillHeaders } from "../models/endpoint/headers.ts";
 import { readEnvironmentKey } from "../models/environment.ts";
+import { createHeadlessHost } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
-import { resolveWorkspaceFolder } from "./run/files.ts";
+import { resolveWorkspaceFolder } from "./run/input.ts";
 import { parseFlags } from "./run/flags.ts";
 import { checkSettings, readFlagSettings } from "./run/settings.ts";
 import { whileStoppable } from "./terminal.ts";
@@ -37,9 +37,7 @@ export async function serveEditors(args: string[], assets: string): Promise<numb
   await checkSettings(settings);
   let models: Promise<string[]> | undefined;
   const options = {
-    store: new Store(flags.store ?? findDefaultStoreDir()),
-    assets,
-    shaper: localShaper(assets),
+    ...createHeadlessHost(new Store(flags.store), assets),
     settings,
     listModels: () => (models ??= listModelNames(settings.model)),
     folders: flags.cwd?.map(resolveWorkspaceFolder) ?? [],

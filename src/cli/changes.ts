@@ -1,36 +1,31 @@
 // The review on the command line: `changes`, `diff` and `undo` are views of src/changes.
 import * as l10n from "@vscode/l10n";
 import { resolve } from "node:path";
-import { parseArgs } from "node:util";
 import type { Session } from "../agent/session/session.ts";
 import type { RestoreStep, WorkedFile } from "../changes/change-set.ts";
 import { type ChangeHistory, splitPlan } from "../changes/history.ts";
 import { listRunSpans, listUndoableRestores } from "../changes/spans.ts";
 import { Checkpoints } from "../changes/store/checkpoints.ts";
 import { listChanges } from "../changes/timeline.ts";
-import { localShaper } from "../context/index.ts";
 import type { Event } from "../conversation/events.ts";
+import { shortenToLine } from "../conversation/lines.ts";
 import type { EventId } from "../conversation/measures.ts";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { Store } from "../conversation/store.ts";
 import { describeError } from "../errors.ts";
 import { countChangedLines, listChangedLines } from "../files/diff.ts";
 import { readDefault, readSettings } from "../settings/read.ts";
 import { Secrets } from "../tools/secrets/secrets.ts";
-import { openSession } from "../wiring/session.ts";
+import { createHeadlessHost, openSession } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { writePatch } from "./patch.ts";
-import { resolveWorkspaceFolder } from "./run/files.ts";
-import { chooseConversation, readStoredLog } from "./stored.ts";
-import { escapeControls, printError, printStatus, shortenToLine } from "./terminal.ts";
+import { resolveWorkspaceFolder } from "./run/input.ts";
+import { chooseConversation, type CommandInput, defineCommand, readStoredLog } from "./stored.ts";
+import { escapeControls, printError, printStatus } from "./terminal.ts";
 
 const TASK_CHARS = 70;
 
-const COMMON = {
-  cwd: { type: "string", multiple: true },
-  store: { type: "string" },
-  help: { type: "boolean", short: "h" },
-} as const;
-const CHOICE = { run: { type: "string" }, file: { type: "string", multiple: true } } as const;
+const cwd = { type: "string", multiple: true } as const;
+const CHOICE = { cwd, run: { type: "string" }, file: { type: "string", multiple: true } } as const;
 
 /** A run in the log, from a message to the next stop. `last` is its last event. */
 interface LoggedRun {
@@ -49,14 +44,9 @@ interface StoredWork {
   checkpoints: Checkpoints;
 }
 
-export async function printChanges(args: string[], assets: string): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { ...COMMON, json: { type: "boolean" } },
-  });
-  if (values.help) return printUsage("changes [ID] [--json]");
-  const work = await readWork(positionals, values, assets);
+export const printChanges = defineCommand(
+"changes [ID] [--json] [--cwd DIR]…", { cwd, json: { type: "boolean" } }, async ({ flags, ...input }) => {
+const work = await readWork(input, flags.cwd);
   const runs = [];
   for (const run of work.runs) {
     const files = (await listFiles(work, run)).map((file) => ({ path: file.path, change: nameChange(file) }));
@@ -68,15 +58,13 @@ export async function printChanges(args: string[], assets: string): Promise<numb
     ...uncovered.map((name) => `  ${l10n.t("no copy").padEnd(9)}${name}`),
     ...(files.length + uncovered.length > 0 ? [] : [`  ${l10n.t("No file was changed.")}`]),
   ]);
-  console.log(values.json ? JSON.stringify(runs) : escapeControls(lines.join("\n")));
-  return EXIT_CODES.done;
-}
+  console.log(flags.json ? JSON.stringify(runs) : escapeControls(lines.join("\n")));
+});
 
-export async function printDiff(args: string[], assets: string): Promise<number> {
-  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: { ...COMMON, ...CHOICE } });
-  if (values.help) return printUsage("diff [ID] [--run N] [--file PATH]…");
-  const work = await readWork(positionals, values, assets);
-  const { files, uncovered } = await chooseFiles(work, values);
+export const printDiff = defineCommand(
+"diff [ID] [--run N] [--file PATH]… [--cwd DIR]…", CHOICE, async ({ flags, ...input }) => {
+const work = await readWork(input, flags.cwd);
+  const { files, uncovered } = await chooseFiles(work, flags);
   const secrets = new Secrets(work.roots);
   const masked: string[] = [];
   for (const file of files) {
@@ -88,18 +76,15 @@ export async function printDiff(args: string[], assets: string): Promise<number>
   if (masked.length > 0)
     printError(l10n.t("Secrets are masked, so do not apply the patch to these files: {0}", masked.join(", ")));
   if (uncovered.length > 0) printError(l10n.t("Left out, since there is no copy: {0}", uncovered.join(", ")));
-  return EXIT_CODES.done;
-}
+});
 
-export async function undoChanges(args: string[], assets: string): Promise<number> {
-  const options = { ...COMMON, ...CHOICE, redo: { type: "boolean" }, "dry-run": { type: "boolean" } } as const;
-  const { values, positionals } = parseArgs({ args, allowPositionals: true, options });
-  if (values.help) return printUsage("undo [ID] [--run N] [--file PATH]… [--redo] [--dry-run]");
-  if (values.redo && (values.run ?? values.file)) throw new UsageError(l10n.t("--redo takes no --run or --file."));
-  const work = await readWork(positionals, values, assets);
-  const chosen = values.redo ? undefined : await chooseFiles(work, values);
-  const isDry = values["dry-run"] ?? false;
-  const { steps, skipped } = await withHistory(work, assets, (history) => undo(history, work, chosen?.files, isDry));
+export const undoChanges = defineCommand(
+"undo [ID] [--run N] [--file PATH]… [--redo] [--dry-run] [--cwd DIR]…", { ...CHOICE, redo: { type: "boolean" }, "dry-run": { type: "boolean" } }, async ({ flags, ...input }) => {
+if (flags.redo && (flags.run ?? flags.file)) throw new UsageError(l10n.t("--redo takes no --run or --file."));
+  const work = await readWork(input, flags.cwd);
+  const chosen = flags.redo ? undefined : await chooseFiles(work, flags);
+  const isDry = flags["dry-run"] ?? false;
+  const { steps, skipped } = await withHistory(work, input.assets, (history) => undo(history, work, chosen?.files, isDry));
   const uncovered = chosen?.uncovered ?? [];
   for (const step of steps) console.log(escapeControls(await describeStep(step, work.checkpoints, isDry)));
   if (skipped.length > 0) {
@@ -113,8 +98,7 @@ export async function undoChanges(args: string[], assets: string): Promise<numbe
   if (uncovered.length > 0) printError(l10n.t("Not undone, since there is no copy: {0}", uncovered.join(", ")));
   if (skipped.length + uncovered.length > 0) return EXIT_CODES.error;
   if (steps.length === 0) printStatus(l10n.t("There is nothing to undo."));
-  return EXIT_CODES.done;
-}
+});
 
 /** What the session's events from `start` on changed. Where no copy was made, only the edits are known. */
 export async function listChangedFiles({ conversation, changes }: Session, start: EventId): Promise<string[]> {
@@ -128,18 +112,10 @@ export async function listChangedFiles({ conversation, changes }: Session, start
   return [...new Set(files.map(({ path }) => path))].sort();
 }
 
-function printUsage(command: string): number {
-  console.log(l10n.t("Usage: tokenfold {0} [--cwd DIR]… [--store DIR]", command));
-  return EXIT_CODES.done;
-}
 
-async function readWork(
-  words: string[],
-  flags: { cwd?: string[]; store?: string },
-  assets: string,
-): Promise<StoredWork> {
-  const store = new Store(flags.store ?? findDefaultStoreDir());
-  const given = flags.cwd?.map(resolveWorkspaceFolder);
+
+async function readWork({ words, store, assets }: Omit<CommandInput<never>, "flags">, folders?: string[]): Promise<StoredWork> {
+const given = folders?.map(resolveWorkspaceFolder);
   const id = await chooseConversation(store, words, given?.[0]);
   const { header, events } = await readStoredLog(store, id);
   const roots = given ?? [resolveWorkspaceFolder(header.project)];
@@ -213,14 +189,7 @@ async function withHistory<Result>(
 ): Promise<Result> {
   const settings = readSettings({ provider: "demo", model: "none" }, readDefault);
   const session = openSession({
-    conversation: await store.open(id),
-    store,
-    roots,
-    assets,
-    shaper: localShaper(assets),
-    settings: () => settings,
-    ask: async () => ({ allow: false }),
-    findKey: () => undefined,
+    ...createHeadlessHost(store, assets), conversation: await store.open(id), roots, settings: () => settings, ask: async () => ({ allow: false }),
   });
   try {
     return await act(session.changes as ChangeHistory);

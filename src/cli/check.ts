@@ -1,5 +1,4 @@
 import * as l10n from "@vscode/l10n";
-import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
 import { applyCaps } from "../agent/check/capped.ts";
@@ -7,7 +6,7 @@ import { ModelError } from "../agent/model/model.ts";
 import { checkModel, limitCheckOutput } from "../agent/check/check.ts";
 import { describeCheckCost, formatCheckReport } from "../agent/check/report.ts";
 import type { Fix } from "../conversation/fix.ts";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { Store } from "../conversation/store.ts";
 import { readEnvironmentKey } from "../models/environment.ts";
 import { MODEL } from "../settings/table/model.ts";
 import { createModelLoader } from "../wiring/models.ts";
@@ -15,7 +14,7 @@ import { EXIT_CODES } from "./exit-codes.ts";
 import { formatOptionLines, OWN_FLAGS } from "./run/flags.ts";
 import { listOptions } from "./run/setting-flags.ts";
 import { checkSettings, readFlagSettings } from "./run/settings.ts";
-import { escapeControls, printStatus } from "./terminal.ts";
+import { askOnTerminal, escapeControls, printStatus } from "./terminal.ts";
 
 const FIX_FLAGS: Partial<Record<Fix, string>> = {
   proxy: "HTTPS_PROXY",
@@ -49,14 +48,15 @@ export async function checkEndpoint(args: string[]): Promise<number> {
   const all = readFlagSettings(flags, process.env);
   await checkSettings(all);
   const settings = limitCheckOutput(all.model);
-  const store = new Store(flags.store ?? findDefaultStoreDir());
+  const store = new Store(flags.store);
   const connect = createModelLoader(
     { settings: () => all, findKey: (model) => readEnvironmentKey(model, process.env) },
     store.dir,
   );
   const model = await connect(settings);
   printStatus(describeCheckCost(model.info));
-  if (!flags.yes && process.stdin.isTTY && !(await agrees())) return EXIT_CODES.stopped;
+  const mustAsk = !flags.yes && process.stdin.isTTY;
+  if (mustAsk && !/^(y|$)/i.test(await askOnTerminal(`${l10n.t("Go on?")} [Y/n]`))) return EXIT_CODES.stopped;
 
   const capped = applyCaps(model, { environment: { settings: () => all, store }, ask: async () => ({ allow: false }) });
   const checked = await checkModel(capped, new AbortController().signal).catch((error: unknown) => {
@@ -67,10 +67,4 @@ export async function checkEndpoint(args: string[]): Promise<number> {
   const report = formatCheckReport(checked, { info: model.info, settings, version }, (fix) => FIX_FLAGS[fix]);
   console.log(flags.json ? JSON.stringify({ model: model.info, ...checked }) : escapeControls(report));
   return checked.findings.some(({ status }) => status === "fails") ? EXIT_CODES.error : EXIT_CODES.done;
-}
-
-async function agrees(): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${l10n.t("Go on?")} [Y/n] `).finally(() => terminal.close());
-  return /^(y|$)/i.test(answer.trim());
 }

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { accessSync, constants } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, extname } from "node:path";
-import { createInterface } from "node:readline/promises";
+import { parseArgs } from "node:util";
 import { removeAbandonedCopies } from "../changes/copy/workspace-copy.ts";
 import { applyChanges } from "../compare/apply.ts";
 import { ComparisonArchive } from "../compare/archive.ts";
@@ -11,25 +11,51 @@ import { type Comparison, labelSide, nameTrial, SIDES } from "../compare/compari
 import { type ComparisonFormat, exportComparison, formatAsJson, maskComparison } from "../compare/export.ts";
 import { describeCost, describeUnapplied, reportComparison } from "../compare/report.ts";
 import { type ComparisonPlan, prepareComparison, runComparison } from "../compare/run.ts";
-import { localShaper } from "../context/index.ts";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
-import { readEnvironmentKey } from "../models/environment.ts";
+import { Store } from "../conversation/store.ts";
 import { Secrets } from "../tools/secrets/secrets.ts";
+import { shortenToLine } from "../conversation/lines.ts";
+import { LIMITS } from "../limits.ts";
+import { THIS_MODEL } from "../settings/setting.ts";
 import { createComparisonDependencies } from "../wiring/compare.ts";
-import { type CompareFlags, writeCompareHelp, parseCompareFlags, readRepeat, readSides } from "./compare/flags.ts";
+import { createHeadlessHost } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { createTerminalApprovals } from "./run/approvals.ts";
-import { resolveWorkspaceFolder } from "./run/files.ts";
-import { checkSettings } from "./run/settings.ts";
-import { readStandardInput } from "./run/task.ts";
-import { escapeControls, formatLocalTime, shortenToLine, printStatus, whileStoppable } from "./terminal.ts";
+import { formatOptionLines, OWN_FLAGS, textFlag } from "./run/flags.ts";
+import { readStandardInput, resolveWorkspaceFolder } from "./run/input.ts";
+import { type FlagValues, listOptions, listSettingFlags } from "./run/setting-flags.ts";
+import { checkSettings, readFlagSettings } from "./run/settings.ts";
+import { askOnTerminal, escapeControls, formatLocalTime, printStatus, whileStoppable } from "./terminal.ts";
 
 /** The end of a failed check's output that the terminal shows. */
 const CHECK_LINES = 12;
 
+const { cwd, store, yes, quiet, help } = OWN_FLAGS;
+
+const COMPARE_FLAGS = {
+  check: textFlag("COMMAND", "Run it in each copy at the end; exit code 0 means solved"),
+  against: {
+    ...textFlag("[OPTION=]VALUE", "What sets A apart: a preset (default: off), or any option, as in model=M"),
+    multiple: true,
+  },
+  repeat: textFlag("N", `Run each side N times, at most ${LIMITS.compareRepeats}, for a spread`),
+  out: textFlag("FILE", "Also write the result, with the diffs, to a .md or .json file"),
+  json: { type: "boolean", help: "Print the result as JSON" },
+  list: { type: "boolean", help: "List the stored comparisons" },
+  show: textFlag("ID", "Print a stored comparison instead of running one"),
+  apply: textFlag("RUN", "With --show: make the changes of A or B (with --repeat: A1, B2…) in the workspace"),
+  "mcp-config": OWN_FLAGS["mcp-config"],
+  cwd,
+  store,
+  yes,
+  quiet,
+  help,
+} as const;
+
+type CompareFlags = ReturnType<typeof parseArgs<{ options: typeof COMPARE_FLAGS }>>["values"] & FlagValues;
+
 export async function compareRuns(args: string[], assets: string): Promise<number> {
   const { values: flags, positionals } = parseCompareFlags(args);
-  const store = new Store(flags.store ?? findDefaultStoreDir());
+  const store = new Store(flags.store);
   const archive = new ComparisonArchive(store.dir);
   await removeAbandonedCopies();
   if (flags.help || flags.list) {
@@ -65,9 +91,7 @@ async function compare(
   if (task.trim() === "") throw new UsageError(l10n.t("The task is empty. Say what you want done."));
   const sides = readSides(flags, process.env);
   for (const side of SIDES) await checkSettings(sides[side].settings());
-  const {
-    caps: { runCost, runTokens },
-  } = sides.B.settings();
+  const { runCost, runTokens } = sides.B.settings().caps;
   if (flags.check?.trim() === "") throw new UsageError(l10n.t("--check is empty. Give a command, or leave it out."));
   const roots = (flags.cwd ?? ["."]).map(resolveWorkspaceFolder);
   const plan: ComparisonPlan = {
@@ -79,25 +103,15 @@ async function compare(
     caps: { runCost, runTokens },
   };
 
-  const dependencies = createComparisonDependencies({
-    store,
-    assets,
-    shaper: localShaper(assets),
-    findKey: (model) => readEnvironmentKey(model, process.env),
-  });
+  const dependencies = createComparisonDependencies(createHeadlessHost(store, assets));
   const comparison = await prepareComparison(plan, dependencies);
   printStatus(describeCost(comparison));
-  if (!flags.yes && process.stdin.isTTY && process.stderr.isTTY && !(await isConfirmed())) return undefined;
+  const mustAsk = !flags.yes && process.stdin.isTTY && process.stderr.isTTY;
+  if (mustAsk && !/^y(es)?$/i.test(await askOnTerminal(l10n.t("Start? y = yes, n = no:")))) return undefined;
 
   const ask = createTerminalApprovals({ input: process.stdin, output: process.stderr });
   const onProgress = flags.quiet ? () => {} : createProgressPrinter();
   return whileStoppable((signal) => runComparison(comparison, plan, dependencies, { signal, ask, onProgress }));
-}
-
-async function isConfirmed(): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const answer = await lines.question(`${l10n.t("Start? y = yes, n = no:")} `).finally(() => lines.close());
-  return /^y(es)?$/i.test(answer.trim());
 }
 
 /** A line with the totals of the pair under way, whenever they have grown. */
@@ -174,4 +188,64 @@ function chooseFormat(file: string): ComparisonFormat {
     throw new UsageError(l10n.t("Cannot write {0}. Give --out a file in a folder that you can write to.", file));
   }
   return format;
+}
+
+function parseCompareFlags(args: string[]): { values: CompareFlags; positionals: string[] } {
+  return parseArgs({ args, options: { ...listOptions(), ...COMPARE_FLAGS }, allowPositionals: true });
+}
+
+function writeCompareHelp(): string {
+  return [
+    l10n.t('Usage: tokenfold compare "TASK" [options]'),
+    "",
+    l10n.t("Runs the task twice, each time in a scratch copy: A with preset off, and B with your options."),
+    "",
+    '  tokenfold compare "Fix the failing test" --check "npm test" --max-run-cost 0.5 --provider P --model M --yes',
+    "  tokenfold compare --show ID --apply B",
+    "",
+    ...formatOptionLines(COMPARE_FLAGS),
+    "",
+    l10n.t("It also takes the model, saving, rights and cap options of tokenfold run. A cap holds for each run."),
+  ].join("\n");
+}
+
+function readRepeat({ repeat = "1" }: CompareFlags): number {
+  const count = /^\d+$/.test(repeat.trim()) ? Number(repeat) : 0;
+  if (count >= 1 && count <= LIMITS.compareRepeats) return count;
+  throw new UsageError(
+    l10n.t('--repeat must be a whole number from 1 to {0}, not "{1}".', LIMITS.compareRepeats, repeat),
+  );
+}
+
+/** B is what the flags say. A is the same but for `--against`. */
+function readSides(flags: CompareFlags, env: NodeJS.ProcessEnv): ComparisonPlan["sides"] {
+  const changes = parseAgainst(flags.against ?? ["off"]);
+  const isOtherModel = "model" in changes || "provider" in changes || "base-url" in changes;
+  const dropped = [
+    ...(isOtherModel ? listSettingFlags().filter(({ path }) => path.includes(THIS_MODEL)) : []).map(({ name }) => name),
+    ...(isOtherModel ? ["context-window"] : []),
+    ...("provider" in changes ? ["base-url"] : []),
+    // With single strategies switched on, `off` would be no baseline.
+    ...(String(changes.preset).toLowerCase() === "off" ? ["enable", "disable"] : []),
+  ];
+  const kept = Object.fromEntries(Object.entries(flags).filter(([name]) => !dropped.includes(name)));
+  const b = readFlagSettings(flags, env);
+  const own = readFlagSettings({ ...kept, ...changes }, env);
+  const a = { ...own, rights: b.rights };
+  const others = Object.keys(changes).filter((name) => name !== "preset" && name !== "model");
+  // A header or a URL may hold a key, and these are stored.
+  const shown = (name: string): string =>
+    /^[\w.-]*$/.test(String(changes[name])) ? `${name}=${String(changes[name])}` : name;
+  if (JSON.stringify(a) === JSON.stringify(b) && !flags.against) {
+    throw new UsageError(l10n.t("Both sides would use preset off. Give --preset or --against."));
+  }
+  return { A: { settings: () => a, options: others.map(shown).join(" ") || undefined }, B: { settings: () => b } };
+}
+
+function parseAgainst(items: string[]): FlagValues {
+  const args = items.map((item) => (item.includes("=") ? `--${item}` : `--preset=${item}`));
+  const options = listOptions();
+  const unknown = items.find((item) => item.includes("=") && !Object.hasOwn(options, item.split("=")[0] ?? ""));
+  if (unknown) throw new UsageError(l10n.t('--against "{0}" names no option of tokenfold run.', unknown));
+  return { ...parseArgs({ args, options }).values };
 }

@@ -1,39 +1,26 @@
 import * as l10n from "@vscode/l10n";
-import { parseArgs } from "node:util";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { Store } from "../conversation/store.ts";
 import { describeError } from "../errors.ts";
 import { buildTrajectory, listSubAgents, type StoredLog } from "../usage/atif.ts";
 import { EXPORT_FORMATS, exportUsage } from "../usage/export.ts";
-import { EXIT_CODES, UsageError } from "./exit-codes.ts";
-import { chooseConversation, readStoredLog, writeOutput } from "./stored.ts";
+import { UsageError } from "./exit-codes.ts";
+import { chooseConversation, defineCommand, readStoredLog, writeOutput } from "./stored.ts";
 import { printError } from "./terminal.ts";
 
 const FORMATS = [...EXPORT_FORMATS, "atif"] as const;
 
-export async function exportLog(args: string[]): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: {
-      format: { type: "string" },
-      out: { type: "string" },
-      store: { type: "string" },
-      help: { type: "boolean", short: "h" },
-    },
-  });
-  if (values.help) {
-    console.log(l10n.t("Usage: tokenfold export [ID] [--format jsonl|csv|atif] [--out FILE] [--store DIR]"));
-    return EXIT_CODES.done;
-  }
-  const format = chooseFormat(values.format, values.out);
-  const store = new Store(values.store ?? findDefaultStoreDir());
-  const log = await readStoredLog(store, await chooseConversation(store, positionals));
-  await writeOutput(
-    values.out,
-    format === "atif" ? await exportTrajectory(store, log) : exportUsage(log.events, format),
-  );
-  return EXIT_CODES.done;
-}
+export const exportLog = defineCommand(
+  "export [ID] [--format jsonl|csv|atif] [--out FILE]",
+  { format: { type: "string" }, out: { type: "string" } },
+  async ({ flags, words, store }) => {
+    const format = chooseFormat(flags.format, flags.out);
+    const log = await readStoredLog(store, await chooseConversation(store, words));
+    await writeOutput(
+      flags.out,
+      format === "atif" ? await exportTrajectory(store, log) : exportUsage(log.events, format),
+    );
+  },
+);
 
 function chooseFormat(given: string | undefined, file = ""): (typeof FORMATS)[number] {
   if (given === undefined) return /\.csv$/i.test(file) ? "csv" : "jsonl";

@@ -7,7 +7,7 @@ import { sumInputTokens, type Usage } from "../conversation/measures.ts";
 import { type ReplayOptions, STAND_IN_TOKENS } from "../replay/replay.ts";
 import { readPolicySettings } from "../settings/read.ts";
 import { CONTEXT } from "../settings/table/context.ts";
-import { formatMoney, sumSpend } from "../usage/cost.ts";
+import { formatMoney } from "../usage/cost.ts";
 import { computeFigures, type Figures } from "../usage/figures.ts";
 import { analyzeLog, type ReplayedLog } from "../wiring/analyze.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
@@ -86,11 +86,10 @@ export interface ReplayReport extends Figures {
   skipped: Record<string, number>;
 }
 
-function buildReplayReport({ conversation, recorded, ...facts }: ReplayedLog, preset: string): ReplayReport {
-  const { calls: replies, usage } = sumSpend(recorded.map((each) => ({ usage: each, estimated: false })));
+function buildReplayReport({ conversation, ...facts }: ReplayedLog, preset: string): ReplayReport {
   const folds = conversation.events.filter((event) => event.type === "fold" && event.reason !== "recorded").length;
   const figures = computeFigures(conversation.events);
-  return { preset, ...figures, ...facts, folds, recorded: replies > 0 ? { replies, usage } : undefined };
+  return { preset, ...figures, ...facts, folds };
 }
 
 function formatReplayReport(report: ReplayReport): string {

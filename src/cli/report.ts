@@ -1,43 +1,34 @@
 import * as l10n from "@vscode/l10n";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
 import { isMessage, View } from "../context/index.ts";
 import { joinBilledText } from "../conversation/content.ts";
 import type { MessageEvent } from "../conversation/events.ts";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { shortenToLine } from "../conversation/lines.ts";
 import { DashboardFeed } from "../dashboard/feed.ts";
 import { labelMessage } from "../dashboard/labels.ts";
 import { clip } from "../files/text.ts";
 import { LIMITS } from "../limits.ts";
-import type { PageBootData, DashboardUpdate, ReportMessage, SavedReport } from "../protocol.ts";
+import type { DashboardUpdate, PageBootData, ReportMessage, SavedReport } from "../protocol.ts";
 import type { StoredLog } from "../usage/atif.ts";
-import { EXIT_CODES } from "./exit-codes.ts";
-import { chooseConversation, readStoredLog, writeOutput } from "./stored.ts";
-import { formatLocalTime, shortenToLine, printStatus } from "./terminal.ts";
+import { chooseConversation, defineCommand, readStoredLog, writeOutput } from "./stored.ts";
+import { formatLocalTime, printStatus } from "./terminal.ts";
 
 const TITLE_CHARS = 100;
 
-export async function writeReport(args: string[], assets: string): Promise<number> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { out: { type: "string" }, store: { type: "string" }, help: { type: "boolean", short: "h" } },
-  });
-  if (values.help) {
-    console.log(l10n.t("Usage: tokenfold report [ID] [--out FILE.html] [--store DIR]"));
-    return EXIT_CODES.done;
-  }
-  const store = new Store(values.store ?? findDefaultStoreDir());
-  const id = await chooseConversation(store, positionals);
-  const page = await renderPage(buildReport(await readStoredLog(store, id)), assets);
-  // A page is of no use on a terminal.
-  const file = values.out ?? (process.stdout.isTTY ? `tokenfold-${id.slice(0, 8)}.html` : undefined);
-  await writeOutput(file, page);
-  if (file) printStatus(l10n.t("Wrote {0}. It holds the conversation's text, so read it before you share it.", file));
-  return EXIT_CODES.done;
-}
+export const writeReport = defineCommand(
+  "report [ID] [--out FILE.html]",
+  { out: { type: "string" } },
+  async ({ flags, words, store, assets }) => {
+    const id = await chooseConversation(store, words);
+    const page = await renderPage(buildReport(await readStoredLog(store, id)), assets);
+    // A page is of no use on a terminal.
+    const file = flags.out ?? (process.stdout.isTTY ? `tokenfold-${id.slice(0, 8)}.html` : undefined);
+    await writeOutput(file, page);
+    if (file) printStatus(l10n.t("Wrote {0}. It holds the conversation's text, so read it before you share it.", file));
+  },
+);
 
 function buildReport({ header, events }: StoredLog): SavedReport {
   const view = new View(events);
@@ -73,7 +64,7 @@ async function renderPage(report: SavedReport, assets: string): Promise<string> 
   const [script = "", style = ""] = await Promise.all(
     ["js", "css"].map((ending) => readFile(join(assets, `report.${ending}`), "utf8")),
   );
-  const allow = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+  const allow = (text: string): string => `'sha256-${hash("sha256", text, "base64")}'`;
   const embed = (id: string, data: object): string =>
     `<script id="${id}" type="application/json">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>`;
   const boot: PageBootData = { language: "en", bundle: {}, imageBytes: 0, isReport: true };

@@ -2,22 +2,19 @@ import * as l10n from "@vscode/l10n";
 import type { UserInput } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import { type Stop, stops } from "../agent/stops.ts";
-import { localShaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
-import { readEnvironmentKey } from "../models/environment.ts";
-import { openSession } from "../wiring/session.ts";
+import { Store } from "../conversation/store.ts";
+import { createHeadlessHost, openSession } from "../wiring/session.ts";
 import { listChangedFiles } from "./changes.ts";
 import { EXIT_CODES, explainError, UsageError } from "./exit-codes.ts";
 import { createTerminalApprovals, createTerminalSignIn } from "./run/approvals.ts";
 import { CommandLineCheck } from "./run/check.ts";
 import { printEvent, streamEvents } from "./run/events.ts";
-import { checkWorkspacePaths, resolveWorkspaceFolder } from "./run/files.ts";
-import { type RunFlags, parseFlags, writeRunHelp } from "./run/flags.ts";
+import { checkWorkspacePaths, readTask, resolveWorkspaceFolder } from "./run/input.ts";
+import { parseFlags, type RunFlags, writeRunHelp } from "./run/flags.ts";
 import { showProgress } from "./run/progress.ts";
-import { describeResult, type RunResult, describeTotals } from "./run/result.ts";
+import { describeResult, describeTotals, type RunResult } from "./run/result.ts";
 import { checkSettings, readFlagSettings } from "./run/settings.ts";
-import { readTask } from "./run/task.ts";
 import { completeId, findLatestId } from "./stored.ts";
 import { escapeControls, printError, printStatus, whileStoppable } from "./terminal.ts";
 
@@ -49,7 +46,7 @@ async function run(flags: RunFlags, words: string[], assets: string): Promise<nu
   await checkSettings(settings);
   const given = flags.cwd?.map(resolveWorkspaceFolder);
   const task = await readTask(words, flags);
-  const store = new Store(flags.store ?? findDefaultStoreDir());
+  const store = new Store(flags.store);
   const conversation = await openConversation(store, given?.[0] ?? process.cwd(), flags);
   try {
     const roots = given ?? [resolveWorkspaceFolder(conversation.header.project)];
@@ -59,15 +56,12 @@ async function run(flags: RunFlags, words: string[], assets: string): Promise<nu
     if (last?.type === "notice") printError(last.text);
     let lackedApproval = false;
     const session = openSession({
+      ...createHeadlessHost(store, assets),
       conversation,
-      store,
       roots,
-      assets,
-      shaper: localShaper(assets),
       settings: () => settings,
       ask: createTerminalApprovals({ input: process.stdin, output: process.stderr }, () => (lackedApproval = true)),
       mcpSignIn: createTerminalSignIn(),
-      findKey: (model) => readEnvironmentKey(model, process.env),
       checkpoints: !flags["no-checkpoints"],
       check,
     });

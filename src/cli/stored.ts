@@ -1,12 +1,45 @@
-// What the commands that work on a stored conversation share: finding it, reading it and writing their output.
+// What the commands that work on the store share: parsing their options, finding a conversation and writing output.
+import { parseArgs, type ParseArgsConfig } from "node:util";
 import * as l10n from "@vscode/l10n";
 import { writeFile } from "node:fs/promises";
-import type { Store } from "../conversation/store.ts";
+import { Store } from "../conversation/store.ts";
 import type { StoredLog } from "../usage/atif.ts";
-import { UsageError } from "./exit-codes.ts";
+import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { printError } from "./terminal.ts";
 
 const SHOWN_IDS = 5;
+
+const COMMON_OPTIONS = { store: { type: "string" }, help: { type: "boolean", short: "h" } } as const;
+
+type Options = NonNullable<ParseArgsConfig["options"]>;
+
+export interface CommandInput<Flags> {
+  flags: Flags;
+  /** The arguments that are no options. */
+  words: string[];
+  store: Store;
+  assets: string;
+}
+
+/** Makes a command that takes `--store` and `--help` besides its own options. `run` may return an exit code. */
+export function defineCommand<const Own extends Options>(
+  usage: string,
+  options: Own,
+  run: (input: CommandInput<ReturnType<typeof parseArgs<{ options: Own }>>["values"]>) => Promise<number | void>,
+): (args: string[], assets: string) => Promise<number> {
+  return async (args, assets) => {
+    const { values, positionals } = parseArgs({
+      args,
+      options: { ...options, ...COMMON_OPTIONS },
+      allowPositionals: true,
+    });
+    const flags = values as Parameters<typeof run>[0]["flags"] & { store?: string; help?: boolean };
+    if (!flags.help)
+      return (await run({ flags, words: positionals, store: new Store(flags.store), assets })) ?? EXIT_CODES.done;
+    console.log(l10n.t("Usage: tokenfold {0} [--store DIR]", usage));
+    return EXIT_CODES.done;
+  };
+}
 
 /** The one conversation whose id starts so. Where none does, `given` itself, which the store reports as missing. */
 export async function completeId(store: Store, given: string): Promise<string> {

@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline/promises";
 import { EXIT_CODES } from "./exit-codes.ts";
 
 const PROGRESS_SECONDS = 10;
@@ -11,17 +12,6 @@ export function escapeControls(text: string): string {
   return text
     .replaceAll("\r\n", "\n")
     .replace(STEERING, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
-export function shortenToLine(text: string, most: number): string {
-  const chars = Array.from(
-    text
-      .trimStart()
-      .slice(0, most * 4)
-      .replace(/\s+/g, " ")
-      .trimEnd(),
-  );
-  return chars.length > most ? `${chars.slice(0, most - 1).join("")}…` : chars.join("");
 }
 
 /** Standard output is kept for the result. */
@@ -64,4 +54,10 @@ export async function whileStoppable<T>(work: (signal: AbortSignal) => Promise<T
 /** YYYY-MM-DD HH:MM, which is how Sweden writes local time. */
 export function formatLocalTime(at: number): string {
   return new Date(at).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+}
+
+/** Asks a question that no run waits on, and returns the trimmed answer. */
+export async function askOnTerminal(question: string): Promise<string> {
+  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  return (await lines.question(`${question} `).finally(() => lines.close())).trim();
 }

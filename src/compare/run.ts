@@ -17,7 +17,6 @@ import { describeError } from "../errors.ts";
 import { findPathWithin } from "../files/real-path.ts";
 import { listInputs } from "../usage/all-runs.ts";
 import { computeFigures } from "../usage/figures.ts";
-import { Ledger } from "../usage/ledger.ts";
 import { Mutex } from "../waiting.ts";
 import { ComparisonArchive } from "./archive.ts";
 import { findChanges, listDiffering, nameChange } from "./changes.ts";
@@ -225,8 +224,8 @@ class Runner {
       changes: [],
     };
     const update = (news: Partial<Trial>): void => {
-      const ledger = Ledger.of(conversation.events);
-      Object.assign(trial, { figures: computeFigures(ledger), inputs: listInputs(ledger), ...news });
+      const { events } = conversation;
+      Object.assign(trial, { figures: computeFigures(events), inputs: listInputs(events), ...news });
       this.#saveProgress();
       this.#parts.onProgress(this.#comparison);
     };

@@ -344,3 +344,8 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 
 /** An event before the log has stamped it. */
 export type EventDraft<E extends Event = Event> = E extends Event ? Omit<E, keyof Stamp> : never;
+
+/** A command that exits with an error has failed too, though its call went through. */
+export function hasFailed({ failure, source }: ResultEvent): boolean {
+  return failure !== undefined || (source.kind === "command" && Boolean(source.exitCode));
+}

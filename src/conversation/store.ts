@@ -22,11 +22,6 @@ const ID = /^[\da-z][\da-z-]{0,63}$/;
 const DAY = /^\d{4}-\d\d-\d\d$/;
 const TWO_DAYS_MS = 48 * 3600 * 1000;
 
-/** The editor and the command line share this folder. */
-export function findDefaultStoreDir(): string {
-  return process.env.TOKENFOLD_STORE || join(homedir(), ".tokenfold");
-}
-
 /** The conversations in a folder, which any number of processes may share. Failures are `StoreError`s. */
 export class Store {
   readonly dir: string;
@@ -34,7 +29,8 @@ export class Store {
   readonly #open = new Map<string, { conversation: Conversation; writer: LogWriter }>();
   readonly #opening = new Map<string, Promise<Conversation>>();
 
-  constructor(dir: string) {
+  /** By default, the editor and the command line share one folder. */
+  constructor(dir = process.env.TOKENFOLD_STORE || join(homedir(), ".tokenfold")) {
     this.dir = resolve(dir);
     this.#index = new LogIndex(join(this.dir, "index"));
   }

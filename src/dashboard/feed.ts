@@ -32,7 +32,6 @@ export class DashboardFeed {
   findings: AdvisorFinding[] = [];
   readonly #events: readonly Event[];
   readonly #view: View;
-  readonly #ledger: Ledger;
   readonly #heaviest: HeaviestResults;
   readonly #post: (update: DashboardUpdate) => void;
   readonly #latest = new Map<DashboardUpdate["type"], DashboardUpdate>();
@@ -43,7 +42,6 @@ export class DashboardFeed {
   constructor(events: readonly Event[], view: View, post: (update: DashboardUpdate) => void) {
     this.#events = events;
     this.#view = view;
-    this.#ledger = Ledger.of(events);
     this.#heaviest = new HeaviestResults(events);
     this.#post = post;
   }
@@ -53,7 +51,7 @@ export class DashboardFeed {
     // A log does not say how large its model's window was.
     const size = analysis ? undefined : view.setup?.model.contextWindow;
     const window = size === undefined ? undefined : { used: view.measure().estimate, size };
-    const figures = computeFigures(this.#ledger);
+    const figures = computeFigures(this.#events);
     const scripted = view.setup?.model.provider === "demo";
     const hasPrices = view.setup?.model.prices !== undefined;
     const overview = {
@@ -89,7 +87,7 @@ export class DashboardFeed {
   }
 
   #postPoints(all: boolean): void {
-    const { rows } = this.#ledger;
+    const { rows } = Ledger.of(this.#events);
     const first = all ? 0 : Math.max(0, rows.length - LATEST_POINTS);
     const held = this.#points && this.#points.from <= first ? this.#points : undefined;
     if (held?.to === rows.length) return;

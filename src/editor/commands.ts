@@ -5,7 +5,8 @@ import type { Session } from "../agent/session/session.ts";
 import type { Chat } from "./chat.ts";
 import { pickTurn, undoRestore } from "./checkpoints/restore.ts";
 import { Comparisons } from "./compare/comparisons.ts";
-import { foldNow } from "./dashboard/commands.ts";
+import { exportConversation, foldNow, pinFile, showLogAnalysis } from "./dashboard/commands.ts";
+import { askToSignOut, importMcpServers } from "./mcp.ts";
 import { resolveInput, toLineRange } from "./panel/mentions.ts";
 import { startInWorktree } from "./panel/worktrees.ts";
 import type { Panel } from "./panel-handle.ts";
@@ -23,6 +24,7 @@ interface CommandDependencies {
   keys: ApiKeys;
   demo: Demo;
   reviews: ReviewTabs;
+  secrets: vscode.SecretStorage;
 }
 
 /** Menus pass the file that was clicked, and the explorer also all that are selected. */
@@ -42,12 +44,16 @@ export function registerCommands(parts: CommandDependencies): vscode.Disposable[
 }
 
 /** The handlers act on the page that is active at the moment of the call. */
-function createHandlers({ panel, setup, keys, demo, reviews }: CommandDependencies): Record<string, Handler> {
+function createHandlers({ panel, setup, keys, demo, reviews, secrets }: CommandDependencies): Record<string, Handler> {
   const chat = panel.activeChat;
   return {
     runAgent: () => runAgent(chat, panel),
     stop: () => Promise.all([chat.stop(), Comparisons.of(chat).stop()]),
     showTimeline: () => panel.showDashboard("timeline"),
+    compare: () => panel.showDashboard("compare"),
+    analyzeLog: (file) => showLogAnalysis(chat, panel, file),
+    export: () => exportConversation(chat),
+    pinFile: (file) => pinFile(chat, file),
     showHistory: () => panel.reveal("history"),
     openInEditor: () => panel.openInEditor(),
     newConversation: () => startNew(chat, panel),
@@ -99,6 +105,8 @@ function createHandlers({ panel, setup, keys, demo, reviews }: CommandDependenci
     checkModel: () => setup.checkModel(),
     setApiKey: () => setup.setKey(),
     removeApiKey: () => keys.askToRemove(),
+    importMcpServers: () => importMcpServers(secrets),
+    signOutOfMcpServer: () => askToSignOut(secrets),
     runDemo: () => Promise.all([demo.run(chat), panel.reveal("chat")]),
     openSettings: () => openSettings(),
   };

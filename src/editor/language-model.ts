@@ -3,8 +3,9 @@ import { type CallOptions, type Completion, type Model, ModelError } from "../ag
 import type { ModelSettings } from "../agent/settings.ts";
 import type { Message, Request } from "../context/index.ts";
 import type { ReplyPart } from "../conversation/content.ts";
-import type { Usage } from "../conversation/measures.ts";
-import type { Json } from "../json.ts";
+import { type Json, parseJson } from "../json.ts";
+import { readChatUsage } from "../models/wires/chat/usage.ts";
+import { unlessAborted } from "../waiting.ts";
 
 type Turn = vscode.LanguageModelChatMessage;
 type TurnPart = Turn["content"][number];
@@ -76,14 +77,7 @@ async function complete(
   const { signal } = options;
   const cancellation = new vscode.CancellationTokenSource();
   const output: Completion = { parts: [], finish: "complete" };
-  let cancel = (): void => {};
-  // Stop must work even on a provider that ignores the token.
-  const stopped = new Promise<never>((_, reject) => {
-    cancel = () => {
-      cancellation.cancel();
-      reject(new vscode.CancellationError());
-    };
-  });
+  const cancel = (): void => cancellation.cancel();
   signal.addEventListener("abort", cancel);
 
   async function stream(): Promise<void> {
@@ -107,13 +101,15 @@ async function complete(
       } else if (part instanceof vscode.LanguageModelToolCallPart) {
         output.parts.push({ type: "call", id: part.callId, name: part.name, arguments: JSON.stringify(part.input) });
       } else if (part instanceof vscode.LanguageModelDataPart && part.mimeType === "usage") {
-        output.usage = readUsage(part.data);
+        // Newer builds of Copilot report usage in OpenAI's shape.
+        output.usage = readChatUsage(parseJson(new TextDecoder().decode(part.data)));
       }
     }
   }
 
   try {
-    await Promise.race([stream(), stopped]);
+    // Stop must work even on a provider that ignores the token.
+    await unlessAborted(stream(), signal);
     return output;
   } catch (error) {
     const finish = signal.aborted ? undefined : readFinish(error);
@@ -173,18 +169,6 @@ function convertReplyPart(part: ReplyPart): TurnPart[] {
   }
   if (part.type !== "call") return [new vscode.LanguageModelTextPart(part.text)];
   return [new vscode.LanguageModelToolCallPart(part.id, part.name, JSON.parse(part.arguments) as object)];
-}
-
-/** Newer builds of Copilot report usage in OpenAI's shape. */
-function readUsage(data: Uint8Array): Usage | undefined {
-  const usage = JSON.parse(new TextDecoder().decode(data)) as {
-    prompt_tokens?: number;
-    completion_tokens?: number;
-    prompt_tokens_details?: { cached_tokens?: number };
-  };
-  if (!usage.prompt_tokens) return undefined;
-  const cacheRead = usage.prompt_tokens_details?.cached_tokens ?? 0;
-  return { input: usage.prompt_tokens - cacheRead, cacheRead, cacheWrite: 0, output: usage.completion_tokens ?? 0 };
 }
 
 function createNotFoundError(id: string): ModelError {

@@ -1,6 +1,6 @@
 // MCP servers in the editor: importing a repository's, and keeping their tokens and inputs in secret storage.
 import * as l10n from "@vscode/l10n";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import * as vscode from "vscode";
 import type { McpServer, McpSignIn } from "../agent/settings.ts";
 import { describeError } from "../errors.ts";
@@ -20,9 +20,7 @@ const INPUT_PREFIX = "mcp-input:";
 export async function offerMcpServers(state: vscode.Memento, secrets: vscode.SecretStorage): Promise<void> {
   if (!vscode.workspace.isTrusted) return;
   const { offers } = await findOffers(listWorkspaceRoots(), readUserValue("mcpServers"));
-  const mark = createHash("sha256")
-    .update(JSON.stringify(offers.map(({ name, file, server }) => ({ name, file, server }))))
-    .digest("hex");
+  const mark = hash("sha256", JSON.stringify(offers.map(({ name, file, server }) => ({ name, file, server }))));
   if (offers.length === 0 || state.get(OFFERED) === mark) return;
   await state.update(OFFERED, mark);
   const names = offers.map(({ name }) => name).join(", ");

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { removeAbandonedCopies } from "../changes/copy/workspace-copy.ts";
-import { findDefaultStoreDir, Store } from "../conversation/store.ts";
+import { Store } from "../conversation/store.ts";
 import { Chat } from "./chat.ts";
 import { registerCheckpointFiles } from "./checkpoints/changes.ts";
 import { registerCommands } from "./commands.ts";
@@ -12,10 +12,7 @@ import { ReviewTabs } from "./review/tabs.ts";
 import { Demo } from "./setup/demo.ts";
 import { ApiKeys } from "./setup/keys.ts";
 import { ModelSetup } from "./setup/model-setup.ts";
-import { askToSignOut, importMcpServers, offerMcpServers } from "./mcp.ts";
-import type { Panel } from "./panel-handle.ts";
-import { showLogAnalysis } from "./dashboard/analyze.ts";
-import { exportConversation, pinFile } from "./dashboard/commands.ts";
+import { offerMcpServers } from "./mcp.ts";
 import { registerDocuments } from "./dashboard/documents.ts";
 import { registerStatusBar } from "./dashboard/status-bar.ts";
 
@@ -23,7 +20,7 @@ const MODEL_FACTS = ["tokenfold.modelOverrides", "tokenfold.contextWindow"];
 
 /** Adds all of Tokenfold's interface to the window. */
 export function registerEditor(context: vscode.ExtensionContext): Chat {
-  const store = new Store(findDefaultStoreDir());
+  const store = new Store();
   const keys = new ApiKeys(context.secrets);
   const setup = new ModelSetup(keys, store.dir);
   const demo = new Demo(context.asAbsolutePath("media/sample"));
@@ -31,10 +28,13 @@ export function registerEditor(context: vscode.ExtensionContext): Chat {
   const services = createServices(context, { store, keys, setup, demo, reviews });
   const chat = new Chat(services, context.workspaceState);
   const panel = registerPanel(context, chat);
-  registerDashboard(context, chat, panel);
-  registerMcp(context);
+  const offerMcp = (): void => void offerMcpServers(context.workspaceState, context.secrets).catch(reportError);
   context.subscriptions.push(
-    ...registerCommands({ panel, setup, keys, demo, reviews }),
+    ...registerCommands({ panel, setup, keys, demo, reviews, secrets: context.secrets }),
+    registerDocuments(chat),
+    registerStatusBar(chat),
+    vscode.workspace.onDidGrantWorkspaceTrust(offerMcp),
+    vscode.workspace.onDidChangeWorkspaceFolders(offerMcp),
     reviews.register(),
     watchHelperTabs(),
     registerCheckpointFiles(() => services.checkpoints()),
@@ -47,6 +47,7 @@ export function registerEditor(context: vscode.ExtensionContext): Chat {
     }),
     vscode.workspace.onDidChangeWorkspaceFolders(() => reopen(panel.chats).catch(reportError)),
   );
+  offerMcp();
   demo.offer(context.globalState).catch(reportError);
   void removeAbandonedCopies();
   return chat;
@@ -65,30 +66,4 @@ async function reopen(chats: Chat[]): Promise<void> {
   for (const chat of chats) await chat.startNew();
   await chats[0]?.conversations.dispose();
   for (const [index, id] of shown.entries()) if (id !== undefined) await chats[index]?.open(id);
-}
-
-function registerMcp({ subscriptions, secrets, workspaceState }: vscode.ExtensionContext): void {
-  const offer = (): void => void offerMcpServers(workspaceState, secrets).catch(reportError);
-  subscriptions.push(
-    vscode.commands.registerCommand("tokenfold.importMcpServers", () => importMcpServers(secrets).catch(reportError)),
-    vscode.commands.registerCommand("tokenfold.signOutOfMcpServer", () => askToSignOut(secrets).catch(reportError)),
-    vscode.workspace.onDidGrantWorkspaceTrust(offer),
-    vscode.workspace.onDidChangeWorkspaceFolders(offer),
-  );
-  offer();
-}
-
-function registerDashboard(context: vscode.ExtensionContext, chat: Chat, panel: Panel): void {
-  const command = (name: string, run: (file?: vscode.Uri) => Promise<void>): vscode.Disposable =>
-    vscode.commands.registerCommand(name, (argument: unknown) =>
-      run(argument instanceof vscode.Uri ? argument : undefined).catch(reportError),
-    );
-  context.subscriptions.push(
-    registerDocuments(chat),
-    registerStatusBar(chat),
-    command("tokenfold.analyzeLog", (file) => showLogAnalysis(panel.activeChat, panel, file)),
-    command("tokenfold.compare", () => panel.showDashboard("compare")),
-    command("tokenfold.export", () => exportConversation(panel.activeChat)),
-    command("tokenfold.pinFile", (file) => pinFile(panel.activeChat, file)),
-  );
 }

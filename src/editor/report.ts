@@ -39,6 +39,24 @@ export async function confirm(question: string, action: string): Promise<boolean
   return (await vscode.window.showWarningMessage(question, { modal: true }, action)) === action;
 }
 
+/** Shows the work's progress in a notification. Returns undefined if the user cancels it there. */
+export function runWithProgress<Result>(
+  title: string,
+  work: (signal: AbortSignal, progress: vscode.Progress<{ message?: string; increment?: number }>) => Promise<Result>,
+  cancellable = true,
+): Thenable<Result | undefined> {
+  const options = { location: vscode.ProgressLocation.Notification, title: escapeLinks(title), cancellable };
+  return vscode.window.withProgress(options, async (progress, token) => {
+    const cancel = new AbortController();
+    token.onCancellationRequested(() => cancel.abort());
+    const result = await work(cancel.signal, progress).catch((error: unknown) => {
+      if (!cancel.signal.aborted) throw error;
+      return undefined;
+    });
+    return cancel.signal.aborted ? undefined : result;
+  });
+}
+
 function offer(
   show: (message: string, button: string) => Thenable<unknown>,
   message: string,

@@ -7,10 +7,11 @@ import type { Settings } from "../agent/settings.ts";
 import type { ComparisonDependencies } from "../compare/run.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Fix } from "../conversation/fix.ts";
-import type { EventId, Usage } from "../conversation/measures.ts";
+import type { EventId } from "../conversation/measures.ts";
 import type { Store } from "../conversation/store.ts";
 import type { Review } from "../changes/review.ts";
 import type { Recipient } from "../protocol.ts";
+import type { ReplayedLog } from "../wiring/analyze.ts";
 
 export type AskApproval = (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
 
@@ -30,17 +31,6 @@ export interface Destination extends Recipient {
   subAgents?: Recipient;
   /** It is the model that is set for plan mode, not the main one. */
   isPlanModel?: boolean;
-}
-
-export interface AnalyzedLog {
-  /** What Tokenfold would have sent. It is not stored. */
-  conversation: Conversation;
-  /** What its agent's line numbers and wrappers add over all requests. */
-  formatTokens: number;
-  /** Records that were not understood, by kind. */
-  skipped: Record<string, number>;
-  /** The usage that the log holds for its replies, sub-agents' included. */
-  recorded: Usage[];
 }
 
 /** What the panel and the dashboard need from the rest of the extension. */
@@ -84,5 +74,5 @@ export interface Services {
   restore(session: Session, eventId: EventId): Promise<string | undefined>;
   /** Opens what a comparison needs to run its tasks in scratch copies. */
   createComparisonDependencies(): Promise<ComparisonDependencies>;
-  analyzeLog(path: string, options: { signal: AbortSignal; onProgress(share: number): void }): Promise<AnalyzedLog>;
+  analyzeLog(path: string, options: { signal: AbortSignal; onProgress(share: number): void }): Promise<ReplayedLog>;
 }

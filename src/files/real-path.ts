@@ -35,3 +35,12 @@ export function unlessMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code === "ENOENT" || error.code === "ENOTDIR" || error.code === "ENAMETOOLONG") return undefined;
   throw error;
 }
+
+/** Follows the links in a path that exists. Any other path is returned as it is. */
+export function resolveSymlinks(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}

@@ -1,8 +1,8 @@
 import * as l10n from "@vscode/l10n";
-import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { lock } from "proper-lockfile";
+import { hash, randomUUID } from "node:crypto";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Lock } from "../conversation/store/lock.ts";
 import { z } from "zod";
 import { type CallOptions, type Model, ModelError, type ModelOutput } from "../agent/model/model.ts";
 import { type Provider, PROVIDER_FACTS } from "../agent/model/providers.ts";
@@ -11,24 +11,13 @@ import { parseObject } from "../json.ts";
 import { waitUntil } from "./retry.ts";
 
 const MINUTE_MS = 60_000;
-/** The retries outlast a lock that a killed process left. Losing the lock can only miscount one minute. */
-const LOCKING = {
-  realpath: false,
-  stale: 5000,
-  retries: { retries: 200, minTimeout: 10, maxTimeout: 100, randomize: true },
-  onCompromised: (): void => {},
-};
 
 const recentCalls = z.record(z.string(), z.object({ at: z.number(), tokens: z.number() })).catch({});
 type RecentCalls = z.infer<typeof recentCalls>;
 
 /** Holds calls back so that all runs that share a store stay under one host's tokens per minute, over all its models. */
 export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: string): Model {
-  const file = join(
-    storeDir,
-    "rates",
-    `${createHash("sha256").update(model.info.host).digest("hex").slice(0, 16)}.json`,
-  );
+  const file = join(storeDir, "rates", `${hash("sha256", model.info.host).slice(0, 16)}.json`);
 
   const { provider, cache } = model.info;
   const exemptsCacheReads = PROVIDER_FACTS[provider as Provider].exemptsCacheReads ?? false;
@@ -92,8 +81,7 @@ function findNextOpening(calls: RecentCalls, tokens: number, limit: number): num
 }
 
 async function update<Result>(file: string, change: (calls: RecentCalls) => Result): Promise<Result> {
-  await mkdir(dirname(file), { recursive: true });
-  const release = await lock(file, LOCKING);
+  const lock = await Lock.acquire(`${file}.held`, Infinity);
   try {
     const stored = recentCalls.parse(parseObject(await readFile(file, { encoding: "utf8", flag: "a+" })));
     // An entry from the future was made before the clock was set back.
@@ -104,6 +92,6 @@ async function update<Result>(file: string, change: (calls: RecentCalls) => Resu
     await writeFile(file, JSON.stringify(calls));
     return result;
   } finally {
-    await release();
+    lock.release();
   }
 }

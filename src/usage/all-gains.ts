@@ -1,12 +1,10 @@
 // Adds up what compression and fetching less did in every conversation of a store. That takes each log's ledger, so the
 // figures of a conversation are kept in a file until its log changes. The file can be lost and made again.
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Event } from "../conversation/events.ts";
 import type { Listing, Store } from "../conversation/store.ts";
-import { writeWhole } from "../conversation/store/private-files.ts";
-import { parseJson } from "../json.ts";
+import { readCacheFile, writeCacheFile } from "../conversation/store/private-files.ts";
 import { addMoney } from "./cost.ts";
 import { computeFigures } from "./figures.ts";
 
@@ -20,7 +18,7 @@ const gainsSchema = z.object({
   saved: z.object({ tokens: count, money: amounts }),
   reading: z.object({ files: count, fileTokens: count, readTokens: count }),
 });
-const fileSchema = z.record(z.string(), z.object({ updatedAt: count, gains: gainsSchema })).catch({});
+const fileSchema = z.record(z.string(), z.object({ updatedAt: count, gains: gainsSchema }));
 
 /** The figures behind "Compression" and "Fetching less", for one conversation or for many. */
 export type Gains = z.infer<typeof gainsSchema>;
@@ -28,7 +26,7 @@ export type Gains = z.infer<typeof gainsSchema>;
 /** A conversation's log holds its sub-agents' calls, so theirs are not read. */
 export async function sumGains(store: Store, listings: readonly Listing[]): Promise<Gains> {
   const path = join(store.dir, "gains.json");
-  const known = fileSchema.parse(parseJson(await readFile(path, "utf8").catch(() => "")));
+  const known = (await readCacheFile(path, fileSchema)) ?? {};
   const current: typeof known = {};
   const total = measureGains([]);
   for (const { id, updatedAt, parent, problem, spend } of listings) {
@@ -38,11 +36,7 @@ export async function sumGains(store: Store, listings: readonly Listing[]): Prom
     current[id] = { updatedAt, gains };
     addGains(total, gains);
   }
-  try {
-    writeWhole(path, JSON.stringify(current));
-  } catch {
-    // A read-only store is added up anew each time.
-  }
+  writeCacheFile(path, current);
   return total;
 }
 

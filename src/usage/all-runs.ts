@@ -55,19 +55,19 @@ export function groupSpending(listings: readonly Listing[], deleted: Listing["sp
 }
 
 export function describeRun(id: string, events: readonly Event[]): RunReport {
-  const ledger = new Ledger(events);
   const setups = events.filter((event) => event.type === "setup");
   return {
     id,
     presets: [...new Set(setups.map((setup) => setup.preset))],
     models: [...new Set(setups.map((setup) => setup.model.id))],
-    figures: computeFigures(ledger),
-    inputs: listInputs(ledger),
+    figures: computeFigures(events),
+    inputs: listInputs(events),
     edits: listEdits(events),
   };
 }
 
-export function listInputs({ rows }: Ledger): number[] {
+export function listInputs(events: readonly Event[]): number[] {
+  const { rows } = Ledger.of(events);
   return rows.filter((row) => row.source === "reply").map((row) => sumInputTokens(row.usage));
 }
 

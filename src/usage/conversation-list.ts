@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Listing } from "../conversation/store.ts";
-import { priceCharge, sumSpend, sumUsedTokens } from "./cost.ts";
+import { sumCharges, sumUsedTokens } from "./cost.ts";
 
 /** `ended`: its run ended while the user looked elsewhere. */
 export type Activity = "waiting" | "running" | "ended";
@@ -27,7 +27,7 @@ export function describeConversations(
   return listings
     .filter(({ parent }) => parent === undefined)
     .map(({ id, title, project, updatedAt, problem, fork, worktree }) => {
-      const spend = sumSpend((charges.get(id) ?? []).map(({ charge }) => ({ ...charge, cost: priceCharge(charge) })));
+      const spend = sumCharges((charges.get(id) ?? []).map(({ charge }) => charge));
       return {
         id,
         title,

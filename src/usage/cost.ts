@@ -97,6 +97,10 @@ export function sumSpend(calls: Iterable<PricedCall>): Spend {
   return spend;
 }
 
+export function sumCharges(charges: readonly Pick<Charge, "usage" | "prices" | "billed">[]): Spend {
+  return sumSpend(charges.map((charge) => ({ estimated: false, ...charge, cost: priceCharge(charge) })));
+}
+
 export function sumUsedTokens({ input, cacheRead, cacheWrite, output }: Usage): number {
   return input + cacheRead + cacheWrite + output;
 }

@@ -1,5 +1,6 @@
 import type { Event } from "../conversation/events.ts";
 import { sumInputTokens } from "../conversation/measures.ts";
+import { sum } from "../sum.ts";
 import { Ledger, type LedgerRow, type Totals } from "./ledger.ts";
 import { sumUsedTokens } from "./cost.ts";
 
@@ -19,8 +20,8 @@ export interface Figures extends Totals {
   cacheHitRate?: number;
 }
 
-export function computeFigures(log: readonly Event[] | Ledger): Figures {
-  const { rows, totals } = log instanceof Ledger ? log : new Ledger(log);
+export function computeFigures(events: readonly Event[]): Figures {
+  const { rows, totals } = Ledger.of(events);
   const { usage, saved, toolCalls, calls, estimatedCalls } = totals;
   const knowsCache = estimatedCalls < calls || usage.cacheRead > 0;
   const copy = structuredClone(totals);
@@ -44,5 +45,5 @@ function averageInput(rows: readonly LedgerRow[], count: number, direction: 1 | 
     const row = rows[at];
     if (row?.source === "reply") inputs.push(sumInputTokens(row.usage));
   }
-  return inputs.length > 0 ? Math.round(inputs.reduce((sum, tokens) => sum + tokens) / inputs.length) : undefined;
+  return inputs.length > 0 ? Math.round(sum(inputs) / inputs.length) : undefined;
 }

@@ -2,6 +2,7 @@ import { MESSAGE_TOKENS } from "../context/index.ts";
 import { listCalls } from "../conversation/content.ts";
 import type { Event, ReplyEvent, ResultEvent, SetupEvent, SpendEvent } from "../conversation/events.ts";
 import type { Charge, ComparedMeasure, EventId, Saving, Stage } from "../conversation/measures.ts";
+import { sumBy } from "../sum.ts";
 import {
   BaselinePricing,
   type CacheOutcome,
@@ -278,13 +279,13 @@ function isFailedCall(failure: ResultEvent["failure"]): boolean {
 }
 
 export function sumSavedTokens({ saved }: LedgerRow): number {
-  return saved.reduce((total, { tokens }) => total + tokens, 0);
+  return sumBy(saved, ({ tokens }) => tokens);
 }
 
 /** Returns undefined where prices are unknown. */
 export function sumSavedMoney({ saved, cost }: LedgerRow): number | undefined {
   if (!cost || saved.some(({ money }) => money === undefined)) return undefined;
-  return saved.reduce((total, { money = 0 }) => total + money, 0);
+  return sumBy(saved, ({ money = 0 }) => money);
 }
 
 /** `unseen`: the tokens of `measure` that no earlier request held. */

@@ -1,5 +1,6 @@
 // Two ways to split what a model call cost: by how the provider billed it, and by what the tokens held.
-import { type Charge, sumInputTokens, type RequestMeasure, type Usage } from "../conversation/measures.ts";
+import { type Charge, type RequestMeasure, sumInputTokens, type Usage } from "../conversation/measures.ts";
+import { sum, sumBy } from "../sum.ts";
 import { priceCharge, priceUsage } from "./cost.ts";
 
 /**
@@ -54,14 +55,14 @@ export function groupInput({ parts }: RequestMeasure, rulesTokens: number, brief
 /** A cache serves the start of a request: first the prompt and the rules, then what the request `before` held too. */
 export function splitByTopic(charge: Charge, input: InputByTopic, before?: InputByTopic): [Topic, Portion][] {
   const { usage } = charge;
-  const scale = sumInputTokens(usage) / (INPUT_TOPICS.reduce((sum, topic) => sum + input[topic], 0) || 1);
+  const scale = sumInputTokens(usage) / (sumBy(INPUT_TOPICS, (topic) => input[topic]) || 1);
   const cached: InputByTopic = { prompt: 0, rules: 0, messages: 0, results: 0, replies: 0 };
   let left = usage.cacheRead;
   for (const layer of [{ prompt: input.prompt, rules: input.rules }, before ?? {}, input] as Partial<InputByTopic>[]) {
     const room = INPUT_TOPICS.map((topic) =>
       Math.max(0, Math.min(layer[topic] ?? 0, input[topic]) * scale - cached[topic]),
     );
-    const all = room.reduce((sum, tokens) => sum + tokens);
+    const all = sum(room);
     for (const [at, topic] of INPUT_TOPICS.entries())
       cached[topic] += all > 0 ? (room[at] ?? 0) * Math.min(1, left / all) : 0;
     left = Math.max(0, left - all);

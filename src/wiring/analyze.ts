@@ -3,13 +3,15 @@ import type { Usage } from "../conversation/measures.ts";
 import { findPricing } from "../models/facts/prices.ts";
 import { importLog } from "../replay/import/index.ts";
 import { replay, type ReplayOptions } from "../replay/replay.ts";
+import { sumBy } from "../sum.ts";
+import { sumCharges } from "../usage/cost.ts";
 
 export interface ReplayedLog {
   /** What Tokenfold would have sent. */
   conversation: Conversation;
   skipped: Record<string, number>;
-  /** The usage that the log holds for its replies, sub-agents' included. */
-  recorded: Usage[];
+  /** The usage that the log holds for its replies, sub-agents' included. Absent where it holds none. */
+  recorded?: { replies: number; usage: Usage };
   /** The number of tool calls in the log, sub-agents' included. */
   toolCalls: number;
   /** What its agent's line numbers and wrappers add over all requests. The conversation has none of them. */
@@ -30,11 +32,12 @@ export async function analyzeLog(path: string, options: Omit<ReplayOptions, "pri
     onProgress: (share) => onProgress?.((1 + share) / 2),
   });
   const replies = [run.messages, ...run.sidechains].flat().filter((message) => message.role === "assistant");
+  const { calls, usage } = sumCharges(replies.flatMap((reply) => (reply.usage ? { usage: reply.usage } : [])));
   return {
     conversation,
     formatTokens: Math.max(0, formatTokens),
     skipped: run.skipped,
-    recorded: replies.flatMap(({ usage }) => usage ?? []),
-    toolCalls: replies.reduce((count, { calls }) => count + calls.length, 0),
+    recorded: calls > 0 ? { replies: calls, usage } : undefined,
+    toolCalls: sumBy(replies, ({ calls }) => calls.length),
   };
 }

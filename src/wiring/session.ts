@@ -5,15 +5,18 @@ import type { FinalCheck } from "../agent/session/final-check.ts";
 import { Grants } from "../agent/grants.ts";
 import type { Settings } from "../agent/settings.ts";
 import { Session } from "../agent/session/session.ts";
+import { localShaper } from "../context/index.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { Checkpoints } from "../changes/store/checkpoints.ts";
 import { hashContent } from "../changes/store/objects.ts";
+import { Store } from "../conversation/store.ts";
+import { readEnvironmentKey } from "../models/environment.ts";
 import { endLeftovers } from "../tools/commands/jobs.ts";
 import { diskFiles } from "../files/disk.ts";
 import { formatAndRunHooks } from "../tools/files/reformat.ts";
 import { HookRunner } from "../tools/hooks/runner.ts";
 import { createModelLoader, type ModelOptions } from "./models.ts";
-import { locateScratch, type ToolOptions, SessionTools } from "./tools.ts";
+import { locateScratch, SessionTools, type ToolOptions } from "./tools.ts";
 
 const OWNER_CHARACTERS = 32;
 
@@ -25,6 +28,13 @@ export interface SessionOptions extends ModelOptions, ToolOptions {
   /** Checkpoints are taken unless this is false. */
   checkpoints?: boolean;
   check?: FinalCheck;
+}
+
+export type HeadlessHost = Pick<SessionOptions, "store" | "assets" | "shaper" | "findKey">;
+
+/** Outside the editor, results are trimmed on the main thread and keys come from the environment. */
+export function createHeadlessHost(store: Store, assets: string): HeadlessHost {
+  return { store, assets, shaper: localShaper(assets), findKey: (model) => readEnvironmentKey(model, process.env) };
 }
 
 /** The one place that joins the agent to its models and tools. Nothing connects or starts before it is needed. */

@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import type { Settings } from "../../src/agent/settings.ts";
-import { sumInputTokens, STRATEGIES, type Strategy } from "../../src/conversation/measures.ts";
+import { STRATEGIES, type Strategy } from "../../src/conversation/measures.ts";
 import { DEMO_TASK } from "../../src/models/demo/model.ts";
 import { computeFigures } from "../../src/usage/figures.ts";
-import { Ledger } from "../../src/usage/ledger.ts";
 import { CACHING_MODEL } from "../agent/support/caching.ts";
 import { demoResponder } from "../agent/support/demo.ts";
 import { startRig } from "../agent/support/rig.ts";
@@ -34,8 +33,8 @@ async function measure(variant: Variant) {
     const stop = await rig.send(DEMO_TASK);
     assert.equal(stop.reason, "done", stop.text);
     assert.match(rig.events("result").at(-1)!.text, /^Exit code 0/);
-    const ledger = new Ledger(rig.session.conversation.events);
-    return { ...computeFigures(ledger), input: sumInputTokens(ledger.totals.usage), cost: ledger.totals.cost.USD };
+    const figures = computeFigures(rig.session.conversation.events);
+    return { ...figures, input: figures.inputTokens, cost: figures.cost.USD };
   } finally {
     await rig.close();
   }

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Conversation, createHeader } from "../../conversation/conversation.ts";
 import type { Charge } from "../../conversation/measures.ts";
-import { Ledger } from "../../usage/ledger.ts";
 import { Budget, type BudgetSources } from "../limits/budget.ts";
 import { type CallOptions, type Model, ModelError, type ModelOutput } from "../model/model.ts";
 
@@ -12,7 +11,7 @@ import { type CallOptions, type Model, ModelError, type ModelOutput } from "../m
 export function applyCaps(model: Model, sources: Omit<BudgetSources, "conversation">): Model {
   const { info } = model;
   const conversation = new Conversation(createHeader(""));
-  const budget = new Budget({ ...sources, conversation }, Ledger.of(conversation.events));
+  const budget = new Budget({ ...sources, conversation });
   const refusal = (): ModelError => new ModelError("aborted", budget.refusal?.text ?? "");
   return {
     info,

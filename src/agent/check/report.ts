@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { Fix } from "../../conversation/fix.ts";
 import { type ModelInfo, sumInputTokens } from "../../conversation/measures.ts";
-import { formatMoney, priceCharge, priceUsage } from "../../usage/cost.ts";
+import { formatAmounts, formatMoney, priceUsage, sumCharges } from "../../usage/cost.ts";
 import type { ModelSettings } from "../settings.ts";
 import type { CheckFinding, CheckTopic, ModelCheckResult } from "./check.ts";
 import { estimateCheckInput, REQUESTS } from "./requests.ts";
@@ -58,17 +58,10 @@ export function formatCheckReport(
 
 function describeCharges(charges: ModelCheckResult["charges"]): string | undefined {
   if (charges.length === 0) return undefined;
-  const sum = (count: (charge: ModelCheckResult["charges"][number]) => number): number =>
-    charges.reduce((total, charge) => total + count(charge), 0);
-  const used = l10n.t(
-    "Used: {0} tokens of input and {1} of output.",
-    sum(({ usage }) => sumInputTokens(usage)),
-    sum(({ usage }) => usage.output),
-  );
-  const currency = charges.map(priceCharge).find(Boolean)?.currency;
-  return currency
-    ? `${used} (${formatMoney({ amount: sum((charge) => priceCharge(charge)?.amount ?? 0), currency })})`
-    : used;
+  const { usage, cost } = sumCharges(charges);
+  const used = l10n.t("Used: {0} tokens of input and {1} of output.", sumInputTokens(usage), usage.output);
+  const amounts = formatAmounts(cost);
+  return amounts ? `${used} (${amounts})` : used;
 }
 
 function labelStatus(status: CheckFinding["status"]): string {

@@ -1,6 +1,7 @@
 import * as l10n from "@vscode/l10n";
+import { listPathsRead } from "../../context/index.ts";
 import { describeCall } from "../../conversation/calls.ts";
-import { listCalls, type Source, type ToolCall } from "../../conversation/content.ts";
+import { listCalls, type ToolCall } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Guidance, MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import type { Environment, RequestContext } from "../agent.ts";
@@ -116,11 +117,6 @@ function listCallPaths(call: ToolCall): string[] {
 
 function listMessagePaths(event: MessageEvent): string[] {
   if (event.type === "file") return [event.path];
-  return "source" in event ? listSourcePaths(event.source) : [];
-}
-
-function listSourcePaths(source: Source): string[] {
-  if (source.kind === "read") return [source.path];
-  if (source.kind === "excerpts") return source.parts.map(({ path }) => path);
-  return source.kind === "edit" ? source.paths : [];
+  if (!("source" in event)) return [];
+  return event.source.kind === "edit" ? event.source.paths : listPathsRead(event.source);
 }

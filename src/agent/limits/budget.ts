@@ -2,16 +2,18 @@ import * as l10n from "@vscode/l10n";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Charge, ModelInfo } from "../../conversation/measures.ts";
 import type { Store } from "../../conversation/store.ts";
+import { sum } from "../../sum.ts";
 import {
   formatAmounts,
   formatMoney,
   PRICE_UNIT,
   priceCharge,
   type Spend,
+  sumCharges,
   sumSpend,
   sumUsedTokens,
 } from "../../usage/cost.ts";
-import type { Ledger } from "../../usage/ledger.ts";
+import { Ledger } from "../../usage/ledger.ts";
 import type { Approval, Verdict } from "../calls/approval.ts";
 import type { Caps, Settings } from "../settings.ts";
 import { type Stop, stops } from "../stops.ts";
@@ -63,10 +65,10 @@ export class Budget {
   readonly #raised = new Map<Cap, number>();
   readonly #mutex = new Mutex();
 
-  constructor(run: BudgetSources, ledger: Ledger) {
+  constructor(run: BudgetSources) {
     this.#run = run;
-    this.#ledger = ledger;
-    this.#firstRow = ledger.rows.length;
+    this.#ledger = Ledger.of(run.conversation.events);
+    this.#firstRow = this.#ledger.rows.length;
     this.#underWay = UNDER_WAY.get(run.environment.store) ?? new Set();
     UNDER_WAY.set(run.environment.store, this.#underWay);
   }
@@ -164,7 +166,7 @@ export class Budget {
     const limit = this.#run.environment.settings().caps[cap];
     if (limit === undefined) return undefined;
     const isDaily = cap === "dayCost" || cap === "dayTokens";
-    const spend = isDaily ? await this.#sumToday() : this.spent;
+    const spend = isDaily ? sumCharges(await this.#run.environment.store.listChargesOn(Date.now())) : this.spent;
     const bounds = { isDaily, limit, ceiling: Math.max(limit, this.#raised.get(cap) ?? 0) };
     const planned = [...this.#underWay].filter(({ budget }) => isDaily || budget === this);
     if (cap === "runTokens" || cap === "dayTokens") {
@@ -182,11 +184,6 @@ export class Budget {
       format: (amount) => formatMoney({ amount, currency }),
     };
   }
-
-  async #sumToday(): Promise<Spend> {
-    const charges = await this.#run.environment.store.listChargesOn(Date.now());
-    return sumSpend(charges.map((charge) => ({ ...charge, cost: priceCharge(charge) })));
-  }
 }
 
 export function describeSpend({ usage, cost, estimatedCalls, unpricedCalls }: Spend): string {
@@ -199,10 +196,6 @@ export function describeSpend({ usage, cost, estimatedCalls, unpricedCalls }: Sp
 /** A cache hit is never promised, so a request is priced as a miss. */
 function priceInput({ model: { prices }, tokens }: Planned): number {
   return prices ? (tokens * Math.max(prices.input, prices.cacheWrite)) / PRICE_UNIT : 0;
-}
-
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, each) => total + each, 0);
 }
 
 function formatTokens(tokens: number): string {

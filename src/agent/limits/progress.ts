@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { analyseCommand } from "../../shell/analysis.ts";
 import { listCalls, type ToolCall } from "../../conversation/content.ts";
-import type { Event, ResultEvent } from "../../conversation/events.ts";
+import { type Event, hasFailed, type ResultEvent } from "../../conversation/events.ts";
 import { readArguments } from "../../conversation/calls.ts";
 
 /** After this many replies in a row with nothing new, the model gets a hint. */
@@ -74,7 +74,7 @@ export class ProgressWatch {
 
   #see(result: ResultEvent): void {
     const call = this.#calls.find(({ id }) => id === result.callId);
-    const key = createHash("sha256").update(fingerprintResult(result, call)).digest("base64");
+    const key = hash("sha256", fingerprintResult(result, call), "base64");
     if (!this.#seen.has(key) || isFreshOutput(result, call)) {
       this.#seen.add(key);
       this.#streak = new Streak();
@@ -102,8 +102,4 @@ function fingerprintResult(result: ResultEvent, call?: ToolCall): string {
 function isFreshOutput({ source, text }: ResultEvent, call?: ToolCall): boolean {
   const isPoll = source.kind === "command" && call !== undefined && readArguments(call).background === "read";
   return isPoll && text.includes("\n");
-}
-
-function hasFailed({ failure, source }: ResultEvent): boolean {
-  return failure !== undefined || (source.kind === "command" && Boolean(source.exitCode));
 }

@@ -1,13 +1,11 @@
 // Learns how long an endpoint's cache lasts from the cache reads that it reports after pauses. The documentation is the
 // starting point, and the store keeps what was seen, so that later conversations know it too.
-import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Event, ReplyEvent, RequestEvent } from "../../conversation/events.ts";
 import { type ModelInfo, sumInputTokens, SURELY_CACHED_TOKENS } from "../../conversation/measures.ts";
-import { writeWhole } from "../../conversation/store/private-files.ts";
-import { parseJson } from "../../json.ts";
+import { readCacheFile, writeCacheFile } from "../../conversation/store/private-files.ts";
 
 /** No cache ends sooner, so a shorter pause teaches nothing. */
 const LEAST_PAUSE_MS = 60_000;
@@ -49,11 +47,7 @@ export async function learnLifetime(
   const keptMs = Math.max(seen.keptMs, pause.wasKept ? pause.ms : 0);
   const missedMs = [...seen.missedMs, ...(pause.wasKept ? [] : [pause.ms])].filter((ms) => ms > keptMs);
   const sightings: Sightings = { ...seen, keptMs, missedMs: missedMs.sort((a, b) => a - b).slice(0, 2) };
-  try {
-    writeWhole(locateSightings(model, storeDir), JSON.stringify(sightings));
-  } catch {
-    // Failing to save this must not cost the reply that was just paid for. A later pause teaches the same.
-  }
+  writeCacheFile(locateSightings(model, storeDir), sightings);
 }
 
 /**
@@ -99,12 +93,11 @@ export function findLastCacheUse(events: readonly Event[], before: number): Cach
 }
 
 async function readSightings(model: ModelInfo, storeDir: string): Promise<Sightings> {
-  const text = await readFile(locateSightings(model, storeDir), "utf8").catch(() => "");
-  const seen = sightingsSchema.safeParse(parseJson(text)).data;
+  const seen = await readCacheFile(locateSightings(model, storeDir), sightingsSchema);
   return seen && Date.now() - seen.since < MEMORY_MS ? seen : { since: Date.now(), keptMs: 0, missedMs: [] };
 }
 
 function locateSightings({ host, id, cache }: ModelInfo, storeDir: string): string {
-  const name = createHash("sha256").update(`${host} ${id} ${cache?.promisedMs}`).digest("hex").slice(0, 16);
+  const name = hash("sha256", `${host} ${id} ${cache?.promisedMs}`).slice(0, 16);
   return join(storeDir, "caches", `${name}.json`);
 }

@@ -12,7 +12,6 @@ import {
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { FoldEvent, StopEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
-import { Ledger } from "../../usage/ledger.ts";
 import { Mutex } from "../../waiting.ts";
 import type { Agent, Environment, LiveUpdate, Mode } from "../agent.ts";
 import { maskLiveOutput } from "../calls/live-output.ts";
@@ -60,7 +59,6 @@ export class Session {
     this.#parts = {
       environment,
       pipeline: this.pipeline,
-      ledger: Ledger.of(conversation.events),
       inbox: new Inbox(() => this.#emit({ type: "queue", messages: this.queued })),
       mutex: new Mutex(),
       mode: () => this.#mode,

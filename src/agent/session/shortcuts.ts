@@ -3,6 +3,7 @@ import * as l10n from "@vscode/l10n";
 import { diffChars } from "diff";
 import type { EventId } from "../../conversation/measures.ts";
 import type { Shortcut } from "../guidance/guide.ts";
+import { sumBy } from "../../sum.ts";
 import type { Session } from "./session.ts";
 
 /** A path, such as `/usr/bin`, is no attempt at a shortcut. */
@@ -53,7 +54,7 @@ export function describeUnknownShortcut(written: string, known: readonly string[
   const inFolders = known.filter((each) => each.endsWith(`:${name}`));
   if (!NAME.test(name) || known.includes(name) || inFolders.length === 1) return undefined;
   const countDifferences = (other: string): number =>
-    diffChars(name, other).reduce((sum, { added, removed, count }) => sum + (added || removed ? count : 0), 0);
+    sumBy(diffChars(name, other), ({ added, removed, count }) => (added || removed ? count : 0));
   const nearest = known.toSorted((a, b) => countDifferences(a) - countDifferences(b)).slice(0, 1);
   const meant = inFolders.length > 0 ? inFolders : nearest.filter((each) => countDifferences(each) <= MOST_DIFFERENCES);
   return meant.length > 0

@@ -3,9 +3,10 @@ import type { LiveUpdate } from "../../agent/agent.ts";
 import type { Session } from "../../agent/session/session.ts";
 import { describeWait } from "../../acp/updates.ts";
 import { describeCall } from "../../conversation/calls.ts";
-import { listCalls, joinText, type ToolCall } from "../../conversation/content.ts";
+import { joinText, listCalls, type ToolCall } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
-import { escapeControls, shortenToLine, printStatus, startProgress } from "../terminal.ts";
+import { shortenToLine } from "../../conversation/lines.ts";
+import { escapeControls, printStatus, startProgress } from "../terminal.ts";
 
 const LINE_CHARS = 160;
 

@@ -9,7 +9,7 @@ import { parseMcpConfig } from "../../settings/mcp-config.ts";
 import { readDefault, readMainModel, readSettings } from "../../settings/read.ts";
 import { describeShell, findShell } from "../../tools/commands/shell.ts";
 import { UsageError } from "../exit-codes.ts";
-import { decodeText, readFlagFile } from "./files.ts";
+import { decodeText, readFlagFile } from "./input.ts";
 import type { RunFlags } from "./flags.ts";
 import { createFlagReader, type FlagValues } from "./setting-flags.ts";
 

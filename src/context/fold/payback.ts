@@ -1,5 +1,6 @@
 import { type Content, joinText, type Source } from "../../conversation/content.ts";
 import type { EventId, ModelInfo } from "../../conversation/measures.ts";
+import { sum, sumBy } from "../../sum.ts";
 import { findExchangeRate, findPriceStep, findRates, priceInputTokens } from "../cache/rates.ts";
 import { OUTLOOK, PAYBACK, SUMMARY } from "../tuning.ts";
 import { hasContent } from "../view/block.ts";
@@ -52,7 +53,7 @@ export function findBestFoldPoint(
   /** Prices `size` cached tokens over the next `requests`, which grow and so may reach a higher price step. */
   const carrying = (size: number, requests: number): number => {
     const factors = [0.125, 0.375, 0.625, 0.875].map((share) => factorAt(size + growth * requests * share));
-    return (size * findRates(model).read * requests * factors.reduce((a, b) => a + b)) / factors.length;
+    return (size * findRates(model).read * requests * sum(factors)) / factors.length;
   };
   const unfolded = priceInputTokens(model, tokens, isWarm ? reused : 0) * factorAt(tokens);
   const { leastTokens } = PAYBACK;
@@ -94,12 +95,10 @@ export function findBestFoldPoint(
 function priceVoidedReasoning(view: View): { from: number; cost: number } {
   const replies = view.signedReplies;
   const from = replies[0] ? view.blocks.findIndex(({ id }) => id === replies[0]?.id) : Infinity;
-  const tokens = replies
-    .filter(({ id }) => id > (view.history.latestUser ?? -1))
-    .reduce(
-      (sum, { charge, parts }) => sum + (charge.reasoning ?? joinText(parts, "reasoning").length / CHARS_PER_TOKEN),
-      0,
-    );
+  const tokens = sumBy(
+    replies.filter(({ id }) => id > (view.history.latestUser ?? -1)),
+    ({ charge, parts }) => charge.reasoning ?? joinText(parts, "reasoning").length / CHARS_PER_TOKEN,
+  );
   return { from, cost: tokens * PAYBACK.rethoughtShare * findRates(view.model).output };
 }
 
@@ -121,7 +120,7 @@ export function priceSummary(view: View, now: number, other?: ModelInfo): FoldOv
 function forecastRequests({ history, layout }: View): RequestForecast {
   const turns = layout.units.filter(({ entries }) => entries[0]?.event.type === "reply");
   const recent = turns.slice(-RECENT_TURNS);
-  const calls = listResults(recent).reduce((sum, { source }) => sum + countCalls(source), 0);
+  const calls = sumBy(listResults(recent), ({ source }) => countCalls(source));
   const pace = Math.max(1, calls / Math.max(1, recent.length) / OUTLOOK.callsPerTurn);
   const isAsked = (history.latestUser ?? -1) > readHeadId(turns.at(-1));
   const { likely, least } = OUTLOOK.after[isAsked ? "ask" : classifyLastTurn(turns)];

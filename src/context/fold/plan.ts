@@ -7,6 +7,7 @@
 //    the bill most (payback.ts).
 // 4. Weigh two deeper folds against that one: one that gets below a price step, and a summary of old turns.
 import type { EventId } from "../../conversation/measures.ts";
+import { sumBy } from "../../sum.ts";
 import { findPriceStep } from "../cache/rates.ts";
 import { PAYBACK, SUMMARY } from "../tuning.ts";
 import type { View } from "../view/view.ts";
@@ -15,8 +16,8 @@ import { findBestFoldPoint, type FoldPoint, priceSummary } from "./payback.ts";
 import { type FoldConditions, type FoldPlan, maySummarise, planStubs, planSummary } from "./depths.ts";
 import { planRoom, takeStalest } from "./room.ts";
 import { type JudgedPassage, judgePassages } from "./staleness.ts";
-import { measureFloor, listFoldableUnits, measureEntries } from "./space.ts";
-import { sumSavings, planShortenings } from "./stubs.ts";
+import { listFoldableUnits, measureEntries, measureFloor } from "./space.ts";
+import { planShortenings, sumSavings } from "./stubs.ts";
 import { readHeadId } from "../view/history.ts";
 
 type FoldOption = { plan: FoldPlan | undefined; cut: FoldPoint } | undefined;
@@ -78,7 +79,7 @@ function weighSummary(passages: JudgedPassage[], view: View, given: FoldConditio
     (unit) => view.history.turns - unit.turn > SUMMARY.turnsOld && !live.has(unit),
   );
   const sizes = old.map((unit) => ({ from: readHeadId(unit), saving: measureEntries(unit.entries, view) }));
-  const total = sizes.reduce((sum, { saving }) => sum + saving, 0);
+  const total = sumBy(sizes, ({ saving }) => saving);
   if (total < SUMMARY.leastBulk) return undefined;
   const going = new Set(old);
   const dead = passages.filter(({ isDead }) => isDead);

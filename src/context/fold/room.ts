@@ -8,24 +8,25 @@
 // 6. Drop the oldest turns, and the user's own words last of all.
 import { joinBilledText } from "../../conversation/content.ts";
 import type { FoldReason } from "../../conversation/events.ts";
+import { sumBy } from "../../sum.ts";
 import { writeCutMarker } from "../marker.ts";
 import { ROOM, SUMMARY } from "../tuning.ts";
-import { listUnitEntries, type HistoryEntry, type HistoryUnit } from "../view/history.ts";
+import { type HistoryEntry, type HistoryUnit, listUnitEntries } from "../view/history.ts";
 import type { View } from "../view/view.ts";
 import { shortenArguments } from "./calls.ts";
 import { type FoldConditions, type FoldPlan, maySummarise, planStubs, planSummary } from "./depths.ts";
 import { isContent, listPassages } from "./passages.ts";
 import { type JudgedPassage, judgePassages } from "./staleness.ts";
 import {
-  listExpendableUnits,
-  measureFloor,
   isProtected,
   LEAST_ROOM,
+  listExpendableUnits,
+  measureEntries,
+  measureFloor,
   measureLimit,
   takeOldest,
-  measureEntries,
 } from "./space.ts";
-import { sumSavings, planShortenings } from "./stubs.ts";
+import { planShortenings, sumSavings } from "./stubs.ts";
 import { sliceWhole } from "../../files/text.ts";
 
 /** If the newest reply does not fit, the model's own text in it is cut to this length. */
@@ -106,7 +107,7 @@ export function takeStalest(tokens: number, passages: JudgedPassage[]): JudgedPa
     .map(({ passage }) => passage);
   const dead = passages.filter(({ isDead }) => isDead);
   const size = (passage: JudgedPassage): number => (isStub(passage) ? 0 : passage.tokens * NET_SHARE);
-  return [...dead, ...takeOldest(tokens - dead.reduce((sum, passage) => sum + size(passage), 0), ordered, size)];
+  return [...dead, ...takeOldest(tokens - sumBy(dead, (passage) => size(passage)), ordered, size)];
 }
 
 function isStub({ entry, section, tokens }: JudgedPassage): boolean {

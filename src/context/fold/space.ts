@@ -1,5 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { listCalls, type Content } from "../../conversation/content.ts";
+import { type Content, listCalls } from "../../conversation/content.ts";
+import { sumBy } from "../../sum.ts";
 import { hasContent, MESSAGE_TOKENS } from "../view/block.ts";
 import type { HistoryEntry, HistoryUnit } from "../view/history.ts";
 import type { View } from "../view/view.ts";
@@ -88,7 +89,7 @@ export function measureRoom(view: View): number {
 
 export function measureEntries(entries: readonly HistoryEntry[], view: View): number {
   const { byId } = view.layout;
-  return entries.reduce((sum, { event }) => sum + (byId.get(event.id)?.tokens ?? 0), 0);
+  return sumBy(entries, ({ event }) => byId.get(event.id)?.tokens ?? 0);
 }
 
 /** Names what does not fit, largest first, and what to do about it. */

@@ -1,10 +1,11 @@
 import type { ReplyPart, ToolCall } from "../../conversation/content.ts";
 import type { EventId } from "../../conversation/measures.ts";
+import { sumBy } from "../../sum.ts";
 import { writeCutMarker } from "../marker.ts";
 import { MESSAGE_TOKENS } from "../view/block.ts";
 import type { View } from "../view/view.ts";
 import { shortenArguments } from "./calls.ts";
-import { findCall, CHARS_PER_TOKEN, type ContentEntry, isContent, type Passage, listPassages } from "./passages.ts";
+import { CHARS_PER_TOKEN, type ContentEntry, findCall, isContent, listPassages, type Passage } from "./passages.ts";
 import { writePartialStub, writeWholeStub } from "./stub-text.ts";
 
 /** A stub that would save fewer tokens is not made. */
@@ -42,7 +43,7 @@ export function planShortenings(passages: readonly Passage[], view: View): Short
 }
 
 export function sumSavings(shortenings: readonly Shortening[]): number {
-  return shortenings.reduce((sum, { saving }) => sum + saving, 0);
+  return sumBy(shortenings, ({ saving }) => saving);
 }
 
 /** One stub for each result, and one for each reply with a shortened call. A reply's words and reasoning stay. */
@@ -67,7 +68,7 @@ function shortenEntry(entry: ContentEntry, gone: Passage[], view: View): Shorten
   const sections = gone[0]?.section ? listPassages([{ ...unit, entries: [entry] }], view).flatMap(pickSection) : [];
   if (gone.length < sections.length) {
     const text = writePartialStub(event, sections, new Set(gone.flatMap(pickSection)));
-    const chars = sections.reduce((sum, { lines }) => sum + lines.join("\n").length + 1, 0);
+    const chars = sumBy(sections, ({ lines }) => lines.join("\n").length + 1);
     return { entry, text, from: event.id, saving: size * (1 - text.length / chars) };
   }
   const call = findCall(entry, view);

@@ -1,6 +1,7 @@
 import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { Event, FoldingEvent, ReplyEvent, SetupEvent } from "../../conversation/events.ts";
 import type { EventId, ModelInfo, RequestMeasure } from "../../conversation/measures.ts";
+import { sumBy } from "../../sum.ts";
 import type { Block, BlockState, Message, Request } from "./block.ts";
 import type { Breakpoints } from "../cache/breakpoints.ts";
 import type { Calibration } from "../tokens/calibration.ts";
@@ -146,5 +147,5 @@ export class View {
 }
 
 export function sumTokens(blocks: readonly Block[]): number {
-  return blocks.reduce((sum, block) => sum + block.tokens, 0);
+  return sumBy(blocks, (block) => block.tokens);
 }

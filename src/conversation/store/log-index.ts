@@ -1,15 +1,15 @@
 import type { Stats } from "node:fs";
-import { readFile, rm, stat } from "node:fs/promises";
+import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { ifMissing } from "../../errors.ts";
-import { parseJson } from "../../json.ts";
 import type { Event, Header } from "../events.ts";
+import { shortenToLine } from "../lines.ts";
 import type { Charge } from "../measures.ts";
 import { readHeader, scanEvents } from "./log-reader.ts";
 import { migrateEvents } from "./migrate.ts";
-import { writeWhole } from "./private-files.ts";
+import { readCacheFile, writeCacheFile } from "./private-files.ts";
 import { chargeSchema } from "./schema.ts";
 
 const TITLE_CHARS = 80;
@@ -70,9 +70,10 @@ export class LogIndex {
   async readListing(id: string, log: string, changedSince = 0): Promise<Listing | undefined> {
     const file = await stat(log).catch(ifMissing);
     if (!file || file.mtimeMs < changedSince) return undefined;
-    const known = this.#entries.get(id) ?? (await this.#load(id));
+    const known = this.#entries.get(id) ?? (await readCacheFile(this.#locate(id), entrySchema));
     try {
-      const entry = known && isUnchanged(known, file) ? known : this.#save(id, await catchUp(id, log, file, known));
+      const entry = known && isUnchanged(known, file) ? known : await catchUp(id, log, file, known);
+      if (entry !== known) writeCacheFile(this.#locate(id), entry);
       this.#entries.set(id, entry);
       return entry.position.bytes < entry.file.size ? { ...entry.listing, isDamaged: true } : entry.listing;
     } catch (error) {
@@ -83,19 +84,6 @@ export class LogIndex {
   async forget(id: string): Promise<void> {
     this.#entries.delete(id);
     await rm(this.#locate(id), { force: true });
-  }
-
-  async #load(id: string): Promise<Entry | undefined> {
-    return entrySchema.safeParse(parseJson(await readFile(this.#locate(id), "utf8").catch(() => ""))).data;
-  }
-
-  #save(id: string, entry: Entry): Entry {
-    try {
-      writeWhole(this.#locate(id), JSON.stringify(entry));
-    } catch {
-      // A full or read-only store can still be listed, only more slowly.
-    }
-    return entry;
   }
 
   #locate(id: string): string {
@@ -133,20 +121,10 @@ function createEmptyListing(id: string, at: number): Listing {
 function updateListing(listing: Listing, event: Event): void {
   if (event.type === "title") listing.title = event.text;
   else listing.updatedAt = event.at;
-  if (event.type === "user") listing.title ||= shortenToTitle(event.typed ?? event.text);
+  if (event.type === "user") listing.title ||= shortenToLine(event.typed ?? event.text, TITLE_CHARS);
   if (event.type === "user" || event.type === "reply") listing.messages += 1;
   if (event.type === "setup") listing.preset = event.preset;
   if (event.id >= (listing.fork?.events ?? 0)) addSpend(listing.spend, event);
-}
-
-function shortenToTitle(text: string): string {
-  const start = Array.from(
-    text
-      .trim()
-      .slice(0, TITLE_CHARS * 4)
-      .replaceAll(/\s+/g, " "),
-  );
-  return start.length > TITLE_CHARS ? `${start.slice(0, TITLE_CHARS - 1).join("")}…` : start.join("");
 }
 
 /** A day's calls to one model at one set of prices, added up. */

@@ -1,7 +1,10 @@
+import { readFile } from "node:fs/promises";
+import type { ZodType } from "zod";
 import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { retryWhileLockedSync } from "../../file-locks.ts";
+import { parseJson } from "../../json.ts";
 
 /** The store holds the user's code, so only they may read it. */
 export const FILE_MODE = 0o600;
@@ -20,5 +23,18 @@ export function writeWhole(path: string, data: string | Uint8Array): void {
     retryWhileLockedSync(() => renameSync(draft, path));
   } finally {
     rmSync(draft, { force: true });
+  }
+}
+
+/** Reads a file that only spares work, and so may be missing or damaged. */
+export async function readCacheFile<Data>(path: string, schema: ZodType<Data>): Promise<Data | undefined> {
+  return schema.safeParse(parseJson(await readFile(path, "utf8").catch(() => ""))).data;
+}
+
+export function writeCacheFile(path: string, data: unknown): void {
+  try {
+    writeWhole(path, JSON.stringify(data));
+  } catch {
+    // A full or read-only store must not cost a list or a reply. What the file held is worked out again.
   }
 }

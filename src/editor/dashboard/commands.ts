@@ -1,17 +1,23 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { findUserHome } from "../../agent/guidance/guide.ts";
+import { findFile } from "../../agent/session/mentions.ts";
 import type { Session } from "../../agent/session/session.ts";
 import { foldAndDescribe } from "../../agent/session/shortcuts.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
 import type { EventId } from "../../conversation/measures.ts";
+import type { AnalyzedLogFacts } from "../../protocol.ts";
 import { formatOverrideKey } from "../../settings/read.ts";
 import { SETTINGS } from "../../settings/table.ts";
 import type { SettingChange } from "../../usage/advisor/finding.ts";
 import { exportUsage } from "../../usage/export.ts";
 import type { Chat } from "../chat.ts";
-import { findFile } from "../../agent/session/mentions.ts";
-import { inform } from "../report.ts";
+import type { Panel } from "../panel-handle.ts";
+import { inform, runWithProgress } from "../report.ts";
 import { readSetting } from "../settings.ts";
+
+/** Holds the analysis of each conversation that is a replay of another agent's log. */
+export const analyses = new WeakMap<Conversation, AnalyzedLogFacts>();
 
 export async function exportConversation(chat: Chat): Promise<void> {
   const { conversation } = chat;
@@ -48,20 +54,12 @@ export async function saveAs<Format extends string>(
 }
 
 export async function foldNow(session: Session, upTo?: EventId): Promise<void> {
-  const progress = {
-    location: vscode.ProgressLocation.Notification,
-    title: vscode.l10n.t("Folding…"),
-    cancellable: !session.running,
-  };
-  let isCancelled = false;
-  const outcome = await vscode.window.withProgress(progress, (_, token) => {
-    token.onCancellationRequested(() => {
-      isCancelled = true;
-      void session.stop();
-    });
+  const fold = (signal: AbortSignal): Promise<string> => {
+    signal.addEventListener("abort", () => void session.stop());
     return foldAndDescribe(session, upTo, vscode.env.language);
-  });
-  if (!isCancelled) inform(outcome);
+  };
+  const outcome = await runWithProgress(vscode.l10n.t("Folding…"), fold, !session.running);
+  if (outcome !== undefined) inform(outcome);
 }
 
 export async function pinFile(chat: Chat, given?: vscode.Uri): Promise<void> {
@@ -106,4 +104,32 @@ export async function openRules({ services, view }: Chat): Promise<void> {
   const path = await findFile(services.roots(), name.replace(/^~(?=\/)/, findUserHome));
   if (path === undefined) throw new Error(vscode.l10n.t("{0} no longer exists.", name));
   await vscode.window.showTextDocument(vscode.Uri.file(path));
+}
+
+export async function showLogAnalysis(chat: Chat, panel: Panel, given?: vscode.Uri): Promise<void> {
+  const file = given ?? (await pickLog());
+  if (!file) return;
+  let shown = 0;
+  const log = await runWithProgress(vscode.l10n.t("Analyzing the log"), (signal, progress) => {
+    const onProgress = (share: number): void => {
+      const increment = Math.floor(share * 100) - shown;
+      if (increment <= 0) return;
+      shown += increment;
+      progress.report({ increment });
+    };
+    return chat.services.analyzeLog(file.fsPath, { signal, onProgress });
+  });
+  if (!log) return;
+  const { conversation, recorded, skipped, formatTokens } = log;
+  analyses.set(conversation, { recorded: recorded?.usage, skipped, formatTokens });
+  chat.showReadOnly(conversation, basename(file.fsPath));
+  await panel.showDashboard("timeline");
+}
+
+async function pickLog(): Promise<vscode.Uri | undefined> {
+  const files = await vscode.window.showOpenDialog({
+    title: vscode.l10n.t("Choose a Claude Code log, a Codex log or a list of messages"),
+    filters: { [vscode.l10n.t("Agent logs")]: ["jsonl", "json"] },
+  });
+  return files?.[0];
 }

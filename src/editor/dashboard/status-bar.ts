@@ -16,18 +16,21 @@ export function registerStatusBar(chat: Chat): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("tokenfold.total", vscode.StatusBarAlignment.Right);
   item.name = vscode.l10n.t("Tokenfold total");
   item.command = "tokenfold.showTimeline";
-  let own: { conversation: Conversation; ledger: Ledger; calls: number } | undefined;
+  let own: { conversation: Conversation; calls: number } | undefined;
   let timer: NodeJS.Timeout | undefined;
   const update = (): void => {
     timer = undefined;
     const conversation = chat.session?.conversation;
     if (own?.conversation.header.id !== chat.currentId) {
-      own = conversation && { conversation, ledger: Ledger.of(conversation.events), calls: 0 };
+      own = conversation && { conversation, calls: 0 };
       item.hide();
     }
-    if (!own || own.ledger.totals.calls === own.calls) return;
-    own.calls = own.ledger.totals.calls;
-    Object.assign(item, describe(computeFigures(own.ledger)));
+    if (!own) return;
+    const { events } = own.conversation;
+    const { calls } = Ledger.of(events).totals;
+    if (calls === own.calls) return;
+    own.calls = calls;
+    Object.assign(item, describe(computeFigures(events)));
     item.show();
   };
   update();

@@ -1,8 +1,9 @@
 import * as l10n from "@vscode/l10n";
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { UserWrite } from "../../files/files.ts";
+import { resolveSymlinks } from "../../files/real-path.ts";
 
 /** The editor's buffer for a file, also where it was opened through a link. */
 export function findOpenDocument(path: string): vscode.TextDocument | undefined {
@@ -17,14 +18,6 @@ export function findUnsavedNotebook(path: string): vscode.NotebookDocument | und
   return vscode.workspace.notebookDocuments.find(
     ({ isDirty, uri }) => isDirty && uri.scheme === "file" && resolveSymlinks(uri.fsPath) === resolveSymlinks(path),
   );
-}
-
-function resolveSymlinks(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
 }
 
 /** Resolves at the first matching event, or after `limitMs`: the editor promises none of the events we wait for. */

@@ -2,7 +2,8 @@ import * as l10n from "@vscode/l10n";
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { ReviewChoice } from "../../protocol.ts";
-import { listAddresses, ReviewDocuments, readReviewId } from "./documents.ts";
+import { sumBy } from "../../sum.ts";
+import { listAddresses, readReviewId, ReviewDocuments } from "./documents.ts";
 import type { Review } from "../../changes/review.ts";
 
 /** After so long without a key or a click in it, an editor no longer counts as in use. */
@@ -92,7 +93,7 @@ export class ReviewTabs {
 
   /** Only the editor's own command moves the focus within a diff of many files. It stops at decided ones too. */
   async #showNextFile(review: Review): Promise<void> {
-    const stops = review.files.reduce((sum, { hunks }) => sum + hunks.length + 1, 0);
+    const stops = sumBy(review.files, ({ hunks }) => hunks.length + 1);
     for (let step = 0; step < stops && review.has("open"); step++) {
       await waitForRedraw(review);
       if (this.#findInFront() !== review) return;

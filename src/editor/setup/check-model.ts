@@ -11,7 +11,7 @@ import { type Model, ModelError } from "../../agent/model/model.ts";
 import type { ModelSettings, Settings } from "../../agent/settings.ts";
 import type { Fix } from "../../conversation/fix.ts";
 import { Store } from "../../conversation/store.ts";
-import { confirm, escapeLinks, reportError } from "../report.ts";
+import { confirm, escapeLinks, reportError, runWithProgress } from "../report.ts";
 import { readSetting } from "../settings.ts";
 import { readSettings } from "../../settings/read.ts";
 import { createModelLoader } from "../../wiring/models.ts";
@@ -36,7 +36,7 @@ export async function runCheck(
   const ask = async (approval: Approval): Promise<Verdict> => ({
     allow: approval.kind === "cap" && (await confirm(approval.text, l10n.t("Allow"))),
   });
-  const checked = await withProgress(
+  const checked = await checkWithProgress(
     applyCaps(model, { environment: { settings: readAll, store: new Store(storeDir) }, ask }),
   );
   if (!checked) return;
@@ -75,17 +75,13 @@ async function showReport(markdown: string): Promise<void> {
 }
 
 /** Runs the check. Returns undefined if the user cancels, or refuses to pass a cap. */
-function withProgress(model: Model): Thenable<ModelCheckResult | undefined> {
-  const title = escapeLinks(l10n.t("Checking {0}", model.info.id));
-  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-  return vscode.window.withProgress(options, async (progress, token) => {
-    const stop = new AbortController();
-    token.onCancellationRequested(() => stop.abort());
-    return checkModel(model, stop.signal, (wait) =>
+function checkWithProgress(model: Model): Thenable<ModelCheckResult | undefined> {
+  return runWithProgress(l10n.t("Checking {0}", model.info.id), (signal, progress) =>
+    checkModel(model, signal, (wait) =>
       progress.report(wait ? { message: escapeLinks(wait) } : { message: "", increment: 100 / (REQUESTS + 1) }),
     ).catch((error: unknown) => {
       if (!(error instanceof ModelError && error.kind === "aborted")) throw error;
       return undefined;
-    });
-  });
+    }),
+  );
 }

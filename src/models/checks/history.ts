@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Message, Request } from "../../context/index.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import type { ModelInfo } from "../../conversation/measures.ts";
@@ -56,7 +56,7 @@ export function losesReasoning({ messages }: Request, model: ModelInfo): boolean
 /** A digest of the provider's own fields on each part of a message. */
 export function listSignatures(message: Message): string[] {
   const signed = message.role === "assistant" ? message.parts.filter((part) => part.opaque) : [];
-  return signed.map((part) => createHash("sha256").update(JSON.stringify(part.opaque)).digest("base64"));
+  return signed.map((part) => hash("sha256", JSON.stringify(part.opaque), "base64"));
 }
 
 function isWrittenBy(model: ModelInfo, { origin }: Reply): boolean {

@@ -1,10 +1,9 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { z } from "zod";
 import type { Model } from "../../agent/model/model.ts";
 import type { ModelSettings } from "../../agent/settings.ts";
-import { type CacheTerms, type LongCache, findLongCache, describeUsualCache } from "./caching.ts";
-import { parseObject } from "../../json.ts";
+import { readCacheFile, writeCacheFile } from "../../conversation/store/private-files.ts";
+import { type CacheTerms, describeUsualCache, findLongCache, type LongCache } from "./caching.ts";
 
 /** The tally decays by this factor at each request, so that it reflects about the last 300. */
 const KEPT = 0.997;
@@ -14,9 +13,7 @@ const LEAST_PAUSES = 2.5;
 const SHORT_WRITE = 1.25;
 
 /** Tokens that were new, and tokens that only the long lifetime would have kept through a pause. */
-const tallySchema = z
-  .object({ written: z.number(), rescued: z.number(), pauses: z.number() })
-  .catch({ written: 0, rescued: 0, pauses: 0 });
+const tallySchema = z.object({ written: z.number(), rescued: z.number(), pauses: z.number() });
 type Tally = z.infer<typeof tallySchema>;
 
 /** Records how the user pauses between requests, to decide whether a longer cache lifetime is worth its price. */
@@ -45,13 +42,13 @@ export class PauseHistory {
     return pauses >= LEAST_PAUSES && saved > written * (this.#long.write - SHORT_WRITE);
   }
 
-  /** Adds each answered request to the tally. Failed writes are ignored, since the tally is only an estimate. */
+  /** Adds each answered request to the tally.  */
   watch(model: Model): Model {
     return {
       ...model,
       complete: async (request, options) => {
         const completion = await model.complete(request, options);
-        if (options.pause) await this.#add(options.estimate, options.pause).catch(() => {});
+        if (options.pause) await this.#add(options.estimate, options.pause);
         return completion;
       },
     };
@@ -66,11 +63,10 @@ export class PauseHistory {
       rescued: before.rescued * KEPT + rescued,
       pauses: before.pauses * KEPT + Math.sign(rescued),
     };
-    await mkdir(dirname(this.#file), { recursive: true, mode: 0o700 });
-    await writeFile(this.#file, JSON.stringify(tally), { mode: 0o600 });
+    writeCacheFile(this.#file, tally);
   }
 
   async #read(): Promise<Tally> {
-    return tallySchema.parse(parseObject(await readFile(this.#file, "utf8").catch(() => "")));
+    return (await readCacheFile(this.#file, tallySchema)) ?? { written: 0, rescued: 0, pauses: 0 };
   }
 }

@@ -3,6 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import { readLines } from "../../conversation/lines.ts";
 import { isRecord, parseJson } from "../../json.ts";
 import { LIMITS } from "../../limits.ts";
+import { sumBy } from "../../sum.ts";
 import type { RecordedRun } from "../recorded.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
@@ -83,7 +84,7 @@ async function readFileSize(path: string): Promise<number> {
 }
 
 function sumSizesWithinLimit(path: string, files: { size: number }[]): number {
-  const total = files.reduce((sum, file) => sum + file.size, 0);
+  const total = sumBy(files, (file) => file.size);
   if (total <= LIMITS.importBytes) return total;
   const limit = LIMITS.importBytes / 2 ** 20;
   throw new Error(l10n.t("{0} is larger than the limit of {1} MB. Split it between two lines.", path, limit));

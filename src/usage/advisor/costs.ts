@@ -2,6 +2,7 @@
 import * as l10n from "@vscode/l10n";
 import { findRates } from "../../context/index.ts";
 import type { SetupEvent } from "../../conversation/events.ts";
+import { sumBy } from "../../sum.ts";
 import type { LedgerRow } from "../ledger.ts";
 import { BILLING_KINDS, type BillingKind } from "../split.ts";
 import type { Advice, AdviceFix, AdvisorFacts } from "./finding.ts";
@@ -31,7 +32,7 @@ export function checkLargestCost(facts: AdvisorFacts): Advice | undefined {
   const rates = { first: write, cacheReads: read, rewrites: write, reasoning: output, output };
   const weigh = (share: BillingKind): number => countTokens(share, rows) * rates[share];
   const largest = BILLING_KINDS.reduce((most, share) => (weigh(share) > weigh(most) ? share : most));
-  const all = BILLING_KINDS.reduce((sum, share) => sum + weigh(share), 0);
+  const all = sumBy(BILLING_KINDS, (share) => weigh(share));
   const percent = (weigh(largest) / all).toLocaleString("en", { style: "percent" });
   if (largest === "output" || countTokens(largest, rows) < LEAST_TOKENS) return undefined;
   if (largest === "reasoning") return checkEffort(facts, rows, percent);
@@ -78,7 +79,7 @@ function checkCacheExpiry(
 }
 
 function checkRulesSize(rows: LedgerRow[], { tokens: { rules } }: SetupEvent): Advice | undefined {
-  const share = (rules * rows.length) / rows.reduce((sum, { measure }) => sum + (measure?.tokens ?? 0), 0);
+  const share = (rules * rows.length) / sumBy(rows, ({ measure }) => measure?.tokens ?? 0);
   if (rules < LARGE_RULES.tokens || share < LARGE_RULES.share) return undefined;
   return {
     title: l10n.t("Your rules are a large part of every request"),
@@ -92,7 +93,7 @@ function checkRulesSize(rows: LedgerRow[], { tokens: { rules } }: SetupEvent): A
 }
 
 function countTokens(share: BillingKind, rows: LedgerRow[]): number {
-  return rows.reduce((sum, { split }) => sum + split[share].tokens, 0);
+  return sumBy(rows, ({ split }) => split[share].tokens);
 }
 
 export function checkRateLimit({ events, rows, choices }: AdvisorFacts): Advice | undefined {
@@ -134,7 +135,7 @@ export function checkCacheMisses({ events, rows, choices }: AdvisorFacts): Advic
   if (!blamesStages && (misses.length < requests.length * LEAST_SHARE_MISSED || choices.preset === "lean")) {
     return undefined;
   }
-  const tokens = misses.reduce((total, row) => total + sumInputTokens(row.usage), 0).toLocaleString();
+  const tokens = sumBy(misses, (row) => sumInputTokens(row.usage)).toLocaleString();
   const fix: AdviceFix = blamesStages ? { kind: "stable-tools" } : { kind: "preset", preset: "lean" };
   return {
     title: l10n.t("Requests miss the cache"),

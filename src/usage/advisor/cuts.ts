@@ -1,11 +1,11 @@
 import * as l10n from "@vscode/l10n";
-import { listPathsRead } from "../../context/index.ts";
+import { listPathsRead, normalizeSlashes } from "../../context/index.ts";
 import { describeCall } from "../../conversation/calls.ts";
 import { listCalls } from "../../conversation/content.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { nameTool } from "../tool-names.ts";
-import type { Advice, AdvisorFacts, AdviceFix } from "./finding.ts";
+import type { Advice, AdviceFix, AdvisorFacts } from "./finding.ts";
 
 /** How many of a file's latest reads an edit may draw on. */
 const RECENT_READS = 4;
@@ -77,7 +77,7 @@ export function checkEditsOnCutText({ events, pinnedPaths }: AdvisorFacts): Advi
     } else if (event.type === "reply") {
       reply = event;
     } else if (event.type === "result" && listPathsRead(event.source).length > 0) {
-      for (const path of new Set(listPathsRead(event.source).map(normalizePath))) {
+      for (const path of new Set(listPathsRead(event.source).map(normalizeSlashes))) {
         reads.set(path, [
           ...(reads.get(path) ?? []).slice(1 - RECENT_READS),
           { result: event, reply: reply?.id ?? -1 },
@@ -108,7 +108,7 @@ export function checkRereads({ events, pinnedPaths }: AdvisorFacts): Advice | un
   let advice: Advice | undefined;
   for (const event of events) {
     if (event.type !== "result" || event.source.kind !== "read" || event.failure) continue;
-    const path = normalizePath(event.source.path);
+    const path = normalizeSlashes(event.source.path);
     const place = `${event.source.firstLine}:${path}`;
     const earlier = reads.get(place);
     const count = earlier?.text === event.text ? earlier.count + 1 : 1;
@@ -130,7 +130,7 @@ export function checkRereads({ events, pinnedPaths }: AdvisorFacts): Advice | un
  * again.
  */
 function keepInView(path: string, read: ResultEvent, events: readonly Event[]): AdviceFix | undefined {
-  const { tokens } = read.opened?.find((file) => normalizePath(file.path) === path) ?? read;
+  const { tokens } = read.opened?.find((file) => normalizeSlashes(file.path) === path) ?? read;
   const window = events.findLast((event) => event.type === "setup")?.model.contextWindow ?? Infinity;
   if (tokens <= window * MOST_PINNED_SHARE) return { kind: "pin-file", path, tokens };
   const text = `${path} is too large to keep in view. Search it, and read only the lines that you are about to use.`;
@@ -141,9 +141,5 @@ function keepInView(path: string, read: ResultEvent, events: readonly Event[]): 
 function findFailedPaths({ callId, text }: ResultEvent, reply: ReplyEvent | undefined): string[] {
   const call = listCalls(reply?.parts ?? []).find(({ id }) => id === callId);
   const paths = call ? describeCall(call).paths : [];
-  return paths.filter((path) => paths.length === 1 || text.includes(`, ${path}: `)).map(normalizePath);
-}
-
-function normalizePath(path: string): string {
-  return path.replaceAll("\\", "/").replace(/^\.\//, "");
+  return paths.filter((path) => paths.length === 1 || text.includes(`, ${path}: `)).map(normalizeSlashes);
 }

@@ -7,6 +7,7 @@ import {
   sumInputTokens,
   SURELY_CACHED_TOKENS,
 } from "../../conversation/measures.ts";
+import { sum } from "../../sum.ts";
 import { PRICE_UNIT, priceCharge, sumUsedTokens } from "../cost.ts";
 
 /** How much less one call used than the baseline would have. `money` is absent where prices are unknown. */
@@ -147,8 +148,4 @@ export function isExtra({ baseline, tokens }: ComparedMeasure): boolean {
 /** Turns our counts into the provider's, by its own count of the same request. */
 export function measureScale({ charge, measure }: Pick<SentRequest, "charge" | "measure">): number {
   return sumInputTokens(charge.usage) / Math.max(1, measure.tokens);
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }

@@ -1,7 +1,8 @@
-import { type View, listPathsRead } from "../../context/index.ts";
+import { listPathsRead, type View } from "../../context/index.ts";
 import { countPartLines, type Source } from "../../conversation/content.ts";
 import type { ResultEvent } from "../../conversation/events.ts";
 import type { EventId, Saving } from "../../conversation/measures.ts";
+import { sumBy } from "../../sum.ts";
 import { findFoldKind } from "./differences.ts";
 
 /** How many earlier results are looked at, of each file and of all other output. */
@@ -51,7 +52,7 @@ export class RefetchDetector {
     });
     const [first] = repeated;
     // An outline that came along is no piece, and is new.
-    const share = repeated.reduce((sum, { chars }) => sum + chars, 0) / result.text.length;
+    const share = sumBy(repeated, ({ chars }) => chars) / result.text.length;
     if (first && repeated.length === pieces.length && share >= LEAST_REPEATED) {
       return { cause: first.cause, isVerbatim: this.#listEarlier(source).some(({ text }) => text === result.text) };
     }
