@@ -113,16 +113,6 @@ export interface ReplyEvent extends Stamp {
   charge: Charge;
 }
 
-/**
- * A final answer that the model sent along with its last command. Nothing writes this event any more. It is not
- * migrated, because a notice would lose the answer's formatting and a reply would change the requests that follow.
- */
-export interface AnswerEvent extends Stamp {
-  type: "answer";
-  reply: EventId;
-  text: string;
-}
-
 export type Failure = "error" | "unknown-tool" | "bad-arguments" | "no-match" | "denied" | "timeout" | "interrupted";
 
 /** Why a call did not go through, for the user and in their language. Never sent. */
@@ -292,6 +282,8 @@ export interface NoticeEvent extends Stamp {
     | "input-truncated"
     | "reasoning-dropped"
     | "bad-report"
+    /** The model's own words, in Markdown. */
+    | "answer"
     | "info"
     | "other";
   text: string;
@@ -320,7 +312,6 @@ export type MessageEvent = UserEvent | NoteEvent | AttachmentEvent | FileEvent |
 
 export type Event =
   | MessageEvent
-  | AnswerEvent
   | FormatEvent
   | SetupEvent
   | RequestEvent

@@ -7,12 +7,12 @@ import { sliceWhole } from "../files/text.ts";
 
 const LABEL_CHARS = 100;
 
-/** One short line that tells a message from the others. `answer` is the one that a reply gave with its check. */
-export function labelMessage(event: MessageEvent, answer?: string): string {
-  return sliceWhole(writeLabel(event, answer), 0, LABEL_CHARS).replaceAll(/\s+/g, " ").trim();
+/** One short line that tells a message from the others. */
+export function labelMessage(event: MessageEvent): string {
+  return sliceWhole(writeLabel(event), 0, LABEL_CHARS).replaceAll(/\s+/g, " ").trim();
 }
 
-function writeLabel(event: MessageEvent, answer?: string): string {
+function writeLabel(event: MessageEvent): string {
   switch (event.type) {
     case "user":
       return l10n.t("You: {0}", event.text.slice(0, LABEL_CHARS));
@@ -25,7 +25,7 @@ function writeLabel(event: MessageEvent, answer?: string): string {
       return event.update ? l10n.t("Change to {0}", event.path) : event.path;
     case "reply": {
       const tools = listCalls(event.parts).map((call) => nameTool(call.name));
-      return l10n.t("Agent: {0}", (answer ?? joinText(event.parts)).trim().slice(0, LABEL_CHARS) || tools.join(", "));
+      return l10n.t("Agent: {0}", joinText(event.parts).trim().slice(0, LABEL_CHARS) || tools.join(", "));
     }
     case "result":
       return `${nameTool(event.tool)} ${describeSubject(event)}`;

@@ -23,7 +23,7 @@ export interface PreviewedLog {
 export function listBlocks({ events, view, preview }: PreviewedLog): WindowBlock[] {
   const { blocks, history } = preview?.view ?? view;
   return blocks.map(({ id, state, tokens }) => {
-    const { event, unit } = history.entries.get(id) ?? {};
+    const event = history.entries.get(id)?.event;
     const block = { id, state, tokens, canExclude: false, isDue: preview?.folding.has(id) ?? false };
     if (id >= events.length) {
       const label = !event
@@ -37,7 +37,7 @@ export function listBlocks({ events, view, preview }: PreviewedLog): WindowBlock
     const kind = event.type === "file" ? "file" : "message";
     const canExclude =
       kind === "message" && !view.history.isAlwaysSent(id) && state !== "pinned" && state !== "excluded";
-    return { ...block, kind, label: labelMessage(event, unit?.answer), canExclude };
+    return { ...block, kind, label: labelMessage(event), canExclude };
   });
 }
 

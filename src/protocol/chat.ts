@@ -77,8 +77,7 @@ export type Row =
 
 export type SingleRow =
   | (Message & { kind: "user"; body: TextPreview })
-  /** `checked`: an answer that came with its check. Its `sending` is that of the reply which made the call. */
-  | (Message & { kind: "reply"; body: TextPreview; hasReasoning: boolean; finish: ReplyEvent["finish"] | "checked" })
+  | (Message & { kind: "reply"; body: TextPreview; hasReasoning: boolean; finish: ReplyEvent["finish"] })
   | (Message & { kind: "context"; origin: "mention" | "image" | "file" | "note"; label: string })
   | (Message &
       CallLabel & {
@@ -102,7 +101,7 @@ export type SingleRow =
   | { kind: "restore"; id: EventId; files: string[]; deleted: string[]; isUndo: boolean; canUndo: boolean }
   /** Where a retry, a resend or a restore left messages behind. */
   | { kind: "branch"; id: EventId }
-  | { kind: "notice"; id: EventId; text: string; warning?: boolean }
+  | { kind: "notice"; id: EventId; text: string; warning?: boolean; isAnswer?: boolean }
   | {
       kind: "stop";
       id: EventId;

@@ -160,9 +160,8 @@ describe("rows", () => {
     settings.rights.approvals = "all";
     await chat.send({ text: "Check" });
     const { conversation } = chat.session;
-    const reply = conversation.events.find(({ type }) => type === "reply").id;
-    conversation.append({ type: "answer", reply, text: "It is there." });
-    expect(loadPage(chat).rows.at(-1)).toMatchObject({ body: { text: "It is there." }, finish: "checked" });
+    conversation.append({ type: "notice", kind: "answer", text: "It is there." });
+    expect(loadPage(chat).rows.at(-1)).toMatchObject({ text: "It is there.", isAnswer: true });
   });
 
   it("leads from a read by name to its lines, and from a read of several files to none", async () => {

@@ -69,9 +69,21 @@ describe("the store", () => {
     cpSync(fixture, logOf(store.dir, header.id));
 
     const conversation = await store.open(header.id);
-    const migrated = events.map((event) => (event.type === "checkpoint" ? { id: event.id, at: event.at } : event));
+    const migrated = events.map((event) => {
+      if (event.type === "answer") return { ...event, type: "notice", kind: "answer" };
+      return event.type === "checkpoint" ? { id: event.id, at: event.at } : event;
+    });
     expect(conversation.events).toMatchObject(migrated);
     expect(JSON.stringify(new View(conversation.events).request())).toContain("Never commit.");
+  });
+
+  it("finds a version-2 log by the answer that came with its check", async () => {
+    const store = new Store(scratch());
+    const log = readFileSync(FIXTURES[1], "utf8").replace('"reply":7,"text":"Fixed."', '"reply":7,"text":"Rounded."');
+    const { id } = JSON.parse(log.split("\n", 1)[0]);
+    cpSync(FIXTURES[1], logOf(store.dir, id));
+    writeFileSync(logOf(store.dir, id), log);
+    expect(await store.list("rounded")).toMatchObject([{ id }]);
   });
 
   it("adds to a version-1 log only after one format event, and leaves its bytes as they were", async () => {

@@ -94,9 +94,8 @@ export class SubAgent {
   }
 
   #readLastWords(): string {
-    const { lastReply } = this.#agent.pipeline.view.history;
-    const reply = lastReply?.entries[0]?.event;
-    return lastReply?.answer ?? (reply?.type === "reply" ? joinText(reply.parts) : "");
+    const reply = this.#agent.pipeline.view.history.lastReply?.entries[0]?.event;
+    return reply?.type === "reply" ? joinText(reply.parts) : "";
   }
 
   /** The parent's log holds all that was spent, so its figures and caps need no other log. */

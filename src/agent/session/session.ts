@@ -233,7 +233,7 @@ export class Session {
     const { latestUser, lastReply } = this.pipeline.view.history;
     if (latestUser === undefined) return stops.error(l10n.t("There is nothing to resume. Give a task first."));
     const isCurrent = (lastReply?.entries[0]?.event.id ?? -1) > latestUser;
-    return isCurrent && lastReply?.answer !== undefined ? stops.done() : undefined;
+    return isCurrent && lastReply?.isAnswer ? stops.done() : undefined;
   }
 
   async #halt(): Promise<void> {

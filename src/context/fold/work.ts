@@ -82,7 +82,7 @@ export class WorkTimeline {
       if (event?.type === "user" || event?.type === "reply") {
         const edited = subjects.flatMap(({ kind, files }) => (kind === "edit" ? files : []));
         const changes = edited.length > 0 || subjects.some(({ writes }) => writes);
-        if (event.type === "reply") isAnswered = unit.answer !== undefined;
+        if (event.type === "reply") isAnswered = unit.isAnswer === true;
         const words = indexWords(event);
         this.#steps.push({ ...this.now, event, words, edited, changes, isAnswered: isAnswered && !this.openFailure });
       }

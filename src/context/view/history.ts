@@ -1,13 +1,5 @@
-import { listCalls, type Source, joinText, type ToolCall } from "../../conversation/content.ts";
-import type {
-  AnswerEvent,
-  Event,
-  FileEvent,
-  FoldEvent,
-  MarkEvent,
-  MessageEvent,
-  Stub,
-} from "../../conversation/events.ts";
+import { listCalls, type Source, type ToolCall } from "../../conversation/content.ts";
+import type { Event, FileEvent, FoldEvent, MarkEvent, MessageEvent, Stub } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 
 /** A message and all that was decided about it. */
@@ -31,8 +23,8 @@ export interface HistoryUnit {
   /** How many replies came before it. */
   turn: number;
   removedBy?: "summary" | "window";
-  /** What a reply told the user when it ended its run: its own text, or the answer that came with its check. */
-  answer?: string;
+  /** Its reply ended a run: it is complete, and calls no tool. */
+  isAnswer?: boolean;
 }
 
 export interface HistorySummary {
@@ -82,7 +74,7 @@ export class History {
     } else if (event.type === "reply") {
       this.lastReply = unit;
       this.turns += 1;
-      if (event.finish === "complete" && listCalls(event.parts).length === 0) unit.answer = joinText(event.parts);
+      unit.isAnswer = event.finish === "complete" && listCalls(event.parts).length === 0;
     } else if (event.type === "note" && event.shared) {
       this.sharedUntil = event.id;
     } else if (event.type === "file") {
@@ -90,11 +82,6 @@ export class History {
       this.pinnedFiles.get(event.update?.of ?? event.id)?.push(entry as HistoryEntry<FileEvent>);
     }
     return entry;
-  }
-
-  conclude({ reply, text }: AnswerEvent): void {
-    const unit = this.entries.get(reply)?.unit;
-    if (unit) unit.answer = text;
   }
 
   /** Returns the first message that the fold changes, or -1 where it may change any. */

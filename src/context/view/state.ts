@@ -72,8 +72,6 @@ export class ViewState {
     } else if (event.type === "summary-edit" && history.summary?.fold.id === event.fold) {
       Object.assign(history.summary, { text: event.text, tokens: event.tokens });
       changed = layout.redraw("sent");
-    } else if (event.type === "answer") {
-      history.conclude(event);
     } else if (event.type === "setup") {
       this.#setUp(event);
     } else if (event.type === "request") {

@@ -85,11 +85,14 @@ export async function matchesQuery(log: string, title: string, query: string): P
   if (matchRemainingWords(title)) return true;
   for await (const { text = "" } of readLines(log)) {
     // Most of a log is tool results, which need not be parsed.
-    if (!/"type": ?"(user|reply|answer)"/.test(text)) continue;
-    const event = parseJson(text);
-    if (!isEvent(event)) continue;
-    if ((event.type === "user" || event.type === "answer") && matchRemainingWords(event.text)) return true;
-    if (event.type === "reply" && matchRemainingWords(joinText(event.parts))) return true;
+    if (/"type": ?"(result|request)"/.test(text)) continue;
+    const record = parseJson(text);
+    if (isEvent(record) && migrateEvents([record]).map(readSpokenText).some(matchRemainingWords)) return true;
   }
   return false;
+}
+
+function readSpokenText(event: Event): string {
+  if (event.type === "reply") return joinText(event.parts);
+  return event.type === "user" || (event.type === "notice" && event.kind === "answer") ? event.text : "";
 }

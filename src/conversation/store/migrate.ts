@@ -1,5 +1,6 @@
 // The only place that knows earlier formats. A log is never rewritten: its events are converted as they are read, and
 // each keeps its id.
+import * as z from "zod";
 import { listCalls } from "../content.ts";
 import type { Event, Header, RestoreEvent, SetupEvent } from "../events.ts";
 import type { ComparedMeasure, EventId } from "../measures.ts";
@@ -12,11 +13,25 @@ interface Format1Checkpoint {
   snapshot: string;
 }
 
+/** In format 2, the model could send its final answer along with its last command. No request held that answer. */
+interface Format2Answer {
+  id: EventId;
+  at: number;
+  type: "answer";
+  text: string;
+}
+
+/** The shapes of the events that only earlier formats have. */
+export const EARLIER_BODIES = {
+  checkpoint: z.object({ snapshot: z.string() }),
+  answer: z.object({ text: z.string() }),
+};
+
 /** Earlier releases did not note which of a restore's files it deleted. */
 type StoredRestore = Omit<RestoreEvent, "deleted"> & { deleted?: string[] };
 
 /** An event as some release wrote it. */
-export type StoredEvent = Exclude<Event, RestoreEvent> | StoredRestore | Format1Checkpoint;
+export type StoredEvent = Exclude<Event, RestoreEvent> | StoredRestore | Format1Checkpoint | Format2Answer;
 
 /** Converts a whole log to the events of the present format. */
 export function migrateEvents(stored: readonly StoredEvent[]): Event[] {
@@ -31,6 +46,7 @@ export function migrateEvents(stored: readonly StoredEvent[]): Event[] {
     if (event.type === "setup") return nameRuleFiles(event);
     if (event.type === "restore") return { ...event, deleted: event.deleted ?? [] };
     if (event.type === "spend" && event.measure) return { ...event, measure: removePromptSaving(event.measure) };
+    if (event.type === "answer") return { ...event, type: "notice", kind: "answer" };
     if (event.type !== "checkpoint") return event;
 
     const { id, at, snapshot } = event;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { FORMAT_VERSION, type Header } from "../events.ts";
-import type { StoredEvent } from "./migrate.ts";
+import { EARLIER_BODIES, type StoredEvent } from "./migrate.ts";
 
 // These check the shape that readers rely on. Added fields and added names of a kind or reason pass untouched.
 const text = z.string();
@@ -49,6 +49,7 @@ const measure = z.object({
 const stub = z.union([z.object({ target: id, ...sized }), z.object({ target: id, tokens: count, parts })]);
 
 const BODIES: { [E in StoredEvent as E["type"]]: z.ZodType } = {
+  ...EARLIER_BODIES,
   format: z.object({ version: z.int().max(FORMAT_VERSION) }),
   setup: z.object({
     model: z.object({ provider: text, id: text, host: text, contextWindow: count, maxOutput: count }),
@@ -104,7 +105,6 @@ const BODIES: { [E in StoredEvent as E["type"]]: z.ZodType } = {
   "summary-edit": z.object({ ...sized, fold: id }),
   folding: z.object({ mode: text }),
   rewind: z.object({ to: id }),
-  checkpoint: z.object({ snapshot: text }),
   start: z.object({ cause: text, subject: text.optional(), snapshot: text.optional() }),
   keep: z.object({ base: text.optional(), snapshot: text.optional() }),
   change: z.object({
@@ -128,7 +128,6 @@ const BODIES: { [E in StoredEvent as E["type"]]: z.ZodType } = {
   checklist: z.object({ items: z.array(z.object({ text, done: z.boolean() })) }),
   title: z.object({ text }),
   notice: z.object({ kind: text, text }),
-  answer: z.object({ reply: id, text }),
   stop: z.object({ reason: text, text, fix: text.optional() }),
 };
 

@@ -23,7 +23,6 @@ export function formatView(view: View): string {
 
 export function formatOriginal(events: readonly Event[], id: EventId): string {
   const event = events[id];
-  if (event?.type === "answer") return event.text;
   if (!event || !isMessage(event)) return "";
   return event.type === "reply" ? formatParts(event.parts) : event.text;
 }

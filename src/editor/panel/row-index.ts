@@ -135,7 +135,6 @@ export class RowIndex {
       default:
         return [
           "user",
-          "answer",
           "restore",
           "rewind",
           "attachment",

@@ -20,7 +20,7 @@ const LABEL_CHARS = 200;
 
 /** The three readings of a conversation that rows are built from. */
 export interface RowSources {
-  /** Says which events get a row and how they relate.  */
+  /** Says which events get a row and how they relate. */
   rowIndex: RowIndex;
   view: View;
   ledger: Ledger;
@@ -49,12 +49,7 @@ function makeSingleRow(event: Event, sources: RowSources): SingleRow {
       const body = takeExcerpt(joinText(parts));
       return { kind: "reply", id, sending: describeSending(event, view), body, hasReasoning, finish };
     }
-    case "answer": {
-      const reply = view.history.entries.get(event.reply)?.event;
-      if (!reply) throw new RangeError("An answer needs its reply.");
-      const body = takeExcerpt(event.text);
-      return { kind: "reply", id, sending: describeSending(reply, view), body, hasReasoning: false, finish: "checked" };
-    }
+
     case "attachment":
       return makeContextRow(event, event.image ? "image" : "mention", event.label, sources);
     case "file":
@@ -85,8 +80,10 @@ function makeSingleRow(event: Event, sources: RowSources): SingleRow {
       return { kind: "notice", id, text: l10n.t("Switched to {0} at {1}", event.model.id, event.model.host) };
     case "folding":
       return { kind: "notice", id, text: describeFolding(event) };
-    case "notice":
-      return { kind: "notice", id, text: takeExcerpt(event.text).text, warning: event.kind !== "info" };
+    case "notice": {
+      const { text } = takeExcerpt(event.text);
+      return { kind: "notice", id, text, warning: event.kind !== "info", isAnswer: event.kind === "answer" };
+    }
     case "stop": {
       const changedFiles = rowIndex.stopsWithChanges.has(id);
       const isLatest = rowIndex.latestStop === id;

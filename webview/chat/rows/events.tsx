@@ -64,7 +64,13 @@ export function FoldRow({ row }: { row: RowByKind<"fold"> }): VNode {
   );
 }
 
-export function NoticeRow({ row: { text, warning } }: { row: RowByKind<"notice"> }): VNode {
+export function NoticeRow({ row: { text, warning, isAnswer } }: { row: RowByKind<"notice"> }): VNode {
+  if (isAnswer)
+    return (
+      <article class="message reply" aria-label={l10n.t("Reply")}>
+        <Markdown text={text} />
+      </article>
+    );
   return (
     <div class="remark muted">
       <Icon name={warning ? "warning" : "info"} />

@@ -46,7 +46,6 @@ export function ReplyRow({ row }: { row: RowByKind<"reply"> }): VNode {
   const [hasActions, toggleActions] = useOpen(`actions ${id}`);
   const ending = {
     complete: undefined,
-    checked: l10n.t("Written ahead of the check above, which passed."),
     length: l10n.t("Cut off at the output limit."),
     refused: l10n.t("The model refused."),
     interrupted: l10n.t("Interrupted."),
