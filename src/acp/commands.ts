@@ -5,8 +5,8 @@ import { describeSpend } from "../agent/limits/budget.ts";
 import { findBuiltIn, foldAndDescribe, nameBuiltIn, splitShortcut, unquotePath } from "../agent/session/shortcuts.ts";
 import type { UserInput } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
-import { normalizeSlashes } from "../context/index.ts";
 import { PARTS } from "../conversation/measures.ts";
+import { normalizeSlashes } from "../text.ts";
 import { computeFigures } from "../usage/figures.ts";
 import { describeSaving } from "../usage/headline.ts";
 

@@ -7,7 +7,7 @@ import { findMentionedPath, findMentions } from "../agent/session/mentions.ts";
 import { describeError } from "../errors.ts";
 import type { Files } from "../files/files.ts";
 import { findPathWithin } from "../files/real-path.ts";
-import { withLineFeeds } from "../files/text.ts";
+import { withLineFeeds } from "../text.ts";
 
 /** How editors name a selection in a file's URI: `#L10:20`, `#L10-20` or `#L10-L20`. */
 const LINES = /^#L([1-9]\d*)(?:[:-]L?(\d+))?$/;

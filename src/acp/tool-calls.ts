@@ -2,7 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import stripAnsi from "strip-ansi";
 import { resolveName } from "../agent/session/mentions.ts";
-import { sliceWhole } from "../files/text.ts";
+import { sliceWhole } from "../text.ts";
 import { type CallDescription, describeCall, readArguments } from "../conversation/calls.ts";
 import type { FileChange, Source, ToolCall } from "../conversation/content.ts";
 import { hasFailed, type ResultEvent } from "../conversation/events.ts";

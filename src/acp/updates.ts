@@ -5,7 +5,7 @@ import type { Session } from "../agent/session/session.ts";
 import { listCalls, joinText } from "../conversation/content.ts";
 import { listCurrentBranch } from "../conversation/conversation.ts";
 import type { Event, ReplyEvent } from "../conversation/events.ts";
-import { clip } from "../files/text.ts";
+import { clip } from "../text.ts";
 import { Ledger } from "../usage/ledger.ts";
 import { describeOutput, describeToolCall, describeToolResult } from "./tool-calls.ts";
 

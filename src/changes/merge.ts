@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
-import { splitAfterBreaks } from "../files/text.ts";
 import { LIMITS } from "../limits.ts";
+import { splitAfterBreaks } from "../text.ts";
 
 /** Lines `from` up to `to` of the old text, counted from 0, become `lines`. Each line keeps its own ending. */
 export interface Hunk {

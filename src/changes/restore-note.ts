@@ -1,5 +1,5 @@
 import { describePlaces, diffTexts } from "../files/diff.ts";
-import { listNames } from "../files/text.ts";
+import { listNames } from "../text.ts";
 import type { ChangedFile } from "./change-set.ts";
 import type { Span } from "./spans.ts";
 import type { Checkpoints } from "./store/checkpoints.ts";

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { randomUUID } from "node:crypto";
-import { splitAfterBreaks } from "../files/text.ts";
 import { Signal } from "../signal.ts";
+import { splitAfterBreaks } from "../text.ts";
 import { Mutex } from "../waiting.ts";
 import type { ChangedFile } from "./change-set.ts";
 import { applyHunks, findHunks, type Hunk } from "./merge.ts";

@@ -8,13 +8,13 @@ import { listRunSpans, listUndoableRestores } from "../changes/spans.ts";
 import { Checkpoints } from "../changes/store/checkpoints.ts";
 import { listChanges } from "../changes/timeline.ts";
 import type { Event } from "../conversation/events.ts";
-import { shortenToLine } from "../conversation/lines.ts";
 import type { EventId } from "../conversation/measures.ts";
 import { Store } from "../conversation/store.ts";
 import { describeError } from "../errors.ts";
 import { countChangedLines, listChangedLines } from "../files/diff.ts";
 import { readDefault, readSettings } from "../settings/read.ts";
 import { Secrets } from "../tools/secrets/secrets.ts";
+import { shortenToLine } from "../text.ts";
 import { createHeadlessHost, openSession } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { writePatch } from "./patch.ts";
@@ -45,60 +45,71 @@ interface StoredWork {
 }
 
 export const printChanges = defineCommand(
-"changes [ID] [--json] [--cwd DIR]…", { cwd, json: { type: "boolean" } }, async ({ flags, ...input }) => {
-const work = await readWork(input, flags.cwd);
-  const runs = [];
-  for (const run of work.runs) {
-    const files = (await listFiles(work, run)).map((file) => ({ path: file.path, change: nameChange(file) }));
-    runs.push({ run: run.run, task: run.task, files, uncovered: listUncovered(work, run) });
-  }
-  const lines = runs.flatMap(({ run, task, files, uncovered }) => [
-    l10n.t("Run {0}: {1}", run, shortenToLine(task, TASK_CHARS)),
-    ...files.map(({ path, change }) => `  ${change.padEnd(9)}${path}`),
-    ...uncovered.map((name) => `  ${l10n.t("no copy").padEnd(9)}${name}`),
-    ...(files.length + uncovered.length > 0 ? [] : [`  ${l10n.t("No file was changed.")}`]),
-  ]);
-  console.log(flags.json ? JSON.stringify(runs) : escapeControls(lines.join("\n")));
-});
+  "changes [ID] [--json] [--cwd DIR]…",
+  { cwd, json: { type: "boolean" } },
+  async ({ flags, ...input }) => {
+    const work = await readWork(input, flags.cwd);
+    const runs = [];
+    for (const run of work.runs) {
+      const files = (await listFiles(work, run)).map((file) => ({ path: file.path, change: nameChange(file) }));
+      runs.push({ run: run.run, task: run.task, files, uncovered: listUncovered(work, run) });
+    }
+    const lines = runs.flatMap(({ run, task, files, uncovered }) => [
+      l10n.t("Run {0}: {1}", run, shortenToLine(task, TASK_CHARS)),
+      ...files.map(({ path, change }) => `  ${change.padEnd(9)}${path}`),
+      ...uncovered.map((name) => `  ${l10n.t("no copy").padEnd(9)}${name}`),
+      ...(files.length + uncovered.length > 0 ? [] : [`  ${l10n.t("No file was changed.")}`]),
+    ]);
+    console.log(flags.json ? JSON.stringify(runs) : escapeControls(lines.join("\n")));
+  },
+);
 
 export const printDiff = defineCommand(
-"diff [ID] [--run N] [--file PATH]… [--cwd DIR]…", CHOICE, async ({ flags, ...input }) => {
-const work = await readWork(input, flags.cwd);
-  const { files, uncovered } = await chooseFiles(work, flags);
-  const secrets = new Secrets(work.roots);
-  const masked: string[] = [];
-  for (const file of files) {
-    const { patch, isMasked } = await writePatch(file, work.checkpoints, secrets);
-    if (isMasked) masked.push(file.path);
-    // A patch that goes to a file or a program must keep every byte.
-    process.stdout.write(process.stdout.isTTY ? escapeControls(patch) : patch);
-  }
-  if (masked.length > 0)
-    printError(l10n.t("Secrets are masked, so do not apply the patch to these files: {0}", masked.join(", ")));
-  if (uncovered.length > 0) printError(l10n.t("Left out, since there is no copy: {0}", uncovered.join(", ")));
-});
+  "diff [ID] [--run N] [--file PATH]… [--cwd DIR]…",
+  CHOICE,
+  async ({ flags, ...input }) => {
+    const work = await readWork(input, flags.cwd);
+    const { files, uncovered } = await chooseFiles(work, flags);
+    const secrets = new Secrets(work.roots);
+    const masked: string[] = [];
+    for (const file of files) {
+      const { patch, isMasked } = await writePatch(file, work.checkpoints, secrets);
+      if (isMasked) masked.push(file.path);
+      // A patch that goes to a file or a program must keep every byte.
+      process.stdout.write(process.stdout.isTTY ? escapeControls(patch) : patch);
+    }
+    if (masked.length > 0)
+      printError(l10n.t("Secrets are masked, so do not apply the patch to these files: {0}", masked.join(", ")));
+    if (uncovered.length > 0) printError(l10n.t("Left out, since there is no copy: {0}", uncovered.join(", ")));
+  },
+);
 
 export const undoChanges = defineCommand(
-"undo [ID] [--run N] [--file PATH]… [--redo] [--dry-run] [--cwd DIR]…", { ...CHOICE, redo: { type: "boolean" }, "dry-run": { type: "boolean" } }, async ({ flags, ...input }) => {
-if (flags.redo && (flags.run ?? flags.file)) throw new UsageError(l10n.t("--redo takes no --run or --file."));
-  const work = await readWork(input, flags.cwd);
-  const chosen = flags.redo ? undefined : await chooseFiles(work, flags);
-  const isDry = flags["dry-run"] ?? false;
-  const { steps, skipped } = await withHistory(work, input.assets, (history) => undo(history, work, chosen?.files, isDry));
-  const uncovered = chosen?.uncovered ?? [];
-  for (const step of steps) console.log(escapeControls(await describeStep(step, work.checkpoints, isDry)));
-  if (skipped.length > 0) {
-    printError(
-      l10n.t(
-        "Left as they are, since they hold others' changes to the same lines or cannot be written: {0}",
-        skipped.join(", "),
-      ),
+  "undo [ID] [--run N] [--file PATH]… [--redo] [--dry-run] [--cwd DIR]…",
+  { ...CHOICE, redo: { type: "boolean" }, "dry-run": { type: "boolean" } },
+  async ({ flags, ...input }) => {
+    if (flags.redo && (flags.run ?? flags.file)) throw new UsageError(l10n.t("--redo takes no --run or --file."));
+    const work = await readWork(input, flags.cwd);
+    const chosen = flags.redo ? undefined : await chooseFiles(work, flags);
+    const isDry = flags["dry-run"] ?? false;
+    const { steps, skipped } = await withHistory(work, input.assets, (history) =>
+      undo(history, work, chosen?.files, isDry),
     );
-  }
-  if (uncovered.length > 0) printError(l10n.t("Not undone, since there is no copy: {0}", uncovered.join(", ")));
-  if (skipped.length + uncovered.length > 0) return EXIT_CODES.error;
-  if (steps.length === 0) printStatus(l10n.t("There is nothing to undo."));
-});
+    const uncovered = chosen?.uncovered ?? [];
+    for (const step of steps) console.log(escapeControls(await describeStep(step, work.checkpoints, isDry)));
+    if (skipped.length > 0) {
+      printError(
+        l10n.t(
+          "Left as they are, since they hold others' changes to the same lines or cannot be written: {0}",
+          skipped.join(", "),
+        ),
+      );
+    }
+    if (uncovered.length > 0) printError(l10n.t("Not undone, since there is no copy: {0}", uncovered.join(", ")));
+    if (skipped.length + uncovered.length > 0) return EXIT_CODES.error;
+    if (steps.length === 0) printStatus(l10n.t("There is nothing to undo."));
+  },
+);
 
 /** What the session's events from `start` on changed. Where no copy was made, only the edits are known. */
 export async function listChangedFiles({ conversation, changes }: Session, start: EventId): Promise<string[]> {
@@ -112,10 +123,11 @@ export async function listChangedFiles({ conversation, changes }: Session, start
   return [...new Set(files.map(({ path }) => path))].sort();
 }
 
-
-
-async function readWork({ words, store, assets }: Omit<CommandInput<never>, "flags">, folders?: string[]): Promise<StoredWork> {
-const given = folders?.map(resolveWorkspaceFolder);
+async function readWork(
+  { words, store, assets }: Omit<CommandInput<never>, "flags">,
+  folders?: string[],
+): Promise<StoredWork> {
+  const given = folders?.map(resolveWorkspaceFolder);
   const id = await chooseConversation(store, words, given?.[0]);
   const { header, events } = await readStoredLog(store, id);
   const roots = given ?? [resolveWorkspaceFolder(header.project)];
@@ -189,7 +201,11 @@ async function withHistory<Result>(
 ): Promise<Result> {
   const settings = readSettings({ provider: "demo", model: "none" }, readDefault);
   const session = openSession({
-    ...createHeadlessHost(store, assets), conversation: await store.open(id), roots, settings: () => settings, ask: async () => ({ allow: false }),
+    ...createHeadlessHost(store, assets),
+    conversation: await store.open(id),
+    roots,
+    settings: () => settings,
+    ask: async () => ({ allow: false }),
   });
   try {
     return await act(session.changes as ChangeHistory);

@@ -12,8 +12,8 @@ import { type ComparisonFormat, exportComparison, formatAsJson, maskComparison }
 import { describeCost, describeUnapplied, reportComparison } from "../compare/report.ts";
 import { type ComparisonPlan, prepareComparison, runComparison } from "../compare/run.ts";
 import { Store } from "../conversation/store.ts";
+import { shortenToLine } from "../text.ts";
 import { Secrets } from "../tools/secrets/secrets.ts";
-import { shortenToLine } from "../conversation/lines.ts";
 import { LIMITS } from "../limits.ts";
 import { THIS_MODEL } from "../settings/setting.ts";
 import { createComparisonDependencies } from "../wiring/compare.ts";

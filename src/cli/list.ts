@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
-import { shortenToLine } from "../conversation/lines.ts";
 import type { Listing } from "../conversation/store.ts";
+import { shortenToLine } from "../text.ts";
 import { defineCommand } from "./stored.ts";
 import { escapeControls, formatLocalTime, printStatus } from "./terminal.ts";
 

@@ -20,6 +20,5 @@ export { type Message, type Request } from "./view/block.ts";
 export { findFirstAttempt, findTurnStart, findResendPoint, findRetryPoint } from "./view/rewinds.ts";
 export { sumTokens, View } from "./view/view.ts";
 export { type RequestPreview, previewFolds } from "./preview.ts";
-export { normalizeSlashes } from "./fold/paths.ts";
 export { listSlidingTurns } from "./fold/room.ts";
 export { measureEntries, measureLimit, measureRoom } from "./fold/space.ts";

@@ -44,15 +44,3 @@ export async function* readLines(path: string, options: LineOptions = {}): Async
   const last = takeLine(false);
   if (last.text !== "") yield last;
 }
-
-/** Joins a text into one line of at most `most` characters, and ends it with an ellipsis where it was cut. */
-export function shortenToLine(text: string, most: number): string {
-  const chars = Array.from(
-    text
-      .trimStart()
-      .slice(0, most * 4)
-      .replace(/\s+/g, " ")
-      .trimEnd(),
-  );
-  return chars.length > most ? `${chars.slice(0, most - 1).join("")}…` : chars.join("");
-}

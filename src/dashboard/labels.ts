@@ -3,7 +3,7 @@ import { BRIEFING } from "../agent/delegate/report.ts";
 import { listCalls, joinText } from "../conversation/content.ts";
 import type { MessageEvent, ResultEvent, Guidance } from "../conversation/events.ts";
 import { nameTool } from "../usage/tool-names.ts";
-import { sliceWhole } from "../files/text.ts";
+import { sliceWhole } from "../text.ts";
 
 const LABEL_CHARS = 100;
 

@@ -9,7 +9,7 @@ import {
   findLineNumber,
   skipLines,
   withLineFeeds,
-} from "./text.ts";
+} from "../text.ts";
 
 /** Past this many changed lines, finding the shortest diff would stall the host. */
 const LONGEST_SEARCH = 400;

@@ -2,7 +2,7 @@ import type { ReplayReport } from "../cli/replay.ts";
 import { OWN_FLAGS } from "../cli/run/flags.ts";
 import type { RunResult } from "../cli/run/result.ts";
 import { formatOption, listSettingFlags } from "../cli/run/setting-flags.ts";
-import { createPolicy } from "../context/policy.ts";
+import { createPolicy } from "../context/index.ts";
 import type { Setting, SettingSection } from "../settings/setting.ts";
 import { SECTIONS } from "../settings/table.ts";
 import { type Command, COMMANDS } from "./commands.ts";

@@ -4,7 +4,7 @@ import type { EditPlan } from "../changes/plan.ts";
 import type { Definition } from "../context/index.ts";
 import { TOOL } from "../conversation/tool-names.ts";
 import type { Files, RenameEdit } from "../files/files.ts";
-import { skipLines } from "../files/text.ts";
+import { skipLines } from "../text.ts";
 import { applySplices } from "./edit/edit.ts";
 import type { FileChanger } from "./files/changer.ts";
 import type { Workspace } from "./files/workspace.ts";

@@ -5,7 +5,7 @@ import { LIMITS } from "../limits.ts";
 import { diskFiles } from "../files/disk.ts";
 import { createGlobFilter } from "./files/glob.ts";
 import { IGNORED_SKIPPED, WITH_IGNORED } from "../files/ripgrep.ts";
-import { countLines } from "../files/text.ts";
+import { countLines } from "../text.ts";
 import { notFound, type WorkspacePath, type Workspace } from "./files/workspace.ts";
 import { groupHits, type Surroundings, withContext } from "./search/grouped.ts";
 import { type FileHits, scan } from "./search/scan.ts";

@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import stripAnsi from "strip-ansi";
 import type { MaskSecrets } from "../../context/index.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 import { LIMITS } from "../../limits.ts";
 
 /** Looking for new secret files is slow in a large workspace, so each look is followed by a pause this many times as long. */

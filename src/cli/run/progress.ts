@@ -5,7 +5,7 @@ import { describeWait } from "../../acp/updates.ts";
 import { describeCall } from "../../conversation/calls.ts";
 import { joinText, listCalls, type ToolCall } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
-import { shortenToLine } from "../../conversation/lines.ts";
+import { shortenToLine } from "../../text.ts";
 import { escapeControls, printStatus, startProgress } from "../terminal.ts";
 
 const LINE_CHARS = 160;

@@ -4,7 +4,7 @@ import { readArguments } from "../../conversation/calls.ts";
 import type { ToolCall } from "../../conversation/content.ts";
 import { isRecord, parseJson } from "../../json.ts";
 import { memo } from "./memo.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 
 const OLD_TEXT = /^old_?(string|str|text)$/i;
 const NEW_TEXT = /^(new_?(string|str|text|source)|contents?|file_text)$/i;

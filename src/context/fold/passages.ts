@@ -1,6 +1,6 @@
-import { listCalls, countPartLines, type Source, type ToolCall } from "../../conversation/content.ts";
+import { countPartLines, listCalls, type Source, type ToolCall } from "../../conversation/content.ts";
 import type { AttachmentEvent, ResultEvent } from "../../conversation/events.ts";
-import { normalizeSlashes } from "../../files/text.ts";
+import { normalizeSlashes } from "../../text.ts";
 import { findDefinedName } from "../trim/definitions.ts";
 import { findFirstLineNumber } from "../trim/lines.ts";
 import { type Block, hasContent } from "../view/block.ts";
@@ -8,7 +8,7 @@ import type { HistoryEntry, HistoryUnit } from "../view/history.ts";
 import type { View } from "../view/view.ts";
 import { shortenArguments } from "./calls.ts";
 import { memo } from "./memo.ts";
-import { type ContentSubject, classifyContent } from "./subject.ts";
+import { classifyContent, type ContentSubject } from "./subject.ts";
 
 export type ContentEntry = HistoryEntry<ResultEvent | AttachmentEvent>;
 

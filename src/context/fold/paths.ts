@@ -1,5 +1,5 @@
 import { win32 } from "node:path";
-import { normalizeSlashes } from "../../files/text.ts";
+import { normalizeSlashes } from "../../text.ts";
 
 const NAME_CHAR = /[\w-]/;
 const FOLDERS_BEFORE = /[^\s"'`(<=,;:，：]{0,300}$/;

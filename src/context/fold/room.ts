@@ -27,7 +27,7 @@ import {
   takeOldest,
 } from "./space.ts";
 import { planShortenings, sumSavings } from "./stubs.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 
 /** If the newest reply does not fit, the model's own text in it is cut to this length. */
 const SPEECH_CHARS = 600;

@@ -1,6 +1,6 @@
 import type { Content } from "../../conversation/content.ts";
 import { analyseCommand } from "../../shell/analysis.ts";
-import { normalizeSlashes } from "../../files/text.ts";
+import { normalizeSlashes } from "../../text.ts";
 import { looksLikeSource } from "../trim/definitions.ts";
 import { isError } from "../trim/signals.ts";
 import { memo } from "./memo.ts";

@@ -3,7 +3,7 @@ import { writeCutMarker } from "../marker.ts";
 import type { IncomingResult } from "./arrival.ts";
 import { countTokens } from "../tokens/count.ts";
 import { countBreaks, findFirstLineNumber, describeLineRange } from "./lines.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 
 /** A cut moves back to the end of a line unless that would lose more characters than this. */
 const SNAP_CHARS = 2000;

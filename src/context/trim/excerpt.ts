@@ -4,7 +4,7 @@ import { countTokens } from "../tokens/count.ts";
 import { writeGapMarker, joinLines, type OutputLine, type LineOrigin } from "./lines.ts";
 import { countPasses } from "./noise.ts";
 import { TROUBLE } from "./signals.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 
 const MARKER_TOKENS = 14;
 /** Once so many lines in a row have not fitted, the budget is as good as spent. */

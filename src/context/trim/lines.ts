@@ -1,7 +1,7 @@
 import type { Source } from "../../conversation/content.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { writeCutMarker } from "../marker.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 
 /** The roles that a line can have in a log, in the order in which a format's patterns are tried. */
 export const ROLES = ["totals", "passed", "failure", "routine", "detail"] as const;

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import * as vscode from "vscode";
 import type { RestorePlan, RestoreStep } from "../../changes/change-set.ts";
-import { clip } from "../../files/text.ts";
+import { clip } from "../../text.ts";
 import { escapeLinks, reportError } from "../report.ts";
 import { showFiles } from "./changes.ts";
 

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../limits.ts";
 import type { TextPreview } from "../../protocol.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 
 export function takeExcerpt(text: string, limit: number = LIMITS.panelChars): TextPreview {
   if (text.length <= limit) return { text, cut: false };

@@ -1,7 +1,7 @@
 import { countChangedLines } from "../../files/diff.ts";
-import { clip } from "../../files/text.ts";
 import { LIMITS } from "../../limits.ts";
 import type { FileCard, ReviewCard } from "../../protocol.ts";
+import { clip } from "../../text.ts";
 import { takeExcerpt } from "../panel/excerpt.ts";
 import type { Review, ReviewedFile } from "../../changes/review.ts";
 

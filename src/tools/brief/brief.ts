@@ -1,10 +1,10 @@
 // Writes the opening brief: git's state, a map of files, and where the task's names are defined. It saves a first turn.
 import { join } from "node:path";
-import { type Shaper } from "../../context/index.ts";
+import type { Shaper } from "../../context/index.ts";
 import { Git } from "../../files/git.ts";
 import { isSecret } from "../../files/special-files.ts";
-import { clip, listNames } from "../../files/text.ts";
 import { LIMITS } from "../../limits.ts";
+import { clip, listNames } from "../../text.ts";
 import { listFiles } from "../files/list-files.ts";
 import type { Workspace } from "../files/workspace.ts";
 import type { DefinitionLookup } from "../symbols/lookup.ts";

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../limits.ts";
-import { clip, sliceWhole } from "../../files/text.ts";
+import { clip, sliceWhole } from "../../text.ts";
 
 /**
  * Past the output limit, this many characters are kept of each of: the start, the error lines in between, and the end.

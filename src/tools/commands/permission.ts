@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import type { Approval, CommandQuestion } from "../../agent/calls/approval.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
 import type { Rights } from "../../agent/settings.ts";
-import { clip } from "../../files/text.ts";
+import { clip } from "../../text.ts";
 import { findLoss } from "../../shell/losses.ts";
 import { findDialect, parseScript } from "../../shell/parse.ts";
 import { onlyReads } from "../../shell/readers.ts";

@@ -2,7 +2,7 @@
 // A definition's lead is the comment, attributes and decorators above it.
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { Definition } from "../../context/index.ts";
-import { findLineStart, findLineNumber, skipLines, withLineFeeds } from "../../files/text.ts";
+import { findLineStart, findLineNumber, skipLines, withLineFeeds } from "../../text.ts";
 import { findDefinitions, formatPlaces } from "../symbols/names.ts";
 import type { Edit, Placement } from "./edit.ts";
 import {

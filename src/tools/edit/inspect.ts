@@ -1,6 +1,6 @@
 // The model is told not to read its edits back, so the tool compares the file's syntax before and after.
 import { type Definition, fullName, hasOutline, type SyntaxProblem } from "../../context/index.ts";
-import { clip, listNames } from "../../files/text.ts";
+import { clip, listNames } from "../../text.ts";
 import type { Outlines } from "../symbols/outlines.ts";
 import { readIndent, splitLines, startsWithDecorator } from "./layout.ts";
 

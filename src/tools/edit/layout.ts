@@ -1,5 +1,5 @@
 // Lines, indentation and blank lines: how new text is fitted to the text around it.
-import { countLines, findLineStart, findLineNumber, skipLines, withLineFeeds } from "../../files/text.ts";
+import { countLines, findLineStart, findLineNumber, skipLines, withLineFeeds } from "../../text.ts";
 import type { Splice } from "./edit.ts";
 
 /** Whole lines of comment. `#[test]` and `#size()` are code. */

@@ -1,4 +1,4 @@
-import { clip, countLines, findLineNumber, skipLines } from "../../files/text.ts";
+import { clip, countLines, findLineNumber, skipLines } from "../../text.ts";
 
 const SHOWN_LINES = 30;
 const SHOWN_WIDTH = 400;

@@ -1,6 +1,6 @@
 // Finds the text that an edit quotes, also where it differs from the file in ways that a model cannot see.
 import { ToolError } from "../../agent/calls/tool.ts";
-import { findLineStart, findLineNumber, splitAfterBreaks, withLineFeeds } from "../../files/text.ts";
+import { findLineStart, findLineNumber, splitAfterBreaks, withLineFeeds } from "../../text.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Edit, Placement, Splice } from "./edit.ts";
 import { findLineEnding, readIndent } from "./layout.ts";

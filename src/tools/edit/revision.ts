@@ -5,7 +5,7 @@ import { ToolError } from "../../agent/calls/tool.ts";
 import type { EditTarget } from "../../changes/plan.ts";
 import { type Definition, fullName, formatRange } from "../../context/index.ts";
 import { toToolError } from "../../conversation/tool-error.ts";
-import { skipLines, withLineFeeds } from "../../files/text.ts";
+import { skipLines, withLineFeeds } from "../../text.ts";
 import { findDefinitions, explainNotDefined } from "../symbols/names.ts";
 import { keepLeadInPlace, placeBeside, placeDefinition } from "./by-name.ts";
 import {

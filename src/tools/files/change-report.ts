@@ -1,9 +1,9 @@
 import type { Files } from "../../files/files.ts";
 import type { ToolContext, ToolOutput } from "../../agent/calls/tool.ts";
 import { describePlaces, diffTexts } from "../../files/diff.ts";
-import { clip, countLines } from "../../files/text.ts";
+import { clip, countLines } from "../../text.ts";
 import { inspectChange } from "../edit/inspect.ts";
-import type { LocatedDefinition, Dependents } from "../symbols/dependents.ts";
+import type { Dependents, LocatedDefinition } from "../symbols/dependents.ts";
 import type { Outlines } from "../symbols/outlines.ts";
 import type { FileOutcome } from "../../changes/plan.ts";
 

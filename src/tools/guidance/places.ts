@@ -8,7 +8,7 @@ import { findUserHome, type Warn } from "../../agent/guidance/guide.ts";
 import { assertDecodedIntact } from "../../files/disk.ts";
 import { findPathWithin, resolveRealPath } from "../../files/real-path.ts";
 import { holdsRights, isSecret } from "../../files/special-files.ts";
-import { withLineFeeds } from "../../files/text.ts";
+import { withLineFeeds } from "../../text.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Workspace } from "../files/workspace.ts";
 

@@ -2,7 +2,7 @@
 import stripAnsi from "strip-ansi";
 import { z } from "zod";
 import type { Definition } from "../../context/index.ts";
-import { clip, countLines } from "../../files/text.ts";
+import { clip, countLines } from "../../text.ts";
 import { parseJson } from "../../json.ts";
 
 const OUTPUT = { lines: 6, width: 200 };

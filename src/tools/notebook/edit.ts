@@ -1,7 +1,7 @@
 import { applyEdits, type JSONPath, modify } from "jsonc-parser";
 import { createHash } from "node:crypto";
 import { ToolError } from "../../agent/calls/tool.ts";
-import { splitAfterBreaks } from "../../files/text.ts";
+import { splitAfterBreaks } from "../../text.ts";
 import {
   applySplices,
   assertOnePlace,

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { ToolError, type ToolOutput } from "../../agent/calls/tool.ts";
 import type { FilePart } from "../../conversation/content.ts";
-import { countLines, skipLines, withLineFeeds } from "../../files/text.ts";
+import { countLines, skipLines, withLineFeeds } from "../../text.ts";
 
 export interface FileExcerpt extends FilePart {
   totalLines: number;

@@ -8,7 +8,7 @@ import {
   listDefinitions,
 } from "../../context/index.ts";
 import { describeError } from "../../errors.ts";
-import { countLines, withLineFeeds } from "../../files/text.ts";
+import { countLines, withLineFeeds } from "../../text.ts";
 import type { SeenVersions } from "../../changes/versions.ts";
 import type { Workspace } from "../files/workspace.ts";
 import { isNotebook, renderForReading } from "../notebook/cells.ts";

@@ -1,6 +1,6 @@
 import { ToolError } from "../../agent/calls/tool.ts";
 import { countBreaks, writeCutMarker, describeLineRange } from "../../context/index.ts";
-import { skipLines, sliceWhole } from "../../files/text.ts";
+import { skipLines, sliceWhole } from "../../text.ts";
 import type { OriginalText } from "./original.ts";
 
 export interface RecallRange {

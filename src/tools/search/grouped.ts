@@ -1,6 +1,6 @@
 // Groups search hits under their file and definition, the most useful first, within a budget.
 import { type Definition, fullName, formatRange } from "../../context/index.ts";
-import { clip } from "../../files/text.ts";
+import { clip } from "../../text.ts";
 import { FILE_RANK, looksLikeDefinition, rankFile } from "./rank.ts";
 import type { FileHits, SearchHit } from "./scan.ts";
 

@@ -1,6 +1,6 @@
 import type { Files } from "../../files/files.ts";
 import { type Definition, hasOutline, type Shaper, type SyntaxProblem } from "../../context/index.ts";
-import { withLineFeeds } from "../../files/text.ts";
+import { withLineFeeds } from "../../text.ts";
 
 const REMEMBERED_FILES = 64;
 const LARGEST_REMEMBERED = 400_000;

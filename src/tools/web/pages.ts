@@ -4,7 +4,7 @@ import type { Rights } from "../../agent/settings.ts";
 import { describeError } from "../../errors.ts";
 import { Mutex } from "../../waiting.ts";
 import { type Definition, isWebAddress, type Shaper } from "../../context/index.ts";
-import { withLineFeeds } from "../../files/text.ts";
+import { withLineFeeds } from "../../text.ts";
 import { refusal } from "../refusal.ts";
 import { matchesHostRule } from "../sandbox/proxy.ts";
 import { download, type WebFetch } from "./download.ts";

@@ -1,9 +1,10 @@
 import * as l10n from "@vscode/l10n";
-import { listPathsRead, normalizeSlashes } from "../../context/index.ts";
+import { listPathsRead } from "../../context/index.ts";
 import { describeCall } from "../../conversation/calls.ts";
 import { listCalls } from "../../conversation/content.ts";
 import type { Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
+import { normalizeSlashes } from "../../text.ts";
 import { nameTool } from "../tool-names.ts";
 import type { Advice, AdviceFix, AdvisorFacts } from "./finding.ts";
 

@@ -2,7 +2,7 @@
 import * as l10n from "@vscode/l10n";
 import type { Event } from "../../conversation/events.ts";
 import type { Advice, AdvisorFacts } from "./finding.ts";
-import { sliceWhole } from "../../files/text.ts";
+import { sliceWhole } from "../../text.ts";
 
 const LEAST_UNKNOWN_CALLS = 2;
 const REPORT_NOTE =

@@ -65,3 +65,15 @@ export function listNames(names: readonly string[], most: number, separator = ",
 export function normalizeSlashes(path: string): string {
   return path.replaceAll("\\", "/").replace(/^(\.\/)+/, "");
 }
+
+/** Joins a text into one line of at most `most` characters, and ends it with an ellipsis where it was cut. */
+export function shortenToLine(text: string, most: number): string {
+  const chars = Array.from(
+    text
+      .trimStart()
+      .slice(0, most * 4)
+      .replace(/\s+/g, " ")
+      .trimEnd(),
+  );
+  return chars.length > most ? `${chars.slice(0, most - 1).join("")}…` : chars.join("");
+}
