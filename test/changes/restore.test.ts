@@ -225,7 +225,7 @@ describe("a restore", () => {
     const running = run.rig.send("Go");
     await until(() => run.rig.asked.length === 1);
     const shown = await run.plan(0);
-    expect(run.rig.session.running).toBe(true);
+    expect(run.rig.session.running, "the run goes on").toBe(true);
     goOn();
     await until(() => run.rig.live.some(({ type }) => type === "tool-output"));
     await run.rig.session.changes!.restore(run.rig.events("user")[0].id, shown.steps.slice(0, 1), false, shown);

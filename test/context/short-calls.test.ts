@@ -40,7 +40,7 @@ it("never drops a field, empties a text or invents one", () => {
       const shortened = short(bulk, "edit_file", args);
       for (const [field, value] of Object.entries(args)) {
         expect(value).toContain(shortened[field]);
-        expect(shortened[field] === "", field).toBe(value === "");
+        if (value !== "") expect(shortened[field], field).not.toBe("");
       }
     }),
     { seed: 3 },

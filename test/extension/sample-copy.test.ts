@@ -13,10 +13,10 @@ describe("a scratch copy of the sample", () => {
   ])("is no longer untouched with %s", async (_, change) => {
     const folder = await copySample(SAMPLE);
     onTestFinished(() => rmSync(dirname(folder), { recursive: true }));
-    expect(isSampleCopy(folder)).toBe(true);
-    expect(await isUntouchedCopy(folder, SAMPLE)).toBe(true);
+    expect(isSampleCopy(folder), "known as a copy").toBe(true);
+    expect(await isUntouchedCopy(folder, SAMPLE), "untouched before the change").toBe(true);
     change(folder);
-    expect(await isUntouchedCopy(folder, SAMPLE)).toBe(false);
+    expect(await isUntouchedCopy(folder, SAMPLE), "untouched after it").toBe(false);
   });
 
   it("is never the sample itself", () => {

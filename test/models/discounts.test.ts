@@ -25,10 +25,11 @@ describe("cache marks", () => {
     const server = await kept(startOpenRouterServer({ respond }));
     const model = await connect(server.url, { provider, model: id });
     await ask(model);
-    expect([(await ask(model)).usage!.cacheRead > 0, model.info.cache?.atBreakpoints ?? false]).toEqual([
-      isMarked,
-      isMarked,
-    ]);
+    const { cacheRead } = (await ask(model)).usage!;
+    expect({ readsCache: cacheRead > 0, atBreakpoints: model.info.cache?.atBreakpoints ?? false }).toEqual({
+      readsCache: isMarked,
+      atBreakpoints: isMarked,
+    });
   });
 });
 

@@ -31,7 +31,9 @@ describe.each(ALL_STAND_INS)("$provider", ({ provider, model: id, start }) => {
     for (const bucket of ["input", "cacheRead", "cacheWrite", "output"] as const) {
       expect(first.usage![bucket] + second.usage![bucket]).toBe(server.usage[bucket]);
     }
-    expect(JSON.stringify(server.requests[1]).includes(WORKING.reasoning)).toBe(provider !== "openai-chat");
+    const sent = JSON.stringify(server.requests[1]);
+    if (provider === "openai-chat") expect(sent).not.toContain(WORKING.reasoning);
+    else expect(sent).toContain(WORKING.reasoning);
   });
 
   it("sends an image, and a request without tools or system prompt", async () => {

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, existsSync, symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
@@ -105,7 +105,8 @@ describe("Asking", () => {
     const { run, user, at, conversation } = sandboxed({}, { approvals: "all", allowCommands: ["echo hi"] });
     vi.stubEnv("PATH", bin);
     expect(await run("echo > a")).toContain("did not approve");
-    expect([user.asked, existsSync(at("a"))]).toMatchObject([[{ notes: [expect.stringContaining(cause)] }], false]);
+    expect(user.asked).toMatchObject([{ notes: [expect.stringContaining(cause)] }]);
+    expect(at("a")).not.toExist();
     expect(await run("echo hi")).toBe("Exit code 0\nhi");
     expect(conversation.events).toMatchObject([{ type: "notice", text: expect.stringContaining(cause) }]);
   });

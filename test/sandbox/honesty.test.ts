@@ -105,7 +105,7 @@ describe.runIf(process.platform === "linux")("In the sandbox", () => {
     // 127.0.0.2 plays a host elsewhere.
     const { url, asked } = await serverAt("127.0.0.2");
     const cli = await commandLine(inTurn(calling(command(`curl -si ${url}`)), { text: "Done." }));
-    await cli.start("Fetch", "--sandbox");
+    await cli.spawn("Fetch", "--sandbox");
     expect(lastText(cli.server.requests[1])).toMatch(/403 Forbidden[^]*The sandbox does not allow 127.0.0.2/);
     expect(asked).toEqual([]);
   });

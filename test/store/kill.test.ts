@@ -122,10 +122,10 @@ describe("a process that is killed during a command", () => {
     await once(host, "exit");
     const stat = `/proc/${Number(readFileSync(join(project, "pid"), "utf8"))}/stat`;
     const isAlive = () => existsSync(stat) && !readFileSync(stat, "utf8").includes(") Z ");
-    expect(isAlive()).toBe(true);
+    expect(isAlive(), "the command outlives its host").toBe(true);
 
     const { acknowledged } = await live(args);
-    expect(isAlive()).toBe(false);
+    expect(isAlive(), "the command outlives the resumed run").toBe(false);
     expect(textsOf(server.requests.at(-1)).slice(-2)).toEqual([
       "Interrupted, effects unknown. It is no longer running.",
       "Not run: Tokenfold was closed first.",

@@ -88,12 +88,12 @@ describe("allow rules", () => {
     "npm test >> out",
     "npm test\n\\rm",
     "npm test 'open",
-  ])("leave %j to the user", async (line) => expect((await judge(line, rules)).isAllowed).toBe(false));
+  ])("leave %j to the user", async (line) => expect(await judge(line, rules)).toMatchObject({ isAllowed: false }));
 
   it("never turn a glob into a wildcard rule", async () => {
     expect(await judge("rm *", [])).toEqual({ isAllowed: false, rules: [] });
     expect(await judge("ls; rm '*'", [])).toEqual({ isAllowed: false, rules: ["rm '*'"] });
-    expect((await judge("rm a", ["rm '*'"])).isAllowed).toBe(false);
+    expect(await judge("rm a", ["rm '*'"])).toMatchObject({ isAllowed: false });
   });
 
   it.each([
@@ -414,7 +414,7 @@ describe("the rules, against what bash really runs", () => {
       fc.asyncProperty(fc.oneof(lines, fc.string({ unit: "binary" })), async (line) => {
         const allowance = await judge(line, []);
         if (allowance.isAllowed || allowance.rules.length === 0) return;
-        expect((await judge(line, allowance.rules)).isAllowed).toBe(true);
+        expect(await judge(line, allowance.rules), allowance.rules.join("; ")).toMatchObject({ isAllowed: true });
       }),
       { seed: 3, numRuns: RUNS * 5, examples: [["+\0\n\u0001"]] },
     );

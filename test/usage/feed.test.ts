@@ -122,7 +122,7 @@ describe("the next request", () => {
       const next = describeNextRequest(run);
       run.now += idle;
       const { cacheRead, cacheWrite } = run.turn().reply.charge.usage;
-      expect(next.cache!.warmUntil! > run.now).toBe(cache === "warm");
+      expect(next.cache!.warmUntil! > run.now ? "warm" : "cold").toBe(cache);
       expect(next.estimate).toBe(cacheRead + cacheWrite);
       expect(next.cost![cache].amount).toBeCloseTo((cacheRead * 0.1 + cacheWrite * 1.25) / 1e6, 9);
     }

@@ -102,7 +102,7 @@ describe("the preview", () => {
 
         await run(message, files);
         const sent = rig.events("request").find(({ id }) => id >= logged);
-        expect(sent === undefined).toBe(foreseen.preview.problem !== undefined);
+        expect(sent ? "sent" : "paused").toBe(foreseen.preview.problem === undefined ? "sent" : "paused");
         if (!sent) continue;
         // Only a summary's own words cannot be known before a model has written them.
         const textsOf = (view: View) => view.blocks.map(({ part, message }) => (part === "summary" ? part : message));
