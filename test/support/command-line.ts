@@ -15,6 +15,7 @@ interface RunOptions {
   env?: Record<string, string>;
   /** All of standard input. With `null` it stays open, for the test to write to. */
   input?: string | Uint8Array | null;
+  stripFinalNewline?: boolean;
 }
 
 /** Starts the built command line as a process of its own. */
@@ -27,11 +28,15 @@ export function spawnTokenfold(args: string[], { input = "", ...options }: RunOp
  * Runs the command line's source in this process, and gives its pipes and its result as `spawnTokenfold` does.
  * The variables in `env` stay set until the test ends.
  */
-export function runTokenfold(args: string[], { cwd = ".", env = {}, input = "" }: RunOptions = {}) {
+export function runTokenfold(args: string[], options: RunOptions = {}) {
+  const { cwd = ".", env = {}, input = "", stripFinalNewline = true } = options;
   if (vi.isMockFunction(console.log)) throw new Error("A run still holds the standard streams. Use spawnTokenfold.");
   const pipes = { stdin: new PassThrough(), stdout: new PassThrough(), stderr: new PassThrough() };
   if (input !== null) pipes.stdin.end(input);
-  const [stdout, stderr] = [collect(pipes.stdout), collect(pipes.stderr)];
+  const [stdout, stderr] = [pipes.stdout, pipes.stderr].map(async (pipe) => {
+    const text = await collect(pipe);
+    return stripFinalNewline ? text.replace(/\r?\n$/, "") : text;
+  });
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   const home = process.cwd();
   process.chdir(cwd);
@@ -50,9 +55,9 @@ export function runTokenfold(args: string[], { cwd = ".", env = {}, input = "" }
   return Object.assign(ended, pipes);
 }
 
-/** Gathers what is written, without its last line break, and leaves the pipe readable for others. */
+/** Gathers what is written, and leaves the pipe readable for others. */
 function collect(pipe: PassThrough): Promise<string> {
   let text = "";
   pipe.setEncoding("utf8").on("data", (chunk) => (text += chunk));
-  return new Promise((resolve) => pipe.on("close", () => resolve(text.replace(/\r?\n$/, ""))));
+  return new Promise((resolve) => pipe.on("close", () => resolve(text)));
 }

@@ -60,7 +60,8 @@ describe("export", () => {
     const id = stored(store, "/a", (run) => run.turns(3, { trim: {} }));
     const { events } = await store.read(id);
     const out = join(scratch, "usage.CSV");
-    expect((await tokenfoldExport(id, "--store", store.dir)).stdout).toBe(exportUsage(events, "jsonl"));
+    const { stdout } = await runTokenfold(["export", id, "--store", store.dir], { stripFinalNewline: false });
+    expect(stdout).toBe(exportUsage(events, "jsonl"));
     await tokenfoldExport(id, "--store", store.dir, "--out", out);
     expect(readFileSync(out, "utf8")).toBe(exportUsage(events, "csv"));
   });
