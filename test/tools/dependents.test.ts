@@ -30,7 +30,7 @@ class Basket(Cart):
   "web.js": "function show(cart) {\n  return cart.total;\n}\n",
 };
 const TOTAL =
-  "[Cart.total: named in Cart.pay order.py#place; also defined as gift.py#GiftCart.total] [Cart is extended by gift.py#GiftCart,Basket]";
+  "[Cart.total: mentioned in Cart.pay order.py#place; also defined as gift.py#GiftCart.total] [Cart is extended by gift.py#GiftCart,Basket]";
 const lastLine = ({ text }) => text.split("\n").at(-1);
 
 describe("what depends on a definition", () => {
@@ -59,7 +59,7 @@ describe("what depends on a definition", () => {
     expect(lastLine(await workbench(SHOP, { approvals: "edits" }).turn("edit_file", edit))).toBe(TOTAL);
     const { turn } = workbench(SHOP, { approvals: "edits" });
     await turn("read_file", { targets: ["cart.py#total"] });
-    expect((await turn("edit_file", edit)).text).not.toContain("named in");
+    expect((await turn("edit_file", edit)).text).not.toContain("mentioned in");
   });
 
   it.each([
@@ -68,7 +68,9 @@ describe("what depends on a definition", () => {
     ["ts", "export function total() {}\n", "import { total } from './a';\nclass Order {\n  Place() { total(); }\n}\n"],
   ])("is found in .%s files", async (extension, defining, using) => {
     const { call } = workbench({ [`a.${extension}`]: defining, [`b.${extension}`]: using });
-    expect(lastLine(await call("read_file", { symbol: "total" }))).toBe(`[total: named in b.${extension}#Order.Place]`);
+    expect(lastLine(await call("read_file", { symbol: "total" }))).toBe(
+      `[total: mentioned in b.${extension}#Order.Place]`,
+    );
   });
 
   it("is left out for a common name, until the language server tells the uses apart", async () => {
@@ -77,7 +79,7 @@ describe("what depends on a definition", () => {
     expect(lastLine(await workbench(tree).call("read_file", { symbol: "get" }))).toBe("    pass");
     const references = async () => [{ path: bench.at("b.py"), line: 4 }];
     const bench = workbench(tree, {}, { files: { ...diskFiles, references } });
-    expect(lastLine(await bench.call("read_file", { symbol: "get" }))).toBe("[get: named in b.py#use1]");
+    expect(lastLine(await bench.call("read_file", { symbol: "get" }))).toBe("[get: mentioned in b.py#use1]");
   });
 
   it("leaves out excluded files, and is not sent under the preset off", async () => {

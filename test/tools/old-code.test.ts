@@ -26,7 +26,7 @@ describe.each([
     const { sent, rig } = await play([ROUND, compare(PROBE)], options);
     expect(sent.split("\n")).toEqual([
       expect.stringMatching(/^Exit code 0. Without your edits: Exit code 0. Differences/),
-      "~301 «150.5 → 150»",
+      " 301 «150.5 → 150»",
       "--- all output now ---",
       expect.stringMatching(/^\[…598 lines, output lines 4-601; recall \d+\]$/),
       "598 299",

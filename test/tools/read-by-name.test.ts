@@ -21,7 +21,7 @@ describe("reading by name", () => {
   ])("gives one definition for %j, however the file was saved", async (args) => {
     for (const text of [CART_PY, `\uFEFF${CART_PY.replaceAll("\n", "\r\n")}`]) {
       const read = await workbench({ "src/cart.py": text }).call("read_file", args);
-      expect(read.text).toBe(`${TOTAL}\n[Cart.total: named in discount]`);
+      expect(read.text).toBe(`${TOTAL}\n[Cart.total: mentioned in discount]`);
     }
   });
 

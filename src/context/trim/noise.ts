@@ -9,8 +9,8 @@ const LEAST_GAP = { lines: 2, chars: 160 };
 const LEAST_REPEATS = 4;
 const LEAST_BLOCK_LINES = 5;
 const VERDICT_LINES = 2;
-/** Output this short is usually a few hand-written cases, so it is kept even where nothing in it changed. */
-const SHORT_OUTPUT_TOKENS = 400;
+/** A case that is as wrong as it was before shows in no difference, so output this short is kept whole. */
+const SHORT_OUTPUT_TOKENS = 1000;
 const LEAST_PROGRESS = 8;
 const PROGRESS =
   /^\s*(Download(ing|ed)|Collecting|Using cached|Requirement already satisfied:|Preparing to unpack|Selecting previously|Get:\d+|go: downloading|(remote: )?(Receiving|Resolving|Counting|Compressing) (objects|deltas):|Progress:) |^(Unpacking|Setting up) .*\) \.\.\.$|^[\da-f]{12}: (Pull|Download|Waiting|Verifying|Extracting)|\d%\|[^|]*\| +[\d.]+\w?\/\d|\d%\s*\[[=#> .-]{8}|\[[=#]+>? *\] +\d/;

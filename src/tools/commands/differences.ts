@@ -4,7 +4,8 @@ import { LIMITS } from "../../limits.ts";
 /** An edit moves the lines below it, so a message that differs only in its line and column is the same message. */
 const POSITION = /(?<=\.[a-z]{1,4})(:\d+(:\d+)?|\(\d+,\d+\)|", line \d+)/g;
 
-const WORDS = /[\p{L}\p{N}_.]+|[^]/gu;
+/** A word keeps the space after it. A change is never marked inside a word, where it would cut through a value. */
+const WORDS = /\S+\s*|\s+/g;
 const HEADING_REACH = 50;
 
 /** A line that changed in place is given once, so that what its two forms share is not paid for twice. */
@@ -43,5 +44,5 @@ function showChange(old: string, now: string): string {
   while (head + tail < most && was.at(-1 - tail) === is.at(-1 - tail)) tail++;
   if (head + tail === 0) return `-${old}\n+${now}`;
   const middle = (words: string[]): string => words.slice(head, words.length - tail).join("");
-  return `~${is.slice(0, head).join("")}«${middle(was)} → ${middle(is)}»${is.slice(is.length - tail).join("")}`;
+  return ` ${is.slice(0, head).join("")}«${middle(was)} → ${middle(is)}»${is.slice(is.length - tail).join("")}`;
 }

@@ -79,7 +79,8 @@ async function compareWithCopy(
   if (now.source.exitCode !== 0 && "exitCode" in old.source && old.source.exitCode === 0)
     return addRemark(now, `It passes ${when}.`);
   const lines = listDifferences(before.map(createRelocator(copy.roots, copy.survey.roots)), after);
-  const verdict = lines.length === 0 ? "The output is the same." : "Differences (- before, + now, «before → now»):";
+  const verdict =
+    lines.length === 0 ? "The output is the same." : "Differences (- before, + now, or «before → now» in a line):";
   const heading = `${status}. ${when.charAt(0).toUpperCase()}${when.slice(1)}: ${oldStatus}. ${verdict}`;
   return {
     ...now,

@@ -21,8 +21,6 @@ import { cutExcerpt, type FileExcerpt } from "./excerpt.ts";
 import { parseRange, parseTarget, type ReadTarget } from "./targets.ts";
 
 const CHARS_PER_TOKEN = 4;
-/** A class that is asked for by name may be this many times larger than a file before it comes as an outline. */
-const CLASS_TO_FILE = 1.6;
 const OUTLINE_CHARS = 6000;
 /** Of a class that is too large to send, up to this many lines before its first member are shown. */
 const HEAD_LINES = 25;
@@ -62,7 +60,7 @@ export class ReadCollector {
   readonly #declared = new Map<FileExcerpt, LocatedDefinition>();
   readonly #dependencies: ReadDependencies;
   readonly #context: ToolContext;
-  /** A file with more characters than this comes as an outline. */
+  /** A file or class with more characters than this comes as an outline. */
   readonly #wholeChars: number;
 
   constructor(dependencies: ReadDependencies, context: ToolContext) {
@@ -178,7 +176,7 @@ export class ReadCollector {
       let excerpt: FileExcerpt = { ...cutExcerpt(name, text, start, end - start + 1), symbol: fullName(definition) };
       const members = outline.filter((each) => each.depth > depth && each.start >= start && each.end <= end);
       const firstMember = members.find((each) => each.kind !== "value");
-      if (excerpt.body.length > this.#wholeChars * CLASS_TO_FILE && kind !== "function" && firstMember) {
+      if (excerpt.body.length > this.#wholeChars && kind !== "function" && firstMember) {
         const headEnd = Math.max(start, Math.min(firstMember.start - 1, definition.line + HEAD_LINES));
         const heading = `[${fullName(definition)} ${formatRange(definition)} is long, so its outline follows; read members by name]`;
         const listing = listDefinitions(members, OUTLINE_CHARS, text.split("\n"));

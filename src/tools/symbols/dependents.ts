@@ -129,7 +129,7 @@ export class Dependents {
       file.absolutePath === absolutePath && fullName(around) === fullName(definition);
     const others = placed.filter((each) => !isOverload(each));
     const namesakes = definition.kind === "function" ? others.filter(isNamesake) : [];
-    return toFacts([...list("named in", others.filter(isUser)), ...list("also defined as", namesakes)]);
+    return toFacts([...list("mentioned in", others.filter(isUser)), ...list("also defined as", namesakes)]);
   }
 
   async #findSubtypes(type: string, files: FileHits[]): Promise<PlacedMention[]> {
