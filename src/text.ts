@@ -42,14 +42,14 @@ export function clip(line: string, width: number, focus = 0): string {
   return `${start > 0 ? "…" : ""}${sliceWhole(line, start, end)}${end < line.length ? "…" : ""}`;
 }
 
-export function measureCommonPrefix(a: string, b: string): number {
+export function measureCommonPrefix(a: ArrayLike<string>, b: ArrayLike<string>): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length++;
   return length;
 }
 
-/** Does not reach into the first `reserved` characters of either text. */
-export function measureCommonSuffix(a: string, b: string, reserved: number): number {
+/** Does not reach into the first `reserved` characters, or lines, of either text. */
+export function measureCommonSuffix(a: ArrayLike<string>, b: ArrayLike<string>, reserved: number): number {
   const most = Math.min(a.length, b.length) - reserved;
   let length = 0;
   while (length < most && a[a.length - 1 - length] === b[b.length - 1 - length]) length++;

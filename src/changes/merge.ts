@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { LIMITS } from "../limits.ts";
-import { splitAfterBreaks } from "../text.ts";
+import { measureCommonPrefix, measureCommonSuffix, splitAfterBreaks } from "../text.ts";
 
 /** Lines `from` up to `to` of the old text, counted from 0, become `lines`. Each line keeps its own ending. */
 export interface Hunk {
@@ -91,10 +91,8 @@ function isText(content: string | undefined): content is string {
 }
 
 function diffAsOnePart(before: string[], after: string[]): { added?: boolean; removed?: boolean; value: string[] }[] {
-  const shorter = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && before[head] === after[head]) head++;
-  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const head = measureCommonPrefix(before, after);
+  const tail = measureCommonSuffix(before, after, head);
   return [
     { value: before.slice(0, head) },
     { removed: true, value: before.slice(head, before.length - tail) },

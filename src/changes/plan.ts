@@ -44,7 +44,7 @@ export class EditCall<Target extends EditTarget = EditTarget> {
   /** The files that it names, by the path that the model wrote. */
   readonly places = new Map<string, Target>();
   /** Why the other paths that it names lead to no file that may be edited. */
-  readonly pathErrors = new Map<string, ToolError>();
+  readonly pathErrors = new Map<string, unknown>();
   /** What it does to each file, after the calls before it. */
   steps: FileOutcome[] = [];
   failure?: { error: unknown };
@@ -58,6 +58,15 @@ export class EditCall<Target extends EditTarget = EditTarget> {
 
   async attempt(work: () => Promise<unknown>): Promise<void> {
     if (!this.failure) await work().catch((error: unknown) => (this.failure = { error }));
+  }
+
+  /** The call's next plan finds this file closed to it. */
+  closeFile({ absolutePath }: EditTarget, error: unknown): void {
+    for (const [path, place] of this.places) {
+      if (place.absolutePath !== absolutePath) continue;
+      this.places.delete(path);
+      this.pathErrors.set(path, error);
+    }
   }
 
   changes({ absolutePath }: EditTarget): boolean {

@@ -86,12 +86,12 @@ function carryDecision(file: FileOutcome, decision: FileOutcome | undefined): Fi
   return isClean ? { ...file, after: text } : undefined;
 }
 
-/** Writes all files or none. A file that cannot be written fails the calls that change it. */
+/** Writes all files or none. A file that cannot be written is closed to the calls, which are then planned again. */
 async function writeAll(files: Files, outcomes: FileOutcome[], calls: EditCall[]): Promise<boolean> {
   const done: FileOutcome[] = [];
   for (const file of outcomes.filter(({ before, after }) => before !== after)) {
     const isWritten = await files.replace(file.place.absolutePath, file.before, file.after).catch((error: unknown) => {
-      for (const call of calls) if (call.changes(file.place)) call.failure = { error };
+      for (const call of calls) if (call.changes(file.place)) call.closeFile(file.place, error);
     });
     if (!isWritten) {
       for (const { place, before, after } of done) await files.replace(place.absolutePath, after, before);
@@ -114,5 +114,5 @@ async function read(files: Files, path: string): Promise<string | undefined> {
 }
 
 function countFailed(calls: EditCall[]): number {
-  return calls.filter(({ failure }) => failure).length;
+  return calls.reduce((sum, { failure, pathErrors }) => sum + pathErrors.size + (failure ? 1 : 0), 0);
 }

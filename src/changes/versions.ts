@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Conversation } from "../conversation/conversation.ts";
 import { LIMITS } from "../limits.ts";
+import { hashContent } from "./store/objects.ts";
 
 /** Which version of each file a conversation last saw, and which conversation wrote it. */
 export class SeenVersions {
@@ -49,7 +49,5 @@ export class SeenVersions {
 
 /** Without a byte order mark, which a write may give but a read never returns. */
 function hashText(text: string): string {
-  return createHash("sha256")
-    .update(text.replace(/^\uFEFF/, ""))
-    .digest("base64");
+  return hashContent(text.replace(/^\uFEFF/, ""));
 }

@@ -100,7 +100,7 @@ export const undoChanges = defineCommand(
     if (skipped.length > 0) {
       printError(
         l10n.t(
-          "Left as they are, since they hold others' changes to the same lines or cannot be written: {0}",
+          "Left as they are, since the same lines have changed again or they cannot be written: {0}",
           skipped.join(", "),
         ),
       );

@@ -165,7 +165,7 @@ async function apply(comparison: Comparison, name: string, store: Store): Promis
   describeUnapplied(trial, comparison).forEach((line) => printStatus(line));
   const { length } = await applyChanges(trial.changes, comparison.roots, store.dir);
   if (length === 0 && trial.changes.length > 0) printStatus(l10n.t("Already applied. No file was changed."));
-  else printStatus(l10n.t("Changed {0} files in {1}.", length, comparison.roots.join(", ")));
+  else printStatus(l10n.t("Files changed in {0}: {1}.", comparison.roots.join(", "), length));
 }
 
 async function formatList(archive: ComparisonArchive, { json }: CompareFlags): Promise<string> {

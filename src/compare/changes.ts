@@ -84,7 +84,7 @@ async function describeChange(
   const patch = isText && structuredPatch(...names, ...texts, undefined, undefined, { context: 3, timeout: DIFF_MS });
   if (!patch) return { ...change, base64: after?.toString("base64") ?? "" };
   const diff = formatPatch(patch, FILE_HEADERS_ONLY);
-  return { ...change, base: before?.toString(), diff, ...countChangedLines(diff) };
+  return { ...change, base: before?.toString(), diff, ...countChangedLines([diff]) };
 }
 
 async function statFile(path: string): Promise<Stats | undefined> {

@@ -11,6 +11,8 @@ export interface NormalCall {
    * The arguments under Tokenfold's own field names. An edit call has all of its edits in `edits`, each with its path.
    */
   args: CallArguments;
+  /** The arguments as the model wrote them, for showing them back to it or exporting them. Absent if malformed. */
+  written?: CallArguments;
   /** Why the call cannot run, in words for the model. */
   problems: string[];
 }
@@ -66,7 +68,7 @@ const ALIASES = new Map<string, Record<string, string>>([
       literal: "fixed_strings",
     },
   ],
-  [TOOL.edit, { path, symbol: "name", old_string: "old_str old_text old", new_string: "new_str new_text new" }],
+  [TOOL.edit, { path, symbol: "name", old_string: "old_str old_text old", new_string: "new_str new_text new_source new" }],
   [TOOL.write, { path, content: "contents file_text text" }],
   [TOOL.rename, { path, symbol: "name old_name", to: "new_name" }],
   [TOOL.command, { command: "cmd", cwd: "workdir working_dir working_directory directory dir" }],
@@ -119,15 +121,19 @@ function parseCall({ name: tool, arguments: text }: ToolCall): NormalCall {
     if (args[field] === false || args[field] === "") delete args[field];
     if (field in args) args[field] = readList(field, args[field], problems);
   }
-  return { args: tool === TOOL.edit ? gatherEdits(args, problems) : args, problems };
+  return { args: tool === TOOL.edit ? gatherEdits(args, problems) : args, written: json, problems };
+}
+
+/** Tokenfold's own name for an argument of one of its tools. */
+export function nameField(tool: string, argument: string): string {
+  const name = argument.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+  return Object.entries(ALIASES.get(tool) ?? {}).find(([, others]) => others.split(" ").includes(name))?.[0] ?? name;
 }
 
 function renameFields(given: CallArguments, tool: string, problems: string[]): Record<string, unknown> {
-  const aliases = Object.entries(ALIASES.get(tool) ?? {});
   const fields = new Map<string, unknown>();
   for (const [argument, value] of Object.entries(given)) {
-    const name = argument.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
-    const field = aliases.find(([, others]) => others.split(" ").includes(name))?.[0] ?? name;
+    const field = nameField(tool, argument);
     // Models send null for a field that they mean to leave out.
     if (value === null || REMARKS.includes(field)) continue;
     if (fields.has(field) && fields.get(field) !== value) problems.push(`${field} is given twice`);

@@ -52,9 +52,9 @@ export function listChangedLines(before = "", after = ""): string[] {
   return findPatchHunks(before, after, measureCommonPrefix(before, after), 0).flatMap(({ lines }) => lines);
 }
 
-/** Counts the marked lines of some hunks. A unified diff may be given whole, with its header. */
-export function countChangedLines(diff: string | readonly string[]): { added: number; removed: number } {
-  const lines = typeof diff === "string" ? diff.slice(Math.max(0, diff.search(/^@@/m))).split("\n") : diff;
+/** Counts the added and removed lines of unified diffs, or of the marked lines of a hunk. */
+export function countChangedLines(diffs: readonly string[]): { added: number; removed: number } {
+  const lines = diffs.flatMap((diff) => diff.replace(/^--- .*\n\+\+\+ .*\n/, "").split("\n"));
   const count = (mark: string): number => lines.filter((line) => line.startsWith(mark)).length;
   return { added: count("+"), removed: count("-") };
 }

@@ -1,6 +1,7 @@
 import type { Event } from "../conversation/events.ts";
 import { sumInputTokens } from "../conversation/measures.ts";
 import type { Listing } from "../conversation/store.ts";
+import { countChangedLines } from "../files/diff.ts";
 import { addCall, createEmptySpend, priceCharge, type Spend, sumUsedTokens } from "./cost.ts";
 import { computeFigures, type Figures } from "./figures.ts";
 import { Ledger } from "./ledger.ts";
@@ -75,11 +76,8 @@ function listEdits(events: readonly Event[]): RunReport["edits"] {
   const edits = new Map<string, RunReport["edits"][number]>();
   for (const { path, diff } of events.flatMap((event) => (event.type === "result" && event.changes) || [])) {
     const edit = edits.get(path) ?? { path, count: 0, added: 0, removed: 0 };
-    const hunks = diff.slice(Math.max(0, diff.search(/^@@/m)));
-    edits.set(path, edit);
-    edit.count += 1;
-    edit.added += hunks.match(/^\+/gm)?.length ?? 0;
-    edit.removed += hunks.match(/^-/gm)?.length ?? 0;
+    const { added, removed } = countChangedLines([diff]);
+    edits.set(path, { path, count: edit.count + 1, added: edit.added + added, removed: edit.removed + removed });
   }
   return [...edits.values()];
 }

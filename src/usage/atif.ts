@@ -1,9 +1,9 @@
 // Writes a conversation in the Agent Trajectory Interchange Format, which Harbor and its benchmarks read.
 import { version } from "../../package.json";
+import { normalizeCall } from "../conversation/calls.ts";
 import { type Content, joinText, listCalls } from "../conversation/content.ts";
 import type { Event, FoldEvent, Header, ReplyEvent, ResultEvent } from "../conversation/events.ts";
 import { type Charge, sumInputTokens } from "../conversation/measures.ts";
-import { isRecord, parseJson } from "../json.ts";
 import { priceCharge } from "./cost.ts";
 import { Ledger } from "./ledger.ts";
 
@@ -102,8 +102,8 @@ function describeStep(event: Event, embedded: Set<string>): AtifStep | undefined
 
 function describeReply({ parts, charge }: ReplyEvent): AtifStep {
   const calls = listCalls(parts).map((call) => {
-    const given = parseJson(call.arguments);
-    const fields = isRecord(given) ? { arguments: given } : { extra: { malformed: call.arguments } };
+    const { written } = normalizeCall(call);
+    const fields = written ? { arguments: written } : { extra: { malformed: call.arguments } };
     return { tool_call_id: call.id, function_name: call.name, arguments: {}, ...fields };
   });
   return {

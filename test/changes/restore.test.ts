@@ -369,7 +369,7 @@ describe("a restore", () => {
     const edits = ["a", "locked"].map((path) => ({ path, old_string: "old", new_string: "agent" }));
     const run = await runWith({
       files: { a: "old", locked: "old" },
-      respond: inTurn(calling(call("edit_file", { edits: [{ path: "new", new_string: "agent" }, ...edits] }))),
+      respond: inTurn(calling(call("edit_file", { path: "new", edits: [{ new_string: "agent" }, ...edits] }))),
     });
     chmodSync(run.at("locked"), 0o444);
     await run.rig.send("Go");

@@ -25,12 +25,22 @@ describe("edits in one call", () => {
     expect([user.asked.length, changes?.length]).toEqual([1, 3]);
   });
 
-  it("are taken back if a later file cannot be written", async () => {
+  it("are taken back if a later file cannot be written, in the form that is all or none", async () => {
     const { call, disk, at } = workbench(TWO, EDITS);
     fs.chmodSync(at("b.txt"), 0o444);
-    expect((await call("edit_file", { edits: [BATCH[3], ...BATCH.slice(0, 3)] })).text).toContain("read-only");
+    const { text } = await call("edit_file", { path: "a.txt", edits: [BATCH[3], ...BATCH.slice(0, 3)] });
+    expect(text).toMatch(/^No file was changed.\nEdit 4, b.txt: b.txt is read-only/);
     expect(disk("a.txt")).toBe(TWO["a.txt"]);
     expect(at("c/d.txt")).not.toExist();
+  });
+
+  it("go in once, under one approval, although a dozen other files cannot be written", async () => {
+    const { call, disk, user } = workbench(TWO);
+    user.answer = () => ({ allow: true });
+    const blocked = Array.from({ length: 12 }, (_, n) => ({ path: `b.txt/${n}`, new_string: "x" }));
+    const { text } = await call("edit_file", { edits: [{ path: "a.txt", after: "one", new_string: "half" }, ...blocked] });
+    expect(text).toContain("Edited a.txt at 2\n12 of 13 edits failed");
+    expect({ text: disk("a.txt"), questions: user.asked.length }).toEqual({ text: "one\nhalf\ntwo\n", questions: 1 });
   });
 
   it.each(["../outside.txt", "hidden/a.txt", ".git/config", ".vscode/tasks.json"])(

@@ -1,14 +1,11 @@
 // Shortens a call's arguments. A model copies what its own earlier calls look like, so the short form is still a valid
 // call: it keeps every field and holds no marker. The call's result says that it was shortened.
-import { readArguments } from "../../conversation/calls.ts";
+import { nameField, normalizeCall } from "../../conversation/calls.ts";
 import type { ToolCall } from "../../conversation/content.ts";
-import { isRecord, parseJson } from "../../json.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 import { memo } from "./memo.ts";
 import { sliceWhole } from "../../text.ts";
 
-const OLD_TEXT = /^old_?(string|str|text)$/i;
-const NEW_TEXT = /^(new_?(string|str|text|source)|contents?|file_text)$/i;
-const COMMAND = /^(command|cmd)$/;
 const PATH = /(path|file)s?$/i;
 /** A text of up to twice this length stays whole, and a longer one is cut to it. */
 const START_CHARS = 120;
@@ -35,13 +32,13 @@ export const listStrings = memo((call: ToolCall): string[] => {
 
 const shortForms = memo((call: ToolCall): Record<ArgumentsToShorten, string> => ({
   replaced: mapStrings(call, (text, key, fields) =>
-    OLD_TEXT.test(key) ? findChangedLine(text, findField(fields, NEW_TEXT)) : text,
+    classifyField(key) === "old" ? findChangedLine(text, findField(fields, "new")) : text,
   ),
   all: mapStrings(call, (text, key, fields) => {
-    if (OLD_TEXT.test(key)) return findChangedLine(text, findField(fields, NEW_TEXT));
-    if (NEW_TEXT.test(key)) return findChangedLine(text, findField(fields, OLD_TEXT));
+    const kind = classifyField(key);
+    if (kind === "old" || kind === "new") return findChangedLine(text, findField(fields, kind === "old" ? "new" : "old"));
     if (PATH.test(key) || text.length <= 2 * START_CHARS) return text;
-    return COMMAND.test(key) ? shortenCommand(text) : cutLine(findFirstLine(text));
+    return kind === "command" ? shortenCommand(text) : cutLine(findFirstLine(text));
   }),
 }));
 
@@ -81,8 +78,16 @@ function cutLine(line: string): string {
   return line.length <= START_CHARS ? line : sliceWhole(line, 0, START_CHARS).replace(/(?<=\S)\s+\S*$/, "");
 }
 
-function findField(fields: object, name: RegExp): string {
-  const value: unknown = Object.entries(fields).find(([key]) => name.test(key))?.[1];
+/** Other agents' and MCP servers' tools name their arguments much as ours do, so any tool's are read as ours. */
+function classifyField(key: string): "old" | "new" | "command" | undefined {
+  const inEdit = nameField(TOOL.edit, key);
+  if (inEdit === "old_string") return "old";
+  if (inEdit === "new_string" || nameField(TOOL.write, key) === "content") return "new";
+  return nameField(TOOL.command, key) === "command" ? "command" : undefined;
+}
+
+function findField(fields: object, kind: "old" | "new"): string {
+  const value: unknown = Object.entries(fields).find(([key]) => classifyField(key) === kind)?.[1];
   return typeof value === "string" ? value : "";
 }
 
@@ -91,12 +96,10 @@ function findField(fields: object, name: RegExp): string {
  * string.
  */
 function mapStrings(call: ToolCall, replace: (text: string, key: string, fields: object) => string): string {
-  const written = parseJson(call.arguments);
-  // The model's own form is kept, unless it had to be mended before the call could run.
-  const isSound = isRecord(written) && typeof written.edits !== "string";
-  const args = isSound ? written : readArguments(call);
-  if (!isSound && Object.keys(args).length === 0) return replace(call.arguments, "", {});
-  return JSON.stringify(args, function (this: object, key, value: unknown) {
+  const { args, written } = normalizeCall(call);
+  if (!written) return replace(call.arguments, "", {});
+  // The model's own form is kept, unless its edits came as text that had to be mended.
+  return JSON.stringify(typeof written.edits === "string" ? args : written, function (this: object, key, value: unknown) {
     return typeof value === "string" ? replace(value, key, this) : value;
   });
 }

@@ -7,11 +7,12 @@ import { STOP_HOOK_HEADING } from "../../agent/stop-check.ts";
 import { BRIEFING } from "../../agent/delegate/report.ts";
 import { NOTES } from "../../agent/request/prompt.ts";
 import { isWebAddress, type View } from "../../context/index.ts";
-import { type FileChange, type Source, joinText } from "../../conversation/content.ts";
+import { type Source, joinText } from "../../conversation/content.ts";
 import type { Event, FoldEvent, FoldingEvent, MessageEvent, ResultEvent } from "../../conversation/events.ts";
 import type { RowDetail, Row, RowByKind, SendState, SingleRow } from "../../protocol.ts";
 import type { Ledger } from "../../usage/ledger.ts";
 import { labelGuidance } from "../../dashboard/labels.ts";
+import { countChangedLines } from "../../files/diff.ts";
 import { listReportedAgents, describeArguments, labelCall } from "./calls.ts";
 import { takeExcerpt } from "./excerpt.ts";
 import type { RowIndex } from "./row-index.ts";
@@ -167,7 +168,7 @@ function makeToolRow(event: ResultEvent, { rowIndex, view, ledger }: RowSources)
     exitCode: source.kind === "command" ? source.exitCode : undefined,
     read: failure ? undefined : findReadFile(source),
     edited: changes?.map(({ path }) => path) ?? [],
-    lines: changes?.length ? countChangedLines(changes) : undefined,
+    lines: changes?.length ? countChangedLines(changes.map(({ diff }) => diff)) : undefined,
     agents: listReportedAgents(event, ledger),
   };
 }
@@ -221,9 +222,4 @@ function describeFolding({ mode }: FoldingEvent): string {
     postponed: l10n.t("Folding is postponed for ten turns."),
     off: l10n.t("Folding is off until the window is full."),
   }[mode];
-}
-
-function countChangedLines(changes: FileChange[]): RowByKind<"tool">["lines"] {
-  const hunks = changes.map(({ diff }) => diff.slice(diff.indexOf("@@"))).join("\n");
-  return { added: hunks.split("\n+").length - 1, removed: hunks.split("\n-").length - 1 };
 }

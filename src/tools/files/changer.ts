@@ -4,7 +4,6 @@ import type { Rights } from "../../agent/settings.ts";
 import { EditCall, type FileOutcome, type EditPlan, selectOutcomes } from "../../changes/plan.ts";
 import { runTransaction } from "../../changes/transaction.ts";
 import { SeenVersions } from "../../changes/versions.ts";
-import { toToolError } from "../../conversation/tool-error.ts";
 import { holdsRights, isSecret, launchesPrograms } from "../../files/special-files.ts";
 import { refusal } from "../refusal.ts";
 import { describeChanges, type Inspectors } from "./change-report.ts";
@@ -67,11 +66,10 @@ export class FileChanger {
     for (const call of calls) {
       await call.attempt(async () => {
         for (const path of call.paths) {
-          try {
-            call.places.set(path, await workspace.locateToWrite(path));
-          } catch (error) {
-            call.pathErrors.set(path, toToolError(error));
-          }
+          await workspace.locateToWrite(path).then(
+            (place) => call.places.set(path, place),
+            (error: unknown) => call.pathErrors.set(path, error),
+          );
         }
         for (const place of call.places.values())
           await workspace.unlock(place, (approval) => context.ask(approval), "edit");

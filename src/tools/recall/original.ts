@@ -1,7 +1,9 @@
 import { findFirstLineNumber, isMessage } from "../../context/index.ts";
+import { normalizeCall } from "../../conversation/calls.ts";
 import type { ReplyPart } from "../../conversation/content.ts";
 import type { Event, MessageEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
+import { TOOL } from "../../conversation/tool-names.ts";
 
 export type ReadAgent = (id: string) => Promise<readonly Event[]>;
 
@@ -45,16 +47,10 @@ function formatMessage(event: MessageEvent): string {
 function formatPart(part: ReplyPart): string[] {
   if (part.type !== "call") return [part.text];
   // A search would otherwise find the very call that asks for it.
-  return part.name === "recall" ? [] : [part.name, formatArguments(part.arguments)];
-}
-
-/** Formats arguments with strings unescaped, so that a written file has its own lines and can be quoted in an edit. */
-function formatArguments(json: string): string {
-  try {
-    return flattenFields(JSON.parse(json), "arguments").join("\n");
-  } catch {
-    return json;
-  }
+  if (part.name === TOOL.recall) return [];
+  // Strings are unescaped, so that a written file has its own lines and can be quoted in an edit.
+  const { written } = normalizeCall(part);
+  return [part.name, ...(written ? flattenFields(written, "") : [part.arguments])];
 }
 
 /** The items of a list, such as a batch of edits, go under the list's key. */
