@@ -19,6 +19,8 @@ export interface CommandAnalysis {
   writesFiles: boolean;
   /** It plainly changes no file. */
   onlyReads: boolean;
+  /** It may delete or move a git repository. */
+  removesRepository: boolean;
   /** It runs tests, builds or linters and nothing else. */
   onlyChecks: boolean;
 }
@@ -32,6 +34,9 @@ const SEARCHERS = nameSet("grep egrep fgrep rg ag ack findstr select-string sls"
 const CHECKERS = /^(vitest|jest|mocha|pytest|tox|tsc|eslint|oxlint|ruff|mypy|mvnw?|gradlew?|ctest|rspec|phpunit)$/;
 const RUNNERS = /^(npm|pnpm|yarn|bun|deno|node|go|cargo|make|just|dotnet|python[\d.]*|uv|poetry)$/;
 const CHECK_TASK = /^(--test|(test|lint|build|check|typecheck)([:-].*)?|vet|clippy|nextest|unittest)$/;
+const REMOVERS = nameSet("rm rmdir rd mv move remove-item move-item");
+/** Matches `.git`, and a pattern for hidden names that may include it. */
+const REPOSITORY = /(\.git[/\\]?\*?|(^|\/)\.[*?[].*)$/i;
 const PRECEDENCE = ["file", "diff", "test", "search"] as const;
 /** How a script in Python or JavaScript writes a file. */
 const WRITING_CALL = /\.write(_text)?\(|\bwriteFile(Sync)?\(/;
@@ -74,6 +79,7 @@ function analyse(line: string, isWhole: boolean): CommandAnalysis {
       .find((word) => !/^(-|\d+$|grep$)/.test(word))
       ?.replaceAll("\\|", "|"),
     writesFiles: WRITING_CALL.test(line) || pipelines.flat().some(editsFile),
+    removesRepository: pipelines.flat().map(unwrap).some(removesRepository),
     onlyChecks:
       isWhole && pipelines.flat().every((command) => isCheckStep(unwrap(command)) && command.outputs.length === 0),
     onlyReads: isWhole && onlyReads(script, "posix") && !(process.platform === "win32" && BASH_QUOTING.test(line)),
@@ -111,6 +117,10 @@ function classify(words: Invocation): CommandKind {
   const isTask =
     RUNNERS.test(program) && words.slice(1, 5).some((word) => CHECK_TASK.test(word) || CHECKERS.test(word));
   return isTask || CHECKERS.test(program) ? "test" : "other";
+}
+
+function removesRepository([program, ...args]: Invocation): boolean {
+  return REMOVERS.has(programName(program)) && args.some((word) => REPOSITORY.test(word));
 }
 
 function isCheckStep(words: Invocation): boolean {

@@ -177,6 +177,7 @@ describe("in a git repository", () => {
 
   it.each([
     ["rm -rf .git lf", []],
+    [`bash -c "cd . && rm -rf .[a-z]* lf"`, []],
     ["./start-afresh.sh", ["lf"]],
   ])("restores or names what %s removed along with the repository", async (command, uncovered) => {
     const { span, plan, at } = repository();

@@ -6,6 +6,7 @@ import type { Files, UserWrite } from "../../files/files.ts";
 import { Git } from "../../files/git.ts";
 import { findPathWithin } from "../../files/real-path.ts";
 import { LIMITS } from "../../limits.ts";
+import { analyseCommand } from "../../shell/analysis.ts";
 import { mergeFile } from "../merge.ts";
 import type { Span } from "../spans.ts";
 import { CheckpointArchive } from "./archive.ts";
@@ -29,9 +30,6 @@ export interface ProgramChanges {
   snapshot?: string;
   uncovered: string[];
 }
-
-/** After such a command, git may no longer have the files that a snapshot would leave to it. */
-const REMOVES_REPOSITORY = /\b(rm|rmdir|rd|mv|Remove-Item)\b[^;&|\n]*\.git(?![\w./-]*\w)/i;
 
 /** What is known of the time in which a program ran. */
 interface Watched {
@@ -70,7 +68,8 @@ export class Checkpoints {
     const startedAt = Date.now();
     const byUser: UserWrite[] = [];
     const cancel = this.#buffers?.watchUser((write) => byUser.push(write)) ?? (() => {});
-    const reliesOnGit = !REMOVES_REPOSITORY.test(program.subject ?? "");
+    // Afterwards git would no longer have the files that a snapshot leaves to it.
+    const reliesOnGit = !analyseCommand(program.subject ?? "").removesRepository;
     const [readJournal, snapshot] = await this.#store(async () => {
       const extra = await this.#storeSaved(program.alsoCover ?? []);
       return [

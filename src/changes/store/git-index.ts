@@ -15,6 +15,8 @@ const CONVERTED = ":(exclude,attr:!text !eol !crlf)";
 const MIXED_ENDINGS = String.raw`(?-u)\r\n(?:[^\n]*[^\r\n])?\n|(?:\A|[^\r])\n[^\n]*\r\n`;
 /** Node's times are floating-point milliseconds, which lose the last digits of git's nanoseconds. */
 const TIME_SLACK_MS = 0.002;
+/** Reading every file mostly waits for the disk, so it takes more threads than there are cores. */
+const READERS = 16;
 const FETCHED_BYTES = 64 * MB;
 
 interface Tracked {
@@ -121,7 +123,7 @@ async function listMixedFiles(git: Git, root: string, assets: string): Promise<s
   const { finished, error } = await runRipgrep({
     assets,
     cwd: root,
-    args: [...options, `--max-filesize=${LIMITS.checkpointFileBytes}`, MIXED_ENDINGS],
+    args: [...options, `--threads=${READERS}`, `--max-filesize=${LIMITS.checkpointFileBytes}`, MIXED_ENDINGS],
     separator: "\0",
     onRecord: (bytes) => paths.push(decodeRecord(bytes)) > 0,
   });
