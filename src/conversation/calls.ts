@@ -68,7 +68,10 @@ const ALIASES = new Map<string, Record<string, string>>([
       literal: "fixed_strings",
     },
   ],
-  [TOOL.edit, { path, symbol: "name", old_string: "old_str old_text old", new_string: "new_str new_text new_source new" }],
+  [
+    TOOL.edit,
+    { path, symbol: "name", old_string: "old_str old_text old", new_string: "new_str new_text new_source new" },
+  ],
   [TOOL.write, { path, content: "contents file_text text" }],
   [TOOL.rename, { path, symbol: "name old_name", to: "new_name" }],
   [TOOL.command, { command: "cmd", cwd: "workdir working_dir working_directory directory dir" }],

@@ -90,9 +90,10 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
   async function planCall(all: Edit[], open: Parameters<EditPlan>[0], context: ToolContext): Promise<CallPlan> {
     const { revisions, resent } = enterReply(context);
     const plan: CallPlan = { written: [], skipped: [], failures: [] };
-    for (const [index, edit] of all.entries()) {
+    for (const [index, given] of all.entries()) {
       try {
-        const draft = await open(edit.path);
+        const draft = await open(given.path);
+        const edit = await unmask(given, draft);
         if (resent.wasApplied(edit, draft)) {
           plan.skipped.push(index + 1);
           continue;
@@ -101,11 +102,11 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
         const revision =
           plan.written.findLast((each) => each.draft === draft)?.revision ??
           (earlier && earlier.text === draft.text ? earlier : openRevision(draft, context));
-        const revised = await applyEdit(revision, await unmask(edit, draft), draft, context);
+        const revised = await applyEdit(revision, edit, draft, context);
         await resent.refuseRepeat(edit, draft, revised.revision, (text) => openRevision({ ...draft, text }, context));
         plan.written.push({ ...revised, edit, draft });
       } catch (error) {
-        plan.failures.push({ number: index + 1, path: edit.path, error: toToolError(error) });
+        plan.failures.push({ number: index + 1, path: given.path, error: toToolError(error) });
       }
     }
     return plan;

@@ -38,7 +38,9 @@ describe("edits in one call", () => {
     const { call, disk, user } = workbench(TWO);
     user.answer = () => ({ allow: true });
     const blocked = Array.from({ length: 12 }, (_, n) => ({ path: `b.txt/${n}`, new_string: "x" }));
-    const { text } = await call("edit_file", { edits: [{ path: "a.txt", after: "one", new_string: "half" }, ...blocked] });
+    const { text } = await call("edit_file", {
+      edits: [{ path: "a.txt", after: "one", new_string: "half" }, ...blocked],
+    });
     expect(text).toContain("Edited a.txt at 2\n12 of 13 edits failed");
     expect({ text: disk("a.txt"), questions: user.asked.length }).toEqual({ text: "one\nhalf\ntwo\n", questions: 1 });
   });

@@ -222,6 +222,18 @@ describe("a reply whose edits partly fail", () => {
     expect(["a.txt", "b.txt"].map(disk)).toEqual(["one\nhalf\n2\n", "three!\n"]);
   });
 
+  it("knows a resent insertion that stands on the same call's new text, or holds a masked secret", async () => {
+    const files = { "a.txt": "one Xk29vLq81mZ\n", ".env": "TOKEN=Xk29vLq81mZ" };
+    const { turn, disk } = workbench(files, EDITS);
+    const [masked, onNewText] = [
+      { path: "a.txt", after: "$", new_string: "two [secret:TOKEN]" },
+      { path: "a.txt", after: "two", new_string: "three" },
+    ];
+    await turn("edit_file", { edits: [masked, onNewText, wrong[1]] });
+    await turn("edit_file", { edits: [masked, { ...onNewText, new_string: "3" }] });
+    expect(disk("a.txt")).toBe("one Xk29vLq81mZ\ntwo Xk29vLq81mZ\nthree\n");
+  });
+
   it("takes edits that name the inserted text, or put the same text elsewhere", async () => {
     const { turn, disk } = await failPartly();
     const edits = [

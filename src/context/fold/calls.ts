@@ -36,7 +36,8 @@ const shortForms = memo((call: ToolCall): Record<ArgumentsToShorten, string> => 
   ),
   all: mapStrings(call, (text, key, fields) => {
     const kind = classifyField(key);
-    if (kind === "old" || kind === "new") return findChangedLine(text, findField(fields, kind === "old" ? "new" : "old"));
+    if (kind === "old" || kind === "new")
+      return findChangedLine(text, findField(fields, kind === "old" ? "new" : "old"));
     if (PATH.test(key) || text.length <= 2 * START_CHARS) return text;
     return kind === "command" ? shortenCommand(text) : cutLine(findFirstLine(text));
   }),
@@ -99,7 +100,10 @@ function mapStrings(call: ToolCall, replace: (text: string, key: string, fields:
   const { args, written } = normalizeCall(call);
   if (!written) return replace(call.arguments, "", {});
   // The model's own form is kept, unless its edits came as text that had to be mended.
-  return JSON.stringify(typeof written.edits === "string" ? args : written, function (this: object, key, value: unknown) {
-    return typeof value === "string" ? replace(value, key, this) : value;
-  });
+  return JSON.stringify(
+    typeof written.edits === "string" ? args : written,
+    function (this: object, key, value: unknown) {
+      return typeof value === "string" ? replace(value, key, this) : value;
+    },
+  );
 }

@@ -53,14 +53,14 @@ export class ResentEdits {
     for (const old of this.#listInForce(draft)) {
       const oldAdded = findAddedText(old.edit);
       if (oldAdded === undefined) continue;
-      if (!isSamePlace(old.edit, edit) && !areNeighbours(oldAdded, added, revised.text ?? "")) continue;
-      if (
-        !(await open(old.draft.text)
+      const fitsOldText = (): Promise<boolean> =>
+        open(old.draft.text)
           .apply(edit)
-          .catch(() => undefined))
-      )
-        continue;
-      throw new ToolError("Your earlier call already added text there. Quote that text to change it or to add to it.");
+          .then(Boolean, () => false);
+      if (isSamePlace(old.edit, edit) || (areNeighbours(oldAdded, added, revised.text ?? "") && (await fitsOldText())))
+        throw new ToolError(
+          "Your earlier call already added text there. Quote that text to change it or to add to it.",
+        );
     }
   }
 
