@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { PageBootData, ToHost, ToPanel } from "../src/protocol.ts";
 
-type UpdateByType<Type extends ToPanel["type"]> = ToPanel & { type: Type };
+export type UpdateByType<Type extends ToPanel["type"]> = ToPanel & { type: Type };
 
 const host = acquireVsCodeApi<Record<string, unknown>>();
 

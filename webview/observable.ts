@@ -1,4 +1,6 @@
 import { useLayoutEffect, useReducer } from "preact/hooks";
+import type { ToPanel } from "../src/protocol.ts";
+import { onUpdate, type UpdateByType } from "./host.ts";
 
 /** A value that lives outside the components, so that it is kept while none of them is mounted. */
 export class Observable<Value> {
@@ -28,4 +30,17 @@ export function useObservable<Value>(observable: Observable<Value>): Value {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   useLayoutEffect(() => observable.subscribe(redraw), [observable]);
   return observable.value;
+}
+
+/** The page's copy of what the host last sent in one type of update. */
+export function mirror<Type extends ToPanel["type"], Value>(
+  type: Type,
+  pick: (update: UpdateByType<Type>) => Value,
+  initial: NoInfer<Value>,
+): Observable<Value> {
+  const copy = new Observable<Value>(initial);
+  onUpdate((update) => {
+    if (update.type === type) copy.value = pick(update as UpdateByType<Type>);
+  });
+  return copy;
 }

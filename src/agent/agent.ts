@@ -11,7 +11,7 @@ import type { Toolbox } from "./calls/toolbox.ts";
 import type { StartingGuidance } from "./guidance/guide.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Budget } from "./limits/budget.ts";
-import type { Attempt, Connector, SilenceUpdate } from "./model/model.ts";
+import type { Connector, SilenceUpdate, WaitUpdate } from "./model/model.ts";
 import type { Settings } from "./settings.ts";
 
 export type Mode = ModeEvent["mode"];
@@ -90,7 +90,7 @@ export type LiveUpdate =
   | { type: "text" | "reasoning"; delta: string }
   /** The attempt failed, so what it streamed is void. */
   | { type: "discard" }
-  | { type: "wait"; until: number; reason: "rate-limit" | "retry"; attempt?: Attempt }
+  | WaitUpdate
   | SilenceUpdate
   | { type: "summarising"; active: boolean }
   /** The hook that the run waits for. The command is absent once none is running. */

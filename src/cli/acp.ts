@@ -7,7 +7,7 @@ import { unlessAborted } from "../waiting.ts";
 import { Store } from "../conversation/store.ts";
 import { LIMITS } from "../limits.ts";
 import { fillHeaders } from "../models/endpoint/headers.ts";
-import { readEnvironmentKey } from "../models/environment.ts";
+import { readEnvironmentKey } from "../models/providers.ts";
 import { createHeadlessHost } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { resolveWorkspaceFolder } from "./run/input.ts";

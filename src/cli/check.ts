@@ -7,7 +7,7 @@ import { checkModel, limitCheckOutput } from "../agent/check/check.ts";
 import { describeCheckCost, formatCheckReport } from "../agent/check/report.ts";
 import type { Fix } from "../conversation/fix.ts";
 import { Store } from "../conversation/store.ts";
-import { readEnvironmentKey } from "../models/environment.ts";
+import { readEnvironmentKey } from "../models/providers.ts";
 import { MODEL } from "../settings/table/model.ts";
 import { createModelLoader } from "../wiring/models.ts";
 import { EXIT_CODES } from "./exit-codes.ts";

@@ -15,7 +15,7 @@ export { isError } from "./trim/signals.ts";
 export { toRegExp } from "./trim/match.ts";
 export { localShaper, workerShaper } from "./trim/threads.ts";
 export { type Block, type BlockState, hasContent, MESSAGE_TOKENS } from "./view/block.ts";
-export { type History, isMessage, listPathsRead } from "./view/history.ts";
+export { type History, isMessage, listPathsRead, listUsedPaths } from "./view/history.ts";
 export { type Message, type Request } from "./view/block.ts";
 export { findFirstAttempt, findTurnStart, findResendPoint, findRetryPoint } from "./view/rewinds.ts";
 export { sumTokens, View } from "./view/view.ts";

@@ -56,7 +56,7 @@ type ToolOutput = Omit<EventDraft<ResultEvent>, "type" | "opened" | keyof Shaped
  */
 export type MaskSecrets = (text: string, followsProgram?: boolean) => Promise<string>;
 
-export type PreparedRequest = { fits: true; request: Request } | { fits: false; problem: string };
+export type PreparedRequest = { fits: true } | { fits: false; problem: string };
 
 /** The one way into a conversation and the one way out to a request, for live runs, sub-agents and replay. */
 export class Pipeline {
@@ -208,7 +208,7 @@ export class Pipeline {
   async prepare(summarise: Summariser | undefined, overflowed = false): Promise<PreparedRequest> {
     await this.closeOpenCalls();
     const problem = await foldIfDue(this.#gatherFoldDependencies(summarise), overflowed);
-    return problem === undefined ? { fits: true, request: this.view.request() } : { fits: false, problem };
+    return problem === undefined ? { fits: true } : { fits: false, problem };
   }
 
   /** A copy in memory, on which `prepare` shows what the next request will be without changing this conversation. */
@@ -217,7 +217,7 @@ export class Pipeline {
     return new Pipeline(new Conversation(header, [...events], { now }), this.#shaper, this.policy, this.#mask);
   }
 
-  /** Logs the request as it leaves. Send the one that this returns: a pin may have come in since `prepare`. */
+  /** Logs the request as it leaves. It includes any pin that has come in since `prepare`. */
   send(): { request: Request; event: RequestEvent } {
     const request = this.view.request();
     return { request, event: this.conversation.append({ type: "request", measure: this.view.measure() }) };

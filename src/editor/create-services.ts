@@ -17,7 +17,7 @@ import { showRunChanges } from "./checkpoints/changes.ts";
 import { restore } from "./checkpoints/restore.ts";
 import { EditorFiles } from "./files/editor-files.ts";
 import { createSignInStore } from "./mcp.ts";
-import { findActiveFile } from "./panel/active-file.ts";
+import { findActiveFile } from "./panel/editors.ts";
 import { reportError } from "./report.ts";
 import type { Destination, Services } from "./services.ts";
 import { onDidChangeSettings, readSetting, writeSetting } from "./settings.ts";

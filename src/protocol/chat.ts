@@ -1,7 +1,7 @@
-import type { CommandQuestion, Verdict } from "../agent/calls/approval.ts";
+import type { Approval, Verdict } from "../agent/calls/approval.ts";
+import type { SilenceUpdate, WaitUpdate } from "../agent/model/model.ts";
 import type { Fix } from "../conversation/fix.ts";
 import type { GrantScope, RightsCommand, RightsView } from "./rights.ts";
-import type { Attempt } from "../agent/model/model.ts";
 import type { ReviewChoice, ReviewPart } from "../changes/review.ts";
 import type { SwitchCost } from "../agent/request/preview.ts";
 import type { BlockState } from "../context/index.ts";
@@ -142,15 +142,10 @@ export interface ReviewCard {
   files: FileCard[];
 }
 
-export type ApprovalCard = { id: number; agent?: string; run?: string; scopes: GrantScope[] } & (
-  | { kind: "edit"; review: ReviewCard; isOnceOnly?: boolean }
-  | CommandQuestion
-  | { kind: "secret"; path: string }
-  | { kind: "mcp"; server: string; tool: string; arguments: string }
-  | { kind: "web"; host: string; url: string }
-  | { kind: "hooks"; file: string; commands: string[] }
-  | { kind: "question"; question: string; choices: string[] }
-  | { kind: "cap"; text: string; lacksPrices?: boolean }
+/** An approval as the panel shows it. The files of an edit come as a review. */
+export type ApprovalCard = { id: number; scopes: GrantScope[] } & (
+  | Exclude<Approval, { kind: "edit" }>
+  | (Omit<Extract<Approval, { kind: "edit" }>, "files"> & { review: ReviewCard })
 );
 
 /** Who receives the user's code. */
@@ -191,9 +186,8 @@ export interface BackgroundCommand {
 
 export interface RunProgress {
   startedAt: number;
-  wait?: { until: number; reason: "rate-limit" | "retry"; attempt?: Attempt };
-  /** The endpoint has sent nothing of its reply since `since`, and is given up at `until`. */
-  silence?: { host: string; since: number; until: number; keptAlive: boolean };
+  wait?: WaitUpdate;
+  silence?: Extract<SilenceUpdate, { type: "silent" }>;
   summarising: boolean;
   /** The command of the hook that the run waits for. */
   hook?: string;

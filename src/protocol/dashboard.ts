@@ -18,6 +18,7 @@ import type {
   StoredComparison,
 } from "./compare.ts";
 
+export { sumBy } from "../sum.ts";
 export { addMoney, formatAmounts } from "../usage/cost.ts";
 export { describeFileReading, describeSaving, judgeSaving } from "../usage/headline.ts";
 export { sumInputTokens } from "../conversation/measures.ts";

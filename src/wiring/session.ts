@@ -10,7 +10,7 @@ import type { Conversation } from "../conversation/conversation.ts";
 import { Checkpoints } from "../changes/store/checkpoints.ts";
 import { hashContent } from "../changes/store/objects.ts";
 import { Store } from "../conversation/store.ts";
-import { readEnvironmentKey } from "../models/environment.ts";
+import { readEnvironmentKey } from "../models/providers.ts";
 import { endLeftovers } from "../tools/commands/jobs.ts";
 import { diskFiles } from "../files/disk.ts";
 import { formatAndRunHooks } from "../tools/files/reformat.ts";

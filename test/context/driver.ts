@@ -133,8 +133,9 @@ export class Driver {
   async next(overflowed = false) {
     const prepared = await this.prepare(overflowed);
     if (!prepared.fits) throw new Error(prepared.problem);
-    assertValid(prepared.request);
-    return prepared.request;
+    const request = this.pipeline.view.request();
+    assertValid(request);
+    return request;
   }
 
   /** One request, its reply and the results. Returns the ids of the reply and of each result. */

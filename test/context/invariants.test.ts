@@ -137,12 +137,13 @@ it(
           for (const { event } of pins) driver.pipeline.mark("unpin", event.id);
           continue;
         }
-        expectInvariants(driver, prepared.request);
+        const request = driver.pipeline.view.request();
+        expectInvariants(driver, request);
         checked++;
         const calls = step.calls.map((each, n) => callOf(each, `<result ${at}.${n}>`));
         const speech = { type: "text", text: `<reply ${at}>` } as const;
         await driver.answer(calls, step.thinks ? [{ type: "reasoning", text: `Think ${at}` }, speech] : [speech]);
-        const { boundaries } = prepared.request;
+        const { boundaries } = request;
         expect(
           boundaries.map((count) => driver.view.breakpoints.countServed(count)),
           "remembers its breakpoints",

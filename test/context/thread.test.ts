@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { writeWholeStub } from "../../src/context/fold/stub-text.ts";
+import { writeWholeStub } from "../../src/context/fold/stubs.ts";
 import { lines, word } from "../trim/support.ts";
 import { allText, CACHE, chore, code, command, Driver, edit, readOf } from "./driver.ts";
 

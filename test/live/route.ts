@@ -4,7 +4,7 @@ import type { Model } from "../../src/agent/model/model.ts";
 import type { Settings } from "../../src/agent/settings.ts";
 import type { Message } from "../../src/context/index.ts";
 import { type Charge, sumInputTokens } from "../../src/conversation/measures.ts";
-import { readEnvironmentKey } from "../../src/models/environment.ts";
+import { readEnvironmentKey } from "../../src/models/providers.ts";
 import { createModelLoader } from "../../src/wiring/models.ts";
 import { sessionOnSample } from "../models/session.ts";
 import { startMeter } from "./meter.ts";

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { checkModel } from "../../src/agent/check/check.ts";
-import { estimateCheckInput } from "../../src/agent/check/requests.ts";
+import { checkModel, estimateCheckInput } from "../../src/agent/check/check.ts";
 import { sumInputTokens } from "../../src/conversation/measures.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { STAND_INS } from "../support/servers/providers.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { applyEnvironment } from "../../src/models/environment.ts";
+import { applyEnvironment } from "../../src/models/providers.ts";
 import { fillHeaders } from "../../src/models/endpoint/headers.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { ask, connect, failureOf, kept } from "./support.ts";

@@ -3,7 +3,7 @@ import type { Settings } from "../../src/agent/settings.ts";
 import { localShaper } from "../../src/context/trim/threads.ts";
 import { Store } from "../../src/conversation/store.ts";
 import type { Fetch } from "../../src/models/endpoint/endpoint.ts";
-import { readEnvironmentKey } from "../../src/models/environment.ts";
+import { readEnvironmentKey } from "../../src/models/providers.ts";
 import { openSession } from "../../src/wiring/session.ts";
 import { copySample } from "../agent/support/demo.ts";
 import { ASSETS } from "../support/assets.ts";

@@ -6,7 +6,7 @@ import { ApprovalPrompt } from "./approval/prompt.tsx";
 import { BackgroundCommandList, OtherConversations, RunStatusLine, WorktreeLine } from "./live.tsx";
 import { Checklist } from "./checklist.tsx";
 import { Composer } from "./composer.tsx";
-import { RunReviewCard } from "./review/after-run.tsx";
+import { RunReviewCard } from "./review.tsx";
 import { run, status, transcript } from "./state.ts";
 import { Transcript } from "./transcript.tsx";
 import { Welcome } from "./welcome.tsx";

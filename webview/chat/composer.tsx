@@ -11,7 +11,7 @@ import { isBareYes } from "./approval/yes.ts";
 import { AttachButton, Attachments, attachPastedImages, useDrop } from "./attachments.tsx";
 import { useCompletion } from "./completion.tsx";
 import { useEarlierPrompts } from "./earlier-prompts.ts";
-import { listHunks } from "./review/files.tsx";
+import { listHunks } from "./review.tsx";
 import { RightsBar } from "./rights.tsx";
 import { approvals, attachments, problem, run, switchCost, unsent } from "./state.ts";
 

@@ -1,35 +1,25 @@
 // The page's copy of what the host owns. Only the host's updates change it.
-import type {
-  ApprovalCard,
-  BackgroundCommand,
-  ChatUpdate,
-  AttachmentChip,
-  RowDetail,
-  ReviewCard,
-  Row,
-  RunProgress,
-  ChatStatus,
-} from "../../src/protocol.ts";
+import type { ApprovalCard, ChatStatus, ChatUpdate, Row, RowDetail } from "../../src/protocol.ts";
 import { onUpdate, remember } from "../host.ts";
-import { Observable } from "../observable.ts";
+import { mirror, Observable } from "../observable.ts";
 
 export const status = new Observable<ChatStatus | undefined>(undefined);
 /** The list has a hole for each row that was never in sight. `epoch` counts the times it was replaced. */
 export const transcript = new Observable<{ epoch: number; rows: (Row | undefined)[] }>({ epoch: 0, rows: [] });
 export const details = new Observable<Record<number, RowDetail>>({});
-export const run = new Observable<RunProgress | undefined>(undefined);
+export const run = mirror("run", (update) => update.run, undefined);
 export const stream = new Observable({ text: "", reasoning: "" });
 export const approvals = new Observable<ApprovalCard[]>([]);
 /** What the runs of a comparison ask. Compare's own view shows these. */
 export const comparisonApprovals = new Observable<ApprovalCard[]>([]);
-export const checklist = new Observable<Extract<ChatUpdate, { type: "checklist" }>["items"]>([]);
-export const runReview = new Observable<ReviewCard | undefined>(undefined);
-export const attachments = new Observable<AttachmentChip[]>([]);
-export const activeFile = new Observable<AttachmentChip | undefined>(undefined);
+export const checklist = mirror("checklist", (update) => update.items, []);
+export const runReview = mirror("runReview", (update) => update.review, undefined);
+export const attachments = mirror("attachments", (update) => update.chips, []);
+export const activeFile = mirror("activeFile", (update) => update.chip, undefined);
 /** The latest first. */
-export const prompts = new Observable<string[]>([]);
-export const switchCost = new Observable<Extract<ChatUpdate, { type: "switchCost" }>["cost"]>(undefined);
-export const background = new Observable<BackgroundCommand[]>([]);
+export const prompts = mirror("prompts", (update) => update.prompts, []);
+export const switchCost = mirror("switchCost", (update) => update.cost, undefined);
+export const background = mirror("background", (update) => update.commands, []);
 export const problem = new Observable<string | undefined>(undefined);
 /** Text on its way back to the composer, which may not be there yet. */
 export const unsent = new Observable<string | undefined>(undefined);
@@ -38,15 +28,7 @@ onUpdate((update) => {
   if (update.type === "status") applyStatus(update.status);
   else if (update.type === "rows") applyRows(update);
   else if (update.type === "detail") details.value = { ...details.value, [update.detail.id]: update.detail };
-  else if (update.type === "run") run.value = update.run;
   else if (update.type === "approvals") applyApprovals(update.approvals);
-  else if (update.type === "runReview") runReview.value = update.review;
-  else if (update.type === "checklist") checklist.value = update.items;
-  else if (update.type === "attachments") attachments.value = update.chips;
-  else if (update.type === "activeFile") activeFile.value = update.chip;
-  else if (update.type === "prompts") prompts.value = update.prompts;
-  else if (update.type === "switchCost") switchCost.value = update.cost;
-  else if (update.type === "background") background.value = update.commands;
   else if (update.type === "problem") problem.value = update.text;
   else if (update.type === "unsent") unsent.value = [unsent.value, update.text].filter(Boolean).join("\n");
   else if (update.type === "stream") {

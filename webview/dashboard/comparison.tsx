@@ -1,14 +1,14 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { RunReport, SpendingReport } from "../../src/protocol.ts";
+import { type RunReport, type SpendingReport, sumBy } from "../../src/protocol.ts";
 import { Dropdown } from "../controls.tsx";
 import { formatCount, formatPercent, formatShortTime } from "../format.ts";
 import { post, useUpdate } from "../host.ts";
 import { Figure } from "./chart/figure.tsx";
 import { PagedTable, Table } from "./table.tsx";
 import { buildRunsPlot } from "./timeline-plots.ts";
-import { formatCost, orUnknown, formatSpentTokens } from "./wording.ts";
+import { formatCost, formatSpentTokens, orUnknown } from "./wording.ts";
 
 const SIDES = ["A", "B"] as const;
 const RUNS_OFFERED = 100;
@@ -84,7 +84,7 @@ function Reports({ reports, runs }: { reports: RunReport[]; runs: SpendingReport
             row(l10n.t("Failed calls"), ({ figures: { failedToolCalls, toolCalls } }) =>
               toolCalls > 0 ? `${failedToolCalls} (${formatPercent(failedToolCalls / toolCalls)})` : "–",
             ),
-            row(l10n.t("Edits"), ({ edits }) => formatCount(edits.reduce((sum, edit) => sum + edit.count, 0))),
+            row(l10n.t("Edits"), ({ edits }) => formatCount(sumBy(edits, (edit) => edit.count))),
           ]}
         />
       </div>

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import { addMoney, type BillingKind, type Figures, type Topic } from "../../src/protocol.ts";
+import { addMoney, type BillingKind, type Figures, sumBy, type Topic } from "../../src/protocol.ts";
 import { formatPercent, formatTokens } from "../format.ts";
 import { Table } from "./table.tsx";
 import { formatKnownAmounts, nameBillingKind, nameTopic } from "./wording.ts";
@@ -16,7 +16,7 @@ export function CostByTopic({ figures }: { figures: Figures }): VNode {
   const topics = (Object.entries(figures.byTopic) as [Topic, Tally][]).sort(
     ([, a], [, b]) => weigh(b, figures) - weigh(a, figures),
   );
-  const all = topics.reduce((sum, [, tally]) => sum + weigh(tally, figures), 0);
+  const all = sumBy(topics, ([, tally]) => weigh(tally, figures));
   const small = topics.filter(
     ([topic, tally]) => topic !== "prompt" && tally.tokens > 0 && weigh(tally, figures) < all * LEAST_SHARE,
   );
@@ -62,7 +62,7 @@ function Portions({
   portions: [string, Tally][];
 }): VNode {
   const shown = portions.filter(([, { tokens }]) => tokens > 0);
-  const all = shown.reduce((sum, [, tally]) => sum + weigh(tally, figures), 0) || 1;
+  const all = sumBy(shown, ([, tally]) => weigh(tally, figures)) || 1;
   const hasMoney = shown.some(([, { money }]) => Object.keys(money).length > 0);
   const rows = shown.map(([name, tally]) => [
     <span class="dash-share">

@@ -7,14 +7,13 @@ import { InEditor, LinkButton } from "../controls.tsx";
 import { post } from "../host.ts";
 import { useObservable } from "../observable.ts";
 import { AdviceCards } from "./advice.tsx";
-import { AnalysisCard } from "./analysis.tsx";
+import { AnalysisCard, Headline } from "./headline.tsx";
 import { Breakdowns } from "./breakdowns.tsx";
 import { postCompareAction } from "./data.ts";
 import { Compare } from "./compare/compare.tsx";
 import { CostByTopic } from "./cost-split.tsx";
 import * as data from "./data.ts";
 import { Compression, FetchingLess, Measured } from "./gains.tsx";
-import { Headline } from "./headline.tsx";
 import { useKeptFocus } from "./kept.ts";
 import { NextRequestSection } from "./next-request.tsx";
 import { SpendingSection } from "./spending.tsx";
@@ -26,7 +25,7 @@ import "./next-request.css";
 import "./compare/compare.css";
 
 export { showDashboard } from "./data.ts";
-export { TimelineStrip } from "./strip.tsx";
+export { TimelineStrip } from "./timeline.tsx";
 
 /** How far each section was scrolled when the user left it. */
 const scrolled: Partial<Record<data.DashboardSection, number>> = {};

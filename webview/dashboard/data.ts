@@ -1,18 +1,13 @@
 import type {
-  CompareQuestion,
-  ComparisonView,
   AdvisorFinding,
-  HeavyResult,
-  MeasuredComparison,
-  NextRequestInfo,
+  CompareAction,
   DashboardOverview,
   TimelinePoint,
   WindowBlock,
-  CompareAction,
 } from "../../src/protocol.ts";
-import { onUpdate, recall, remember, post } from "../host.ts";
+import { onUpdate, post, recall, remember } from "../host.ts";
 import { showTab } from "../navigation.ts";
-import { Observable } from "../observable.ts";
+import { mirror, Observable } from "../observable.ts";
 
 export type DashboardSection = "timeline" | "next" | "spending" | "compare";
 
@@ -23,15 +18,15 @@ export const section = new Observable(recall<DashboardSection>("dashboard.sectio
 export const overview = new Observable<DashboardOverview | undefined>(undefined);
 export const points = new Observable<TimelinePoint[]>([]);
 export const blocks = new Observable<WindowBlock[]>([]);
-export const heaviest = new Observable<HeavyResult[]>([]);
+export const heaviest = mirror("dashboard/heaviest", (update) => update.heaviest, []);
 /** The advisor's findings, without those that the user dismissed in this conversation. */
 export const findings = new Observable<AdvisorFinding[]>([]);
-export const nextRequest = new Observable<NextRequestInfo | undefined>(undefined);
-export const summary = new Observable<{ fold: number; text: string } | undefined>(undefined);
-export const comparison = new Observable<ComparisonView | undefined>(undefined);
-export const measured = new Observable<MeasuredComparison[]>([]);
+export const nextRequest = mirror("dashboard/next", (update) => update.next, undefined);
+export const summary = mirror("dashboard/summary", (update) => update.summary, undefined);
+export const comparison = mirror("dashboard/compare-shown", (update) => update.comparison, undefined);
+export const measured = mirror("dashboard/measured", (update) => update.comparisons, []);
 /** What Compare itself asks before it spends, applies or deletes. */
-export const compareQuestion = new Observable<CompareQuestion | undefined>(undefined);
+export const compareQuestion = mirror("dashboard/compare-question", (update) => update.question, undefined);
 
 export function showDashboard(which: DashboardSection): void {
   section.value = which;
@@ -60,13 +55,7 @@ onUpdate((update) => {
   if (update.type === "dashboard/overview") overview.value = update.overview;
   else if (update.type === "dashboard/points") points.value = points.value.slice(0, update.keep).concat(update.items);
   else if (update.type === "dashboard/blocks") blocks.value = blocks.value.slice(0, update.keep).concat(update.items);
-  else if (update.type === "dashboard/heaviest") heaviest.value = update.heaviest;
   else if (update.type === "dashboard/findings") showFindings(update.findings);
-  else if (update.type === "dashboard/next") nextRequest.value = update.next;
-  else if (update.type === "dashboard/summary") summary.value = update.summary;
-  else if (update.type === "dashboard/compare-shown") comparison.value = update.comparison;
-  else if (update.type === "dashboard/measured") measured.value = update.comparisons;
-  else if (update.type === "dashboard/compare-question") compareQuestion.value = update.question;
   else if (update.type === "dashboard/show") showDashboard(update.section);
 });
 

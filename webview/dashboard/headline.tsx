@@ -1,10 +1,18 @@
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
-import type { Figures, DashboardOverview } from "../../src/protocol.ts";
+import {
+  type AnalyzedLogFacts,
+  type DashboardOverview,
+  type Figures,
+  type Spend,
+  sumInputTokens,
+} from "../../src/protocol.ts";
 import { InEditor, LinkButton } from "../controls.tsx";
 import { formatCount, formatPercent, formatTokens } from "../format.ts";
 import { post } from "../host.ts";
-import { markEstimate, formatCost, isPriced, formatSpentTokens } from "./wording.ts";
+import { Disclosure } from "./disclosure.tsx";
+import { Table } from "./table.tsx";
+import { formatCost, formatSpentTokens, isPriced, markEstimate, orUnknown } from "./wording.ts";
 
 /** What the conversation cost, and how full its window is. */
 export function Headline({ overview }: { overview: DashboardOverview }): VNode {
@@ -87,4 +95,48 @@ function UnpricedNote({ figures }: { figures: Figures }): VNode | null {
   const { unpricedCalls, calls } = figures;
   if (unpricedCalls === 0 || !isPriced(figures)) return null;
   return <p class="dash-note">{l10n.t("≥ The price of {0} of {1} requests is unknown.", unpricedCalls, calls)}</p>;
+}
+
+/** What another agent's log says that it used, beside our replay of it. */
+export function AnalysisCard({ analysis, figures }: { analysis: AnalyzedLogFacts; figures: Figures }): VNode {
+  const { recorded, skipped, formatTokens: wrapping } = analysis;
+  const row = (name: string, getCount: (usage: Spend["usage"]) => number): string[] => [
+    name,
+    orUnknown(recorded && getCount(recorded), formatCount),
+    `~${formatCount(getCount(figures.usage))}`,
+  ];
+  const left = Object.entries(skipped);
+  return (
+    <section class="dash-card dash-group" aria-label={l10n.t("About this log")}>
+      <Table
+        caption={l10n.t("The log beside the replay")}
+        columns={[l10n.t("Tokens"), l10n.t("In the log"), "Tokenfold"]}
+        rows={[
+          row(l10n.t("Input"), sumInputTokens),
+          row(l10n.t("From cache"), ({ cacheRead }) => cacheRead),
+          row(l10n.t("Output"), ({ output }) => output),
+        ]}
+      />
+      <p class="muted">
+        {recorded
+          ? l10n.t(
+              "The gap is not all saving: the log also counts its agent's prompt, tools and reasoning, with another tokenizer. The saving above is like for like, on the same messages.",
+            )
+          : l10n.t("The log records no usage of its own.")}{" "}
+        {wrapping > 0 &&
+          l10n.t(
+            "Its line numbers and wrappers add {0} tokens, which are not counted as saved.",
+            formatTokens(wrapping),
+          )}
+      </p>
+      {left.length > 0 && (
+        <Disclosure name="skipped" title={l10n.t("Records that hold no message")} startsClosed>
+          <Table
+            caption={l10n.t("Records that hold no message")}
+            rows={left.map(([kind, count]) => [kind, formatCount(count)])}
+          />
+        </Disclosure>
+      )}
+    </section>
+  );
 }

@@ -1,16 +1,21 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import type { DashboardOverview, TimelinePoint } from "../../src/protocol.ts";
+import { useMemo, useState } from "preact/hooks";
+import { type DashboardOverview, sumUsedTokens, type TimelinePoint } from "../../src/protocol.ts";
 import { Dropdown, IconButton, InEditor } from "../controls.tsx";
+import { formatPercent, formatTokens } from "../format.ts";
 import { post } from "../host.ts";
 import { showMessage } from "../navigation.ts";
 import { useObservable } from "../observable.ts";
+import { Canvas } from "./chart/canvas.tsx";
 import { Figure } from "./chart/figure.tsx";
 import * as data from "./data.ts";
+import { SavingBadge } from "./gains.tsx";
 import { useKept } from "./kept.ts";
-import { describePoint, buildTimelinePlot, type TimelineView, nameView, VIEWS } from "./timeline-plots.ts";
-import { isPriced } from "./wording.ts";
+import { buildTimelinePlot, describePoint, nameView, type TimelineView, VIEWS } from "./timeline-plots.ts";
+import { formatCost, formatSpentTokens, isPriced } from "./wording.ts";
+
+const LATEST_POINTS = 60;
 
 export function TimelineChart({ overview: { id, figures, tokensPerMinute } }: { overview: DashboardOverview }): VNode {
   const points = useObservable(data.points);
@@ -37,7 +42,7 @@ export function TimelineChart({ overview: { id, figures, tokensPerMinute } }: { 
   );
 }
 
-export function openPoint(point: TimelinePoint | undefined): void {
+function openPoint(point: TimelinePoint | undefined): void {
   if (point) showMessage(point.message ?? point.id);
 }
 
@@ -54,5 +59,45 @@ function PointActions({ point }: { point?: TimelinePoint }): VNode {
         />
       </InEditor>
     </>
+  );
+}
+
+/** The latest requests and the running totals, above the transcript. */
+export function TimelineStrip(): VNode | null {
+  const overview = useObservable(data.overview);
+  const all = useObservable(data.points);
+  const points = useMemo(() => all.slice(-LATEST_POINTS), [all]);
+  const plot = useMemo(() => buildTimelinePlot("parts", points), [points]);
+  const [pointed, select] = useState(Infinity);
+  const selected = Math.min(pointed, points.length - 1);
+  const point = points[selected];
+  if (!overview || !point) return null;
+
+  const { figures, window } = overview;
+  const sizes = l10n.t(
+    "{0} tokens, {1} uncompressed",
+    formatTokens(sumUsedTokens(point.usage)),
+    formatTokens(point.isExtra ? 0 : point.baseline),
+  );
+  const description = `${describePoint(point, figures)}: ${sizes}`;
+  return (
+    <section class="dash-strip" aria-label={l10n.t("Token timeline")}>
+      <button type="button" title={l10n.t("Show the token dashboard")} onClick={() => data.showDashboard("timeline")}>
+        <strong>{l10n.t("{0} tokens", formatSpentTokens(figures))}</strong>
+        {isPriced(figures) && <strong>{formatCost(figures)}</strong>}
+        <SavingBadge gains={figures} />
+        {window && <span class="muted">{l10n.t("window {0}", formatPercent(window.used / window.size))}</span>}
+      </button>
+      <div title={description} onMouseLeave={() => select(Infinity)}>
+        <Canvas
+          compact
+          plot={plot}
+          selected={selected}
+          description={description}
+          onSelect={select}
+          onOpen={(index) => openPoint(points[index])}
+        />
+      </div>
+    </section>
   );
 }

@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
-import type { WindowBlock } from "../../src/protocol.ts";
+import { sumBy, type WindowBlock } from "../../src/protocol.ts";
 import { formatTokens, nameState } from "../format.ts";
 
 type State = WindowBlock["state"];
@@ -24,7 +24,7 @@ interface WindowMapProps {
 
 /** The request from left to right. The list below it holds the same, for the keyboard and for screen readers. */
 export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapProps): VNode {
-  const sum = (some: WindowBlock[]): number => some.reduce((total, block) => total + block.tokens, 0);
+  const sum = (some: WindowBlock[]): number => sumBy(some, (block) => block.tokens);
   const shares = [
     { name: l10n.t("prompt, tools"), look: "prefix" as const, tokens: prefixTokens },
     ...STATES.map((look) => ({

@@ -3,8 +3,7 @@ import type { Fix } from "../../conversation/fix.ts";
 import { type ModelInfo, sumInputTokens } from "../../conversation/measures.ts";
 import { formatAmounts, formatMoney, priceUsage, sumCharges } from "../../usage/cost.ts";
 import type { ModelSettings } from "../settings.ts";
-import type { CheckFinding, CheckTopic, ModelCheckResult } from "./check.ts";
-import { estimateCheckInput, REQUESTS } from "./requests.ts";
+import { type CheckFinding, type CheckTopic, estimateCheckInput, type ModelCheckResult, REQUESTS } from "./check.ts";
 
 /** What a check will send, and the most that it should cost. */
 export function describeCheckCost(info: ModelInfo): string {

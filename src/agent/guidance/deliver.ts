@@ -1,5 +1,5 @@
 import * as l10n from "@vscode/l10n";
-import { listPathsRead } from "../../context/index.ts";
+import { listUsedPaths } from "../../context/index.ts";
 import { describeCall } from "../../conversation/calls.ts";
 import { listCalls, type ToolCall } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
@@ -116,7 +116,5 @@ function listCallPaths(call: ToolCall): string[] {
 }
 
 function listMessagePaths(event: MessageEvent): string[] {
-  if (event.type === "file") return [event.path];
-  if (!("source" in event)) return [];
-  return event.source.kind === "edit" ? event.source.paths : listPathsRead(event.source);
+  return event.type === "file" ? [event.path] : listUsedPaths(event);
 }

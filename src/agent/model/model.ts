@@ -35,11 +35,18 @@ export type SilenceUpdate =
   | { type: "silent"; host: string; since: number; until: number; keptAlive: boolean }
   | { type: "heard" };
 
+/** The call is held back by our limiter or before a retry. */
+export interface WaitUpdate {
+  type: "wait";
+  until: number;
+  reason: "rate-limit" | "retry";
+  attempt?: Attempt;
+}
+
 export type CallProgress =
   | SilenceUpdate
+  | WaitUpdate
   | { type: "text" | "reasoning"; delta: string }
-  /** The call is held back by our limiter or before a retry. */
-  | { type: "wait"; until: number; reason: "rate-limit" | "retry"; attempt?: Attempt }
   /** An attempt failed and another follows. What it streamed is void. */
   | { type: "attempt-failed"; error: ModelError }
   | { type: "notice"; kind: NoticeEvent["kind"]; text: string };

@@ -2,9 +2,8 @@ import * as l10n from "@vscode/l10n";
 import type { FinalCheck } from "../../agent/session/final-check.ts";
 import { UsageError } from "../exit-codes.ts";
 import { printStatus, startProgress } from "../terminal.ts";
-import { printEvent } from "./events.ts";
+import { printEvent, type RunResult } from "./result.ts";
 import type { RunFlags } from "./flags.ts";
-import type { RunResult } from "./result.ts";
 
 const USUAL_RETRIES = 3;
 const SHOWN_LINES = 20;

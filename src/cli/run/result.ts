@@ -1,15 +1,17 @@
+// What a run prints for scripts: the object of `--json` and the lines of `--json-stream`. Both are public formats, so
+// they do not follow changes to the stored events.
 import * as l10n from "@vscode/l10n";
 import { describeSpend } from "../../agent/limits/budget.ts";
 import type { Stop } from "../../agent/stops.ts";
-import { describeCall } from "../../conversation/calls.ts";
+import { describeCall, readArguments } from "../../conversation/calls.ts";
 import { joinText, listCalls } from "../../conversation/content.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Event } from "../../conversation/events.ts";
-import type { EventId, Usage } from "../../conversation/measures.ts";
-import { type Amounts, sumSpend } from "../../usage/cost.ts";
+import type { Charge, EventId, Usage } from "../../conversation/measures.ts";
+import { type Amounts, priceCharge, sumSpend } from "../../usage/cost.ts";
 import { computeFigures } from "../../usage/figures.ts";
-import { Ledger } from "../../usage/ledger.ts";
 import { describeFileReading, describeSaving } from "../../usage/headline.ts";
+import { Ledger } from "../../usage/ledger.ts";
 import type { RunStatus } from "../exit-codes.ts";
 
 /** What `--json` prints. src/manifest/reference.ts says what each field means. */
@@ -29,12 +31,17 @@ export interface RunResult {
 }
 
 /** What the command has seen of its run, beyond the log. */
-export interface RunRecord extends Pick<RunResult, "changedFiles" | "check"> {
+interface RunRecord extends Pick<RunResult, "changedFiles" | "check"> {
   conversation: Conversation;
   /** The first event of this run. */
   start: EventId;
   /** Something needed approval, and there was no terminal to ask in. */
   lackedApproval: boolean;
+}
+
+interface StreamEvent {
+  type: "start" | "reply" | "call" | "result" | "usage" | "fold" | "notice" | "check" | "end";
+  [field: string]: unknown;
 }
 
 /** Builds the object that `--json` prints. `record` is absent if the run did not start. */
@@ -92,4 +99,48 @@ export function describeTotals({ header, events }: Conversation): string {
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+export function printEvent(event: StreamEvent): void {
+  console.log(JSON.stringify(event));
+}
+
+export function streamEvents(conversation: Conversation): void {
+  printEvent({ type: "start", id: conversation.header.id });
+  conversation.subscribe((event) => describeEvent(event).forEach(printEvent));
+}
+
+function describeEvent(event: Event): StreamEvent[] {
+  switch (event.type) {
+    case "reply":
+      return [
+        { type: "reply", text: joinText(event.parts), reasoning: joinText(event.parts, "reasoning") },
+        describeCharge("reply", event.charge),
+        ...listCalls(event.parts).map((call): StreamEvent => ({
+          type: "call",
+          callId: call.id,
+          tool: call.name,
+          subject: describeCall(call).subject,
+          arguments: readArguments(call),
+        })),
+      ];
+    case "result": {
+      const { callId, failure = null, trim, text, changes = [] } = event;
+      return [{ type: "result", callId, failure, text: trim?.text ?? text, changes }];
+    }
+    case "spend":
+      return [describeCharge(event.source, event.charge)];
+    case "fold":
+      return [{ type: "fold", before: event.before, after: event.after }];
+    case "notice":
+      return [{ type: "notice", text: event.text }];
+    default:
+      return [];
+  }
+}
+
+function describeCharge(source: string, charge: Charge): StreamEvent {
+  const { model, usage, estimated } = charge;
+  const cost = priceCharge(charge);
+  return { type: "usage", source, model, usage, estimated, cost: cost ? { [cost.currency]: cost.amount } : null };
 }

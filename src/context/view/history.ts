@@ -159,6 +159,12 @@ export function listPathsRead(source: Source | undefined): string[] {
   return source?.kind === "read" ? [source.path] : [];
 }
 
+/** The files that a message read or edited. */
+export function listUsedPaths(event: Event): string[] {
+  if (event.type !== "result" && event.type !== "attachment") return [];
+  return event.source.kind === "edit" ? event.source.paths : listPathsRead(event.source);
+}
+
 export function listUnitEntries(units: readonly HistoryUnit[]): HistoryEntry[] {
   return units.flatMap(({ entries }) => entries);
 }

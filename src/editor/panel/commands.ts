@@ -5,7 +5,7 @@ import type { ChatCommand, ToPanel } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { confirm } from "../report.ts";
 import { openSettings } from "../settings.ts";
-import { insertAtCursor, loadThemeColours, openPlace } from "./code.ts";
+import { insertAtCursor, loadThemeColours, openPlace } from "./editors.ts";
 import { HistoryPresenter } from "./history.ts";
 import { MentionCompleter, resolveInput } from "./mentions.ts";
 import { locateFiles } from "./paths.ts";

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { DashboardAction, ChatStatus, ToHost, ToPanel, PageBootData } from "../../protocol.ts";
 import type { Chat } from "../chat.ts";
 import { DashboardPresenter } from "../dashboard/presenter.ts";
-import { onDidChangeActiveFile } from "./active-file.ts";
+import { onDidChangeActiveFile } from "./editors.ts";
 import { ChatCommands } from "./commands.ts";
 import { ChatPresenter } from "./presenter.ts";
 import { randomUUID } from "node:crypto";
@@ -100,7 +100,7 @@ export class PanelConnection {
 
   #begin(): void {
     this.#presenter?.dispose();
-    this.#presenter = new ChatPresenter(this.#chat, this.#post, () => this.#obstacle());
+    this.#presenter = new ChatPresenter(this.#chat, this.#post, () => this.#findObstacle());
     this.#dashboard.resend();
     this.tell(...this.#awaited.splice(0));
   }
@@ -111,7 +111,7 @@ export class PanelConnection {
     void vscode.commands.executeCommand("setContext", "tokenfold.focused", focused.size > 0);
   }
 
-  #obstacle(): ChatStatus["obstacle"] {
+  #findObstacle(): ChatStatus["obstacle"] {
     const { services } = this.#chat;
     if (services.roots().length === 0) return "no-folder";
     if (!vscode.workspace.isTrusted) return "untrusted";

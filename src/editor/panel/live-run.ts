@@ -35,7 +35,7 @@ export class LiveRun {
         this.stream = { text: "", reasoning: "" };
         break;
       case "wait":
-        this.wait = { until: live.until, reason: live.reason, attempt: live.attempt };
+        this.wait = live;
         break;
       case "summarising":
         this.summarising = live.active;

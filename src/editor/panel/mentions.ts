@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
-import type { UserInput, Mention } from "../../agent/session/input.ts";
+import type { Mention, UserInput } from "../../agent/session/input.ts";
 import { findMentionedPath, findMentions } from "../../agent/session/mentions.ts";
 import type { Suggestion } from "../../protocol.ts";
 import { confirm } from "../report.ts";
 import type { Services } from "../services.ts";
 import { listWorkspaceRoots } from "../workspace.ts";
+import { findEditor, toLineRange } from "./editors.ts";
 import { rankSuggestions, suggestPaths } from "./suggestions.ts";
 
 const LISTING_LIFETIME_MS = 10_000;
@@ -23,10 +24,10 @@ export class MentionCompleter {
   async suggest(query: string): Promise<Suggestion[]> {
     const special: Suggestion[] = [{ kind: "problems", name: "problems" }];
     if (mentionSelection()) special.unshift({ kind: "selection", name: "selection" });
-    return rankSuggestions([...special, ...(await this.#paths())], query);
+    return rankSuggestions([...special, ...(await this.#listCached())], query);
   }
 
-  #paths(): Promise<Suggestion[]> {
+  #listCached(): Promise<Suggestion[]> {
     if (!this.#listing || Date.now() - this.#listing.at > LISTING_LIFETIME_MS) {
       this.#listing = { at: Date.now(), paths: this.#list() };
     }
@@ -75,9 +76,7 @@ async function lookUp(name: string): Promise<Mention | undefined> {
 }
 
 function mentionSelection(): Mention | undefined {
-  // No text editor is active while the panel fills an editor tab.
-  const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
-  const editor = editors.find((candidate) => candidate && !candidate.selection.isEmpty);
+  const editor = findEditor(({ selection }) => !selection.isEmpty);
   return editor && mentionEditorSelection(editor);
 }
 
@@ -85,11 +84,6 @@ function mentionEditorSelection({ document, selection }: vscode.TextEditor): Men
   const path = vscode.workspace.asRelativePath(document.uri);
   if (document.uri.scheme !== "file") return { kind: "text", label: path, text: document.getText(selection) };
   return { kind: "path", path, range: toLineRange(selection) };
-}
-
-/** A selection of whole lines ends at the start of the next one. */
-export function toLineRange({ start, end }: vscode.Range): { first: number; last: number } {
-  return { first: start.line + 1, last: end.character === 0 ? end.line : end.line + 1 };
 }
 
 function mentionProblems(): Mention {

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { basename, resolve, sep } from "node:path";
+import { listUsedPaths } from "../../context/index.ts";
 import type { Event } from "../../conversation/events.ts";
-import { listPathsRead } from "../../context/index.ts";
 
 /**
  * The file that each name in a transcript stands for, if any: a path in the workspace, or the end of just one path
@@ -33,10 +33,4 @@ function listCandidates(roots: string[], name: string): string[] {
   const [head, ...rest] = name.split("/");
   const named = roots.length > 1 ? roots.filter((root) => basename(root) === head) : [];
   return [...roots.slice(0, 1).map((root) => resolve(root, name)), ...named.map((root) => resolve(root, ...rest))];
-}
-
-function listUsedPaths(event: Event): string[] {
-  if (event.type !== "result" && event.type !== "attachment") return [];
-  const { source } = event;
-  return source.kind === "edit" ? source.paths : listPathsRead(source);
 }

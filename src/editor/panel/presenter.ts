@@ -17,7 +17,7 @@ const NO_VIEW = new View([]);
 export class ChatPresenter {
   readonly #chat: Chat;
   readonly #post: (update: ChatUpdate) => void;
-  readonly #obstacle: () => ChatStatus["obstacle"];
+  readonly #findObstacle: () => ChatStatus["obstacle"];
   readonly #subscription: Subscription;
   readonly #sent = new Map<ChatUpdate["type"], string>();
   #transcript?: TranscriptPresenter;
@@ -28,7 +28,7 @@ export class ChatPresenter {
   constructor(chat: Chat, post: (update: ChatUpdate) => void, obstacle: () => ChatStatus["obstacle"]) {
     this.#chat = chat;
     this.#post = post;
-    this.#obstacle = obstacle;
+    this.#findObstacle = obstacle;
     this.#subscription = chat.onDidProgress(() => (this.#timer ??= setTimeout(() => this.refresh(), BATCH_MS)));
     this.refresh();
   }
@@ -37,14 +37,14 @@ export class ChatPresenter {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const { run, approvals, background } = this.#chat;
-    const status = this.#status();
+    const status = this.#describeStatus();
     if (this.#isNew("status", status)) this.#post({ type: "status", status });
     if (this.#isNew("background", background)) this.#post({ type: "background", commands: background });
     void this.#sendAttachments();
     void this.#sendActiveFile();
     void this.#sendSwitchCost(status);
-    this.#currentTranscript().refresh();
-    const { checklist, prompts } = this.#currentTranscript().rowIndex;
+    this.#ensureTranscript().refresh();
+    const { checklist, prompts } = this.#ensureTranscript().rowIndex;
     if (this.#isNew("prompts", [status.conversation, prompts.length])) {
       const all = new Set([...prompts.toReversed(), ...this.#chat.prompts]);
       this.#post({ type: "prompts", prompts: [...all].slice(0, REMEMBERED_PROMPTS) });
@@ -61,7 +61,7 @@ export class ChatPresenter {
   }
 
   handle(action: TranscriptAction): void {
-    this.#currentTranscript().handle(action);
+    this.#ensureTranscript().handle(action);
   }
 
   dispose(): void {
@@ -75,7 +75,7 @@ export class ChatPresenter {
     return previous !== this.#sent.get(type);
   }
 
-  #currentTranscript(): TranscriptPresenter {
+  #ensureTranscript(): TranscriptPresenter {
     const { conversation, view = NO_VIEW } = this.#chat;
     if (this.#transcript?.view !== view) {
       this.#transcript = new TranscriptPresenter(conversation?.events ?? [], view, this.#post);
@@ -83,11 +83,11 @@ export class ChatPresenter {
     return this.#transcript;
   }
 
-  #status(): ChatStatus {
+  #describeStatus(): ChatStatus {
     const { conversation, services, mode, readOnly, conversations, currentId } = this.#chat;
     return {
       conversation: conversation?.header.id,
-      obstacle: this.#obstacle(),
+      obstacle: this.#findObstacle(),
       destination: services.destination(mode),
       worktree: conversation?.header.worktree?.folder,
       readOnly: readOnly && { title: readOnly.title, canResume: readOnly.canResume },
@@ -98,7 +98,7 @@ export class ChatPresenter {
   }
 
   #describeProgress({ startedAt, wait, silence, summarising, hook, queued, outputs, agents }: LiveRun): RunProgress {
-    const { ledger } = this.#currentTranscript();
+    const { ledger } = this.#ensureTranscript();
     const calls = this.#chat.session?.pipeline.view.history.listOpenCalls() ?? [];
     return {
       startedAt,
@@ -136,7 +136,7 @@ export class ChatPresenter {
     const { draft, services } = this.#chat;
     const { activeFile } = draft;
     // Whether a file may be sent is unknown until a model is set.
-    const key = [activeFile, this.#obstacle()];
+    const key = [activeFile, this.#findObstacle()];
     if (!this.#isNew("activeFile", key)) return;
     const isShown = activeFile && (await services.isShareable(activeFile.path));
     const chip = isShown ? await makeChip({ kind: "path", ...activeFile }) : undefined;

@@ -48,15 +48,15 @@ export class TranscriptPresenter implements RowSources {
     const count = this.rowIndex.rows.length;
     for (let index = count; index < this.#count; index++) this.#sent.delete(index);
     const rows = [
-      ...this.#changedRows(this.#watched.from, this.#watched.to),
-      ...this.#changedRows(Math.max(0, count - NEWEST_ROWS), count),
+      ...this.#listChangedRows(this.#watched.from, this.#watched.to),
+      ...this.#listChangedRows(Math.max(0, count - NEWEST_ROWS), count),
     ];
     if (reset || rows.length > 0 || count !== this.#count) this.#post({ type: "rows", reset, count, rows });
     this.#seenEvents = this.#events.length;
     this.#count = count;
   }
 
-  *#changedRows(from: number, to: number): Generator<[number, Row]> {
+  *#listChangedRows(from: number, to: number): Generator<[number, Row]> {
     for (const [offset, events] of this.rowIndex.rows.slice(from, to).entries()) {
       const row = makeRow(events, this);
       const json = JSON.stringify(row);

@@ -1,17 +1,29 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { ApprovalCard, ChatCommand } from "../../../src/protocol.ts";
+import type { ApprovalCard, ChatCommand, GrantScope } from "../../../src/protocol.ts";
 import { Button, LinkButton } from "../../controls.tsx";
 import { post } from "../../host.ts";
 import { useObservable } from "../../observable.ts";
 import { useFocusHandOver } from "../focus.ts";
+import { nameScope } from "../rights.tsx";
 import { approvals } from "../state.ts";
-import { type AlwaysChoice, AlwaysFields } from "./always.tsx";
-import { ApprovalSubject } from "./subject.tsx";
-import { nameAnswers, describeCard } from "./wording.ts";
+import { ApprovalSubject, describeCard, nameAnswers } from "./subject.tsx";
 
 type Verdict = Extract<ChatCommand, { type: "answer" }>["verdict"];
+
+/** What a click on Always would send. Only a command has rules. */
+interface AlwaysChoice {
+  always: GrantScope;
+  rules?: string[];
+}
+
+interface AlwaysProps {
+  label: string;
+  scopes: GrantScope[];
+  choice: AlwaysChoice;
+  onChange(this: void, choice: AlwaysChoice): void;
+}
 
 /** The oldest open question. It stands outside the transcript, where no reply can imitate it. */
 export function ApprovalPrompt({ cards = approvals }: { cards?: typeof approvals }): VNode | null {
@@ -101,5 +113,39 @@ function QuestionCard({ card }: { card: Extract<ApprovalCard, { kind: "question"
         </div>
       </div>
     </section>
+  );
+}
+
+/** Says what Always would allow, and lets the user edit the rules and choose where they hold. */
+function AlwaysFields({ label, scopes, choice, onChange }: AlwaysProps): VNode {
+  const { always, rules } = choice;
+  return (
+    <div class="always">
+      <span class="muted">{label}</span>
+      {rules?.map((rule, at) => (
+        <input
+          key={at}
+          aria-label={l10n.t("Rule")}
+          title={l10n.t("A final * allows any further arguments.")}
+          spellcheck={false}
+          value={rule}
+          onInput={({ currentTarget }) => onChange({ always, rules: rules.with(at, currentTarget.value) })}
+        />
+      ))}
+      {scopes.length > 1 && (
+        // The toolkit's list would be cut off by the card's scrolling area.
+        <select
+          aria-label={l10n.t("Where it holds")}
+          value={always}
+          onChange={({ currentTarget }) => onChange({ rules, always: currentTarget.value as GrantScope })}
+        >
+          {scopes.map((scope) => (
+            <option key={scope} value={scope}>
+              {nameScope(scope)}
+            </option>
+          ))}
+        </select>
+      )}
+    </div>
   );
 }

@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
-import type { RowByKind, SingleRow } from "../../../src/protocol.ts";
+import { type RowByKind, type SingleRow, sumBy } from "../../../src/protocol.ts";
 import { RowContext, useOpen } from "./context.ts";
 import { ReplyRow } from "./messages.tsx";
 import { LineCounts, SendingControls, Toggle } from "./parts.tsx";
@@ -60,7 +60,7 @@ function describeEdits(calls: RowByKind<"tool">[]): string {
 
 function describeLookups(calls: RowByKind<"tool">[]): string {
   const searches = calls.filter(({ tool }) => tool === "search").length;
-  const reads = calls.reduce((sum, { places }) => sum + Math.max(1, places), 0) - searches;
+  const reads = sumBy(calls, ({ places }) => Math.max(1, places)) - searches;
   return [
     reads > 0 && (reads === 1 ? l10n.t("1 read") : l10n.t("{0} reads", reads)),
     searches > 0 && (searches === 1 ? l10n.t("1 search") : l10n.t("{0} searches", searches)),

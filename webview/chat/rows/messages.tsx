@@ -27,7 +27,7 @@ export function UserRow({ row }: { row: RowByKind<"user"> }): VNode {
       </p>
       {body.cut && <ShowAll id={id} />}
       {hasActions && (
-        <MessageActions row={row}>
+        <MessageActions sending={sending}>
           <LinkButton onClick={() => setEditing(true)}>{l10n.t("Edit and resend")}</LinkButton>
           <RestoreCheckpoint id={id} />
         </MessageActions>
@@ -65,9 +65,9 @@ export function ReplyRow({ row }: { row: RowByKind<"reply"> }): VNode {
       {body.cut && <ShowAll id={id} />}
       {ending && <p class="muted">{ending}</p>}
       {hasActions && (
-        <MessageActions row={row} reply={sending.id}>
-          <Action action={{ type: "retry", id: sending.id }}>{l10n.t("Retry")}</Action>
-          <RestoreCheckpoint id={sending.id} />
+        <MessageActions sending={sending} reply={id}>
+          <Action action={{ type: "retry", id }}>{l10n.t("Retry")}</Action>
+          <RestoreCheckpoint id={id} />
         </MessageActions>
       )}
     </article>

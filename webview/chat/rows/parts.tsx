@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
 import { useContext } from "preact/hooks";
-import type { SendState, ToHost } from "../../../src/protocol.ts";
+import { type SendState, sumBy, type ToHost } from "../../../src/protocol.ts";
 import { Icon, IconButton, LinkButton } from "../../controls.tsx";
 import { formatCount, formatTokens, nameState } from "../../format.ts";
 import { post } from "../../host.ts";
@@ -18,8 +18,8 @@ export function SendingControls({ sendings, name }: { sendings: SendState[]; nam
   const { readOnly } = useContext(RowContext);
   const isPinned = sendings.every(({ state }) => state === "pinned");
   const state = isPinned ? "pinned" : CUT_STATES.find((cut) => sendings.some((sending) => sending.state === cut));
-  const tokens = sendings.reduce((sum, sending) => sum + sending.tokens, 0);
-  const fullTokens = sendings.reduce((sum, sending) => sum + sending.fullTokens, 0);
+  const tokens = sumBy(sendings, (sending) => sending.tokens);
+  const fullTokens = sumBy(sendings, (sending) => sending.fullTokens);
   const shortName = name.slice(0, NAME_CHARS);
   const size = l10n.t("The next request holds {0} of its {1} tokens", formatCount(tokens), formatCount(fullTokens));
   const hint = isPinned
@@ -62,8 +62,7 @@ export function Action({ action, children }: { action: ToHost; children: string 
 }
 
 interface MessageActionsProps {
-  /** An answer that came with a check shows its own text, and is sent as part of its reply. */
-  row: { id: number; sending: SendState };
+  sending: SendState;
   /** The reply whose request can be opened. */
   reply?: number;
   /** These extra actions come first, and are hidden in a read-only conversation. */
@@ -71,21 +70,21 @@ interface MessageActionsProps {
 }
 
 /** What can be done with any message. */
-export function MessageActions(props: MessageActionsProps): VNode {
+export function MessageActions({ sending, reply, children }: MessageActionsProps): VNode {
   const { readOnly } = useContext(RowContext);
-  const { id, state } = props.row.sending;
+  const { id, state } = sending;
   return (
     <div class="actions">
-      {!readOnly && props.children}
+      {!readOnly && children}
       {!readOnly && <Action action={{ type: "fork", id }}>{l10n.t("Fork from here")}</Action>}
-      <Action action={{ type: "copyMessage", id: props.row.id }}>{l10n.t("Copy")}</Action>
+      <Action action={{ type: "copyMessage", id }}>{l10n.t("Copy")}</Action>
       {(state === "trimmed" || state === "folded") && (
         <Action action={{ type: "dashboard/open-trim", id }}>{l10n.t("Compare with original")}</Action>
       )}
-      {props.reply !== undefined && (
-        <Action action={{ type: "dashboard/open-request", id }}>{l10n.t("Open request")}</Action>
+      {reply !== undefined && (
+        <Action action={{ type: "dashboard/open-request", id: reply }}>{l10n.t("Open request")}</Action>
       )}
-      {!readOnly && <ContextActions {...props.row.sending} />}
+      {!readOnly && <ContextActions {...sending} />}
     </div>
   );
 }
@@ -125,8 +124,8 @@ export function RestorePoint({ id }: { id: number }): VNode | null {
 export function LineCounts({ changes }: { changes: { added: number; removed: number }[] }): VNode {
   return (
     <span class="outcome">
-      <span class="plus">+{changes.reduce((sum, { added }) => sum + added, 0)}</span>{" "}
-      <span class="minus">−{changes.reduce((sum, { removed }) => sum + removed, 0)}</span>
+      <span class="plus">+{sumBy(changes, ({ added }) => added)}</span>{" "}
+      <span class="minus">−{sumBy(changes, ({ removed }) => removed)}</span>
     </span>
   );
 }

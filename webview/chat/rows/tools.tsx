@@ -72,7 +72,7 @@ export function ToolRow({ row }: { row: RowByKind<"tool"> }): VNode {
       {isOpen && (
         <div class="opened">
           <Contents row={row} />
-          <MessageActions row={row} reply={call?.id}>
+          <MessageActions sending={sending} reply={call?.id}>
             {read && <Action action={{ type: "dashboard/pin-file", path: read.path }}>{l10n.t("Pin file")}</Action>}
             <RestoreCheckpoint id={id} />
           </MessageActions>
@@ -101,7 +101,7 @@ export function ContextRow({ row }: { row: RowByKind<"context"> }): VNode {
       {isOpen && (
         <div class="opened">
           <Contents row={row} />
-          {origin !== "file" && <MessageActions row={row} />}
+          {origin !== "file" && <MessageActions sending={sending} />}
         </div>
       )}
     </article>

@@ -1,4 +1,4 @@
-import type { Stage } from "../../../src/protocol.ts";
+import { type Stage, sumBy } from "../../../src/protocol.ts";
 
 /** Each colour is a variable in chart.css. */
 export type ChartColour = "grey" | "blue" | "green" | "purple" | "yellow" | "red" | "cyan" | "text";
@@ -37,7 +37,7 @@ export interface Column {
 export function buildColumns({ numbers, series }: Plot, most: number): Column[] {
   const span = Math.max(1, Math.ceil(numbers.length / most));
   const drawn = series.some(isBar) ? series.filter(isBar) : series;
-  const heightAt = (index: number): number => drawn.reduce((sum, { values }) => sum + (values[index] ?? 0), 0);
+  const heightAt = (index: number): number => sumBy(drawn, ({ values }) => values[index] ?? 0);
   return Array.from({ length: Math.ceil(numbers.length / span) }, (_, column) => {
     const from = column * span;
     const to = Math.min(numbers.length, from + span);
@@ -55,7 +55,7 @@ export function findClipping({ numbers, series }: Plot): { top: number; peak: nu
   const bars = series.filter(isBar);
   const highest = (values: (number | undefined)[]): number =>
     values.reduce((most: number, value = 0) => Math.max(most, value), 0);
-  const top = HEADROOM * highest(numbers.map((_, at) => bars.reduce((sum, { values }) => sum + (values[at] ?? 0), 0)));
+  const top = HEADROOM * highest(numbers.map((_, at) => sumBy(bars, ({ values }) => values[at] ?? 0)));
   const peak = highest(series.filter((each) => !isBar(each)).map(({ values }) => highest(values)));
   return top > 0 && peak > top ? { top, peak } : undefined;
 }

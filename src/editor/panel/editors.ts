@@ -1,9 +1,11 @@
-// What the editor does for the code and the paths in a transcript.
+// What the panel needs of the text editors: the file in front, the theme's colours, and opening or inserting code.
 import * as vscode from "vscode";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { splitRange } from "../../agent/session/mentions.ts";
 import { locateFiles } from "./paths.ts";
 import { readTokenColours } from "./token-colours.ts";
+import type { ActiveFile } from "../../agent/session/input.ts";
+import { isHelperTab } from "../files/helper-tabs.ts";
 
 interface Manifest {
   contributes?: { themes?: { id?: string; label?: string; path: string }[] };
@@ -32,11 +34,34 @@ export async function openPlace(roots: string[], conversation: Conversation | un
 
 /** Puts the text in place of the selection, as one edit that Undo takes back. */
 export async function insertAtCursor(text: string): Promise<void> {
-  // No text editor is active while the panel fills an editor tab.
-  const editor = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
-    (candidate) => candidate && ["file", "untitled"].includes(candidate.document.uri.scheme),
-  );
+  const editor = findEditor(({ document }) => ["file", "untitled"].includes(document.uri.scheme));
   if (!editor) throw new Error(vscode.l10n.t("Open a file and put the cursor where the code should go."));
   await editor.insertSnippet(new vscode.SnippetString().appendText(text));
   await vscode.window.showTextDocument(editor.document, editor.viewColumn);
+}
+
+/** The saved file in front, with the selected lines.  */
+export function findActiveFile(): ActiveFile | undefined {
+  const editor = findEditor(({ document: { uri } }) => uri.scheme === "file" && !isHelperTab(uri));
+  if (!editor || !vscode.workspace.getWorkspaceFolder(editor.document.uri)) return undefined;
+  const { document, selection } = editor;
+  return { path: document.uri.fsPath, range: selection.isEmpty ? undefined : toLineRange(selection) };
+}
+
+export function onDidChangeActiveFile(listener: () => void): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.window.onDidChangeActiveTextEditor(listener),
+    vscode.window.onDidChangeVisibleTextEditors(listener),
+    vscode.window.onDidChangeTextEditorSelection(listener),
+  );
+}
+
+/** Prefers the active editor to the other visible ones. None is active while the panel fills an editor tab. */
+export function findEditor(fits: (editor: vscode.TextEditor) => boolean): vscode.TextEditor | undefined {
+  return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find((editor) => editor && fits(editor));
+}
+
+/** A selection of whole lines ends at the start of the next one. */
+export function toLineRange({ start, end }: vscode.Range): { first: number; last: number } {
+  return { first: start.line + 1, last: end.character === 0 ? end.line : end.line + 1 };
 }
