@@ -52,7 +52,9 @@ export default defineConfig({
           include: ["test/editor/**/*.test.ts"],
           testTimeout: 240_000,
           hookTimeout: 240_000,
-          fileParallelism: false,
+          // The files of one worker share its code-server and its browser.
+          isolate: false,
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
         },
       },

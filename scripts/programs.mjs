@@ -6,7 +6,8 @@ import { delimiter, join } from "node:path";
 
 const CODE_SERVER = "code-server=4.114.0";
 const CODE_SERVER_HOME = join(homedir(), ".cache", "tokenfold", "code-server");
-const BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+/** The headless shell comes first because it needs a quarter less processor time than a whole browser. */
+const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const MAC_BROWSERS = ["Chromium", "Google Chrome"].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`);
 
 /** The full path of the first of these programs that is on PATH. */
@@ -56,7 +57,7 @@ export function ensureCodeServer() {
 export function ensureChromium() {
   const find = () =>
     [process.env.TOKENFOLD_CHROMIUM, onPath(...BROWSERS), ...MAC_BROWSERS].find((path) => path && existsSync(path));
-  if (!find()) aptInstall("chromium");
+  if (!find()) aptInstall("chromium-headless-shell");
   const found = find();
   if (found) return found;
   throw new Error(

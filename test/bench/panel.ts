@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { Store } from "../../src/conversation/store.ts";
 import { type Editor, launchEditor, scratchFolder } from "../editor/support/editor.ts";
+import { ensureInstallation } from "../editor/support/installation.ts";
 import { addMessages } from "../panel/long-conversation.ts";
 
 const SIZES = [50, 500, 5000];
@@ -10,15 +11,15 @@ const ROUNDS = 9;
 /** From a click in the history, through reading the log from disk, to the last message drawn in a real editor. */
 export async function run() {
   execFileSync(process.execPath, ["scripts/package.mjs"], { stdio: "ignore" });
-  const [folder, storeDir] = [scratchFolder(), scratchFolder()];
-  const store = new Store(storeDir);
+  const folder = scratchFolder();
+  const editor = await launchEditor({ folder });
+  const store = new Store(editor.storeDir);
   for (const size of SIZES) {
     const conversation = store.create(folder);
     conversation.append({ type: "title", text: `Size ${size}` });
     addMessages(conversation, size);
     store.close(conversation.header.id);
   }
-  const editor = await launchEditor({ folder, env: { TOKENFOLD_STORE: storeDir } });
   try {
     await editor.runCommand("Tokenfold: Show History");
     const times = SIZES.map((): number[] => []);
@@ -32,7 +33,8 @@ export async function run() {
     }
   } finally {
     await editor.close();
-    for (const path of [folder, storeDir]) rmSync(path, { recursive: true });
+    await (await ensureInstallation()).stop();
+    rmSync(folder, { recursive: true });
   }
 }
 

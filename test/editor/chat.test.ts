@@ -1,14 +1,15 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
 import { addMessages } from "../panel/long-conversation.ts";
 import { startChatServer } from "../support/servers/chat.ts";
-import type { Failure, ModelServer, Reply } from "../support/servers/server.ts";
+import type { Failure, Reply } from "../support/servers/server.ts";
 import { guardedServer } from "../tools/mcp-guarded.ts";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { scratchFolder } from "./support/editor.ts";
 import { SUMMARY } from "./support/scripted-model.ts";
-import { eventually, pictureFailure } from "./support/workbench.ts";
+import { useEditor } from "./support/use-editor.ts";
+import { eventually } from "./support/workbench.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const folder = scratchFolder({
@@ -26,15 +27,25 @@ const folder = scratchFolder({
   "log.js": "for (let n = 0; n < 3000; n++) console.log(`step ${n} ok`);\nprocess.exitCode = 1;\n",
   "serve.js": 'console.log("listening");\nsetInterval(() => {}, 1000);\n',
 });
-const storeDir = scratchFolder();
 const script: (Reply | Failure)[] = [];
-let server: ModelServer;
-let editor: Editor;
+// A long conversation is summarised first, which must not use up a reply of the script.
+const server = await startChatServer({
+  respond: ({ messages }) =>
+    JSON.stringify(messages.at(-1)).includes("Next step")
+      ? { text: SUMMARY }
+      : (script.shift() ?? { text: "The script has ended." }),
+});
+const settings = {
+  "tokenfold.provider": "openai-compatible",
+  "tokenfold.baseUrl": server.url,
+  "tokenfold.model": "scripted-model",
+  "tokenfold.contextWindow": 4_000_000,
+};
+const editor = useEditor({ folder, settings });
 
-const button = (name: string | RegExp) => editor.panel.getByRole("button", { name, exact: true });
+const { button, messageBox: box } = editor;
 const article = (name: string) => editor.panel.getByRole("article", { name, exact: true }).last();
 const text = (shown: string | RegExp) => editor.panel.getByText(shown).last();
-const box = () => editor.panel.getByRole("textbox", { name: "Message", exact: true });
 const dialog = (hasText: string) => editor.page.locator(".monaco-dialog-box", { hasText });
 const lastRequest = () => JSON.stringify(server.requests.at(-1));
 const call = (name: string, args: object) => ({ name, args });
@@ -50,36 +61,15 @@ async function finished(lastWords: string) {
   await button("Stop").waitFor({ state: "detached" });
 }
 
-async function startAfresh() {
-  await editor.runCommand("Tokenfold: New Conversation");
-  await text("Describe a task. The agent").waitFor();
-}
-
-beforeAll(async () => {
-  // A long conversation is summarised first, which must not use up a reply of the script.
-  server = await startChatServer({
-    respond: ({ messages }) =>
-      JSON.stringify(messages.at(-1)).includes("Next step")
-        ? { text: SUMMARY }
-        : (script.shift() ?? { text: "The script has ended." }),
-  });
-  const settings = {
-    "tokenfold.provider": "openai-compatible",
-    "tokenfold.baseUrl": server.url,
-    "tokenfold.model": "scripted-model",
-    "tokenfold.contextWindow": 4_000_000,
-  };
-  editor = await launchEditor({ folder, settings, env: { TOKENFOLD_STORE: storeDir } });
-  await editor.runCommand("Tokenfold: New Conversation");
+beforeEach(async () => {
+  script.length = server.requests.length = 0;
+  await editor.reset();
   await editor.setPanelWidth(300);
 });
 
-afterEach(({ task }) => pictureFailure(editor, task));
-
 afterAll(async () => {
-  await editor?.close();
-  await server?.close();
-  for (const path of [folder, storeDir]) rmSync(path, { recursive: true, force: true });
+  await server.close();
+  rmSync(folder, { recursive: true });
 });
 
 describe("the chat", () => {
@@ -92,7 +82,7 @@ describe("the chat", () => {
     expect(await box().inputValue()).toBe("nihao");
   });
 
-  it("completes a mention, takes a pasted image, and asks before an edit and a command", async () => {
+  it("takes a fix from a mention and a pasted image through its approvals, and lets the user rework it", async () => {
     script.push(
       {
         reasoning: "Quantities are ignored.",
@@ -138,9 +128,8 @@ describe("the chat", () => {
     await article("Run node log.js").getByText("trimmed").waitFor();
     await button("See all changes").waitFor();
     await button("Copy code").waitFor();
-  });
 
-  it("opens rows, and fits 300 pixels in each theme", async () => {
+    // Rows open, and the transcript fits 300 pixels in each theme.
     await button("Reasoning").click();
     await text("Quantities are ignored.").waitFor();
     await button(/^Edit src\/cart.js/).click();
@@ -149,12 +138,14 @@ describe("the chat", () => {
       await editor.setTheme(theme);
       await editor.panel.locator(`body.vscode-${theme}`).waitFor();
       await editor.screenshot(`chat-${theme}`, "panel");
-      const overflow = await editor.panel.getByRole("log").evaluate((log) => log.scrollWidth - log.clientWidth);
+      const { width, overflow } = await editor.panel
+        .getByRole("log")
+        .evaluate((log) => ({ width: innerWidth, overflow: log.scrollWidth - log.clientWidth }));
+      expect(width, `the panel's width in the ${theme} theme`).toBeLessThanOrEqual(300);
       expect(overflow, `pixels too wide in the ${theme} theme`).toBe(0);
     }
-  });
 
-  it("shows the same conversation at full width", async () => {
+    // An editor tab shows the same conversation at full width.
     await editor.runCommand("Tokenfold: Open in Editor Tab");
     await editor.page.locator(".tab", { hasText: "Tokenfold" }).waitFor();
     await eventually(async () => expect(await editor.page.locator("iframe.webview").count()).toBe(2));
@@ -165,9 +156,8 @@ describe("the chat", () => {
       .getByRole("button", { name: /^Close/ })
       .click();
     expect(await button(/^Unpin message/).count()).toBe(1);
-  });
 
-  it("excludes a result, retries a reply and resends an edited message", async () => {
+    // The user excludes a result, retries a reply and resends an edited message.
     await button(/^Search total/).click();
     await article("Search total").getByRole("button", { name: "Exclude" }).click();
     await article("Search total").getByText("excluded").waitFor();
@@ -213,8 +203,7 @@ describe("the chat", () => {
     expect(readFileSync(join(folder, "plan.txt"), "utf8")).toBe("x");
   });
 
-  it("streams a command's output, queues a message, stops, and resumes", async () => {
-    await startAfresh();
+  it("takes a run through a stop, a rate limit, a failure and a sub-agent, and finds it in the history", async () => {
     await send("Serve", { calls: [call("run_command", { command: "node serve.js" })] });
     await button("Allow once").click();
     await editor.panel.locator(".output.live", { hasText: "listening" }).waitFor();
@@ -229,9 +218,8 @@ describe("the chat", () => {
     script.splice(0, script.length - 1);
     await finished("Resumed.");
     expect(lastRequest()).toContain("Use port 80");
-  });
 
-  it("names a failure with a way on, and opens a sub-agent's transcript", async () => {
+    // A failure offers a way on, and a sub-agent's transcript opens.
     await send("Split it", { status: 401, body: { error: { message: "Bad key" } } });
     await button("Choose a model").waitFor();
     await editor.screenshot("chat-error", "panel");
@@ -249,10 +237,29 @@ describe("the chat", () => {
     expect(await button(/^Pin message/).count()).toBe(0);
     await button("Back to the current conversation").click();
     await text("There are three.").waitFor();
+
+    // The history searches, renames, deletes and resumes.
+    await editor.startConversation();
+    await send("Throw away", { text: "As you wish." });
+    await finished("As you wish.");
+    await editor.startConversation();
+    const item = (name: string) => editor.panel.getByRole("group", { name, exact: true });
+    await editor.panel.getByRole("tab", { name: "History" }).click();
+    await item("Serve").getByRole("button", { name: "Rename" }).click();
+    await editor.panel.getByRole("textbox", { name: "Title" }).fill("Dev server");
+    await editor.page.keyboard.press("Enter");
+    await item("Dev server").waitFor();
+    await editor.screenshot("chat-history", "panel");
+    await item("Throw away").getByRole("button", { name: "Delete" }).click();
+    await dialog('Delete "Throw away"?').getByRole("button", { name: "Delete" }).click();
+    await item("Throw away").waitFor({ state: "detached" });
+    await editor.panel.getByRole("textbox", { name: "Search conversations" }).fill("port 80");
+    await eventually(async () => expect(await button("Rename").count()).toBe(1));
+    await button(/^Dev server/).click();
+    await text("There are three.").waitFor();
   });
 
   it("collapses lookups, colours code as the theme does, and links paths", async () => {
-    await startAfresh();
     const reads = [{ path: "src/cart.js", offset: 2, limit: 1 }, { path: "log.js" }, { path: "serve.js" }];
     await send(
       "Where is the total?",
@@ -280,7 +287,7 @@ describe("the chat", () => {
     await editor.page.locator(".statusbar").getByText("Ln 2, Col 1").waitFor();
     await button("Insert at the cursor").click();
     await editor.page.locator(".view-line", { hasText: '"$1"' }).waitFor();
-    await editor.runCommand("View: Revert and Close Editor");
+    await editor.closeEditors();
 
     const code = {
       vue: "<template></template>",
@@ -334,7 +341,6 @@ describe("the chat", () => {
   });
 
   it("keeps the reason, a large question and the buttons in view in a small window", async () => {
-    await startAfresh();
     const command = Array.from({ length: 60 }, (_, line) => `touch file-${line}`).join("\n");
     await send("Make many", { text: "These files are missing.", calls: [call("run_command", { command })] });
     await button("Allow once").waitFor();
@@ -357,17 +363,15 @@ describe("the chat", () => {
         button("Stop"),
         button("Send"),
       ]) {
-        await eventually(async () => expect(await part.evaluate(isInView)).toBe(true));
+        await eventually(async () => expect(await part.evaluate(isInView), `${String(part)} is in view`).toBe(true));
       }
       await editor.screenshot(`chat-question-${height}`);
     }
-    await editor.page.setViewportSize({ width: 1400, height: 900 });
     await button("Stop").click();
     await button("Resume").waitFor();
   });
 
   it("keeps hostile text as text, and spells out hidden characters in an approval", async () => {
-    await startAfresh();
     const bait = new URL("/bait", server.url).href;
     const hostile = [
       `<img src="${bait}" onerror="document.title='ran'"> <script>document.title='ran'</script>`,
@@ -402,7 +406,6 @@ describe("the chat", () => {
   });
 
   it("lists commands, skills and prompts after a slash, and shows what rules and skills cost", async () => {
-    await startAfresh();
     const options = editor.panel.getByRole("option");
     await box().fill("/");
     await options.filter({ hasText: "Cut a release" }).waitFor();
@@ -438,15 +441,16 @@ describe("the chat", () => {
   it("uses a repository's MCP server only once it is imported, and signs in to it", async () => {
     // code-server sends a loopback link to its own port proxy, so the page has a name that only this browser knows.
     const { url, issuer } = await guardedServer("https://sign-in.test/authorize");
+    writeFileSync(join(folder, ".mcp.json"), JSON.stringify({ mcpServers: { sums: { url } } }));
+    onTestFinished(() => rmSync(join(folder, ".mcp.json")));
+    await editor.reload();
+    await editor.startConversation();
     await editor.page.context().route("https://sign-in.test/**", (route) => {
       const { pathname, search } = new URL(route.request().url());
       return route.fulfill({ status: 302, headers: { location: new URL(pathname + search, issuer).href } });
     });
-    // An extension that was still starting would make its one offer just before the reload.
-    await startAfresh();
-    writeFileSync(join(folder, ".mcp.json"), JSON.stringify({ mcpServers: { sums: { url } } }));
-    await editor.reload();
-    await editor.runCommand("Tokenfold: New Conversation");
+    // A route turns the browser's cache off.
+    onTestFinished(() => editor.page.context().unrouteAll());
     await editor.notification("names MCP servers: sums").getByRole("button", { name: "Review and Import" }).click();
     await editor.quickInput.getByText(url).click();
     expect(editor.readSettings()["tokenfold.mcpServers"]).toBeUndefined();
@@ -464,28 +468,11 @@ describe("the chat", () => {
     await editor.runCommand("Tokenfold: Sign Out of MCP Server");
     await editor.notification("signed in to no MCP server").waitFor();
   });
-
-  it("searches, renames, resumes and deletes conversations", async () => {
-    const item = (name: string) => editor.panel.getByRole("group", { name, exact: true });
-    await editor.panel.getByRole("tab", { name: "History" }).click();
-    await item("Serve").getByRole("button", { name: "Rename" }).click();
-    await editor.panel.getByRole("textbox", { name: "Title" }).fill("Dev server");
-    await editor.page.keyboard.press("Enter");
-    await item("Dev server").waitFor();
-    await editor.screenshot("chat-history", "panel");
-    await item("Go").getByRole("button", { name: "Delete" }).click();
-    await dialog('Delete "Go"?').getByRole("button", { name: "Delete" }).click();
-    await item("Go").waitFor({ state: "detached" });
-    await editor.panel.getByRole("textbox", { name: "Search conversations" }).fill("port 80");
-    await eventually(async () => expect(await button("Rename").count()).toBe(1));
-    await button(/^Dev server/).click();
-    await text("There are three.").waitFor();
-  });
 });
 
-describe("A frozen panel", () => {
+describe("a very long conversation", () => {
   it("draws few of 5,000 messages, and loses nothing when the page reloads in mid-run", async () => {
-    const store = new Store(storeDir);
+    const store = new Store(editor.storeDir);
     const conversation = store.create(folder);
     addMessages(conversation, 5000);
     store.close(conversation.header.id);

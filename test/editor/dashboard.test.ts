@@ -1,11 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { afterAll, beforeEach, describe, expect, it } from "vitest";
 import { CLI } from "../support/assets.ts";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
-import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually, pictureFailure } from "./support/workbench.ts";
+import { scratchFolder } from "./support/editor.ts";
+import { call, startScriptedModel } from "./support/scripted-model.ts";
+import { useEditor } from "./support/use-editor.ts";
+import { eventually } from "./support/workbench.ts";
 
 const notes = (name: string) => Array.from({ length: 80 }, (_, n) => `${name} ${n}: 数据 ${n * 7919}`).join("\n");
 const FILES = {
@@ -30,43 +31,33 @@ const AGENT_LOG = [
   record("assistant", [{ type: "text", text: "One file." }], { id: "2", usage: USAGE }),
 ].map((each, at) => JSON.stringify({ ...each, sessionId: "s", uuid: `u${at}`, parentUuid: at ? `u${at - 1}` : null }));
 
+const folder = scratchFolder({
+  ...FILES,
+  "noisy.cjs": "for (let n = 0; n < 1500; n++) console.log(`compiled module ${n}`);\n",
+  "agent.jsonl": AGENT_LOG.join("\n"),
+});
+const model = await startScriptedModel();
+const settings = {
+  ...model.settings,
+  "tokenfold.approvals": "edits",
+  "tokenfold.allowCommands": ["node noisy.cjs"],
+  "tokenfold.modelOverrides": { "openai-compatible/scripted": { prices: PRICES } },
+};
+const editor = useEditor({ folder, settings, viewport: { width: 1366, height: 657 } });
+
+beforeEach(async () => {
+  await editor.reset();
+  await editor.setPanelWidth(300);
+  model.reset();
+});
+
+afterAll(async () => {
+  await model.close();
+  rmSync(folder, { recursive: true });
+});
+
 describe("the dashboard, 300 px wide in a window of 1366×657", () => {
-  let editor: Editor;
-  let model: ScriptedModel;
-  const folder = scratchFolder({
-    ...FILES,
-    "noisy.cjs": "for (let n = 0; n < 1500; n++) console.log(`compiled module ${n}`);\n",
-    "agent.jsonl": AGENT_LOG.join("\n"),
-  });
-
-  beforeAll(async () => {
-    model = await startScriptedModel();
-    const settings = {
-      ...model.settings,
-      "tokenfold.approvals": "edits",
-      "tokenfold.allowCommands": ["node noisy.cjs"],
-      "tokenfold.modelOverrides": { "openai-compatible/scripted": { prices: PRICES } },
-    };
-    editor = await launchEditor({ folder, settings });
-    await editor.page.setViewportSize({ width: 1366, height: 657 });
-    await editor.runCommand("Tokenfold: Show Token Timeline");
-    await editor.panel.getByText("Run a task, and each request shows up here").waitFor();
-    await editor.setPanelWidth(300);
-  });
-
-  beforeEach(async () => {
-    model.answerWith();
-    await editor.runCommand("Tokenfold: New Conversation");
-  });
-
-  afterEach(({ task }) => pictureFailure(editor, task));
-
-  afterAll(async () => {
-    await Promise.all([editor?.close(), model.close()]);
-    rmSync(folder, { recursive: true });
-  });
-
-  const button = (name: string | RegExp) => editor.panel.getByRole("button", { name, exact: true });
+  const { button } = editor;
   const row = (name: string) => editor.panel.getByRole("row").filter({ hasText: name });
   const block = (label: string) =>
     editor.panel
@@ -139,6 +130,8 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     ]);
 
   it("shows and exports the server's own totals, and leads from them to each request", async () => {
+    await editor.runCommand("Tokenfold: Show Token Timeline");
+    await editor.panel.getByText("Run a task, and each request shows up here").waitFor();
     const before = { ...model.usage };
     await readNotes();
     const [input, cacheRead, output] = (["input", "cacheRead", "output"] as const).map(
@@ -308,7 +301,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
 
   it("tells what a short task cost, with no loss, and sets it beside another run", async () => {
     await model.run(editor, "Look around", [call("list_dir", {})]);
-    await editor.runCommand("Tokenfold: New Conversation");
+    await editor.startConversation();
     await model.run(editor, "Add a file", [call("write_file", { path: "new.txt", content: "a\nb\n" })]);
     await show("Timeline");
     await editor.panel.getByText("Nothing needed trimming or folding.").waitFor();
@@ -341,14 +334,10 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
   });
 
   it("previews the first request, with what the message mentions", async () => {
-    await editor.panel.getByRole("tab", { name: "Chat" }).click();
-    const box = editor.panel.getByRole("textbox", { name: "Message" });
-    await box.fill("Explain @two.txt briefly");
+    await editor.messageBox().fill("Explain @two.txt briefly");
     await show("Next request");
     expect(await block("two.txt").innerText()).toMatch(/whole · \d/);
     await block("Your next message").waitFor();
-    await editor.panel.getByRole("tab", { name: "Chat" }).click();
-    await box.fill("");
   });
 
   it("compares a finished task from the files before it, asks in its own view, and applies one side", async () => {
@@ -404,7 +393,6 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
   });
 
   it("analyses another agent's log as the command line does, without calling a model", async () => {
-    const requests = model.visits.length;
     await editor.runCommand("Tokenfold: Analyze Agent Log");
     await choosePath("agent.jsonl");
     const about = editor.panel.getByRole("region", { name: "About this log" });
@@ -412,7 +400,7 @@ describe("the dashboard, 300 px wide in a window of 1366×657", () => {
     await expectToFit("analysis");
     await button("Records that hold no message").click();
     await row("from-a-later-version").waitFor();
-    expect(model.visits).toHaveLength(requests);
+    expect(model.visits).toEqual([]);
 
     const json = execFileSync(process.execPath, [CLI, "replay", join(folder, "agent.jsonl"), "--json"]);
     const report = JSON.parse(json.toString());

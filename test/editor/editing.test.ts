@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
-import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually, pictureFailure } from "./support/workbench.ts";
+import { afterAll, beforeEach, describe, expect, it } from "vitest";
+import { scratchFolder } from "./support/editor.ts";
+import { call, startScriptedModel } from "./support/scripted-model.ts";
+import { useEditor } from "./support/use-editor.ts";
+import { eventually } from "./support/workbench.ts";
 
 /** 你好 and 世界 in GBK. */
 const [HELLO, WORLD] = ["c4e3bac3", "cac0bde7"];
@@ -53,14 +54,14 @@ const OUTLINER = {
     };`,
 };
 
-let editor: Editor;
-let model: ScriptedModel;
 const home = scratchFolder({
   "both.code-workspace": JSON.stringify({ folders: [{ path: "app" }, { path: "legacy" }] }),
   "app/reviewed.txt": "old\n",
   "app/typed.txt": "first\nsecond  \nthird",
   "app/src/long.txt": LONG,
   "app/src/short.txt": "short\n",
+  "app/src/unasked.txt": LONG,
+  "app/src/word.txt": "short\n",
   "app/left.txt": "old\n",
   "app/right.txt": "old\n",
   "app/mixed.txt": MIXED,
@@ -68,6 +69,9 @@ const home = scratchFolder({
   "app/checked.txt": "BADOLD\nfine\n",
   "app/bread.recipe": "\uFEFFtask mix\r\n  stir\r\nend\r\n\r\ntask bake\r\n  heat\r\nend\r\n",
   "app/box.ts": `export class Box {\n  get() {}\n}\nfunction open(box: Box) {\n  box.get();\n}\n${MAP_USERS}`,
+  "app/shop/tsconfig.json": "{}",
+  "app/shop/price.ts": "export function total() {}\nexport class Cart {\n  total() {}\n}\n",
+  "app/shop/till.ts": 'import { Cart, total } from "./price";\ntotal();\nnew Cart().total();\n',
   "app/selected.txt": "chosen line\nother line\n",
   "app/mine.txt": "start\nend\n",
   "app/theirs.txt": "start\n",
@@ -75,7 +79,16 @@ const home = scratchFolder({
   "app/cells.ipynb": `${JSON.stringify(notebookOf("first", "second"), null, 1)}\n`,
   "legacy/.vscode/settings.json": JSON.stringify({ "files.encoding": "gbk" }),
   "legacy/gbk.txt": Buffer.from(`${HELLO}0d0a`, "hex"),
+  "legacy/greeting.txt": Buffer.from(`${HELLO}${WORLD}0d0a`, "hex"),
 });
+const model = await startScriptedModel();
+const saveActions = { "files.trimTrailingWhitespace": true, "files.insertFinalNewline": true };
+const editor = useEditor({
+  folder: join(home, "both.code-workspace"),
+  settings: { ...model.settings, ...saveActions },
+  extensions: [CHECKER, OUTLINER],
+});
+const allowEverything = () => editor.updateSettings({ "tokenfold.approvals": "all" });
 const onDisk = (path: string, encoding: BufferEncoding = "utf8") => readFileSync(join(home, path), encoding);
 const edit = (path: string, old_string: string, new_string: string) =>
   call("edit_file", { path, old_string, new_string });
@@ -86,17 +99,13 @@ const activeTab = () => editor.page.locator(".editor-group-container.active .tab
 const buffer = (name: string) =>
   editor.page.locator(`.monaco-editor[data-uri^="vscode-remote"][data-uri$="${name}"] .view-lines`);
 
-beforeAll(async () => {
-  model = await startScriptedModel();
-  const saveActions = { "files.trimTrailingWhitespace": true, "files.insertFinalNewline": true };
-  const settings = { ...model.settings, ...saveActions, "workbench.editor.enablePreviewFromQuickOpen": true };
-  editor = await launchEditor({ folder: join(home, "both.code-workspace"), settings, extensions: [CHECKER, OUTLINER] });
+beforeEach(async () => {
+  await editor.reset();
+  model.reset();
 });
 
-afterEach(({ task }) => pictureFailure(editor, task));
-
 afterAll(async () => {
-  await Promise.all([editor?.close(), model.close()]);
+  await model.close();
   rmSync(home, { recursive: true });
 });
 
@@ -185,14 +194,11 @@ describe("review in the diff view", () => {
   });
 
   it("turns the sandbox on from the first command's card, and asks before a command leaves it", async () => {
-    await editor.runCommand("Tokenfold: New Conversation");
-    await editor.panel.getByText("Describe a task. The agent").waitFor();
     const command = "touch ../outside.txt";
     const run = await model.start(editor, "Touch", [
       call("run_command", { command }),
       call("run_command", { command, unsandboxed: true }),
     ]);
-    await editor.panel.getByRole("button", { name: "Run commands in a sandbox" }).waitFor();
     await editor.panel.getByRole("button", { name: "Run commands in a sandbox" }).click();
     const card = editor.panel.getByRole("region", { name: "Run this command outside the sandbox?" });
     await card.waitFor();
@@ -201,11 +207,10 @@ describe("review in the diff view", () => {
     await card.getByRole("button", { name: "Allow once" }).click();
     expect((await run.finished())[0]).toContain("The sandbox may have stopped this");
     expect(join(home, "outside.txt")).toExist();
-    await editor.updateSettings({ "tokenfold.sandbox": false });
   });
 });
 
-describe("Edits", () => {
+describe("an edit that waits for approval", () => {
   it("keeps what the user types before and during the approval, and can be undone", async () => {
     await editor.openFile("typed.txt");
     await editor.page.keyboard.type("A ");
@@ -227,39 +232,40 @@ describe("Edits", () => {
     await eventually(async () =>
       expect(await buffer("typed.txt").textContent()).toMatch(/^(?=.*third)(?=.*B\sA\sfirst)/),
     );
-    await editor.runCommand("File: Revert File");
   });
+});
+
+describe("edits that need no approval", () => {
+  beforeEach(allowEverything);
 
   it("changes no other byte of a file with a BOM and mixed line endings, and can be undone", async () => {
-    await editor.updateSettings({ "tokenfold.approvals": "all" });
     await editor.openFile("mixed.txt");
     await model.run(editor, "Edit", [edit("mixed.txt", "three", "3")]);
     expect(onDisk("app/mixed.txt")).toBe(MIXED.replace("three", "3"));
     await buffer("mixed.txt").getByText("3", { exact: true }).click();
     await editor.page.keyboard.press("ControlOrMeta+Z");
     await buffer("mixed.txt").getByText("three").waitFor();
-    await editor.runCommand("File: Revert File");
   });
 
   it("offers edits that were not asked about to keep or undo, over several runs", async () => {
-    const before = onDisk("app/src/long.txt");
+    await model.run(editor, "Edit before", [call("write_file", { path: "kept.txt", content: "x" })]);
     await editor.panel.getByRole("button", { name: "Keep all" }).click();
     await model.run(editor, "Edit", [
-      edit("src/long.txt", "row 1;", "first;"),
-      edit("src/long.txt", "row 30;", "later;"),
+      edit("src/unasked.txt", "row 1;", "first;"),
+      edit("src/unasked.txt", "row 30;", "later;"),
     ]);
-    await model.run(editor, "Edit more", [edit("src/short.txt", "short", "brief")]);
+    await model.run(editor, "Edit more", [edit("src/word.txt", "short", "brief")]);
     const card = editor.panel.getByRole("region", { name: "2 files changed" });
     await card.getByRole("button", { name: "Open diff" }).click();
     await lens("Undo").waitFor();
     await editor.screenshot("review-applied");
     await lens("Undo").click();
-    await eventually(() => expect(onDisk("app/src/long.txt")).toBe(before.replace("row 30;", "later;")));
-    await editor.panel.getByText("You restored src/long.txt").waitFor();
+    await eventually(() => expect(onDisk("app/src/unasked.txt")).toBe(LONG.replace("row 30;", "later;")));
+    await editor.panel.getByText("You restored src/unasked.txt").waitFor();
     await titleButton("Keep Changes").click();
     await card.getByRole("button", { name: "Done" }).click();
     await editor.page.getByRole("tab", { name: /Changes to review/ }).waitFor({ state: "detached" });
-    expect(onDisk("app/src/short.txt")).toMatch(/^brief/);
+    expect(onDisk("app/src/word.txt")).toMatch(/^brief/);
   });
 
   it("saves two unsaved files that one reply edits", async () => {
@@ -307,6 +313,7 @@ describe("Edits", () => {
 
 describe("a language without a grammar of ours", () => {
   it("is read and edited by name through the editor's symbols, from the first call on", async () => {
+    await allowEverything();
     const [read, missing] = await model.run(editor, "Bake", [
       call("read_file", { targets: ["bread.recipe#bake"] }),
       call("read_file", { path: "bread.recipe", symbol: "knead" }),
@@ -318,12 +325,24 @@ describe("a language without a grammar of ours", () => {
   });
 });
 
-describe("a method with a common name", () => {
-  it("is read with the users that TypeScript's language server confirms", async () => {
+describe("TypeScript's language server", () => {
+  it("renames a function in files that are not open, and confirms the users of a method with a common name", async () => {
+    await allowEverything();
+    // This call starts the server, which answers for one file alone until it has loaded the project.
+    const [renamed] = await model.run(editor, "Rename", [
+      call("rename", { path: "shop/price.ts", symbol: "total:1", to: "sum" }),
+    ]);
+    expect(onDisk("app/shop/price.ts"), renamed).toBe(
+      "export function sum() {}\nexport class Cart {\n  total() {}\n}\n",
+    );
+    expect(onDisk("app/shop/till.ts"), renamed).toBe(
+      'import { Cart, sum } from "./price";\nsum();\nnew Cart().total();\n',
+    );
+
     await editor.openFile("box.ts");
     const readMethod = async () => (await model.run(editor, "Look", [call("read_file", { symbol: "Box.get" })]))[0];
     // The server answers once it has loaded the file.
-    await expect.poll(readMethod, { timeout: 90_000 }).toMatch(/\n\[Box.get: named in open\]$/);
+    await expect.poll(readMethod, { timeout: 90_000 }).toMatch(/\n\[Box.get: mentioned in open\]$/);
   });
 });
 
@@ -341,22 +360,21 @@ describe("Add to Tokenfold", () => {
 });
 
 describe("checkpoints", () => {
-  const paths = ["mine.txt", "theirs.txt", "made.txt", "during.txt", "../legacy/gbk.txt"];
+  const paths = ["mine.txt", "theirs.txt", "made.txt", "during.txt", "../legacy/greeting.txt"];
   const files = () =>
     paths.map(
-      (path) => existsSync(join(home, "app", path)) && onDisk(`app/${path}`, path.includes("gbk") ? "hex" : "utf8"),
+      (path) => existsSync(join(home, "app", path)) && onDisk(`app/${path}`, path.includes("legacy") ? "hex" : "utf8"),
     );
 
-  it("shows all that a run changed, by tools and by commands", async () => {
-    await editor.updateSettings({ "tokenfold.approvals": "all" });
-    await editor.startConversation();
-    writeFileSync(join(home, "legacy/gbk.txt"), Buffer.from(`${HELLO}${WORLD}0d0a`, "hex"));
+  beforeEach(allowEverything);
+
+  it("show what a run's tools and commands changed, restore it around the user's text, and undo that", async () => {
     await editor.openFile("mine.txt");
     await editor.page.keyboard.type("typed before\n");
     const run = await model.start(editor, "Change some files", [
       edit("mine.txt", "start", "agent"),
       edit("theirs.txt", "start", "agent"),
-      edit(join(home, "legacy/gbk.txt"), "你好世界", "世界"),
+      edit(join(home, "legacy/greeting.txt"), "你好世界", "世界"),
       call("run_command", { command: "echo made > made.txt; until [ -e during.txt ]; do sleep 0.1; done" }),
     ]);
     await eventually(() => expect(join(home, "app/made.txt")).toExist());
@@ -371,9 +389,8 @@ describe("checkpoints", () => {
     await eventually(async () =>
       expect(await headers.allTextContents()).toEqual(expect.arrayContaining(["made.txt", "mine.txt"])),
     );
-  });
 
-  it("lists every file first, keeps the user's text, and is undone whole after a reload", async () => {
+    // The restore lists every file first, keeps the user's text, and is undone whole after a reload.
     await editor.openFile("mine.txt");
     await editor.page.keyboard.press("ControlOrMeta+End");
     await editor.page.keyboard.type("typed after");
@@ -398,8 +415,7 @@ describe("checkpoints", () => {
       "mine",
       `${HELLO}${WORLD}0d0a`,
     ]);
-    const box = editor.panel.getByRole("textbox", { name: "Message", exact: true });
-    await eventually(async () => expect(await box.inputValue()).toBe("Change some files"));
+    await eventually(async () => expect(await editor.messageBox().inputValue()).toBe("Change some files"));
 
     await editor.screenshot("restored");
     await editor.reload();
@@ -410,7 +426,7 @@ describe("checkpoints", () => {
     expect(JSON.stringify(model.requests.at(-1))).toContain("Change some files");
   });
 
-  it("keeps a notebook's unsaved cells through an edit and its restore", async () => {
+  it("keep a notebook's unsaved cells through an edit and its restore", async () => {
     const sources = () => JSON.parse(onDisk("app/cells.ipynb")).cells.map(({ source }) => source.join(""));
     const cell = (text: string) => editor.page.locator(".notebook-editor .view-line", { hasText: text }).first();
     const typeInFirstCell = async (text: string) => {
@@ -419,9 +435,7 @@ describe("checkpoints", () => {
       await editor.page.keyboard.type(text);
       await editor.page.locator(".tab.dirty", { hasText: "cells.ipynb" }).waitFor();
     };
-    await editor.page.locator(".command-center-center").click();
-    await editor.quickInput.locator("input[type=text]").fill("cells.ipynb");
-    await editor.pick("cells.ipynb");
+    await editor.remote.execute("test.openFile", "cells.ipynb");
     await typeInFirstCell("1");
     await model.run(editor, "Change a cell", [
       call("edit_file", { path: "cells.ipynb", symbol: "cell 2", new_string: "agent" }),

@@ -1,38 +1,32 @@
 import { execa } from "execa";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
-import { type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually, pictureFailure } from "./support/workbench.ts";
+import { afterAll, describe, expect, it } from "vitest";
+import { scratchFolder } from "./support/editor.ts";
+import { startScriptedModel } from "./support/scripted-model.ts";
+import { useEditor } from "./support/use-editor.ts";
+import { eventually } from "./support/workbench.ts";
 
 const KEY = "sk-first-run-0123456789";
 const routes = { "/v1/models": { data: [{ id: "large", context_length: 64_000 }, { id: "small" }, { id: "tiny" }] } };
 
-describe("a new user's first run", () => {
-  let editor: Editor;
-  let model: ScriptedModel;
-  let other: ScriptedModel;
-  const folder = scratchFolder({ "mine.txt": "untouched" });
-  const temporary = scratchFolder();
-  const setting = (name: string) => editor.readSettings()[`tokenfold.${name}`];
+const folder = scratchFolder({ "mine.txt": "untouched" });
+const [model, other] = [await startScriptedModel({ key: KEY, routes }), await startScriptedModel({ routes })];
+const editor = useEditor({ folder, untrusted: true });
+const setting = (name: string) => editor.readSettings()[`tokenfold.${name}`];
 
-  beforeAll(async () => {
-    [model, other] = [await startScriptedModel({ key: KEY, routes }), await startScriptedModel({ routes })];
-    editor = await launchEditor({ folder, untrusted: true, env: { TMPDIR: temporary } });
-  });
+afterAll(async () => {
+  await Promise.all([model.close(), other.close()]);
+  rmSync(folder, { recursive: true });
+});
 
-  afterEach(({ task }) => pictureFailure(editor, task));
-
-  afterAll(async () => {
-    await Promise.all([editor?.close(), model.close(), other.close()]);
-    for (const path of [folder, temporary]) rmSync(path, { recursive: true });
-  });
-
-  it("runs nothing in Restricted Mode, and leads to the fix", async () => {
+describe("a new user", () => {
+  it("trusts a folder, watches the demo, and sets up models, prices and a key", async () => {
+    // Nothing runs in Restricted Mode, and the notice leads to the fix.
+    const { temporary } = editor;
     await editor.runCommand("Tokenfold: Run Scripted Demo");
     await editor.notification("does not run in Restricted Mode").waitFor();
-    await editor.runCommand("Notifications: Clear All Notifications");
+    await editor.remote.execute("notifications.clearAll");
     await editor.runCommand("Tokenfold: Run Agent");
     await editor.notification("Restricted Mode").getByRole("button", { name: "Manage Workspace Trust" }).click();
     expect(readdirSync(temporary).filter((name) => name.startsWith("tokenfold"))).toEqual([]);
@@ -42,9 +36,8 @@ describe("a new user's first run", () => {
       .click();
     await editor.page.getByText("You trust this folder").waitFor();
     await editor.page.locator(".monaco-modal-editor-block .codicon-close").first().click();
-  });
 
-  it("offers the scripted demo, which fixes a scratch copy and leaves the user's folder alone", async () => {
+    // The scripted demo fixes a scratch copy and leaves the user's folder alone.
     await editor.runCommand("Tokenfold: Run Agent");
     await editor.pick("Watch the scripted demo");
     const copy = await eventually(() =>
@@ -61,9 +54,8 @@ describe("a new user's first run", () => {
     await editor.panel.getByRole("button", { name: "See all changes" }).waitFor({ timeout: 200_000 });
     expect((await execa("npm", ["test"], { cwd: copy })).exitCode).toBe(0);
     expect(readdirSync(folder)).toEqual(["mine.txt"]);
-  });
 
-  it("guides to a model, says which host gets the code, and keeps the key out of files", async () => {
+    // The guide to a model says which host gets the code, and keeps the key out of files.
     const host = new URL(model.url).host;
     await editor.runCommand("Tokenfold: Select Model");
     await editor.pick("OpenAI-compatible");
@@ -79,9 +71,8 @@ describe("a new user's first run", () => {
     expect(model.requests.at(-1).model).toBe("large");
     expect(JSON.stringify(model.requests.at(-1))).toContain(folder);
     expect((await execa("grep", ["-rlF", KEY, editor.home], { reject: false })).stdout).toBe("");
-  });
 
-  it("keeps prices and window with the model that they were set for", async () => {
+    // Prices and window stay with the model that they were set for.
     await editor.runCommand("Tokenfold: Set Context Window and Prices");
     await editor.pick("Prices");
     await editor.answer("Currency", "cny");
@@ -101,9 +92,8 @@ describe("a new user's first run", () => {
     await eventually(() => expect(setting("model")).toBe("small"));
     expect(setting("contextWindow")).toBeUndefined();
     expect(setting("modelOverrides")).toEqual({ "openai-compatible/large": { prices, contextWindow: 50_000 } });
-  });
 
-  it("sends the key to no other host", async () => {
+    // The key goes to no other host.
     await editor.runCommand("Tokenfold: Select Summary Model");
     await editor.pick("Another model");
     await editor.pick("Another provider or endpoint");
@@ -113,9 +103,8 @@ describe("a new user's first run", () => {
     await editor.panel.getByText(new URL(other.url).host).first().waitFor();
     expect(other.visits.length).toBeGreaterThan(0);
     expect(JSON.stringify(other.visits)).not.toContain(KEY);
-  });
 
-  it("sets the summary model's window apart from the main model's", async () => {
+    // The summary model has a window of its own.
     await editor.runCommand("Tokenfold: Set Context Window and Prices");
     await editor.pick(new URL(other.url).host);
     await editor.pick("Context window");
@@ -123,9 +112,8 @@ describe("a new user's first run", () => {
     await eventually(() =>
       expect(setting("modelOverrides")["openai-compatible/tiny"]).toEqual({ contextWindow: 16_000 }),
     );
-  });
 
-  it("removes the key, and takes a new one", async () => {
+    // The key is removed, and a new one is taken.
     await editor.runCommand("Tokenfold: Remove API Key");
     await editor.pick(new URL(model.url).origin);
     await editor.notification("Removed the API key").waitFor();
@@ -142,35 +130,10 @@ describe("a new user's first run", () => {
     await editor.answer("secret storage", KEY);
     await editor.notification("Saved the API key").waitFor();
     await model.run(editor, "With a key");
-  });
 
-  it("names an invalid setting", async () => {
-    await editor.updateSettings({ "tokenfold.preset": "fast" });
-    await editor.runCommand("Tokenfold: Run Agent");
-    await editor.notification("tokenfold.preset is not valid").waitFor();
-    expect(await editor.notification("tokenfold.preset").textContent()).toContain("balanced");
-    await editor.updateSettings({ "tokenfold.preset": undefined });
-  });
-
-  it("says that the workspace's window hides the one just set, and removes it on request", async () => {
-    const file = join(folder, ".vscode/settings.json");
-    mkdirSync(join(folder, ".vscode"), { recursive: true });
-    writeFileSync(file, JSON.stringify({ "tokenfold.contextWindow": 30_000 }));
-    await editor.reload();
-    await editor.runCommand("Tokenfold: Set Context Window and Prices");
-    await editor.pick(new URL(model.url).host);
-    await editor.pick("Context window");
-    await editor.answer("In tokens", "40k");
-    const notice = editor.notification("this workspace sets tokenfold.contextWindow to 30000");
-    await notice.getByRole("button", { name: "Remove It From the Workspace" }).click();
-    await eventually(() => expect(JSON.parse(readFileSync(file, "utf8"))).toEqual({}));
-  });
-
-  it("asks for a folder where none is open", async () => {
+    // Where no folder is open, it asks for one.
     await editor.open();
     await editor.runCommand("Tokenfold: Run Agent");
-    expect(
-      await editor.notification("No folder is open").getByRole("button", { name: "Open Folder" }).textContent(),
-    ).toBe("Open Folder");
+    await editor.notification("No folder is open").getByRole("button", { name: "Open Folder", exact: true }).waitFor();
   });
 });

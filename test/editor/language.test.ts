@@ -1,16 +1,28 @@
 import { rmSync } from "node:fs";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, describe, expect, it } from "vitest";
 import { extractMessages } from "../../scripts/l10n.mjs";
 import { startChatServer } from "../support/servers/chat.ts";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
+import { scratchFolder } from "./support/editor.ts";
 import { call } from "./support/scripted-model.ts";
-import { pictureFailure } from "./support/workbench.ts";
+import { useEditor } from "./support/use-editor.ts";
+
+const folder = scratchFolder({ "说明.txt": "你好\n" });
+const replies = [call("read_file", { path: "说明.txt" }), call("run_command", { command: "expr 1" })];
+const server = await startChatServer({ respond: () => replies.shift() ?? { text: "看完了。" } });
+const settings = {
+  "tokenfold.baseUrl": server.url,
+  "tokenfold.model": "scripted",
+  "tokenfold.contextWindow": 100_000,
+  "tokenfold.maxSteps": 2,
+};
+const editor = useEditor({ folder, settings, language: "zh-cn" });
+
+afterAll(async () => {
+  await server.close();
+  rmSync(folder, { recursive: true });
+});
 
 describe("an editor in Simplified Chinese", () => {
-  let editor: Editor;
-  let server: Awaited<ReturnType<typeof startChatServer>>;
-  const folder = scratchFolder({ "说明.txt": "你好\n" });
-  const replies: ReturnType<typeof call>[] = [];
   const english = new Set(extractMessages());
 
   /** What the panel shows or tells a screen reader that is still one of the English messages. */
@@ -23,26 +35,7 @@ describe("an editor in Simplified Chinese", () => {
     return texts.filter((text) => english.has(text?.trim()));
   }
 
-  beforeAll(async () => {
-    replies.push(call("read_file", { path: "说明.txt" }), call("run_command", { command: "expr 1" }));
-    server = await startChatServer({ respond: () => replies.shift() ?? { text: "看完了。" } });
-    const settings = {
-      "tokenfold.baseUrl": server.url,
-      "tokenfold.model": "scripted",
-      "tokenfold.contextWindow": 100_000,
-      "tokenfold.maxSteps": 2,
-    };
-    editor = await launchEditor({ folder, settings, language: "zh-cn" });
-  });
-
-  afterEach(({ task }) => pictureFailure(editor, task));
-
-  afterAll(async () => {
-    await Promise.all([editor?.close(), server.close()]);
-    rmSync(folder, { recursive: true });
-  });
-
-  it("has its commands, prompts, panel and the agent's own messages in Chinese", async () => {
+  it("shows commands, prompts, messages and the dashboard in Chinese, and tells the model nothing of that", async () => {
     await editor.runCommand("Tokenfold: 运行智能体");
     await editor.answer("要让智能体做什么？", "看看说明");
     await editor.panel.getByRole("button", { name: "允许一次" }).click();
@@ -52,9 +45,8 @@ describe("an editor in Simplified Chinese", () => {
     expect(await editor.panel.locator("html").getAttribute("lang")).toBe("zh-cn");
     expect(await untranslated()).toEqual([]);
     await editor.screenshot("chinese-chat", "panel");
-  });
 
-  it("says in Chinese why a call was refused", async () => {
+    // It says in Chinese why a call was refused.
     replies.push({
       calls: [
         ...call("write_file", { path: "新.txt", content: "" }).calls!,
@@ -68,24 +60,21 @@ describe("an editor in Simplified Chinese", () => {
     const reasons = editor.panel.locator(".aside");
     await reasons.nth(1).waitFor();
     for (const reason of await reasons.allTextContents()) expect(reason).not.toMatch(/[a-z]+ [a-z]+/i);
-  });
 
-  it("says in Chinese why a mention was not attached", async () => {
+    // It says in Chinese why a mention was not attached.
     await editor.panel.getByRole("textbox").fill("看 @说明.txt:900 和 @problems");
     await editor.page.keyboard.press("Enter");
     await editor.panel.getByText(/说明\.txt 只有 \d+ 行/).waitFor();
     await editor.panel.getByRole("article", { name: "问题" }).waitFor();
     expect(await untranslated()).toEqual([]);
-  });
 
-  it("has the dashboard in Chinese", async () => {
+    // The dashboard is in Chinese too.
     await editor.runCommand("Tokenfold: 显示 Token 时间线");
     await editor.panel.getByText("对比实测").first().waitFor();
     expect(await untranslated()).toEqual([]);
     await editor.screenshot("chinese-dashboard", "panel");
-  });
 
-  it("sends the model nothing of the interface's language", () => {
+    // The prompt and the tools stay in English.
     const { messages, tools } = server.requests[0];
     expect(JSON.stringify([messages[0], tools])).not.toMatch(/\p{Script=Han}/u);
   });

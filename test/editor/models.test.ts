@@ -1,23 +1,23 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeEach, describe, expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
 import { kept } from "../models/support.ts";
 import { makeCertificate } from "../support/servers/certificate.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { startProxy } from "../support/servers/proxy.ts";
-import type { ModelServer } from "../support/servers/server.ts";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
-import { eventually, pictureFailure } from "./support/workbench.ts";
+import { scratchFolder } from "./support/editor.ts";
+import { useEditor } from "./support/use-editor.ts";
+import { eventually } from "./support/workbench.ts";
 
-/** Gives the editor a scripted model that reads a file and says what it holds, and a command that reports a setting. */
+/** Gives the editor a scripted model that reads a file and says what it holds. */
 const PROVIDER = {
   name: "scripted-provider",
   manifest: {
+    activationEvents: ["onCommand:probe.ready"],
     contributes: {
       languageModelChatProviders: ["scripted", "copilotcli"].map((vendor) => ({ vendor, displayName: vendor })),
-      commands: [{ command: "probe.ready", title: "Probe: Wait for the Provider" }],
     },
   },
   source: `
@@ -63,41 +63,37 @@ const PROVIDER = {
 /** Also loopback. VS Code never sends 127.0.0.1 through a proxy. */
 const HOST = "127.0.0.2";
 
-let editor: Editor;
-let server: ModelServer;
-let proxy: Awaited<ReturnType<typeof startProxy>>;
 const folder = scratchFolder({ "note.txt": "kumquat\n" });
 const trusted = makeCertificate(folder);
+const prices = { currency: "EUR", input: 2, output: 8, cacheRead: 0.5, cacheWrite: 2 };
+const editor = useEditor({
+  folder,
+  settings: { "tokenfold.modelOverrides": { "vscode-lm/scripted/reader": { prices } } },
+  extensions: [PROVIDER],
+  authority: trusted.tls.cert,
+});
 const recorded = (name: string) => JSON.parse(readFileSync(join(editor.home, name), "utf8"));
 
-beforeAll(async () => {
-  server = await startChatServer({ respond: () => ({ text: "Reached directly." }), host: HOST });
-  proxy = await startProxy();
-  const prices = { currency: "EUR", input: 2, output: 8, cacheRead: 0.5, cacheWrite: 2 };
-  const settings = { "tokenfold.modelOverrides": { "vscode-lm/scripted/reader": { prices } } };
-  editor = await launchEditor({ folder, settings, extensions: [PROVIDER], env: { NODE_EXTRA_CA_CERTS: trusted.file } });
-});
+beforeEach(() => editor.reset());
 
-afterEach(({ task }) => pictureFailure(editor, task));
-
-afterAll(async () => {
-  await Promise.all([editor?.close(), server.close(), proxy.close()]);
-  rmSync(folder, { recursive: true });
-});
+afterAll(() => rmSync(folder, { recursive: true }));
 
 async function useModel(name: string, settings: Record<string, unknown>) {
   await editor.updateSettings({ "tokenfold.provider": "openai-compatible", "tokenfold.model": name, ...settings });
 }
 
+/** The stored replies of the editor's own model. */
 async function replies() {
-  const store = new Store(join(editor.home, ".tokenfold"));
+  const store = new Store(editor.storeDir);
   const logs = await Promise.all((await store.list()).map(({ id }) => store.read(id)));
-  return logs.flatMap(({ events }) => events.filter((event) => event.type === "reply"));
+  const own = logs.filter(({ events }) => JSON.stringify(events).includes("scripted/reader"));
+  return own.flatMap(({ events }) => events.filter((event) => event.type === "reply"));
 }
 
 describe("the editor's own models", () => {
-  it("are listed with their vendor, and run a task through signed thinking and a broken stream", async () => {
-    await editor.runCommand("Probe: Wait for the Provider");
+  it("are listed, run a task, are charged, stop, and have their errors understood", async () => {
+    // They are listed with their vendor, and run a task through signed thinking and a broken stream.
+    await editor.remote.execute("probe.ready");
     await editor.runCommand("Tokenfold: Select Model");
     await editor.pick("The editor's own models");
     await editor.page.getByText("Reader (scripted)").waitFor();
@@ -107,23 +103,20 @@ describe("the editor's own models", () => {
     await editor.runAgent("What does the note say?");
     await editor.panel.getByText("The note says kumquat").waitFor();
     expect(recorded("request.json")).toEqual({ tools: expect.arrayContaining(["read_file"]), roles: [1, 1, 1, 2, 1] });
-  });
 
-  it("are charged as they report, at the user's prices", async () => {
+    // They are charged as they report, at the user's prices.
     const usage = { input: 100, cacheRead: 600, cacheWrite: 0, output: 11 };
     const reply = { charge: { usage, estimated: false, prices: { currency: "EUR", input: 2 } } };
     await eventually(async () => expect(await replies()).toMatchObject([reply, reply]));
-  });
 
-  it("end on Stop even where their provider does not, with an estimate of the spend", async () => {
+    // They end on Stop even where their provider does not, with an estimate of the spend.
     await editor.runAgent("Hang");
     await editor.panel.getByText("Thinking for ever").waitFor();
     await editor.runCommand("Tokenfold: Stop");
     const interrupted = async () => (await replies()).find(({ finish }) => finish === "interrupted");
     await eventually(async () => expect(await interrupted()).toMatchObject({ charge: { estimated: true } }));
-  });
 
-  it("take Copilot's errors for a long reply and for too many requests as they are meant", async () => {
+    // Copilot's errors for a long reply and for too many requests are taken as they are meant.
     await editor.runAgent("Ramble");
     await editor.panel.getByText("cut at the model's output limit").waitFor();
     await editor.runAgent("Flood");
@@ -138,13 +131,12 @@ describe("an endpoint", () => {
     // It answers only once the picker has begun to write, so that the run's steps fall between the writes.
     const respond = async (_: unknown, index: number) => {
       // A file that is being written is no JSON, so it is read as text.
-      const readText = () => readFileSync(join(editor.home, "data/User/settings.json"), "utf8");
+      const readText = () => readFileSync(editor.settingsFile, "utf8");
       while (/"tokenfold.model": ?"first"/.test(readText())) await sleep(10);
       return { calls: [{ name: "search", args: { pattern: `kumquat|${index}` } }] };
     };
     const first = await kept(startChatServer({ respond }));
     await useModel("first", { "tokenfold.baseUrl": first.url });
-    await editor.startConversation();
     await editor.runAgent("Keep looking");
     await eventually(() => expect(first.requests).toHaveLength(1));
     await editor.runCommand("Tokenfold: Select Model");
@@ -176,7 +168,8 @@ describe("an endpoint", () => {
     await editor.notification("Saved the API key").waitFor();
     await editor.panel.getByRole("button", { name: "Try again" }).click();
     await editor.panel.getByText("The key fits.").waitFor();
-    expect([keyed.requests[0].reasoning_effort, keyed.visits.at(-1)?.headers["x-team"]]).toEqual(["low", "blue team"]);
+    expect(keyed.requests[0].reasoning_effort).toBe("low");
+    expect(keyed.visits.at(-1)?.headers["x-team"]).toBe("blue team");
   });
 
   it("is checked once the cost is accepted, and the setting that mends a fault is offered", async () => {
@@ -195,28 +188,53 @@ describe("an endpoint", () => {
   });
 });
 
-describe("Proxies", () => {
-  it("apply to a request, and a silent one is named with the host", async () => {
+describe("a model's settings", () => {
+  beforeEach(async () => {
+    const server = await kept(startChatServer({ respond: () => ({ text: "Unused." }) }));
+    await useModel("local", { "tokenfold.baseUrl": server.url });
+  });
+
+  it("are named where they are invalid", async () => {
+    await editor.updateSettings({ "tokenfold.preset": "fast" });
+    await editor.runCommand("Tokenfold: Run Agent");
+    expect(await editor.notification("tokenfold.preset is not valid").textContent()).toContain("balanced");
+  });
+
+  it("say that the workspace's window hides the one just set, and remove it on request", async () => {
+    const file = join(folder, ".vscode/settings.json");
+    await editor.updateSettings({ "tokenfold.contextWindow": 30_000 }, "Workspace");
+    await editor.runCommand("Tokenfold: Set Context Window and Prices");
+    await editor.pick("Context window");
+    await editor.answer("In tokens", "40k");
+    const notice = editor.notification("this workspace sets tokenfold.contextWindow to 30000");
+    await notice.getByRole("button", { name: "Remove It From the Workspace" }).click();
+    await eventually(() => expect(JSON.parse(readFileSync(file, "utf8"))).toEqual({}));
+  });
+});
+
+describe("the editor's proxy", () => {
+  it("takes requests, is named when silent, spares a host in http.noProxy, and leaves certificates checked", async () => {
+    const server = await kept(startChatServer({ respond: () => ({ text: "Reached directly." }), host: HOST }));
+    const proxy = await kept(startProxy());
     await useModel("proxied", {
       "tokenfold.baseUrl": server.url,
       "tokenfold.contextWindow": 32_000,
-      "tokenfold.requestTimeoutSeconds": 10,
+      "tokenfold.requestTimeoutSeconds": 3,
       "http.proxy": `http://${proxy.host}`,
     });
     await editor.runAgent("Hello");
     await editor.panel.getByText(`(through the proxy ${proxy.host}) was silent`).waitFor();
-    expect(proxy.targets.join()).toContain(HOST);
+    await eventually(() => expect(proxy.targets.join()).toContain(HOST));
     expect(server.visits).toEqual([]);
-  });
 
-  it("are bypassed for a host in http.noProxy", async () => {
+    // A host in http.noProxy is reached directly.
+    await editor.remote.execute("tokenfold.stop");
     await useModel("direct", { "http.noProxy": [HOST], "tokenfold.requestTimeoutSeconds": 120 });
     await editor.runAgent("Hello again");
     await editor.panel.getByText("Reached directly.").waitFor();
     expect(server.requests.map(({ model }) => model)).toEqual(["direct"]);
-  });
 
-  it("leave certificates checked, and honour an added authority", async () => {
+    // An unknown certificate is refused, and one from an added authority is accepted.
     const respond = () => ({ text: "Reached securely." });
     const stranger = await kept(startChatServer({ respond, tls: makeCertificate(editor.home).tls }));
     await useModel("untrusted", { "tokenfold.baseUrl": stranger.url });

@@ -1,19 +1,18 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { afterAll, beforeEach, describe, expect, it } from "vitest";
 import { Store } from "../../src/conversation/store.ts";
 import type { Reply } from "../support/servers/server.ts";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
-import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually, pictureFailure } from "./support/workbench.ts";
+import { scratchFolder } from "./support/editor.ts";
+import { call, startScriptedModel } from "./support/scripted-model.ts";
+import { useEditor } from "./support/use-editor.ts";
+import { eventually } from "./support/workbench.ts";
 
-const folder = scratchFolder({ "a.txt": "AAA\n", "b.txt": "one\nBBB\nthree\n", "notes.txt": "" });
-const storeDir = scratchFolder();
-let editor: Editor;
-let model: ScriptedModel;
+const folder = scratchFolder({ "a.txt": "AAA\n", "c.txt": "CCC\n", "b.txt": "one\nBBB\nthree\n", "notes.txt": "" });
+const model = await startScriptedModel();
+const editor = useEditor({ folder, settings: { ...model.settings, "tokenfold.allowCommands": ["sleep *", "echo *"] } });
 
-const button = (name: string | RegExp) => editor.panel.getByRole("button", { name, exact: true });
-const box = () => editor.panel.getByRole("textbox", { name: "Message", exact: true });
+const { button, messageBox: box } = editor;
 const dialog = (name: string) => editor.page.getByRole("dialog").getByRole("button", { name, exact: true });
 const lastRequest = () => JSON.stringify(model.requests.at(-1));
 
@@ -32,25 +31,14 @@ async function resend(text: string) {
   await eventually(() => expect(lastRequest()).toContain(text));
 }
 
-beforeAll(async () => {
-  model = await startScriptedModel();
-  const settings = { ...model.settings, "tokenfold.allowCommands": ["sleep *", "echo *"] };
-  editor = await launchEditor({ folder, settings, env: { TOKENFOLD_STORE: storeDir } });
-});
-
 beforeEach(async () => {
-  await editor.runCommand("Tokenfold: New Conversation");
-  await editor.panel.getByText("Describe a task. The agent").waitFor();
-});
-
-afterEach(async ({ task }) => {
-  await pictureFailure(editor, task);
-  await button("Stop").waitFor({ state: "detached" });
+  await editor.reset();
+  model.reset();
 });
 
 afterAll(async () => {
-  await Promise.all([editor?.close(), model.close()]);
-  for (const path of [folder, storeDir]) rmSync(path, { recursive: true });
+  await model.close();
+  rmSync(folder, { recursive: true });
 });
 
 describe("steering a conversation", () => {
@@ -88,8 +76,8 @@ describe("steering a conversation", () => {
     await box().fill("On second thoughts");
     await editor.page.locator('.monaco-editor[data-uri$="notes.txt"]').click();
     await editor.page.keyboard.type("before ");
-    propose(call("edit_file", { path: "a.txt", old_string: "AAA", new_string: "aaa" }));
-    await editor.page.locator(".monaco-diff-editor").getByText("aaa", { exact: true }).waitFor();
+    propose(call("edit_file", { path: "c.txt", old_string: "CCC", new_string: "ccc" }));
+    await editor.page.locator(".monaco-diff-editor").getByText("ccc", { exact: true }).waitFor();
     await editor.page.keyboard.type("after");
     await editor.page.keyboard.press("ControlOrMeta+S");
     await eventually(() => expect(readFileSync(join(folder, "notes.txt"), "utf8")).toBe("before after"));
@@ -104,16 +92,15 @@ describe("steering a conversation", () => {
     await run.finished();
     expect(lastRequest()).not.toContain("second thoughts");
 
-    await button(/^Edit a.txt/).hover();
-    await button("Open a.txt").click();
-    await editor.page.getByRole("tab", { name: /^a\.txt/, selected: true }).waitFor();
+    await button(/^Edit c.txt/).hover();
+    await button("Open c.txt").click();
+    await editor.page.getByRole("tab", { name: /^c\.txt/, selected: true }).waitFor();
   });
 
   it("decides hunk after hunk across files, showing each first", async () => {
     const names = ["First", "Second", "Third", "Fourth"].map((name) => `VeryLongComponentName${name}.txt`);
     const paths = names.map((name) => `src/components/${name}`);
     const content = "line\n".repeat(60);
-    await editor.runCommand("View: Close All Editors");
     await editor.setPanelWidth(300);
     const run = await model.start(editor, "Write four", [
       { calls: paths.map((path) => ({ name: "write_file", args: { path, content } })) },
@@ -244,7 +231,7 @@ describe("steering a conversation", () => {
   });
 
   it("asks before another project's conversation goes on here", async () => {
-    const store = new Store(storeDir);
+    const store = new Store(editor.storeDir);
     const other = store.create("/elsewhere/shop");
     other.append({ type: "user", text: "Fix the till", tokens: 3 });
     store.close(other.header.id);

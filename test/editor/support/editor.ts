@@ -1,29 +1,9 @@
-import { createVSIX } from "@vscode/vsce";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { chromium } from "playwright-core";
-import { startCodeServer } from "../../../scripts/code-server.mjs";
-import { ensureChromium } from "../../../scripts/programs.mjs";
-import { Workbench } from "./workbench.ts";
-
-/** A CommonJS extension that a test installs beside Tokenfold. It activates at start-up. */
-export interface TestExtension {
-  name: string;
-  /** The text of its main file. */
-  source: string;
-  /** Merged into its package.json. */
-  manifest?: Record<string, unknown>;
-}
+import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { ensureInstallation, type Installation, type TestExtension } from "./installation.ts";
+import { eventually, Workbench } from "./workbench.ts";
 
 export interface LaunchOptions {
   /** A folder or a .code-workspace file. Absent: an empty window. */
@@ -35,14 +15,16 @@ export interface LaunchOptions {
   untrusted?: boolean;
   /** The display language, such as "zh-cn". Its language pack is empty, so the editor's own text stays English. */
   language?: string;
-  env?: Record<string, string>;
+  /** The text of a certificate that the extension host trusts. */
+  authority?: string;
+  viewport?: { width: number; height: number };
 }
 
-export type Editor = Awaited<ReturnType<typeof launchEditor>>;
+const VIEWPORT = { width: 1400, height: 900 };
 
 const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
-  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.colorTheme": "Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "workbench.tips.enabled": false,
@@ -53,25 +35,16 @@ const QUIET_SETTINGS = {
   "files.autoSave": "off",
   "workbench.reduceMotion": "on",
   "editor.cursorBlinking": "solid",
+  "editor.quickSuggestions": false,
+  "editor.occurrencesHighlight": "off",
+  "editor.stickyScroll.enabled": false,
+  "breadcrumbs.enabled": false,
+  "workbench.iconTheme": null,
   "editor.minimap.enabled": false,
   "telemetry.telemetryLevel": "off",
-  "git.enabled": false,
   "typescript.disableAutomaticTypeAcquisition": true,
-  "typescript.tsserver.useSyntaxServer": "never",
-  "json.schemaDownload.enable": false,
-  "npm.fetchOnlinePackageInfo": false,
   "remote.autoForwardPorts": false,
 };
-
-const BROWSER_FLAGS = [
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-  "--disable-quic",
-  "--disable-gpu",
-  "--disable-software-rasterizer",
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-];
 
 /** A new temporary folder holding these files. */
 export function scratchFolder(files: Record<string, string | Uint8Array> = {}) {
@@ -83,56 +56,111 @@ export function scratchFolder(files: Record<string, string | Uint8Array> = {}) {
   return folder;
 }
 
-/** Installs tokenfold.vsix in a fresh code-server and opens it in Chromium. Several can run at once. */
-export async function launchEditor(options: LaunchOptions = {}) {
-  if (!existsSync("tokenfold.vsix")) throw new Error("tokenfold.vsix is missing. Run `npm run package` first.");
-  const home = scratchFolder({ "data/User/settings.json": JSON.stringify({ ...QUIET_SETTINGS, ...options.settings }) });
-  const settingsFile = join(home, "data/User/settings.json");
-  const extras = await Promise.all((options.extensions ?? []).map((extension) => packExtension(extension, home)));
-  const server = await startCodeServer({
-    profile: home,
-    vsixFiles: [resolve("tokenfold.vsix"), ...extras],
-    askForTrust: options.untrusted,
-    env: { HOME: home, XDG_DATA_HOME: join(home, "share"), XDG_CONFIG_HOME: join(home, "config"), ...options.env },
-  });
-  if (options.language) setLanguage(join(home, "data"), options.language);
-  const browser = await chromium.launch({ executablePath: ensureChromium(), args: BROWSER_FLAGS });
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-  page.setDefaultTimeout(90_000);
-  const workbench = new Workbench(page);
-  const readSettings = () => JSON.parse(readFileSync(settingsFile, "utf8"));
+/** One window of the packaged extension, with no settings, secrets or conversations from the window before it. */
+export class Editor extends Workbench {
+  readonly #options: LaunchOptions;
+  readonly #settings: Record<string, unknown>;
+  #installation!: Installation;
 
-  async function open(folder?: string) {
+  constructor(options: LaunchOptions) {
+    super();
+    this.#options = options;
+    const trust = { "security.workspace.trust.enabled": options.untrusted ?? false };
+    this.#settings = { ...QUIET_SETTINGS, ...trust, ...options.settings };
+  }
+
+  /** The extension host's home folder. */
+  get home() {
+    return this.#installation.home;
+  }
+
+  /** The extension host's temporary folder. */
+  get temporary() {
+    return this.#installation.temporary;
+  }
+
+  get storeDir() {
+    return join(this.home, ".tokenfold");
+  }
+
+  get settingsFile() {
+    return join(this.home, "data/User/settings.json");
+  }
+
+  /** A process has one window at a time, so close the last one first. */
+  async launch() {
+    this.#installation = await ensureInstallation();
+    const { browser, server, remote, authorityFile, setExtensions } = this.#installation;
+    for (const path of [this.storeDir, this.temporary]) rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+    for (const path of [dirname(this.settingsFile), this.temporary]) mkdirSync(path, { recursive: true });
+    writeFileSync(this.settingsFile, JSON.stringify(this.#settings));
+    writeFileSync(authorityFile, this.#options.authority ?? "");
+    setLanguage(join(this.home, "data"), this.#options.language);
+    setExtensions(this.#options.extensions ?? []);
+
+    this.remote = remote;
+    this.page = await browser.newPage();
+    await this.page.setViewportSize(this.#options.viewport ?? VIEWPORT);
+    const devTools = await browser.newCDPSession(this.page);
+    const { origin } = new URL(server.url);
+    await devTools.send("Storage.clearDataForOrigin", { origin, storageTypes: "indexeddb,local_storage" });
+    await this.open(this.#options.folder);
+  }
+
+  /** Loads the window anew, on this folder or on none. */
+  async open(folder?: string) {
+    const { url, key } = this.#installation.server;
     const kind = folder?.endsWith(".code-workspace") ? "workspace" : "folder";
-    await page.goto(
-      `${server.url}?${new URLSearchParams(folder ? { [kind]: folder } : { ew: "true" }).toString()}&key=${server.key}`,
-    );
-    await workbench.ready();
+    const query = new URLSearchParams(folder ? { [kind]: folder } : { ew: "true" }).toString();
+    await this.waitForLoad(() => this.page.goto(`${url}?${query}&key=${key}`));
   }
 
-  async function close() {
-    await browser.close();
-    await server.stop();
-    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+  async close() {
+    if (!this.page || this.page.isClosed()) return;
+    // Leaving the page ends the extension host and its commands. Closing it would leave them waiting for its return.
+    await this.page.goto("about:blank");
+    await this.remote.waitForEnd();
+    await this.page.close();
   }
 
-  /** Reloads the window, since code-server may not notice the change. `undefined` removes a setting. */
-  async function updateSettings(changes: Record<string, unknown>) {
-    // In one step, or the editor may read the file while it is empty.
-    writeFileSync(join(home, "settings.next"), JSON.stringify({ ...readSettings(), ...changes }));
-    renameSync(join(home, "settings.next"), settingsFile);
-    await workbench.reload();
+  readSettings() {
+    return JSON.parse(readFileSync(this.settingsFile, "utf8"));
   }
 
-  await open(options.folder).catch(async (error) => {
-    await close();
-    throw error;
-  });
-  return Object.assign(workbench, { home, open, close, readSettings, updateSettings });
+  /** `undefined` removes a setting. */
+  async updateSettings(changes: Record<string, unknown>, target: "Global" | "Workspace" = "Global") {
+    for (const [name, value] of Object.entries(changes))
+      await this.remote.execute("test.updateSetting", name, value, target);
+  }
+
+  /** Takes back what the last test left in the window, and shows a new conversation. Files stay as they are. */
+  async reset() {
+    await this.remote.execute("tokenfold.stop");
+    await this.closeEditors();
+    await this.remote.execute("notifications.clearAll");
+    await this.page.setViewportSize(this.#options.viewport ?? VIEWPORT);
+    const present = await eventually(() => this.readSettings());
+    const names = Object.keys({ ...present, ...this.#settings });
+    const changed = names.filter((name) => !isDeepStrictEqual(present[name], this.#settings[name]));
+    await this.updateSettings(Object.fromEntries(changed.map((name) => [name, this.#settings[name]])));
+    await this.startConversation();
+    await this.messageBox().fill("");
+    // A new conversation keeps the mode of the last.
+    if (await this.panel.getByRole("button", { name: "Plan", exact: true, pressed: true }).isVisible()) {
+      await this.button("Act").click();
+      await this.panel.getByRole("button", { name: "Act", exact: true, pressed: true }).waitFor();
+    }
+  }
+}
+
+export async function launchEditor(options: LaunchOptions = {}) {
+  const editor = new Editor(options);
+  await editor.launch();
+  return editor;
 }
 
 /** Writes what installing a language pack and choosing its language would. */
-function setLanguage(data: string, locale: string) {
+function setLanguage(data: string, locale = "en") {
   const translations = { vscode: join(data, "main.i18n.json") };
   const pack = {
     hash: "empty",
@@ -140,24 +168,6 @@ function setLanguage(data: string, locale: string) {
     translations,
   };
   writeFileSync(translations.vscode, JSON.stringify({ contents: {} }));
-  writeFileSync(join(data, "languagepacks.json"), JSON.stringify({ [locale]: pack }));
+  writeFileSync(join(data, "languagepacks.json"), JSON.stringify(locale === "en" ? {} : { [locale]: pack }));
   writeFileSync(join(data, "User/argv.json"), JSON.stringify({ locale }));
-}
-
-async function packExtension({ name, source, manifest }: TestExtension, home: string) {
-  const basics = { name, publisher: "test", version: "1.0.0", engines: { vscode: "^1.110.0" } };
-  const cwd = scratchFolder({
-    "package.json": JSON.stringify({
-      ...basics,
-      main: "main.js",
-      activationEvents: ["onStartupFinished"],
-      ...manifest,
-    }),
-    "main.js": source,
-    ".vscodeignore": "",
-  });
-  const packagePath = join(home, `${name}.vsix`);
-  await createVSIX({ cwd, packagePath, dependencies: false, allowMissingRepository: true, skipLicense: true });
-  rmSync(cwd, { recursive: true });
-  return packagePath;
 }

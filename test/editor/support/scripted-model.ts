@@ -19,7 +19,7 @@ export async function startScriptedModel(options: Omit<ServerOptions, "respond">
   });
 
   /**
-   * Starts a task from the palette. A reply that is a promise holds the run until the test is ready for it.
+   * Starts a task with "Tokenfold: Run Agent". A reply that is a promise holds the run until the test is ready for it.
    * `finished()` waits for the last reply and gives the texts of the task's tool results.
    */
   async function start(editor: Workbench, task: string, script: typeof replies = []) {
@@ -48,6 +48,12 @@ export async function startScriptedModel(options: Omit<ServerOptions, "respond">
       "tokenfold.contextWindow": 100_000,
     },
     start,
+    /** Forgets the requests so far, and the replies that were never asked for. */
+    reset() {
+      replies = [];
+      answer = undefined;
+      for (const list of [server.requests, server.visits, server.refusals]) list.length = 0;
+    },
     /** For runs side by side, which one list of replies cannot serve. Without an argument, the list serves again. */
     answerWith: (respond?: ServerOptions["respond"]) => void (answer = respond),
     run: async (editor: Workbench, task: string, script?: Reply[]) => (await start(editor, task, script)).finished(),

@@ -1,17 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FrameLocator, Page } from "playwright-core";
+import type { Page } from "playwright-core";
 import type { TestContext } from "vitest";
+import type { RemoteControl } from "./remote-control.ts";
 
 const THEMES = {
-  dark: { label: "Dark Modern", className: "vs-dark" },
-  light: { label: "Light Modern", className: "vs" },
-  monokai: { label: "Monokai", className: "vscode-theme-monokai-themes-monokai-color-theme-json" },
-  "high-contrast": { label: "Dark High Contrast", className: "hc-black" },
+  dark: { id: "Dark Modern", className: "vs-dark" },
+  light: { id: "Light Modern", className: "vs" },
+  monokai: { id: "Monokai", className: "vscode-theme-monokai-themes-monokai-color-theme-json" },
+  "high-contrast": { id: "Default High Contrast", className: "hc-black" },
 };
 
 /** Retries until `check` stops throwing, with patience enough for a loaded machine. Unlike `vi.waitFor`, it works in a benchmark too. */
 export async function eventually<Result>(check: () => Result | Promise<Result>) {
-  for (const deadline = Date.now() + 90_000; ; await sleep(200)) {
+  for (const deadline = Date.now() + 90_000; ; await sleep(100)) {
     try {
       return await check();
     } catch (error) {
@@ -24,17 +25,22 @@ const literally = (text: string) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
 
 /** What a user does in the editor's own interface. */
 export class Workbench {
-  readonly page: Page;
-  /** The side panel, as long as it is the first webview opened. */
-  readonly panel: FrameLocator;
-  /** The webview opened last, such as the panel in an editor tab. */
-  readonly lastWebview: FrameLocator;
+  page!: Page;
+  remote!: RemoteControl;
 
-  constructor(page: Page) {
-    this.page = page;
-    this.panel = page.locator("iframe.webview").first().contentFrame().frameLocator("#active-frame");
-    this.lastWebview = page.locator("iframe.webview").last().contentFrame().frameLocator("#active-frame");
+  /** The side panel, as long as it is the first webview opened. */
+  get panel() {
+    return this.page.locator("iframe.webview").first().contentFrame().frameLocator("#active-frame");
   }
+
+  /** The webview opened last, such as the panel in an editor tab. */
+  get lastWebview() {
+    return this.page.locator("iframe.webview").last().contentFrame().frameLocator("#active-frame");
+  }
+
+  /** A button of the side panel. */
+  readonly button = (name: string | RegExp) => this.panel.getByRole("button", { name, exact: true });
+  readonly messageBox = () => this.panel.getByRole("textbox", { name: "Message", exact: true });
 
   /** The palette, a quick pick or an input box. */
   get quickInput() {
@@ -45,11 +51,12 @@ export class Workbench {
     return this.page.locator(".notification-list-item", { hasText: text }).first();
   }
 
-  async ready() {
+  protected async waitForLoad(load: () => Promise<unknown>) {
+    await Promise.all([this.remote.waitForStart(), load()]);
     await this.page.locator('.activitybar [aria-label^="Tokenfold"]').first().waitFor();
   }
 
-  /** Runs a command by its full title, such as "Tokenfold: Run Agent". */
+  /** Runs a command from the palette by its full title, such as "Tokenfold: Run Agent". */
   async runCommand(title: string) {
     const row = this.quickInput.locator(".monaco-list-row .label-name").getByText(title, { exact: true }).first();
     // The palette lists what was registered when it opened, so a late command needs another look.
@@ -89,30 +96,33 @@ export class Workbench {
     await this.quickInput.evaluate(clickMatch, [part, pattern] as const);
   }
 
-  /** Starts a task from the palette. */
-  /** After a reload the panel loads late and then takes the focus, which would close whatever was opened next. */
+  /** The panel may load late and then takes the focus, which would close whatever was opened next. */
   async startConversation() {
-    await this.runCommand("Tokenfold: New Conversation");
+    await this.remote.execute("tokenfold.newConversation");
+    await this.panel.locator(".welcome").waitFor();
     await this.panel.locator("textarea:focus").waitFor();
   }
 
   async runAgent(task: string) {
-    await this.runCommand("Tokenfold: Run Agent");
+    // The command lasts as long as the run, which may outlive the window.
+    this.remote.execute("tokenfold.runAgent").catch(() => {});
     await this.answer("What should the agent do?", task);
   }
 
-  async openFile(name: string) {
-    await this.page.locator(".command-center-center").click();
-    await this.quickInput.locator("input[type=text]").fill(name);
-    await this.pick(name);
-    await this.page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+  /** `path` starts at the first folder. */
+  async openFile(path: string) {
+    await this.remote.execute("test.openFile", path);
+    await this.page.locator(`.monaco-editor.focused[data-uri$="${path}"]`).waitFor();
+  }
+
+  /** Unsaved changes are dropped. */
+  async closeEditors() {
+    await this.remote.execute("test.closeEditors");
   }
 
   async setTheme(theme: keyof typeof THEMES) {
-    const { label, className } = THEMES[theme];
-    await this.runCommand("Preferences: Color Theme");
-    await this.quickInput.getByPlaceholder(/Color Theme/).fill(label);
-    await this.pick(label);
+    const { id, className } = THEMES[theme];
+    await this.remote.execute("test.updateSetting", "workbench.colorTheme", id, "Global");
     await this.page.locator(`.monaco-workbench.${className}`).waitFor();
   }
 
@@ -129,8 +139,7 @@ export class Workbench {
 
   /** Reloads the window, which also restarts the extension host. */
   async reload() {
-    await Promise.all([this.page.waitForEvent("load"), this.runCommand("Developer: Reload Window")]);
-    await this.ready();
+    await this.waitForLoad(() => this.runCommand("Developer: Reload Window"));
   }
 
   /** Writes test-results/<name>.png and returns its path. */
