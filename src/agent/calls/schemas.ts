@@ -21,8 +21,21 @@ const WORDY = [
 const REPORTED_ISSUES = 5;
 const SHOWN_NAME_CHARS = 40;
 
+/** Every step lists the tools again, so each schema is converted only once for each form. */
+const converted = {
+  slim: new WeakMap<z.ZodType, ToolSpec["parameters"]>(),
+  full: new WeakMap<z.ZodType, ToolSpec["parameters"]>(),
+};
+
 export function buildToolSpec({ name, description, schema, shown = schema }: ToolDeclaration, slim: boolean): ToolSpec {
-  const { $schema: _dialect, ...parameters } = z.toJSONSchema(shown, {
+  const known = slim ? converted.slim : converted.full;
+  const parameters = known.get(shown) ?? convertSchema(shown, slim);
+  known.set(shown, parameters);
+  return { name, description, parameters };
+}
+
+function convertSchema(schema: z.ZodType, slim: boolean): ToolSpec["parameters"] {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
     io: "input",
     override: ({ jsonSchema }) => {
       for (const bound of ["minimum", "maximum"] as const) {
@@ -31,7 +44,7 @@ export function buildToolSpec({ name, description, schema, shown = schema }: Too
       if (slim) for (const keyword of WORDY) delete jsonSchema[keyword];
     },
   });
-  return { name, description, parameters: parameters as ToolSpec["parameters"] };
+  return parameters as ToolSpec["parameters"];
 }
 
 /** Writes a tool's arguments briefly, as in `read_file{path, offset?, limit?}`. */
