@@ -1,5 +1,6 @@
-import { devNull } from "node:os";
+import { availableParallelism, devNull } from "node:os";
 import { defineConfig } from "vitest/config";
+import { SHORT_RUN_FLAGS } from "./test/support/assets.ts";
 
 export default defineConfig({
   test: {
@@ -12,11 +13,11 @@ export default defineConfig({
           include: ["test/**/*.test.ts"],
           // Keeps the developer's own rules and skills out of the requests, and spares each process their certificates.
           env: { TOKENFOLD_HOME: devNull, NODE_EXTRA_CA_CERTS: "" },
-          // The default leaves a core free, which on two cores is half the machine.
-          maxWorkers: "100%",
+          // One more than the cores keeps them busy while a test waits for a timer or the disk.
+          maxWorkers: availableParallelism() + 1,
           // Loading the source and the tokenizer anew for each file would take longer than most files' tests.
           isolate: false,
-          execArgv: ["--min-semi-space-size=64"],
+          execArgv: SHORT_RUN_FLAGS,
           restoreMocks: true,
           unstubEnvs: true,
           exclude: ["test/{editor,fixtures,release,windows}/**"],

@@ -1,5 +1,6 @@
 // Runs the tests, or the files that match the arguments, against a fresh build.
 // --core leaves out those that need an editor. --release runs the checks of packaging and installing instead.
+// --shuffle SEED runs the files and their tests in a random order, which is the same for the same seed.
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { startVitest } from "vitest/node";
@@ -21,6 +22,7 @@ const options = {
   core: { type: "boolean" },
   release: { type: "boolean" },
   windows: { type: "boolean" },
+  shuffle: { type: "string" },
   name: { type: "string", short: "t" },
 };
 const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
@@ -48,6 +50,7 @@ const vitest = await startVitest("test", positionals, {
   allowOnly: false,
   testNamePattern: flags.name,
   project,
+  ...(flags.shuffle && { sequence: { shuffle: true, seed: Number(flags.shuffle) } }),
 });
 const results = tally(vitest.state);
 await vitest.close();

@@ -1,4 +1,7 @@
-import { describe, expect, it, onTestFinished } from "vitest";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Settings } from "../../src/agent/settings.ts";
 import { readFlagSettings } from "../../src/cli/run/settings.ts";
 import { sumInputTokens } from "../../src/conversation/measures.ts";
@@ -20,7 +23,26 @@ function settingsFor({ provider, model }: (typeof STAND_INS)[number], url: strin
   return readFlagSettings({ provider, model, "base-url": url, "context-window": `${WINDOW}`, yes: true }, {});
 }
 
+/**
+ * Every provider takes the sample through the same states. This stands before npm, runs it once for each state and
+ * command, and repeats its output and exit code after that.
+ */
+const REMEMBERING_NPM = `#!/bin/sh
+saved="$(dirname "$0")/$({ echo "$@"; cat src/* test/*; } | cksum)"
+if [ ! -e "$saved.code" ]; then
+  PATH='${process.env.PATH}' npm "$@" > "$saved" 2>&1
+  echo $? > "$saved.code"
+  pwd > "$saved.folder"
+fi
+sed "s|$(cat "$saved.folder")|$PWD|g" "$saved"
+exit "$(cat "$saved.code")"
+`;
+const bin = mkdtempSync(join(tmpdir(), "tokenfold-npm-"));
+writeFileSync(join(bin, "npm"), REMEMBERING_NPM, { mode: 0o755 });
+afterAll(() => rmSync(bin, { recursive: true }));
+
 function open(settings: () => Settings) {
+  vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
   const run = sessionOnSample(scratch(), settings);
   onTestFinished(run.close);
   return run;

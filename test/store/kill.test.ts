@@ -12,7 +12,7 @@ import { planRestore } from "../../src/changes/timeline.ts";
 import { Checkpoints } from "../../src/changes/store/checkpoints.ts";
 import { call, calling, command, inTurn, read, textsOf, until, write } from "../agent/support/helpers.ts";
 import { scratchFolders } from "../agent/support/rig.ts";
-import { ASSETS } from "../support/assets.ts";
+import { ASSETS, SHORT_RUN_FLAGS } from "../support/assets.ts";
 import { startChatServer } from "../support/servers/chat.ts";
 import { bundle } from "./support.ts";
 
@@ -39,7 +39,7 @@ function nextReply(project: string) {
 }
 
 async function live(args: string[], moment?: Moment) {
-  const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(process.execPath, [...SHORT_RUN_FLAGS, ...args], { stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
   let timer: NodeJS.Timeout | undefined;
   child.stdout.setEncoding("utf8").on("data", (chunk: string) => {
@@ -116,7 +116,7 @@ describe("a process that is killed during a command", () => {
     const server = await startChatServer({ respond: inTurn(calling(command(lasting), write("later", ""))) });
     onTestFinished(() => server.close().then(() => rmSync(scratch, { recursive: true, force: true })));
     const args = [program, storeDir, project, ASSETS, server.url];
-    const host = spawn(process.execPath, args, { stdio: "ignore" });
+    const host = spawn(process.execPath, [...SHORT_RUN_FLAGS, ...args], { stdio: "ignore" });
     await until(() => existsSync(join(project, "pid")));
     host.kill("SIGKILL");
     await once(host, "exit");

@@ -5,10 +5,7 @@ import { PassThrough } from "node:stream";
 import { format } from "node:util";
 import { vi } from "vitest";
 import { main } from "../../src/cli/main.ts";
-import { ASSETS, CLI } from "./assets.ts";
-
-/** A short run gains nothing from optimised WebAssembly or early garbage collection, which take a quarter of it. */
-const SHORT_RUN_FLAGS = ["--liftoff-only", "--min-semi-space-size=64"];
+import { ASSETS, CLI, SHORT_RUN_FLAGS } from "./assets.ts";
 
 interface RunOptions {
   cwd?: string;

@@ -3,8 +3,10 @@ import { readDefault, readSettings } from "../../src/settings/read.ts";
 
 type Changes = Partial<Omit<Settings, "rights">> & { rights?: Partial<Rights> };
 
+const DEFAULTS = readSettings({ provider: "demo", model: "scripted" }, readDefault);
+
 /** The product's defaults with some changes, so that a new setting needs no change to any test. */
 export function createSettings(changes: Changes = {}): Settings {
-  const defaults = readSettings({ provider: "demo", model: "scripted" }, readDefault);
+  const defaults = structuredClone(DEFAULTS);
   return { ...defaults, ...changes, rights: { ...defaults.rights, ...changes.rights } };
 }
