@@ -42,7 +42,14 @@ export class Recorder {
     this.#conversation = conversation;
     this.#options = options;
     this.#checkpoints = options.checkpoints;
-    conversation.subscribe(({ type }) => type === "stop" && this.#failed.clear());
+    let run: AbortController | undefined;
+    conversation.subscribe(({ type }) => {
+      if (type === "request" && !run) this.#checkpoints?.readAhead((run = new AbortController()).signal);
+      if (type !== "stop") return;
+      this.#failed.clear();
+      run?.abort();
+      run = undefined;
+    });
   }
 
   /** The same files, with every write recorded as the agent's. `before` is what the user saw, unsaved text included. */

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startRig } from "../agent/support/rig.ts";
 import { filesUnder } from "../changes/support.ts";
 import type { Reply } from "../support/servers/server.ts";
@@ -10,6 +11,7 @@ const WORKSPACES = [
   { files: 5000, autocrlf: false },
   { files: 50_000, autocrlf: false },
   { files: 50_000, autocrlf: true },
+  { files: 50_000, autocrlf: true, replyMs: 2000 },
 ];
 const SAMPLES = 9;
 const FILES_IN_FOLDER = 50;
@@ -18,7 +20,7 @@ const LINES_IN_FILE = 40;
 const findMedian = (times: number[]) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
 
 /** The real loop, tools and checkpoints in a clean git repository, driven by a scripted model. */
-async function measure({ files, autocrlf }: (typeof WORKSPACES)[number]) {
+async function measure({ files, autocrlf, replyMs = 0 }: (typeof WORKSPACES)[number]) {
   const names = Array.from({ length: files }, (_, n) => `src/${Math.floor(n / FILES_IN_FOLDER)}/${n}.ts`);
   const ending = autocrlf ? "\r\n" : "\n";
   const text = (n: number) =>
@@ -27,8 +29,9 @@ async function measure({ files, autocrlf }: (typeof WORKSPACES)[number]) {
   const rig = await startRig({
     checkpoints: true,
     files: Object.fromEntries(names.map((name, n) => [name, text(n)])),
-    respond() {
+    async respond() {
       const reply = next ?? { text: "Done." };
+      if (next) await sleep(replyMs);
       next = undefined;
       return reply;
     },
@@ -58,11 +61,13 @@ async function measure({ files, autocrlf }: (typeof WORKSPACES)[number]) {
   for (const path of names.slice(0, SAMPLES)) {
     edits.push((await time("edit_file", { path, old_string: "value", new_string: "other" })).whole);
   }
+  // A new session, so that nothing which was read ahead during the edits counts.
+  await rig.startNew();
   const first = await time("run_command", { command: "touch first" });
   const second = await time("run_command", { command: "touch second" });
   const stored = filesUnder(join(rig.store.dir, "checkpoints")).reduce((sum, path) => sum + statSync(path).size, 0);
   await rig.close();
-  const name = `${files.toLocaleString("en")} files${autocrlf ? ", CRLF" : ""}`;
+  const name = `${files.toLocaleString("en")} files${autocrlf ? ", CRLF" : ""}${replyMs ? `, a reply takes ${replyMs / 1000} s` : ""}`;
   return [
     name,
     findMedian(edits),

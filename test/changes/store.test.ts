@@ -165,6 +165,14 @@ describe("in a git repository", () => {
     expect(statSync(at("lf")).mode & 0o777).toBe(0o600);
   });
 
+  it.each(["goes on", "was stopped"])("restores every byte where reading ahead %s", async (state) => {
+    const { checkpoints, span, plan, at, files } = repository("", "true");
+    checkpoints.readAhead(state === "goes on" ? new AbortController().signal : AbortSignal.abort());
+    const spans = await span(() => Object.keys(FILES).forEach((path) => rmSync(at(path))));
+    await apply(checkpoints, await plan(spans));
+    expect(files()).toEqual(FILES);
+  });
+
   it("copies no unchanged tracked file, and takes a commit for no change", async () => {
     const { root, storeDir, span, plan, git } = repository("", "true");
     put(root, "new", "untracked");

@@ -56,6 +56,11 @@ export class Checkpoints {
     this.#buffers = files.buffers;
   }
 
+  /** Starts the slow part of the first snapshot, which writes nothing, so that it can be done while the model thinks. */
+  readAhead(signal: AbortSignal): void {
+    for (const scanner of this.#scanners) scanner.readIndex(signal).catch(() => {});
+  }
+
   /**
    * Copies the workspace before a program runs. `finish` finds what changed, less what others are known to have
    * written.

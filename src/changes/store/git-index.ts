@@ -26,6 +26,13 @@ interface Tracked {
   size: number;
 }
 
+interface IndexSource {
+  git: Git;
+  root: string;
+  assets: string;
+  signal: AbortSignal;
+}
+
 /** A file that git holds. Its size on disk tells whether it had the blob's line endings or CRLF. */
 export interface GitFile {
   blob: string;
@@ -39,7 +46,8 @@ export class GitIndex {
   readonly #files = new Map<string, Tracked>();
 
   /** Undefined outside a repository, or where git fails. It gives `last` again while git's index is unchanged. */
-  static async read(git: Git, root: string, assets: string, last?: GitIndex): Promise<GitIndex | undefined> {
+  static async read(source: IndexSource, last?: GitIndex): Promise<GitIndex | undefined> {
+    const { git, root } = source;
     const place = await git.ask(root, ["rev-parse", "--git-path", "index"]);
     const stats = place === undefined ? undefined : readStats(resolve(root, place.trimEnd()));
     if (!stats) return undefined;
@@ -47,7 +55,7 @@ export class GitIndex {
     const [listing, filtered, mixed] = await Promise.all([
       git.ask(root, ["ls-files", "--stage", "--debug", "-z"]),
       git.ask(root, ["ls-files", "-z", "--", ".", FILTERED]),
-      listMixedFiles(git, root, assets),
+      listMixedFiles(source),
     ]);
     if (listing === undefined || filtered === undefined || !mixed) return undefined;
     return new GitIndex(stats, listing, [...filtered.split("\0"), ...mixed]);
@@ -112,7 +120,7 @@ export async function* fetchFiles<File extends GitFile>(
 /**
  * Where git converts line endings, its blob cannot tell which lines of such a file had which. Undefined on a failure.
  */
-async function listMixedFiles(git: Git, root: string, assets: string): Promise<string[] | undefined> {
+async function listMixedFiles({ git, root, assets, signal }: IndexSource): Promise<string[] | undefined> {
   const [setting = "false", converted] = await Promise.all([
     git.ask(root, ["config", "core.autocrlf"]),
     git.ask(root, ["ls-files", "-z", "--", ".", CONVERTED]),
@@ -122,6 +130,7 @@ async function listMixedFiles(git: Git, root: string, assets: string): Promise<s
   const options = ["--files-with-matches", "--text", "--multiline", "--encoding=none", "--path-separator=/"];
   const { finished, error } = await runRipgrep({
     assets,
+    signal,
     cwd: root,
     args: [...options, `--threads=${READERS}`, `--max-filesize=${LIMITS.checkpointFileBytes}`, MIXED_ENDINGS],
     separator: "\0",

@@ -29,7 +29,7 @@ export class RootScanner {
   readonly #savedAt: string;
   #last?: Scan;
   #versions = new Map<string, string>();
-  #index?: GitIndex;
+  #index: Promise<GitIndex | undefined> = Promise.resolve(undefined);
 
   constructor(root: string, archive: CheckpointArchive, options: ListingOptions & { git: Git }) {
     this.root = root;
@@ -38,9 +38,14 @@ export class RootScanner {
     this.#savedAt = join(archive.scansDir, `${hashContent(root)}.json`);
   }
 
+  /** Waits for an earlier reading, which serves again unless git's index has changed since. */
+  readIndex(signal: AbortSignal): Promise<GitIndex | undefined> {
+    const source = { ...this.#options, root: this.root, signal };
+    return (this.#index = this.#index.catch(() => undefined).then((last) => GitIndex.read(source, last)));
+  }
+
   /** Returns the hash of the root's tree. Unless it `reliesOnGit`, tracked files are copied too. */
   async scan(signal: AbortSignal, reliesOnGit = true): Promise<string> {
-    const { git, assets } = this.#options;
     let last = this.#last ?? (parseJson(await readFile(this.#savedAt, "utf8").catch(() => "")) as Scan | undefined);
     // What was seen before can be relied on only while pruning has spared it.
     if (last && !this.#archive.renew(last.tree)) last = undefined;
@@ -48,7 +53,7 @@ export class RootScanner {
     const settledBefore = Date.now() - SETTLED_MS;
     const [files, index] = await Promise.all([
       listFiles(this.root, this.#options, signal),
-      reliesOnGit ? GitIndex.read(git, this.root, assets, this.#index) : undefined,
+      reliesOnGit ? this.readIndex(signal) : undefined,
     ]);
     const versions = new Map<string, string>();
     const read: Scan["read"] = [];
@@ -74,7 +79,7 @@ export class RootScanner {
     this.#archive.keep(tree);
     if (tree !== last?.tree || read.length !== last.read.length)
       writeWhole(this.#savedAt, JSON.stringify({ tree, read }));
-    [this.#last, this.#versions, this.#index] = [{ tree, read }, versions, index];
+    [this.#last, this.#versions] = [{ tree, read }, versions];
     return tree;
   }
 
