@@ -1,4 +1,4 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import { Checkpoints } from "../changes/store/checkpoints.ts";
 import type { Toolbox } from "../agent/calls/toolbox.ts";
 import { labelEffort } from "../agent/model/effort.ts";
@@ -136,6 +136,14 @@ export function createServices(
     return new Checkpoints({ roots: roots(), storeDir: store.dir, assets });
   }
 
+  const watched = new Set<string>();
+  /** The editor reloads only documents in folders that it watches, and a stale one cannot be formatted. */
+  function watchWorktree(folder: string): void {
+    if (watched.has(folder)) return;
+    watched.add(folder);
+    context.subscriptions.push(vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, "**")));
+  }
+
   return {
     store,
     roots,
@@ -150,6 +158,7 @@ export function createServices(
     openSession(conversation, ask, onBackground) {
       // The demo's folder and rights belong to its own conversation, whichever one is in front.
       const { project, worktree } = conversation.header;
+      if (worktree) watchWorktree(worktree.folder);
       const isSample = isSampleCopy(project);
       const own = worktree ? [worktree.folder] : isSample ? [project] : listWorkspaceRoots();
       return openSession({

@@ -109,6 +109,7 @@ export type SingleRow =
       text: string;
       changedFiles: boolean;
       isLatest: boolean;
+      followsPlan: boolean;
       mend?: { fix: Fix; label: string };
     };
 

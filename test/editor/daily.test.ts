@@ -133,8 +133,14 @@ describe("a day's work", () => {
     await model.run(editor, "Add b", [edit('"a": 1', '"a":1,"b":[2]'), edit('"b":[2]', '"b":[3]')]);
     expect(disk("data.json")).toBe('{\n "a": 1,\n "b": [\n  3\n ]\n}\n');
     expect(await editor.page.locator(".tabs-container .tab.dirty").count()).toBe(0);
+    // The file's tab is in front, but the user did not open it.
+    await editor.page.locator('.monaco-editor[data-uri$="data.json"]').waitFor();
+    expect(await button(/^Leave out/).allInnerTexts()).toEqual([]);
+    await editor.page.locator('.monaco-editor[data-uri$="data.json"] .view-lines').click();
+    await button("Leave out data.json").waitFor();
     await button(/^Undo/).first().click();
     await eventually(() => expect(disk("data.json")).toBe('{\n "a": 1\n}\n'));
+    await editor.runCommand("View: Close All Editors");
   });
 
   it("asks before a host and before hooks, and hints at a mistyped prompt", async () => {
@@ -165,12 +171,18 @@ describe("a day's work", () => {
   it("works in a worktree, merges, and has the result reviewed", async () => {
     await editor.runCommand("Tokenfold: New Conversation in a Worktree");
     await button("Merge and review").waitFor();
-    await model.run(editor, "Shout", [call("edit_file", { path: "a.txt", old_string: "third", new_string: "THIRD" })]);
+    const edits = [
+      { path: "a.txt", old_string: "third", new_string: "THIRD" },
+      { path: "data.json", old_string: '"a": 1', new_string: '"A":1' },
+    ];
+    const [result] = await model.run(editor, "Shout", [call("edit_file", { edits })]);
+    expect(result).toContain("data.json was then reformatted");
+    expect(await editor.page.locator(".tabs-container .tab").allInnerTexts()).toEqual([]);
     expect(disk("a.txt")).not.toContain("THIRD");
     await expectToFit("daily-worktree");
     await button("Merge and review").click();
     await editor.panel.getByText("Merged from a worktree: Shout").waitFor();
-    await button(/^Keep/).first().click();
+    await button("Keep all").click();
     expect(disk("a.txt")).toContain("THIRD");
 
     await model.run(editor, "/review", [{ text: "`a.txt:3` shouts.", ...call("list_dir", {}) }]);
@@ -180,7 +192,7 @@ describe("a day's work", () => {
     await editor.runCommand("View: Close All Editors");
   });
 
-  it("says what a silent endpoint is waited for, in a tab of its own while the panel starts afresh", async () => {
+  it("says what a silent endpoint is waited for, in a tab of its own that outlasts a reload", async () => {
     await editor.setTheme("light");
     await model.start(editor, "Think for long", [new Promise(() => {})]);
     await button("Set the timeout").waitFor();
@@ -192,6 +204,14 @@ describe("a day's work", () => {
     await editor.page.getByRole("tab", { name: /Tokenfold: Think for long/ }).waitFor();
     await editor.lastWebview.getByRole("button", { name: "Stop", exact: true }).click();
     await editor.lastWebview.getByText("Stopped. Resume").waitFor();
+
+    await editor.reload();
+    await editor.page.getByRole("tab", { name: /Tokenfold: Think for long/ }).waitFor();
+    // The two pages load in either order.
+    await eventually(async () => {
+      const texts = await Promise.all([editor.panel, editor.lastWebview].map((each) => each.locator("body").innerText()));
+      expect(texts.filter((text) => text.includes("Think for long"))).toHaveLength(1);
+    });
     await editor.runCommand("View: Close All Editors");
   });
 

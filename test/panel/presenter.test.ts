@@ -224,6 +224,16 @@ describe("rows", () => {
     expect(loadPage(chat).rows[1]).toMatchObject({ agents: [{ status: "failed", cause }] });
   });
 
+  it("takes only an answer that was given in plan mode for a plan", async () => {
+    const { chat } = await startChat();
+    await chat.send({ text: "Explain" });
+    chat.setMode("plan");
+    const readStops = () => loadPage(chat).rows.filter(({ kind }) => kind === "stop");
+    expect(readStops()).toMatchObject([{ followsPlan: false }]);
+    await chat.session.resend(chat.conversation.events.find(({ type }) => type === "user").id, { text: "Plan anew" });
+    expect(readStops()).toMatchObject([{ followsPlan: true }]);
+  });
+
   it("says when folding was changed", async () => {
     const { chat } = await startChat();
     (await chat.ensureSession()).conversation.append({ type: "folding", mode: "postponed" });

@@ -16,6 +16,7 @@ import {
   waitForEvent,
   watchUserWrites,
 } from "./documents.ts";
+import { whileUnsaved } from "./helper-tabs.ts";
 import { watchProblems } from "./problems.ts";
 import { findReferences, listEditorSymbols, planRename } from "./symbols.ts";
 import { computeTextEdits } from "./text-edits.ts";
@@ -160,8 +161,10 @@ async function formatOnSave(path: string, text: string): Promise<string | undefi
   const [add, remove] = [new vscode.WorkspaceEdit(), new vscode.WorkspaceEdit()];
   add.insert(document.uri, start, " ");
   remove.delete(document.uri, new vscode.Range(start, start.translate(0, 1)));
-  if (!(await vscode.workspace.applyEdit(add))) return undefined;
-  await vscode.workspace.applyEdit(remove);
-  await document.save();
-  return document.getText();
+  return whileUnsaved(document.uri, async () => {
+    if (!(await vscode.workspace.applyEdit(add))) return undefined;
+    await vscode.workspace.applyEdit(remove);
+    await document.save();
+    return document.getText();
+  });
 }

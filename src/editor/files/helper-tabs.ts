@@ -36,10 +36,28 @@ export async function openBehind(uri: vscode.Uri): Promise<void> {
   await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
 }
 
+/** The editor gives a document a tab once it is unsaved. If `work` causes that, it is a helper tab too. */
+export async function whileUnsaved<T>(uri: vscode.Uri, work: () => Promise<T>): Promise<T> {
+  if (isInTab(uri)) return work();
+  helpers.add(uri.toString());
+  const result = await work();
+  if (!mayHaveHelperTab(uri)) await closeUnused(findTabs(uri.toString()));
+  return result;
+}
+
+/** The tab of a worktree's file would look like the project's own, and the user would type into the wrong copy. */
+export function mayHaveHelperTab(uri: vscode.Uri): boolean {
+  return vscode.workspace.getWorkspaceFolder(uri) !== undefined;
+}
+
 export async function closeOldTabs(): Promise<void> {
   const old = [...helpers].slice(0, -MOST_HELPER_TABS);
   for (const address of old) helpers.delete(address);
-  const unused = old.flatMap(findTabs).filter(({ isActive, isDirty, isPinned }) => !isActive && !isDirty && !isPinned);
+  await closeUnused(old.flatMap(findTabs).filter(({ isActive }) => !isActive));
+}
+
+async function closeUnused(tabs: vscode.Tab[]): Promise<void> {
+  const unused = tabs.filter(({ isDirty, isPinned }) => !isDirty && !isPinned);
   // The user may close one at the same moment.
   if (unused.length > 0) await vscode.window.tabGroups.close(unused, true).then(undefined, () => undefined);
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { waitForEvent } from "./documents.ts";
-import { closeOldTabs, isInTab, openBehind } from "./helper-tabs.ts";
+import { closeOldTabs, isInTab, mayHaveHelperTab, openBehind } from "./helper-tabs.ts";
 import { computeTextEdits } from "./text-edits.ts";
 
 /** How long language servers get to answer an edit. */
@@ -23,8 +23,7 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
   };
 
   return async () => {
-    // The tab of a worktree's file would look like the project's own, and the user would type into the wrong copy.
-    if (!isInTab(uri) && !vscode.workspace.getWorkspaceFolder(uri)) return [];
+    if (!isInTab(uri) && !mayHaveHelperTab(uri)) return [];
     const document = await vscode.workspace.openTextDocument(uri);
     if (!isInTab(uri)) await openBehind(uri);
     if (fresh().length === 0)

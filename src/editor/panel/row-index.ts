@@ -71,6 +71,11 @@ export class RowIndex {
     return rewound;
   }
 
+  /** The mode is not taken back with a branch, so all earlier events count. */
+  wasPlanning(at: EventId): boolean {
+    return this.#events.slice(0, at).findLast((event) => event.type === "mode")?.mode === "plan";
+  }
+
   findCall({ id, callId }: ResultEvent): { reply?: ReplyEvent; call?: ToolCall } {
     const reply = this.#callers.get(id);
     return { reply, call: listCalls(reply?.parts ?? []).find((call) => call.id === callId) };

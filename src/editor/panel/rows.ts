@@ -97,6 +97,7 @@ function makeSingleRow(event: Event, sources: RowSources): SingleRow {
         text: takeExcerpt(event.text).text,
         changedFiles,
         isLatest,
+        followsPlan: isLatest && rowIndex.wasPlanning(id),
         mend,
       };
     }

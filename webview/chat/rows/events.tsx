@@ -135,7 +135,7 @@ export function StopRow({ row }: { row: RowByKind<"stop"> }): VNode {
           )}
         </p>
         {isLatest && !readOnly && !isRunning && reason !== "done" && <NextSteps reason={reason} mend={row.mend} />}
-        {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && <CarryOut />}
+        {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && row.followsPlan && <CarryOut />}
       </div>
     </div>
   );
