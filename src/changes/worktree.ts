@@ -21,7 +21,7 @@ const ABSENT = "000000";
 const EXECUTABLE = "100755";
 const PLAIN_MODES = [ABSENT, "100644", EXECUTABLE];
 const PACKAGE_FOLDERS = ["node_modules", ".venv", "venv", "vendor"];
-const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", IGNORE_FILE];
+const RULE_FILES = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", IGNORE_FILE, ".gitignore"];
 const RULE_FOLDERS = [".agents", ".claude", ".cline", ".clinerules", ".github"];
 /** Git often ignores these, but without them the agent could not run the tests, and would not know its rules. */
 const CARRIED_OVER = new Set([...PACKAGE_FOLDERS, ...RULE_FILES, ...RULE_FOLDERS]);
@@ -70,10 +70,11 @@ async function copyIgnoredFiles(repository: string, top: string): Promise<string
     .filter((name) => name.split("/").some((part) => CARRIED_OVER.has(part)) && !name.startsWith(OTHER_WORKTREES));
   const limits = { files: LIMITS.compareFiles, bytes: LIMITS.compareBytes, leftOut: join(repository, OTHER_WORKTREES) };
   const leftOut: string[] = [];
-  // Git may list a folder and then what it holds.
-  for (const name of wanted.filter(
-    (each) => !wanted.some((other) => other !== each && other.endsWith("/") && each.startsWith(other)),
-  )) {
+  let folder: string | undefined;
+  for (const name of wanted) {
+    // Git may list a folder and then what it holds.
+    if (folder && name.startsWith(folder)) continue;
+    if (name.endsWith("/")) folder = name;
     const found = await listEntries([resolve(repository, name)], limits).catch(() => undefined);
     const entries = found?.map((entry) => ({ ...entry, path: join(name, entry.path) }));
     await mkdir(dirname(join(top, name)), { recursive: true });

@@ -209,7 +209,9 @@ describe("a day's work", () => {
     await editor.page.getByRole("tab", { name: /Tokenfold: Think for long/ }).waitFor();
     // The two pages load in either order.
     await eventually(async () => {
-      const texts = await Promise.all([editor.panel, editor.lastWebview].map((each) => each.locator("body").innerText()));
+      const texts = await Promise.all(
+        [editor.panel, editor.lastWebview].map((each) => each.locator("body").innerText()),
+      );
       expect(texts.filter((text) => text.includes("Think for long"))).toHaveLength(1);
     });
     await editor.runCommand("View: Close All Editors");

@@ -80,7 +80,7 @@ describe("a conversation in a worktree", () => {
     );
     const { chat, server, worktree } = await startRepository([calling(edit("four", "FOUR")), work], "\n", (root) => {
       const files = {
-        ".gitignore": ".*\n!.gitignore\nnode_modules/\nbuild/\nCLAUDE.local.md\n",
+        ".gitignore": ".env\n.claude\n.tokenfoldignore\n.gitignore\nnode_modules/\nbuild/\nCLAUDE.local.md\n",
         ".env": "A=1",
         "build/out.js": "",
         "CLAUDE.local.md": "Answer in verse.",
@@ -89,6 +89,7 @@ describe("a conversation in a worktree", () => {
         ".tokenfoldignore": "private.txt",
         "private.txt": "for my eyes",
         "node_modules/package.json": "{}",
+        ".venv/.gitignore": "*",
         ".venv/pyvenv.cfg": "",
         ".venv/bin/where": `echo ${root}/.venv`,
       };
