@@ -7,7 +7,6 @@ import type { PlainSettings, Rights } from "../settings/table.ts";
 import type { Effort } from "./model/effort.ts";
 import type { Provider } from "./model/providers.ts";
 
-export { type Provider, PROVIDERS } from "./model/providers.ts";
 export type { LocalMcpServer, RemoteMcpServer, McpServer, Rights };
 
 export interface ModelSettings {

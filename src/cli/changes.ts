@@ -92,7 +92,7 @@ export const undoChanges = defineCommand(
     const work = await readWork(input, flags.cwd);
     const chosen = flags.redo ? undefined : await chooseFiles(work, flags);
     const isDry = flags["dry-run"] ?? false;
-    const { steps, skipped } = await withHistory(work, input.assets, (history) =>
+    const { steps, skipped } = await runOnHistory(work, input.assets, (history) =>
       undo(history, work, chosen?.files, isDry),
     );
     const uncovered = chosen?.uncovered ?? [];
@@ -194,7 +194,7 @@ function nameChange({ before, after }: WorkedFile): string {
 }
 
 /** An undo is logged, so it needs the conversation's lock and a session. It calls no model. */
-async function withHistory<Result>(
+async function runOnHistory<Result>(
   { id, store, roots }: StoredWork,
   assets: string,
   act: (history: ChangeHistory) => Promise<Result>,

@@ -20,7 +20,7 @@ import { createComparisonDependencies } from "../wiring/compare.ts";
 import { createHeadlessHost } from "../wiring/session.ts";
 import { EXIT_CODES, UsageError } from "./exit-codes.ts";
 import { createTerminalApprovals } from "./run/approvals.ts";
-import { formatOptionLines, OWN_FLAGS, textFlag } from "./run/flags.ts";
+import { formatOptionLines, OWN_FLAGS, declareText } from "./run/flags.ts";
 import { readStandardInput, resolveWorkspaceFolder } from "./run/input.ts";
 import { type FlagValues, listOptions, listSettingFlags } from "./run/setting-flags.ts";
 import { checkSettings, readFlagSettings } from "./run/settings.ts";
@@ -32,17 +32,17 @@ const CHECK_LINES = 12;
 const { cwd, store, yes, quiet, help } = OWN_FLAGS;
 
 const COMPARE_FLAGS = {
-  check: textFlag("COMMAND", "Run it in each copy at the end; exit code 0 means solved"),
+  check: declareText("COMMAND", "Run it in each copy at the end; exit code 0 means solved"),
   against: {
-    ...textFlag("[OPTION=]VALUE", "What sets A apart: a preset (default: off), or any option, as in model=M"),
+    ...declareText("[OPTION=]VALUE", "What sets A apart: a preset (default: off), or any option, as in model=M"),
     multiple: true,
   },
-  repeat: textFlag("N", `Run each side N times, at most ${LIMITS.compareRepeats}, for a spread`),
-  out: textFlag("FILE", "Also write the result, with the diffs, to a .md or .json file"),
+  repeat: declareText("N", `Run each side N times, at most ${LIMITS.compareRepeats}, for a spread`),
+  out: declareText("FILE", "Also write the result, with the diffs, to a .md or .json file"),
   json: { type: "boolean", help: "Print the result as JSON" },
   list: { type: "boolean", help: "List the stored comparisons" },
-  show: textFlag("ID", "Print a stored comparison instead of running one"),
-  apply: textFlag("RUN", "With --show: make the changes of A or B (with --repeat: A1, B2…) in the workspace"),
+  show: declareText("ID", "Print a stored comparison instead of running one"),
+  apply: declareText("RUN", "With --show: make the changes of A or B (with --repeat: A1, B2…) in the workspace"),
   "mcp-config": OWN_FLAGS["mcp-config"],
   cwd,
   store,

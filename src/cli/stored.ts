@@ -34,10 +34,11 @@ export function defineCommand<const Own extends Options>(
       allowPositionals: true,
     });
     const flags = values as Parameters<typeof run>[0]["flags"] & { store?: string; help?: boolean };
-    if (!flags.help)
-      return (await run({ flags, words: positionals, store: new Store(flags.store), assets })) ?? EXIT_CODES.done;
-    console.log(l10n.t("Usage: tokenfold {0} [--store DIR]", usage));
-    return EXIT_CODES.done;
+    if (flags.help) {
+      console.log(l10n.t("Usage: tokenfold {0} [--store DIR]", usage));
+      return EXIT_CODES.done;
+    }
+    return (await run({ flags, words: positionals, store: new Store(flags.store), assets })) ?? EXIT_CODES.done;
   };
 }
 

@@ -1,17 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RequestPreview, View } from "../context/index.ts";
 import type { Event } from "../conversation/events.ts";
-import type { AnalyzedLogFacts, DashboardUpdate, AdvisorFinding, WindowBlock } from "../protocol.ts";
+import type { AdvisorFinding, AnalyzedLogFacts, DashboardUpdate, WindowBlock } from "../protocol.ts";
+import { LATEST_POINTS } from "../protocol/dashboard.ts";
 import { advise } from "../usage/advisor/advisor.ts";
 import type { AdvisorSettings } from "../usage/advisor/finding.ts";
 import { computeFigures } from "../usage/figures.ts";
 import { Ledger } from "../usage/ledger.ts";
 import { listPoints } from "../usage/timeline.ts";
 import { HeaviestResults } from "./heaviest.ts";
-import { listBlocks, describeNextRequest } from "./next-request.ts";
-
-/** The strip above the transcript draws this many points. */
-const LATEST_POINTS = 60;
+import { describeNextRequest, listBlocks } from "./next-request.ts";
 
 export interface FeedOptions {
   /** Whether the dashboard is open. */

@@ -180,8 +180,7 @@ export function createServices(
         return false;
       }
     },
-    filesUnder: async (root) => (await listProjectFiles(root, { assets, most: LIMITS.suggestedFiles })).paths,
-    pickModel: () => setup.selectModel().then(() => undefined, reportError),
+    listFiles: async (root) => (await listProjectFiles(root, { assets, most: LIMITS.suggestedFiles })).paths,
     mend: (fix) => setup.mend(fix).then(() => undefined, reportError),
     reviews,
     showRunChanges: async (conversation, from) => showRunChanges(checkpoints(), conversation, from),

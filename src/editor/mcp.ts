@@ -13,7 +13,7 @@ import { listWorkspaceRoots, requireTrust } from "./workspace.ts";
 
 const OFFERED = "offeredMcpServers";
 
-const PREFIX = "mcp:";
+const TOKEN_PREFIX = "mcp:";
 const INPUT_PREFIX = "mcp-input:";
 
 /** Mentions a repository's servers once, and again when they change. It starts and saves none. */
@@ -35,7 +35,7 @@ export async function importMcpServers(secrets: vscode.SecretStorage): Promise<v
   requireTrust();
   const { offers, problems } = await findOffers(listWorkspaceRoots(), readUserValue("mcpServers"));
   for (const problem of problems) reportError(new Error(problem));
-  const chosen = offers.length > 0 ? await choose(offers) : [];
+  const chosen = offers.length > 0 ? await chooseOffers(offers) : [];
   const servers = addOfferedServers(readUserValue("mcpServers") as SettingValues["mcpServers"], chosen);
   const imported = Object.entries(servers).filter(([, server]) => chosen.some((offer) => offer.server === server));
   // An earlier server of the same name may have left its keys behind.
@@ -53,7 +53,7 @@ export async function importMcpServers(secrets: vscode.SecretStorage): Promise<v
   if (isIdle) inform(l10n.t("This project names no MCP server that you do not have."));
 }
 
-async function choose(offers: McpOffer[]): Promise<McpOffer[]> {
+async function chooseOffers(offers: McpOffer[]): Promise<McpOffer[]> {
   const chosen = await vscode.window.showQuickPick(
     offers.map((offer) => ({
       label: offer.name,
@@ -118,8 +118,8 @@ export function nameInputSecret(server: string, id: string): string {
 /** Tokens are kept in secret storage, under the address of the server that they are for. */
 export function createSignInStore(secrets: vscode.SecretStorage): McpSignIn {
   return {
-    read: async (url) => secrets.get(PREFIX + url),
-    write: async (url, text) => secrets.store(PREFIX + url, text),
+    read: async (url) => secrets.get(TOKEN_PREFIX + url),
+    write: async (url, text) => secrets.store(TOKEN_PREFIX + url, text),
     input: async (server, id) => secrets.get(nameInputSecret(server, id)),
     forward: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
     async show(server, page) {
@@ -131,14 +131,14 @@ export function createSignInStore(secrets: vscode.SecretStorage): McpSignIn {
 }
 
 export async function askToSignOut(secrets: vscode.SecretStorage): Promise<void> {
-  const keys = (await secrets.keys()).filter((key) => key.startsWith(PREFIX) || key.startsWith(INPUT_PREFIX));
+  const keys = (await secrets.keys()).filter((key) => key.startsWith(TOKEN_PREFIX) || key.startsWith(INPUT_PREFIX));
   if (keys.length === 0) return inform(l10n.t("You are signed in to no MCP server."));
   const items = keys.map((key) => {
     if (key.startsWith(INPUT_PREFIX)) {
       return { label: (JSON.parse(key.slice(INPUT_PREFIX.length)) as string[]).join(": "), key };
     }
     // The address is shown without its query, which may hold a key.
-    const { host, pathname } = new URL(key.slice(PREFIX.length));
+    const { host, pathname } = new URL(key.slice(TOKEN_PREFIX.length));
     return { label: host + pathname, key };
   });
   const chosen = await vscode.window.showQuickPick(items, { title: l10n.t("Sign out of which MCP server?") });

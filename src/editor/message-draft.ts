@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ActiveFile, UserInput, Mention } from "../agent/session/input.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { findPathWithin } from "../files/real-path.ts";
-import { type Attachment, withAttachments } from "./panel/attachments.ts";
+import { type Attachment, addAttachments } from "./panel/attachments.ts";
 import type { WorkspaceMemory, Services } from "./services.ts";
 
 const ATTACHMENTS_KEY = "tokenfold.attachments";
@@ -54,7 +54,7 @@ export class MessageDraft {
     const located = attached.map((item) =>
       worktree && item.kind === "path" ? { ...item, path: findPathWithin(project, item.path) ?? item.path } : item,
     );
-    return { activeFile: this.#findActiveFile(attached), ...withAttachments(input, located) };
+    return { activeFile: this.#findActiveFile(attached), ...addAttachments(input, located) };
   }
 
   /** What the user has also attached by hand is shown and sent only once. */

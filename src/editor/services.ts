@@ -59,8 +59,7 @@ export interface Services {
   /** False for a secret or ignored file, and where `settings()` throws. */
   isShareable(path: string): Promise<boolean>;
   /** The files that `@` offers, relative to that folder. */
-  filesUnder(root: string): Promise<string[]>;
-  pickModel(): Promise<void>;
+  listFiles(root: string): Promise<string[]>;
   /** Carries out the fix that was offered for a failed model call, such as asking for a key. */
   mend(fix: Fix): Promise<void>;
   /** The editor's diff views. A review goes on if the user closes its view, and may be shown again. */

@@ -8,7 +8,7 @@ export interface Command extends BilingualText {
   /** A codicon's name. */
   icon?: string;
   menus?: Record<string, { when?: string; group?: string }>;
-  keybinding?: { key: string; mac?: string; when?: string };
+  keybinding?: { key: string; when?: string };
 }
 
 const YES = "ctrl+alt+y";
@@ -21,7 +21,7 @@ const IN_PANEL = "view == tokenfold.panel";
 const ON_DISK = "resourceScheme =~ /^(file|vscode-remote)$/";
 
 /** A button above a review's diff. Having no icon, it shows its title, and would show a key of its own below that. */
-function aboveReview(kind: "proposed" | "applied", place: 1 | 2): Command["menus"] {
+function placeAboveReview(kind: "proposed" | "applied", place: 1 | 2): Command["menus"] {
   // `tokenfold.review` describes only the active editor group, and one file's diff may be open in another.
   const when = `resourceScheme == tokenfold-${kind} || tokenfold.review == ${kind} && resourceScheme == multi-diff-editor`;
   return {
@@ -120,23 +120,23 @@ export const COMMANDS: Record<string, Command> = {
     en: "Accept Edit",
     zh: "接受编辑",
     does: "accepts the rest of the proposed edit that is shown",
-    menus: aboveReview("proposed", 1),
+    menus: placeAboveReview("proposed", 1),
   },
   rejectEdit: {
     en: "Reject Edit",
     zh: "拒绝编辑",
-    menus: aboveReview("proposed", 2),
+    menus: placeAboveReview("proposed", 2),
   },
   keepChanges: {
     en: "Keep Changes",
     zh: "保留更改",
     does: "keeps the rest of the run's changes that are shown",
-    menus: aboveReview("applied", 1),
+    menus: placeAboveReview("applied", 1),
   },
   undoChanges: {
     en: "Undo Changes",
     zh: "撤销更改",
-    menus: aboveReview("applied", 2),
+    menus: placeAboveReview("applied", 2),
   },
   acceptRest: {
     en: "Accept or Keep the Rest",

@@ -45,7 +45,7 @@ function writeIntroduction(): string[] {
 }
 
 function writeCommand([name, { en, keybinding, does }]: [string, Command]): string {
-  const keys = [keybinding?.key, keybinding?.mac].flatMap((key) => (key ? [code(key)] : [])).join(", on macOS ");
+  const keys = keybinding && code(keybinding.key);
   const names = [code(`tokenfold.${name}`), keys].filter(Boolean).join(", ");
   return `- **${en}** (${names})${does ? ` ${does}.` : ""}`;
 }

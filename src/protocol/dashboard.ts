@@ -6,7 +6,7 @@ import type { Gains } from "../usage/all-gains.ts";
 import type { RunReport, SpendingReport } from "../usage/all-runs.ts";
 import type { Amounts, Money, Spend } from "../usage/cost.ts";
 import type { Figures } from "../usage/figures.ts";
-import type { CallSource, ModelRole } from "../usage/ledger.ts";
+import type { ModelRole } from "../usage/ledger.ts";
 import type { BillingKind, Topic } from "../usage/split.ts";
 import type { TimelinePoint } from "../usage/timeline.ts";
 import type {
@@ -27,7 +27,6 @@ export { nameTool } from "../usage/tool-names.ts";
 export type * from "./compare.ts";
 export type {
   Amounts,
-  CallSource,
   Figures,
   AdvisorFinding,
   Money,
@@ -43,6 +42,9 @@ export type {
   SpendingReport,
   Stage,
 };
+
+/** The strip above the transcript draws this many points. */
+export const LATEST_POINTS = 60;
 
 /** What an analysed log says about itself. */
 export interface AnalyzedLogFacts {

@@ -15,7 +15,7 @@ import {
   nameAgent,
   formatKnownAmounts,
   formatCost,
-  orUnknown,
+  formatOrUnknown,
   nameSaving,
   nameRole,
   formatSpentTokens,
@@ -106,7 +106,8 @@ export function CompareButton({ id, label }: { id: number; label: string }): VNo
 }
 
 function AllFigures({ figures }: { figures: Figures }): VNode {
-  const count = (tokens?: number): string => orUnknown(tokens, (known) => markEstimate(figures) + formatCount(known));
+  const count = (tokens?: number): string =>
+    formatOrUnknown(tokens, (known) => markEstimate(figures) + formatCount(known));
   return (
     <Table
       caption={l10n.t("All figures")}
@@ -115,14 +116,14 @@ function AllFigures({ figures }: { figures: Figures }): VNode {
         [l10n.t("Output tokens"), count(figures.usage.output)],
         [
           l10n.t("Of which reasoning"),
-          orUnknown(figures.reasoning, ({ tokens, estimated }) => (estimated ? "~" : "") + formatCount(tokens)),
+          formatOrUnknown(figures.reasoning, ({ tokens, estimated }) => (estimated ? "~" : "") + formatCount(tokens)),
         ],
         [l10n.t("Mean input, first 10 calls"), count(figures.meanInputFirst10)],
         [l10n.t("Mean input, last 5 calls"), count(figures.meanInputLast5)],
         [l10n.t("Tokens per tool call"), figures.toolCalls > 0 ? count(figures.tokensPerToolCall) : "–"],
         [
           l10n.t("Cache hit rate"),
-          orUnknown(figures.cacheHitRate, (rate) => markEstimate(figures) + formatPercent(rate)),
+          formatOrUnknown(figures.cacheHitRate, (rate) => markEstimate(figures) + formatPercent(rate)),
         ],
         [l10n.t("Requests"), formatCount(figures.calls)],
         [l10n.t("Tool calls"), formatCount(figures.toolCalls)],

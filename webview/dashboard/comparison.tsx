@@ -8,7 +8,7 @@ import { post, useUpdate } from "../host.ts";
 import { Figure } from "./chart/figure.tsx";
 import { PagedTable, Table } from "./table.tsx";
 import { buildRunsPlot } from "./timeline-plots.ts";
-import { formatCost, formatSpentTokens, orUnknown } from "./wording.ts";
+import { formatCost, formatSpentTokens, formatOrUnknown } from "./wording.ts";
 
 const SIDES = ["A", "B"] as const;
 const RUNS_OFFERED = 100;
@@ -79,7 +79,7 @@ function Reports({ reports, runs }: { reports: RunReport[]; runs: SpendingReport
             row(l10n.t("Preset"), ({ presets }) => presets.join(", ")),
             row(l10n.t("Tokens"), ({ figures }) => formatSpentTokens(figures)),
             row(l10n.t("Cost"), ({ figures }) => formatCost(figures)),
-            row(l10n.t("Cache hit rate"), ({ figures }) => orUnknown(figures.cacheHitRate, formatPercent)),
+            row(l10n.t("Cache hit rate"), ({ figures }) => formatOrUnknown(figures.cacheHitRate, formatPercent)),
             row(l10n.t("Tool calls"), ({ figures }) => formatCount(figures.toolCalls)),
             row(l10n.t("Failed calls"), ({ figures: { failedToolCalls, toolCalls } }) =>
               toolCalls > 0 ? `${failedToolCalls} (${formatPercent(failedToolCalls / toolCalls)})` : "–",

@@ -12,7 +12,7 @@ import { formatCount, formatPercent, formatTokens } from "../format.ts";
 import { post } from "../host.ts";
 import { Disclosure } from "./disclosure.tsx";
 import { Table } from "./table.tsx";
-import { formatCost, formatSpentTokens, isPriced, markEstimate, orUnknown } from "./wording.ts";
+import { formatCost, formatSpentTokens, isPriced, markEstimate, formatOrUnknown } from "./wording.ts";
 
 /** What the conversation cost, and how full its window is. */
 export function Headline({ overview }: { overview: DashboardOverview }): VNode {
@@ -102,7 +102,7 @@ export function AnalysisCard({ analysis, figures }: { analysis: AnalyzedLogFacts
   const { recorded, skipped, formatTokens: wrapping } = analysis;
   const row = (name: string, getCount: (usage: Spend["usage"]) => number): string[] => [
     name,
-    orUnknown(recorded && getCount(recorded), formatCount),
+    formatOrUnknown(recorded && getCount(recorded), formatCount),
     `~${formatCount(getCount(figures.usage))}`,
   ];
   const left = Object.entries(skipped);

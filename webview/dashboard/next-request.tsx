@@ -10,7 +10,7 @@ import { Blocks, MarkButton } from "./blocks.tsx";
 import * as data from "./data.ts";
 import { Folding } from "./folding.tsx";
 import { PagedTable, Table } from "./table.tsx";
-import { formatPrice, orUnknown } from "./wording.ts";
+import { formatPrice, formatOrUnknown } from "./wording.ts";
 
 /** The list of messages that are about to be folded shows this many rows on a page. */
 const DUE_ROWS = 5;
@@ -120,7 +120,7 @@ function Pins({ next: { rules, pins, cost }, readOnly }: { next: NextRequestInfo
       {pin.id !== undefined && !readOnly && <MarkButton action="unpin" id={pin.id} label={pin.label} />}
     </span>,
     formatTokens(pin.tokens),
-    orUnknown(pin.cost, formatPrice),
+    formatOrUnknown(pin.cost, formatPrice),
   ]);
   return (
     <section class="dash-group">

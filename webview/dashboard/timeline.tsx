@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type DashboardOverview, sumUsedTokens, type TimelinePoint } from "../../src/protocol.ts";
+import { type DashboardOverview, LATEST_POINTS, sumUsedTokens, type TimelinePoint } from "../../src/protocol.ts";
 import { Dropdown, IconButton, InEditor } from "../controls.tsx";
 import { formatPercent, formatTokens } from "../format.ts";
 import { post } from "../host.ts";
@@ -14,8 +14,6 @@ import { SavingBadge } from "./gains.tsx";
 import { useKept } from "./kept.ts";
 import { buildTimelinePlot, describePoint, nameView, type TimelineView, VIEWS } from "./timeline-plots.ts";
 import { formatCost, formatSpentTokens, isPriced } from "./wording.ts";
-
-const LATEST_POINTS = 60;
 
 export function TimelineChart({ overview: { id, figures, tokensPerMinute } }: { overview: DashboardOverview }): VNode {
   const points = useObservable(data.points);

@@ -16,7 +16,7 @@ import {
 import { formatCurrency, formatTokens } from "../format.ts";
 import { boot } from "../host.ts";
 
-export function orUnknown<Value>(value: Value | undefined, format: (value: Value) => string): string {
+export function formatOrUnknown<Value>(value: Value | undefined, format: (value: Value) => string): string {
   return value === undefined ? l10n.t("unknown") : format(value);
 }
 

@@ -44,7 +44,7 @@ const WORKS: Judgement = { status: "works" };
 
 export const REQUESTS = 4;
 /** What the tool answers, which the model cannot guess. */
-export const CODE = "4711";
+const CODE = "4711";
 
 /** Some providers cache nothing shorter than 4,096 tokens. */
 const PADDING_TOKENS = 4500;
@@ -69,7 +69,7 @@ const STAND_IN: Extract<Message, { role: "assistant" }> = {
   predatesRewrite: false,
 };
 
-export interface Probe {
+interface Probe {
   request: Request;
   estimate: number;
 }

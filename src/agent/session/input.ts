@@ -46,20 +46,20 @@ const SIGNATURES = {
 export async function readImage(absolutePath: string): Promise<Image | undefined> {
   const stats = IMAGE_NAME.test(absolutePath) && (await stat(absolutePath).catch(() => undefined));
   if (!stats || !stats.isFile()) return undefined;
-  checkSize(stats.size);
+  checkImageSize(stats.size);
   return identifyImage(basename(absolutePath), await readFile(absolutePath, "base64"));
 }
 
 /** Goes by the content, since providers refuse a JPEG that is sent as a PNG. Throws, naming it, for anything else. */
 export function identifyImage(name: string, base64: string): Image {
-  checkSize(Buffer.byteLength(base64, "base64"));
+  checkImageSize(Buffer.byteLength(base64, "base64"));
   const start = Buffer.from(base64.slice(0, 16), "base64").toString("hex");
   const [mediaType] = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start)) ?? [];
   if (!mediaType) throw new Error(l10n.t("{0} is empty, or is not a PNG, JPEG, GIF or WebP image.", name));
   return { mediaType, base64 };
 }
 
-function checkSize(bytes: number): void {
+function checkImageSize(bytes: number): void {
   if (bytes <= LIMITS.imageBytes) return;
   throw new Error(l10n.t("An image can be at most {0} MB. Crop it or scale it down.", LIMITS.imageBytes / MB));
 }

@@ -32,7 +32,7 @@ export async function findMentions(
 /** Looks up a name such as `src/a.ts:10-20` in the workspace. */
 export async function findMentionedPath(roots: string[], name: string): Promise<Mention | undefined> {
   const { path, range } = splitRange(name);
-  const file = await findFile(roots, path);
+  const file = await findNamedFile(roots, path);
   return file === undefined ? undefined : { kind: "path", path: roots.length > 1 ? file : path, range };
 }
 
@@ -44,7 +44,7 @@ export function resolveName(roots: string[], name: string): string {
 }
 
 /** Returns the absolute path of the file or folder of this name, if there is one. */
-export async function findFile(roots: string[], name: string): Promise<string | undefined> {
+export async function findNamedFile(roots: string[], name: string): Promise<string | undefined> {
   if (roots.length === 0 || name === "") return undefined;
   const path = resolveName(roots, name);
   return (await stat(path).catch(() => undefined)) && path;

@@ -4,36 +4,38 @@ import { KEY_VARIABLE, PROVIDER_FACTS } from "../../agent/model/providers.ts";
 import { SECTIONS } from "../../settings/table.ts";
 import { type FlagValues, type CliOption, listOptions, formatOption } from "./setting-flags.ts";
 
-export const textFlag = (value: string, help: string) => ({ type: "string", value, help }) as const;
-const listFlag = (value: string, help: string) => ({ type: "string", multiple: true, value, help }) as const;
-const switchFlag = (help: string) => ({ type: "boolean", help }) as const;
+export const declareText = (value: string, help: string) => ({ type: "string", value, help }) as const;
+const declareList = (value: string, help: string) => ({ type: "string", multiple: true, value, help }) as const;
+const declareSwitch = (help: string) => ({ type: "boolean", help }) as const;
 
 /** The flags that stand for no setting. */
 export const OWN_FLAGS = {
-  cwd: listFlag("DIR", "The workspace (default: the current folder)"),
-  store: textFlag("DIR", "Where conversations are kept (default: ~/.tokenfold)"),
-  resume: textFlag("ID", "Go on with a conversation, with or without a new task; the start of its id is enough"),
-  continue: { ...switchFlag("Go on with the latest conversation in the workspace"), short: "c" },
-  attach: listFlag(
+  cwd: declareList("DIR", "The workspace (default: the current folder)"),
+  store: declareText("DIR", "Where conversations are kept (default: ~/.tokenfold)"),
+  resume: declareText("ID", "Go on with a conversation, with or without a new task; the start of its id is enough"),
+  continue: { ...declareSwitch("Go on with the latest conversation in the workspace"), short: "c" },
+  attach: declareList(
     "PATH",
     "Send a file or folder with the task, by its path in the workspace; - waits for standard input",
   ),
-  pin: listFlag("FILE", "Keep a file whole and up to date in every request, by its path in the workspace"),
-  image: listFlag("FILE", "Send a PNG, JPEG, GIF or WebP with the task"),
-  plan: switchFlag("Only read, and answer with a plan"),
-  act: switchFlag("Leave plan mode when resuming"),
-  yes: { ...switchFlag("The same as --approvals all; deny rules and caps still hold"), short: "y" },
-  check: textFlag(
+  pin: declareList("FILE", "Keep a file whole and up to date in every request, by its path in the workspace"),
+  image: declareList("FILE", "Send a PNG, JPEG, GIF or WebP with the task"),
+  plan: declareSwitch("Only read, and answer with a plan"),
+  act: declareSwitch("Leave plan mode when resuming"),
+  yes: { ...declareSwitch("The same as --approvals all; deny rules and caps still hold"), short: "y" },
+  check: declareText(
     "COMMAND",
     "Run this when the model has finished; a failure goes back to it, and the last result decides the exit code",
   ),
-  "check-retries": textFlag("N", "How often a failed check goes back to the model (default: 3)"),
-  "mcp-config": textFlag("FILE", "MCP servers, as JSON"),
-  "no-checkpoints": switchFlag("Take no snapshots; a sub-agent's report then misses files that its commands changed"),
-  json: switchFlag("Print one JSON object instead of the answer"),
-  "json-stream": switchFlag("Print a line of JSON for each thing that happens, and the object of --json last"),
-  quiet: { ...switchFlag("Print no progress and no totals"), short: "q" },
-  help: { ...switchFlag("Print this help"), short: "h" },
+  "check-retries": declareText("N", "How often a failed check goes back to the model (default: 3)"),
+  "mcp-config": declareText("FILE", "MCP servers, as JSON"),
+  "no-checkpoints": declareSwitch(
+    "Take no snapshots; a sub-agent's report then misses files that its commands changed",
+  ),
+  json: declareSwitch("Print one JSON object instead of the answer"),
+  "json-stream": declareSwitch("Print a line of JSON for each thing that happens, and the object of --json last"),
+  quiet: { ...declareSwitch("Print no progress and no totals"), short: "q" },
+  help: { ...declareSwitch("Print this help"), short: "h" },
 } as const;
 
 export type RunFlags = ReturnType<typeof parseArgs<{ options: typeof OWN_FLAGS }>>["values"] & FlagValues;

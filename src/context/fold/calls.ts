@@ -3,7 +3,7 @@
 import { nameField, normalizeCall } from "../../conversation/calls.ts";
 import type { ToolCall } from "../../conversation/content.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
-import { memo } from "./memo.ts";
+import { memoize } from "./memo.ts";
 import { sliceWhole } from "../../text.ts";
 
 const PATH = /(path|file)s?$/i;
@@ -21,7 +21,7 @@ const STEP_START = /^\s*(&&|\|\|?|;)|^[ \t]*\n/;
 export type ArgumentsToShorten = "replaced" | "all";
 
 /** Lists every string among a call's arguments, without JSON's escapes. */
-export const listStrings = memo((call: ToolCall): string[] => {
+export const listStrings = memoize((call: ToolCall): string[] => {
   const strings: string[] = [];
   mapStrings(call, (text) => {
     strings.push(text);
@@ -30,7 +30,7 @@ export const listStrings = memo((call: ToolCall): string[] => {
   return strings;
 });
 
-const shortForms = memo((call: ToolCall): Record<ArgumentsToShorten, string> => ({
+const shortForms = memoize((call: ToolCall): Record<ArgumentsToShorten, string> => ({
   replaced: mapStrings(call, (text, key, fields) =>
     classifyField(key) === "old" ? findChangedLine(text, findField(fields, "new")) : text,
   ),

@@ -7,7 +7,7 @@ import { type Block, hasContent } from "../view/block.ts";
 import type { HistoryEntry, HistoryUnit } from "../view/history.ts";
 import type { View } from "../view/view.ts";
 import { shortenArguments } from "./calls.ts";
-import { memo } from "./memo.ts";
+import { memoize } from "./memo.ts";
 import { classifyContent, type ContentSubject } from "./subject.ts";
 
 export type ContentEntry = HistoryEntry<ResultEvent | AttachmentEvent>;
@@ -44,7 +44,7 @@ const MARKED_LINES = /^\[….*lines? (?:\d+-)?(\d+)(?: unchanged, shown above)?;
 const OPEN_BOX = /(^|\\n)\+?[ \t]{0,12}[-*] \[ \] /m;
 const LEADS_IN = /^\s*(\/\/|\/\*|\*|#[ []|@)/;
 
-const writesChecklist = memo((call: ToolCall) => OPEN_BOX.test(shortenArguments("replaced", call)));
+const writesChecklist = memoize((call: ToolCall) => OPEN_BOX.test(shortenArguments("replaced", call)));
 const known = new WeakMap<HistoryEntry, { text: string; passages: Passage[] }>();
 
 /** Lists the passages of these units that the request still holds and a fold may shorten, oldest first. */

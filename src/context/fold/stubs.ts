@@ -3,6 +3,7 @@ import { type ReplyPart, STDERR_HEADING, type ToolCall } from "../../conversatio
 import type { AttachmentEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { sumBy } from "../../sum.ts";
+import { listNames } from "../../text.ts";
 import { findMarkers, writeCutMarker } from "../marker.ts";
 import { findDefinedName } from "../trim/definitions.ts";
 import { shorten, writeGapMarker } from "../trim/lines.ts";
@@ -12,7 +13,7 @@ import { STALE } from "../tuning.ts";
 import { MESSAGE_TOKENS } from "../view/block.ts";
 import type { View } from "../view/view.ts";
 import { shortenArguments } from "./calls.ts";
-import { memo } from "./memo.ts";
+import { memoize } from "./memo.ts";
 import {
   CHARS_PER_TOKEN,
   type ContentEntry,
@@ -50,7 +51,7 @@ const TRACEBACK = /^\s*Traceback /;
 const COUNTED = /^.{0,40}\b\d+ (tests? |checks? )?(pass(ed|ing)?|fail(ed|ing)?)\b/;
 const FAILED = /^\W*(FAIL|not ok|BUILD FAILURE)|\b[1-9]\d* (tests? |checks? )?(fail(ed|ing)?|errors?)\b|\bfail [1-9]/;
 
-export const writeWholeStub = memo((event: Folded): string => {
+export const writeWholeStub = memoize((event: Folded): string => {
   const { kind, verdict } = classifyContent(event);
   const label = event.type === "attachment" ? `${shorten(event.label, LINE_CHARS)} ` : "";
   const marker = (what = ""): string => writeCutMarker(`${label}folded${what}`, event.id);
@@ -140,7 +141,7 @@ function writePartialStub(event: Folded, sections: FileSection[], gone: Readonly
     const [first, last] = [run[0], run.at(-1)];
     if (!first || !last) return;
     const head = first === sections[0] ? first.lines.slice(0, 1) : [];
-    const names = formatList(":", run.flatMap(listNames), LISTED.inMarker);
+    const names = formatList(":", run.flatMap(pickName), LISTED.inMarker);
     lines.push(
       ...head,
       writeGapMarker(event, Math.min(last.last, first.first + head.length), last.last, `folded${names}`),
@@ -158,7 +159,7 @@ function writePartialStub(event: Folded, sections: FileSection[], gone: Readonly
   return lines.join("\n");
 }
 
-function listNames({ name }: FileSection): string[] {
+function pickName({ name }: FileSection): string[] {
   return name === undefined ? [] : [shorten(name, LINE_CHARS / 4)];
 }
 
@@ -187,6 +188,5 @@ function describeOutcome(text: string, isEdit: boolean): string[] {
 
 function formatList(label: string, all: string[], most: number): string {
   const items = [...new Set(all)];
-  const more = items.length > most ? ` and ${items.length - most} more` : "";
-  return items.length > 0 ? `${label} ${items.slice(0, most).join(", ")}${more}` : "";
+  return items.length > 0 ? `${label} ${listNames(items, most)}` : "";
 }

@@ -3,7 +3,7 @@ import { analyseCommand } from "../../shell/analysis.ts";
 import { normalizeSlashes } from "../../text.ts";
 import { looksLikeSource } from "../trim/definitions.ts";
 import { isError } from "../trim/signals.ts";
-import { memo } from "./memo.ts";
+import { memoize } from "./memo.ts";
 
 /** What kind of text a result or an attachment holds, which decides when it goes stale. */
 export interface ContentSubject {
@@ -16,7 +16,7 @@ export interface ContentSubject {
   writes?: boolean;
 }
 
-export const classifyContent = memo((content: Content): ContentSubject => {
+export const classifyContent = memoize((content: Content): ContentSubject => {
   const subject = readSubject(content);
   return { ...subject, files: [...new Set(subject.files.map(normalizeSlashes))] };
 });

@@ -3,7 +3,7 @@ import type { ReplyEvent, UserEvent } from "../../conversation/events.ts";
 import { STALE } from "../tuning.ts";
 import type { HistoryEntry, HistoryUnit } from "../view/history.ts";
 import { listStrings } from "./calls.ts";
-import { memo } from "./memo.ts";
+import { memoize } from "./memo.ts";
 import { isContent, type FileSection } from "./passages.ts";
 import { isSameFile, namesFile, splitNames } from "./paths.ts";
 import { type ContentSubject, classifyContent } from "./subject.ts";
@@ -35,7 +35,7 @@ interface Step extends WorkMoment {
   isAnswered: boolean;
 }
 
-const indexWords = memo((event: ReplyEvent | UserEvent) => {
+const indexWords = memoize((event: ReplyEvent | UserEvent) => {
   const texts =
     event.type === "user" ? [event.text] : [joinText(event.parts), ...listCalls(event.parts).flatMap(listStrings)];
   const text = texts.join("\n").slice(0, SCANNED_CHARS);
@@ -51,7 +51,7 @@ const indexWords = memo((event: ReplyEvent | UserEvent) => {
 });
 
 /** Lists the identifiers and paths that a message names, each split into its words. */
-const listNamedCode = memo(({ text }: UserEvent): string[][] => {
+const listNamedCode = memoize(({ text }: UserEvent): string[][] => {
   const spans = text.slice(0, SCANNED_CHARS).replace(LINK, " ").match(SPAN) ?? [];
   const named = [...new Set(spans.filter((span) => LOOKS_LIKE_CODE.test(span)))].slice(0, MOST_NAMED);
   return named.map((span) => span.match(WORD) ?? []).filter((words) => words.length > 0);

@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import { parseJson } from "../../json.ts";
 import { joinText } from "../content.ts";
 import { type Event, FORMAT_VERSION, type Header } from "../events.ts";
-import { type FileLine, type LineOptions, readLines } from "../lines.ts";
+import { type FileLine, readLines } from "../lines.ts";
 import { StoreError } from "./errors.ts";
 import { migrateEvents, type StoredEvent } from "./migrate.ts";
 import { isEvent, isHeader, isUnknownEvent, readFormatVersion } from "./schema.ts";
@@ -21,10 +21,10 @@ export interface Log {
 }
 
 /** Reads up to the last good record, and changes nothing. */
-export async function readLog(path: string, options: LineOptions = {}): Promise<Log> {
+export async function readLog(path: string): Promise<Log> {
   const { header, bytes } = await readHeader(path);
   const events: StoredEvent[] = [];
-  const end = await scanEvents(path, { bytes, events: 0 }, (event) => events.push(event), options);
+  const end = await scanEvents(path, { bytes, events: 0 }, (event) => events.push(event));
   return { header, events: migrateEvents(events), bytes: end.bytes };
 }
 
@@ -48,10 +48,9 @@ export async function scanEvents(
   path: string,
   from: LogPosition,
   visit: (event: StoredEvent) => void,
-  options: LineOptions = {},
 ): Promise<LogPosition> {
   let { bytes, events } = from;
-  for await (const line of readLines(path, { ...options, start: bytes })) {
+  for await (const line of readLines(path, { start: bytes })) {
     const record = parseJson(line.text);
     if (!isEvent(record) || record.id !== events) {
       if (isUnknownEvent(record)) throw createNewerVersionError(path);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { findUserHome } from "../../agent/guidance/guide.ts";
-import { findFile } from "../../agent/session/mentions.ts";
+import { findNamedFile } from "../../agent/session/mentions.ts";
 import type { Session } from "../../agent/session/session.ts";
 import { foldAndDescribe } from "../../agent/session/shortcuts.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
@@ -101,7 +101,7 @@ export async function configure(chat: Chat, change: SettingChange): Promise<void
 /** Opens the largest rules file. */
 export async function openRules({ services, view }: Chat): Promise<void> {
   const [{ name } = { name: "AGENTS.md" }] = view?.setup?.ruleFiles?.toSorted((a, b) => b.tokens - a.tokens) ?? [];
-  const path = await findFile(services.roots(), name.replace(/^~(?=\/)/, findUserHome));
+  const path = await findNamedFile(services.roots(), name.replace(/^~(?=\/)/, findUserHome));
   if (path === undefined) throw new Error(vscode.l10n.t("{0} no longer exists.", name));
   await vscode.window.showTextDocument(vscode.Uri.file(path));
 }

@@ -19,7 +19,7 @@ export async function makeChip(attachment: Attachment, root = ""): Promise<Attac
   return { label: basename(path) + lines, title: path + lines, image };
 }
 
-export function withAttachments(input: UserInput, attached: readonly Attachment[]): UserInput {
+export function addAttachments(input: UserInput, attached: readonly Attachment[]): UserInput {
   const mentions = attached.filter((item) => item.kind !== "image");
   const images = attached.flatMap((item) => (item.kind === "image" ? { ...item.image, label: item.label } : []));
   return { ...input, mentions: [...mentions, ...(input.mentions ?? [])], images: [...images, ...(input.images ?? [])] };

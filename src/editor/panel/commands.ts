@@ -144,9 +144,9 @@ export class ChatCommands {
       case "mend":
         return services.mend(command.fix);
       case "pickModel":
-        return services.destination(chat.mode)?.isPlanModel
-          ? vscode.commands.executeCommand("tokenfold.selectPlanModel")
-          : services.pickModel();
+        return vscode.commands.executeCommand(
+          services.destination(chat.mode)?.isPlanModel ? "tokenfold.selectPlanModel" : "tokenfold.selectModel",
+        );
       case "mergeWorktree":
         return this.#once(-1, () => mergeIntoWorkspace(chat));
       default:

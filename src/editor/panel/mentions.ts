@@ -36,7 +36,7 @@ export class MentionCompleter {
 
   async #list(): Promise<Suggestion[]> {
     const lists = listWorkspaceRoots().map(async (root) => {
-      const files = await this.#services.filesUnder(root);
+      const files = await this.#services.listFiles(root);
       return files.map((file) => vscode.workspace.asRelativePath(join(root, file)));
     });
     return suggestPaths((await Promise.all(lists)).flat().sort());

@@ -84,7 +84,7 @@ export class RowIndex {
   /**
    * The user's message that begins with the event, if the agent has changed files since. Its attachments come first.
    */
-  restorePointAt({ id }: Event): EventId | undefined {
+  findRestorePoint({ id }: Event): EventId | undefined {
     if (this.#lastChange < id || this.#events[id - 1]?.type === "attachment") return undefined;
     let at = id;
     while (this.#events[at]?.type === "attachment") at++;

@@ -143,7 +143,7 @@ function describeMessage(
   event: MessageEvent,
   { rowIndex, view }: RowSources,
 ): Pick<RowByKind<"user">, "id" | "sending" | "restorePoint"> {
-  return { id: event.id, sending: describeSending(event, view), restorePoint: rowIndex.restorePointAt(event) };
+  return { id: event.id, sending: describeSending(event, view), restorePoint: rowIndex.findRestorePoint(event) };
 }
 
 function makeContextRow(

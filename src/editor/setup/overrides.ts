@@ -138,12 +138,12 @@ export async function askEffort(model: ModelSettings): Promise<void> {
     title: l10n.t("How much should {0} reason?", model.model),
     placeHolder: l10n.t("Reasoning is billed as output. A change may cost the cache once."),
   });
-  if (item !== budget) return item && save(model, item.effort);
+  if (item !== budget) return item && saveEffort(model, item.effort);
   const answer = await askTokens(l10n.t("Reasoning budget"), hasBudget ? Number(model.effort) : undefined);
-  if (answer) await save(model, answer.value);
+  if (answer) await saveEffort(model, answer.value);
 }
 
-function save(model: ModelSettings, effort: Effort | undefined): Promise<void> {
+function saveEffort(model: ModelSettings, effort: Effort | undefined): Promise<void> {
   const hasOwn = readSetting("modelOverrides")[formatOverrideKey(model)]?.effort !== undefined;
   return hasOwn ? saveOverride(model, { effort: effort ?? "auto" }) : writeSetting("effort", effort);
 }

@@ -29,7 +29,7 @@ type Passage = Exclude<ReplyPart, ToolCall>;
 export type PlacedCall = Omit<ToolCall, "type"> & { place?: number };
 
 /** Providers allow four cache breakpoints, and the system prompt takes one. */
-const MOST = 3;
+const MOST_BREAKPOINTS = 3;
 
 /** A reply as it streams in. */
 export class ReplyDraft {
@@ -118,5 +118,7 @@ export function chooseBreakpoints({ messages, boundaries }: Request): Set<number
   const ends = boundaries.map((count) => (messages[count - 1]?.role === "assistant" ? count - 2 : count - 1));
   const places = [...new Set(ends)].filter((at) => at >= 0);
   // Early breakpoints survive folds, so they are kept. The provider finds the previous request's end by looking back.
-  return new Set(places.length > MOST ? [...places.slice(0, MOST - 1), ...places.slice(-1)] : places);
+  return new Set(
+    places.length > MOST_BREAKPOINTS ? [...places.slice(0, MOST_BREAKPOINTS - 1), ...places.slice(-1)] : places,
+  );
 }

@@ -1,5 +1,5 @@
-// What servers answer, read leniently. The SDK's own checks refuse a whole list for one faulty tool, and a finished
-// call's result for not matching the tool's output schema, which nothing here needs.
+// What servers answer, read leniently, and how their failures are worded. The SDK's own checks refuse a whole list for
+// one faulty tool, and a finished call's result for not matching the tool's output schema, which nothing here needs.
 import * as l10n from "@vscode/l10n";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";

@@ -1,14 +1,14 @@
-import type { Provider } from "../../../src/agent/settings.ts";
+import type { Provider } from "../../../src/agent/model/providers.ts";
 import { startAnthropicServer, startBedrockServer, startMiniMaxServer } from "./anthropic.ts";
 import { startChatServer } from "./chat.ts";
 import {
   startDeepSeekServer,
   startGlmServer,
   startKimiServer,
-  startQwenServer,
   startLlamaCppServer,
   startOpenAiChatServer,
   startOpenRouterServer,
+  startQwenServer,
 } from "./dialects.ts";
 import { startGeminiServer } from "./gemini.ts";
 import { startOllamaServer } from "./ollama.ts";
