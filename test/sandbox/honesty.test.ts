@@ -117,7 +117,7 @@ describe.runIf(process.platform === "linux")("In the sandbox", () => {
     await rig.send("Look");
     expect(rig.events("result").map(({ text }) => text)).toEqual([
       "Exit code 0\n7",
-      expect.stringContaining("in plan mode only $SCRATCH is writable"),
+      expect.stringContaining("in a plan or review only $SCRATCH is writable"),
     ]);
     expect(join(rig.project, "a")).not.toExist();
   });

@@ -67,7 +67,12 @@ function explainNetwork({ refusedHosts, hasFailed }: SandboxedRun, text: string,
 function explainWriting(run: SandboxedRun, _: string, errors: string): Cause[] {
   if (!WRITE.test(errors)) return [];
   if (run.isReadOnly)
-    return [["in plan mode only $SCRATCH is writable", l10n.t("In plan mode the workspace is read-only.")]];
+    return [
+      [
+        "in a plan or review only $SCRATCH is writable",
+        l10n.t("During a plan or a review, the workspace is read-only."),
+      ],
+    ];
   const isMeant = (path: string): boolean => errors.includes(basename(path)) || errors.includes("readonly database");
   const locked = listSome(run.locked.filter(isMeant).map(run.name));
   if (locked !== "") {
