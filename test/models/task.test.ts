@@ -74,7 +74,8 @@ describe("the scripted task, with folds and a pin", () => {
           },
         }),
       );
-      const { session, events } = open(() => settingsFor(standIn, server.url));
+      const settings = settingsFor(standIn, server.url);
+      const { session, events } = open(() => settings);
 
       expect(await session.send({ text: DEMO_TASK })).toMatchObject({ reason: "done" });
       expect(server.refusals).toEqual([]);
@@ -97,9 +98,8 @@ describe("the scripted task, with folds and a pin", () => {
     let step = 0;
     const respond = (request: unknown) => ({ ...script(request), reasoning: `Thinking about step ${step++}.` });
     const servers = await Promise.all(STAND_INS.map(({ start }) => kept(start({ respond, contextWindow: WINDOW }))));
-    const { session, events } = open(() =>
-      settingsFor(STAND_INS[step % servers.length], servers[step % servers.length].url),
-    );
+    const settings = STAND_INS.map((standIn, at) => settingsFor(standIn, servers[at].url));
+    const { session, events } = open(() => settings[step % settings.length]);
 
     expect(await session.send({ text: DEMO_TASK })).toMatchObject({ reason: "done" });
     expect(servers.flatMap((server) => server.refusals)).toEqual([]);

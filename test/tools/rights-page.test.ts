@@ -81,7 +81,8 @@ describe("The table of approvals", () => {
     Denied: [
       run("true", { denyCommands: ["true"] }),
       ["read_file", { path: "private" }],
-      ...bothWays("../outside"),
+      write("../outside"),
+      ["edit_file", { path: "../outside", new_string: "x" }],
       run("true", {}, { cwd: ".." }),
     ],
   };
@@ -93,6 +94,16 @@ describe("The table of approvals", () => {
       for (const level of ["ask", "edits", "all"] as const) outcomes.push(await outcomeOf(example, level));
       expect(outcomes, JSON.stringify(example)).toEqual(expected);
     }
+  });
+
+  it.each(["ask", "edits", "all"] as const)("refuses an outside path among other edits (%s)", async (approvals) => {
+    const base = folderWith({ "project/a": "" });
+    const { call, user } = sandboxed({}, { sandbox: false, approvals }, {}, { roots: [join(base, "project")] });
+    user.answer = () => ({ allow: true });
+    const [tool, args] = amongOthers("../outside");
+    expect(await call(tool, args)).toMatchObject({ failure: "denied" });
+    expect(join(base, "outside")).not.toExist();
+    expect(JSON.stringify(user.asked)).not.toContain("outside");
   });
 });
 
