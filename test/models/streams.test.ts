@@ -87,7 +87,7 @@ describe("the pieces of streamed calls", () => {
           assembler.add(piece(index, `id${index}`, R, ""));
           for (let at = 0; at < text.length; at += size) assembler.add(piece(index, _, _, text.slice(at, at + size)));
         }
-        expect(assembler.calls().map((call) => call.arguments)).toEqual(written);
+        expect(assembler.listCalls().map((call) => call.arguments)).toEqual(written);
       },
     );
     fc.assert(property, { seed: 3, numRuns: 1000 });
