@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { listUndoableRestores } from "../../src/changes/spans.ts";
 import { analyseCommand } from "../../src/shell/analysis.ts";
-import { call, calling, command, inTurn, rigFor, until, wholeText, write } from "../agent/support/helpers.ts";
+import { call, calling, command, inTurn, rigFor, textsOf, until, wholeText, write } from "../agent/support/helpers.ts";
 import type { RigOptions } from "../agent/support/rig.ts";
 import { contentsOf, put, StandInEditor, ticked } from "./support.ts";
 
@@ -278,7 +278,8 @@ describe("a restore", () => {
     const run = await runWith({ respond: inTurn(DONE, calling(write("a", "agent"))) });
     const sentAfter = async (text: string) => {
       await run.rig.send(text);
-      return wholeText(run.rig.server.requests.at(-1)).match(/First|Second|Third|Fourth|Fifth|these files: a/g);
+      const [_prompt, ...history] = textsOf(run.rig.server.requests.at(-1));
+      return history.join("\n").match(/First|Second|Third|Fourth|Fifth|these files: a/g);
     };
     await run.rig.send("First");
     await run.rig.send("Second");
