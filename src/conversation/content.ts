@@ -45,7 +45,8 @@ export type Source =
   | { kind: "edit"; paths: string[] }
   /**
    * The text is a status line, standard output, then `STDERR_HEADING` and standard error if there is any. Where it was
-   * `compared` with a run on the old code, the differences and `PRESENT_HEADING` follow the status line.
+   * `compared` with a run on the old code, the differences follow the status line. Long output comes after them,
+   * under `PRESENT_HEADING`.
    */
   | { kind: "command"; command: string; exitCode?: number; compared?: boolean }
   | { kind: "recall"; of?: EventId }

@@ -26,7 +26,7 @@ describe.each([
     const { sent, rig } = await play([ROUND, compare(PROBE)], options);
     expect(sent.split("\n")).toEqual([
       expect.stringMatching(/^Exit code 0. Without your edits: Exit code 0. Differences/),
-      " 301 «150.5 → 150»",
+      "~301 «150.5 → 150»",
       "--- all output now ---",
       expect.stringMatching(/^\[…598 lines, output lines 4-601; recall \d+\]$/),
       "598 299",
@@ -106,9 +106,15 @@ it("compares a branch with the commit where it left a git ref", async () => {
   const at = (ref) => call("run_command", { command: `node -p "require('./half.js')(1)"`, compare: true, ref });
   const { rig } = await play([at("main"), at("absent")], {}, branch);
   expect(rig.events("result").map(({ text }) => text)).toEqual([
-    expect.stringMatching(/^Exit code 0. At main: Exit code 0. Differences.*\n-2\n\+4\n/),
+    expect.stringMatching(/^Exit code 0. At main: Exit code 0. Differences.*\n-2\n\+4$/),
     expect.stringContaining('Not compared. git cannot read "absent"'),
   ]);
+});
+
+it("lists a short output once, with the cases that did not change", async () => {
+  const probe = `node -e "for (const n of [300, 301, 302]) console.log(n, require('./half.js')(n))"`;
+  const { sent } = await play([ROUND, compare(probe)]);
+  expect(sent.trimEnd().split("\n").slice(1)).toEqual([" 300 150", "~301 «150.5 → 150»", " 302 151"]);
 });
 
 it("sends only the failure where the edits broke the command", async () => {
@@ -124,7 +130,7 @@ it("never takes a build of the new code for the old one", async () => {
   const { sent } = await play([ROUND, command(build), compare(run)], { files });
   expect(sent).toMatch(/^Exit code 0. Without your edits: Exit code 1/);
   const rebuilt = await play([ROUND, command(build), compare(`${build} && ${run}`)], { files });
-  expect(rebuilt.sent).toContain("\n-150.5\n+150\n");
+  expect(rebuilt.sent).toMatch(/\n-150.5\n\+150$/);
 });
 
 it("runs once and says so where nothing was changed", async () => {

@@ -1,7 +1,6 @@
 // What may be left out of any output, however short, because it is recognisably not the answer.
 import { PRESENT_HEADING } from "../../conversation/content.ts";
-import { countTokens } from "../tokens/count.ts";
-import { writeGapMarker, joinLines, type OutputLine, type LineOrigin } from "./lines.ts";
+import { writeGapMarker, type OutputLine, type LineOrigin } from "./lines.ts";
 import { takeLineStart, isError, TROUBLE } from "./signals.ts";
 
 /** A shorter stretch of noise is kept, since it costs little more than its marker would. */
@@ -9,8 +8,6 @@ const LEAST_GAP = { lines: 2, chars: 160 };
 const LEAST_REPEATS = 4;
 const LEAST_BLOCK_LINES = 5;
 const VERDICT_LINES = 2;
-/** A case that is as wrong as it was before shows in no difference, so output this short is kept whole. */
-const SHORT_OUTPUT_TOKENS = 1000;
 const LEAST_PROGRESS = 8;
 const PROGRESS =
   /^\s*(Download(ing|ed)|Collecting|Using cached|Requirement already satisfied:|Preparing to unpack|Selecting previously|Get:\d+|go: downloading|(remote: )?(Receiving|Resolving|Counting|Compressing) (objects|deltas):|Progress:) |^(Unpacking|Setting up) .*\) \.\.\.$|^[\da-f]{12}: (Pull|Download|Waiting|Verifying|Extracting)|\d%\|[^|]*\| +[\d.]+\w?\/\d|\d%\s*\[[=#> .-]{8}|\[[=#]+>? *\] +\d/;
@@ -76,12 +73,12 @@ export function withoutDots(lines: OutputLine[], origin: LineOrigin): OutputLine
   );
 }
 
-/** Of a compared run, the differences stay, and so does the output's end, which has the verdict. */
+/** Of a long compared run, the differences stay, and so does the output's end, which has the verdict. */
 export function withoutUnchanged(lines: OutputLine[], origin: LineOrigin): OutputLine[] {
   const start = lines.findIndex(({ text }) => text === PRESENT_HEADING) + 1;
   const end = lines.length - VERDICT_LINES;
   const rest = lines.slice(start, end);
-  if (start === 0 || countTokens(joinLines(rest)) <= SHORT_OUTPUT_TOKENS) return lines;
+  if (start === 0) return lines;
   const errors = rest.filter(({ text }) => isError(text)).length;
   return replaceGaps(
     lines,

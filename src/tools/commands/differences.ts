@@ -8,11 +8,15 @@ const POSITION = /(?<=\.[a-z]{1,4})(:\d+(:\d+)?|\(\d+,\d+\)|", line \d+)/g;
 const WORDS = /\S+\s*|\s+/g;
 const HEADING_REACH = 50;
 
-/** A line that changed in place is given once, so that what its two forms share is not paid for twice. */
-export function listDifferences(before: string[], after: string[]): string[] {
+/**
+ * Lists what differs, and with `withSame` the other lines too. It is empty where nothing differs. A line that changed
+ * in place is given once, so that what its two forms share is not paid for twice.
+ */
+export function listDifferences(before: string[], after: string[], withSame: boolean): string[] {
   const withoutPositions = (lines: string[]): string[] => lines.map((line) => line.replace(POSITION, ""));
   const hunks = diffArrays(withoutPositions(before), withoutPositions(after), { maxEditLength: LIMITS.mergedLines });
   if (!hunks) return ["Too many lines differ to list."];
+  if (!hunks.some(({ added, removed }) => added || removed)) return [];
   const listed: string[] = [];
   let [oldAt, newAt] = [0, 0];
   for (const [index, { added, removed, count }] of hunks.entries()) {
@@ -21,9 +25,12 @@ export function listDifferences(before: string[], after: string[]): string[] {
     const newCount = !removed ? count : next?.added ? next.count : 0;
     const gone = before.slice(oldAt, (oldAt += added ? 0 : count));
     const come = after.slice(newAt, (newAt += newCount));
-    if (!added && !removed) continue;
+    if (!added && !removed) {
+      if (withSame) listed.push(...come.map((line) => ` ${line}`));
+      continue;
+    }
     // An indented line makes sense only under its heading.
-    const isIndented = /^\s/.test(come[0] ?? gone[0] ?? "");
+    const isIndented = !withSame && /^\s/.test(come[0] ?? gone[0] ?? "");
     const heading = isIndented
       ? after
           .slice(Math.max(0, newAt - newCount - HEADING_REACH), newAt - newCount)
@@ -44,5 +51,5 @@ function showChange(old: string, now: string): string {
   while (head + tail < most && was.at(-1 - tail) === is.at(-1 - tail)) tail++;
   if (head + tail === 0) return `-${old}\n+${now}`;
   const middle = (words: string[]): string => words.slice(head, words.length - tail).join("");
-  return ` ${is.slice(0, head).join("")}«${middle(was)} → ${middle(is)}»${is.slice(is.length - tail).join("")}`;
+  return `~${is.slice(0, head).join("")}«${middle(was)} → ${middle(is)}»${is.slice(is.length - tail).join("")}`;
 }

@@ -13,6 +13,8 @@ import type { Workspace } from "../files/workspace.ts";
 import { listDifferences } from "./differences.ts";
 
 const BEFORE_EDITS = "without your edits";
+/** A case that is as wrong as it was before shows in no difference, so output this short is listed whole. */
+const SHORT_OUTPUT_CHARS = 3000;
 /** Matches a checker's finding, such as `a.ts(3,1): error` or `a.py:3:1: E501`, and captures its file. */
 const FINDING = /^\s*(?:--> )?([^\s:(]+\.\w+)(?::\d+(?::\d+|:)|\(\d+,\d+\))/gm;
 /** A check is repeated on the old code unasked only if it was this quick, and had this many findings in other files. */
@@ -78,15 +80,12 @@ async function compareWithCopy(
   // When only the new code fails, its output is what matters. A diff would bury it in lines that it never printed.
   if (now.source.exitCode !== 0 && "exitCode" in old.source && old.source.exitCode === 0)
     return addRemark(now, `It passes ${when}.`);
-  const lines = listDifferences(before.map(createRelocator(copy.roots, copy.survey.roots)), after);
-  const verdict =
-    lines.length === 0 ? "The output is the same." : "Differences (- before, + now, or «before → now» in a line):";
+  const isShort = now.text.length <= SHORT_OUTPUT_CHARS;
+  const lines = listDifferences(before.map(createRelocator(copy.roots, copy.survey.roots)), after, isShort);
+  const verdict = lines.length === 0 ? "The output is the same." : "Differences (- before, + now, ~ «before → now»):";
   const heading = `${status}. ${when.charAt(0).toUpperCase()}${when.slice(1)}: ${oldStatus}. ${verdict}`;
-  return {
-    ...now,
-    text: [heading, ...lines, PRESENT_HEADING, ...after].join("\n"),
-    source: { ...now.source, compared: true },
-  };
+  const body = isShort ? (lines.length > 0 ? lines : after) : [...lines, PRESENT_HEADING, ...after];
+  return { ...now, text: [heading, ...body].join("\n"), source: { ...now.source, compared: true } };
 }
 
 function withoutComparison(output: ToolOutput, cause: string): ToolOutput {
