@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { listPassages } from "../../src/context/fold/passages.ts";
 import { namesFile } from "../../src/context/fold/paths.ts";
+import { judgePassages } from "../../src/context/fold/staleness.ts";
 import { planShortenings } from "../../src/context/fold/stubs.ts";
 import { findMarkers } from "../../src/context/marker.ts";
 import { createPolicy } from "../../src/context/policy.ts";
@@ -42,6 +43,21 @@ describe("a file is known by its path", () => {
     const { results } = await driver.turn(["a", "b"].map((folder) => read(`${folder}/index.ts`, code(folder, 80))));
     for (let turn = 0; turn < 12; turn++) await driver.turn(edit("a/index.ts", `x${turn}`, "y"));
     expect(results.map((id) => driver.view.findState(id))).toEqual(["whole", "folded"]);
+  });
+});
+
+describe("a review", () => {
+  it("keeps what was read of the files in its diff, and of no others", async () => {
+    const driver = await start("Fix the cart");
+    const { results } = await driver.turn([moduleOf("cart", 12), readOf("other", 200)]);
+    await driver.turn(edit("src/cart.ts", "cart0Step(1,", "cart0Step(2,"));
+    for (let turn = 0; turn < 2; turn++) await driver.turn(command("true", ""));
+    await driver.finish("Fixed.");
+    const diff = "git diff:\n--- a/src/cart.ts\n+++ b/src/cart.ts\n@@ -1 +1 @@\n-a\n+b";
+    await driver.pipeline.addAttachment("git diff", diff, { kind: "command", command: "git diff HEAD" });
+    await driver.say("Review the changes. Report each finding as `place:number`.");
+    const dead = judgePassages(driver.view, createPolicy("balanced")).filter(({ isDead }) => isDead);
+    expect(results.map((id) => dead.some(({ entry }) => entry.event.id === id))).toEqual([false, true]);
   });
 });
 

@@ -61,7 +61,8 @@ const untouchedPart: StalenessRule = ({ entry, files, section }, work) => {
   const edit = section?.name !== undefined && work.findLastEdit(files);
   const came = work.findMoment(entry);
   if (!edit || edit.time <= came.time || work.findLastTouch(section)) return 0;
-  return (work.now.time - edit.time) / STALE.untouchedTurns;
+  // A review reads a change in its context.
+  return (work.now.time - Math.max(edit.time, work.findLastReview(files)?.time ?? 0)) / STALE.untouchedTurns;
 };
 
 const RULES: StalenessRule[] = [finishedTask, usedOutput, replacedText, idleFile, untouchedPart];

@@ -29,6 +29,8 @@ interface Step extends WorkMoment {
   event: ReplyEvent | UserEvent;
   words: ReturnType<typeof indexWords>;
   edited: string[];
+  /** The files in a diff that came with the user's message, as for a review. The message is about them. */
+  reviewed: string[];
   /** It changed files, by an edit or by a command. */
   changes: boolean;
   /** The last reply up to here gave the user an answer, and left no check failing. */
@@ -73,9 +75,11 @@ export class WorkTimeline {
 
   constructor(units: readonly HistoryUnit[]) {
     let isAnswered = false;
+    const attached: string[] = [];
     for (const unit of units) {
       const event = unit.entries[0]?.event;
       const subjects = unit.entries.filter(isContent).map((entry) => this.#follow(entry, classifyContent(entry.event)));
+      if (event?.type === "attachment") attached.push(...subjects.flatMap(({ kind, files }) => (kind === "diff" ? files : [])));
       if (event?.type === "user") this.now.asks += 1;
       if (event?.type === "reply")
         this.now.time += subjects.length > 0 && subjects.every(isReading) ? STALE.readingTurn : 1;
@@ -84,7 +88,7 @@ export class WorkTimeline {
         const changes = edited.length > 0 || subjects.some(({ writes }) => writes);
         if (event.type === "reply") isAnswered = unit.isAnswer === true;
         const words = indexWords(event);
-        this.#steps.push({ ...this.now, event, words, edited, changes, isAnswered: isAnswered && !this.openFailure });
+        this.#steps.push({ ...this.now, event, words, edited, reviewed: attached.splice(0), changes, isAnswered: isAnswered && !this.openFailure });
       }
       // An attachment comes just before its message.
       this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });
@@ -109,6 +113,11 @@ export class WorkTimeline {
   findLastEdit(files?: string[]): WorkMoment | undefined {
     const isOurs = (path: string): boolean => files?.some((file) => isSameFile(file, path)) ?? true;
     return this.#changes.findLast(({ edited }) => edited.some(isOurs));
+  }
+
+  /** Returns when the user last sent a diff of any of `files`. */
+  findLastReview(files: string[]): WorkMoment | undefined {
+    return this.#asks.findLast(({ reviewed }) => reviewed.some((path) => files.some((file) => isSameFile(file, path))));
   }
 
   /** The longest time for which the work left one of `files` after editing it, and then came back to it. */
@@ -179,8 +188,8 @@ export class WorkTimeline {
 
   #listUses(file: string): Step[] {
     const [piece] = splitNames(file.slice(file.lastIndexOf("/") + 1));
-    const isUse = ({ words: { text, pieces, files }, edited }: Step): boolean => {
-      if (edited.includes(file)) return true;
+    const isUse = ({ words: { text, pieces, files }, edited, reviewed }: Step): boolean => {
+      if (edited.includes(file) || reviewed.some((path) => isSameFile(file, path))) return true;
       if (piece !== undefined && !pieces.has(piece)) return false;
       if (!files.has(file)) files.set(file, namesFile(text, file));
       return files.get(file) === true;
