@@ -314,6 +314,16 @@ describe("the result tells what the edit did to the file's syntax", () => {
     expect(rest.join("\n")).toMatch(findings);
   });
 
+  it("as moved, where a definition is new in another file", async () => {
+    const define = (name: string) => `def ${name}():\n    pass\n`;
+    const { call } = workbench({ "a.py": ["x", "y", "z"].map(define).join("\n"), "b.py": define("y") }, EDITS);
+    const edits = [
+      ...["x", "y"].map((symbol) => ({ path: "a.py", symbol, new_string: "" })),
+      { path: "b.py", after: "y", new_string: define("x") },
+    ];
+    expect((await call("edit_file", { edits })).text).toContain("\nMoved to b.py: x\nRemoved: y\n");
+  });
+
   it("for a whole file too", async () => {
     const { call } = workbench({ "a.py": PYTHON }, EDITS);
     const { text } = await call("write_file", { path: "a.py", content: "def a():\n    return 1\n" });

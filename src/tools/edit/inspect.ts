@@ -9,7 +9,7 @@ const SHOWN = { errors: 3, names: 20, width: 120 };
 const OVERLOADING = /\.(java|cs|c|h|cc|cpp|cxx|hh|hpp|hxx)$/i;
 
 export interface Inspection {
-  /** Lines for the model: new syntax errors, and definitions that were removed or are now defined twice. */
+  /** Lines for the model: new syntax errors, and definitions that were removed, moved or are now defined twice. */
   findings: string[];
   /** The innermost definitions whose text changed, as they stand afterwards. New ones are not among them. */
   touched: Definition[];
@@ -23,15 +23,25 @@ interface Parsed {
   errors: SyntaxProblem[];
 }
 
-/** `change.path` is absolute. */
+interface TextChange {
+  /** It is absolute. */
+  path: string;
+  before: string | undefined;
+  after: string;
+}
+
+/** `others` are the files that changed along with this one, to which a definition may have moved. */
 export async function inspectChange(
-  change: { path: string; before: string | undefined; after: string },
+  change: TextChange,
   outlines: Outlines,
+  others: (TextChange & { name: string })[] = [],
 ): Promise<Inspection> {
+  // The editor's symbols describe only the text that a file has now, so they cannot be compared.
+  const outline = async (path: string, text?: string): Promise<Definition[]> =>
+    text && hasOutline(path) ? outlines.read(path, text) : [];
   const parse = async (text: string): Promise<Parsed> => ({
     lines: splitLines(text),
-    // The editor's symbols describe only the text that a file has now, so they cannot be compared.
-    definitions: text && hasOutline(change.path) ? await outlines.read(change.path, text) : [],
+    definitions: await outline(change.path, text),
     errors: text ? await outlines.findSyntaxErrors(change.path, text) : [],
   });
   const [before, after] = [await parse(change.before ?? ""), await parse(change.after)];
@@ -45,7 +55,16 @@ export async function inspectChange(
     const head = isCertain ? `Syntax error ${place}` : `Not parsed ${place}, so wrong unless it is rare or new syntax`;
     return `${head}: ${clip(after.lines[line - 1]?.trim() ?? "", SHOWN.width)}`;
   });
-  if (removed.length > 0) findings.push(`Removed: ${listNames(removed.map(fullName), SHOWN.names)}`);
+  let lost = removed;
+  for (const other of others) {
+    if (!lost.some(({ name }) => other.after.includes(name))) continue;
+    const arrived = new Set((await outline(other.path, other.after)).map(qualify));
+    for (const each of await outline(other.path, other.before)) arrived.delete(qualify(each));
+    const moved = lost.filter((each) => arrived.has(qualify(each)));
+    if (moved.length > 0) findings.push(`Moved to ${other.name}: ${listNames(moved.map(fullName), SHOWN.names)}`);
+    lost = lost.filter((each) => !moved.includes(each));
+  }
+  if (lost.length > 0) findings.push(`Removed: ${listNames(lost.map(fullName), SHOWN.names)}`);
   const [had, has] = [groupTwins(change.path, before), groupTwins(change.path, after)];
   const twins = [...has].flatMap(([key, group]) =>
     group[0] && group.length > Math.max(1, had.get(key)?.length ?? 0)

@@ -20,6 +20,7 @@ export interface Inspectors {
 /** Tells the model where its edits landed, and what it could not know: syntax errors, new problems and dependents. */
 export async function describeChanges(
   outcomes: FileOutcome[],
+  batch: FileOutcome[],
   { files, outlines, dependents }: Inspectors,
   context: ToolContext,
 ): Promise<ToolOutput> {
@@ -54,9 +55,13 @@ export async function describeChanges(
       );
     }
     if (wholeChange) {
+      const others = batch.flatMap(({ place: { name: other, absolutePath: path }, ...texts }) =>
+        path === place.absolutePath ? [] : { name: other, path, before: texts.before, after: texts.after ?? "" },
+      );
       const { findings, touched, removed } = await inspectChange(
         { path: place.absolutePath, ...wholeChange, after },
         outlines,
+        others,
       );
       lines.push(...findings);
       changed.push(...[...touched, ...removed].map((definition) => ({ absolutePath: place.absolutePath, definition })));

@@ -47,7 +47,7 @@ export class FileChanger {
       },
     );
     if (call.failure) throw call.failure.error;
-    const report = await describeChanges(selectOutcomes(call, calls, files), this.#inspectors, context);
+    const report = await describeChanges(selectOutcomes(call, calls, files), files, this.#inspectors, context);
     const isLast = calls.findLast(({ failure }) => !failure) === call;
     return isLast ? { ...report, text: [report.text, ...lines].join("\n") } : report;
   }
