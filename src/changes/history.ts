@@ -19,7 +19,7 @@ import { listRunSpans, listSpans, listUndoableRestores } from "./spans.ts";
 import type { Checkpoints } from "./store/checkpoints.ts";
 import { LEFT_OUT } from "./store/versions.ts";
 import type { WorkspaceFiles } from "./store/workspace-files.ts";
-import { listChanges, planMoves, planRestore, readTimelines, reverseMoves } from "./timeline.ts";
+import { isTakenBack, listChanges, planMoves, planRestore, readTimelines, reverseMoves } from "./timeline.ts";
 import { withFileLocks } from "./transaction.ts";
 
 export interface RestoreResult {
@@ -64,8 +64,20 @@ export class ChangeHistory {
     return this.#host.recorder.readEarlierState(since);
   }
 
-  /** What taking back these changes would do to the files as they are now. */
-  planTakingBack(files: readonly WorkedFile[]): Promise<RestorePlan> {
+  /** What taking back these files of the run that holds event `within` would do. What was taken back once stays so. */
+  async planTakingBackRun(within: EventId, files: readonly WorkedFile[]): Promise<RestorePlan> {
+    const since = listRunSpans(this.#events, within)[0]?.id ?? within;
+    const restores = listSpans(this.#events).filter(({ id, restore }) => restore && id > since);
+    const timelines = await readTimelines(this.checkpoints, restores);
+    const standing: WorkedFile[] = [];
+    for (const file of files) {
+      const moves = timelines.find(({ absolutePath }) => absolutePath === file.absolutePath)?.moves ?? [];
+      if (!(await isTakenBack(this.checkpoints, file, since, moves))) standing.push(file);
+    }
+    return this.#planTakingBack(standing);
+  }
+
+  #planTakingBack(files: readonly WorkedFile[]): Promise<RestorePlan> {
     const timelines = files.map(({ path, absolutePath, before, after, ...span }) => {
       return { path, absolutePath, moves: [{ before: after, after: before, span: { id: 0, ...span } }] };
     });
@@ -127,7 +139,7 @@ export class ChangeHistory {
       if (before === LEFT_OUT || after === LEFT_OUT) tooLarge.push(file.path);
       else files.push({ path: file.path, absolutePath, before: after, after: before, certain: true });
     }
-    const { safe, left } = splitPlan(await this.planTakingBack(files));
+    const { safe, left } = splitPlan(await this.#planTakingBack(files));
     const restored = await this.take(safe, isRedo);
     return { ...restored, skipped: [...tooLarge, ...left, ...restored.skipped] };
   }

@@ -85,6 +85,21 @@ export async function planMoves(checkpoints: Checkpoints, timelines: Timeline[])
   return plan;
 }
 
+/** Whether the file's later `restores` left a change, which began at event `since`, wholly taken back. */
+export async function isTakenBack(
+  checkpoints: Checkpoints,
+  change: Move,
+  since: EventId,
+  restores: readonly SpanMove[],
+): Promise<boolean> {
+  // Of a restore that came after, even one hunk may bring the change back, so only the last one is trusted.
+  const last = restores.at(-1);
+  if (!last) return false;
+  const { to = Infinity, undoes, partly = [] } = last.span.restore ?? {};
+  if (to <= since && undoes === undefined && partly.length === 0) return true;
+  return (await checkpoints.replay(reverseMoves([change]), last.before)).version === last.after;
+}
+
 export function reverseMoves<T extends Move>(moves: readonly T[]): T[] {
   return moves.map((move) => ({ ...move, before: move.after, after: move.before })).reverse();
 }

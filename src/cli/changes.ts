@@ -93,7 +93,7 @@ export const undoChanges = defineCommand(
     const chosen = flags.redo ? undefined : await chooseFiles(work, flags);
     const isDry = flags["dry-run"] ?? false;
     const { steps, skipped } = await runOnHistory(work, input.assets, (history) =>
-      undo(history, work, chosen?.files, isDry),
+      undo(history, work, chosen, isDry),
     );
     const uncovered = chosen?.uncovered ?? [];
     for (const step of steps) console.log(escapeControls(await describeStep(step, work.checkpoints, isDry)));
@@ -215,19 +215,19 @@ async function runOnHistory<Result>(
   }
 }
 
-/** Takes back the files' changes, or without files the latest undo. Returns the steps that it took, or would take. */
+/** Takes back the chosen files, or with no choice the latest undo. Returns the steps that it took, or would take. */
 async function undo(
   history: ChangeHistory,
   { events }: StoredWork,
-  files: WorkedFile[] | undefined,
+  chosen: { run: LoggedRun; files: WorkedFile[] } | undefined,
   isDry: boolean,
 ): Promise<{ steps: RestoreStep[]; skipped: string[] }> {
   const latest = listUndoableRestores(events).find(({ undoes }) => undoes === undefined)?.id ?? -1;
-  if (!files && latest < 0) throw new UsageError(l10n.t("Nothing has been undone."));
-  const { safe, left } = splitPlan(await (files ? history.planTakingBack(files) : history.planUndo(latest)));
+  if (!chosen && latest < 0) throw new UsageError(l10n.t("Nothing has been undone."));
+  const { safe, left } = splitPlan(await (chosen ? history.planTakingBackRun(chosen.run.last, chosen.files) : history.planUndo(latest)));
   const { skipped } = isDry
     ? { skipped: [] as string[] }
-    : await (files ? history.take(safe) : history.undo(latest, safe));
+    : await (chosen ? history.take(safe) : history.undo(latest, safe));
   return { steps: safe.filter(({ path }) => !skipped.includes(path)), skipped: [...left, ...skipped] };
 }
 

@@ -76,5 +76,5 @@ export class StandInEditor implements Files {
 
 /** As `tokenfold undo` does. */
 export async function undoRun(history: ChangeHistory, within: number) {
-  return history.take(ticked((await history.planTakingBack(await history.listRun(within))).steps));
+  return history.take(ticked((await history.planTakingBackRun(within, await history.listRun(within))).steps));
 }

@@ -42,6 +42,18 @@ describe("a run's changes on the command line", () => {
     expect(join(cli.project, "old.txt")).not.toExist();
   });
 
+  it("are not undone a second time, whatever the user has written since", async () => {
+    const cli = await runTwice();
+    await cli.stored("undo");
+    await cli.stored("undo", "--redo");
+    expect((await cli.stored("undo")).stdout).toContain("Restored a.txt");
+    const mine = ORIGINAL.replace("one\r\n", "one\r\nmine\r\n");
+    writeFileSync(join(cli.project, "a.txt"), mine);
+    writeFileSync(join(cli.project, "empty"), "");
+    expect(await cli.stored("undo")).toMatchObject({ exitCode: 0, stderr: "There is nothing to undo." });
+    expect([cli.read("a.txt"), cli.read("empty")]).toEqual([mine, ""]);
+  });
+
   it("include files that are not UTF-8 text in the patch", async () => {
     const bytes = { "logo.bin": randomBytes(300).fill(0, 0, 1), "gbk.txt": Buffer.from("c4e3bac3", "hex") };
     const cli = await commandLine(inTurn(calling(command("cp logo.bin new.bin; echo z >> logo.bin; rm gbk.txt"))));
