@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Definition } from "../../context/index.ts";
 import type { RenameEdit } from "../../files/files.ts";
 import { LIMITS } from "../../limits.ts";
+import { findNameColumn } from "../../text.ts";
 
 const { Class, Enum, Interface, Module, Namespace, Package, Struct, Constructor, Method } = vscode.SymbolKind;
 const CONTAINERS = new Set([Class, Enum, Interface, Module, Namespace, Package, Struct]);
@@ -77,10 +78,9 @@ export async function planRename(
 }
 
 function findName(document: vscode.TextDocument, { name, line }: Definition): vscode.Position {
-  const words = document.lineAt(line - 1).text.matchAll(/[\p{L}\p{N}_$#]+/gu);
-  const word = [...words].find(([text]) => text === name);
-  if (!word) throw new Error(`${name} is not on line ${line}.`);
-  return new vscode.Position(line - 1, word.index);
+  const column = findNameColumn(document.lineAt(line - 1).text, name);
+  if (column === undefined) throw new Error(`${name} is not on line ${line}.`);
+  return new vscode.Position(line - 1, column);
 }
 
 /** Opening a language's first file starts its extensions, and until they have, the editor finds no symbols. */

@@ -1,8 +1,9 @@
 import { diffArrays } from "diff";
+import { hasOutline } from "../../context/index.ts";
 import { LIMITS } from "../../limits.ts";
 
 /** An edit moves the lines below it, so a message that differs only in its line and column is the same message. */
-const POSITION = /(?<=\.[a-z]{1,4})(:\d+(:\d+)?|\(\d+,\d+\)|", line \d+)/g;
+const POSITION = /(\.[a-z]{1,4})(?::\d+(?::\d+)?|\(\d+,\d+\)|", line \d+)/g;
 
 /** A word keeps the space after it. A change is never marked inside a word, where it would cut through a value. */
 const WORDS = /\S+\s*|\s+/g;
@@ -13,7 +14,9 @@ const HEADING_REACH = 50;
  * in place is given once, so that what its two forms share is not paid for twice.
  */
 export function listDifferences(before: string[], after: string[], withSame: boolean): string[] {
-  const withoutPositions = (lines: string[]): string[] => lines.map((line) => line.replace(POSITION, ""));
+  // After anything but a source file, such as a host or a method, the numbers are part of the result.
+  const withoutPositions = (lines: string[]): string[] =>
+    lines.map((line) => line.replace(POSITION, (all, ending: string) => (hasOutline(`a${ending}`) ? ending : all)));
   const hunks = diffArrays(withoutPositions(before), withoutPositions(after), { maxEditLength: LIMITS.mergedLines });
   if (!hunks) return ["Too many lines differ to list."];
   if (!hunks.some(({ added, removed }) => added || removed)) return [];
