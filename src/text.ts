@@ -80,7 +80,9 @@ export function shortenToLine(text: string, most: number): string {
 
 /** Where a definition's first line has its name. A type of the same name may stand before it, as in `Color Color`. */
 export function findNameColumn(line: string, name: string): number | undefined {
-  const columns = [...line.matchAll(/[\p{L}\p{N}_$#]+/gu)].flatMap(({ 0: word, index }) => (word === name ? index : []));
+  const columns = [...line.matchAll(/[\p{L}\p{N}_$#]+/gu)].flatMap(({ 0: word, index }) =>
+    word === name ? index : [],
+  );
   const isType = (column: number, next?: number): boolean =>
     next !== undefined && /^[\s?*&>)[\]]+$/.test(line.slice(column + name.length, next));
   return columns.find((column, at) => !isType(column, columns[at + 1]));

@@ -1,5 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk/unstable";
 import * as l10n from "@vscode/l10n";
+import { closesChecklist } from "../agent/checklist.ts";
 import type { LiveUpdate } from "../agent/agent.ts";
 import type { Session } from "../agent/session/session.ts";
 import { listCalls, joinText } from "../conversation/content.ts";
@@ -32,6 +33,7 @@ export class UpdateSender {
   readonly #streamed = new Set<keyof typeof CHUNKS>();
   /** Clients join neighbouring chunks, so our own words need a blank line after the model's. */
   #isMidText = false;
+  #hasPlan = false;
 
   constructor(peer: AcpPeer, session: Session, roots: string[]) {
     this.#peer = peer;
@@ -117,9 +119,13 @@ export class UpdateSender {
           priority: "medium",
           status: item.done ? "completed" : item === next ? "in_progress" : "pending",
         }));
+        this.#hasPlan = true;
         return this.send({ sessionUpdate: "plan", entries });
       }
       default:
+        if (!this.#hasPlan || !closesChecklist(event)) return;
+        this.#hasPlan = false;
+        this.send({ sessionUpdate: "plan", entries: [] });
     }
   }
 

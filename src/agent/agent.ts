@@ -100,6 +100,12 @@ export type LiveUpdate =
   /** The end of what the call has printed so far, with its secrets masked. It replaces the previous update. */
   | { type: "tool-output"; callId: string; output: string }
   /** All the messages that wait for the next turn. */
-  | { type: "queue"; messages: string[] }
+  | { type: "queue"; messages: QueuedMessage[] }
   /** A sub-agent, by its conversation's id, and the tool calls that it has made so far. */
   | { type: "agent"; id: string; conversation: Conversation; task: string; calls: number; running: boolean };
+
+export interface QueuedMessage {
+  text: string;
+  /** It waits for the run to end, whereas any other joins the run at its next turn. */
+  followsRun: boolean;
+}

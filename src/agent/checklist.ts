@@ -23,12 +23,20 @@ export const checklistTool: Tool<z.output<typeof schema>> = {
   async run({ steps }, { conversation }) {
     const items = steps.map(parseStep).filter(({ text }) => text !== "");
     conversation.append({ type: "checklist", items });
-    return { text: `${items.filter(({ done }) => done).length} of ${items.length} done.`, source: { kind: "other" } };
+    const count = items.filter(({ done }) => done).length;
+    const hint = count < items.length ? " Your final answer closes the list, so do not tick the last step." : "";
+    return { text: `${count} of ${items.length} done.${hint}`, source: { kind: "other" } };
   },
 };
 
-export function findChecklist(events: readonly Event[]): ChecklistEvent | undefined {
-  return listCurrentBranch(events).findLast((event) => event.type === "checklist");
+/** A run that ends as done is through with its list, whatever is ticked. */
+export function closesChecklist(event: Event): boolean {
+  return event.type === "stop" && event.reason === "done";
+}
+
+function findChecklist(events: readonly Event[]): ChecklistEvent | undefined {
+  const latest = listCurrentBranch(events).findLast((event) => event.type === "checklist" || closesChecklist(event));
+  return latest?.type === "checklist" ? latest : undefined;
 }
 
 /** Tells the model its open checklist again, once a fold has taken the message that held it. */

@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
 import { LIMITS } from "../limits.ts";
+import { sumBy } from "../sum.ts";
 import { measureCommonPrefix, measureCommonSuffix, splitAfterBreaks } from "../text.ts";
 
 /** Lines `from` up to `to` of the old text, counted from 0, become `lines`. Each line keeps its own ending. */
@@ -33,6 +34,23 @@ export function findHunks(before: string[], after: string[], gap = 0): Hunk[] {
     }
   }
   return hunks;
+}
+
+/** Where lines of `before`, counted from 1, stand in `after`, or what replaced them. Undefined if they are gone. */
+export function followLines(
+  before: string,
+  after: string,
+  { first, last }: { first: number; last: number },
+): { first: number; last: number } | undefined {
+  const hunks = findHunks(before.split(/\r?\n/), after.split(/\r?\n/));
+  const follow = (line: number, isLast: boolean): number => {
+    const inside = hunks.find(({ from, to }) => from < line && line <= to);
+    const earlier = hunks.filter(({ to }) => to < line);
+    const place = inside ? inside.from + (isLast ? inside.lines.length : 1) : line;
+    return place + sumBy(earlier, ({ from, to, lines }) => lines.length - (to - from));
+  };
+  const range = { first: follow(first, false), last: follow(last, true) };
+  return range.first <= range.last ? range : undefined;
 }
 
 export function applyHunks(before: string[], hunks: Hunk[]): string {

@@ -92,9 +92,7 @@ export const undoChanges = defineCommand(
     const work = await readWork(input, flags.cwd);
     const chosen = flags.redo ? undefined : await chooseFiles(work, flags);
     const isDry = flags["dry-run"] ?? false;
-    const { steps, skipped } = await runOnHistory(work, input.assets, (history) =>
-      undo(history, work, chosen, isDry),
-    );
+    const { steps, skipped } = await runOnHistory(work, input.assets, (history) => undo(history, work, chosen, isDry));
     const uncovered = chosen?.uncovered ?? [];
     for (const step of steps) console.log(escapeControls(await describeStep(step, work.checkpoints, isDry)));
     if (skipped.length > 0) {
@@ -224,7 +222,9 @@ async function undo(
 ): Promise<{ steps: RestoreStep[]; skipped: string[] }> {
   const latest = listUndoableRestores(events).find(({ undoes }) => undoes === undefined)?.id ?? -1;
   if (!chosen && latest < 0) throw new UsageError(l10n.t("Nothing has been undone."));
-  const { safe, left } = splitPlan(await (chosen ? history.planTakingBackRun(chosen.run.last, chosen.files) : history.planUndo(latest)));
+  const { safe, left } = splitPlan(
+    await (chosen ? history.planTakingBackRun(chosen.run.last, chosen.files) : history.planUndo(latest)),
+  );
   const { skipped } = isDry
     ? { skipped: [] as string[] }
     : await (chosen ? history.take(safe) : history.undo(latest, safe));

@@ -60,8 +60,12 @@ export class Chat {
     conversations.viewers.add(this);
     this.#activity = conversations.onDidChangeActivity(this.#progressed.fire);
     this.#memory = memory;
-    const isInWorktree = (): boolean => this.conversation?.header.worktree !== undefined;
-    this.draft = new MessageDraft({ services, memory, isInWorktree, onChange: this.#progressed.fire });
+    this.draft = new MessageDraft({
+      services,
+      memory,
+      header: () => this.#session?.conversation.header,
+      onChange: this.#progressed.fire,
+    });
     this.onDidChange(this.#progressed.fire);
     const id = memory.get(CURRENT_KEY);
     // A conversation that is gone leaves an empty panel. The history says what is wrong with any other.
@@ -153,7 +157,7 @@ export class Chat {
     this.draft.setAttachments([]);
     this.prompts = [input.text, ...this.prompts].slice(0, REMEMBERED_PROMPTS);
     try {
-      return await session.send(this.draft.complete(input, attached, this.#session?.conversation));
+      return await session.send(await this.draft.complete(input, attached));
     } catch (error) {
       this.draft.setAttachments([...attached, ...this.draft.attachments]);
       throw error;
@@ -162,7 +166,7 @@ export class Chat {
 
   /** The request that sending `input` would make. Before the first message it is worked out on a session of its own. */
   async preview(input: UserInput): Promise<RequestPreview> {
-    const message = this.draft.complete(input, this.draft.attachments, this.#session?.conversation);
+    const message = await this.draft.complete(input, this.draft.attachments);
     if (this.#session) return this.#session.preview(message);
     const unstored = new Conversation(createHeader(this.services.roots()[0] ?? ""));
     const session = this.services.openSession(

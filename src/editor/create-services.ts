@@ -63,7 +63,8 @@ export function createServices(
   const roots = (): string[] => (demo.folder ? [demo.folder] : listWorkspaceRoots());
   const isScripted = (isSample = demo.folder !== undefined): boolean =>
     isSample && (demo.running || !readMainModel(readSetting));
-  const openToolbox = (): Toolbox => new SessionTools({ ...common, roots: roots(), settings }).toolbox();
+  const openToolbox = (folders = roots()): Toolbox =>
+    new SessionTools({ ...common, roots: folders, settings }).toolbox();
 
   /** Every step of every run asks for these, so this is also where an untrusted workspace is stopped. */
   function settings(held?: ModelSettings, isSample?: boolean): Settings {
@@ -173,9 +174,10 @@ export function createServices(
     },
     shortcuts: async () => openToolbox().guide.shortcuts(),
     activeFile: findActiveFile,
-    async isShareable(path) {
+    readFile: (path) => files.read(path).catch(() => undefined),
+    async isShareable(path, folders) {
       try {
-        return (await openToolbox().nameIfShareable(path)) !== undefined;
+        return (await openToolbox(folders).nameIfShareable(path)) !== undefined;
       } catch {
         return false;
       }

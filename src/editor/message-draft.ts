@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { ActiveFile, UserInput, Mention } from "../agent/session/input.ts";
-import type { Conversation } from "../conversation/conversation.ts";
+import { followLines } from "../changes/merge.ts";
+import type { Header } from "../conversation/events.ts";
 import { findPathWithin } from "../files/real-path.ts";
 import { type Attachment, addAttachments } from "./panel/attachments.ts";
 import type { WorkspaceMemory, Services } from "./services.ts";
@@ -8,10 +10,10 @@ import type { WorkspaceMemory, Services } from "./services.ts";
 const ATTACHMENTS_KEY = "tokenfold.attachments";
 
 interface DraftDependencies {
-  services: Pick<Services, "activeFile">;
+  services: Pick<Services, "activeFile" | "readFile">;
   memory: WorkspaceMemory;
-  /** Whether the shown conversation works in a git worktree, where the editor's active file means nothing. */
-  isInWorktree: () => boolean;
+  /** The header of the conversation that the next message goes to. */
+  header: () => Header | undefined;
   onChange: () => void;
 }
 
@@ -43,27 +45,45 @@ export class MessageDraft {
 
   /** Leaves the active file out of the next message. It comes back with another file or selection. */
   dismissActiveFile(): void {
-    this.#dismissed = JSON.stringify(this.#dependencies.services.activeFile());
+    this.#dismissed = JSON.stringify(this.#readActiveFile());
     this.#dependencies.onChange();
   }
 
-  /** Adds the active file and the attachments to a message for `conversation`. */
-  complete(input: UserInput, attached: readonly Attachment[], conversation: Conversation | undefined): UserInput {
-    // A file that was picked in the editor means the same file in the conversation's worktree.
-    const { project = "", worktree } = conversation?.header ?? {};
-    const located = attached.map((item) =>
-      worktree && item.kind === "path" ? { ...item, path: findPathWithin(project, item.path) ?? item.path } : item,
-    );
-    return { activeFile: this.#findActiveFile(attached), ...addAttachments(input, located) };
+  /** Adds the active file and the attachments to a message. */
+  async complete(input: UserInput, attached: readonly Attachment[]): Promise<UserInput> {
+    const active = this.#findActiveFile(attached);
+    const located = await Promise.all(attached.map(async (item) => (item.kind === "path" ? this.#locate(item) : item)));
+    return { activeFile: active && (await this.#locate(active)), ...addAttachments(input, located) };
+  }
+
+  /** A file that was picked in the editor means the same file in the conversation's worktree. */
+  locatePath(path: string): string {
+    const { project = "", worktree } = this.#dependencies.header() ?? {};
+    return (worktree && (findPathWithin(worktree.folder, path) ?? findPathWithin(project, path))) ?? path;
   }
 
   /** What the user has also attached by hand is shown and sent only once. */
   #findActiveFile(attached: readonly Attachment[]): ActiveFile | undefined {
-    const { services, isInWorktree } = this.#dependencies;
-    const file = isInWorktree() ? undefined : services.activeFile();
+    const file = this.#readActiveFile();
     const isAttached = attached.some(
       (item) => item.kind === "path" && item.path === file?.path && isDeepStrictEqual(item.range, file.range),
     );
     return isAttached || JSON.stringify(file) === this.#dismissed ? undefined : file;
+  }
+
+  #readActiveFile(): ActiveFile | undefined {
+    const { services, header } = this.#dependencies;
+    return services.activeFile(header()?.worktree?.folder);
+  }
+
+  /** The two copies of a file may differ, so the same lines can have other numbers in the worktree. */
+  async #locate<File extends ActiveFile>(file: File): Promise<File> {
+    const { services, header } = this.#dependencies;
+    const path = this.locatePath(file.path);
+    if (path === file.path || !file.range) return { ...file, path };
+    const [seen, own] = await Promise.all(
+      [file.path, join(header()?.worktree?.folder ?? "", path)].map((each) => services.readFile(each)),
+    );
+    return { ...file, path, range: followLines(seen ?? "", own ?? "", file.range) };
   }
 }

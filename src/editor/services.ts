@@ -55,9 +55,12 @@ export interface Services {
   ensureReady(): Promise<boolean>;
   /** The skills and saved prompts that `/` lists. Rejects where `settings()` throws. */
   shortcuts(): Promise<Shortcut[]>;
-  activeFile(): ActiveFile | undefined;
-  /** False for a secret or ignored file, and where `settings()` throws. */
-  isShareable(path: string): Promise<boolean>;
+  /** The file in front, if it lies in the workspace or in the folder of `worktree`. */
+  activeFile(worktree?: string): ActiveFile | undefined;
+  /** A file's text as the user sees it, saved or not. It is undefined where there is none. */
+  readFile(path: string): Promise<string | undefined>;
+  /** False for a secret or ignored file of these folders, and where `settings()` throws. */
+  isShareable(path: string, roots: string[]): Promise<boolean>;
   /** The files that `@` offers, relative to that folder. */
   listFiles(root: string): Promise<string[]>;
   /** Carries out the fix that was offered for a failed model call, such as asking for a key. */

@@ -1,3 +1,4 @@
+import type { QueuedMessage } from "../agent/agent.ts";
 import type { Approval, Verdict } from "../agent/calls/approval.ts";
 import type { SilenceUpdate, WaitUpdate } from "../agent/model/model.ts";
 import type { Fix } from "../conversation/fix.ts";
@@ -195,7 +196,7 @@ export interface RunProgress {
   /** Calls without a result yet, and the end of what each has printed. */
   calls: (CallLabel & { id: string; started: boolean; output: string })[];
   agents: AgentLine[];
-  queued: string[];
+  queued: QueuedMessage[];
 }
 
 export interface Suggestion {

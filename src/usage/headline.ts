@@ -43,7 +43,13 @@ export function describeFileReading({ files, fileTokens, readTokens }: Figures["
     each.toLocaleString(language),
   );
   if (files === 0) return "";
-  if (readTokens >= fileTokens) return l10n.t("The agent read {0} tokens from files that hold {1}.", read, size);
+  if (readTokens > fileTokens) {
+    return l10n.t(
+      "The agent read {0} tokens, counting headings, line numbers and repeats, so it fetched no less than the {1} in the files that it opened.",
+      read,
+      size,
+    );
+  }
   return files === 1
     ? l10n.t("The agent read {0} of the {1} tokens in the file that it opened.", read, size)
     : l10n.t("The agent read {0} of the {1} tokens in the {2} files that it opened.", read, size, count);

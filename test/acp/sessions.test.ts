@@ -231,6 +231,7 @@ describe("an ACP session", () => {
       { content: "Look", status: "completed" },
       { content: "Paint", status: "in_progress" },
     ]);
+    expect(plain.updates("plan")[1].entries).toEqual([]);
     expect(plain.asked()[0].options.map(({ name }: any) => name)).toEqual(["Let the agent decide", "Red", "Blue"]);
     expect(lastText(cli.server.requests[2])).toContain("Blue");
     await plain.close();

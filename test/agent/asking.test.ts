@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { findChecklist } from "../../src/agent/checklist.ts";
 import { asksForSummary } from "./support/demo.ts";
 import { call, calling, inTurn, lastText, read, rigFor, sourceOf, wholeText } from "./support/helpers.ts";
 
@@ -22,29 +21,28 @@ describe("a question to the user", () => {
 });
 
 describe("the checklist", () => {
-  it("is told again once a fold has taken it, and only then", async () => {
+  it.each([
+    ["step-limit", 2, 1],
+    ["done", 9, 0],
+  ])("is told again after a fold, unless its run was done (%s)", async (reason, maxSteps, times) => {
     const replies = [
       calling(call("checklist", { steps: ["[x] Read a", "- [ ] Fix b", "Test"] }), read("a")),
       calling(read("b")),
-      { text: "Halfway." },
     ];
     const rig = await rigFor({
       files: { a: sourceOf("a", 150), b: sourceOf("b", 150) },
+      maxSteps,
       respond: (request) =>
         asksForSummary(request) ? { text: "Goal: fix b." } : (replies.shift() ?? { text: "Done." }),
     });
-    await rig.send("Fix it");
-    expect(findChecklist(rig.session.conversation.events)?.items).toEqual([
-      { text: "Read a", done: true },
-      { text: "Fix b", done: false },
-      { text: "Test", done: false },
-    ]);
+    expect(await rig.send("Fix it")).toMatchObject({ reason });
+    expect(rig.events("result")[0].text).toMatch(/^1 of 3 done\..*do not tick the last step/);
     expect(wholeText(rig.server.requests.at(-1))).not.toContain("[Your checklist]");
 
     await rig.session.foldNow();
     await rig.send("Go on");
     await rig.send("And on");
     const told = wholeText(rig.server.requests.at(-1)).split("[Your checklist]\n[x] Read a\n[ ] Fix b\n[ ] Test");
-    expect(told).toHaveLength(2);
+    expect(told).toHaveLength(times + 1);
   });
 });

@@ -122,7 +122,7 @@ describe("messages", () => {
     expect(await rig.send("Go")).toMatchObject({ reason: "done" });
     expect(rig.server.requests.map(lastText)).toEqual(["Go", "Also 0", "Also 1"]);
     expect(rig.events("stop")).toHaveLength(1);
-    expect(rig.live).toContainEqual({ type: "queue", messages: ["Also 0"] });
+    expect(rig.live).toContainEqual({ type: "queue", messages: [{ text: "Also 0", followsRun: false }] });
   });
 
   it("keeps one that Stop overtook", async () => {

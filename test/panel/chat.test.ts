@@ -53,7 +53,7 @@ describe("the window's conversation", () => {
     await until(() => expect(reviews).toHaveLength(1));
     chat.draft.addMention({ kind: "path", path: "a.txt" });
     const queued = chat.send({ text: "Never mind" });
-    await until(() => expect(chat.run?.queued).toEqual(["Never mind"]));
+    await until(() => expect(chat.run?.queued).toMatchObject([{ text: "Never mind" }]));
     expect(withdrawMessage(chat, "Never mind"), "a queued message is withdrawn").toBe(true);
     expect(withdrawMessage(chat, "Edit"), "a sent message is withdrawn").toBe(false);
     expect(chat.draft.attachments).toEqual([{ kind: "path", path: "a.txt" }]);

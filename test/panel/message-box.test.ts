@@ -1,24 +1,29 @@
 // The page's own cards and message box, drawn in a plain DOM and joined to a real chat. Only the editor is a stand-in.
 import { build } from "esbuild";
 import { parseHTML } from "linkedom";
+import { setMaxListeners } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { ChatCommands } from "../../src/editor/panel/commands.ts";
 import { ChatPresenter } from "../../src/editor/panel/presenter.ts";
-import { call, calling, lastText, wholeText, write } from "../agent/support/helpers.ts";
-import { startChat, until } from "./support.ts";
+import { call, calling, lastText, read, wholeText, write } from "../agent/support/helpers.ts";
+import { loadPage, startChat, until } from "./support.ts";
 
 vi.mock("vscode", () => ({ workspace: {} }));
 
 const ENTRY = `import { render } from "preact";
   import { ApprovalPrompt } from "./chat/approval/prompt.tsx";
   import { Composer } from "./chat/composer.tsx";
-  import { status } from "./chat/state.ts";
+  import { Checklist } from "./chat/checklist.tsx";
+  import { LiveRows } from "./chat/live.tsx";
+  import { ToolRow } from "./chat/rows/tools.tsx";
+  import { status, transcript } from "./chat/state.ts";
   import { useObservable } from "./observable.ts";
   const Dock = () => useObservable(status) && <><ApprovalPrompt /><Composer status={status.value} /></>;
-  render(<Dock />, document.body);`;
+  const Calls = () => useObservable(transcript).rows.map((row) => row.kind === "tool" && <ToolRow row={row} />);
+  render(<><Calls /><LiveRows /><Checklist /><Dock /></>, document.body);`;
 /** The toolkit needs a browser. Without it, its buttons are plain elements. */
 const NO_TOOLKIT = `data:text/javascript,export const provideVSCodeDesignSystem = () => ({ register() {} }),
   vsCodeButton = Object, vsCodeDropdown = Object, vsCodeOption = Object, vsCodeTextField = Object;`;
@@ -46,12 +51,15 @@ async function openPage(replies: Parameters<typeof startChat>[0], prompts: Recor
 
   const { document, Event } = parseHTML('<html><head><script id="boot">{"language":"en"}</script></head><body>');
   const window = new EventTarget();
+  setMaxListeners(0, window);
   const updates = [];
   const tell = (data) => {
     updates.push(data);
     window.dispatchEvent(new MessageEvent("message", { data }));
   };
   const commands = new ChatCommands(chat, tell);
+  // These go to the panel's other presenters.
+  const postMessage = vi.fn((command) => /^(dashboard|loadDetail)/.test(command.type) || void commands.run(command));
   runInNewContext(script, {
     document: Object.assign(document, { hasFocus: () => false }),
     window,
@@ -60,7 +68,7 @@ async function openPage(replies: Parameters<typeof startChat>[0], prompts: Recor
     clearTimeout,
     queueMicrotask,
     sessionStorage: { getItem: () => null, setItem() {} },
-    acquireVsCodeApi: () => ({ getState() {}, setState() {}, postMessage: (command) => void commands.run(command) }),
+    acquireVsCodeApi: () => ({ getState() {}, setState() {}, postMessage }),
   });
   const presenter = new ChatPresenter(chat, tell, () => undefined);
   onTestFinished(() => presenter.dispose());
@@ -77,6 +85,7 @@ async function openPage(replies: Parameters<typeof startChat>[0], prompts: Recor
     ...started,
     commands,
     updates,
+    postMessage,
     text,
     find,
     click: async (label: string) => (await find("button, vscode-button, a", label)).click(),
@@ -136,5 +145,43 @@ describe("a money cap on a model without prices", () => {
     expect(await run).toMatchObject({ reason: "cap", fix: "prices" });
     expect(mend).toHaveBeenCalledWith("prices");
     expect(page.server.requests).toEqual([]);
+  });
+});
+
+describe("a run in the page", () => {
+  it("says of each waiting message when it will be sent", async () => {
+    const page = await openPage([{ end: "hang" }]);
+    const sent = [page.chat.send({ text: "Work" })];
+    await until(() => expect(page.server.requests).toHaveLength(1));
+    sent.push(page.chat.send({ text: "/review" }), page.chat.send({ text: "Use tabs" }));
+    expect((await page.find(".queued", "/review")).textContent).toContain("Queued until this run ends");
+    expect((await page.find(".queued", "Use tabs")).textContent).toContain("Queued for the next turn");
+    await Promise.all([page.chat.stop(), ...sent]);
+  });
+
+  it("opens from a tool's row the request whose reply made the call", async () => {
+    const page = await openPage([calling(read("a.txt"))]);
+    await page.chat.send({ text: "Look" });
+    await page.click("a.txt");
+    await page.click("Open request");
+    const { id } = page.chat.conversation.events.find(({ type }) => type === "reply");
+    expect(page.postMessage).toHaveBeenCalledWith({ type: "dashboard/open-request", id });
+  });
+
+  it("shows an unfinished checklist until the run is done, or the next task begins", async () => {
+    const listing = calling(call("checklist", { steps: ["[x] Look", "Paint"] }));
+    const page = await openPage([listing, { end: "hang" }, { end: "hang" }, listing]);
+    const listed = () => page.updates.findLast(({ type }) => type === "checklist").items;
+    for (const [text, requests, length] of [
+      ["Work", 2, 2],
+      ["Something else", 3, 0],
+    ]) {
+      const run = page.chat.send({ text });
+      await until(() => expect(page.server.requests).toHaveLength(requests));
+      await Promise.all([page.chat.stop(), run]);
+      await until(() => expect(listed()).toHaveLength(length));
+    }
+    await page.chat.send({ text: "Paint after all" });
+    expect(loadPage(page.chat).updates).toContainEqual({ type: "checklist", items: [] });
   });
 });

@@ -58,7 +58,7 @@ describe("A frozen panel", () => {
     const running = chat.send({ text: "Go" });
     await until(() => expect(first.stream).toEqual({ reasoning: "Hmm.", text: "Half a rep" }));
     const queued = chat.send({ text: "And then" });
-    await until(() => expect(first.run?.queued).toEqual(["And then"]));
+    await until(() => expect(first.run?.queued).toMatchObject([{ text: "And then" }]));
     const second = loadPage(chat);
     expect([second.rows, second.stream, second.run]).toEqual([first.rows, first.stream, first.run]);
     await Promise.all([chat.stop(), running, queued]);

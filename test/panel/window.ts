@@ -6,6 +6,7 @@ import { localShaper } from "../../src/context/trim/threads.ts";
 import { Store } from "../../src/conversation/store.ts";
 import { Chat } from "../../src/editor/chat.ts";
 import type { Services } from "../../src/editor/services.ts";
+import { diskFiles } from "../../src/files/disk.ts";
 import { openSession } from "../../src/wiring/session.ts";
 import { ASSETS } from "../support/assets.ts";
 import { startChatServer } from "../support/servers/chat.ts";
@@ -36,6 +37,7 @@ export async function openChatWindow(respond: ServerOptions["respond"], shaper =
     writeRight: async (name, value) => void (settings.rights[name] = value),
     findSandboxProblem: async () => undefined,
     activeFile: () => undefined,
+    readFile: (path) => diskFiles.read(path),
     ensureReady: async () => true,
     openSession: (conversation, ask) =>
       openSession({

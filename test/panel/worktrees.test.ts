@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { removeWorktree } from "../../src/changes/worktree.ts";
 import { mergeIntoWorkspace, startInWorktree } from "../../src/editor/panel/worktrees.ts";
-import { calling, call, command, read, wholeText } from "../agent/support/helpers.ts";
+import { calling, call, command, read, wholeText, write } from "../agent/support/helpers.ts";
 import { startChat, until } from "./support.ts";
 
 const edit = (old_string: string, new_string: string) => call("edit_file", { path: "a.txt", old_string, new_string });
@@ -106,6 +106,29 @@ describe("a conversation in a worktree", () => {
     expect(sent).not.toMatch(/for my eyes|^(\.env|build|worktrees)$/m);
     await mergeIntoWorkspace(chat);
     await until(() => expect(chat.afterRun?.review?.files).toHaveLength(1));
+  });
+
+  it("is sent the lines that are selected in the editor, wherever they stand in its own copy", async () => {
+    const { chat, root, server, worktree } = await startRepository([calling(edit("two", "2\nII\nzwei"))]);
+    const ask = async (folder: string, range?: { first: number; last: number }) => {
+      chat.services.activeFile = () => ({ path: join(folder, "a.txt"), range });
+      await chat.send({ text: "This?" });
+      return chat.conversation.events.findLast(({ type }) => type === "attachment");
+    };
+    expect(await ask(root)).toMatchObject({ label: "a.txt" });
+    expect(wholeText(server.requests[0])).toContain("[Open in the user's editor: a.txt]");
+    expect(await ask(root, { first: 4, last: 5 })).toMatchObject({
+      label: "a.txt:6-7",
+      text: expect.stringMatching(/four\n.*five/),
+    });
+    expect(await ask(root, { first: 2, last: 2 })).toMatchObject({ label: "a.txt:2-4" });
+    expect(await ask(worktree.folder, { first: 3, last: 3 })).toMatchObject({ label: "a.txt:3-3" });
+  });
+
+  it("is told of a syntax error, for which it needs no language server", async () => {
+    const { chat, server } = await startRepository([calling(write("a.js", "f(1;\n"))]);
+    await chat.send({ text: "Work" });
+    expect(wholeText(server.requests[1])).toContain("Syntax error at line 1");
   });
 
   it("needs a repository", async () => {

@@ -219,6 +219,13 @@ describe("what was read", () => {
       "The agent read 3,100 of the 41,000 tokens in the 2 files that it opened.",
     );
   });
+
+  it("says why it can be more than the files hold", () => {
+    const run = new Run();
+    for (const tokens of [2304, 2304]) run.turn({ tokens, opened: [{ path: "a.ts", tokens: 4054 }] });
+    run.turn();
+    expect(describeFileReading(computeFigures(run.events).reading)).toMatch(/4,608 .*repeats.*no less than the 4,054/);
+  });
 });
 
 describe("the split of the cost", () => {

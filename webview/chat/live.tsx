@@ -48,10 +48,12 @@ export function LiveRows(): VNode | null {
       ))}
       {calls.length > SHOWN_CALLS && <div class="line muted">{l10n.t("{0} more", calls.length - SHOWN_CALLS)}</div>}
       <Agents agents={current.agents} />
-      {current.queued.map((message, index) => (
+      {current.queued.map(({ text: message, followsRun }, index) => (
         <div key={index} class="message user queued">
           <div class="line muted">
-            <span class="grow">{l10n.t("Queued for the next turn")}</span>
+            <span class="grow">
+              {followsRun ? l10n.t("Queued until this run ends") : l10n.t("Queued for the next turn")}
+            </span>
             <IconButton
               icon="discard"
               label={l10n.t("Take back")}

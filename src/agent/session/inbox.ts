@@ -1,6 +1,6 @@
 import * as l10n from "@vscode/l10n";
 import { describeError } from "../../errors.ts";
-import type { Environment, RequestContext } from "../agent.ts";
+import type { Environment, QueuedMessage, RequestContext } from "../agent.ts";
 import { ToolError, type ToolOutput } from "../calls/tool.ts";
 import type { LineRange } from "../calls/toolbox.ts";
 import { type ActiveFile, identifyImage, type Mention, readImage, type UserInput } from "./input.ts";
@@ -22,7 +22,11 @@ export class Inbox {
   }
 
   get texts(): string[] {
-    return this.#waiting.map(({ text, typed }) => typed ?? text);
+    return this.messages.map(({ text }) => text);
+  }
+
+  get messages(): QueuedMessage[] {
+    return this.#waiting.map((input) => ({ text: input.typed ?? input.text, followsRun: this.#held.has(input) }));
   }
 
   add(input: UserInput): void {

@@ -59,7 +59,7 @@ export class Session {
     this.#parts = {
       environment,
       pipeline: this.pipeline,
-      inbox: new Inbox(() => this.#emit({ type: "queue", messages: this.queued })),
+      inbox: new Inbox(() => this.#emit({ type: "queue", messages: this.#parts.inbox.messages })),
       mutex: new Mutex(),
       mode: () => this.#mode,
       emit: (update) => this.#emit(update),

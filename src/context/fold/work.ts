@@ -79,7 +79,8 @@ export class WorkTimeline {
     for (const unit of units) {
       const event = unit.entries[0]?.event;
       const subjects = unit.entries.filter(isContent).map((entry) => this.#follow(entry, classifyContent(entry.event)));
-      if (event?.type === "attachment") attached.push(...subjects.flatMap(({ kind, files }) => (kind === "diff" ? files : [])));
+      if (event?.type === "attachment")
+        attached.push(...subjects.flatMap(({ kind, files }) => (kind === "diff" ? files : [])));
       if (event?.type === "user") this.now.asks += 1;
       if (event?.type === "reply")
         this.now.time += subjects.length > 0 && subjects.every(isReading) ? STALE.readingTurn : 1;
@@ -88,7 +89,15 @@ export class WorkTimeline {
         const changes = edited.length > 0 || subjects.some(({ writes }) => writes);
         if (event.type === "reply") isAnswered = unit.isAnswer === true;
         const words = indexWords(event);
-        this.#steps.push({ ...this.now, event, words, edited, reviewed: attached.splice(0), changes, isAnswered: isAnswered && !this.openFailure });
+        this.#steps.push({
+          ...this.now,
+          event,
+          words,
+          edited,
+          reviewed: attached.splice(0),
+          changes,
+          isAnswered: isAnswered && !this.openFailure,
+        });
       }
       // An attachment comes just before its message.
       this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });

@@ -192,7 +192,7 @@ export class ChatCommands {
     const verdict = isQuestion ? ({ allow: true, answer: words } as const) : ({ allow: false } as const);
     // The message is queued first, or the next request would leave without it.
     const watch = chat.onDidProgress(() => {
-      if (chat.run?.queued.includes(input.text)) chat.approvals.answer(id, verdict);
+      if (chat.run?.queued.some(({ text }) => text === input.text)) chat.approvals.answer(id, verdict);
     });
     return chat.send(input).finally(() => watch.dispose());
   }

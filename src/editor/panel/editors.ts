@@ -5,6 +5,7 @@ import { splitRange } from "../../agent/session/mentions.ts";
 import { locateFiles } from "./paths.ts";
 import { readTokenColours } from "./token-colours.ts";
 import type { ActiveFile } from "../../agent/session/input.ts";
+import { findPathWithin } from "../../files/real-path.ts";
 import { isHelperTab } from "../files/helper-tabs.ts";
 
 interface Manifest {
@@ -41,10 +42,12 @@ export async function insertAtCursor(text: string): Promise<void> {
 }
 
 /** The saved file in front, with the selected lines.  */
-export function findActiveFile(): ActiveFile | undefined {
+export function findActiveFile(worktree?: string): ActiveFile | undefined {
   const editor = findEditor(({ document: { uri } }) => uri.scheme === "file" && !isHelperTab(uri));
-  if (!editor || !vscode.workspace.getWorkspaceFolder(editor.document.uri)) return undefined;
+  if (!editor) return undefined;
   const { document, selection } = editor;
+  const isInWorktree = worktree !== undefined && findPathWithin(worktree, document.uri.fsPath) !== undefined;
+  if (!isInWorktree && !vscode.workspace.getWorkspaceFolder(document.uri)) return undefined;
   return { path: document.uri.fsPath, range: selection.isEmpty ? undefined : toLineRange(selection) };
 }
 

@@ -1,4 +1,4 @@
-import type { LiveUpdate } from "../../agent/agent.ts";
+import type { LiveUpdate, QueuedMessage } from "../../agent/agent.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { RunProgress } from "../../protocol.ts";
 
@@ -13,7 +13,7 @@ export class LiveRun {
   silence?: RunProgress["silence"];
   summarising = false;
   hook?: string;
-  queued: string[] = [];
+  queued: QueuedMessage[] = [];
   /** The output of each call that has started, by the call's id. */
   readonly outputs = new Map<string, string>();
   readonly agents = new Map<string, Extract<LiveUpdate, { type: "agent" }>>();

@@ -133,12 +133,12 @@ export class ChatPresenter {
   }
 
   async #sendActiveFile(): Promise<void> {
-    const { draft, services } = this.#chat;
+    const { draft, services, roots } = this.#chat;
     const { activeFile } = draft;
     // Whether a file may be sent is unknown until a model is set.
-    const key = [activeFile, this.#findObstacle()];
+    const key = [activeFile, roots, this.#findObstacle()];
     if (!this.#isNew("activeFile", key)) return;
-    const isShown = activeFile && (await services.isShareable(activeFile.path));
+    const isShown = activeFile && (await services.isShareable(draft.locatePath(activeFile.path), roots));
     const chip = isShown ? await makeChip({ kind: "path", ...activeFile }) : undefined;
     if (this.#sent.get("activeFile") === JSON.stringify(key)) this.#post({ type: "activeFile", chip });
   }

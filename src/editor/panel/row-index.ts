@@ -1,3 +1,4 @@
+import { closesChecklist } from "../../agent/checklist.ts";
 import { listCalls, joinText, type ToolCall } from "../../conversation/content.ts";
 import { listCurrentBranch } from "../../conversation/conversation.ts";
 import type { ChecklistItem, Event, ReplyEvent, ResultEvent } from "../../conversation/events.ts";
@@ -154,12 +155,12 @@ export class RowIndex {
   }
 
   #note(event: Event): void {
+    if (event.type === "checklist") this.checklist = event.items;
+    // After a run that was cut short, the list returns only if the model goes on with it.
+    else if (closesChecklist(event) || (event.type === "user" && this.latestStop !== undefined)) this.checklist = [];
     if (event.type === "stop") this.latestStop = event.id;
     else if (["user", "reply", "result"].includes(event.type)) this.latestStop = undefined;
     if (event.type === "user") this.prompts.push(event.typed ?? event.text);
-    if (event.type === "checklist") this.checklist = event.items;
-    // A finished list stays in sight until the next task.
-    else if (event.type === "user" && this.checklist.every(({ done }) => done)) this.checklist = [];
     if (event.type === "reply") this.#lastReply = event;
     else if (event.type === "setup") this.#model = event.model.id;
     else if (event.type === "mark" && this.#events[event.target]?.type === "fold") this.undone.add(event.target);
