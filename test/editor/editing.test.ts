@@ -70,6 +70,8 @@ const home = scratchFolder({
   "app/bread.recipe": "\uFEFFtask mix\r\n  stir\r\nend\r\n\r\ntask bake\r\n  heat\r\nend\r\n",
   "app/box.ts": `export class Box {\n  get() {}\n}\nfunction open(box: Box) {\n  box.get();\n}\n${MAP_USERS}`,
   "app/shop/tsconfig.json": "{}",
+  // It makes the project take longer to load than a single file does, as a real project would.
+  "app/shop/stock.ts": Array.from({ length: 60_000 }, (_, n) => `export const item${n} = { size: [${n}] };\n`).join(""),
   "app/shop/price.ts": "export function total() {}\nexport class Cart {\n  total() {}\n}\n",
   "app/shop/till.ts": 'import { Cart, total } from "./price";\ntotal();\nnew Cart().total();\n',
   "app/selected.txt": "chosen line\nother line\n",

@@ -57,11 +57,15 @@ export async function planRename(
 ): Promise<Map<string, RenameEdit[]>> {
   const document = await vscode.workspace.openTextDocument(path);
   await startLanguageSupport(document.languageId);
+  const position = findName(document, definition);
+  // Until TypeScript's server has loaded the project, it renames in open files alone. This request waits for the load.
+  const loading = vscode.commands.executeCommand("vscode.prepareCallHierarchy", document.uri, position);
+  await awaitWithin(Promise.allSettled([loading]), RENAME_MS);
   const edit = await awaitWithin(
     vscode.commands.executeCommand<vscode.WorkspaceEdit | undefined>(
       "vscode.executeDocumentRenameProvider",
       document.uri,
-      findName(document, definition),
+      position,
       newName,
     ),
     RENAME_MS,
