@@ -3,10 +3,11 @@ import { readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
-import { type Editor, launchEditor, scratchFolder } from "./support/editor.ts";
-import { call, type ScriptedModel, startScriptedModel } from "./support/scripted-model.ts";
-import { eventually, pictureFailure } from "./support/workbench.ts";
+import { afterAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
+import { scratchFolder } from "./support/editor.ts";
+import { call, startScriptedModel } from "./support/scripted-model.ts";
+import { useEditor } from "./support/use-editor.ts";
+import { eventually } from "./support/workbench.ts";
 
 /** The user's chosen formatter for JSON, beside the editor's own, which must not be used. */
 const FORMATTER = {
@@ -24,15 +25,24 @@ const HOOKS = {
 const folder = scratchFolder({
   "a.txt": "first\nsecond\nthird\n",
   "data.json": '{\n "a": 1\n}\n',
+  "merged.json": '{\n "a": 1\n}\n',
   ".env": "TOKEN=1\n",
   ".claude/settings.json": JSON.stringify(HOOKS),
   ".claude/commands/fix.md": "Fix issue $ARGUMENTS.",
 });
-let editor: Editor;
-let model: ScriptedModel;
+for (const line of ["init", "add .", "-c user.name=T -c user.email=t@example.org commit -m start"]) {
+  execFileSync("git", line.split(" "), { cwd: folder, stdio: "pipe" });
+}
+const model = await startScriptedModel();
+const settings = {
+  ...model.settings,
+  "tokenfold.approvals": "edits",
+  "tokenfold.planModel": { model: "planner" },
+  "[json]": { "editor.formatOnSave": true, "editor.defaultFormatter": "test.formatter" },
+};
+const editor = useEditor({ folder, settings, extensions: [FORMATTER] });
 
-const button = (name: string | RegExp) => editor.panel.getByRole("button", { name, exact: true });
-const box = () => editor.panel.getByRole("textbox", { name: "Message", exact: true });
+const { button, messageBox: box } = editor;
 const lastRequest = () => JSON.stringify(model.requests.at(-1));
 const disk = (name: string) => readFileSync(join(folder, name), "utf8");
 const asking = call("ask", { question: "Which database should the ledger use?", choices: ["SQLite", "Postgres"] });
@@ -47,32 +57,14 @@ async function expectToFit(picture: string) {
   expect(await editor.panel.locator("html").evaluate((page) => page.scrollWidth - page.clientWidth)).toBe(0);
 }
 
-beforeAll(async () => {
-  for (const line of ["init", "add .", "-c user.name=T -c user.email=t@example.org commit -m start"]) {
-    execFileSync("git", line.split(" "), { cwd: folder, stdio: "pipe" });
-  }
-  model = await startScriptedModel();
-  const settings = {
-    ...model.settings,
-    "tokenfold.approvals": "edits",
-    "tokenfold.planModel": { model: "planner" },
-    "[json]": { "editor.formatOnSave": true, "editor.defaultFormatter": "test.formatter" },
-  };
-  editor = await launchEditor({ folder, settings, extensions: [FORMATTER] });
-  await editor.runCommand("Tokenfold: New Conversation");
-  await box().waitFor();
-  await editor.setPanelWidth(300);
-});
-
 beforeEach(async () => {
-  await editor.runCommand("Tokenfold: New Conversation");
-  await editor.panel.getByText("Describe a task. The agent").waitFor();
+  await editor.reset();
+  await editor.setPanelWidth(300);
+  model.reset();
 });
-
-afterEach(({ task }) => pictureFailure(editor, task));
 
 afterAll(async () => {
-  await Promise.all([editor?.close(), model.close()]);
+  await model.close();
   rmSync(folder, { recursive: true });
 });
 
@@ -85,6 +77,7 @@ describe("a day's work", () => {
     await expectToFit("daily-question");
 
     await editor.runCommand("Tokenfold: New Conversation");
+    await editor.panel.getByText("Describe a task. The agent").waitFor();
     await model.run(editor, "Something else");
     await button("Elsewhere: 1 waiting for you").click();
     await button(/Add storage.*Waiting for you/).waitFor();
@@ -109,7 +102,6 @@ describe("a day's work", () => {
     await button("Fork from here").click();
     await editor.panel.getByText("This is a fork.").waitFor();
     await eventually(async () => expect(await box().inputValue()).toBe("Ask me something"));
-    await box().fill("");
   });
 
   it("sends the selection, but nothing of a secret file", async () => {
@@ -124,7 +116,6 @@ describe("a day's work", () => {
     await button("Act").click();
     await editor.openFile(".env");
     await button(/^Leave out/).waitFor({ state: "detached" });
-    await editor.runCommand("View: Close All Editors");
   });
 
   it("formats an edit with the user's formatter, matches the next one and undoes both", async () => {
@@ -140,7 +131,6 @@ describe("a day's work", () => {
     await button("Leave out data.json").waitFor();
     await button(/^Undo/).first().click();
     await eventually(() => expect(disk("data.json")).toBe('{\n "a": 1\n}\n'));
-    await editor.runCommand("View: Close All Editors");
   });
 
   it("asks before a host and before hooks, and hints at a mistyped prompt", async () => {
@@ -165,7 +155,6 @@ describe("a day's work", () => {
     await editor.page.getByRole("dialog").getByText("Did you mean /fix?").waitFor();
     await editor.page.getByRole("dialog").getByRole("button", { name: "Cancel" }).click();
     await eventually(async () => expect(await box().inputValue()).toBe("/fxi 77"));
-    await box().fill("");
   });
 
   it("works in a worktree, merges, and has the result reviewed", async () => {
@@ -173,10 +162,10 @@ describe("a day's work", () => {
     await button("Merge and review").waitFor();
     const edits = [
       { path: "a.txt", old_string: "third", new_string: "THIRD" },
-      { path: "data.json", old_string: '"a": 1', new_string: '"A":1' },
+      { path: "merged.json", old_string: '"a": 1', new_string: '"A":1' },
     ];
     const [result] = await model.run(editor, "Shout", [call("edit_file", { edits })]);
-    expect(result).toContain("data.json was then reformatted");
+    expect(result).toContain("merged.json was then reformatted");
     expect(await editor.page.locator(".tabs-container .tab").allInnerTexts()).toEqual([]);
     expect(disk("a.txt")).not.toContain("THIRD");
     await expectToFit("daily-worktree");
@@ -189,7 +178,6 @@ describe("a day's work", () => {
     expect(lastRequest()).toContain("+THIRD");
     await editor.panel.getByRole("article", { name: "Reply" }).getByText("a.txt:3").click();
     await editor.page.locator('.monaco-editor[data-uri$="a.txt"]').waitFor();
-    await editor.runCommand("View: Close All Editors");
   });
 
   it("says what a silent endpoint is waited for, in a tab of its own that outlasts a reload", async () => {
@@ -214,7 +202,6 @@ describe("a day's work", () => {
       );
       expect(texts.filter((text) => text.includes("Think for long"))).toHaveLength(1);
     });
-    await editor.runCommand("View: Close All Editors");
   });
 
   it("shows a model's check as a page", async () => {
