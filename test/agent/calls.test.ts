@@ -49,7 +49,11 @@ describe("a call's normal form", () => {
     ["numbered fields", { 0: "a.py", 1: "b.py" }, ["a.py", "b.py"]],
     ["a list in a list", [["a.py"], "b.py"], ["a.py", "b.py"]],
   ])("takes a list that comes as %s", (_, targets, expected) => {
-    expect(normalizeCall(call("read_file", { targets }))).toEqual({ args: { targets: expected }, problems: [] });
+    expect(normalizeCall(call("read_file", { targets }))).toEqual({
+      args: { targets: expected },
+      written: { targets },
+      problems: [],
+    });
   });
 
   it("runs edits that come as text with raw line breaks, and names the cause where the text is broken", async () => {
