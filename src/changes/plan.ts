@@ -34,7 +34,7 @@ export interface FileOutcome {
   after: string | undefined;
   remarks: string[];
   /** The user kept a part, and the result of a later call in the batch says which. */
-  isToldLater?: boolean;
+  isReportedByLaterCall?: boolean;
   /** Only for the last call that changes the file: its text before the first one. */
   wholeChange?: { before: string | undefined };
 }
@@ -119,7 +119,7 @@ export function selectOutcomes(call: EditCall, calls: EditCall[], files: FileOut
     if (file.after === file.before) return { ...step, after: step.before };
     return isLast
       ? { ...file, remarks: step.remarks, wholeChange }
-      : { ...step, after: step.before, isToldLater: true };
+      : { ...step, after: step.before, isReportedByLaterCall: true };
   });
 }
 

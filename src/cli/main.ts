@@ -20,7 +20,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["list", async () => (await import("./list.ts")).printConversations],
 ]);
 
-function writeHelp(): string {
+function formatHelp(): string {
   return [
     l10n.t("Usage: tokenfold COMMAND [options]"),
     "",
@@ -43,13 +43,13 @@ function writeHelp(): string {
 }
 
 async function dispatch([name, ...args]: string[], assets: string): Promise<number> {
-  if (name === undefined) throw new UsageError(`${l10n.t("Give a command.")}\n\n${writeHelp()}`);
+  if (name === undefined) throw new UsageError(`${l10n.t("Give a command.")}\n\n${formatHelp()}`);
   const load = COMMANDS.get(name);
   if (load) return (await load())(args, assets);
   if (name === "help" && args[0] !== undefined) return dispatch([args[0], "--help"], assets);
   if (["--version", "-v"].includes(name)) console.log(version);
-  else if (["--help", "-h", "help"].includes(name)) console.log(writeHelp());
-  else throw new UsageError(`${l10n.t('There is no command "{0}".', name)}\n\n${writeHelp()}`);
+  else if (["--help", "-h", "help"].includes(name)) console.log(formatHelp());
+  else throw new UsageError(`${l10n.t('There is no command "{0}".', name)}\n\n${formatHelp()}`);
   return EXIT_CODES.done;
 }
 

@@ -58,7 +58,10 @@ function describeMessage(event: MessageEvent): ReportMessage {
   };
 }
 
-/** Text from the log occurs only inside JSON. The policy allows our script, our style and the toolkit's empty one. */
+/**
+ * Text from the log occurs only inside JSON. The content security policy allows only our script, our style, and the
+ * empty style element that the webview UI toolkit adds.
+ */
 async function renderPage(report: SavedReport, assets: string): Promise<string> {
   const [script = "", style = ""] = await Promise.all(
     ["js", "css"].map((ending) => readFile(join(assets, `report.${ending}`), "utf8")),

@@ -33,7 +33,7 @@ export async function applyChanges(changes: TrialChange[], roots: string[], stor
   return applyIncoming(new WorkspaceFiles(roots, objects, diskFiles), incoming);
 }
 
-/** Of a file that is no text, only a hash says what it was before. */
+/** For a binary file, only a hash says what it was before. */
 function recoverSides(change: TrialChange, current: Buffer | undefined): Pick<IncomingFile, "before" | "after"> {
   const { before: hash, base, diff, base64 = "", isDeleted } = change;
   const isUntouched = current && hashContent(current) === hash;

@@ -10,10 +10,10 @@ import { countChangedLines } from "../files/diff.ts";
 import { LIMITS } from "../limits.ts";
 import type { TrialChange, Trial } from "./comparison.ts";
 
-/** Nobody waits for this diff to go on working, so it may take longer than one for the model. */
-const DIFF_MS = 1000;
+/** No run waits for this diff, so it may take longer than one that is made for the model. */
+const DIFF_TIMEOUT_MS = 1000;
 
-/** As the model names it: relative to the first folder, or else under the name of its own. */
+/** A changed file's path as the model writes it. In any workspace folder but the first, the folder's name leads. */
 export function nameChange({ folder, path }: Pick<TrialChange, "folder" | "path">, roots: string[]): string {
   return folder === 0 ? path : `${basename(roots[folder] ?? "")}/${path}`;
 }
@@ -24,14 +24,14 @@ export async function findChanges(
   copy: WorkspaceCopy,
   listPaths: (root: string) => Promise<Iterable<string>>,
 ): Promise<Pick<Trial, "changes" | "unapplied">> {
-  const unapplied = await findUnappliable(start, copy);
+  const unapplied = await findUnapplied(start, copy);
   const changes: TrialChange[] = [];
   for (const [folder, root] of copy.roots.entries()) {
-    const first = start.roots[folder] ?? "";
-    for (const path of [...new Set([...(await listPaths(first)), ...(await listPaths(root))])].sort()) {
+    const startRoot = start.roots[folder] ?? "";
+    for (const path of [...new Set([...(await listPaths(startRoot)), ...(await listPaths(root))])].sort()) {
       const name = nameChange({ folder, path }, copy.roots);
-      const change = await describeChange(join(first, path), join(root, path), name);
-      if (change && !copy.isRelocated({ folder, path }) && !unapplied.includes(name))
+      const change = await describeChange(join(startRoot, path), join(root, path), name);
+      if (change && !copy.differsBetweenCopies({ folder, path }) && !unapplied.includes(name))
         changes.push({ folder, path, ...change });
     }
   }
@@ -39,8 +39,8 @@ export async function findChanges(
 }
 
 /** The links that a run made, changed or removed, and what it changed behind a link to outside the workspace. */
-async function findUnappliable(start: WorkspaceCopy, copy: WorkspaceCopy): Promise<string[]> {
-  const describeAll = async ({ folders, roots, survey }: WorkspaceCopy): Promise<Map<string, string>> => {
+async function findUnapplied(start: WorkspaceCopy, copy: WorkspaceCopy): Promise<string[]> {
+  const readStates = async ({ folders, roots, survey }: WorkspaceCopy): Promise<Map<string, string>> => {
     const entries = (await listEntries(folders, { files: Infinity, bytes: Infinity })) ?? [];
     const name = ({ folder, path }: CopyEntry): string =>
       folder < roots.length
@@ -51,12 +51,12 @@ async function findUnappliable(start: WorkspaceCopy, copy: WorkspaceCopy): Promi
       states.set(name(link), await readlink(join(folders[link.folder] ?? "", link.path)));
     for (const entry of entries) {
       const { folder, stats } = entry;
-      if (folder >= roots.length && stats.isFile() && !copy.isRelocated(entry))
+      if (folder >= roots.length && stats.isFile() && !copy.differsBetweenCopies(entry))
         states.set(name(entry), `${stats.size} ${stats.mtimeMs}`);
     }
     return states;
   };
-  return listDiffering(await describeAll(start), await describeAll(copy));
+  return listDiffering(await readStates(start), await readStates(copy));
 }
 
 /** The keys that only one map has, or whose values differ. */
@@ -71,7 +71,7 @@ async function describeChange(
 ): Promise<Omit<TrialChange, "folder" | "path"> | undefined> {
   const [old, now] = await Promise.all([from, to].map(statFile));
   if (old?.size === now?.size && old?.mtimeMs === now?.mtimeMs && old?.mode === now?.mode) return undefined;
-  const isExecutable = now && canRun(now) !== canRun(old) ? canRun(now) : undefined;
+  const isExecutable = now && hasExecuteBit(now) !== hasExecuteBit(old) ? hasExecuteBit(now) : undefined;
   const facts = { isDeleted: now ? undefined : true, isExecutable, added: 0, removed: 0 };
   if (Math.max(old?.size ?? 0, now?.size ?? 0) > LIMITS.checkpointFileBytes) return facts;
 
@@ -81,7 +81,8 @@ async function describeChange(
   const isText = [before, after].every((bytes) => !bytes || (isUtf8(bytes) && !bytes.includes(0)));
   const names = [before ? `a/${name}` : "/dev/null", after ? `b/${name}` : "/dev/null"] as const;
   const texts = [before?.toString() ?? "", after?.toString() ?? ""] as const;
-  const patch = isText && structuredPatch(...names, ...texts, undefined, undefined, { context: 3, timeout: DIFF_MS });
+  const patch =
+    isText && structuredPatch(...names, ...texts, undefined, undefined, { context: 3, timeout: DIFF_TIMEOUT_MS });
   if (!patch) return { ...change, base64: after?.toString("base64") ?? "" };
   const diff = formatPatch(patch, FILE_HEADERS_ONLY);
   return { ...change, base: before?.toString(), diff, ...countChangedLines([diff]) };
@@ -92,11 +93,11 @@ async function statFile(path: string): Promise<Stats | undefined> {
   return stats?.isFile() ? stats : undefined;
 }
 
-function canRun(stats: Stats | undefined): boolean {
+function hasExecuteBit(stats: Stats | undefined): boolean {
   return ((stats?.mode ?? 0) & 0o100) !== 0;
 }
 
-/** One run's changes as a patch. A file that is no text is only named. */
+/** One run's changes as a patch. A binary or large file is only named. */
 export function formatChanges(changes: TrialChange[], roots: string[]): string {
   return changes.map((change) => change.diff ?? `Binary or large file ${nameChange(change, roots)} differs\n`).join("");
 }

@@ -25,7 +25,7 @@ export interface TrialChange {
   isDeleted?: boolean;
   /** The file's executable bit. It is present only if the run changed it. */
   isExecutable?: boolean;
-  /** A unified diff. A file that is no text has `base64` instead, and one that is too large has neither. */
+  /** A unified diff. A binary file has `base64` instead, and one that is too large has neither. */
   diff?: string;
   base64?: string;
   added: number;

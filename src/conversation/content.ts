@@ -46,7 +46,7 @@ export type Source =
   /**
    * The text is a status line, standard output, then `STDERR_HEADING` and standard error if there is any. Where it was
    * `compared` with a run on the old code, the differences follow the status line. Long output comes after them,
-   * under `PRESENT_HEADING`.
+   * under `NEW_OUTPUT_HEADING`.
    */
   | { kind: "command"; command: string; exitCode?: number; compared?: boolean }
   | { kind: "recall"; of?: EventId }
@@ -70,7 +70,7 @@ export function countPartLines({ firstLine, lastLine, addedLines = 0 }: FilePart
 }
 
 export const STDERR_HEADING = "--- stderr ---";
-export const PRESENT_HEADING = "--- all output now ---";
+export const NEW_OUTPUT_HEADING = "--- all output now ---";
 
 export interface Trim {
   text: string;

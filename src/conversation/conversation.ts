@@ -16,7 +16,7 @@ export class Conversation {
   readonly #persist: ConversationOptions["persist"];
   readonly #listeners = new Set<(event: Event) => void>();
   /** The log is of an earlier version, so a `format` event must precede the next one. */
-  #isBehind: boolean;
+  #needsFormatEvent: boolean;
 
   constructor(header: Header, events: Event[] = [], options: ConversationOptions = {}) {
     this.header = header;
@@ -24,7 +24,7 @@ export class Conversation {
     this.#events = events;
     this.#persist = options.persist;
     const { version } = events.findLast((event) => event.type === "format") ?? header;
-    this.#isBehind = version < FORMAT_VERSION;
+    this.#needsFormatEvent = version < FORMAT_VERSION;
   }
 
   get events(): readonly Event[] {
@@ -33,11 +33,11 @@ export class Conversation {
 
   /** The id that `append` will give. */
   get nextId(): EventId {
-    return this.#events.length + Number(this.#isBehind);
+    return this.#events.length + Number(this.#needsFormatEvent);
   }
 
   append<D extends EventDraft>(draft: D): EventOf<D["type"]> {
-    if (this.#isBehind) this.#add({ type: "format", version: FORMAT_VERSION });
+    if (this.#needsFormatEvent) this.#add({ type: "format", version: FORMAT_VERSION });
     return this.#add(draft) as EventOf<D["type"]>;
   }
 
@@ -51,7 +51,7 @@ export class Conversation {
     const event = { id: this.#events.length, at: this.now(), ...draft } as Event;
     this.#persist?.(event);
     this.#events.push(event);
-    this.#isBehind = false;
+    this.#needsFormatEvent = false;
     for (const listener of this.#listeners) listener(event);
     return event;
   }
@@ -65,7 +65,7 @@ export function createHeader(project: string, parent?: string): Header {
 export function listCurrentBranch(events: readonly Event[]): Event[] {
   const branch: Event[] = [];
   let end = Infinity;
-  // From the end, since a rewind to just before an earlier one brings back what that took.
+  // This walks backwards, because a later rewind can cancel an earlier one and so bring its events back.
   for (const event of events.toReversed()) {
     if (event.type === "rewind") end = event.id < end ? event.to : end;
     else if (event.id < end || survivesRewind(event)) branch.push(event);
@@ -73,7 +73,7 @@ export function listCurrentBranch(events: readonly Event[]): Event[] {
   return branch.reverse();
 }
 
-/** Pins, folding choices and the title stay in force after a rewind. */
+/** Pins and exclusions (`mark`), pinned files, folding choices and the title stay in force after a rewind. */
 function survivesRewind(event: Event): boolean {
   return event.type === "mark" || event.type === "file" || event.type === "folding" || event.type === "title";
 }

@@ -12,8 +12,8 @@ import {
 } from "../text.ts";
 
 /** Past this many changed lines, finding the shortest diff would stall the host. */
-const LONGEST_SEARCH = 400;
-const NAMED_PLACES = 12;
+const MOST_CHANGED_LINES = 400;
+const MOST_LISTED_PLACES = 12;
 const DISPLAYED = { context: 3, lines: 2000, width: 1000 };
 
 export interface TextDiff {
@@ -34,17 +34,17 @@ export function diffTexts(
   const prefix = measureCommonPrefix(old, now);
   const hunks = formatHunks(findPatchHunks(old, now, prefix, context), DISPLAYED, prefix - findLineStart(old, prefix));
   const places = findPatchHunks(old, now, prefix, 1).map(({ newStart, newLines, lines }) => {
-    const [first, last] = [lines[0], lines.findLast((line) => !line.startsWith("\\"))].map((line) =>
-      Number(line?.startsWith(" ")),
-    );
-    const start = newStart + (first ?? 0);
-    return formatRange({ start, end: Math.max(start, newStart + newLines - 1 - (last ?? 0)) });
+    // An unchanged line at either end of the hunk is context, and no part of the place.
+    const leading = lines[0]?.startsWith(" ") ? 1 : 0;
+    const trailing = lines.findLast((line) => !line.startsWith("\\"))?.startsWith(" ") ? 1 : 0;
+    const start = newStart + leading;
+    return formatRange({ start, end: Math.max(start, newStart + newLines - 1 - trailing) });
   });
   return { places, hunks, unified: `--- ${before === undefined ? "/dev/null" : name}\n+++ ${name}\n${hunks}\n` };
 }
 
 export function describePlaces(places: string[]): string {
-  return places.length > NAMED_PLACES ? `in ${places.length} places` : `at ${places.join(", ")}`;
+  return places.length > MOST_LISTED_PLACES ? `in ${places.length} places` : `at ${places.join(", ")}`;
 }
 
 /** The lines that a change removes and adds, wherever they stand. */
@@ -65,7 +65,7 @@ function findPatchHunks(old: string, now: string, prefix: number, context: numbe
   for (let line = 0; line < context && start > 0; line++) start = findLineStart(old, start - 1);
   const tail = old.length - skipLines(old, old.length - measureCommonSuffix(old, now, prefix), context + 1);
   const [from, to] = [old.slice(start, old.length - tail), now.slice(start, now.length - tail)];
-  const patch = structuredPatch("", "", from, to, "", "", { context, maxEditLength: LONGEST_SEARCH });
+  const patch = structuredPatch("", "", from, to, "", "", { context, maxEditLength: MOST_CHANGED_LINES });
   const skipped = findLineNumber(old, start) - 1;
   return (patch?.hunks ?? [buildRewriteHunk(from, to)]).map((hunk) => ({
     ...hunk,
@@ -81,6 +81,7 @@ function buildRewriteHunk(from: string, to: string): StructuredPatchHunk {
   return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: removed.concat(added) };
 }
 
+/** `focus` is the column that stays in sight when a long line is clipped. */
 function formatHunks(hunks: StructuredPatchHunk[], size: { lines: number; width: number }, focus: number): string {
   const range = (start: number, length: number): string => `${length === 0 ? start - 1 : start},${length}`;
   const lines = hunks.flatMap((hunk) =>

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { ShellDialect } from "./script.ts";
 
 const MOST_MATCHES = 2000;
-/** Matching takes a time that grows steeply with the wildcards in one name. */
+/** The time to match grows steeply with the number of wildcards in one name. */
 const MOST_WILDCARDS = 5;
 
 /** All that a pattern could match in any shell, and perhaps more. Undefined where that cannot be told. */
@@ -13,6 +13,7 @@ export function expandGlob(glob: string, folder: string, dialect: ShellDialect):
   let paths = [""];
   for (const [index, segment] of glob.split("/").entries()) {
     const extend = (path: string, name: string): string => (index === 0 ? name : `${path}/${name}`);
+    // A piece is an escaped character, a bracket expression or one plain character.
     const pieces = segment.match(/\\.|\[.*\]|[^]/g) ?? [];
     const isWild = (piece: string): boolean => /^([*?]|\[.+)$/.test(piece);
     const unescaped = pieces.map((piece) => piece.replace(/^\\(?=.)/, ""));
@@ -20,6 +21,7 @@ export function expandGlob(glob: string, folder: string, dialect: ShellDialect):
       paths = paths.map((path) => extend(path, unescaped.join("")));
       continue;
     }
+    // Every wildcard is widened to `.*`. NUL, which no file name holds, marks its place until then.
     const source = pieces.map((piece, at) => (isWild(piece) ? "\0" : unescaped[at]?.replace(/\W/, "\\$&"))).join("");
     if ((source.match(/\0+/g)?.length ?? 0) > MOST_WILDCARDS) return undefined;
     const pattern = new RegExp(`^${source.replace(/\0+/g, ".*")}$`, "is");

@@ -6,6 +6,7 @@ import { formatExcerpts, cutExcerpt, formatExcerpt } from "./read/excerpt.ts";
 import { type ReadDependencies, ReadCollector } from "./read/reading.ts";
 import { parseRange, parseTarget, rangeBetween, type ReadTarget } from "./read/targets.ts";
 
+/** Every form that is accepted. The model is shown only the fields that `shown` picks below. */
 const schema = z.object({
   path: z.string().optional().describe("The file, relative to the workspace or absolute."),
   offset: z.number().optional().describe("The first line to read, counting from 1."),
@@ -53,29 +54,30 @@ export function readFileTool(dependencies: ReadDependencies): Tool<Args> {
     readOnly: true,
     async run(args, context) {
       const targets = await parseTargets(args);
-      const reading = new ReadCollector(dependencies, context);
+      const collector = new ReadCollector(dependencies, context);
       const [first, ...others] = targets;
       const { path, names, ...given } = typeof first === "object" ? first : {};
       const { offset = 1, limit = 0 } = (names ? parseRange(names) : given) ?? {};
       if (path && others.length === 0 && !args.numbered && (!names || parseRange(names))) {
-        // The whole text goes to the pipeline, so that a pin or a recall has all of it.
+        // One file or one range of it. Its whole text goes to the pipeline, so that a pin or a recall has all of it.
         const ranged = offset > 1 || limit > 0 || Boolean(names);
-        const file = await reading.open(path, ranged);
+        const file = await collector.open(path, ranged);
+        // Under this strategy, the description has told the model that a large file comes as an outline.
         const skim = !ranged && context.policy.strategies.has("economy");
         const output = formatExcerpt(cutExcerpt(file.name, file.text, offset, limit), {
           ranged,
           ...(skim && { skim }),
         });
-        return { ...output, opened: reading.opened };
+        return { ...output, opened: collector.opened };
       }
-      for (const target of targets) await reading.add(target);
-      await reading.addDependents();
-      const { excerpts, remarks, failures } = reading;
+      for (const target of targets) await collector.add(target);
+      await collector.addDependents();
+      const { excerpts, remarks, failures } = collector;
       const problems = failures.map(({ message }) => message);
       if (excerpts.length + remarks.length === 0)
         throw new ToolError(problems.join("\n"), failures[0]?.failure, failures[0]?.forUser);
       const { numbered = false } = args;
-      return { ...formatExcerpts(excerpts, [...remarks, ...problems], numbered), opened: reading.opened };
+      return { ...formatExcerpts(excerpts, [...remarks, ...problems], numbered), opened: collector.opened };
     },
   };
 }

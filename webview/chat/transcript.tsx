@@ -40,7 +40,7 @@ export function Transcript(): VNode {
   const [highlighted, setHighlighted] = useState<{ index: number; id: number }>();
   const [opened] = useState(() => new Set<string>());
   const surroundings = useMemo(
-    () => ({ readOnly, opened, sought: highlighted?.id, holdStill: () => setFollowing(false) }),
+    () => ({ readOnly, opened, highlightedId: highlighted?.id, holdStill: () => setFollowing(false) }),
     [readOnly, opened, highlighted, setFollowing],
   );
 

@@ -99,13 +99,14 @@ function UnpricedNote({ figures }: { figures: Figures }): VNode | null {
 
 /** What another agent's log says that it used, beside our replay of it. */
 export function AnalysisCard({ analysis, figures }: { analysis: AnalyzedLogFacts; figures: Figures }): VNode {
-  const { recorded, skipped, formatTokens: wrapping } = analysis;
+  // This `formatTokens` is a count: the tokens of the log's line numbers and wrappers.
+  const { recorded, skipped, formatTokens: wrapperTokens } = analysis;
   const row = (name: string, getCount: (usage: Spend["usage"]) => number): string[] => [
     name,
     formatOrUnknown(recorded && getCount(recorded), formatCount),
     `~${formatCount(getCount(figures.usage))}`,
   ];
-  const left = Object.entries(skipped);
+  const skippedCounts = Object.entries(skipped);
   return (
     <section class="dash-card dash-group" aria-label={l10n.t("About this log")}>
       <Table
@@ -123,17 +124,17 @@ export function AnalysisCard({ analysis, figures }: { analysis: AnalyzedLogFacts
               "The gap is not all saving: the log also counts its agent's prompt, tools and reasoning, with another tokenizer. The saving above is like for like, on the same messages.",
             )
           : l10n.t("The log records no usage of its own.")}{" "}
-        {wrapping > 0 &&
+        {wrapperTokens > 0 &&
           l10n.t(
             "Its line numbers and wrappers add {0} tokens, which are not counted as saved.",
-            formatTokens(wrapping),
+            formatTokens(wrapperTokens),
           )}
       </p>
-      {left.length > 0 && (
+      {skippedCounts.length > 0 && (
         <Disclosure name="skipped" title={l10n.t("Records that hold no message")} startsClosed>
           <Table
             caption={l10n.t("Records that hold no message")}
-            rows={left.map(([kind, count]) => [kind, formatCount(count)])}
+            rows={skippedCounts.map(([kind, count]) => [kind, formatCount(count)])}
           />
         </Disclosure>
       )}

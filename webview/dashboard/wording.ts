@@ -81,7 +81,7 @@ export function nameFold(depth: NonNullable<TimelinePoint["fold"]>): string {
   }[depth];
 }
 
-export function nameRole(source: ModelRole): string {
+export function nameRole(role: ModelRole): string {
   return {
     reply: l10n.t("Agent"),
     plan: l10n.t("Planning"),
@@ -90,7 +90,7 @@ export function nameRole(source: ModelRole): string {
     refresh: l10n.t("Keeping the cache warm"),
     failed: l10n.t("Failed requests"),
     cancelled: l10n.t("Cancelled requests"),
-  }[source];
+  }[role];
 }
 
 export function nameAgent(agent: string, { byAgent }: Figures): string {

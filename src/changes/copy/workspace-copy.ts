@@ -73,7 +73,7 @@ export class WorkspaceCopy {
   }
 
   /** Whether the copying itself may make this file differ from one copy to the next. */
-  isRelocated(file: Pick<CopyEntry, "folder" | "path">): boolean {
+  differsBetweenCopies(file: Pick<CopyEntry, "folder" | "path">): boolean {
     return this.#selfNaming.some(({ folder, path }) => folder === file.folder && path === normalize(file.path));
   }
 

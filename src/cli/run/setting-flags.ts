@@ -32,7 +32,7 @@ export function listSettingFlags(): SettingFlag[] {
       const shape = path.reduce(findShape, toJsonSchema(entry));
       const type = shape.type === "boolean" ? "boolean" : "string";
       const multiple = shape.type === "array" || flag.parse !== undefined;
-      const help = flag.help ?? writeHelp(entry, shape);
+      const help = flag.help ?? formatHelp(entry, shape);
       return { ...flag, name, setting: setting as SettingName, path, shape, type, multiple, help };
     }),
   ));
@@ -78,7 +78,7 @@ function findShape(shape: SettingJsonSchema, key: string): SettingJsonSchema {
   return (shape.properties?.[key] ?? shape.additionalProperties) as SettingJsonSchema;
 }
 
-function writeHelp({ en, default: usual }: Setting, shape: SettingJsonSchema): string {
+function formatHelp({ en, default: usual }: Setting, shape: SettingJsonSchema): string {
   const [sentence = ""] = en.replace(/\*\*|`/g, "").split(/\.(?: |$)/);
   const choices = shape.enum ? `: ${shape.enum.map(String).join(", ")}` : "";
   return `${sentence}${choices}${usual === undefined ? "" : ` (default: ${usual})`}`;

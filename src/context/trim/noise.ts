@@ -1,5 +1,5 @@
-// What may be left out of any output, however short, because it is recognisably not the answer.
-import { PRESENT_HEADING } from "../../conversation/content.ts";
+// What may be left out of any output, however short, because it says nothing: progress and repeats.
+import { NEW_OUTPUT_HEADING } from "../../conversation/content.ts";
 import { writeGapMarker, type OutputLine, type LineOrigin } from "./lines.ts";
 import { takeLineStart, isError, TROUBLE } from "./signals.ts";
 
@@ -9,11 +9,12 @@ const LEAST_REPEATS = 4;
 const LEAST_BLOCK_LINES = 5;
 const VERDICT_LINES = 2;
 const LEAST_PROGRESS = 8;
+/** The progress lines of package managers, git and Docker, and progress bars. */
 const PROGRESS =
   /^\s*(Download(ing|ed)|Collecting|Using cached|Requirement already satisfied:|Preparing to unpack|Selecting previously|Get:\d+|go: downloading|(remote: )?(Receiving|Resolving|Counting|Compressing) (objects|deltas):|Progress:) |^(Unpacking|Setting up) .*\) \.\.\.$|^[\da-f]{12}: (Pull|Download|Waiting|Verifying|Extracting)|\d%\|[^|]*\| +[\d.]+\w?\/\d|\d%\s*\[[=#> .-]{8}|\[[=#]+>? *\] +\d/;
 const DOTS = /^[.·][.·sx]{19,}( +\[ *\d+%\])?$/;
 
-/** Some neighbouring lines, by their indexes, and what they were. */
+/** Lines to leave out, from index `start` up to but not including `end`. `what` describes them in the marker. */
 export interface LineGap {
   start: number;
   end: number;
@@ -73,9 +74,12 @@ export function withoutDots(lines: OutputLine[], origin: LineOrigin): OutputLine
   );
 }
 
-/** Of a long compared run, the differences stay, and so does the output's end, which has the verdict. */
+/**
+ * For a command that also ran on the old code. Keeps the differences between the two runs, and of the new output only
+ * the last lines, which have the verdict.
+ */
 export function withoutUnchanged(lines: OutputLine[], origin: LineOrigin): OutputLine[] {
-  const start = lines.findIndex(({ text }) => text === PRESENT_HEADING) + 1;
+  const start = lines.findIndex(({ text }) => text === NEW_OUTPUT_HEADING) + 1;
   const end = lines.length - VERDICT_LINES;
   const rest = lines.slice(start, end);
   if (start === 0) return lines;

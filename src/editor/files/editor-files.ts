@@ -16,7 +16,7 @@ import {
   waitForEvent,
   watchUserWrites,
 } from "./documents.ts";
-import { whileUnsaved } from "./helper-tabs.ts";
+import { withHelperTab } from "./helper-tabs.ts";
 import { watchProblems } from "./problems.ts";
 import { findReferences, listEditorSymbols, planRename } from "./symbols.ts";
 import { computeTextEdits } from "./text-edits.ts";
@@ -161,7 +161,7 @@ async function formatOnSave(path: string, text: string): Promise<string | undefi
   const [add, remove] = [new vscode.WorkspaceEdit(), new vscode.WorkspaceEdit()];
   add.insert(document.uri, start, " ");
   remove.delete(document.uri, new vscode.Range(start, start.translate(0, 1)));
-  return whileUnsaved(document.uri, async () => {
+  return withHelperTab(document.uri, async () => {
     if (!(await vscode.workspace.applyEdit(add))) return undefined;
     await vscode.workspace.applyEdit(remove);
     await document.save();

@@ -1,12 +1,13 @@
-// Language servers check only files that are in a tab, so edited files get a tab that the user did not ask for.
+// Language servers check only files that are in a tab, so an edited file gets a helper tab: one that the user did
+// not ask for.
 import * as vscode from "vscode";
 
 const MOST_HELPER_TABS = 8;
 
-/** The addresses of those tabs, oldest first. */
+/** The URIs of the helper tabs, oldest first. */
 const helpers = new Set<string>();
 
-/** Such a tab comes to the front where no other is open, but the user is not looking at it by choice. */
+/** A helper tab comes to the front if no other tab is open, but the user is not looking at it by choice. */
 export function isHelperTab(uri: vscode.Uri): boolean {
   return helpers.has(uri.toString());
 }
@@ -30,14 +31,14 @@ export function watchHelperTabs(): vscode.Disposable {
   );
 }
 
-/** A preview tab would replace the user's own, or that of another file in the same change. */
-export async function openBehind(uri: vscode.Uri): Promise<void> {
+/** Opens it in the background, and not as a preview, which would replace the user's preview or another helper tab. */
+export async function openHelperTab(uri: vscode.Uri): Promise<void> {
   helpers.add(uri.toString());
   await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
 }
 
 /** The editor gives a document a tab once it is unsaved. If `work` causes that, it is a helper tab too. */
-export async function whileUnsaved<T>(uri: vscode.Uri, work: () => Promise<T>): Promise<T> {
+export async function withHelperTab<T>(uri: vscode.Uri, work: () => Promise<T>): Promise<T> {
   if (isInTab(uri)) return work();
   helpers.add(uri.toString());
   const result = await work();
@@ -45,12 +46,12 @@ export async function whileUnsaved<T>(uri: vscode.Uri, work: () => Promise<T>): 
   return result;
 }
 
-/** The tab of a worktree's file would look like the project's own, and the user would type into the wrong copy. */
+/** A worktree's file gets none: it would look like the project's own, and the user would edit the wrong copy. */
 export function mayHaveHelperTab(uri: vscode.Uri): boolean {
   return vscode.workspace.getWorkspaceFolder(uri) !== undefined;
 }
 
-export async function closeOldTabs(): Promise<void> {
+export async function closeOldHelperTabs(): Promise<void> {
   const old = [...helpers].slice(0, -MOST_HELPER_TABS);
   for (const address of old) helpers.delete(address);
   await closeUnused(old.flatMap(findTabs).filter(({ isActive }) => !isActive));

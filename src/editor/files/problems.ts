@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { waitForEvent } from "./documents.ts";
-import { closeOldTabs, isInTab, mayHaveHelperTab, openBehind } from "./helper-tabs.ts";
+import { closeOldHelperTabs, isInTab, mayHaveHelperTab, openHelperTab } from "./helper-tabs.ts";
 import { computeTextEdits } from "./text-edits.ts";
 
 /** How long language servers get to answer an edit. */
@@ -25,11 +25,11 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
   return async () => {
     if (!isInTab(uri) && !mayHaveHelperTab(uri)) return [];
     const document = await vscode.workspace.openTextDocument(uri);
-    if (!isInTab(uri)) await openBehind(uri);
+    if (!isInTab(uri)) await openHelperTab(uri);
     if (fresh().length === 0)
       await waitForEvent(vscode.languages.onDidChangeDiagnostics, () => fresh().length > 0, PATIENCE_MS);
     const problems = wasChecked ? fresh() : keepWithinChange(fresh(), document, before);
-    await closeOldTabs();
+    await closeOldHelperTabs();
     const lines = problems.slice(0, MOST_PROBLEMS).map(describe);
     return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
   };

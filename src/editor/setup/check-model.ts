@@ -18,14 +18,14 @@ import { createModelAccess } from "./endpoints.ts";
 import type { ApiKeys } from "./keys.ts";
 
 const SCHEME = "tokenfold-check";
-let reports: vscode.Disposable | undefined;
+let reportProvider: vscode.Disposable | undefined;
 
-/** States the cost, runs the check, opens its report and offers what mends the faults. */
+/** States the cost, runs the check, opens its report and offers a fix for each fault. */
 export async function runCheck(
   chosen: ModelSettings,
   keys: ApiKeys,
   storeDir: string,
-  mend: (fix: Fix) => Promise<unknown>,
+  applyFix: (fix: Fix) => Promise<unknown>,
 ): Promise<void> {
   const settings = limitCheckOutput(chosen);
   const readAll = (): Settings => readSettings(settings, readSetting);
@@ -54,7 +54,7 @@ export async function runCheck(
   const actions = [
     ...[...new Set(checked.findings.flatMap(({ fix }) => fix ?? []))].map((fix) => ({
       title: labelFix(fix) ?? fix,
-      run: () => mend(fix),
+      run: () => applyFix(fix),
     })),
     { title: l10n.t("Copy Report"), run: () => vscode.env.clipboard.writeText(report) },
   ];
@@ -67,8 +67,10 @@ export async function runCheck(
 async function showReport(markdown: string): Promise<void> {
   // The report quotes the endpoint, whose words must not become a link or load an image.
   const content = markdown.replaceAll(/[[\]<\\]/g, "\\$&");
-  reports?.dispose();
-  reports = vscode.workspace.registerTextDocumentContentProvider(SCHEME, { provideTextDocumentContent: () => content });
+  reportProvider?.dispose();
+  reportProvider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: () => content,
+  });
   const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${Date.now()}/${l10n.t("Model check")}.md` });
   await vscode.commands.executeCommand("markdown.showPreview", uri);
 }

@@ -24,8 +24,8 @@ export interface StreamReader {
   readonly hasEnded: boolean;
   /** Returns false where the event does not belong to this protocol. */
   take(event: WireEvent): boolean;
-  /** `isDone`: the stream closed with `[DONE]`. */
-  end(isDone: boolean): void;
+  /** `sawDoneMarker`: the stream closed with `[DONE]`. */
+  end(sawDoneMarker: boolean): void;
 }
 
 const CALLED = /^(tool_calls|tool_use|function_call)$/;
@@ -54,13 +54,13 @@ export async function readReply(
     return reader.hasEnded && reply.usage !== undefined;
   };
   reply.begun = true;
-  const isDone = await readEvents(response, endpoint, reply.silence, take).catch((error: unknown) => {
+  const sawDoneMarker = await readEvents(response, endpoint, reply.silence, take).catch((error: unknown) => {
     // A connection that breaks after the reply has ended loses only its usage.
     if (reader.hasEnded && error instanceof ModelError && error.kind === "cut") return false;
     throw error;
   });
   if (!isUnderstood && !response.headers.get("content-type")?.includes("stream")) throw endpoint.createNotAnApiError();
-  reader.end(isDone);
+  reader.end(sawDoneMarker);
 }
 
 /** Most servers have `error`; Responses, vLLM, MiniMax and DashScope each have a form of their own. */
@@ -83,13 +83,13 @@ async function readEvents(
   const reader = (response.body ?? new ReadableStream()).pipeThrough(new TextDecoderStream()).getReader();
   const close = (): void => void reader.cancel().catch(() => {});
   let closing: NodeJS.Timeout | undefined;
-  let isDone = false;
+  let sawDoneMarker = false;
   let count = 0;
   /** This collects lines that are not events, in case they form one JSON document together. */
   let rest = "";
 
   function scheduleClose(delayMs: number | undefined): void {
-    if (isDone) return;
+    if (sawDoneMarker) return;
     clearTimeout(closing);
     closing = delayMs === undefined ? undefined : setTimeout(close, delayMs);
   }
@@ -110,7 +110,7 @@ async function readEvents(
       for (const line of data.split("\n").flatMap((line) => (parseObject(line) ? line : line.split(STRAY_FIELD)))) {
         if (line.trim() === "[DONE]") {
           scheduleClose(AFTER_DONE_MS);
-          isDone = true;
+          sawDoneMarker = true;
         } else if (!takeObject(line) && line.startsWith("{")) throw endpoint.createCutOffError();
       }
     },
@@ -128,14 +128,14 @@ async function readEvents(
     }
     parser.feed("\n\n");
   } catch (error) {
-    if (!isDone) throw error;
+    if (!sawDoneMarker) throw error;
   } finally {
     clearTimeout(closing);
     close();
   }
   const isStream = response.headers.get("content-type")?.includes("event-stream") && rest === "";
   if (count === 0 && !takeObject(rest) && !isStream) throw endpoint.createNotAnApiError();
-  return isDone;
+  return sawDoneMarker;
 }
 
 /** Interprets a provider's finish reason, and throws for a failure. An unknown word counts as a normal end. */

@@ -101,11 +101,11 @@ export class GeminiReader implements StreamReader {
     return Boolean(event.candidates ?? event.promptFeedback ?? event.usageMetadata);
   }
 
-  end(isDone: boolean): void {
+  end(sawDoneMarker: boolean): void {
     const reply = this.#reply;
     if (this.continuationToken) return;
     if (this.hasEnded) reply.finish = readFinish(this.#ending, reply, this.#endpoint, this.#cause || this.#ending);
-    else if (isDone && reply.usage && reply.parts.length > 0) reply.finish = "complete";
+    else if (sawDoneMarker && reply.usage && reply.parts.length > 0) reply.finish = "complete";
   }
 
   #takePart({ text, thought, functionCall, thoughtSignature }: WireEvent): void {

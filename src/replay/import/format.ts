@@ -44,7 +44,7 @@ export function readArgumentText(value: unknown): string {
   return readString(value) ?? JSON.stringify(value ?? {});
 }
 
-/** Content is a string or a list of parts in every format. A part that is no text, such as an image, is named. */
+/** Content is a string or a list of parts in every format. A part that is not text, such as an image, is named. */
 export function readContentText(content: unknown, skip: CountSkipped): string {
   if (!Array.isArray(content)) return isRecord(content) ? JSON.stringify(content) : (readString(content) ?? "");
   return content

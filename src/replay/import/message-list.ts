@@ -15,7 +15,7 @@ import {
 } from "./format.ts";
 import { type RecordedReply, TranscriptBuilder } from "./transcript.ts";
 
-/** OpenAI Chat Completions messages: one a record, or all of them under `messages`. */
+/** A log of OpenAI Chat Completions messages. Each record is one message, or one record has all under `messages`. */
 export const messageList: ImportFormat = {
   recognises: (record) => typeof record.role === "string" || Array.isArray(record.messages),
   createReader: (skip) => new MessageListReader(skip),

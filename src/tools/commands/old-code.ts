@@ -6,7 +6,7 @@ import { copyEarlierWorkspace, readStateAtRef } from "../../changes/copy/earlier
 import { createRelocator } from "../../changes/copy/relocate.ts";
 import { findFolder } from "../../changes/copy/survey.ts";
 import type { WorkspaceCopy } from "../../changes/copy/workspace-copy.ts";
-import { PRESENT_HEADING } from "../../conversation/content.ts";
+import { NEW_OUTPUT_HEADING } from "../../conversation/content.ts";
 import { describeError } from "../../errors.ts";
 import { analyseCommand } from "../../shell/analysis.ts";
 import type { Workspace } from "../files/workspace.ts";
@@ -84,7 +84,7 @@ async function compareWithCopy(
   const lines = listDifferences(before.map(createRelocator(copy.roots, copy.survey.roots)), after, isShort);
   const verdict = lines.length === 0 ? "The output is the same." : "Differences (- before, + now, ~ «before → now»):";
   const heading = `${status}. ${when.charAt(0).toUpperCase()}${when.slice(1)}: ${oldStatus}. ${verdict}`;
-  const body = isShort ? (lines.length > 0 ? lines : after) : [...lines, PRESENT_HEADING, ...after];
+  const body = isShort ? (lines.length > 0 ? lines : after) : [...lines, NEW_OUTPUT_HEADING, ...after];
   return { ...now, text: [heading, ...body].join("\n"), source: { ...now.source, compared: true } };
 }
 

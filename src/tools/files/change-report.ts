@@ -31,9 +31,12 @@ export async function describeChanges(
   const problemsByFile = await Promise.all(
     outcomes.map(async ({ place, before, after }) => (after === before ? [] : files.newProblems?.(place.absolutePath))),
   );
-  for (const [index, { place, before, proposed, after, remarks, isToldLater, wholeChange }] of outcomes.entries()) {
+  for (const [
+    index,
+    { place, before, proposed, after, remarks, isReportedByLaterCall, wholeChange },
+  ] of outcomes.entries()) {
     const { name } = place;
-    if (isToldLater) {
+    if (isReportedByLaterCall) {
       lines.push(`The user kept only a part of your changes to ${name}; see its last result.`);
       continue;
     }
@@ -54,6 +57,7 @@ export async function describeChanges(
         diffTexts(name, proposed, after).hunks,
       );
     }
+    // Only the batch's last call on a file inspects it, for all the calls together.
     if (wholeChange) {
       const others = batch.flatMap(({ place: { name: other, absolutePath: path }, ...texts }) =>
         path === place.absolutePath ? [] : { name: other, path, before: texts.before, after: texts.after ?? "" },
@@ -73,13 +77,14 @@ export async function describeChanges(
     }
   }
   lines.push(...(await dependents.describe(changed, context)).values());
-  const isCurtailed = outcomes.some(({ after, proposed }) => after !== proposed);
-  const isRejected = isCurtailed && changes.length === 0 && !outcomes.some(({ isToldLater }) => isToldLater);
+  const isAnyRejected = outcomes.some(({ after, proposed }) => after !== proposed);
+  const isAllRejected =
+    isAnyRejected && changes.length === 0 && !outcomes.some(({ isReportedByLaterCall }) => isReportedByLaterCall);
   return {
     text: lines.join("\n"),
     source: { kind: "edit", paths: outcomes.map(({ place }) => place.name) },
     ...(changes.length > 0 && { changes }),
-    ...(isCurtailed && { forUser: { rejected: true } }),
-    ...(isRejected && { failure: "denied" }),
+    ...(isAnyRejected && { forUser: { rejected: true } }),
+    ...(isAllRejected && { failure: "denied" }),
   };
 }

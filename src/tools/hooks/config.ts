@@ -8,7 +8,7 @@ import * as z from "zod";
 import { findUserHome, type Warn } from "../../agent/guidance/guide.ts";
 import { LIMITS } from "../../limits.ts";
 
-/** To add an event, name it here and call `HookRunner`'s `#fire` with it where it happens. */
+/** docs/architecture.md says how to add one. */
 const EVENTS = ["PreToolUse", "PostToolUse", "Stop"] as const;
 export type HookEvent = (typeof EVENTS)[number];
 

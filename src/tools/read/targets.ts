@@ -13,7 +13,10 @@ export interface ReadTarget {
 
 const LOOKS_LIKE_FILE = /[/\\]|\.(py|[cm]?[jt]sx?|go|rs|java|[ch](pp)?|cs|php|rb|md|rst|txt|json|ya?ml|toml|ipynb)$/i;
 
-/** Takes apart `file`, `file:10-40`, `file#name,name` or `name`. A file's own name may hold `#` or `:`. */
+/**
+ * Takes apart `file`, `file:10-40`, `file#name,name` or `name`. A file's own name may hold `#` or `:`. With `isPath`,
+ * a bare word is a file even if there is none of that name.
+ */
 export async function parseTarget(workspace: Workspace, text: string, isPath = false): Promise<ReadTarget> {
   const web = parseWebTarget(text);
   if (web) return web;

@@ -92,13 +92,13 @@ export function tooManyPathsError(): RangeError {
 }
 
 /** The writable folders above what is guarded or hidden. Renaming one would carry that out from under its rule. */
-export function listPinnedFolders({ writable, readOnly, hidden }: SandboxBounds): string[] {
-  const pinned = new Set<string>();
+export function listUnmovableFolders({ writable, readOnly, hidden }: SandboxBounds): string[] {
+  const folders = new Set<string>();
   for (const path of [...writable, ...readOnly, ...hidden.map((each) => each.path)]) {
-    for (let above = dirname(path); !pinned.has(above) && isInside(writable, above); above = dirname(above))
-      pinned.add(above);
+    for (let above = dirname(path); !folders.has(above) && isInside(writable, above); above = dirname(above))
+      folders.add(above);
   }
-  return [...pinned].sort();
+  return [...folders].sort();
 }
 
 export function isInside(folders: string[], path: string): boolean {

@@ -4,19 +4,19 @@ import type { Socket } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import type { Launch } from "../commands/launch.ts";
-import { type SandboxBounds, isInside, listPinnedFolders, resolveRealPaths } from "./bounds.ts";
+import { type SandboxBounds, isInside, listUnmovableFolders, resolveRealPaths } from "./bounds.ts";
 import { LoopbackBridge } from "./loopback.ts";
 import { type MaskMount, makeMasks } from "./masks.ts";
 import type { RelayMessage } from "./relay.ts";
 import type { Confinement } from "./confinement.ts";
 
 /** Without `--cap-drop`, root could undo the mounts. */
-const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"];
-const SYSTEM = ["--dev", "/dev", "--proc", "/proc"];
+const ISOLATION_ARGS = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"];
+const SYSTEM_ARGS = ["--dev", "/dev", "--proc", "/proc"];
 /** Other programs keep their sockets in these folders, so a command gets empty ones of its own. */
-const PRIVATE = ["/tmp", "/var/tmp", "/run", "/mnt/wslg"];
+const EMPTIED_FOLDERS = ["/tmp", "/var/tmp", "/run", "/mnt/wslg"];
 /** Where NixOS keeps its programs. */
-const SYSTEM_IN_RUN = ["/run/current-system", "/run/opengl-driver"];
+const NIXOS_FOLDERS = ["/run/current-system", "/run/opengl-driver"];
 
 /** The same launch inside bubblewrap. */
 export async function wrapInBubblewrap(bwrap: string, launch: Launch, confinement: Confinement): Promise<Launch> {
@@ -42,8 +42,8 @@ export async function wrapInBubblewrap(bwrap: string, launch: Launch, confinemen
       'trap "" TERM; exec "$@"',
       "sh",
       bwrap,
-      ...ISOLATION,
-      ...SYSTEM,
+      ...ISOLATION_ARGS,
+      ...SYSTEM_ARGS,
       ...listMounts(bounds, masks, needed),
       ...relay,
     ],
@@ -63,24 +63,27 @@ async function startRelay(child: ChildProcess, run: RelayMessage["run"], closedP
   send({ run });
 }
 
-/** A later mount covers an earlier one, so they go from the outside in. */
+/**
+ * Bubblewrap's arguments for the file system. `masks` cover the hidden paths. A later mount covers an earlier one, so
+ * parents come before their children.
+ */
 function listMounts(bounds: SandboxBounds, masks: MaskMount[], needed: string[]): string[] {
   const { writable, readOnly } = bounds;
-  const emptied = resolveRealPaths(PRIVATE);
+  const emptied = resolveRealPaths(EMPTIED_FOLDERS);
   const bind = (flag: string) => (path: string) => ({ path, args: [flag, path, path] });
   // If a needed folder lies in an emptied one such as /tmp, its top folder there stays visible and read-only.
-  const kept = [...writable, ...needed, ...resolveRealPaths(needed)].flatMap((path) => {
+  const keptVisible = [...writable, ...needed, ...resolveRealPaths(needed)].flatMap((path) => {
     const top = /^(\/var)?\/tmp\/[^/]+|^\/run\/media/.exec(path)?.[0];
     return top !== undefined && existsSync(top) ? top : [];
   });
-  const isVisible = (path: string): boolean => !isInside(emptied, path) || isInside(kept, path);
+  const isVisible = (path: string): boolean => !isInside(emptied, path) || isInside(keptVisible, path);
   const sockets = listListeningSockets().filter(
     (path) => isVisible(path) && !masks.some((mask) => isInside([mask.path], path)),
   );
   const mounts = [
     ...emptied.map((path) => ({ path, args: ["--tmpfs", path] })),
     // Mounting a link's target would show it a second time, without its masks.
-    ...[...new Set([...kept, ...SYSTEM_IN_RUN.filter(existsSync)])].map((path) =>
+    ...[...new Set([...keptVisible, ...NIXOS_FOLDERS.filter(existsSync)])].map((path) =>
       lstatSync(path).isSymbolicLink()
         ? { path, args: ["--symlink", readlinkSync(path), path] }
         : bind("--ro-bind")(path),
@@ -90,15 +93,17 @@ function listMounts(bounds: SandboxBounds, masks: MaskMount[], needed: string[])
     ...sockets.map((path) => ({ path, args: ["--ro-bind", "/dev/null", path] })),
     ...masks,
   ].sort((one, other) => one.path.length - other.path.length);
-  const sealed = masks.flatMap(({ path, isFolder }) => (isFolder ? ["--remount-ro", path] : []));
-  // A mount point cannot be renamed. These are covered by later mounts, so that files can still move between them.
-  const pins = listPinnedFolders({ ...bounds, hidden: bounds.hidden.filter(({ isMovable }) => !isMovable) }).flatMap(
-    (path) => ["--ro-bind", path, path],
-  );
-  return [...pins, ...mounts.flatMap(({ args }) => args), ...sealed];
+  const readOnlyMasks = masks.flatMap(({ path, isFolder }) => (isFolder ? ["--remount-ro", path] : []));
+  // A mount point cannot be renamed, so each of these folders becomes one. Later mounts cover them, so that files can
+  // still move between them.
+  const renameGuards = listUnmovableFolders({
+    ...bounds,
+    hidden: bounds.hidden.filter(({ isMovable }) => !isMovable),
+  }).flatMap((path) => ["--ro-bind", path, path]);
+  return [...renameGuards, ...mounts.flatMap(({ args }) => args), ...readOnlyMasks];
 }
 
-/** A read-only mount does not stop a connection, and a daemon such as Docker's would act for the command. */
+/** These are hidden, since a read-only mount would still let a command connect to a daemon such as Docker's. */
 function listListeningSockets(): string[] {
   const listed = [...readFileSync("/proc/net/unix", "utf8").matchAll(/ 00010000 \w{4} \w\w +\d+ (\/.*)$/gm)];
   return resolveRealPaths(listed.map(([, path = ""]) => path)).filter((path) => lstatSync(path).isSocket());

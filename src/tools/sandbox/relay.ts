@@ -1,4 +1,5 @@
-// The first program inside a sandbox on Linux. It joins the loopback to the machine's, and runs the command.
+// The first program inside a sandbox on Linux. It runs the command, and forwards connections between the sandbox's
+// localhost and the machine's.
 import { spawn } from "node:child_process";
 import { readdirSync, writeSync } from "node:fs";
 import { constants } from "node:os";
@@ -6,8 +7,9 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Launch } from "../commands/launch.ts";
 import { LoopbackBridge, type LoopbackMessage } from "./loopback.ts";
 
-const STRAGGLER_LOOKS = 10;
-const LOOK_MS = 20;
+/** After the command ends, the processes that it left get this many polls to end too. */
+const MOST_POLLS = 10;
+const POLL_MS = 20;
 
 export interface RelayMessage extends LoopbackMessage {
   run?: Pick<Launch, "program" | "args" | "env" | "cwd">;
@@ -19,7 +21,7 @@ const loopback = new LoopbackBridge((message, socket) => process.send?.(message,
 process.on("SIGTERM", () => {});
 process.on("message", (message: RelayMessage, socket) => {
   loopback.receive(message, socket);
-  // The command starts a turn later, when the ports from the previous message are listening.
+  // The command starts on the next turn of the event loop, when the ports from the previous message are listening.
   if (message.run) setImmediate(run, message.run);
 });
 
@@ -35,11 +37,12 @@ function run({ program, args, env, cwd }: NonNullable<RelayMessage["run"]>): voi
 
 async function end(code: number): Promise<void> {
   // Two processes always run: bubblewrap's first one, and this one.
-  const othersRun = (): boolean => readdirSync("/proc").filter((name) => /^\d+$/.test(name)).length > 2;
+  const hasLeftovers = (): boolean => readdirSync("/proc").filter((name) => /^\d+$/.test(name)).length > 2;
   // The first wait also lets a last connection be handed over.
-  let looks = 0;
-  do await delay(LOOK_MS);
-  while (othersRun() && ++looks < STRAGGLER_LOOKS);
-  if (othersRun()) writeSync(2, '[Sandbox: what this left running was ended. For a server use background "start".]\n');
+  let polls = 0;
+  do await delay(POLL_MS);
+  while (hasLeftovers() && ++polls < MOST_POLLS);
+  if (hasLeftovers())
+    writeSync(2, '[Sandbox: what this left running was ended. For a server use background "start".]\n');
   process.exit(code);
 }

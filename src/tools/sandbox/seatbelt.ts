@@ -1,5 +1,5 @@
 import type { Launch } from "../commands/launch.ts";
-import { listPinnedFolders } from "./bounds.ts";
+import { listUnmovableFolders } from "./bounds.ts";
 import type { Confinement } from "./confinement.ts";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
@@ -51,7 +51,7 @@ export function writeProfile({ bounds, folder, closedPorts }: Confinement): stri
     `(allow network-bind (local unix-socket ${under(folder)}))`,
     `(allow network-outbound (remote unix-socket ${under(folder)}))`,
     ...rules.map(({ rule }) => rule),
-    ...[...writable, ...listPinnedFolders(bounds)].map(
+    ...[...writable, ...listUnmovableFolders(bounds)].map(
       (path) => `(deny file-write-unlink (literal ${quotePath(path)}))`,
     ),
   ].join("\n");

@@ -10,7 +10,7 @@ interface RowSurroundings {
   /** What the user has opened. It outlasts a row that scrolls out of sight. */
   opened: Set<string>;
   /** The message that the dashboard pointed at. */
-  sought?: number;
+  highlightedId?: number;
   /** Keeps the list from following its end, which would move a row that is being opened. */
   holdStill(this: void): void;
 }

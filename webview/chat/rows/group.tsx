@@ -10,17 +10,17 @@ import { ToolRow } from "./tools.tsx";
 const EDITING = ["edit_file", "write_file"];
 
 /**
- * A run of reads and searches, or of edits, as one line. What the user has pinned, opened or looked for stays in sight
- * below it.
+ * Consecutive reads and searches, or consecutive edits, as one line. A row that is pinned, opened or highlighted stays
+ * in sight below it.
  */
 export function GroupRow({ row: { id, rows } }: { row: RowByKind<"group"> }): VNode {
-  const { opened, sought } = useContext(RowContext);
+  const { opened, highlightedId } = useContext(RowContext);
   const [isOpen, toggle] = useOpen(`group ${id}`);
   const calls = rows.filter((row) => row.kind === "tool");
   const changes = calls.flatMap(({ lines }) => lines ?? []);
   const name = calls.some(({ tool }) => EDITING.includes(tool)) ? describeEdits(calls) : describeLookups(calls);
   const standsOut = (row: SingleRow): boolean =>
-    row.id === sought || opened.has(`detail ${row.id}`) || ("sending" in row && row.sending.state === "pinned");
+    row.id === highlightedId || opened.has(`detail ${row.id}`) || ("sending" in row && row.sending.state === "pinned");
   const allPinned = calls.every(({ sending }) => sending.state === "pinned");
   const shown = isOpen ? rows : allPinned ? [] : rows.filter(standsOut);
   return (

@@ -13,25 +13,26 @@ interface ChatMessage {
 }
 
 export interface MessageRules {
-  /** What marks a part as the end of a prefix to cache, where the endpoint takes such marks. */
+  /** The fields, such as `cache_control`, that end a cached prefix. Absent if the endpoint takes none. */
   cacheMark?: JsonFields;
   /**
-   * Whether earlier reasoning is sent back. Where demanded, every assistant turn has `reasoning_content`, even if
-   * empty.
+   * How the endpoint treats earlier reasoning that is sent back. Where it is required, every assistant turn has
+   * `reasoning_content`, even if empty.
    */
-  reasoning: "demanded" | "taken" | "refused";
+  reasoning: "required" | "accepted" | "refused";
   features: Features;
 }
 
 /** A request's `messages` for Chat Completions. */
 export function buildChatMessages(request: Request, { cacheMark, reasoning, features }: MessageRules): Json[] {
-  const marked = chooseBreakpoints(request);
+  const breakpoints = chooseBreakpoints(request);
   const system = { type: "text", text: request.system, ...cacheMark };
   const messages: ChatMessage[] = request.system ? [{ role: "system", content: [system] }] : [];
   for (const [at, message] of request.messages.entries()) {
-    const next = convert(message, reasoning);
-    if (marked.has(at)) Object.assign(next.content.at(-1) ?? {}, cacheMark);
+    const next = convertMessage(message, reasoning);
+    if (breakpoints.has(at)) Object.assign(next.content.at(-1) ?? {}, cacheMark);
     const last = messages.at(-1);
+    // Some endpoints refuse a user message right after a tool's result.
     if (last?.role === "tool" && next.role === "user" && !features.use("user-after-result")) {
       messages.push({ role: "assistant", content: [{ type: "text", text: "OK." }] });
     }
@@ -48,7 +49,7 @@ export function buildChatMessages(request: Request, { cacheMark, reasoning, feat
   });
 }
 
-function convert(message: Message, reasoning: MessageRules["reasoning"]): ChatMessage {
+function convertMessage(message: Message, reasoning: MessageRules["reasoning"]): ChatMessage {
   const text = { type: "text", text: message.role === "assistant" ? joinText(message.parts) : message.text };
   if (message.role === "tool") return { role: "tool", content: [text], rest: { tool_call_id: message.callId } };
   if (message.role === "user") {
@@ -61,7 +62,7 @@ function convert(message: Message, reasoning: MessageRules["reasoning"]): ChatMe
     return { id, type: "function", function: { name, arguments: written }, ...signed };
   });
   const rest = {
-    reasoning_content: reasoning === "demanded" ? "" : undefined,
+    reasoning_content: reasoning === "required" ? "" : undefined,
     ...(reasoning !== "refused" && buildReasoningFields(message.parts)),
     tool_calls: calls.length > 0 ? calls : undefined,
   };

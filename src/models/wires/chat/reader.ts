@@ -7,9 +7,9 @@ import type { ReplyDraft } from "../wire.ts";
 import { readChatUsage, readCost, readReasoningTokens } from "./usage.ts";
 
 /** The fields in which reasoning arrives. Some servers fill two of them with the same text. */
-const TEXT_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"] as const;
+const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"] as const;
 
-type Block = Record<string, Json | undefined>;
+type ReasoningBlock = Record<string, Json | undefined>;
 
 /** Reads one answer of Chat Completions into a reply, as leniently as real servers make necessary. */
 export class ChatReader implements StreamReader {
@@ -35,16 +35,16 @@ export class ChatReader implements StreamReader {
     return this.#ending !== "";
   }
 
-  end(isDone: boolean): void {
+  end(sawDoneMarker: boolean): void {
     const reply = this.#reply;
     this.#reasoning.attachTo(reply);
     reply.placeCalls(this.#calls.listCalls());
 
     if (this.#hasRefused) reply.finish = "refused";
     else if (this.#ending) reply.finish = readFinish(this.#ending, reply, this.#endpoint);
-    else if (isDone && (reply.usage?.output ?? 0) >= this.#maxOutput) reply.finish = "length";
+    else if (sawDoneMarker && (reply.usage?.output ?? 0) >= this.#maxOutput) reply.finish = "length";
     // Gateways also close a stream that broke upstream with `[DONE]`, but then without usage.
-    else if (isDone && (reply.usage || seemsWhole(reply.parts))) reply.finish = "complete";
+    else if (sawDoneMarker && (reply.usage || seemsWhole(reply.parts))) reply.finish = "complete";
   }
 
   take(event: WireEvent): boolean {
@@ -55,7 +55,7 @@ export class ChatReader implements StreamReader {
     reply.reasoning = readReasoningTokens(usage) ?? reply.reasoning;
     reply.isFlex ||= event.service_tier === "flex";
     this.cost = readCost(usage) ?? this.cost;
-    // Only one is asked for, but Copilot's gateways put Claude's text and its calls into a choice each.
+    // Only one choice is asked for, but Copilot's gateways put Claude's text and its calls into a choice each.
     for (const choice of choices) this.#takeChoice(choice);
     return Array.isArray(event.choices);
   }
@@ -65,7 +65,7 @@ export class ChatReader implements StreamReader {
     const { size } = this.#reply;
     this.#hasDeltas ||= Boolean(choice.delta);
     if (choice.delta) this.#takeDelta(asFields(choice.delta));
-    if (choice.message && (!choice.delta || choice.finish_reason)) this.#takeWhole(asFields(choice.message));
+    if (choice.message && (!choice.delta || choice.finish_reason)) this.#takeWholeMessage(asFields(choice.message));
     // Open WebUI sends "stop" after every piece, so a "stop" that more content follows is ignored.
     if (this.#ending === "stop" && this.#reply.size > size) this.#ending = "";
     const ending = asText(choice.finish_reason).replace(/^(null|none)$/i, "");
@@ -97,7 +97,7 @@ export class ChatReader implements StreamReader {
   }
 
   /** Takes a whole message, which may repeat what was streamed before it or stand in for a delta. */
-  #takeWhole({ content, tool_calls: calls, ...rest }: WireEvent): void {
+  #takeWholeMessage({ content, tool_calls: calls, ...rest }: WireEvent): void {
     const { parts } = this.#reply;
     const [known, text] = [joinText(parts), asText(content)];
     const added = text.startsWith(known) ? text.slice(known.length) : this.#hasDeltas ? "" : text;
@@ -121,9 +121,9 @@ function seemsWhole(parts: ReplyPart[]): boolean {
 /** Reads reasoning from whichever field it comes in, and keeps what must be sent back with it. */
 class ReasoningReader {
   /** OpenRouter's `reasoning_details`. */
-  readonly #details: Block[] = [];
+  readonly #details: ReasoningBlock[] = [];
   /** LiteLLM's `thinking_blocks`. */
-  readonly #blocks: Block[] = [];
+  readonly #blocks: ReasoningBlock[] = [];
   #field?: string;
 
   /** Returns the text that this piece adds. */
@@ -131,35 +131,38 @@ class ReasoningReader {
     const details = asList(delta.reasoning_details);
     for (const piece of details) this.#addDetail(piece);
     for (const piece of asList(delta.thinking_blocks)) this.#addBlock(piece);
-    const field = TEXT_FIELDS.find((name) => typeof delta[name] === "string" && delta[name] !== "");
+    const field = REASONING_FIELDS.find((name) => typeof delta[name] === "string" && delta[name] !== "");
     this.#field ??= field;
     if (field) return asText(delta[field]);
     return this.#field ? "" : details.map(({ text, summary }) => asText(text ?? summary)).join("");
   }
 
+  /** Stores on the reply what the next request needs to send the reasoning back as it came. */
   attachTo({ parts }: ReplyDraft): void {
     const chat: Record<string, Json> = {};
     const blocks = this.#blocks.filter((block) => block.signature || block.data);
     if (this.#details.length > 0) chat.details = this.#details as Json;
     else if (blocks.length > 0) chat.blocks = blocks as Json;
-    else if (this.#field && this.#field !== TEXT_FIELDS[0]) chat.field = this.#field;
+    else if (this.#field && this.#field !== REASONING_FIELDS[0]) chat.field = this.#field;
     else return;
     const reasoning = parts.find((part) => part.type === "reasoning");
     if (reasoning) reasoning.opaque = { chat };
     else parts.unshift({ type: "reasoning", text: "", opaque: { chat } });
   }
 
-  #addDetail(piece: Block): void {
+  #addDetail(piece: ReasoningBlock): void {
     const last = this.#details.at(-1);
-    const growing = piece.type === "reasoning.text" ? "text" : piece.type === "reasoning.summary" && "summary";
-    if (growing && last && last.type === piece.type && last.index === piece.index) {
-      const text = asText(last[growing]) + asText(piece[growing]);
-      Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), { [growing]: text });
+    const textField = piece.type === "reasoning.text" ? "text" : piece.type === "reasoning.summary" && "summary";
+    if (textField && last && last.type === piece.type && last.index === piece.index) {
+      const text = asText(last[textField]) + asText(piece[textField]);
+      Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), {
+        [textField]: text,
+      });
     } else this.#details.push({ ...piece });
   }
 
-  /** A signature closes a block. Its piece holds no text, or all of it again. */
-  #addBlock(piece: Block): void {
+  /** A signature closes a block. The piece that carries it has either no text or the block's whole text again. */
+  #addBlock(piece: ReasoningBlock): void {
     const last = this.#blocks.at(-1);
     if (piece.type !== "thinking" || last?.type !== "thinking" || last.signature) this.#blocks.push({ ...piece });
     else if (piece.signature && piece.thinking === last.thinking) last.signature = piece.signature;

@@ -8,7 +8,7 @@ import { buildChatMessages, type MessageRules } from "./messages.ts";
 import { ChatReader } from "./reader.ts";
 
 /** These models refuse an earlier turn that has no `reasoning_content`, at any endpoint. */
-const DEMANDS_REASONING = /deepseek-(v[4-9]|reasoner|flash)|kimi-k([3-9]|2\.[5-9]|2-thinking)/i;
+const REQUIRES_REASONING = /deepseek-(v[4-9]|reasoner|flash)|kimi-k([3-9]|2\.[5-9]|2-thinking)/i;
 
 /** Chat Completions, in each provider's dialect. */
 export function createChatWire(connection: ModelConnection): Wire {
@@ -47,15 +47,15 @@ function chooseMessageRules({ settings, info }: ModelConnection, { features, lon
   const mark = takesCacheControl(settings)
     ? { cache_control: { type: "ephemeral", ttl: longCache ? "1h" : undefined } }
     : dialect === "openai" && info.cache?.atBreakpoints && { prompt_cache_breakpoint: { mode: "explicit" } };
-  const isDemanded = dialect === "deepseek" || (dialect !== "openrouter" && DEMANDS_REASONING.test(settings.model));
+  const isRequired = dialect === "deepseek" || (dialect !== "openrouter" && REQUIRES_REASONING.test(settings.model));
   return {
     features,
     cacheMark: mark && features.use("cache-marks") ? mark : undefined,
     reasoning:
-      isDemanded || !features.use("turns-without-reasoning")
-        ? "demanded"
+      isRequired || !features.use("turns-without-reasoning")
+        ? "required"
         : features.use("reasoning-sent-back")
-          ? "taken"
+          ? "accepted"
           : "refused",
   };
 }

@@ -92,7 +92,7 @@ export class ResponsesReader implements StreamReader {
     return true;
   }
 
-  end(isDone: boolean): void {
+  end(sawDoneMarker: boolean): void {
     const reply = this.#reply;
     const { all } = this.#items;
     for (const item of all) for (const part of item.passages) this.#sign(item, part);
@@ -103,7 +103,7 @@ export class ResponsesReader implements StreamReader {
     );
     const seemsWhole =
       all.length > 0 && all.every((item) => item.isFinished) && listCalls(reply.parts).every(({ name }) => name);
-    if (this.hasEnded || (isDone && seemsWhole)) reply.finish = readFinish(this.#ending, reply, this.#endpoint);
+    if (this.hasEnded || (sawDoneMarker && seemsWhole)) reply.finish = readFinish(this.#ending, reply, this.#endpoint);
   }
 
   #takeLast(response: WireEvent): void {
