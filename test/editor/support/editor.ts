@@ -42,6 +42,8 @@ const QUIET_SETTINGS = {
   "workbench.iconTheme": null,
   "editor.minimap.enabled": false,
   "telemetry.telemetryLevel": "off",
+  // Or each script that a test opens would start TypeScript's server.
+  "files.associations": { "*.js": "plaintext", "*.cjs": "plaintext" },
   "typescript.disableAutomaticTypeAcquisition": true,
   "remote.autoForwardPorts": false,
 };

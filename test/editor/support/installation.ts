@@ -17,7 +17,7 @@ export interface TestExtension {
   manifest?: Record<string, unknown>;
 }
 
-/** The editor's own extensions that some test needs. Without `javascript`, a script starts no language server. */
+/** The editor's own extensions that some test needs on the server. The page brings all grammars and themes itself. */
 const BUILT_INS = [
   "ipynb",
   "json",
