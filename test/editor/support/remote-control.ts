@@ -13,7 +13,9 @@ const SOURCE = `
       executeCommand("vscode.open", vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, path)));
     registerCommand("test.closeEditors", async () => {
       const listTabs = () => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
-      while (listTabs().some(({ isDirty }) => isDirty)) await executeCommand("workbench.action.revertAndCloseActiveEditor");
+      // The extension host hears late that a tab has changed, so the first round does not ask it.
+      do await executeCommand("workbench.action.revertAndCloseActiveEditor");
+      while (listTabs().some(({ isDirty }) => isDirty));
       await executeCommand("workbench.action.closeAllGroups");
     });
 
