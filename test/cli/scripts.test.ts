@@ -22,6 +22,13 @@ describe("piped input", () => {
     expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("not UTF-8") });
   });
 
+  it("is not waited for where it is closed and empty", async () => {
+    const cli = await commandLine(inTurn());
+    for (const start of [cli.start, cli.spawn]) {
+      expect(await start("Go", "--quiet")).toMatchObject({ exitCode: 0, stderr: "" });
+    }
+  });
+
   it("hangs nothing where it stays open and silent, and is waited for with --attach -", async () => {
     const cli = await commandLine(inTurn());
     const start = (...args: string[]) => spawnTokenfold([...cli.common, ...args], { input: null });

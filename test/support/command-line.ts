@@ -29,7 +29,8 @@ export function runTokenfold(args: string[], options: RunOptions = {}) {
   const { cwd = ".", env = {}, input = "", stripFinalNewline = true } = options;
   if (vi.isMockFunction(console.log)) throw new Error("A run still holds the standard streams. Use spawnTokenfold.");
   const pipes = { stdin: new PassThrough(), stdout: new PassThrough(), stderr: new PassThrough() };
-  if (input !== null) pipes.stdin.end(input);
+  // A real pipe reports its end to the first reader. An empty stream that ended earlier would seem to be silent.
+  if (input !== null) pipes.stdin.once("newListener", () => setImmediate(() => pipes.stdin.end(input)));
   const [stdout, stderr] = [pipes.stdout, pipes.stderr].map(async (pipe) => {
     const text = await collect(pipe);
     return stripFinalNewline ? text.replace(/\r?\n$/, "") : text;
