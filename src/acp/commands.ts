@@ -23,14 +23,18 @@ const BUILT_IN = new Map<string, BuiltInCommand>([
 ]);
 
 export async function listCommands(session: Session): Promise<acp.AvailableCommand[]> {
-  const own = await session.listShortcuts();
+  const shortcuts = await session.listShortcuts();
   return [
-    ...[...BUILT_IN].map(([name, { description, input }]) => ({ name: nameBuiltIn(name, own), description, input })),
-    ...own.map(({ name, description }) => ({ name, description, input: { hint: "arguments" } })),
+    ...[...BUILT_IN].map(([name, { description, input }]) => ({
+      name: nameBuiltIn(name, shortcuts),
+      description,
+      input,
+    })),
+    ...shortcuts.map(({ name, description }) => ({ name, description, input: { hint: "arguments" } })),
   ];
 }
 
-/** Undefined where the message is for the model, as one that names a skill or a saved prompt is. */
+/** Runs the built-in command that the message names, and returns its answer. Returns undefined if it names none. */
 export async function runBuiltIn(session: Session, { text, mentions = [] }: UserInput): Promise<string | undefined> {
   const { name, rest } = splitShortcut(text);
   const command = name === "" ? undefined : findBuiltIn(BUILT_IN, name, await session.listShortcuts());
@@ -45,9 +49,9 @@ async function pin(session: Session, paths: string[]): Promise<string> {
 
 function unpin(session: Session, paths: string[]): string {
   const { pipeline } = session;
-  const pins = [...pipeline.view.history.pinnedFiles.values()].flatMap(([first]) => first?.event ?? []);
+  const pinEvents = [...pipeline.view.history.pinnedFiles.values()].flatMap(([first]) => first?.event ?? []);
   for (const path of paths) {
-    const pinned = pins.find((event) => event.path === normalizeSlashes(path));
+    const pinned = pinEvents.find((event) => event.path === normalizeSlashes(path));
     if (!pinned) return `${l10n.t("{0} is not pinned.", path)} ${describePins(session)}`;
     pipeline.mark("unpin", pinned.id);
   }
@@ -68,7 +72,7 @@ function describeTokens({ conversation, pipeline }: Session): string {
   const { parts, tokens } = pipeline.view.measure();
   const format = (count: number): string => count.toLocaleString("en");
   const { input, cacheRead, cacheWrite, output } = figures.usage;
-  const shares = PARTS.filter((part) => parts[part] > 0).map((part) => `- ${part}: ${format(parts[part])}`);
+  const partLines = PARTS.filter((part) => parts[part] > 0).map((part) => `- ${part}: ${format(parts[part])}`);
   return [
     l10n.t("This conversation has used {0}. Model calls: {1}.", describeSpend(figures), figures.calls),
     l10n.t(
@@ -77,7 +81,7 @@ function describeTokens({ conversation, pipeline }: Session): string {
     ),
     describeSaving(figures),
     l10n.t("The context holds about {0} of {1} tokens:", format(tokens), format(model.contextWindow)),
-    shares.join("\n"),
+    partLines.join("\n"),
     l10n.t("`tokenfold report {0}` writes the whole timeline as a page.", conversation.header.id),
   ].join("\n\n");
 }

@@ -42,13 +42,13 @@ export function describeOptions(
   ];
 }
 
-/** `flagged` is the model that the flags describe. Throws for an option or a value that was not offered. */
+/** `flagModel` is the model that the command line set. Throws for an option or a value that was not offered. */
 export function applyOption(
   offered: acp.SessionConfigOption[],
   { id, value }: { id: string; value: unknown },
   session: Session,
   settings: Settings,
-  flagged: ModelSettings,
+  flagModel: ModelSettings,
 ): void {
   const option = offered.find((each) => each.id === id);
   const choices =
@@ -67,8 +67,9 @@ export function applyOption(
     settings.model = { ...settings.model, effort };
   }
   if (id === "model") {
-    // The flags' window, output limit and prices are true of their own model only.
-    const { contextWindow, maxOutput, prices } = choice === flagged.model ? flagged : ({} as Partial<ModelSettings>);
+    // The window, output limit and prices from the command line apply only to the model that it named.
+    const { contextWindow, maxOutput, prices } =
+      choice === flagModel.model ? flagModel : ({} as Partial<ModelSettings>);
     settings.model = { ...settings.model, model: choice, contextWindow, maxOutput, prices };
   }
 }

@@ -13,7 +13,7 @@ import type { AcpPeer } from "./updates.ts";
  */
 export function openClientFiles({ client, capabilities, sessionId }: AcpPeer): Files {
   if (!capabilities.fs?.readTextFile) return diskFiles;
-  /** A client reloads a file some time after it changes, so an earlier text of the disk is not the user's typing. */
+  /** Texts that the disk has held. A client reloads files late, so such a text is stale, not an unsaved edit. */
   const seenOnDisk = new Set<string>();
 
   async function readUnsaved(path: string, onDisk: string | undefined): Promise<string | undefined> {
@@ -22,11 +22,11 @@ export function openClientFiles({ client, capabilities, sessionId }: AcpPeer): F
     seenOnDisk.add(fingerprint(path, onDisk));
     const request = client.request("fs/read_text_file", { sessionId, path });
     // Clients refuse files outside their project, such as a dependency's source.
-    const held = await unlessAborted(request, AbortSignal.timeout(LIMITS.acpLookupSeconds * 1000)).catch(
+    const response = await unlessAborted(request, AbortSignal.timeout(LIMITS.acpLookupSeconds * 1000)).catch(
       () => undefined,
     );
-    if (!held || seenOnDisk.has(fingerprint(path, held.content))) return undefined;
-    return held.content.replace(/^\uFEFF/, "");
+    if (!response || seenOnDisk.has(fingerprint(path, response.content))) return undefined;
+    return response.content.replace(/^\uFEFF/, "");
   }
 
   return {
@@ -51,7 +51,7 @@ export function openClientFiles({ client, capabilities, sessionId }: AcpPeer): F
   };
 }
 
-/** The same for texts that differ only in what clients normalise: the byte order mark and the line endings. */
+/** Hashes a file's text, ignoring what clients normalise: the byte order mark and the line endings. */
 function fingerprint(path: string, text: string): string {
   const plain = text
     .replace(/^\uFEFF/, "")

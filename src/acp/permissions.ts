@@ -13,8 +13,8 @@ interface PermissionChoice extends acp.PermissionOption {
 }
 
 /**
- * A cap is never put to the client, because Harbor and other unattended clients say yes to everything. The run pauses,
- * and the next message goes on.
+ * A request to exceed a spending cap is always refused, because unattended clients, such as the benchmark runner
+ * Harbor, say yes to everything. The run pauses until the next message.
  */
 export async function askClient(
   peer: AcpPeer,
@@ -25,7 +25,8 @@ export async function askClient(
   if (approval.kind === "cap") return { allow: false };
   if (approval.kind === "question" && peer.capabilities.elicitation?.form) return elicit(peer, approval, signal);
 
-  // Calls that write run one batch at a time, so the oldest running call asks. Reads run side by side.
+  // Calls that write run in order, so the oldest running call is the one that asks. Reads run in parallel, so their
+  // questions are shown as a tool call of their own.
   const isOwnCall = approval.agent === undefined && ["edit", "command", "mcp", "question"].includes(approval.kind);
   const [callId] = isOwnCall ? updates.running.keys() : [];
   const { title, ...details } = describeApproval(approval);
@@ -41,8 +42,8 @@ export async function askClient(
   const request: acp.RequestPermissionRequest = { sessionId: peer.sessionId, toolCall, options };
   let verdict: Verdict = { allow: false };
   try {
-    const until = { cancellationSignal: signal, stopWaitingOnCancel: true };
-    const { outcome } = await peer.client.request("session/request_permission", request, until);
+    const cancellation = { cancellationSignal: signal, stopWaitingOnCancel: true };
+    const { outcome } = await peer.client.request("session/request_permission", request, cancellation);
     const choice = outcome.outcome === "selected" && choices.find(({ optionId }) => optionId === outcome.optionId);
     if (choice) verdict = choice.verdict;
     return verdict;

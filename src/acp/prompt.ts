@@ -69,14 +69,14 @@ async function readResource(
   const asText = (label: string): UserInput => ({ text: label, mentions: text ? [{ kind: "text", label, text }] : [] });
   if (!uri.startsWith("file:")) return asText(uri);
   const absolute = fileURLToPath(uri);
-  const inner = roots.map((root) => findPathWithin(root, absolute)).find((path) => path !== undefined);
-  const path = roots.length === 1 && inner !== undefined ? inner || "." : absolute;
+  const relativePath = roots.map((root) => findPathWithin(root, absolute)).find((path) => path !== undefined);
+  const path = roots.length === 1 && relativePath !== undefined ? relativePath || "." : absolute;
   const [, first, last = first] = LINES.exec(new URL(uri).hash) ?? [];
   const range = first ? { first: Number(first), last: Math.max(Number(first), Number(last)) } : undefined;
   const name = range ? `${path}:${range.first}-${range.last}` : path;
   if (text !== undefined) {
-    const held = inner === undefined ? undefined : await files.read(absolute).catch(() => undefined);
-    if (held === undefined || !withLineFeeds(held).includes(withLineFeeds(text).trim())) return asText(name);
+    const fileText = relativePath === undefined ? undefined : await files.read(absolute).catch(() => undefined);
+    if (fileText === undefined || !withLineFeeds(fileText).includes(withLineFeeds(text).trim())) return asText(name);
   }
   return { text: name, mentions: [{ kind: "path", path, range }] };
 }

@@ -140,7 +140,7 @@ class AcpServer {
       const folders = [request.cwd, ...(request.additionalDirectories ?? []), ...options.folders];
       const roots = [...new Set(folders.map(checkFolder))];
       const peer = { client, capabilities: this.#capabilities, sessionId: id };
-      // Two requests may have waited for the same log.
+      // Another request may have opened the session while this one waited for the store.
       const session =
         this.sessions.get(id) ?? new AcpSession(conversation, roots, request.mcpServers ?? [], peer, options);
       this.sessions.set(id, session);

@@ -23,9 +23,9 @@ export interface AcpOptions extends HeadlessHost {
   listModels: () => Promise<string[]>;
   /** Folders that every session has besides the client's. */
   folders: string[];
-  /** A new session starts with these files pinned, and in plan mode where `plans` is set. */
+  /** A new session starts with these files pinned. */
   pins: string[];
-  plans: boolean;
+  startsInPlanMode: boolean;
   checkpoints: boolean;
 }
 
@@ -50,7 +50,7 @@ export class AcpSession {
   /** The session's own copy, since the client can change the model and the effort. */
   readonly #settings: Settings;
   #models: string[] = [];
-  #waitingPins: string[] = [];
+  #pendingPins: string[] = [];
   #turn = new AbortController();
 
   constructor(
@@ -76,13 +76,11 @@ export class AcpSession {
       ask: (approval, signal) => askClient(peer, this.#updates, approval, signal),
     });
     this.#updates = new UpdateSender(peer, this.#session, roots);
-    if (isNew && options.plans) this.#session.setMode("plan");
-    if (isNew) this.#waitingPins = [...options.pins];
+    if (isNew && options.startsInPlanMode) this.#session.setMode("plan");
+    if (isNew) this.#pendingPins = [...options.pins];
   }
 
-  /**
-   * Returns the modes and options. The commands follow the response, since a client does not know the session before.
-   */
+  /** Returns the modes and options. The commands are sent later, as the client must first learn the session's id. */
   async start(): Promise<acp.LoadSessionResponse> {
     const [models, availableCommands] = await Promise.all([this.#options.listModels(), listCommands(this.#session)]);
     this.#models = [...new Set([this.#options.settings.model.model, ...models])];
@@ -97,7 +95,7 @@ export class AcpSession {
   configure(id: string, value: unknown): acp.SessionConfigOption[] {
     applyOption(this.#describeOptions(), { id, value }, this.#session, this.#settings, this.#options.settings.model);
     const configOptions = this.#describeOptions();
-    // A client may show the mode by either of the protocol's two means.
+    // A client may show the mode as a session mode or as a config option, so both are updated.
     if (id === "mode") this.#updates.send({ sessionUpdate: "config_option_update", configOptions });
     return configOptions;
   }
@@ -137,7 +135,7 @@ export class AcpSession {
     const session = this.#session;
     const { input, missing } = await readPrompt(blocks, this.#roots, this.#files);
     // A pin may ask for permission, which a client can give only once it knows the session.
-    for (const path of this.#waitingPins.splice(0)) await session.pinFile(path);
+    for (const path of this.#pendingPins.splice(0)) await session.pinFile(path);
     if (signal.aborted) return undefined;
     const answer = await runBuiltIn(session, input);
     if (answer !== undefined) {
@@ -149,7 +147,7 @@ export class AcpSession {
     return signal.aborted ? undefined : session.send(input);
   }
 
-  /** Harbor takes `inputTokens` for all input, so it includes the cached part. */
+  /** The benchmark runner Harbor reads `inputTokens` as all input, so it includes the cached tokens. */
   #countUsage(since: EventId): acp.Usage {
     const { usage } = sumSpend(Ledger.of(this.#session.conversation.events).rows.filter(({ id }) => id >= since));
     return {

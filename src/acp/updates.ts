@@ -54,7 +54,7 @@ export class UpdateSender {
     });
   }
 
-  /** A client that has gone is noticed where the connection closes. */
+  /** A failure to send is ignored, because `serveAcp` handles a closed connection. */
   send(update: acp.SessionUpdate): void {
     const { client, sessionId } = this.#peer;
     if (update.sessionUpdate === "tool_call") this.#isMidText = false;
@@ -177,7 +177,7 @@ export class UpdateSender {
   }
 }
 
-/** Why nothing is happening, in English. The command line prints the same words. */
+/** Says in English what the run is waiting for. The command line prints the same words. */
 export function describeWait(update: Extract<LiveUpdate, { type: "wait" | "silent" }>): string {
   const seconds = Math.max(1, Math.ceil((update.until - Date.now()) / 1000));
   if (update.type === "silent") return l10n.t("{0} is silent. Waiting up to {1} s more.", update.host, seconds);

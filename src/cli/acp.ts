@@ -15,7 +15,7 @@ import { parseFlags } from "./run/flags.ts";
 import { checkSettings, readFlagSettings } from "./run/settings.ts";
 import { whileStoppable } from "./terminal.ts";
 
-/** These describe one task, which in this protocol comes from the client. */
+/** Flags of `run` that `acp` refuses, because the client supplies the task and the conversation. */
 const TASK_FLAGS = ["resume", "continue", "attach", "image", "check"] as const;
 
 export async function serveEditors(args: string[], assets: string): Promise<number> {
@@ -42,7 +42,7 @@ export async function serveEditors(args: string[], assets: string): Promise<numb
     listModels: () => (models ??= listModelNames(settings.model)),
     folders: flags.cwd?.map(resolveWorkspaceFolder) ?? [],
     pins: flags.pin ?? [],
-    plans: flags.plan ?? false,
+    startsInPlanMode: flags.plan ?? false,
     checkpoints: !flags["no-checkpoints"],
   };
   const stream = ndJsonStream(

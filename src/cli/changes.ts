@@ -1,4 +1,4 @@
-// The review on the command line: `changes`, `diff` and `undo` are views of src/changes.
+// The commands `changes`, `diff` and `undo`, which are built on src/changes.
 import * as l10n from "@vscode/l10n";
 import { resolve } from "node:path";
 import type { Session } from "../agent/session/session.ts";
@@ -25,7 +25,7 @@ import { escapeControls, printError, printStatus } from "./terminal.ts";
 const TASK_CHARS = 70;
 
 const cwd = { type: "string", multiple: true } as const;
-const CHOICE = { cwd, run: { type: "string" }, file: { type: "string", multiple: true } } as const;
+const SELECTION_FLAGS = { cwd, run: { type: "string" }, file: { type: "string", multiple: true } } as const;
 
 /** A run in the log, from a message to the next stop. `last` is its last event. */
 interface LoggedRun {
@@ -34,8 +34,8 @@ interface LoggedRun {
   last: EventId;
 }
 
-/** A stored conversation's work, read without its lock, so that a run that is under way can be looked at. */
-interface StoredWork {
+/** A stored conversation's runs and checkpoints. They are read without its lock, so a run may be under way. */
+interface StoredRuns {
   id: string;
   store: Store;
   roots: string[];
@@ -48,11 +48,11 @@ export const printChanges = defineCommand(
   "changes [ID] [--json] [--cwd DIR]…",
   { cwd, json: { type: "boolean" } },
   async ({ flags, ...input }) => {
-    const work = await readWork(input, flags.cwd);
+    const stored = await readStoredRuns(input, flags.cwd);
     const runs = [];
-    for (const run of work.runs) {
-      const files = (await listFiles(work, run)).map((file) => ({ path: file.path, change: nameChange(file) }));
-      runs.push({ run: run.run, task: run.task, files, uncovered: listUncovered(work, run) });
+    for (const run of stored.runs) {
+      const files = (await listFiles(stored, run)).map((file) => ({ path: file.path, change: nameChange(file) }));
+      runs.push({ run: run.run, task: run.task, files, uncovered: listUncovered(stored, run) });
     }
     const lines = runs.flatMap(({ run, task, files, uncovered }) => [
       l10n.t("Run {0}: {1}", run, shortenToLine(task, TASK_CHARS)),
@@ -66,14 +66,14 @@ export const printChanges = defineCommand(
 
 export const printDiff = defineCommand(
   "diff [ID] [--run N] [--file PATH]… [--cwd DIR]…",
-  CHOICE,
+  SELECTION_FLAGS,
   async ({ flags, ...input }) => {
-    const work = await readWork(input, flags.cwd);
-    const { files, uncovered } = await chooseFiles(work, flags);
-    const secrets = new Secrets(work.roots);
+    const stored = await readStoredRuns(input, flags.cwd);
+    const { files, uncovered } = await chooseFiles(stored, flags);
+    const secrets = new Secrets(stored.roots);
     const masked: string[] = [];
     for (const file of files) {
-      const { patch, isMasked } = await writePatch(file, work.checkpoints, secrets);
+      const { patch, isMasked } = await writePatch(file, stored.checkpoints, secrets);
       if (isMasked) masked.push(file.path);
       // A patch that goes to a file or a program must keep every byte.
       process.stdout.write(process.stdout.isTTY ? escapeControls(patch) : patch);
@@ -86,15 +86,17 @@ export const printDiff = defineCommand(
 
 export const undoChanges = defineCommand(
   "undo [ID] [--run N] [--file PATH]… [--redo] [--dry-run] [--cwd DIR]…",
-  { ...CHOICE, redo: { type: "boolean" }, "dry-run": { type: "boolean" } },
+  { ...SELECTION_FLAGS, redo: { type: "boolean" }, "dry-run": { type: "boolean" } },
   async ({ flags, ...input }) => {
     if (flags.redo && (flags.run ?? flags.file)) throw new UsageError(l10n.t("--redo takes no --run or --file."));
-    const work = await readWork(input, flags.cwd);
-    const chosen = flags.redo ? undefined : await chooseFiles(work, flags);
-    const isDry = flags["dry-run"] ?? false;
-    const { steps, skipped } = await runOnHistory(work, input.assets, (history) => undo(history, work, chosen, isDry));
+    const stored = await readStoredRuns(input, flags.cwd);
+    const chosen = flags.redo ? undefined : await chooseFiles(stored, flags);
+    const isDryRun = flags["dry-run"] ?? false;
+    const { steps, skipped } = await runOnHistory(stored, input.assets, (history) =>
+      undo(history, stored, chosen, isDryRun),
+    );
     const uncovered = chosen?.uncovered ?? [];
-    for (const step of steps) console.log(escapeControls(await describeStep(step, work.checkpoints, isDry)));
+    for (const step of steps) console.log(escapeControls(await describeStep(step, stored.checkpoints, isDryRun)));
     if (skipped.length > 0) {
       printError(
         l10n.t(
@@ -109,7 +111,7 @@ export const undoChanges = defineCommand(
   },
 );
 
-/** What the session's events from `start` on changed. Where no copy was made, only the edits are known. */
+/** Lists the files that changed since the event `start`. Without checkpoints, only the model's edits are known. */
 export async function listChangedFiles({ conversation, changes }: Session, start: EventId): Promise<string[]> {
   const events = conversation.events.slice(start);
   const files: { path: string }[] = events.flatMap((event) => (event.type === "result" ? (event.changes ?? []) : []));
@@ -121,10 +123,10 @@ export async function listChangedFiles({ conversation, changes }: Session, start
   return [...new Set(files.map(({ path }) => path))].sort();
 }
 
-async function readWork(
+async function readStoredRuns(
   { words, store, assets }: Omit<CommandInput<never>, "flags">,
   folders?: string[],
-): Promise<StoredWork> {
+): Promise<StoredRuns> {
   const given = folders?.map(resolveWorkspaceFolder);
   const id = await chooseConversation(store, words, given?.[0]);
   const { header, events } = await readStoredLog(store, id);
@@ -158,12 +160,12 @@ function listRuns(events: readonly Event[]): LoggedRun[] {
   return runs;
 }
 
-function listFiles({ checkpoints, events }: StoredWork, run: LoggedRun): Promise<WorkedFile[]> {
+function listFiles({ checkpoints, events }: StoredRuns, run: LoggedRun): Promise<WorkedFile[]> {
   return listChanges(checkpoints, listRunSpans(events, run.last));
 }
 
-/** What the run changed, or may have, with no copy to go back to. */
-function listUncovered({ events }: StoredWork, run: LoggedRun): string[] {
+/** Names what the run changed, or may have changed, that no checkpoint can restore. */
+function listUncovered({ events }: StoredRuns, run: LoggedRun): string[] {
   const names = listRunSpans(events, run.last).flatMap(({ id, from, uncovered, during }) => {
     if (from) return uncovered;
     const start = events[id];
@@ -173,18 +175,18 @@ function listUncovered({ events }: StoredWork, run: LoggedRun): string[] {
 }
 
 async function chooseFiles(
-  work: StoredWork,
+  stored: StoredRuns,
   flags: { run?: string; file?: string[] },
 ): Promise<{ run: LoggedRun; files: WorkedFile[]; uncovered: string[] }> {
-  const run = flags.run === undefined ? work.runs.at(-1) : work.runs.find((each) => String(each.run) === flags.run);
+  const run = flags.run === undefined ? stored.runs.at(-1) : stored.runs.find((each) => String(each.run) === flags.run);
   if (!run) throw new UsageError(l10n.t("There is no such run. tokenfold changes lists them."));
-  const all = await listFiles(work, run);
+  const all = await listFiles(stored, run);
   const named = flags.file?.map((name) => {
     const file = all.find(({ path, absolutePath }) => path === name || absolutePath === resolve(name));
     if (!file) throw new UsageError(l10n.t("Run {0} did not change {1}.", run.run, name));
     return file;
   });
-  return { run, files: named ?? all, uncovered: named ? [] : listUncovered(work, run) };
+  return { run, files: named ?? all, uncovered: named ? [] : listUncovered(stored, run) };
 }
 
 function nameChange({ before, after }: WorkedFile): string {
@@ -193,7 +195,7 @@ function nameChange({ before, after }: WorkedFile): string {
 
 /** An undo is logged, so it needs the conversation's lock and a session. It calls no model. */
 async function runOnHistory<Result>(
-  { id, store, roots }: StoredWork,
+  { id, store, roots }: StoredRuns,
   assets: string,
   act: (history: ChangeHistory) => Promise<Result>,
 ): Promise<Result> {
@@ -216,26 +218,26 @@ async function runOnHistory<Result>(
 /** Takes back the chosen files, or with no choice the latest undo. Returns the steps that it took, or would take. */
 async function undo(
   history: ChangeHistory,
-  { events }: StoredWork,
+  { events }: StoredRuns,
   chosen: { run: LoggedRun; files: WorkedFile[] } | undefined,
-  isDry: boolean,
+  isDryRun: boolean,
 ): Promise<{ steps: RestoreStep[]; skipped: string[] }> {
   const latest = listUndoableRestores(events).find(({ undoes }) => undoes === undefined)?.id ?? -1;
   if (!chosen && latest < 0) throw new UsageError(l10n.t("Nothing has been undone."));
   const { safe, left } = splitPlan(
     await (chosen ? history.planTakingBackRun(chosen.run.last, chosen.files) : history.planUndo(latest)),
   );
-  const { skipped } = isDry
+  const { skipped } = isDryRun
     ? { skipped: [] as string[] }
     : await (chosen ? history.take(safe) : history.undo(latest, safe));
   return { steps: safe.filter(({ path }) => !skipped.includes(path)), skipped: [...left, ...skipped] };
 }
 
-/** Names the command too, since another program may have changed the file while that ran. */
-async function describeStep(step: RestoreStep, { files }: Checkpoints, isDry: boolean): Promise<string> {
+/** Names the command that was running when the file changed, since another program may have made the change. */
+async function describeStep(step: RestoreStep, { files }: Checkpoints, isDryRun: boolean): Promise<string> {
   const { path, absolutePath, before, after, during } = step;
-  const restored = isDry ? l10n.t("Would restore {0}", path) : l10n.t("Restored {0}", path);
-  const deleted = isDry ? l10n.t("Would delete {0}", path) : l10n.t("Deleted {0}", path);
+  const restored = isDryRun ? l10n.t("Would restore {0}", path) : l10n.t("Restored {0}", path);
+  const deleted = isDryRun ? l10n.t("Would delete {0}", path) : l10n.t("Deleted {0}", path);
   const [old, now] = await Promise.all(
     [before, after].map(async (side) => (side ? files.readText(absolutePath, side) : "")),
   );

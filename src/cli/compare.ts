@@ -26,7 +26,7 @@ import { type FlagValues, listOptions, listSettingFlags } from "./run/setting-fl
 import { checkSettings, readFlagSettings } from "./run/settings.ts";
 import { askOnTerminal, escapeControls, formatLocalTime, printStatus, whileStoppable } from "./terminal.ts";
 
-/** The end of a failed check's output that the terminal shows. */
+/** How many of the last lines of a failed check's output are shown. */
 const CHECK_LINES = 12;
 
 const { cwd, store, yes, quiet, help } = OWN_FLAGS;
@@ -59,11 +59,11 @@ export async function compareRuns(args: string[], assets: string): Promise<numbe
   const archive = new ComparisonArchive(store.dir);
   await removeAbandonedCopies();
   if (flags.help || flags.list) {
-    console.log(escapeControls(flags.help ? writeCompareHelp() : await formatList(archive, flags)));
+    console.log(escapeControls(flags.help ? formatCompareHelp() : await formatList(archive, flags)));
     return EXIT_CODES.done;
   }
   if ((flags.show === undefined) === (positionals.length === 0) || (flags.apply !== undefined && !flags.show)) {
-    throw new UsageError(`${l10n.t("Give a task, or --show ID with or without --apply.")}\n\n${writeCompareHelp()}`);
+    throw new UsageError(`${l10n.t("Give a task, or --show ID with or without --apply.")}\n\n${formatCompareHelp()}`);
   }
   // A wrong `--out` is refused now, before anything is spent.
   const out = flags.out === undefined ? undefined : { file: flags.out, format: chooseFormat(flags.out) };
@@ -114,7 +114,7 @@ async function compare(
   return whileStoppable((signal) => runComparison(comparison, plan, dependencies, { signal, ask, onProgress }));
 }
 
-/** A line with the totals of the pair under way, whenever they have grown. */
+/** Returns a function that prints the totals of the current A and B runs whenever they change. */
 function createProgressPrinter(): (comparison: Comparison) => void {
   let last = "";
   return (comparison) => {
@@ -194,7 +194,7 @@ function parseCompareFlags(args: string[]): { values: CompareFlags; positionals:
   return parseArgs({ args, options: { ...listOptions(), ...COMPARE_FLAGS }, allowPositionals: true });
 }
 
-function writeCompareHelp(): string {
+function formatCompareHelp(): string {
   return [
     l10n.t('Usage: tokenfold compare "TASK" [options]'),
     "",
@@ -217,7 +217,7 @@ function readRepeat({ repeat = "1" }: CompareFlags): number {
   );
 }
 
-/** B is what the flags say. A is the same but for `--against`. */
+/** Side B takes its settings from the flags. Side A takes the same, with the changes that `--against` names. */
 function readSides(flags: CompareFlags, env: NodeJS.ProcessEnv): ComparisonPlan["sides"] {
   const changes = parseAgainst(flags.against ?? ["off"]);
   const isOtherModel = "model" in changes || "provider" in changes || "base-url" in changes;
@@ -225,7 +225,7 @@ function readSides(flags: CompareFlags, env: NodeJS.ProcessEnv): ComparisonPlan[
     ...(isOtherModel ? listSettingFlags().filter(({ path }) => path.includes(THIS_MODEL)) : []).map(({ name }) => name),
     ...(isOtherModel ? ["context-window"] : []),
     ...("provider" in changes ? ["base-url"] : []),
-    // With single strategies switched on, `off` would be no baseline.
+    // Preset `off` is the baseline, so it must not inherit `--enable` or `--disable`.
     ...(String(changes.preset).toLowerCase() === "off" ? ["enable", "disable"] : []),
   ];
   const kept = Object.fromEntries(Object.entries(flags).filter(([name]) => !dropped.includes(name)));
@@ -233,13 +233,16 @@ function readSides(flags: CompareFlags, env: NodeJS.ProcessEnv): ComparisonPlan[
   const own = readFlagSettings({ ...kept, ...changes }, env);
   const a = { ...own, rights: b.rights };
   const others = Object.keys(changes).filter((name) => name !== "preset" && name !== "model");
-  // A header or a URL may hold a key, and these are stored.
-  const shown = (name: string): string =>
+  // These labels are stored, so a value that could hold a key, such as a header or a URL, is left out.
+  const labelOption = (name: string): string =>
     /^[\w.-]*$/.test(String(changes[name])) ? `${name}=${String(changes[name])}` : name;
   if (JSON.stringify(a) === JSON.stringify(b) && !flags.against) {
     throw new UsageError(l10n.t("Both sides would use preset off. Give --preset or --against."));
   }
-  return { A: { settings: () => a, options: others.map(shown).join(" ") || undefined }, B: { settings: () => b } };
+  return {
+    A: { settings: () => a, options: others.map(labelOption).join(" ") || undefined },
+    B: { settings: () => b },
+  };
 }
 
 function parseAgainst(items: string[]): FlagValues {

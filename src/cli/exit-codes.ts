@@ -2,7 +2,7 @@ import * as l10n from "@vscode/l10n";
 import type { StopReason } from "../conversation/events.ts";
 import { describeError, getErrorCode } from "../errors.ts";
 
-/** A run that the model finished can still have failed the script that started it. */
+/** Why a run ended. It can count as failed although the model finished, as when `--check` fails. */
 export type RunStatus = StopReason | "refused" | "check-failed";
 
 export const EXIT_CODES: Record<RunStatus | "usage", number> = {
@@ -30,7 +30,7 @@ export function chooseExitCode(error: unknown): number {
     : EXIT_CODES.error;
 }
 
-/** Node's own message for a mistyped option is about positional arguments. */
+/** Rewords Node's error for an unknown option, which gives confusing advice about positional arguments. */
 export function explainError(error: unknown): string {
   const option = getErrorCode(error) === "ERR_PARSE_ARGS_UNKNOWN_OPTION" && /'(.+?)'/.exec(describeError(error))?.[1];
   return option ? l10n.t("There is no option {0}. --help lists the options.", option) : describeError(error);

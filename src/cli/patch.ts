@@ -40,7 +40,13 @@ export async function writePatch(
     if ((await secrets.areInside(old)) || (await secrets.areInside(now)))
       return finish([`Binary files ${from} and ${to} differ`, ""], true);
     const [oldId, newId] = [before && old, after && now].map((bytes) => (bytes ? hashBlob(bytes) : NO_BLOB));
-    return finish([`index ${oldId}..${newId}`, "GIT binary patch", writeLiteral(now), writeLiteral(old), ""]);
+    return finish([
+      `index ${oldId}..${newId}`,
+      "GIT binary patch",
+      encodeBinaryLiteral(now),
+      encodeBinaryLiteral(old),
+      "",
+    ]);
   }
   const hunks = structuredPatch(path, path, old.toString(), now.toString(), "", "", { context: 3 });
   const exact = formatPatch(hunks, OMIT_HEADERS);
@@ -49,7 +55,7 @@ export async function writePatch(
 }
 
 /** Git's form for a whole file: deflated, in base 85, with a letter before each line that gives its length. */
-function writeLiteral(bytes: Buffer): string {
+function encodeBinaryLiteral(bytes: Buffer): string {
   const packed = deflateSync(bytes);
   let text = `literal ${bytes.length}\n`;
   for (let at = 0; at < packed.length; at += LETTERS.length) {

@@ -52,10 +52,10 @@ async function writeRequests(file: string, out: string, options: ReplayOptions):
   if (log && log.ino === existing?.ino && log.dev === existing.dev) {
     throw new UsageError(l10n.t("--requests names the log itself. Give another file."));
   }
-  // A file is replaced only by a finished replay. A pipe or a device is written to as it is.
-  const draft = existing && !existing.isFile() ? out : `${out}.${process.pid}.tmp`;
+  // A regular file is replaced only once the replay has finished. A pipe or a device is written directly.
+  const tempPath = existing && !existing.isFile() ? out : `${out}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, "");
+    writeFileSync(tempPath, "");
   } catch (error) {
     const { code = "" } = error as NodeJS.ErrnoException;
     throw new UsageError(l10n.t("Cannot write {0} ({1}). Give --requests a file that you can write.", out, code));
@@ -65,13 +65,13 @@ async function writeRequests(file: string, out: string, options: ReplayOptions):
       ...options,
       onRequest(request, isSummary) {
         const line = { messages: toChatMessages(request), summaryTokens: isSummary ? STAND_IN_TOKENS : undefined };
-        appendFileSync(draft, `${JSON.stringify(line)}\n`);
+        appendFileSync(tempPath, `${JSON.stringify(line)}\n`);
       },
     });
-    if (draft !== out) renameSync(draft, out);
+    if (tempPath !== out) renameSync(tempPath, out);
     return analysis;
   } finally {
-    if (draft !== out) rmSync(draft, { force: true });
+    if (tempPath !== out) rmSync(tempPath, { force: true });
   }
 }
 

@@ -17,7 +17,7 @@ import { checkSettings, readFlagSettings } from "./run/settings.ts";
 import { completeId, findLatestId } from "./stored.ts";
 import { escapeControls, printError, printStatus, whileStoppable } from "./terminal.ts";
 
-const RIVAL_FLAGS = [
+const EXCLUSIVE_FLAGS = [
   ["plan", "act"],
   ["resume", "continue"],
   ["json", "json-stream"],
@@ -30,7 +30,7 @@ export async function runTask(args: string[], assets: string): Promise<number> {
     console.log(writeRunHelp());
     return EXIT_CODES.done;
   } catch (error) {
-    // The flags may be what could not be parsed.
+    // Parsing the flags may be what failed, so the raw arguments decide whether JSON is printed.
     const flags = { json: args.includes("--json"), "json-stream": args.includes("--json-stream") };
     printJson(describeResult(stops.error(explainError(error))), flags);
     throw error;
@@ -38,20 +38,20 @@ export async function runTask(args: string[], assets: string): Promise<number> {
 }
 
 async function run(flags: RunFlags, words: string[], assets: string): Promise<number> {
-  const rivals = RIVAL_FLAGS.find((names) => names.every((name) => flags[name] !== undefined));
-  if (rivals) throw new UsageError(l10n.t("Give --{0} or --{1}, not both.", ...rivals));
+  const conflict = EXCLUSIVE_FLAGS.find((names) => names.every((name) => flags[name] !== undefined));
+  if (conflict) throw new UsageError(l10n.t("Give --{0} or --{1}, not both.", ...conflict));
   const check = CommandLineCheck.read(flags);
   const settings = readFlagSettings(flags, process.env);
   await checkSettings(settings);
-  const given = flags.cwd?.map(resolveWorkspaceFolder);
+  const givenRoots = flags.cwd?.map(resolveWorkspaceFolder);
   const task = await readTask(words, flags);
   const store = new Store(flags.store);
-  const conversation = await openConversation(store, given?.[0] ?? process.cwd(), flags);
+  const conversation = await openConversation(store, givenRoots?.[0] ?? process.cwd(), flags);
   try {
-    const roots = given ?? [resolveWorkspaceFolder(conversation.header.project)];
+    const roots = givenRoots ?? [resolveWorkspaceFolder(conversation.header.project)];
     checkWorkspacePaths(flags, roots);
     const last = conversation.events.at(-1);
-    // Opening a damaged log ends it with a notice, before anything listens.
+    // Opening a damaged log appends a notice before any listener is subscribed, so it is printed here.
     if (last?.type === "notice") printError(last.text);
     let lackedApproval = false;
     const session = openSession({
@@ -65,11 +65,11 @@ async function run(flags: RunFlags, words: string[], assets: string): Promise<nu
       check,
     });
     const printsJson = flags.json || flags["json-stream"];
-    const streams = !flags.quiet && !printsJson && process.stdout.isTTY && process.stderr.isTTY;
-    if (!flags.quiet) showProgress(session, streams);
+    const streamsReplies = !flags.quiet && !printsJson && process.stdout.isTTY && process.stderr.isTTY;
+    if (!flags.quiet) showProgress(session, streamsReplies);
     if (flags["json-stream"]) streamEvents(conversation);
     const start = conversation.nextId;
-    const stop = await whileStoppable((signal) => drive(session, task, flags, signal)).catch(stops.error);
+    const stop = await whileStoppable((signal) => runSession(session, task, flags, signal)).catch(stops.error);
     const changedFiles = await listChangedFiles(session, start);
     const result = describeResult(stop, {
       conversation,
@@ -79,7 +79,7 @@ async function run(flags: RunFlags, words: string[], assets: string): Promise<nu
       check: check?.result ?? null,
     });
     printJson(result, flags);
-    if (result.answer && !printsJson && !streams) console.log(escapeControls(result.answer));
+    if (result.answer && !printsJson && !streamsReplies) console.log(escapeControls(result.answer));
     printEnding(result, conversation, flags);
     return EXIT_CODES[result.status];
   } finally {
@@ -92,7 +92,7 @@ async function openConversation(store: Store, project: string, flags: RunFlags):
   return flags.resume === undefined ? store.create(project) : store.open(await completeId(store, flags.resume));
 }
 
-async function drive(
+async function runSession(
   session: Session,
   task: UserInput | undefined,
   flags: RunFlags,

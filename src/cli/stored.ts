@@ -15,7 +15,7 @@ type Options = NonNullable<ParseArgsConfig["options"]>;
 
 export interface CommandInput<Flags> {
   flags: Flags;
-  /** The arguments that are no options. */
+  /** The positional arguments. */
   words: string[];
   store: Store;
   assets: string;
@@ -42,7 +42,7 @@ export function defineCommand<const Own extends Options>(
   };
 }
 
-/** The one conversation whose id starts so. Where none does, `given` itself, which the store reports as missing. */
+/** Expands the prefix of a conversation's id. If none matches, it returns `given`, which the store then rejects. */
 export async function completeId(store: Store, given: string): Promise<string> {
   const start = given.trim().toLowerCase();
   const ids = start === "" ? [] : (await store.listIds()).filter((id) => id.toLowerCase().startsWith(start));

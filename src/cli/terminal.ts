@@ -5,16 +5,16 @@ const PROGRESS_SECONDS = 10;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Control characters but tab and newline, and the marks that reorder text. */
-const STEERING = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+const CONTROL_CHARS = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Shows, instead of obeying, whatever could move the cursor, hide text or talk to the terminal. */
+/** Escapes the characters that could move the cursor, hide text or send commands to the terminal. */
 export function escapeControls(text: string): string {
   return text
     .replaceAll("\r\n", "\n")
-    .replace(STEERING, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+    .replace(CONTROL_CHARS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-/** Standard output is kept for the result. */
+/** Prints to standard error, because standard output is reserved for the result. */
 export function printStatus(text: string): void {
   process.stderr.write(`${escapeControls(text)}\n`);
 }
@@ -23,9 +23,7 @@ export function printError(text: string): void {
   printStatus(`tokenfold: ${text}`);
 }
 
-/**
- * Work that takes long says so at intervals, so that a log shows it to be alive. Returns the function that ends this.
- */
+/** Prints the activity at intervals, to show that long work is still alive. Returns a function that stops this. */
 export function startProgress(activity: string): () => void {
   const startedAt = Date.now();
   const report = (): void => printStatus(`${activity} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
@@ -56,7 +54,7 @@ export function formatLocalTime(at: number): string {
   return new Date(at).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
 }
 
-/** Asks a question that no run waits on, and returns the trimmed answer. */
+/** Asks a question outside a run, and returns the trimmed answer. */
 export async function askOnTerminal(question: string): Promise<string> {
   const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
   return (await lines.question(`${question} `).finally(() => lines.close())).trim();

@@ -6,7 +6,7 @@ import { listAttachments, listAttachedImages } from "./panel/attachments.ts";
 import type { Review } from "../changes/review.ts";
 import type { Chat } from "./chat.ts";
 
-/** Goes on in a fork of the shown conversation. Returns the text of a user's message, which the fork leaves out. */
+/** Switches to a fork made at an event. A user's message there is left out of the fork, and its text returned. */
 export async function forkChat(chat: Chat, at: EventId): Promise<string | undefined> {
   const { conversation, services } = chat;
   if (!conversation) return undefined;
@@ -39,7 +39,6 @@ export function withdrawMessage(chat: Chat, text: string): boolean {
   return true;
 }
 
-/** Finds an open review by its id. */
 export function findReview(chat: Chat, id: string): Review | undefined {
   const reviews = [...chat.approvals.pending.values()].map(({ review }) => review);
   return [...reviews, chat.afterRun?.review].find((review) => review?.id === id);

@@ -18,7 +18,7 @@ import { MessageDraft } from "./message-draft.ts";
 const CURRENT_KEY = "tokenfold.conversation";
 export const REMEMBERED_PROMPTS = 50;
 
-interface ReadOnly {
+interface ReadOnlyConversation {
   conversation: Conversation;
   view: View;
   title: string;
@@ -36,7 +36,7 @@ export class Chat {
   /** What was sent from this page, the latest first. */
   prompts: readonly string[] = [];
   /** Shown in front of the page's own conversation, whose run goes on meanwhile. */
-  readOnly?: ReadOnly;
+  readOnly?: ReadOnlyConversation;
   #current?: OpenConversation;
   /** Resolves once the conversation that the page starts with is open. */
   readonly ready: Promise<void>;
@@ -55,7 +55,7 @@ export class Chat {
   constructor(services: Services, memory: WorkspaceMemory, conversations = new OpenConversations(services)) {
     this.services = services;
     this.conversations = conversations;
-    this.approvals = conversations.approvals.shownWith(() => this.currentId);
+    this.approvals = conversations.approvals.filterForPage(() => this.currentId);
     this.rights = new PanelRights(services, () => this.#session?.conversation.header, this.#progressed.fire);
     conversations.viewers.add(this);
     this.#activity = conversations.onDidChangeActivity(this.#progressed.fire);
@@ -118,7 +118,7 @@ export class Chat {
     return this.#session?.mode ?? this.#lastMode;
   }
 
-  /** Whether the next message must leave the demo's conversation, and so its scratch folder, behind. */
+  /** True if the demo's conversation is shown but a real model is set, so the next message starts a new one. */
   get isLeavingDemo(): boolean {
     const wasScripted = this.#session?.pipeline.view.setup?.model.provider === "demo";
     return wasScripted && !this.run && this.services.destination()?.scripted === false;
@@ -164,7 +164,7 @@ export class Chat {
     }
   }
 
-  /** The request that sending `input` would make. Before the first message it is worked out on a session of its own. */
+  /** Previews the request that `input` would make. Before the first message, it uses a temporary session. */
   async preview(input: UserInput): Promise<RequestPreview> {
     const message = await this.draft.complete(input, this.draft.attachments);
     if (this.#session) return this.#session.preview(message);
@@ -178,7 +178,7 @@ export class Chat {
     return session.preview(message).finally(() => session.dispose());
   }
 
-  /** Before the first message it starts no conversation, which would stand empty in the history. */
+  /** Does not start a conversation, because that would leave an empty one in the history. */
   setMode(mode: Mode): void {
     this.#lastMode = mode;
     this.#session?.setMode(mode);
@@ -233,7 +233,7 @@ export class Chat {
   async leave(): Promise<void> {
     this.#activity.dispose();
     this.conversations.viewers.delete(this);
-    await this.conversations.tidy();
+    await this.conversations.closeUnused();
   }
 
   /** Stops every conversation of the window. */
@@ -257,6 +257,6 @@ export class Chat {
     this.#current = opened;
     this.readOnly = undefined;
     this.#changed.fire();
-    await Promise.all([this.#memory.update(CURRENT_KEY, this.currentId), this.conversations.tidy()]);
+    await Promise.all([this.#memory.update(CURRENT_KEY, this.currentId), this.conversations.closeUnused()]);
   }
 }

@@ -31,11 +31,11 @@ interface CommandDependencies {
 /** Menus pass the file that was clicked, and the explorer also all that are selected. */
 type Handler = (file: vscode.Uri | undefined, selected: vscode.Uri[] | undefined) => unknown;
 
-export function registerCommands(parts: CommandDependencies): vscode.Disposable[] {
-  return Object.keys(createHandlers(parts)).map((name) =>
+export function registerCommands(dependencies: CommandDependencies): vscode.Disposable[] {
+  return Object.keys(createHandlers(dependencies)).map((name) =>
     vscode.commands.registerCommand(`tokenfold.${name}`, async (file: unknown, selected: unknown) => {
       try {
-        const handler = createHandlers(parts)[name];
+        const handler = createHandlers(dependencies)[name];
         await handler?.(isUri(file) ? file : undefined, Array.isArray(selected) ? selected.filter(isUri) : undefined);
       } catch (error) {
         reportError(error);
@@ -77,7 +77,7 @@ function createHandlers({ panel, setup, keys, demo, reviews, secrets }: CommandD
       const session = await requireStartedSession(chat);
       const turn = await pickTurn(session);
       const text = turn === undefined ? undefined : await restoreChat(chat, turn);
-      if (text !== undefined) await panel.putBack(text);
+      if (text !== undefined) await panel.fillMessageBox(text);
     },
     undoRestore: async () => undoRestore(await requireStartedSession(chat)),
     acceptEdit: (file) => reviews.keepRest(file),
@@ -129,7 +129,7 @@ async function runAgent(chat: Chat, panel: Panel): Promise<void> {
   });
   if (text === undefined) return;
   const input = await resolveInput(text);
-  await (input ? Promise.all([chat.send(input), panel.reveal("chat")]) : panel.putBack(text));
+  await (input ? Promise.all([chat.send(input), panel.reveal("chat")]) : panel.fillMessageBox(text));
 }
 
 async function startNew(chat: Chat, panel: Panel): Promise<void> {

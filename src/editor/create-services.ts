@@ -47,7 +47,7 @@ interface WindowParts {
   reviews: Services["reviews"];
 }
 
-/** Joins the editor to the parts that every host shares. */
+/** Builds the editor's `Services` from VS Code's API and the core that the command line also uses. */
 export function createServices(
   context: vscode.ExtensionContext,
   { store, keys, setup, demo, reviews }: WindowParts,
@@ -66,16 +66,16 @@ export function createServices(
   const openToolbox = (folders = roots()): Toolbox =>
     new SessionTools({ ...common, roots: folders, settings }).toolbox();
 
-  /** Every step of every run asks for these, so this is also where an untrusted workspace is stopped. */
-  function settings(held?: ModelSettings, isSample?: boolean): Settings {
+  /** Every step of a run reads the settings, so this is also where an untrusted workspace is refused. */
+  function settings(previousModel?: ModelSettings, isSample?: boolean): Settings {
     requireTrust();
     if (!isSample) requireFolder(roots());
-    if (held && !readMainModel(readSetting)) return readSettings(held, readSetting);
+    if (previousModel && !readMainModel(readSetting)) return readSettings(previousModel, readSetting);
     if (!isScripted(isSample)) return readSettings(requireModel(), readSetting);
-    const usual = readSettings(SCRIPTED, readSetting);
-    const rights: Settings["rights"] = demo.running ? { ...usual.rights, approvals: "all" } : usual.rights;
+    const base = readSettings(SCRIPTED, readSetting);
+    const rights: Settings["rights"] = demo.running ? { ...base.rights, approvals: "all" } : base.rights;
     return {
-      ...usual,
+      ...base,
       rights,
       planModel: undefined,
       subAgentModel: undefined,
@@ -85,12 +85,12 @@ export function createServices(
     };
   }
 
-  /** A switch of provider takes several writes, with no model set between them. A session sees only its result. */
+  /** Switching provider leaves the model unset for a moment. Meanwhile, this reader returns the previous model. */
   function createSettingsReader(isSample: boolean): () => Settings {
-    let held: ModelSettings | undefined;
+    let previousModel: ModelSettings | undefined;
     return () => {
-      const current = settings(held, isSample);
-      held = current.model === SCRIPTED ? undefined : current.model;
+      const current = settings(previousModel, isSample);
+      previousModel = current.model === SCRIPTED ? undefined : current.model;
       return current;
     };
   }
@@ -161,12 +161,12 @@ export function createServices(
       const { project, worktree } = conversation.header;
       if (worktree) watchWorktree(worktree.folder);
       const isSample = isSampleCopy(project);
-      const own = worktree ? [worktree.folder] : isSample ? [project] : listWorkspaceRoots();
+      const sessionRoots = worktree ? [worktree.folder] : isSample ? [project] : listWorkspaceRoots();
       return openSession({
         ...common,
         files,
         conversation,
-        roots: own,
+        roots: sessionRoots,
         settings: createSettingsReader(isSample),
         ask,
         onBackground,
@@ -205,7 +205,7 @@ function readUsableRights(): Settings["rights"] {
     requireTrust();
     return readRights(readSetting);
   } catch {
-    // Nothing runs, and the next attempt says why.
+    // The workspace is untrusted or a setting is invalid. The next attempt to run reports that.
     return readRights(readDefault);
   }
 }

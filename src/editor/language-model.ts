@@ -14,7 +14,7 @@ type TurnPart = Turn["content"][number];
 const REPLY_TOKENS = 4096;
 
 /** Copilot registers these for its own agents' pickers, and they answer no request. */
-const MUTE_VENDORS = new Set(["copilotcli", "claude-code"]);
+const UNUSABLE_VENDORS = new Set(["copilotcli", "claude-code"]);
 
 /** The editor streams and takes these parts, though its stable types do not name them. Gemini's hold its signatures. */
 interface ThinkingPart {
@@ -35,7 +35,7 @@ export async function listEditorModels(): Promise<{ id: string; name: string; co
 }
 
 async function findUsableModels(): Promise<vscode.LanguageModelChat[]> {
-  return (await vscode.lm.selectChatModels()).filter(({ vendor }) => !MUTE_VENDORS.has(vendor));
+  return (await vscode.lm.selectChatModels()).filter(({ vendor }) => !UNUSABLE_VENDORS.has(vendor));
 }
 
 /** One of the models that other extensions give the editor, such as Copilot's. It makes one attempt per call. */
@@ -116,7 +116,7 @@ async function complete(
     if (finish) return { ...output, finish };
     const { kind, message, details } = signal.aborted
       ? new ModelError("aborted", vscode.l10n.t("Stopped."))
-      : explain(error, model);
+      : toModelError(error, model);
     throw new ModelError(kind, message, {
       ...details,
       partial: signal.aborted || output.parts.length > 0 ? output : undefined,
@@ -127,7 +127,10 @@ async function complete(
   }
 }
 
-/** Pieces are joined until one brings a signature, which must go back in its place. Returns the new text. */
+/**
+ * Appends streamed reasoning, and returns the new text. A signature in `metadata` ends a part, because it must be sent
+ * back in the same position.
+ */
 function addThinking(parts: ReplyPart[], { value, id, metadata }: ThinkingPart): string {
   const text = [value].flat().join("");
   const opaque = { vscode: { ...(id && { id }), ...(metadata && { metadata }) } };
@@ -176,15 +179,15 @@ function createNotFoundError(id: string): ModelError {
   return new ModelError("request", message);
 }
 
-/** Copilot reports these two ends of a reply as errors. */
+/** Copilot throws an error when a reply is too long or is filtered. Both are treated as the end of the reply. */
 function readFinish(error: unknown): Completion["finish"] | undefined {
   const { message } = error as Error;
   if (/response (is )?too long/i.test(message)) return "length";
   return /response (got|was) filtered/i.test(message) ? "refused" : undefined;
 }
 
-/** The API has codes for only three faults; the rest are told apart by their names and words. */
-function explain(error: unknown, model: vscode.LanguageModelChat): ModelError {
+/** Converts an error to a `ModelError`. The API has only three error codes, so the rest go by name and message. */
+function toModelError(error: unknown, model: vscode.LanguageModelChat): ModelError {
   const { code, name, message } = error as vscode.LanguageModelError;
   if (code === "NotFound") return createNotFoundError(qualifyId(model));
   if (code === "NoPermissions") {
@@ -208,7 +211,7 @@ function explain(error: unknown, model: vscode.LanguageModelChat): ModelError {
     return new ModelError("overflow", text);
   }
   if (/malformed.{0,20}call|invalid JSON.{0,20}(tool|call)/i.test(message)) return new ModelError("malformed", text);
-  // Only a refusal would happen again. Anything else, such as a broken stream, is tried anew.
+  // A rejected request would fail again. Any other failure, such as a broken stream, is retried.
   const isRefusal = /\b4(0[0-4]|22)\b|invalid|not supported|unsupported|API key/i.test(message);
   return new ModelError(isRefusal ? "request" : "server", text);
 }

@@ -11,7 +11,7 @@ import { escapeLinks, inform, reportError } from "./report.ts";
 import { readUserValue, writeSetting } from "./settings.ts";
 import { listWorkspaceRoots, requireTrust } from "./workspace.ts";
 
-const OFFERED = "offeredMcpServers";
+const OFFERED_KEY = "offeredMcpServers";
 
 const TOKEN_PREFIX = "mcp:";
 const INPUT_PREFIX = "mcp-input:";
@@ -20,9 +20,9 @@ const INPUT_PREFIX = "mcp-input:";
 export async function offerMcpServers(state: vscode.Memento, secrets: vscode.SecretStorage): Promise<void> {
   if (!vscode.workspace.isTrusted) return;
   const { offers } = await findOffers(listWorkspaceRoots(), readUserValue("mcpServers"));
-  const mark = hash("sha256", JSON.stringify(offers.map(({ name, file, server }) => ({ name, file, server }))));
-  if (offers.length === 0 || state.get(OFFERED) === mark) return;
-  await state.update(OFFERED, mark);
+  const fingerprint = hash("sha256", JSON.stringify(offers.map(({ name, file, server }) => ({ name, file, server }))));
+  if (offers.length === 0 || state.get(OFFERED_KEY) === fingerprint) return;
+  await state.update(OFFERED_KEY, fingerprint);
   const names = offers.map(({ name }) => name).join(", ");
   inform(l10n.t("This project names MCP servers: {0}. Tokenfold uses none until you import it.", names), {
     label: l10n.t("Review and Import"),
@@ -43,14 +43,14 @@ export async function importMcpServers(secrets: vscode.SecretStorage): Promise<v
     for (const id of listInputIds(server)) await secrets.delete(nameInputSecret(name, id));
   if (chosen.length > 0) await writeSetting("mcpServers", servers);
 
-  let isIdle = offers.length === 0;
+  let hasNothingToDo = offers.length === 0;
   for (const [name, server] of Object.entries(servers)) {
     const offer = chosen.find((each) => each.server === server);
     const hasAsked = await askForInputs(secrets, name, server, offer);
-    isIdle &&= !hasAsked;
+    hasNothingToDo &&= !hasAsked;
     if (offer || hasAsked) await warnIfUnusable(secrets, name, server);
   }
-  if (isIdle) inform(l10n.t("This project names no MCP server that you do not have."));
+  if (hasNothingToDo) inform(l10n.t("This project names no MCP server that you do not have."));
 }
 
 async function chooseOffers(offers: McpOffer[]): Promise<McpOffer[]> {
@@ -64,7 +64,7 @@ async function chooseOffers(offers: McpOffer[]): Promise<McpOffer[]> {
     { title: l10n.t("Import which MCP servers?"), canPickMany: true, ignoreFocusOut: true },
   );
   if (!chosen?.length) return [];
-  // A list cuts long lines, and what is cut could be what matters.
+  // The pick list truncates long commands, so a dialog shows them in full before they are imported.
   const detail = chosen.map((item) => `${item.label}: ${item.detail}`).join("\n\n");
   const question = l10n.t("Add these to your user settings? A command runs as you, outside any sandbox.");
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, l10n.t("Import")))) return [];

@@ -56,7 +56,7 @@ export class MessageDraft {
     return { activeFile: active && (await this.#locate(active)), ...addAttachments(input, located) };
   }
 
-  /** A file that was picked in the editor means the same file in the conversation's worktree. */
+  /** Maps the path of a file that was picked in the editor to the same file in the conversation's worktree. */
   locatePath(path: string): string {
     const { project = "", worktree } = this.#dependencies.header() ?? {};
     return (worktree && (findPathWithin(worktree.folder, path) ?? findPathWithin(project, path))) ?? path;
@@ -81,9 +81,9 @@ export class MessageDraft {
     const { services, header } = this.#dependencies;
     const path = this.locatePath(file.path);
     if (path === file.path || !file.range) return { ...file, path };
-    const [seen, own] = await Promise.all(
+    const [editorText, worktreeText] = await Promise.all(
       [file.path, join(header()?.worktree?.folder ?? "", path)].map((each) => services.readFile(each)),
     );
-    return { ...file, path, range: followLines(seen ?? "", own ?? "", file.range) };
+    return { ...file, path, range: followLines(editorText ?? "", worktreeText ?? "", file.range) };
   }
 }

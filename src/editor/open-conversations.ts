@@ -7,7 +7,7 @@ import { LiveRun } from "./panel/live-run.ts";
 import { RunReview } from "../changes/run-review.ts";
 import type { Services } from "./services.ts";
 
-/** A conversation that this window holds open, with all of it that is not in its log. */
+/** A conversation that this window holds open, with the state that is not stored in its log. */
 export interface OpenConversation {
   session: Session;
   afterRun: RunReview;
@@ -108,7 +108,7 @@ export class OpenConversations {
   }
 
   /** Call it when a page shows another conversation. It closes those that nothing needs any more. */
-  async tidy(): Promise<void> {
+  async closeUnused(): Promise<void> {
     for (const id of this.#unseen) if (this.#isShown(id)) this.#unseen.delete(id);
     this.#activityChanged.fire();
     const idle = [...this.#open].filter(([id, each]) => !this.#isShown(id) && !each.run && !each.background.length);
@@ -143,7 +143,7 @@ export class OpenConversations {
 
   /** A run that is stopped in order to be retried starts again at once, and must find its session open. */
   #closeLater(): void {
-    setTimeout(() => void this.tidy().catch(() => undefined), 1000).unref();
+    setTimeout(() => void this.closeUnused().catch(() => undefined), 1000).unref();
   }
 
   #isShown(id: string): boolean {

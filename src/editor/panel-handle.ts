@@ -8,7 +8,7 @@ export interface Panel {
   readonly chats: Chat[];
   reveal(tab: PanelTab): Promise<void>;
   /** Reveals the chat with this text in its message box. */
-  putBack(text: string): Promise<void>;
+  fillMessageBox(text: string): Promise<void>;
   showDashboard(section: "timeline" | "compare"): Promise<void>;
   /** Opens a conversation in an editor tab. Without an id, it opens the side panel's conversation. */
   openInEditor(id?: string): void;

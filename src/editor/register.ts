@@ -16,7 +16,7 @@ import { offerMcpServers } from "./mcp.ts";
 import { registerDocuments } from "./dashboard/documents.ts";
 import { registerStatusBar } from "./dashboard/status-bar.ts";
 
-const MODEL_FACTS = ["tokenfold.modelOverrides", "tokenfold.contextWindow"];
+const MODEL_SETTINGS = ["tokenfold.modelOverrides", "tokenfold.contextWindow"];
 
 /** Adds all of Tokenfold's interface to the window. */
 export function registerEditor(context: vscode.ExtensionContext): Chat {
@@ -43,7 +43,7 @@ export function registerEditor(context: vscode.ExtensionContext): Chat {
     }),
     services.onDidChangeSettings(() => void demo.leaveForModel(chat).catch(reportError)),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (MODEL_FACTS.some((name) => change.affectsConfiguration(name))) void applyModelFacts(chat);
+      if (MODEL_SETTINGS.some((name) => change.affectsConfiguration(name))) void applyModelSettings(chat);
     }),
     vscode.workspace.onDidChangeWorkspaceFolders(() => reopen(panel.chats).catch(reportError)),
   );
@@ -53,14 +53,14 @@ export function registerEditor(context: vscode.ExtensionContext): Chat {
   return chat;
 }
 
-/** So that the dashboard shows a new window or price at once. What is wrong with them is told at the next request. */
-async function applyModelFacts({ session, services, mode }: Chat): Promise<void> {
+/** Lets the dashboard show a new context window or price at once. The next request reports invalid values. */
+async function applyModelSettings({ session, services, mode }: Chat): Promise<void> {
   const used = session?.pipeline.view.setup?.model.id;
   if (used && !session.running && used === services.destination(mode)?.model)
     await session.applySettings().catch(() => undefined);
 }
 
-/** A session's rights cover the folders that it was opened with. */
+/** Reopens the conversations, because a session keeps the workspace folders that it was opened with. */
 async function reopen(chats: Chat[]): Promise<void> {
   const shown = chats.map((chat) => (chat.session?.conversation.nextId === 0 ? undefined : chat.currentId));
   for (const chat of chats) await chat.startNew();

@@ -14,7 +14,7 @@ export class FixableError extends Error {
   }
 }
 
-/** Notifications turn `[text](command:…)` into a control, and file names and servers' answers end up in them. */
+/** Disables links, since a notification would make `[text](command:…)` in a file name or an error clickable. */
 export function escapeLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
@@ -23,15 +23,16 @@ export function escapeLinks(text: string): string {
 export function reportError(error: unknown): void {
   const message = describeError(error);
   const show = vscode.window.showErrorMessage;
-  if (error instanceof SettingError) offer(show, message, l10n.t("Open Settings"), () => openSettings(error.setting));
+  if (error instanceof SettingError)
+    showWithButton(show, message, l10n.t("Open Settings"), () => openSettings(error.setting));
   else if (error instanceof FixableError)
-    offer(show, message, error.fix.label, () => vscode.commands.executeCommand(error.fix.command));
+    showWithButton(show, message, error.fix.label, () => vscode.commands.executeCommand(error.fix.command));
   else void show(escapeLinks(message));
 }
 
 /** Shows the message, with a button if there is an action. It does not wait for the user. */
 export function inform(message: string, action?: { label: string; run(): unknown }): void {
-  if (action) offer(vscode.window.showInformationMessage, message, action.label, () => action.run());
+  if (action) showWithButton(vscode.window.showInformationMessage, message, action.label, () => action.run());
   else void vscode.window.showInformationMessage(escapeLinks(message));
 }
 
@@ -57,7 +58,7 @@ export function runWithProgress<Result>(
   });
 }
 
-function offer(
+function showWithButton(
   show: (message: string, button: string) => Thenable<unknown>,
   message: string,
   button: string,

@@ -11,8 +11,8 @@ export interface Command extends BilingualText {
   keybinding?: { key: string; when?: string };
 }
 
-const YES = "ctrl+alt+y";
-const NO = "ctrl+alt+u";
+const ACCEPT_KEY = "ctrl+alt+y";
+const REJECT_KEY = "ctrl+alt+u";
 const WAITING = "tokenfold.run == waiting";
 /** The page reports this itself: `focusedView` does not see into a webview. */
 const PANEL_FOCUSED = "tokenfold.focused";
@@ -20,7 +20,10 @@ const REVIEW_FOCUSED = `tokenfold.review && !${PANEL_FOCUSED}`;
 const IN_PANEL = "view == tokenfold.panel";
 const ON_DISK = "resourceScheme =~ /^(file|vscode-remote)$/";
 
-/** A button above a review's diff. Having no icon, it shows its title, and would show a key of its own below that. */
+/**
+ * Places a button above a review's diff. It has no icon, so VS Code shows its title, with any key binding below that.
+ * The keys are therefore bound to `acceptRest` and `rejectRest` instead.
+ */
 function placeAboveReview(kind: "proposed" | "applied", place: 1 | 2): Command["menus"] {
   // `tokenfold.review` describes only the active editor group, and one file's diff may be open in another.
   const when = `resourceScheme == tokenfold-${kind} || tokenfold.review == ${kind} && resourceScheme == multi-diff-editor`;
@@ -108,13 +111,13 @@ export const COMMANDS: Record<string, Command> = {
     zh: "允许",
     does: "says yes, once, to the question in the panel",
     menus: { commandPalette: { when: WAITING } },
-    keybinding: { key: YES, when: `${WAITING} && ${PANEL_FOCUSED}` },
+    keybinding: { key: ACCEPT_KEY, when: `${WAITING} && ${PANEL_FOCUSED}` },
   },
   reject: {
     en: "Reject",
     zh: "拒绝",
     menus: { commandPalette: { when: WAITING } },
-    keybinding: { key: NO, when: `${WAITING} && ${PANEL_FOCUSED}` },
+    keybinding: { key: REJECT_KEY, when: `${WAITING} && ${PANEL_FOCUSED}` },
   },
   acceptEdit: {
     en: "Accept Edit",
@@ -143,14 +146,14 @@ export const COMMANDS: Record<string, Command> = {
     zh: "接受或保留其余更改",
     does: "is the key for Accept Edit and Keep Changes, and is not in the palette",
     menus: { commandPalette: { when: "false" } },
-    keybinding: { key: YES, when: REVIEW_FOCUSED },
+    keybinding: { key: ACCEPT_KEY, when: REVIEW_FOCUSED },
   },
   rejectRest: {
     en: "Reject or Undo the Rest",
     zh: "拒绝或撤销其余更改",
     does: "does the same for Reject Edit and Undo Changes",
     menus: { commandPalette: { when: "false" } },
-    keybinding: { key: NO, when: REVIEW_FOCUSED },
+    keybinding: { key: REJECT_KEY, when: REVIEW_FOCUSED },
   },
   acceptHunk: {
     en: "Accept or Keep Hunk",

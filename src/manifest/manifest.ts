@@ -2,7 +2,7 @@ import type { BilingualText, Setting } from "../settings/setting.ts";
 import { getDefault, SECTIONS, toJsonSchema } from "../settings/table.ts";
 import { COMMANDS } from "./commands.ts";
 
-/** Files a text under a key, and returns the placeholder that stands for it in the manifest. */
+/** Stores a text for package.nls.json under a key, and returns the `%key%` that stands for it in package.json. */
 type Translate = (key: string, text: BilingualText) => string;
 
 const UNTRUSTED: BilingualText = {
@@ -28,7 +28,7 @@ export function buildManifest(): { fields: object; texts: Record<keyof Bilingual
     views: { tokenfold: [{ type: "webview", id: "tokenfold.panel", name: "Tokenfold", icon }] },
     ...declareCommands(translate),
     configuration: declareSettings(translate),
-    // A review's buttons are code lenses, which diffs hide unless told.
+    // A review's buttons are code lenses, which diff editors hide by default.
     configurationDefaults: { "diffEditor.codeLens": true },
     walkthroughs: [declareWalkthrough(translate)],
   };
@@ -76,7 +76,7 @@ function declareSetting(key: string, setting: Setting, translate: Translate): ob
   const meanings = new Map(
     Object.entries(setting.choices ?? {}).map(([choice, text]) => [choice, translate(`${key}.${choice}`, text)]),
   );
-  const described = (): object =>
+  const describeChoices = (): object =>
     shape.enum
       ? { enumDescriptions: shape.enum.map((choice) => meanings.get(String(choice)) ?? "") }
       : {
@@ -89,7 +89,7 @@ function declareSetting(key: string, setting: Setting, translate: Translate): ob
         };
   return {
     ...shape,
-    ...(setting.choices && described()),
+    ...(setting.choices && describeChoices()),
     type: value === null && shape.type ? [shape.type, "null"] : shape.type,
     default: value,
     scope: setting.scope === "user" ? "application" : "window",

@@ -69,7 +69,10 @@ export function describeServer(server: McpServer): string {
   return place + file + words.map(shown).join(" ");
 }
 
-/** User settings hold in every workspace, where `node server.js` would be another repository's program. */
+/**
+ * Makes a server's paths absolute. User settings apply in every workspace, so a relative `node server.js` would run
+ * another repository's program.
+ */
 function bindToFolder(root: string, written: McpServer): McpServer {
   const server = JSON.parse(JSON.stringify(written), (_key, value: unknown) =>
     typeof value === "string" ? value.replace(/\$\{workspace(Folder|Root)\}/g, () => root) : value,

@@ -15,7 +15,7 @@ export interface Terminal {
   output: Writable & { isTTY?: boolean };
 }
 
-/** Asks one question at a time, and refuses where nobody can answer. A cap is never passed: the run can be resumed. */
+/** Asks one question at a time. It always refuses to exceed a spending cap, since the run can be resumed. */
 export function createTerminalApprovals({ input, output }: Terminal, onUnattended?: () => void): Environment["ask"] {
   const mutex = new Mutex();
   return async (approval, signal) => {

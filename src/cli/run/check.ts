@@ -5,7 +5,7 @@ import { printStatus, startProgress } from "../terminal.ts";
 import { printEvent, type RunResult } from "./result.ts";
 import type { RunFlags } from "./flags.ts";
 
-const USUAL_RETRIES = 3;
+const DEFAULT_RETRIES = 3;
 const SHOWN_LINES = 20;
 
 /** The check that `--check` asks for. It reports each attempt, and keeps the latest result. */
@@ -25,7 +25,7 @@ export class CommandLineCheck implements FinalCheck {
     if (retries !== undefined && !/^\d+$/.test(retries)) {
       throw new UsageError(l10n.t('--check-retries must be a whole number, not "{0}".', retries));
     }
-    return new CommandLineCheck(command, Number(retries ?? USUAL_RETRIES), flags);
+    return new CommandLineCheck(command, Number(retries ?? DEFAULT_RETRIES), flags);
   }
 
   private constructor(command: string, retries: number, flags: RunFlags) {

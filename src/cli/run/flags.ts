@@ -8,7 +8,7 @@ export const declareText = (value: string, help: string) => ({ type: "string", v
 const declareList = (value: string, help: string) => ({ type: "string", multiple: true, value, help }) as const;
 const declareSwitch = (help: string) => ({ type: "boolean", help }) as const;
 
-/** The flags that stand for no setting. */
+/** The flags of `run` that are not derived from a setting. The others are in setting-flags.ts. */
 export const OWN_FLAGS = {
   cwd: declareList("DIR", "The workspace (default: the current folder)"),
   store: declareText("DIR", "Where conversations are kept (default: ~/.tokenfold)"),

@@ -39,7 +39,7 @@ export async function readTask(words: string[], flags: RunFlags): Promise<UserIn
   return input;
 }
 
-/** Many programs start others with an input that they never write to or close, so silence is not waited out. */
+/** Reads piped input, but gives up if none arrives: many programs leave a child's standard input open and unused. */
 async function readPipedInput(): Promise<string> {
   const { stdin } = process;
   if (stdin.isTTY) return "";
@@ -74,15 +74,14 @@ export function readStandardInput(): Promise<string> {
   });
 }
 
-/** Reads a file that a flag names. */
-export function readFlagFile(path: string, mostBytes: number): Buffer {
+export function readFlagFile(path: string, maxBytes: number): Buffer {
   try {
     const file = statSync(path);
-    if (file.isFile() && file.size <= mostBytes) return readFileSync(path);
+    if (file.isFile() && file.size <= maxBytes) return readFileSync(path);
   } catch (error) {
     throw new UsageError(l10n.t("{0} cannot be read. Check the path. ({1})", path, describeError(error)));
   }
-  throw new UsageError(l10n.t("{0} must be a file of at most {1} MB.", path, mostBytes / 2 ** 20));
+  throw new UsageError(l10n.t("{0} must be a file of at most {1} MB.", path, maxBytes / 2 ** 20));
 }
 
 /** Windows PowerShell saves redirected output as UTF-16, with a byte order mark. */
@@ -95,7 +94,7 @@ export function decodeText(bytes: Uint8Array, name: string): string {
   }
 }
 
-/** Nobody may be watching, so a run does not start without a file that it was meant to have. */
+/** Throws if a file of `--attach` or `--pin` is missing, since nobody would see a warning in an unattended run. */
 export function checkWorkspacePaths({ attach = [], pin = [] }: RunFlags, roots: string[]): void {
   // With several folders, a path may start with a folder's name.
   const bases = roots.length > 1 ? [...roots, ...roots.map((root) => dirname(root))] : roots;

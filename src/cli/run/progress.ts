@@ -10,8 +10,8 @@ import { escapeControls, printStatus, startProgress } from "../terminal.ts";
 
 const LINE_CHARS = 160;
 
-/** Follows a session on standard error. With `streams`, replies appear as they are written, the answer too. */
-export function showProgress(session: Session, streams: boolean): void {
+/** Prints a session's progress on standard error. With `streamsReplies`, all reply text is printed as it arrives. */
+export function showProgress(session: Session, streamsReplies: boolean): void {
   let isMidLine = false;
   const print = (lines: string[]): void => {
     if (isMidLine) printStatus("");
@@ -21,26 +21,26 @@ export function showProgress(session: Session, streams: boolean): void {
   const tasks = new Map<string | undefined, string>();
   let watchedCall: string | undefined;
   let endProgress = (): void => {};
-  const watch = (activity?: string): void => {
+  const showActivity = (activity?: string): void => {
     endProgress();
     if (activity) endProgress = startProgress(`  ${activity}`);
   };
   session.conversation.subscribe((event) => {
-    print(describeEvent(event, streams, tasks));
-    if (event.type === "request" && !streams) watch(l10n.t("Waiting for the model"));
-    else if (["reply", "result", "stop"].includes(event.type)) watch();
+    print(describeEvent(event, streamsReplies, tasks));
+    if (event.type === "request" && !streamsReplies) showActivity(l10n.t("Waiting for the model"));
+    else if (["reply", "result", "stop"].includes(event.type)) showActivity();
   });
   session.subscribe((update) => {
     // In a terminal, a call that has printed nothing may be waiting for the user's answer.
     const isWorking = update.type === "tool-output" || (update.type === "tool-start" && !process.stdin.isTTY);
     if (isWorking && update.callId !== watchedCall) {
       watchedCall = update.callId;
-      watch(l10n.t("Still running"));
+      showActivity(l10n.t("Still running"));
     }
     if (update.type === "hook" && !isMidLine)
-      watch(update.command && l10n.t("Running a hook: {0}", shortenToLine(update.command, LINE_CHARS / 2)));
+      showActivity(update.command && l10n.t("Running a hook: {0}", shortenToLine(update.command, LINE_CHARS / 2)));
     if (update.type === "agent") tasks.set(update.id, update.task);
-    if (update.type === "text" && streams) {
+    if (update.type === "text" && streamsReplies) {
       process.stderr.write(escapeControls(update.delta));
       isMidLine = true;
     }

@@ -52,7 +52,7 @@ export function describeResult(stop: Stop, record?: RunRecord): RunResult {
   const last = events.findLast((event) => event.type === "reply");
   return {
     id: conversation && events.length > 0 ? conversation.header.id : null,
-    ...judgeRun(stop, record),
+    ...decideStatus(stop, record),
     usage: totals.usage,
     runUsage: sumSpend(rows.filter(({ id }) => id >= start)).usage,
     estimated: totals.estimatedCalls > 0,
@@ -65,7 +65,7 @@ export function describeResult(stop: Stop, record?: RunRecord): RunResult {
   };
 }
 
-function judgeRun({ reason, text }: Stop, record?: RunRecord): Pick<RunResult, "status" | "message"> {
+function decideStatus({ reason, text }: Stop, record?: RunRecord): Pick<RunResult, "status" | "message"> {
   const { check, lackedApproval, changedFiles } = record ?? {};
   if (reason === "done" && check && check.exitCode !== 0) {
     return { status: "check-failed", message: l10n.t("The check failed: {0}", check.command) };

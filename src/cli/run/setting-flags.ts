@@ -1,4 +1,4 @@
-// The flags that the table of settings declares, and the settings' values that they give.
+// Derives command-line flags from the table of settings, and reads the settings' values from those flags.
 import * as l10n from "@vscode/l10n";
 import { describeError } from "../../errors.ts";
 import { formatOverrideKey, parseSetting, readModelName, type ReadSetting, SettingError } from "../../settings/read.ts";
@@ -29,7 +29,7 @@ let all: SettingFlag[] | undefined;
 export function listSettingFlags(): SettingFlag[] {
   return (all ??= Object.entries(SETTINGS).flatMap(([setting, entry]) =>
     Object.entries(entry.flags ?? {}).map(([name, { path = [], ...flag }]): SettingFlag => {
-      const shape = path.reduce(findShape, toJsonSchema(entry));
+      const shape = path.reduce(findFieldShape, toJsonSchema(entry));
       const type = shape.type === "boolean" ? "boolean" : "string";
       const multiple = shape.type === "array" || flag.parse !== undefined;
       const help = flag.help ?? formatHelp(entry, shape);
@@ -74,14 +74,14 @@ export function createFlagReader(given: FlagValues): ReadSetting {
   return read;
 }
 
-function findShape(shape: SettingJsonSchema, key: string): SettingJsonSchema {
+function findFieldShape(shape: SettingJsonSchema, key: string): SettingJsonSchema {
   return (shape.properties?.[key] ?? shape.additionalProperties) as SettingJsonSchema;
 }
 
-function formatHelp({ en, default: usual }: Setting, shape: SettingJsonSchema): string {
+function formatHelp({ en, default: defaultValue }: Setting, shape: SettingJsonSchema): string {
   const [sentence = ""] = en.replace(/\*\*|`/g, "").split(/\.(?: |$)/);
   const choices = shape.enum ? `: ${shape.enum.map(String).join(", ")}` : "";
-  return `${sentence}${choices}${usual === undefined ? "" : ` (default: ${usual})`}`;
+  return `${sentence}${choices}${defaultValue === undefined ? "" : ` (default: ${defaultValue})`}`;
 }
 
 function parseValue(flag: SettingFlag, given: FlagValues[string]): unknown {

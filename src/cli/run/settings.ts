@@ -25,19 +25,19 @@ export function readFlagSettings(flags: RunFlags, env: NodeJS.ProcessEnv): Setti
   }
   const settings = readSettings(model, read);
   if (flags.yes && read("approvals") !== "all") throw new UsageError(l10n.t("Give --yes or --approvals, not both."));
-  settings.model = locateModel(model, env, "--base-url");
+  settings.model = resolveEndpoint(model, env, "--base-url");
   for (const role of ROLE_MODELS) {
     const flag = ROLE_FLAGS[role];
     if (!settings[role] && (flags[`${flag}-provider`] || flags[`${flag}-base-url`])) {
       throw new UsageError(l10n.t("Name that model with --{0}-model.", flag));
     }
-    settings[role] &&= locateModel(settings[role], env, `--${flag}-base-url`);
+    settings[role] &&= resolveEndpoint(settings[role], env, `--${flag}-base-url`);
   }
   const file = flags["mcp-config"];
   return { ...settings, mcpServers: file === undefined ? {} : readMcpConfig(file, env) };
 }
 
-/** Refuses, before anything starts, what only the machine or the price catalogue can show to be wrong. */
+/** Checks what a schema cannot: that the shell exists on this machine, and that the prices are complete. */
 export async function checkSettings({ shell, model }: Settings): Promise<void> {
   try {
     if (shell) describeShell(findShell(shell));
@@ -47,7 +47,7 @@ export async function checkSettings({ shell, model }: Settings): Promise<void> {
   await checkPrices(model);
 }
 
-/** A lone price is complete only where the catalogue knows the others. */
+/** If the input or output price is missing, the price catalogue must supply it. */
 async function checkPrices(model: ModelSettings): Promise<void> {
   const { input, output } = model.prices ?? {};
   if (!model.prices || (input !== undefined && output !== undefined)) return;
@@ -59,20 +59,20 @@ async function checkPrices(model: ModelSettings): Promise<void> {
   }
 }
 
-/** What the environment and other flags say where a flag is not given. */
+/** Returns the defaults that come from environment variables and from `--yes`. */
 function readImpliedFlags(flags: RunFlags, env: NodeJS.ProcessEnv): FlagValues {
-  const usual = env.TOKENFOLD_PROVIDER || undefined;
-  const provider = createFlagReader({ provider: flags.provider ?? usual })("provider");
-  // An endpoint and a model in the environment belong to the provider there.
-  const isUsual = provider === (usual?.toLowerCase() ?? readDefault("provider"));
+  const envProvider = env.TOKENFOLD_PROVIDER || undefined;
+  const provider = createFlagReader({ provider: flags.provider ?? envProvider })("provider");
+  // TOKENFOLD_BASE_URL and TOKENFOLD_MODEL do not apply if `--provider` names another provider.
+  const isEnvProvider = provider === (envProvider?.toLowerCase() ?? readDefault("provider"));
   return {
     provider,
-    ...(isUsual && { "base-url": env.TOKENFOLD_BASE_URL, model: env.TOKENFOLD_MODEL }),
+    ...(isEnvProvider && { "base-url": env.TOKENFOLD_BASE_URL, model: env.TOKENFOLD_MODEL }),
     ...(flags.yes && { approvals: "all" }),
   };
 }
 
-function locateModel(given: ModelSettings, env: NodeJS.ProcessEnv, flag: string): ModelSettings {
+function resolveEndpoint(given: ModelSettings, env: NodeJS.ProcessEnv, flag: string): ModelSettings {
   try {
     const model = applyEnvironment(given, env);
     if (hasEndpoint(model)) resolveBaseUrl(model);
@@ -82,7 +82,7 @@ function locateModel(given: ModelSettings, env: NodeJS.ProcessEnv, flag: string)
   }
 }
 
-/** Nobody may be watching, so a run does not start without a server that it was meant to have. */
+/** Throws if any server is invalid, since nobody would see a warning in an unattended run. */
 export function readMcpConfig(path: string, env: NodeJS.ProcessEnv): Settings["mcpServers"] {
   const text = decodeText(readFlagFile(path, LIMITS.messageBytes), path);
   try {

@@ -5,7 +5,7 @@ import { clip } from "../../text.ts";
 import { escapeLinks, reportError } from "../report.ts";
 import { showFiles } from "./changes.ts";
 
-/** A heading shares its line with the first file, and must leave room for what would happen to that. */
+/** VS Code draws a group's heading on the line of its first file, so a long one would hide that file's description. */
 const HEADING_CHARS = 36;
 
 interface Item extends vscode.QuickPickItem {
@@ -22,7 +22,7 @@ export function chooseSteps({ steps, uncovered }: RestorePlan): Promise<RestoreS
     step,
     label: escapeIcons(step.path),
     description: describeEffect(step),
-    detail: describeDoubt(step),
+    detail: describeRisk(step),
     buttons: [preview],
   });
   const group = (label: string, items: Item[]): Item[] =>
@@ -36,7 +36,7 @@ export function chooseSteps({ steps, uncovered }: RestorePlan): Promise<RestoreS
       safe.filter(({ step }) => step?.during === during),
     ),
   );
-  const doubtful = steps.filter(({ doubt }) => doubt).map(toItem);
+  const risky = steps.filter(({ doubt }) => doubt).map(toItem);
 
   const list = vscode.window.createQuickPick<Item>();
   list.title = l10n.t("Restore these files?");
@@ -45,7 +45,7 @@ export function chooseSteps({ steps, uncovered }: RestorePlan): Promise<RestoreS
     list.prompt = escapeLinks(l10n.t("Checkpoints hold no copy of: {0}", formatNames(uncovered)));
   list.canSelectMany = true;
   list.ignoreFocusOut = true;
-  list.items = [...byCause, ...group(l10n.t("May be your work"), doubtful)];
+  list.items = [...byCause, ...group(l10n.t("May be your work"), risky)];
   list.selectedItems = safe;
   list.onDidTriggerItemButton(({ item: { step } }) => {
     if (step) showFiles(l10n.t("Restoring {0}", step.path), [step]).catch(reportError);
@@ -64,7 +64,7 @@ function describeEffect({ before, after, keepsOthers, isPartial, doubt }: Restor
   return keepsOthers && !doubt ? l10n.t("revert, keeping your edits") : l10n.t("revert");
 }
 
-function describeDoubt({ doubt, during }: RestoreStep): string | undefined {
+function describeRisk({ doubt, during }: RestoreStep): string | undefined {
   if (doubt !== "author") return doubt && l10n.t("Changed again since. Restoring discards the changes that overlap.");
   return during === undefined
     ? l10n.t("It is not known whether you or the agent changed it.")

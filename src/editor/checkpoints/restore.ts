@@ -46,17 +46,17 @@ export async function restore(session: Session, to: EventId): Promise<string | u
     scope.conversation,
     mayBeOutdated ? plan : undefined,
   );
-  report(session, restored, plan.uncovered, plan.ranPrograms);
+  reportRestore(session, restored, plan.uncovered, plan.ranPrograms);
   return scope.conversation && target?.type === "user" ? target.text : undefined;
 }
 
-/** Undoes one restore: by default the latest that is no undo itself. It asks only where newer work is in the way. */
+/** Undoes a restore, by default the latest that is not itself an undo. It asks only if newer work could be lost. */
 export async function undoRestore(session: Session, id?: EventId): Promise<void> {
   id ??= listUndoableRestores(session.conversation.events).find(({ undoes }) => undoes === undefined)?.id;
   if (id === undefined) return inform(l10n.t("This conversation has no restore to undo."));
   const plan = await requireChanges(session).planUndo(id);
   const steps = plan.steps.some(({ doubt }) => doubt) ? await chooseSteps(plan) : plan.steps;
-  if (steps) report(session, await requireChanges(session).undo(id, steps), plan.uncovered);
+  if (steps) reportRestore(session, await requireChanges(session).undo(id, steps), plan.uncovered);
 }
 
 function requireChanges({ changes }: Session): ChangeHistory {
@@ -64,7 +64,7 @@ function requireChanges({ changes }: Session): ChangeHistory {
   return changes;
 }
 
-function report(
+function reportRestore(
   session: Session,
   { event, skipped, unsaved }: RestoreResult,
   uncovered: string[],
@@ -73,9 +73,9 @@ function report(
   warn(l10n.t("Not restored, because they changed meanwhile or cannot be written:"), skipped);
   warn(l10n.t("Not restored, because checkpoints hold no copy:"), uncovered);
   if (unsaved.length > 0) void vscode.window.showWarningMessage(escapeLinks(describeUnsaved(formatNames(unsaved))));
-  const limit = l10n.t("What commands did in ignored folders or outside the workspace stays.");
+  const caveat = l10n.t("What commands did in ignored folders or outside the workspace stays.");
   const saved = event && { ...event, files: event.files.filter((path) => !unsaved.includes(path)) };
-  const text = [saved ? describeOutcome(saved) : l10n.t("No file was restored."), ...(ranPrograms ? [limit] : [])];
+  const text = [saved ? describeOutcome(saved) : l10n.t("No file was restored."), ...(ranPrograms ? [caveat] : [])];
   const label = event?.undoes === undefined ? l10n.t("Undo") : l10n.t("Redo");
   inform(text.join(" "), event && { label, run: () => undoRestore(session, event.id) });
 }

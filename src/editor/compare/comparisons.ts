@@ -10,7 +10,7 @@ import { readMainModel, type ReadSetting } from "../../settings/read.ts";
 import type { Chat } from "../chat.ts";
 import { readSetting } from "../settings.ts";
 
-/** The window's comparison, of which one runs at a time. Like the chat, it outlives any panel. */
+/** Starts, stops and shows a window's comparisons, one at a time. Like the chat, it outlives any panel. */
 export class Comparisons {
   static readonly #byChat = new WeakMap<Chat["conversations"], Comparisons>();
   readonly archive: ComparisonArchive;
@@ -39,15 +39,15 @@ export class Comparisons {
     if (!(await services.ensureReady())) return;
     const plan = { ...this.#buildPlan(form), earlier: await this.#readEarlierState(form) };
     const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty }) => isDirty);
-    const workshop = await services.createComparisonDependencies();
-    const prepared = await prepareComparison(plan, workshop);
+    const dependencies = await services.createComparisonDependencies();
+    const prepared = await prepareComparison(plan, dependencies);
     const notice = describeCost(prepared, vscode.env.language);
     const question = hasUnsaved ? `${notice} ${vscode.l10n.t("Unsaved changes are not copied.")}` : notice;
     if (this.#run || !(await this.confirm(question, vscode.l10n.t("Start")))) return;
     if (this.#run) return;
     const abort = new AbortController();
     const onProgress = (comparison: Comparison): void => this.#show(comparison);
-    const ended = runComparison(prepared, plan, workshop, { signal: abort.signal, ask: approvals.ask, onProgress });
+    const ended = runComparison(prepared, plan, dependencies, { signal: abort.signal, ask: approvals.ask, onProgress });
     this.#run = { abort, ended };
     try {
       await ended;
@@ -98,7 +98,7 @@ export class Comparisons {
     try {
       return await session.changes?.readEarlierState(before.message);
     } finally {
-      await conversations.tidy();
+      await conversations.closeUnused();
     }
   }
 
@@ -117,10 +117,10 @@ export class Comparisons {
     if (!Number.isInteger(times) || times < 1 || times > LIMITS.compareRepeats) {
       throw new Error(vscode.l10n.t("Each side can run from 1 to {0} times.", LIMITS.compareRepeats));
     }
-    // Another model that is chosen meanwhile must not take over half of a run.
+    // The settings are read once, so that choosing another model does not affect a comparison that is under way.
     const atStart = services.settings();
     const planSide = ({ preset, model }: CompareForm["sides"]["A"]): ComparisonPlan["sides"]["A"] => {
-      // With single strategies switched on, `off` would be no baseline.
+      // Preset `off` is the baseline, so it must not inherit the user's strategies and budgets.
       const own = {
         preset,
         policy: preset === "off" ? {} : atStart.policy,
@@ -140,7 +140,7 @@ export class Comparisons {
   }
 }
 
-/** Another model of the same endpoint has a window and prices of its own. */
+/** Reads the settings of a model at the same endpoint, without inheriting the main model's window and prices. */
 function resolveModel(name: string, { model }: Settings): Settings["model"] {
   if (name === "" || name === model.model) return model;
   const own: Partial<Record<string, unknown>> = { model: name, contextWindow: undefined };

@@ -48,7 +48,7 @@ export class ComparePresenter {
   #prefill(): void {
     const { conversation, readOnly } = this.#chat;
     const latest = conversation && findLatestTask(conversation.events);
-    // What another folder's conversation changed says nothing about this one's files.
+    // Only a conversation that worked in this workspace can supply its state from before the task.
     const isOwn = !readOnly && !conversation?.header.worktree;
     const before = latest && isOwn ? { conversation: conversation.header.id, message: latest.message } : undefined;
     this.#post({ type: "dashboard/compare-form", task: latest?.task ?? "", check: latest?.check, before });

@@ -34,7 +34,7 @@ export async function exportConversation(chat: Chat): Promise<void> {
   await saveAs(chat, file, formats, (format) => exportUsage(conversation.events, format));
 }
 
-/** Asks for a format, which is also the file's ending, and for a place. */
+/** Asks for a format and a path, and saves the file. The format is also the file's extension. */
 export async function saveAs<Format extends string>(
   { services }: Chat,
   { title, name }: { title: string; name: string },
@@ -79,23 +79,25 @@ async function pickFile(chat: Chat): Promise<vscode.Uri | undefined> {
   return files?.[0];
 }
 
-/** Writes where the value in force comes from, so that a workspace's own does not hide it, and offers to undo that. */
+/** Changes a setting, with an offer to undo. A value that the workspace sets is changed in the workspace. */
 export async function configure(chat: Chat, change: SettingChange): Promise<void> {
   const key = formatOverrideKey(chat.services.settings().model);
   // The model's own effort would hide the general one.
-  const isModels = change.name === "effort" && readSetting("modelOverrides")[key]?.effort !== undefined;
-  const { name, value } = isModels ? ({ name: "modelOverrides", value: { effort: change.value } } as const) : change;
+  const isModelOverride = change.name === "effort" && readSetting("modelOverrides")[key]?.effort !== undefined;
+  const { name, value } = isModelOverride
+    ? ({ name: "modelOverrides", value: { effort: change.value } } as const)
+    : change;
   const settings = vscode.workspace.getConfiguration("tokenfold");
   const { workspaceValue, globalValue } = settings.inspect<Record<string, object>>(name) ?? {};
-  const isUsers = workspaceValue === undefined || SETTINGS[name].scope === "user";
-  const before = isUsers ? globalValue : workspaceValue;
+  const isUserSetting = workspaceValue === undefined || SETTINGS[name].scope === "user";
+  const before = isUserSetting ? globalValue : workspaceValue;
   const part = name === "modelOverrides" ? { [key]: { ...before?.[key], ...value } } : value;
-  await settings.update(name, typeof part === "object" ? { ...before, ...part } : part, isUsers);
+  await settings.update(name, typeof part === "object" ? { ...before, ...part } : part, isUserSetting);
   const [setting, shown] = [`tokenfold.${name}`, JSON.stringify(value)];
-  const text = isUsers
+  const text = isUserSetting
     ? vscode.l10n.t("Set {0} to {1} in your user settings, for all conversations.", setting, shown)
     : vscode.l10n.t("Set {0} to {1} in this workspace's settings.", setting, shown);
-  inform(text, { label: vscode.l10n.t("Undo"), run: () => settings.update(name, before, isUsers) });
+  inform(text, { label: vscode.l10n.t("Undo"), run: () => settings.update(name, before, isUserSetting) });
 }
 
 /** Opens the largest rules file. */

@@ -8,8 +8,8 @@ import { formatOriginal, formatRequest, formatShortForm } from "./request-text.t
 const SCHEME = "tokenfold-sent";
 const TEXTS = { request: formatRequest, original: formatOriginal, short: formatShortForm };
 
-/** A text as the log's first `length` events give it, so that an open document never goes stale. */
-interface Address {
+/** Identifies a document. Its text is built from the log's first `length` events, so it never goes stale. */
+interface DocumentAddress {
   text: keyof typeof TEXTS;
   conversation: string;
   length: number;
@@ -17,14 +17,14 @@ interface Address {
 }
 
 /** Keeps the texts that are not in any log for as long as their documents are open. */
-const given = new Map<string, string>();
+const unloggedTexts = new Map<string, string>();
 
 export function registerDocuments(chat: Chat): vscode.Disposable {
-  const closing = vscode.workspace.onDidCloseTextDocument(({ uri }) => given.delete(uri.fragment));
+  const closing = vscode.workspace.onDidCloseTextDocument(({ uri }) => unloggedTexts.delete(uri.fragment));
   const provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     async provideTextDocumentContent(uri) {
-      if (uri.fragment) return given.get(uri.fragment);
-      const { text, conversation, length, id } = JSON.parse(uri.query) as Address;
+      if (uri.fragment) return unloggedTexts.get(uri.fragment);
+      const { text, conversation, length, id } = JSON.parse(uri.query) as DocumentAddress;
       const shown = chat.conversation;
       const { events } = shown?.header.id === conversation ? shown : await chat.services.store.read(conversation);
       return TEXTS[text](events.slice(0, length), id);
@@ -35,7 +35,7 @@ export function registerDocuments(chat: Chat): vscode.Disposable {
 
 export async function openText(name: string, text: string): Promise<void> {
   const fragment = randomUUID();
-  given.set(fragment, text);
+  unloggedTexts.set(fragment, text);
   await vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, fragment }));
 }
 
@@ -44,12 +44,17 @@ export async function openRequest({ header, events }: Conversation, reply: Event
   const event = events[reply];
   if (event?.type !== "reply") return;
   const calls = events.slice(0, reply).filter(({ type }) => type === "reply" || type === "spend").length;
-  const address: Address = { text: "request", conversation: header.id, length: event.request, id: event.request };
+  const address: DocumentAddress = {
+    text: "request",
+    conversation: header.id,
+    length: event.request,
+    id: event.request,
+  };
   await vscode.window.showTextDocument(buildUri(vscode.l10n.t("Request {0}", calls + 1), address));
 }
 
 export async function openOriginal({ header }: Conversation, id: EventId): Promise<void> {
-  const address: Address = { text: "original", conversation: header.id, length: id + 1, id };
+  const address: DocumentAddress = { text: "original", conversation: header.id, length: id + 1, id };
   await vscode.window.showTextDocument(buildUri(vscode.l10n.t("Message {0}", id), address));
 }
 
@@ -63,6 +68,6 @@ export async function openTrim({ header, events }: Conversation, id: EventId): P
   );
 }
 
-function buildUri(name: string, address: Address): vscode.Uri {
+function buildUri(name: string, address: DocumentAddress): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${name}.txt`, query: JSON.stringify(address) });
 }

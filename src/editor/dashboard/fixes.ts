@@ -14,7 +14,7 @@ interface FixTargets {
   openRules(): Promise<void>;
 }
 
-export function readChoices({ preset, policy, model }: Settings): AdvisorSettings {
+export function readAdvisorSettings({ preset, policy, model }: Settings): AdvisorSettings {
   const { maxOutput, tokensPerMinute, effort, provider, cacheLifetime } = model;
   const canKeepCacheLonger = (provider === "anthropic" || provider === "openai") && cacheLifetime !== "long";
   return { ...createPolicy(preset, policy), maxOutput, tokensPerMinute, effort, canKeepCacheLonger };

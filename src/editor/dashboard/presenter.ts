@@ -11,7 +11,7 @@ import { ComparePresenter } from "../compare/presenter.ts";
 import { analyses, configure, exportConversation, foldNow, openRules, pinFile } from "./commands.ts";
 import { openOriginal, openRequest, openText, openTrim } from "./documents.ts";
 import { DashboardFeed } from "../../dashboard/feed.ts";
-import { applyFix, readChoices } from "./fixes.ts";
+import { applyFix, readAdvisorSettings } from "./fixes.ts";
 import { PreviewWatcher } from "./preview-watcher.ts";
 import { formatView } from "./request-text.ts";
 
@@ -25,7 +25,7 @@ export class DashboardPresenter {
   readonly #compare: ComparePresenter;
   readonly #subscription: vscode.Disposable;
   #shown?: { conversation?: Conversation; feed: DashboardFeed; length?: number; isRunning?: boolean };
-  #details = false;
+  #isOpen = false;
   /** It exists only while the Next request section is in view. */
   #previews?: PreviewWatcher;
   #isFixing = false;
@@ -43,7 +43,7 @@ export class DashboardPresenter {
   }
 
   get isOpen(): boolean {
-    return this.#details;
+    return this.#isOpen;
   }
 
   /** Sends everything again, for a page that has reloaded. */
@@ -63,7 +63,7 @@ export class DashboardPresenter {
     const chat = this.#chat;
     switch (action.type) {
       case "dashboard/watch":
-        this.#details = action.details;
+        this.#isOpen = action.details;
         return this.#update();
       case "dashboard/watch-next":
         this.#previews?.dispose();
@@ -132,20 +132,20 @@ export class DashboardPresenter {
     this.#shown.isRunning = this.#chat.session?.running;
     const previews = this.#previews;
     this.#shown.feed.update({
-      details: this.#details,
+      details: this.#isOpen,
       next: previews && !previews.isPending ? { preview: previews.preview } : undefined,
       id: conversation?.header.id,
       isRunning: this.#shown.isRunning,
       readOnly: readOnly !== undefined,
-      choices: this.#readChoices(),
+      choices: this.#readAdvisorSettings(),
       analysis: conversation && analyses.get(conversation),
     });
   }
 
-  /** The chat says what is wrong with the settings. The figures do not need them. */
-  #readChoices(): AdvisorSettings | undefined {
+  /** Invalid settings are ignored here: the chat reports them, and the figures can be shown without them. */
+  #readAdvisorSettings(): AdvisorSettings | undefined {
     try {
-      return readChoices(this.#chat.services.settings());
+      return readAdvisorSettings(this.#chat.services.settings());
     } catch {
       return undefined;
     }

@@ -16,10 +16,10 @@ export class PreviewWatcher {
   readonly #draft: string;
   readonly #onChange: () => void;
   readonly #subscriptions: vscode.Disposable;
-  #known?: { state: unknown[]; preview?: RequestPreview };
+  #latest?: { state: unknown[]; preview?: RequestPreview };
   #timer?: NodeJS.Timeout;
   #expiry?: NodeJS.Timeout;
-  #round = 0;
+  #generation = 0;
 
   constructor(chat: Chat, draft: string, onChange: () => void) {
     this.#chat = chat;
@@ -47,16 +47,16 @@ export class PreviewWatcher {
 
   /** There is no preview during a run, or where the settings allow no request. */
   get preview(): RequestPreview | undefined {
-    return this.#isIdle && !this.isPending ? this.#known?.preview : undefined;
+    return this.#isIdle && !this.isPending ? this.#latest?.preview : undefined;
   }
 
   /** A preview of the conversation as it is now is on its way. */
   get isPending(): boolean {
-    return this.#isIdle && this.#state.some((value, at) => value !== this.#known?.state[at]);
+    return this.#isIdle && this.#state.some((value, at) => value !== this.#latest?.state[at]);
   }
 
   dispose(): void {
-    this.#round += 1;
+    this.#generation += 1;
     clearTimeout(this.#timer);
     clearTimeout(this.#expiry);
     this.#subscriptions.dispose();
@@ -66,7 +66,7 @@ export class PreviewWatcher {
     return !this.#chat.readOnly && !this.#chat.session?.running;
   }
 
-  /** What a preview was made from. */
+  /** The inputs of a preview. It is out of date once any of them changes. */
   get #state(): unknown[] {
     const { conversation, mode } = this.#chat;
     const { attachments, activeFile } = this.#chat.draft;
@@ -75,19 +75,19 @@ export class PreviewWatcher {
 
   #schedulePreview(delayMs: number): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => void this.#look(), delayMs);
+    this.#timer = setTimeout(() => void this.#updatePreview(), delayMs);
   }
 
-  async #look(): Promise<void> {
+  async #updatePreview(): Promise<void> {
     if (!this.#isIdle) return;
     const chat = this.#chat;
-    const [round, state] = [++this.#round, this.#state];
-    // What is wrong with the settings is told at the next request. Until then the log alone is shown.
+    const [generation, state] = [++this.#generation, this.#state];
+    // The next request reports invalid settings. Until then, the dashboard shows the log without a preview.
     const preview = await readDraft(this.#draft)
       .then((draft) => (vscode.workspace.isTrusted ? chat.preview(draft) : undefined))
       .catch(() => undefined);
-    if (round !== this.#round) return;
-    this.#known = { state, preview };
+    if (generation !== this.#generation) return;
+    this.#latest = { state, preview };
     const expiresIn = (chat.view?.cacheExpiresAt ?? 0) - Date.now();
     clearTimeout(this.#expiry);
     if (this.isPending) this.#schedulePreview(0);

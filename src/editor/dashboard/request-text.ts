@@ -27,7 +27,7 @@ export function formatOriginal(events: readonly Event[], id: EventId): string {
   return event.type === "reply" ? formatParts(event.parts) : event.text;
 }
 
-/** The short form that is sent next, or where the message is now whole or gone, the one that was. */
+/** Returns a message's trimmed or folded text. If it is now sent whole or not at all, it returns the earlier one. */
 export function formatShortForm(events: readonly Event[], id: EventId): string {
   const view = new View(events);
   const block = view.layout.byId.get(id);
@@ -45,11 +45,11 @@ function formatMessageBody(message: Message): string {
 }
 
 function formatParts(parts: readonly ReplyPart[]): string {
-  const formatMessage = (part: ReplyPart): string => {
+  const formatPart = (part: ReplyPart): string => {
     if (part.type === "call") return `──── call ${part.name}\n${part.arguments}`;
     return part.type === "reasoning" ? `──── reasoning\n${part.text}\n────` : part.text;
   };
-  return parts.map(formatMessage).join("\n");
+  return parts.map(formatPart).join("\n");
 }
 
 function formatSection(heading: string, text: string): string {

@@ -7,7 +7,7 @@ import { Ledger } from "../../usage/ledger.ts";
 import { describeSaving } from "../../usage/headline.ts";
 import type { Chat } from "../chat.ts";
 
-/** The transcript of a long conversation goes out before its calls are added up. */
+/** The total is delayed so that a long conversation's transcript reaches the panel first. */
 const UPDATE_DELAY_MS = 100;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 

@@ -20,7 +20,7 @@ export function findUnsavedNotebook(path: string): vscode.NotebookDocument | und
   );
 }
 
-/** Resolves at the first matching event, or after `limitMs`: the editor promises none of the events we wait for. */
+/** Resolves at the first matching event, or after `limitMs`, because VS Code may never fire it. */
 export function waitForEvent<Event>(
   source: vscode.Event<Event>,
   matches: (event: Event) => boolean,
@@ -94,7 +94,7 @@ export function watchUserWrites(listener: (write: UserWrite) => void): () => voi
   return () => void subscriptions.dispose();
 }
 
-/** It blocks, since a moment later the file may hold what a command wrote. */
+/** Reads synchronously, because a running command may overwrite the file a moment later. */
 function readNow(path: string): Uint8Array | undefined {
   try {
     return readFileSync(path);

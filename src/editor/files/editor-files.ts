@@ -109,7 +109,7 @@ export class EditorFiles implements Files {
     return true;
   }
 
-  /** An ordinary save would run the formatter. This one takes the active editor, so saves must take turns. */
+  /** Saves without running the formatter. That command acts on the active editor, so saves run one at a time. */
   #save(document: vscode.TextDocument): Promise<void> {
     return (this.#lastSave = Promise.allSettled([this.#lastSave]).then(async () => {
       const shown = vscode.window.activeTextEditor?.document ?? document;

@@ -2,7 +2,7 @@
 // not ask for.
 import * as vscode from "vscode";
 
-const MOST_HELPER_TABS = 8;
+const MAX_HELPER_TABS = 8;
 
 /** The URIs of the helper tabs, oldest first. */
 const helpers = new Set<string>();
@@ -52,7 +52,7 @@ export function mayHaveHelperTab(uri: vscode.Uri): boolean {
 }
 
 export async function closeOldHelperTabs(): Promise<void> {
-  const old = [...helpers].slice(0, -MOST_HELPER_TABS);
+  const old = [...helpers].slice(0, -MAX_HELPER_TABS);
   for (const address of old) helpers.delete(address);
   await closeUnused(old.flatMap(findTabs).filter(({ isActive }) => !isActive));
 }

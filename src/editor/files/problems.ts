@@ -4,16 +4,16 @@ import { closeOldHelperTabs, isInTab, mayHaveHelperTab, openHelperTab } from "./
 import { computeTextEdits } from "./text-edits.ts";
 
 /** How long language servers get to answer an edit. */
-const PATIENCE_MS = 1500;
-const MOST_PROBLEMS = 5;
-const MOST_CHARACTERS = 200;
+const DIAGNOSTICS_TIMEOUT_MS = 1500;
+const MAX_PROBLEMS = 5;
+const MAX_MESSAGE_CHARS = 200;
 
 /** Call it just before an edit. The function that it returns tells, after the edit, what is newly wrong. */
 export function watchProblems(uri: vscode.Uri, before: string | undefined): () => Promise<string[]> {
   // Language servers look only at files in a tab, so for any other we do not know what was wrong already.
   const wasChecked = before === undefined || isInTab(uri);
   const earlier = listErrors(uri).map(identifyProblem);
-  const fresh = (): vscode.Diagnostic[] => {
+  const listNewErrors = (): vscode.Diagnostic[] => {
     const known = [...earlier];
     return listErrors(uri).filter((problem) => {
       const index = known.indexOf(identifyProblem(problem));
@@ -26,11 +26,15 @@ export function watchProblems(uri: vscode.Uri, before: string | undefined): () =
     if (!isInTab(uri) && !mayHaveHelperTab(uri)) return [];
     const document = await vscode.workspace.openTextDocument(uri);
     if (!isInTab(uri)) await openHelperTab(uri);
-    if (fresh().length === 0)
-      await waitForEvent(vscode.languages.onDidChangeDiagnostics, () => fresh().length > 0, PATIENCE_MS);
-    const problems = wasChecked ? fresh() : keepWithinChange(fresh(), document, before);
+    if (listNewErrors().length === 0)
+      await waitForEvent(
+        vscode.languages.onDidChangeDiagnostics,
+        () => listNewErrors().length > 0,
+        DIAGNOSTICS_TIMEOUT_MS,
+      );
+    const problems = wasChecked ? listNewErrors() : keepWithinChange(listNewErrors(), document, before);
     await closeOldHelperTabs();
-    const lines = problems.slice(0, MOST_PROBLEMS).map(describe);
+    const lines = problems.slice(0, MAX_PROBLEMS).map(describe);
     return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
   };
 }
@@ -58,5 +62,5 @@ function identifyProblem({ source, message }: vscode.Diagnostic): string {
 
 function describe({ range, message }: vscode.Diagnostic): string {
   const [firstLine = ""] = message.split("\n", 1);
-  return `line ${range.start.line + 1}: ${Array.from(firstLine).slice(0, MOST_CHARACTERS).join("")}`;
+  return `line ${range.start.line + 1}: ${Array.from(firstLine).slice(0, MAX_MESSAGE_CHARS).join("")}`;
 }

@@ -9,12 +9,12 @@ const { Class, Enum, Interface, Module, Namespace, Package, Struct, Constructor,
 const CONTAINERS = new Set([Class, Enum, Interface, Module, Namespace, Package, Struct]);
 const FUNCTIONS = new Set([Constructor, Method, vscode.SymbolKind.Function]);
 /** A language's extensions get this long to start, and as long again to answer. */
-const PATIENCE_MS = 10_000;
+const LANGUAGE_TIMEOUT_MS = 10_000;
 /** A server may have to load the whole project before it can rename. */
-const RENAME_MS = 60_000;
+const RENAME_TIMEOUT_MS = 60_000;
 
 /** Remembers for each language that its extensions were started. */
-const starts = new Map<string, Promise<unknown>>();
+const activations = new Map<string, Promise<unknown>>();
 
 /**
  * What the editor's language support finds in a file. Empty unless the file holds `text`, which has line feeds only.
@@ -60,7 +60,7 @@ export async function planRename(
   const position = findName(document, definition);
   // Until TypeScript's server has loaded the project, it renames in open files alone. This request waits for the load.
   const loading = vscode.commands.executeCommand("vscode.prepareCallHierarchy", document.uri, position);
-  await awaitWithin(Promise.allSettled([loading]), RENAME_MS);
+  await awaitWithin(Promise.allSettled([loading]), RENAME_TIMEOUT_MS);
   const edit = await awaitWithin(
     vscode.commands.executeCommand<vscode.WorkspaceEdit | undefined>(
       "vscode.executeDocumentRenameProvider",
@@ -68,7 +68,7 @@ export async function planRename(
       position,
       newName,
     ),
-    RENAME_MS,
+    RENAME_TIMEOUT_MS,
   );
   if (!edit?.size) throw new Error("No language server answered.");
   return new Map(
@@ -92,13 +92,13 @@ function startLanguageSupport(language: string): Promise<unknown> {
   const startsWithIt = ({ packageJSON }: vscode.Extension<unknown>): boolean | undefined =>
     (packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${language}`);
   const start =
-    starts.get(language) ??
+    activations.get(language) ??
     awaitWithin(Promise.allSettled(vscode.extensions.all.filter(startsWithIt).map(async (each) => each.activate())));
-  starts.set(language, start);
+  activations.set(language, start);
   return start;
 }
 
-function awaitWithin<Result>(work: PromiseLike<Result>, ms: number = PATIENCE_MS): Promise<Result | undefined> {
+function awaitWithin<Result>(work: PromiseLike<Result>, ms: number = LANGUAGE_TIMEOUT_MS): Promise<Result | undefined> {
   return Promise.race([work, sleep(ms, undefined, { ref: false })]);
 }
 

@@ -13,7 +13,7 @@ interface PendingApproval {
   settle(verdict: Verdict): void;
 }
 
-/** The questions that one page shows: those of its conversation, and those of a comparison, which has none. */
+/** The questions that one page shows: those of its conversation, and those of comparisons, which every page shows. */
 export interface ShownApprovals {
   readonly pending: Map<number, PendingApproval>;
   /** Changes whenever `cards()` would. */
@@ -26,9 +26,7 @@ export interface ShownApprovals {
   answerOldest(verdict: Verdict): void;
 }
 
-/**
- * The questions that wait for the user. An edit is answered once its last hunk is, in the panel or in the diff view.
- */
+/** The questions that wait for the user. An edit counts as answered once all of its hunks are decided. */
 export class Approvals {
   readonly pending = new Map<number, PendingApproval>();
   readonly #services: Pick<Services, "reviews">;
@@ -42,7 +40,7 @@ export class Approvals {
     this.#isShown = isShown;
   }
 
-  shownWith(conversation: () => string | undefined): ShownApprovals {
+  filterForPage(conversation: () => string | undefined): ShownApprovals {
     const list = (): [number, PendingApproval][] =>
       [...this.pending].filter(([, { owner }]) => owner === undefined || owner === conversation());
     return {
@@ -102,14 +100,14 @@ function makeCard(id: number, { approval, review }: PendingApproval): ApprovalCa
   return { id, scopes: listOfferedScopes(approval), ...question, review: makeReviewCard(review as Review) };
 }
 
-function combineVerdict(review: Review, onRest: Verdict): Verdict {
-  const keepsAny = review.has("kept") || (onRest.allow && review.has("open"));
-  const dropsAny = review.has("dropped") || (!onRest.allow && review.has("open"));
-  if (!keepsAny) return onRest;
-  const verdict = onRest.allow ? onRest : ({ allow: true } as const);
+function combineVerdict(review: Review, openHunksVerdict: Verdict): Verdict {
+  const keepsAny = review.has("kept") || (openHunksVerdict.allow && review.has("open"));
+  const dropsAny = review.has("dropped") || (!openHunksVerdict.allow && review.has("open"));
+  if (!keepsAny) return openHunksVerdict;
+  const verdict = openHunksVerdict.allow ? openHunksVerdict : ({ allow: true } as const);
   if (!dropsAny) return verdict;
   const kept = review.files.map((file) => {
-    const text = onRest.allow ? file.outcome() : file.settled();
+    const text = openHunksVerdict.allow ? file.outcome() : file.settled();
     return text === file.change.before ? undefined : text;
   });
   return { ...verdict, kept };

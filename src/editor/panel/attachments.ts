@@ -14,7 +14,7 @@ export async function makeChip(attachment: Attachment, root = ""): Promise<Attac
   }
   const { path, range } = attachment;
   const lines = range ? `:${range.first}${range.last > range.first ? `-${range.last}` : ""}` : "";
-  // What is wrong with an image is told when it is sent.
+  // An unreadable image is reported when the message is sent.
   const image = await readImage(resolve(root, path)).catch(() => undefined);
   return { label: basename(path) + lines, title: path + lines, image };
 }

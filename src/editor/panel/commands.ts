@@ -29,7 +29,7 @@ export class ChatCommands {
   readonly #post: (update: ToPanel) => void;
   readonly #history: HistoryPresenter;
   readonly #mentions: MentionCompleter;
-  readonly #replacing = new Set<string>();
+  readonly #runningActions = new Set<string>();
 
   constructor(chat: Chat, post: (update: ToPanel) => void) {
     this.#chat = chat;
@@ -49,9 +49,9 @@ export class ChatCommands {
       case "resume":
         return (await services.ensureReady()) && session?.resume();
       case "retry":
-        return this.#once(command.id, () => this.#retry(command.id));
+        return this.#runOnce(command.id, () => this.#retry(command.id));
       case "resend":
-        return this.#once(command.id, () => this.#resend(command.id, command.text));
+        return this.#runOnce(command.id, () => this.#resend(command.id, command.text));
       case "carryOutPlan":
         if (chat.mode !== "plan") return undefined;
         chat.setMode("act");
@@ -148,7 +148,7 @@ export class ChatCommands {
           services.destination(chat.mode)?.isPlanModel ? "tokenfold.selectPlanModel" : "tokenfold.selectModel",
         );
       case "mergeWorktree":
-        return this.#once(-1, () => mergeIntoWorkspace(chat));
+        return this.#runOnce(-1, () => mergeIntoWorkspace(chat));
       default:
         return vscode.commands.executeCommand(EDITOR_COMMANDS[command.type]);
     }
@@ -156,28 +156,28 @@ export class ChatCommands {
 
   /** Asks before a conversation of another project is opened. */
   mayOpen(id: string): Promise<boolean> {
-    return this.#history.mayGoOnHere(id);
+    return this.#history.confirmOpen(id);
   }
 
   dispose(): void {
     this.#history.dispose();
   }
 
-  /** Runs a command, or hands a message on with what it names. What is not used goes back to the message box. */
-  async #deliver(text: string, take: (input: UserInput) => Promise<unknown>): Promise<void> {
+  /** Runs a `/` command, or passes the message and its mentions to `send`. Unused text returns to the message box. */
+  async #deliver(text: string, send: (input: UserInput) => Promise<unknown>): Promise<void> {
     let unused = text;
     try {
       const rest = await runShortcut(this.#chat, text, this.#post);
       const input = rest === undefined ? await resolveInput(text) : undefined;
-      unused = rest ?? (input && (await take(input)) !== undefined ? "" : text);
+      unused = rest ?? (input && (await send(input)) !== undefined ? "" : text);
     } finally {
       if (unused) this.#post({ type: "unsent", text: unused });
     }
   }
 
   /**
-   * Plain words are the answer, or the refusal's reason. With files or a shortcut, or after a partial yes, they are a
-   * message.
+   * Answers a pending question with typed text, which becomes the answer or the reason for a refusal. It is sent as a
+   * message if it has files or a `/` shortcut, or if some hunks were already accepted.
    */
   async #answerWith(id: number, input: UserInput): Promise<unknown> {
     const chat = this.#chat;
@@ -207,12 +207,12 @@ export class ChatCommands {
     return (await this.#mayDiscardAfter(id)) && (await services.ensureReady()) && session?.retry(id);
   }
 
-  /** A second click or key may arrive before the page has heard of the first. */
-  async #once(id: EventId, replace: () => Promise<unknown>): Promise<void> {
+  /** Ignores a repeat of an action that is still running, as from a double click. */
+  async #runOnce(id: EventId, action: () => Promise<unknown>): Promise<void> {
     const key = `${this.#chat.currentId} ${id}`;
-    if (this.#replacing.has(key)) return;
-    this.#replacing.add(key);
-    await replace().finally(() => this.#replacing.delete(key));
+    if (this.#runningActions.has(key)) return;
+    this.#runningActions.add(key);
+    await action().finally(() => this.#runningActions.delete(key));
   }
 
   async #findFiles(names: string[]): Promise<void> {

@@ -18,7 +18,7 @@ interface PageWindow {
 }
 
 interface PageOptions extends Omit<PageBootData, "imageBytes"> {
-  /** The address of dist/, and the policy's name for it. */
+  /** The URI of dist/, and the source that allows it in the content security policy. */
   assets: string;
   cspSource: string;
 }
@@ -33,7 +33,7 @@ export class PanelConnection {
   readonly #subscriptions: vscode.Disposable;
   #presenter?: ChatPresenter;
   /** Updates wait here until the page has loaded. */
-  readonly #awaited: ToPanel[] = [];
+  readonly #pendingUpdates: ToPanel[] = [];
 
   constructor(webview: vscode.Webview, chat: Chat, dist: vscode.Uri, window: PageWindow) {
     this.#webview = webview;
@@ -66,9 +66,9 @@ export class PanelConnection {
     return this.#dashboard.isOpen;
   }
 
-  tell(...updates: ToPanel[]): void {
+  send(...updates: ToPanel[]): void {
     if (this.#presenter) for (const update of updates) this.#post(update);
-    else this.#awaited.push(...updates);
+    else this.#pendingUpdates.push(...updates);
   }
 
   dispose(): void {
@@ -102,7 +102,7 @@ export class PanelConnection {
     this.#presenter?.dispose();
     this.#presenter = new ChatPresenter(this.#chat, this.#post, () => this.#findObstacle());
     this.#dashboard.resend();
-    this.tell(...this.#awaited.splice(0));
+    this.send(...this.#pendingUpdates.splice(0));
   }
 
   #setFocused(isFocused: boolean): void {

@@ -41,7 +41,7 @@ export async function insertAtCursor(text: string): Promise<void> {
   await vscode.window.showTextDocument(editor.document, editor.viewColumn);
 }
 
-/** The saved file in front, with the selected lines.  */
+/** The file in the active editor, with the selected lines. */
 export function findActiveFile(worktree?: string): ActiveFile | undefined {
   const editor = findEditor(({ document: { uri } }) => uri.scheme === "file" && !isHelperTab(uri));
   if (!editor) return undefined;

@@ -16,7 +16,7 @@ export class HistoryPresenter {
   readonly #chat: Chat;
   readonly #post: (update: ChatUpdate) => void;
   #query = "";
-  #following?: Subscription;
+  #subscription?: Subscription;
   #timer?: NodeJS.Timeout;
 
   constructor(chat: Chat, post: (update: ChatUpdate) => void) {
@@ -27,7 +27,7 @@ export class HistoryPresenter {
   async list(query = this.#query): Promise<void> {
     this.#query = query;
     const { services, conversations } = this.#chat;
-    this.#following ??= conversations.onDidChangeActivity(() => {
+    this.#subscription ??= conversations.onDidChangeActivity(() => {
       this.#timer ??= setTimeout(() => {
         this.#timer = undefined;
         this.list().catch(() => undefined);
@@ -47,12 +47,12 @@ export class HistoryPresenter {
   /** Stops following the runs until the list is asked for again. */
   dispose(): void {
     clearTimeout(this.#timer);
-    this.#following?.dispose();
-    this.#timer = this.#following = undefined;
+    this.#subscription?.dispose();
+    this.#timer = this.#subscription = undefined;
   }
 
   async open(id: string): Promise<void> {
-    if (!(await this.mayGoOnHere(id))) return;
+    if (!(await this.confirmOpen(id))) return;
     await this.#chat.open(id);
     this.#post({ type: "showTab", tab: "chat" });
   }
@@ -67,23 +67,26 @@ export class HistoryPresenter {
     const listings = await chat.services.store.list();
     const { title, project = "", worktree } = listings.find((listing) => listing.id === id) ?? {};
     // A fork works in the same worktree.
-    const isLastUser = worktree && !listings.some((other) => other.id !== id && other.worktree?.top === worktree.top);
+    const isLastInWorktree =
+      worktree && !listings.some((other) => other.id !== id && other.worktree?.top === worktree.top);
     const question = vscode.l10n.t(
       'Delete "{0}"? This cannot be undone. Your files stay as they are.',
       title || vscode.l10n.t("Untitled"),
     );
-    const warning = isLastUser ? ` ${vscode.l10n.t("Its worktree goes too, with all that you have not merged.")}` : "";
+    const warning = isLastInWorktree
+      ? ` ${vscode.l10n.t("Its worktree goes too, with all that you have not merged.")}`
+      : "";
     if (!(await confirm(question + warning, vscode.l10n.t("Delete")))) return;
     for (const viewer of chat.conversations.viewers) if (viewer.currentId === id) await viewer.startNew();
     await chat.conversations.forget(id);
     if (id === chat.conversation?.header.id) chat.leaveReadOnly();
     await deleteConversation(chat.services.store, id);
-    if (isLastUser) await removeWorktree(project, worktree).catch(reportError);
+    if (isLastInWorktree) await removeWorktree(project, worktree).catch(reportError);
     await this.list();
   }
 
-  /** Another project's conversation would work on this window's files. It can also be shown only to be read. */
-  async mayGoOnHere(id: string): Promise<boolean> {
+  /** Asks before resuming another project's conversation, since it would edit this window's files. */
+  async confirmOpen(id: string): Promise<boolean> {
     const { services, conversations } = this.#chat;
     const project = (await services.store.list()).find((listing) => listing.id === id)?.project;
     if (conversations.get(id) || !project || listWorkspaceRoots().includes(project) || isSampleCopy(project))

@@ -10,7 +10,7 @@ import { findEditor, toLineRange } from "./editors.ts";
 import { rankSuggestions, suggestPaths } from "./suggestions.ts";
 
 const LISTING_LIFETIME_MS = 10_000;
-const NAMED_MISSES = 5;
+const MAX_LISTED_MISSING = 5;
 
 /** Completes what `@` can name: files, folders, the selection and the editor's problems. */
 export class MentionCompleter {
@@ -46,7 +46,7 @@ export class MentionCompleter {
 /** A message with what it names. Undefined where a name finds no file and the user would rather correct it. */
 export async function resolveInput(text: string): Promise<UserInput | undefined> {
   const { mentions, missing } = await findMentions(text, lookUp);
-  return missing.length === 0 || (await maySendWithout(missing)) ? { text, mentions } : undefined;
+  return missing.length === 0 || (await confirmSendWithout(missing)) ? { text, mentions } : undefined;
 }
 
 /** Resolves the mentions of a message that is still being written, without asking the user anything. */
@@ -54,9 +54,9 @@ export async function readDraft(text: string): Promise<UserInput> {
   return { text, mentions: (await findMentions(text, lookUp)).mentions };
 }
 
-function maySendWithout(names: string[]): Promise<boolean> {
+function confirmSendWithout(names: string[]): Promise<boolean> {
   const causes = names
-    .slice(0, NAMED_MISSES)
+    .slice(0, MAX_LISTED_MISSING)
     .map((name) =>
       name === "selection"
         ? vscode.l10n.t("@selection adds nothing: no text is selected.")

@@ -4,8 +4,8 @@ import { listUsedPaths } from "../../context/index.ts";
 import type { Event } from "../../conversation/events.ts";
 
 /**
- * The file that each name in a transcript stands for, if any: a path in the workspace, or the end of just one path
- * that the conversation has read or changed. A model chose the names, so nothing else is so much as looked at.
+ * Finds the file for each name in a transcript. A name is a path in the workspace, or the end of exactly one path that
+ * the conversation read or changed. The names come from a model, so no other path is ever accessed.
  */
 export function locateFiles(
   roots: string[],

@@ -150,7 +150,7 @@ export class ChatPresenter {
       !run && used && destination && (used.id !== destination.model || used.host !== destination.host);
     const key = isSwitching ? [conversation, destination] : null;
     if (!this.#isNew("switchCost", key)) return;
-    // What is wrong with the model is told when a message is sent.
+    // A problem with the model is reported when a message is sent.
     const cost = isSwitching ? await session.estimateSwitch().catch(() => undefined) : undefined;
     if (this.#sent.get("switchCost") === JSON.stringify(key)) this.#post({ type: "switchCost", cost });
   }

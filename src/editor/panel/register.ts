@@ -24,7 +24,7 @@ export function registerPanel(context: vscode.ExtensionContext, sideChat: Chat):
   const tabs = new Set<Page<vscode.WebviewPanel>>();
   let lastFocused: Chat | undefined;
   /** Updates wait here until the side panel exists. */
-  const awaited: ToPanel[] = [];
+  const pendingUpdates: ToPanel[] = [];
 
   function connect<Host extends Page["host"]>(host: Host, chat: Chat): Page<Host> {
     const dist = vscode.Uri.joinPath(context.extensionUri, "dist");
@@ -39,7 +39,7 @@ export function registerPanel(context: vscode.ExtensionContext, sideChat: Chat):
   function resolveWebviewView(view: vscode.WebviewView): void {
     side = connect(view, sideChat);
     view.onDidDispose(() => (side = undefined));
-    side.connection.tell(...awaited.splice(0));
+    side.connection.send(...pendingUpdates.splice(0));
   }
 
   function findActiveTab(): Page<vscode.WebviewPanel> | undefined {
@@ -48,8 +48,8 @@ export function registerPanel(context: vscode.ExtensionContext, sideChat: Chat):
 
   async function reveal(tab: PanelTab, ...updates: ToPanel[]): Promise<void> {
     const active = findActiveTab();
-    awaited.push({ type: "showTab", tab }, ...updates);
-    (active ?? side)?.connection.tell(...awaited.splice(0));
+    pendingUpdates.push({ type: "showTab", tab }, ...updates);
+    (active ?? side)?.connection.send(...pendingUpdates.splice(0));
     if (active) active.host.reveal();
     else await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
   }
@@ -73,10 +73,10 @@ export function registerPanel(context: vscode.ExtensionContext, sideChat: Chat):
       open?.host ?? vscode.window.createWebviewPanel(EDITOR_TAB_TYPE, "Tokenfold", vscode.ViewColumn.Active, KEEP_PAGE);
     const { chat, connection } = open ?? adoptEditorTab(host, wanted);
     host.reveal();
-    if (id !== undefined) return connection.tell({ type: "showTab", tab: "chat" });
+    if (id !== undefined) return connection.send({ type: "showTab", tab: "chat" });
     const { readOnly } = sideChat;
     if (readOnly) void chat.ready.then(() => chat.showReadOnly(readOnly.conversation, readOnly.title));
-    connection.tell({ type: "showTab", tab: side?.connection.showsDashboard ? "tokens" : "chat" });
+    connection.send({ type: "showTab", tab: side?.connection.showsDashboard ? "tokens" : "chat" });
   }
 
   /** A run that waits for an answer must not look stuck while the panel is hidden. */
@@ -93,7 +93,7 @@ export function registerPanel(context: vscode.ExtensionContext, sideChat: Chat):
         void adoptEditorTab(host, state?.conversation),
     }),
     sideChat.onDidProgress(showBadge),
-    registerAttention(sideChat),
+    registerRunIndicator(sideChat),
   );
   return {
     get activeChat() {
@@ -104,7 +104,7 @@ export function registerPanel(context: vscode.ExtensionContext, sideChat: Chat):
     },
     reveal,
     showDashboard: (section) => reveal("tokens", { type: "dashboard/show", section }),
-    putBack: (text) => reveal("chat", { type: "unsent", text }),
+    fillMessageBox: (text) => reveal("chat", { type: "unsent", text }),
     openInEditor,
   };
 }
@@ -117,7 +117,7 @@ function showTitle({ host, chat }: Page<vscode.WebviewPanel>): void {
 }
 
 /** Tells the status bar and the key bindings whether the agent runs or waits, which a hidden panel cannot. */
-function registerAttention({ conversations }: Chat): vscode.Disposable {
+function registerRunIndicator({ conversations }: Chat): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("tokenfold.waiting", vscode.StatusBarAlignment.Right);
   item.name = vscode.l10n.t("Waiting for your approval");
   item.text = `$(bell-dot) ${vscode.l10n.t("Tokenfold is waiting")}`;

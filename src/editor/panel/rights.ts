@@ -10,11 +10,11 @@ const RULE_SETTINGS = { command: "allowCommands", mcp: "allowMcpTools", web: "we
 export class PanelRights {
   readonly #services: Services;
   readonly #findHeader: () => { id: string; project: string } | undefined;
-  /** The switch was turned on before there was a conversation to keep that for. */
+  /** The user chose to accept edits before a conversation existed. `carryOver` grants that to the next one. */
   #acceptsEditsNext = false;
   readonly #onChange: () => void;
   /** The sandbox is tested each time that it is turned on. */
-  #sandboxTrial?: { problem?: string };
+  #sandboxCheck?: { problem?: string };
 
   constructor(services: Services, findHeader: () => { id: string; project: string } | undefined, onChange: () => void) {
     this.#onChange = onChange;
@@ -26,7 +26,7 @@ export class PanelRights {
     const rights = this.#services.rights();
     const grants = this.#openGrants();
     const pending = this.#acceptsEditsNext && !this.#findHeader() ? [ACCEPT_EDITS] : [];
-    const allowed = [...pending, ...(grants?.list() ?? []), ...listSettings(rights)];
+    const allowed = [...pending, ...(grants?.list() ?? []), ...listRightsFromSettings(rights)];
     const edits = allowed.filter(({ kind }) => kind === "edits");
     const sandbox = grants?.extend(rights).sandbox ?? rights.sandbox ?? false;
     return {
@@ -66,15 +66,15 @@ export class PanelRights {
   }
 
   #findSandboxProblem(isOn: boolean): string | undefined {
-    if (!isOn) this.#sandboxTrial = undefined;
-    else if (!this.#sandboxTrial) {
-      this.#sandboxTrial = {};
+    if (!isOn) this.#sandboxCheck = undefined;
+    else if (!this.#sandboxCheck) {
+      this.#sandboxCheck = {};
       void this.#services.findSandboxProblem().then((problem) => {
-        this.#sandboxTrial &&= { problem };
+        this.#sandboxCheck &&= { problem };
         this.#onChange();
       });
     }
-    return this.#sandboxTrial?.problem;
+    return this.#sandboxCheck?.problem;
   }
 
   #openGrants(): Grants | undefined {
@@ -83,7 +83,7 @@ export class PanelRights {
   }
 }
 
-function listSettings(rights: Rights): ListedRight[] {
+function listRightsFromSettings(rights: Rights): ListedRight[] {
   const kinds = Object.keys(RULE_SETTINGS) as (keyof typeof RULE_SETTINGS)[];
   const rules = kinds.flatMap((kind) => (rights[RULE_SETTINGS[kind]] ?? []).map((rule) => ({ kind, rule })));
   const edits = rights.approvals === "ask" ? [] : [{ kind: "edits", rule: "" } as const];

@@ -6,13 +6,13 @@ import { findLeftBranches } from "../../conversation/fork.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
 
-/** Calls of one family that follow one another share a row, once there are `least` of them. */
-const FAMILIES: { tools: string[]; least: number }[] = [
-  { tools: [TOOL.read, TOOL.list, TOOL.search, TOOL.recall], least: 3 },
-  { tools: [TOOL.edit, TOOL.write], least: 6 },
+/** Consecutive calls of one family are grouped in one row, once there are `minCalls` of them. */
+const FAMILIES: { tools: string[]; minCalls: number }[] = [
+  { tools: [TOOL.read, TOOL.list, TOOL.search, TOOL.recall], minCalls: 3 },
+  { tools: [TOOL.edit, TOOL.write], minCalls: 6 },
 ];
 type Family = (typeof FAMILIES)[number];
-const MOST_IN_A_ROW = 100;
+const MAX_GROUP_SIZE = 100;
 
 /**
  * Which events of a log get a row, and what a row must know of the events around it. It stays up to date as the log
@@ -33,12 +33,12 @@ export class RowIndex {
   /** What the user typed, in order. */
   prompts: string[] = [];
   readonly #events: readonly Event[];
-  readonly #callers = new Map<EventId, ReplyEvent>();
+  readonly #replyByResult = new Map<EventId, ReplyEvent>();
   #applied = 0;
   /** The calls of one family that the rows end with, and the reasoning between them. */
   #group?: { family: Family; events: Event[] };
   /** The notices of a failed request, whose rows are removed once a request succeeds. */
-  #troubles = new Set<Event | undefined>();
+  #failureNotices = new Set<Event | undefined>();
   #lastReply?: ReplyEvent;
   #model?: string;
   /** Whether the current run has changed any file. */
@@ -65,25 +65,26 @@ export class RowIndex {
     }
     const shown = rewound ? [...listCurrentBranch(this.#events), ...findLeftBranches(this.#events)] : fresh;
     for (const event of shown.sort((a, b) => a.id - b.id)) {
-      this.#followTroubles(event);
+      this.#trackFailureNotices(event);
       if (this.#hasRow(event)) this.#add(event);
-      this.#note(event);
+      this.#updateState(event);
     }
     return rewound;
   }
 
-  /** The mode is not taken back with a branch, so all earlier events count. */
+  /** Whether plan mode was on at an event. A rewind does not reset the mode, so all earlier events count. */
   wasPlanning(at: EventId): boolean {
     return this.#events.slice(0, at).findLast((event) => event.type === "mode")?.mode === "plan";
   }
 
   findCall({ id, callId }: ResultEvent): { reply?: ReplyEvent; call?: ToolCall } {
-    const reply = this.#callers.get(id);
+    const reply = this.#replyByResult.get(id);
     return { reply, call: listCalls(reply?.parts ?? []).find((call) => call.id === callId) };
   }
 
   /**
-   * The user's message that begins with the event, if the agent has changed files since. Its attachments come first.
+   * Returns the user's message to restore to, if the agent has changed files since. Attachments are logged before their
+   * message, and only the first event of such a group is a restore point.
    */
   findRestorePoint({ id }: Event): EventId | undefined {
     if (this.#lastChange < id || this.#events[id - 1]?.type === "attachment") return undefined;
@@ -99,30 +100,30 @@ export class RowIndex {
   }
 
   #add(event: Event): void {
-    const family = onlyReasons(event) ? this.#group?.family : findFamily(event);
+    const family = isReasoningOnly(event) ? this.#group?.family : findFamily(event);
     if (!family) {
       this.#group = undefined;
       this.rows.push([event]);
       return;
     }
-    if (this.#group?.family !== family || this.#group.events.length >= MOST_IN_A_ROW)
+    if (this.#group?.family !== family || this.#group.events.length >= MAX_GROUP_SIZE)
       this.#group = { family, events: [] };
     const { events } = this.#group;
     events.push(event);
     if (this.rows.at(-1) === events) return;
     this.rows.push([event]);
-    if (events.filter(findFamily).length >= family.least) this.rows.splice(-events.length, events.length, events);
+    if (events.filter(findFamily).length >= family.minCalls) this.rows.splice(-events.length, events.length, events);
   }
 
-  #followTroubles(event: Event): void {
+  #trackFailureNotices(event: Event): void {
     const isRetry = event.type === "notice" && (event.kind === "retry" || event.kind === "rate-limit");
     const isFailure = event.type === "stop" && event.reason === "error" && !this.#runHasChanges;
-    if (event.type === "user") this.#troubles.clear();
-    if (this.#troubles.size > 0 && (event.type === "reply" || event.type === "stop")) {
-      this.rows = this.rows.filter(([first]) => !this.#troubles.has(first));
-      this.#troubles.clear();
+    if (event.type === "user") this.#failureNotices.clear();
+    if (this.#failureNotices.size > 0 && (event.type === "reply" || event.type === "stop")) {
+      this.rows = this.rows.filter(([first]) => !this.#failureNotices.has(first));
+      this.#failureNotices.clear();
     }
-    if (isRetry || isFailure) this.#troubles.add(event);
+    if (isRetry || isFailure) this.#failureNotices.add(event);
   }
 
   #hasRow(event: Event): boolean {
@@ -154,7 +155,7 @@ export class RowIndex {
     }
   }
 
-  #note(event: Event): void {
+  #updateState(event: Event): void {
     if (event.type === "checklist") this.checklist = event.items;
     // After a run that was cut short, the list returns only if the model goes on with it.
     else if (closesChecklist(event) || (event.type === "user" && this.latestStop !== undefined)) this.checklist = [];
@@ -166,7 +167,7 @@ export class RowIndex {
     else if (event.type === "mark" && this.#events[event.target]?.type === "fold") this.undone.add(event.target);
     else if (event.type === "restore" && event.undoes !== undefined) this.undone.add(event.undoes);
     else if (event.type === "result") {
-      if (this.#lastReply) this.#callers.set(event.id, this.#lastReply);
+      if (this.#lastReply) this.#replyByResult.set(event.id, this.#lastReply);
       if (event.changes?.length) this.#noteChange(event);
     } else if (event.type === "change" && event.snapshot) this.#noteChange(event);
     else if (event.type === "stop") {
@@ -181,12 +182,12 @@ export class RowIndex {
   }
 }
 
-/** A call that failed, or that the user had a say on, keeps a row of its own. */
+/** A call that failed, or that the user rejected in whole or in part, keeps a row of its own. */
 function findFamily(event: Event): Family | undefined {
   if (event.type !== "result" || event.failure || event.forUser) return undefined;
   return FAMILIES.find(({ tools }) => tools.includes(event.tool));
 }
 
-function onlyReasons(event: Event): boolean {
+function isReasoningOnly(event: Event): boolean {
   return event.type === "reply" && listCalls(event.parts).length > 0 && !/\S/.test(joinText(event.parts));
 }

@@ -19,7 +19,6 @@ import type { RowIndex } from "./row-index.ts";
 
 const LABEL_CHARS = 200;
 
-/** The three readings of a conversation that rows are built from. */
 export interface RowSources {
   /** Says which events get a row and how they relate. */
   rowIndex: RowIndex;

@@ -14,7 +14,7 @@ import type { Chat } from "../chat.ts";
 import { pinFile } from "../dashboard/commands.ts";
 import { confirm } from "../report.ts";
 
-const SHOWN = 50;
+const MAX_SUGGESTIONS = 50;
 
 type Post = (update: ToPanel) => void;
 
@@ -43,21 +43,21 @@ const BUILT_IN = new Map<string, BuiltIn>([
 /** Commands first, then skills and saved prompts; within them, the names that start with the query. */
 export async function suggestShortcuts({ services }: Chat, query: string): Promise<Suggestion[]> {
   // Until a model is set, only the commands are of use.
-  const own = await services.shortcuts().catch(() => []);
+  const shortcuts = await services.shortcuts().catch(() => []);
   const all: Suggestion[] = [
     ...[...BUILT_IN].map(([name, { detail }]): Suggestion => ({
       kind: "command",
-      name: nameBuiltIn(name, own),
+      name: nameBuiltIn(name, shortcuts),
       detail: detail(),
     })),
-    ...own.map(({ kind, name, description }) => ({ kind, name, detail: description })),
+    ...shortcuts.map(({ kind, name, description }) => ({ kind, name, detail: description })),
   ];
   const wanted = query.toLowerCase();
   const rank = ({ name }: Suggestion): number => (name === wanted ? 0 : name.startsWith(wanted) ? 1 : 2);
   return all
     .filter(({ name }) => name.includes(wanted))
     .sort((a, b) => rank(a) - rank(b))
-    .slice(0, SHOWN);
+    .slice(0, MAX_SUGGESTIONS);
 }
 
 /**
@@ -67,10 +67,10 @@ export async function suggestShortcuts({ services }: Chat, query: string): Promi
 export async function runShortcut(chat: Chat, text: string, post: Post): Promise<string | undefined> {
   const { name, rest } = splitShortcut(text);
   if (name === "") return undefined;
-  const own = await chat.services.shortcuts().catch(() => []);
-  const builtIn = findBuiltIn(BUILT_IN, name, own);
+  const shortcuts = await chat.services.shortcuts().catch(() => []);
+  const builtIn = findBuiltIn(BUILT_IN, name, shortcuts);
   if (builtIn) return builtIn.run(rest, chat, post);
-  const known = [...BUILT_IN.keys(), "review", ...own.map((each) => each.name)];
+  const known = [...BUILT_IN.keys(), "review", ...shortcuts.map((each) => each.name)];
   const hint = describeUnknownShortcut(name.replace(BUILT_IN_PREFIX, ""), known);
   return hint === undefined || (await confirm(hint, l10n.t("Send as Plain Text"))) ? undefined : text;
 }

@@ -8,7 +8,7 @@ import { makeDetail, type RowSources, makeRow } from "./rows.ts";
 /** The newest rows are sent without being asked for, so that opening and following a run take no round trip. */
 const NEWEST_ROWS = 100;
 
-/** Keeps a page's copy of one conversation's rows up to date. Its work grows with the rows in sight, not the log. */
+/** Keeps a page's copy of one conversation's rows up to date. It rebuilds only the visible and the newest rows. */
 export class TranscriptPresenter implements RowSources {
   readonly view: View;
   readonly rowIndex: RowIndex;

@@ -64,7 +64,7 @@ export class ReviewDocuments implements vscode.TextDocumentContentProvider, vsco
     const found = this.findFile(uri);
     if (!found || uri.fragment !== "after") return [];
     const { review, file, index } = found;
-    const words = chooseWords(review);
+    const labels = chooseLabels(review);
     const open = file.openHunks();
     return open.flatMap(({ hunk, from }, at) => {
       const lens = (title: string, part: ReviewPart, choice: ReviewChoice): vscode.CodeLens =>
@@ -73,13 +73,17 @@ export class ReviewDocuments implements vscode.TextDocumentContentProvider, vsco
           command: CHOOSE,
           arguments: [review.id, part, choice],
         });
-      const own = [
-        lens(`$(check) ${words.keep}`, { file: index, hunk }, "kept"),
-        lens(`$(discard) ${words.drop}`, { file: index, hunk }, "dropped"),
+      const hunkLenses = [
+        lens(`$(check) ${labels.keep}`, { file: index, hunk }, "kept"),
+        lens(`$(discard) ${labels.drop}`, { file: index, hunk }, "dropped"),
       ];
-      // The top of a file may be folded away, so its own buttons go with its first hunk.
-      if (at > 0 || open.length === 1 || review.files.length === 1) return own;
-      return [...own, lens(words.keepFile, { file: index }, "kept"), lens(words.dropFile, { file: index }, "dropped")];
+      // The diff may collapse the top of a file, so the buttons for the whole file go above its first open hunk.
+      if (at > 0 || open.length === 1 || review.files.length === 1) return hunkLenses;
+      return [
+        ...hunkLenses,
+        lens(labels.keepFile, { file: index }, "kept"),
+        lens(labels.dropFile, { file: index }, "dropped"),
+      ];
     });
   }
 }
@@ -102,7 +106,7 @@ export function readReviewId(uri: vscode.Uri | undefined): string | undefined {
   return uri && Object.values(SCHEMES).includes(uri.scheme) ? uri.query.split("/")[0] : undefined;
 }
 
-function chooseWords({ isApplied }: Review): Record<"keep" | "drop" | "keepFile" | "dropFile", string> {
+function chooseLabels({ isApplied }: Review): Record<"keep" | "drop" | "keepFile" | "dropFile", string> {
   return isApplied
     ? { keep: l10n.t("Keep"), drop: l10n.t("Undo"), keepFile: l10n.t("Keep file"), dropFile: l10n.t("Undo file") }
     : {

@@ -24,8 +24,8 @@ export class ReviewTabs {
       vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
         if (kind !== undefined && !readReviewId(textEditor.document.uri)) this.#lastUsedAt = Date.now();
       }),
-      tabGroups.onDidChangeTabs(() => this.#tellMenus()),
-      tabGroups.onDidChangeTabGroups(() => this.#tellMenus()),
+      tabGroups.onDidChangeTabs(() => this.#updateMenuContext()),
+      tabGroups.onDidChangeTabGroups(() => this.#updateMenuContext()),
     );
   }
 
@@ -72,18 +72,18 @@ export class ReviewTabs {
 
   /** Decides the hunk at or after the cursor, if its file has one left, and shows the review's next one. */
   async chooseAtCursor(choice: ReviewChoice): Promise<void> {
-    // A key that comes while the cursor is on its way would decide a hunk unseen.
+    // A key press while the cursor is still moving would decide a hunk that the user has not seen.
     if (this.#isMoving) return;
     const found = this.#findAtCursor();
     if (!found) throw new Error(l10n.t("Click into the change that you mean first."));
     const { editor, review, file, index } = found;
     const open = file.openHunks();
     const { line } = editor.selection.active;
-    const meant = open.find(({ from, to }) => line < to || line === from) ?? open.at(-1);
+    const target = open.find(({ from, to }) => line < to || line === from) ?? open.at(-1);
     this.#isMoving = true;
     try {
-      if (meant) await review.choose({ file: index, hunk: meant.hunk }, choice);
-      const next = file.openHunks().find(({ hunk }) => meant && hunk > meant.hunk) ?? file.openHunks()[0];
+      if (target) await review.choose({ file: index, hunk: target.hunk }, choice);
+      const next = file.openHunks().find(({ hunk }) => target && hunk > target.hunk) ?? file.openHunks()[0];
       if (next) moveCursor(editor, next.from);
       else await this.#showNextFile(review);
     } finally {
@@ -91,7 +91,7 @@ export class ReviewTabs {
     }
   }
 
-  /** Only the editor's own command moves the focus within a diff of many files. It stops at decided ones too. */
+  /** Repeats VS Code's "next change" until it reaches an open hunk. Nothing else moves a multi-file diff's focus. */
   async #showNextFile(review: Review): Promise<void> {
     const stops = sumBy(review.files, ({ hunks }) => hunks.length + 1);
     for (let step = 0; step < stops && review.has("open"); step++) {
@@ -130,7 +130,7 @@ export class ReviewTabs {
     );
   }
 
-  #tellMenus(): void {
+  #updateMenuContext(): void {
     const review = this.#findInFront();
     void vscode.commands.executeCommand(
       "setContext",
@@ -140,19 +140,19 @@ export class ReviewTabs {
   }
 }
 
-/** A decided file shrinks, which would scroll away a hunk that was shown too early. */
+/** Waits until the diff has settled. A decided file shrinks, which would scroll the next hunk out of view. */
 function waitForRedraw({ id }: Review): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(() => {
       watch.dispose();
       resolve();
     }, REDRAW_MS);
-    const putOff = ({ document }: { document: vscode.TextDocument }): void => {
+    const postpone = ({ document }: { document: vscode.TextDocument }): void => {
       if (readReviewId(document.uri) === id) timer.refresh();
     };
     const watch = vscode.Disposable.from(
-      vscode.workspace.onDidChangeTextDocument(putOff),
-      vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => putOff(textEditor)),
+      vscode.workspace.onDidChangeTextDocument(postpone),
+      vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => postpone(textEditor)),
     );
   });
 }
@@ -163,7 +163,7 @@ function moveCursor(editor: vscode.TextEditor, line: number): void {
 }
 
 function findTabReview(tab?: vscode.Tab): string | undefined {
-  // The API has no type yet for the input of a multi-file diff, which lists its files so.
+  // The API has no type yet for a multi-file diff's input, which lists its files in `textDiffs`.
   const input = tab?.input as { modified?: vscode.Uri; textDiffs?: vscode.TabInputTextDiff[] } | undefined;
   return readReviewId(input?.modified ?? input?.textDiffs?.[0]?.modified);
 }

@@ -11,9 +11,9 @@ import type { ApiKeys } from "./keys.ts";
 
 const LIST_TIMEOUT_SECONDS = 20;
 
-interface Step extends vscode.QuickPickItem {
+interface PickerItem extends vscode.QuickPickItem {
   /** Carries out the step. Returns undefined if the user backs out. */
-  take(): Promise<ModelChoice | undefined>;
+  run(): Promise<ModelChoice | undefined>;
 }
 
 /** The questions that lead to a model: provider, endpoint, key, name. Of the answers, it saves only the key. */
@@ -28,11 +28,11 @@ export class ModelChooser {
   async choose(current?: ProviderAddress): Promise<ModelChoice | undefined> {
     const address = current ?? (await this.#askAddress());
     if (!address || !(await this.#keys.ensure(address))) return undefined;
-    const step = await vscode.window.showQuickPick(this.#listSteps(address), {
+    const picked = await vscode.window.showQuickPick(this.#listItems(address), {
       title: l10n.t("Choose a model. Your code will be sent to {0}.", describeHost(address)),
       ignoreFocusOut: true,
     });
-    return step?.take();
+    return picked?.run();
   }
 
   async #askAddress(): Promise<ProviderAddress | undefined> {
@@ -46,9 +46,9 @@ export class ModelChooser {
     if (!provider) return undefined;
     if (!hasEndpoint({ provider })) return { provider };
 
-    const { baseUrl: usual, exampleUrl = "http://127.0.0.1:8080/v1", regions } = PROVIDER_FACTS[provider];
+    const { baseUrl: defaultUrl, exampleUrl = "http://127.0.0.1:8080/v1", regions } = PROVIDER_FACTS[provider];
     const saved = provider === readUserValue("provider") ? readUserValue("baseUrl") : undefined;
-    const suggested = regions ? await askRegion(regions, saved) : (typeof saved === "string" && saved) || usual;
+    const suggested = regions ? await askRegion(regions, saved) : (typeof saved === "string" && saved) || defaultUrl;
     if (regions && !suggested) return undefined;
     const answer = await vscode.window.showInputBox({
       title: l10n.t("Endpoint"),
@@ -60,7 +60,7 @@ export class ModelChooser {
     });
     const baseUrl = answer?.trim();
     if (baseUrl === undefined) return undefined;
-    return baseUrl === "" || baseUrl === usual ? { provider } : { provider, baseUrl };
+    return baseUrl === "" || baseUrl === defaultUrl ? { provider } : { provider, baseUrl };
   }
 
   #describe(provider: Provider): string {
@@ -79,11 +79,11 @@ export class ModelChooser {
     }
   }
 
-  async #listSteps({ provider, baseUrl }: ProviderAddress): Promise<Step[]> {
+  async #listItems({ provider, baseUrl }: ProviderAddress): Promise<PickerItem[]> {
     const address = { provider, baseUrl };
-    const elsewhere = { label: l10n.t("Another provider or endpoint…"), alwaysShow: true, take: () => this.choose() };
-    const byName = { label: l10n.t("Type a model's name…"), alwaysShow: true, take: () => askName(address) };
-    const again = { label: l10n.t("Try again"), take: () => this.choose(address) };
+    const elsewhere = { label: l10n.t("Another provider or endpoint…"), alwaysShow: true, run: () => this.choose() };
+    const byName = { label: l10n.t("Type a model's name…"), alwaysShow: true, run: () => askName(address) };
+    const again = { label: l10n.t("Try again"), run: () => this.choose(address) };
     try {
       const settings = { ...address, model: "", timeoutSeconds: LIST_TIMEOUT_SECONDS };
       const models = await listOfferedModels(settings, await this.#keys.get(address));
@@ -95,18 +95,18 @@ export class ModelChooser {
         ];
       }
       const overrides = readSetting("modelOverrides");
-      const steps = models.map((model) => ({
+      const modelItems = models.map((model) => ({
         label: model.name ?? model.id,
         description: describeModel(model, overrides[formatOverrideKey({ provider, model: model.id })]),
-        take: async () => ({ ...address, model: model.id }),
+        run: async () => ({ ...address, model: model.id }),
       }));
-      return [...steps, byName, elsewhere];
+      return [...modelItems, byName, elsewhere];
     } catch (error) {
       const detail = (error as Error).message;
       const isRefused = error instanceof ModelError && error.kind === "auth";
       const withKey = {
         label: l10n.t("Enter an API key…"),
-        take: async () => ((await this.#keys.ask(address)) ? this.choose(address) : undefined),
+        run: async () => ((await this.#keys.ask(address)) ? this.choose(address) : undefined),
       };
       return [{ ...(isRefused ? withKey : again), detail }, byName, elsewhere];
     }

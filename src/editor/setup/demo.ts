@@ -7,7 +7,7 @@ import { readUserValue } from "../settings.ts";
 import { requireTrust, listWorkspaceRoots } from "../workspace.ts";
 import { copySample, isSampleCopy, isUntouchedCopy } from "./sample-copy.ts";
 
-const WIDENED = "widenedSideBar";
+const WIDENED_KEY = "widenedSideBar";
 /** Each adds 60 pixels to the 300 that the side bar starts with. */
 const WIDENING_STEPS = 3;
 
@@ -30,7 +30,7 @@ export class Demo {
   async run(chat: Chat): Promise<void> {
     requireTrust();
     if (this.running) throw new Error(l10n.t("The agent is running. Stop it before you start the demo."));
-    const opened = await this.#openCopy();
+    const opened = await this.#findOpenedCopy();
     const folder = opened ?? (await copySample(this.#sample));
     await chat.startNew();
     this.folder = folder;
@@ -49,7 +49,7 @@ export class Demo {
     inform(message, { label: l10n.t("New Conversation"), run: () => chat.startNew() });
   }
 
-  /** Whoever picks a model after the demo means it for their own project. */
+  /** Leaves the demo's scratch copy once a model is set, since the user now wants to work on their own project. */
   async leaveForModel(chat: Chat): Promise<void> {
     const isElsewhere = this.folder !== undefined && !listWorkspaceRoots().includes(this.folder);
     if (isElsewhere && !chat.run && readUserValue("model")) await chat.startNew();
@@ -57,7 +57,7 @@ export class Demo {
 
   /** Greets a window that was opened on a fresh copy, as `npm start` does. */
   async offer(state: vscode.Memento): Promise<void> {
-    if (!(await this.#openCopy())) return;
+    if (!(await this.#findOpenedCopy())) return;
     await arrangeFirstWindow(state);
     if (readUserValue("model")) return;
     const [demo, select] = [l10n.t("Run Scripted Demo"), l10n.t("Select Model")];
@@ -66,7 +66,7 @@ export class Demo {
     if (chosen) await vscode.commands.executeCommand(chosen === demo ? "tokenfold.runDemo" : "tokenfold.selectModel");
   }
 
-  async #openCopy(): Promise<string | undefined> {
+  async #findOpenedCopy(): Promise<string | undefined> {
     const [folder] = listWorkspaceRoots();
     return folder && isSampleCopy(folder) && (await isUntouchedCopy(folder, this.#sample)) ? folder : undefined;
   }
@@ -75,14 +75,14 @@ export class Demo {
 /** Puts Tokenfold in front, alone, in a window that was opened only to try it. */
 async function arrangeFirstWindow(state: vscode.Memento): Promise<void> {
   const { commands, window } = vscode;
-  // The editor's own chat box, and its welcome page, which is a tab of no known kind.
+  // Closes VS Code's own chat and its welcome page, which is a tab without an `input`.
   await commands.executeCommand("workbench.action.closeAuxiliaryBar");
   await window.tabGroups.close(window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(({ input }) => !input));
   const [folder] = vscode.workspace.workspaceFolders ?? [];
   if (folder) await window.showTextDocument(vscode.Uri.joinPath(folder.uri, "README.md"));
-  // The editor remembers the width, so that it would grow with every start.
-  if (!state.get(WIDENED)) {
-    await state.update(WIDENED, true);
+  // The side bar is widened only once, because VS Code remembers its width.
+  if (!state.get(WIDENED_KEY)) {
+    await state.update(WIDENED_KEY, true);
     await commands.executeCommand("workbench.view.explorer");
     for (let step = 0; step < WIDENING_STEPS; step++)
       await commands.executeCommand("workbench.action.increaseViewSize");

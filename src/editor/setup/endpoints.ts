@@ -13,7 +13,7 @@ import * as vscode from "vscode";
 
 export type OfferedModel = ListedModel & { name?: string };
 
-const BODILESS = new Set([204, 205, 304]);
+const STATUSES_WITHOUT_BODY = new Set([204, 205, 304]);
 
 /**
  * Sends requests to model endpoints. VS Code applies its proxy settings and the system's certificates to `http` as it does
@@ -47,7 +47,7 @@ function send(url: string, { method, headers, body, signal }: RequestInit): Prom
       const { statusCode = 0 } = response;
       const status = statusCode >= 200 && statusCode < 600 ? statusCode : 502;
       const fields = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
-      const stream = BODILESS.has(status) ? null : (Readable.toWeb(response) as ReadableStream);
+      const stream = STATUSES_WITHOUT_BODY.has(status) ? null : (Readable.toWeb(response) as ReadableStream);
       resolve(new Response(stream, { status, headers: Object.fromEntries(fields) as Record<string, string> }));
     });
     request.on("error", reject).end(body);

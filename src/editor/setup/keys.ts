@@ -5,7 +5,7 @@ import type { ModelSettings } from "../../agent/settings.ts";
 import { type ProviderAddress, resolveBaseUrl, hasEndpoint, needsKey } from "../../models/providers.ts";
 import { inform } from "../report.ts";
 
-type Keyed = ProviderAddress & Pick<ModelSettings, "headers">;
+type AddressWithHeaders = ProviderAddress & Pick<ModelSettings, "headers">;
 
 const PREFIX = "key:";
 
@@ -17,13 +17,13 @@ export class ApiKeys {
     this.#secrets = secrets;
   }
 
-  /** The API key, or with `secret` the value that a header names so. */
+  /** Returns the API key or, given `secret`, the value of the header placeholder with that name. */
   async get(address: ProviderAddress, secret?: string): Promise<string | undefined> {
     return hasEndpoint(address) ? this.#secrets.get(this.#nameSecret(address, secret)) : undefined;
   }
 
   /** Asks only for what is needed and missing. False if the user declines. */
-  async ensure(address: Keyed): Promise<boolean> {
+  async ensure(address: AddressWithHeaders): Promise<boolean> {
     const hasOwnHeader = Object.keys(address.headers ?? {}).some((name) =>
       /^(authorization|(x-(goog-)?)?api-key)$/i.test(name),
     );
@@ -70,7 +70,7 @@ export class ApiKeys {
 }
 
 /** The names in its headers' `${secret:NAME}`. */
-export function listSecretNames({ headers = {} }: Keyed): string[] {
+export function listSecretNames({ headers = {} }: AddressWithHeaders): string[] {
   const placeholders = Object.values(headers).flatMap(findPlaceholders);
   return [...new Set(placeholders.flatMap(({ source, name }) => (source === "secret" ? name : [])))];
 }

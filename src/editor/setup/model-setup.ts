@@ -46,8 +46,8 @@ export class ModelSetup {
     const choice = await this.#chooser.choose(previous);
     if (!choice) return false;
     if (previous) await keepWithPrevious(previous, choice);
-    // The name goes first and comes back last, so that no window sees one model's name at another's endpoint.
-    // Without a name, a run keeps the model that it has.
+    // The model's name is cleared first and written last, so that no window pairs it with the wrong endpoint. While it
+    // is unset, a run keeps its current model.
     if (previous?.provider !== choice.provider || previous.baseUrl !== choice.baseUrl) await writeSetting("model");
     await writeSetting("provider", choice.provider);
     await writeSetting("baseUrl", choice.baseUrl);
@@ -122,7 +122,7 @@ export class ModelSetup {
     await runCheck(requireModel(), this.#keys, this.#storeDir, (fix) => this.mend(fix));
   }
 
-  /** Leads the user to what mends a failure. */
+  /** Carries out the fix that was offered for a failed model call. */
   async mend(fix: Fix): Promise<unknown> {
     switch (fix) {
       case "key":

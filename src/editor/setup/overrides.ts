@@ -42,19 +42,25 @@ export async function askOverride(choice: ModelChoice): Promise<void> {
   const answer = await askTokens(item.label, item.field === "maxOutput" ? maxOutput : window);
   if (!answer) return;
   await saveOverride(choice, { [item.field]: answer.value });
-  if (isMain && item.field === "contextWindow") await uncoverWindow();
+  if (isMain && item.field === "contextWindow") await clearWindowSetting();
 }
 
-/** `tokenfold.contextWindow` would hide the window that was just set. The workspace's is not ours to remove unasked. */
-async function uncoverWindow(): Promise<void> {
+/** Removes the user's `tokenfold.contextWindow`, which would override the new value. For the workspace's, it asks. */
+async function clearWindowSetting(): Promise<void> {
   await writeSetting("contextWindow");
-  const hiding = readSetting("contextWindow");
-  if (hiding === undefined) return;
+  const workspaceWindow = readSetting("contextWindow");
+  if (workspaceWindow === undefined) return;
   const configuration = vscode.workspace.getConfiguration("tokenfold");
-  inform(l10n.t("Saved, but this workspace sets tokenfold.contextWindow to {0}, and that comes first here.", hiding), {
-    label: l10n.t("Remove It From the Workspace"),
-    run: () => configuration.update("contextWindow", undefined, vscode.ConfigurationTarget.Workspace),
-  });
+  inform(
+    l10n.t(
+      "Saved, but this workspace sets tokenfold.contextWindow to {0}, and that comes first here.",
+      workspaceWindow,
+    ),
+    {
+      label: l10n.t("Remove It From the Workspace"),
+      run: () => configuration.update("contextWindow", undefined, vscode.ConfigurationTarget.Workspace),
+    },
+  );
 }
 
 /** An answer is undefined if the user backs out, and has no value if they leave the box empty. */
@@ -99,7 +105,7 @@ async function askPrices(known: Partial<Prices>): Promise<ModelOverride | undefi
     ["cacheWrite", l10n.t("Price of input written to the cache")],
   ] as const;
   for (const [bucket, title] of buckets) {
-    // The cache's prices can be worked out from these two, and no cost without them.
+    // No cost can be computed without these two prices. The cache's prices can be derived from them.
     const isRequired = bucket === "input" || bucket === "output";
     const prompt = isRequired
       ? l10n.t("In {0} per million tokens.", code.value)

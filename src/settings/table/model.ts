@@ -22,10 +22,10 @@ const effort = z.union([choice(["auto", ...EFFORT_LEVELS]), count], {
   error: () => l10n.t("expected auto, off, low, medium, high or a number of tokens"),
 });
 /** `extraBody` may not replace these fields, which carry the conversation itself. */
-const OWN_FIELDS = /^(model|messages|input|contents|system|systemInstruction|tools|stream)$/;
+const RESERVED_FIELDS = /^(model|messages|input|contents|system|systemInstruction|tools|stream)$/;
 const extraBody = z
   .record(z.string(), z.unknown())
-  .refine((body) => !Object.keys(body).some((name) => OWN_FIELDS.test(name)), {
+  .refine((body) => !Object.keys(body).some((name) => RESERVED_FIELDS.test(name)), {
     error: () => l10n.t("expected no field that Tokenfold fills, such as model, messages, tools or stream"),
   }) as z.ZodType<Record<string, Json>>;
 const headers = z
