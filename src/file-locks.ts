@@ -4,14 +4,14 @@ import { getErrorCode } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 
 const RETRY_MS = 50;
-const LOCKED = process.platform === "win32" ? ["EPERM", "EBUSY", "EACCES"] : ["EPERM", "EBUSY"];
+const LOCK_ERRORS = process.platform === "win32" ? ["EPERM", "EBUSY", "EACCES"] : ["EPERM", "EBUSY"];
 
 export async function retryWhileLocked<Result>(action: () => Promise<Result>): Promise<Result> {
   for (const deadline = Date.now() + LIMITS.fileLockMs; ; await delay(RETRY_MS)) {
     try {
       return await action();
     } catch (error) {
-      if (!mayPass(error, deadline)) throw error;
+      if (!shouldRetry(error, deadline)) throw error;
     }
   }
 }
@@ -25,11 +25,11 @@ export function retryWhileLockedSync(action: () => void): void {
     try {
       return action();
     } catch (error) {
-      if (!mayPass(error, deadline)) throw error;
+      if (!shouldRetry(error, deadline)) throw error;
     }
   }
 }
 
-function mayPass(error: unknown, deadline: number): boolean {
-  return LOCKED.includes(getErrorCode(error) ?? "") && Date.now() < deadline;
+function shouldRetry(error: unknown, deadline: number): boolean {
+  return LOCK_ERRORS.includes(getErrorCode(error) ?? "") && Date.now() < deadline;
 }

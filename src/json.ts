@@ -21,19 +21,19 @@ export function isRecord(json: unknown): json is Record<string, unknown> {
 export function parseObject(text: string): Record<string, Json> | undefined {
   try {
     const value = JSON.parse(text) as Json;
-    // Writing it again throws where it is nested too deeply to send.
+    // `JSON.stringify` throws if the value is nested too deeply to be sent in a request.
     return JSON.stringify(value).startsWith("{") ? (value as Record<string, Json>) : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** The fields of an object, and none of anything else. */
+/** Returns the value if it is an object, and otherwise an empty object. */
 export function asFields(value: unknown): Record<string, Json | undefined> {
   return isRecord(value) ? (value as Record<string, Json>) : {};
 }
 
-/** The objects of an array, and none of anything else. */
+/** Applies `asFields` to each item of an array. Any other value gives an empty array. */
 export function asList(value: unknown): Record<string, Json | undefined>[] {
   return Array.isArray(value) ? value.map(asFields) : [];
 }

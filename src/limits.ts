@@ -13,7 +13,7 @@ export const LIMITS = {
   messageBytes: 4 * MB,
   /** How long `tokenfold run` waits for the first byte of piped input. */
   pipedInputSeconds: 3,
-  /** For an ACP client to give the text of an open file, and for the endpoint to list its models. */
+  /** How long an ACP client may take to send an open file's text, and the endpoint to list its models. */
   acpLookupSeconds: 5,
   /** One message from an ACP client, which may hold a whole file or several images. */
   acpMessageBytes: 64 * MB,
@@ -39,7 +39,7 @@ export const LIMITS = {
   webRedirects: 5,
   webElements: 100_000,
   webNesting: 128,
-  /** The opening brief, and the time that finding its parts may take. */
+  /** The workspace overview that precedes the first message, and the time allowed for building it. */
   briefTokens: 500,
   briefMs: 3000,
   /** The time that finding what depends on some definitions may take. */
@@ -47,18 +47,18 @@ export const LIMITS = {
   /** Sub-agents in one `delegate` call. They cannot delegate in turn. */
   subAgents: 8,
   backgroundCommands: 8,
-  /** Files that are looked through for secret and ignored ones, dependencies aside. Past it, a command asks. */
+  /** Files scanned for secret and ignored ones, dependencies aside. Past it, a command needs approval. */
   surveyedFiles: 1_000_000,
-  /** The values of a larger secret file are not known, and so not masked. */
+  /** A larger secret file is not read, so its values are not masked. */
   secretFileBytes: 2 * MB,
-  /** The time that git may take to say what a command would show. Past it, the command asks. */
+  /** The time that git may take to say what a command would print. Past it, the command needs approval. */
   gitMs: 10_000,
-  /** Files and folders that the sandbox hides or guards one by one. Past it, a command asks. */
+  /** Paths that the sandbox hides or protects one by one. Past it, a command needs approval. */
   sandboxPaths: 1000,
   /** Files ignored by git that are copied before a command in the sandbox. The rest is read-only there. */
   sandboxCopiedFiles: 2000,
   sandboxCopiedBytes: 128 * MB,
-  /** Servers that can be reached across a sandbox's edge, each way. */
+  /** The most ports that are forwarded across a sandbox's boundary. */
   sandboxPorts: 512,
   /** Hits of one search, and names in one listing. */
   searchHits: 20_000,
@@ -73,14 +73,14 @@ export const LIMITS = {
   outlineMs: 10_000,
   /** The time that a model's pattern may take, in `recall` or to find a hit within a long line. */
   patternMs: 2000,
-  /** The time that a diff may hold up the extension host. Past it, the whole text stands in. */
+  /** The time that a diff may block the extension host. Past it, the whole text is used instead. */
   diffMs: 40,
   /** What the panel shows of one text, and of a running command. The editor opens the rest. */
   panelChars: 40_000,
   liveOutputChars: 4000,
   /** The definition around a selection goes with it if it has at most this many lines. */
   surroundingLines: 150,
-  /** A run that changed more files or text can only be looked at. */
+  /** The changes of a larger run can be viewed, but not kept or undone in a review. */
   reviewedFiles: 300,
   reviewedChars: 16 * MB,
   /** The files that `@` completes. Any other can still be typed in full. */

@@ -48,7 +48,7 @@ export function measureCommonPrefix(a: ArrayLike<string>, b: ArrayLike<string>):
   return length;
 }
 
-/** Does not reach into the first `reserved` characters, or lines, of either text. */
+/** The common suffix never includes the first `reserved` characters, or lines, of either text. */
 export function measureCommonSuffix(a: ArrayLike<string>, b: ArrayLike<string>, reserved: number): number {
   const most = Math.min(a.length, b.length) - reserved;
   let length = 0;
@@ -78,7 +78,7 @@ export function shortenToLine(text: string, most: number): string {
   return chars.length > most ? `${chars.slice(0, most - 1).join("")}…` : chars.join("");
 }
 
-/** Where a definition's first line has its name. A type of the same name may stand before it, as in `Color Color`. */
+/** The column of `name` in a definition's first line. It skips a type of the same name, as in `Color Color`. */
 export function findNameColumn(line: string, name: string): number | undefined {
   const columns = [...line.matchAll(/[\p{L}\p{N}_$#]+/gu)].flatMap(({ 0: word, index }) =>
     word === name ? index : [],

@@ -29,31 +29,31 @@ export interface Environment {
   recorder: Recorder;
   hooks: Hooks;
   ask: (approval: Approval, signal: AbortSignal) => Promise<Verdict>;
-  /** These two work even while the settings do not. */
+  /** Unlike `toolbox()`, these two also work while the settings are invalid. */
   backgroundOutput: Toolbox["backgroundOutput"];
   stopBackground: Toolbox["stopBackground"];
-  /** Ends what this conversation's commands left running when its host was killed. False where the system cannot. */
+  /** Ends the processes that this conversation left behind in a crash. Returns false on Windows, which cannot. */
   endLeftovers(): Promise<boolean>;
   /** Closes the connections that tools have left open. */
   dispose(): Promise<void>;
 }
 
-/** Something that the user set going and can stop: a run, a fold on demand, a preview or the pinning of a file. */
+/** An action that the user started and can stop: a run, a manual fold, a preview or the pinning of a file. */
 export interface Operation {
   environment: Environment;
   /** The main agent's conversation, even for a sub-agent. */
   conversation: Conversation;
   signal: AbortSignal;
-  /** Rules and skills as they were at the start, so that an edit to them cannot move the prefix in mid-run. */
+  /** Rules and skills as they were at the start, so that editing them mid-run does not invalidate the prompt cache. */
   readStartingGuidance(): Promise<StartingGuidance>;
   mode(): Mode;
   /** It is true in plan mode and during a review. */
   isReadOnly(): boolean;
-  /** Refuses as soon as the run is stopped or the question withdrawn. */
+  /** Asks the user. Resolves with a refusal as soon as the run is stopped or `withdrawn` aborts. */
   ask: (approval: Approval, withdrawn?: AbortSignal) => Promise<Verdict>;
 }
 
-/** An operation that may spend. The main agent shares it with its sub-agents, from a user's message to the stop. */
+/** An operation that may call the model. It lasts from a user's message to the stop, and sub-agents share it. */
 export interface AgentRun extends Operation {
   budget: Budget;
 }
@@ -86,9 +86,9 @@ export interface Agent extends Requester {
 /** What happens between events. It is shown as it comes and never stored. */
 export type LiveUpdate =
   | { type: "running"; running: boolean }
-  /** Part of the reply on its way. The `reply` event replaces all of them. */
+  /** A streamed piece of the reply. The `reply` event replaces all of them. */
   | { type: "text" | "reasoning"; delta: string }
-  /** The attempt failed, so what it streamed is void. */
+  /** The attempt failed, so the text that it streamed is to be removed. */
   | { type: "discard" }
   | WaitUpdate
   | SilenceUpdate
@@ -106,6 +106,6 @@ export type LiveUpdate =
 
 export interface QueuedMessage {
   text: string;
-  /** It waits for the run to end, whereas any other joins the run at its next turn. */
+  /** True if the message waits for the run to end. Otherwise it joins the run at its next turn. */
   followsRun: boolean;
 }

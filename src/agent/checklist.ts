@@ -8,7 +8,7 @@ import { LIMITS } from "../limits.ts";
 import type { Tool } from "./calls/tool.ts";
 
 export const CHECKLIST_HEADING = "[Your checklist]";
-const BOX = /^\s*(?:[-*]\s*)?\[([ x✓]?)\]\s*/i;
+const CHECKBOX = /^\s*(?:[-*]\s*)?\[([ x✓]?)\]\s*/i;
 
 const schema = z.object({
   steps: z.array(z.string().max(LIMITS.checklistStepChars)).max(LIMITS.checklistSteps).describe("The whole list."),
@@ -29,7 +29,7 @@ export const checklistTool: Tool<z.output<typeof schema>> = {
   },
 };
 
-/** A run that ends as done is through with its list, whatever is ticked. */
+/** A run that ends as done closes its checklist, even if some steps are not ticked. */
 export function closesChecklist(event: Event): boolean {
   return event.type === "stop" && event.reason === "done";
 }
@@ -39,7 +39,7 @@ function findChecklist(events: readonly Event[]): ChecklistEvent | undefined {
   return latest?.type === "checklist" ? latest : undefined;
 }
 
-/** Tells the model its open checklist again, once a fold has taken the message that held it. */
+/** Sends an unfinished checklist again if a fold has removed the message that held it. */
 export async function restateChecklist(pipeline: Pipeline): Promise<void> {
   const { events } = pipeline.conversation;
   const latest = events.findLast(({ type }) => type === "fold" || type === "request");
@@ -56,6 +56,6 @@ export async function restateChecklist(pipeline: Pipeline): Promise<void> {
 }
 
 function parseStep(step: string): ChecklistItem {
-  const mark = BOX.exec(step)?.[1]?.trim();
-  return { text: step.replace(BOX, "").replaceAll(/\s+/g, " ").trim(), done: Boolean(mark) };
+  const mark = CHECKBOX.exec(step)?.[1]?.trim();
+  return { text: step.replace(CHECKBOX, "").replaceAll(/\s+/g, " ").trim(), done: Boolean(mark) };
 }

@@ -16,9 +16,7 @@ const entrySchema = z.object({ kind: z.enum(["command", "mcp", "web", "edits", "
 /** `rule` is as in the matching setting, such as `pytest *` or `server/tool`. It is empty for edits and the sandbox. */
 export type Grant = z.infer<typeof entrySchema> & { scope: GrantScope };
 
-/**
- * Grants stay in memory if the store lies inside the project, since a repository could have brought such files with it.
- */
+/** Grants stay in memory if the store is inside the project, where a repository could ship its own grant files. */
 const inMemory = new Map<string, string>();
 
 /** The grants that hold in one conversation. They are read at each use, so other windows see a change at once. */
@@ -52,7 +50,7 @@ export class Grants {
     this.#write(grant.scope, this.#readOthers(grant));
   }
 
-  /** Keeps what the user's answer allows from now on. */
+  /** Stores the grants that follow from an "always" answer. Any other answer changes nothing. */
   learn(approval: Approval, verdict: Verdict): void {
     if (!verdict.allow || !verdict.always || !listOfferedScopes(approval).includes(verdict.always)) return;
     const scope = verdict.always;

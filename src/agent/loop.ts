@@ -27,7 +27,7 @@ export async function runLoop(agent: Agent): Promise<Stop> {
     stop = stops.error(error);
   }
   if (stop?.reason === "done") return stop;
-  // A stop or a refused cap also shows as a failure of whatever it cut short.
+  // Stop or a refused cap also makes the work under way fail. Report the real cause instead of that failure.
   return signal.aborted || !stop ? stops.stopped() : (budget.refusal ?? stop);
 }
 

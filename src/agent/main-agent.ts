@@ -55,12 +55,12 @@ function listMainTools<T extends ToolDeclaration>(environment: Environment, dele
 }
 
 export async function deliverMessages(context: RequestContext, inbox: Inbox): Promise<void> {
-  await briefOnce(context, inbox.texts);
+  await addBriefOnce(context, inbox.texts);
   await inbox.deliver(context);
 }
 
-/** The brief stands before the first message, and is never changed or folded. */
-async function briefOnce({ pipeline, run }: RequestContext, waiting: string[]): Promise<void> {
+/** Adds the workspace overview before the first message. It is never changed or folded. */
+async function addBriefOnce({ pipeline, run }: RequestContext, waiting: string[]): Promise<void> {
   if (waiting.length === 0 || !pipeline.policy.strategies.has("economy")) return;
   const entries = [...pipeline.view.history.entries.values()];
   if (entries.some(({ event }) => event.type === "user" || (event.type === "note" && event.shared))) return;

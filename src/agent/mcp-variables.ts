@@ -46,7 +46,7 @@ export function resolveServer(server: McpServer, workspace: string, env: NodeJS.
     text.replace(VARIABLE, (written, name: string, fallback?: string) => {
       const given = own[name] ?? known[name];
       const value = fallback === undefined ? given : given || fallback;
-      if (value === undefined) missing.add(adviseOn(name, written));
+      if (value === undefined) missing.add(explainMissing(name, written));
       return value ?? written;
     });
   const fillAll = (texts: Record<string, string> = {}): Record<string, string> =>
@@ -81,7 +81,7 @@ export function resolveServer(server: McpServer, workspace: string, env: NodeJS.
   return filled;
 }
 
-function adviseOn(name: string, written: string): string {
+function explainMissing(name: string, written: string): string {
   if (name.startsWith(INPUT)) {
     return l10n.t(
       "{0} has no value: enter it with “Tokenfold: Import MCP Servers” in the editor, or name an environment variable in its place.",

@@ -20,7 +20,7 @@ export interface ModelSettings {
   /** How long the endpoint may stay silent. */
   timeoutSeconds?: number;
   tokensPerMinute?: number;
-  /** Takes tool calls that a model writes into its text as calls. */
+  /** Parses tool calls that a model writes into its reply's text. */
   parseTextCalls?: boolean;
   /** Without it, the model uses its own default. */
   effort?: Effort;

@@ -6,11 +6,12 @@ import type { Agent } from "./agent.ts";
 export const STOP_HOOK_HEADING = "[You are not done: a hook failed]";
 
 /**
- * Returns the check that a run passes before it ends as done. A failure goes back to the model, a few times at most.
+ * Returns a function that runs the Stop hooks and says whether the run may end. A failure is sent to the model, at most
+ * `LIMITS.stopHookRetries` times.
  */
 export function createStopCheck({ run, pipeline }: Pick<Agent, "run" | "pipeline">): () => Promise<boolean> {
   let failures = 0;
-  let toldAt = 0;
+  let remindedAt = 0;
   return async () => {
     const { environment, signal, ask } = run;
     // A hook may change files, which a plan or a review must not.
@@ -22,9 +23,9 @@ export function createStopCheck({ run, pipeline }: Pick<Agent, "run" | "pipeline
     const lines = await environment.hooks.beforeStop(state, context).finally(() => program.end());
     if (lines.length === 0) return true;
     // If the model only answered again, without calling a tool, another reminder would not help.
-    const hasTried = failures === 0 || work.some(({ id, type }) => type === "result" && id >= toldAt);
+    const hasTried = failures === 0 || work.some(({ id, type }) => type === "result" && id >= remindedAt);
     if (hasTried && failures++ < LIMITS.stopHookRetries) {
-      toldAt = pipeline.conversation.nextId;
+      remindedAt = pipeline.conversation.nextId;
       await pipeline.addNote([STOP_HOOK_HEADING, ...lines].join("\n"));
       return false;
     }

@@ -7,35 +7,36 @@ import { mergeFile } from "./merge.ts";
 import type { WorkspaceFiles } from "./store/workspace-files.ts";
 import { withFileLocks } from "./transaction.ts";
 
-const RUN_BITS = 0o111;
+const EXECUTE_BITS = 0o111;
 
 /**
- * Makes a change that was made elsewhere in the workspace, around the user's edits since. If one file does not fit, it
- * throws and writes none. Returns the files that it changed: none where the change is there already.
+ * Merges changes from a copy or a worktree into the workspace, keeping the user's edits. If any file conflicts, it
+ * throws and writes none. Returns the files that it changed, which are none if the changes were already applied.
  */
 export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly IncomingFile[]): Promise<string[]> {
   return withFileLocks(incoming, async () => {
     const writes: { file: IncomingFile; content?: Uint8Array; mode?: number }[] = [];
-    const misfits: string[] = [];
+    const conflicts: string[] = [];
     for (const file of incoming) {
       const { absolutePath: path, isExecutable } = file;
       const stats = await lstat(path).catch(unlessMissing);
-      // A file may take the place of a folder whose files go.
+      // A new file may replace a folder whose files are being deleted.
       const isReplaced = incoming.some((other) => !other.after && dirname(other.absolutePath).startsWith(path));
       const isReachable = workspace.reaches(path) && (!stats || stats.isFile() || (stats.isDirectory() && isReplaced));
       const current = isReachable && stats?.isFile() ? await readFile(path) : undefined;
       const { content, isClean } = mergeOnce(file, current);
-      const was = stats?.isFile() ? stats.mode : 0o644;
-      const mode = isExecutable === undefined ? was : isExecutable ? was | RUN_BITS : was & ~RUN_BITS;
-      if (!isReachable || !isClean || workspace.hasUnsavedText(path)) misfits.push(file.path);
-      else if (!isSameContent(content, current) || mode !== was)
-        writes.push({ file, content, mode: mode === was ? undefined : mode });
+      const oldMode = stats?.isFile() ? stats.mode : 0o644;
+      const mode =
+        isExecutable === undefined ? oldMode : isExecutable ? oldMode | EXECUTE_BITS : oldMode & ~EXECUTE_BITS;
+      if (!isReachable || !isClean || workspace.hasUnsavedText(path)) conflicts.push(file.path);
+      else if (!isSameContent(content, current) || mode !== oldMode)
+        writes.push({ file, content, mode: mode === oldMode ? undefined : mode });
     }
-    if (misfits.length > 0) {
+    if (conflicts.length > 0) {
       throw new Error(
         l10n.t(
           "Nothing was applied. These files have unsaved text, or have changed in the same lines since: {0}",
-          misfits.join(", "),
+          conflicts.join(", "),
         ),
       );
     }
@@ -46,11 +47,12 @@ export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly Inco
   });
 }
 
-/** A change that is in the file already, with the user's lines next to it, is not made a second time. */
+/** Merges a change unless the file already has it, which is so if reverting and reapplying it gives the same file. */
 function mergeOnce({ before, after }: IncomingFile, current: Uint8Array | undefined): ReturnType<typeof mergeFile> {
-  const without = mergeFile(after, before, current);
-  const isThere = without.isClean && isSameContent(mergeFile(before, after, without.content).content, current);
-  return isThere ? { content: current, isClean: true } : mergeFile(before, after, current);
+  const reverted = mergeFile(after, before, current);
+  const isAlreadyApplied =
+    reverted.isClean && isSameContent(mergeFile(before, after, reverted.content).content, current);
+  return isAlreadyApplied ? { content: current, isClean: true } : mergeFile(before, after, current);
 }
 
 function isSameContent(a: Uint8Array | undefined, b: Uint8Array | undefined): boolean {

@@ -1,9 +1,7 @@
-/** Hands a call to its batch. Once all have come, `commit` runs once, with the calls in the reply's order. */
+/** Adds a call to its batch. Once all calls have joined or left, `commit` runs once, with them in the reply's order. */
 export type JoinBatch = <Call, Result>(call: Call, commit: (calls: Call[]) => Promise<Result>) => Promise<Result>;
 
-/**
- * The neighbouring edits of one reply. They are planned in order, put to the user as one question, and written once.
- */
+/** The consecutive edits of one reply. They are planned in order, approved in one question, and written together. */
 export class EditBatch {
   readonly #arrivals: Promise<unknown[]>[] = [];
   #committed?: Promise<unknown>;

@@ -3,7 +3,7 @@ export interface ChangedFile<Content = string> {
   /** The name that the user knows, relative to the workspace. */
   path: string;
   absolutePath: string;
-  /** Unless a type says otherwise, each side is a version, whose bytes `Checkpoints.readBytes` gives. */
+  /** By default each side is a version id, whose bytes `Checkpoints.readBytes` gives. */
   before?: Content;
   after?: Content;
 }
@@ -18,13 +18,16 @@ export interface WorkedFile extends ChangedFile {
 
 /** What a restore could do to a file: `before` is the file now, and `after` what it would become. */
 export interface RestoreStep extends ChangedFile, Pick<WorkedFile, "during"> {
-  /** Why the step may discard the user's work. Such a step is taken only if they choose it. */
+  /**
+   * Why the step may discard the user's work: they changed the same lines (`overlap`), or the change may be their own
+   * (`author`). Such a step runs only if they choose it.
+   */
   doubt?: "overlap" | "author";
   /** It takes back only what is known to be the agent's. The file's next step takes back the rest too. */
   isPartial: boolean;
   /** The result keeps what somebody else changed in the file. */
   keepsOthers: boolean;
-  /** The editor's unsaved text for the file. Where that is `before`, the step is taken in the editor. */
+  /** The version of the editor's unsaved text. If it equals `before`, the step changes the editor's buffer. */
   unsaved?: string;
 }
 
@@ -39,7 +42,7 @@ export type FileState = string | { version: string } | undefined;
 
 /** A change that was made elsewhere, in a comparison's copy or a git worktree, and is to be made in the workspace. */
 export interface IncomingFile extends ChangedFile<Uint8Array> {
-  /** Present where the change sets or clears the file's run bit. */
+  /** Present if the change sets or clears the file's executable bit. */
   isExecutable?: boolean;
 }
 
@@ -49,6 +52,6 @@ export interface EarlierState {
   files: IncomingFile[];
   /** When the first of them changed. Ignored files that were written since then are no part of the state. */
   endedAt: number;
-  /** Installed packages belong to the state, however new they are. */
+  /** If true, folders such as `node_modules` are kept even if they were written after `endedAt`. */
   keepsDependencies?: boolean;
 }

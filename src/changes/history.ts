@@ -44,7 +44,7 @@ export interface HistoryHost {
   whenIdle<T>(job: () => Promise<T>): Promise<T>;
 }
 
-/** What a conversation did to files, and every way to take that back or forth. All that it does is in the log. */
+/** Lists, restores and redoes a conversation's file changes. Every restore is logged. */
 export class ChangeHistory {
   readonly checkpoints: Checkpoints;
   readonly #host: HistoryHost;
@@ -64,29 +64,29 @@ export class ChangeHistory {
     return this.#host.recorder.readEarlierState(since);
   }
 
-  /** What taking back these files of the run that holds event `within` would do. What was taken back once stays so. */
+  /** Plans reverting these files of the run that holds event `within`. Files that were already reverted are skipped. */
   async planTakingBackRun(within: EventId, files: readonly WorkedFile[]): Promise<RestorePlan> {
     const since = listRunSpans(this.#events, within)[0]?.id ?? within;
     const restores = listSpans(this.#events).filter(({ id, restore }) => restore && id > since);
     const timelines = await readTimelines(this.checkpoints, restores);
-    const standing: WorkedFile[] = [];
+    const stillApplied: WorkedFile[] = [];
     for (const file of files) {
       const moves = timelines.find(({ absolutePath }) => absolutePath === file.absolutePath)?.moves ?? [];
-      if (!(await isTakenBack(this.checkpoints, file, since, moves))) standing.push(file);
+      if (!(await isTakenBack(this.checkpoints, file, since, moves))) stillApplied.push(file);
     }
-    return this.#planTakingBack(standing);
+    return this.#planRevert(stillApplied);
   }
 
-  #planTakingBack(files: readonly WorkedFile[]): Promise<RestorePlan> {
+  #planRevert(files: readonly WorkedFile[]): Promise<RestorePlan> {
     const timelines = files.map(({ path, absolutePath, before, after, ...span }) => {
       return { path, absolutePath, moves: [{ before: after, after: before, span: { id: 0, ...span } }] };
     });
     return planMoves(this.checkpoints, timelines);
   }
 
-  /** Takes steps that go back to no earlier point, so that later restores see them as the user's own change. */
+  /** Applies steps without going back to an earlier event. Later restores treat them as the user's own edits. */
   take(steps: readonly RestoreStep[], isRedo = false): Promise<RestoreResult> {
-    return this.#host.whenIdle(() => this.#carryOut(steps, undefined, { to: this.#events.length }, isRedo));
+    return this.#host.whenIdle(() => this.#applySteps(steps, undefined, { to: this.#events.length }, isRedo));
   }
 
   /** Merges a change from elsewhere into the workspace, all or nothing, as work that awaits the user's review. */
@@ -97,14 +97,15 @@ export class ChangeHistory {
     );
   }
 
-  /** What going back to just before a message's turn could do to files. A run that is under way goes on. */
+  /** Plans restoring the files to just before a message's turn. It does not stop a run that is under way. */
   async plan(message: EventId): Promise<TurnRestorePlan> {
     return this.#host.isRunning() ? this.#plan(message) : this.#host.whenIdle(() => this.#plan(message));
   }
 
   /**
-   * Takes the steps that the user chose and, with `rewinds`, the conversation back. Give `shown` where the agent may have
-   * worked on since that plan: its newer changes then go back too, except in the files that the user unticked.
+   * Applies the steps that the user chose and, if `rewinds`, rewinds the conversation too. Pass the plan that they saw
+   * as `shown` if the agent may have worked on since. Its newer changes are then reverted too, except in unticked
+   * files.
    */
   restore(
     message: EventId,
@@ -116,21 +117,21 @@ export class ChangeHistory {
       const point = this.#findTurnStart(message);
       const to = findFirstAttempt(this.#events, point);
       const steps = shown ? updateChoice(chosen, shown, await this.#plan(message)) : chosen;
-      const restored = await this.#carryOut(steps, rewinds ? point : undefined, { to });
+      const restored = await this.#applySteps(steps, rewinds ? point : undefined, { to });
       if (restored.event) await this.noteLeftovers(to, restored.unsaved);
       return restored;
     });
   }
 
-  /** Tells the model which files still hold what it changed from event `since` on, although that was taken back. */
+  /** After a rewind to event `since`, tells the model which files still hold changes from the removed messages. */
   async noteLeftovers(since: EventId, unsaved: string[] = []): Promise<void> {
-    // Where old copies have expired, nothing can be said.
+    // Planning fails if old checkpoints have expired, and then those files cannot be named.
     const plan = await this.#planFrom(since).catch(() => undefined);
     const names = [...(plan?.steps.map(({ path }) => path) ?? []), ...(plan?.uncovered ?? []), ...unsaved];
     if (names.length > 0) await this.#host.pipeline.addNote(describeLeftovers(names));
   }
 
-  /** Makes what the user chose in a review, such as one hunk undone, in the files as they are now. */
+  /** Merges a choice from a review, such as undoing one hunk, into the files as they are now. */
   async rewrite(wanted: readonly ChangedFile<FileState>[], isRedo = false): Promise<RestoreResult> {
     const files: WorkedFile[] = [];
     const tooLarge: string[] = [];
@@ -139,7 +140,7 @@ export class ChangeHistory {
       if (before === LEFT_OUT || after === LEFT_OUT) tooLarge.push(file.path);
       else files.push({ path: file.path, absolutePath, before: after, after: before, certain: true });
     }
-    const { safe, left } = splitPlan(await this.#planTakingBack(files));
+    const { safe, left } = splitPlan(await this.#planRevert(files));
     const restored = await this.take(safe, isRedo);
     return { ...restored, skipped: [...tooLarge, ...left, ...restored.skipped] };
   }
@@ -152,14 +153,14 @@ export class ChangeHistory {
     return planMoves(this.checkpoints, back);
   }
 
-  /** The messages return with the files, unless that would take back newer ones. */
+  /** Undoes a restore. Rewound messages come back too, unless the conversation has gone on since. */
   undo(restore: EventId, steps: readonly RestoreStep[]): Promise<RestoreResult> {
     return this.#host.whenIdle(() => {
       const { id, to, rewind } = this.#findUndoable(restore);
-      const hasGoneOn = listCurrentBranch(this.#events).some(
+      const hasNewerMessages = listCurrentBranch(this.#events).some(
         (event) => event.id > id && (event.type === "user" || event.type === "reply"),
       );
-      return this.#carryOut(steps, hasGoneOn ? undefined : rewind, { to, undoes: id });
+      return this.#applySteps(steps, hasNewerMessages ? undefined : rewind, { to, undoes: id });
     });
   }
 
@@ -198,31 +199,31 @@ export class ChangeHistory {
     return event;
   }
 
-  async #carryOut(
+  async #applySteps(
     chosen: readonly RestoreStep[],
     rewindTo: EventId | undefined,
-    aim: Pick<RestoreEvent, "to" | "undoes">,
-    isRedo = aim.undoes !== undefined,
+    target: Pick<RestoreEvent, "to" | "undoes">,
+    isRedo = target.undoes !== undefined,
   ): Promise<RestoreResult> {
     const { pipeline } = this.#host;
     // A file's whole step includes its partial one.
     const whole = new Set(chosen.filter(({ isPartial }) => !isPartial).map(({ absolutePath }) => absolutePath));
     const steps = chosen.filter(({ isPartial, absolutePath }) => !isPartial || !whole.has(absolutePath));
-    const { taken, ...span } = await this.#write(steps);
+    const { applied, ...span } = await this.#write(steps);
     const name = (test: (step: RestoreStep) => boolean): string[] =>
       steps.flatMap((step) => (test(step) ? step.path : [])).sort();
-    const skipped = name((step) => !taken.has(step));
-    const unsaved = name((step) => taken.get(step) === "unsaved");
+    const skipped = name((step) => !applied.has(step));
+    const unsaved = name((step) => applied.get(step) === "unsaved");
     if (span.start === undefined && rewindTo === undefined) return { skipped, unsaved };
 
-    const files = name((step) => taken.has(step));
-    const deleted = name((step) => taken.has(step) && step.after === undefined);
-    const partly = [...taken.keys()].filter(({ isPartial }) => isPartial).map(({ absolutePath }) => absolutePath);
+    const files = name((step) => applied.has(step));
+    const deleted = name((step) => applied.has(step) && step.after === undefined);
+    const partly = [...applied.keys()].filter(({ isPartial }) => isPartial).map(({ absolutePath }) => absolutePath);
     const rewind =
       rewindTo === undefined ? undefined : pipeline.conversation.append({ type: "rewind", to: rewindTo }).id;
-    const event = pipeline.conversation.append({ type: "restore", ...aim, ...span, rewind, files, deleted, partly });
+    const event = pipeline.conversation.append({ type: "restore", ...target, ...span, rewind, files, deleted, partly });
     if (rewind === undefined && files.length > 0) {
-      const done = steps.filter((step) => taken.has(step));
+      const done = steps.filter((step) => applied.has(step));
       await pipeline.addNote(await describeRestore(this.checkpoints, listSpans(this.#events), done, isRedo));
     }
     return { event, skipped, unsaved };
@@ -231,9 +232,9 @@ export class ChangeHistory {
   /** What is about to be replaced is in the store and the log before the first file is written. */
   async #write(
     steps: RestoreStep[],
-  ): Promise<{ taken: Map<RestoreStep, "saved" | "unsaved">; start?: EventId; snapshot?: string }> {
-    const taken = new Map<RestoreStep, "saved" | "unsaved">();
-    if (steps.length === 0) return { taken };
+  ): Promise<{ applied: Map<RestoreStep, "saved" | "unsaved">; start?: EventId; snapshot?: string }> {
+    const applied = new Map<RestoreStep, "saved" | "unsaved">();
+    if (steps.length === 0) return { applied };
     const { checkpoints } = this;
     const snapshot = await checkpoints.snapshotSide(steps, "before");
     const start = this.#host.pipeline.conversation.append({ type: "start", cause: "restore", snapshot }).id;
@@ -242,18 +243,19 @@ export class ChangeHistory {
       const take = (): ReturnType<WorkspaceFiles["take"]> =>
         checkpoints.announce(step, () => checkpoints.files.take(step));
       const result = await withFileLocks([step], take).catch(() => undefined);
-      if (result) taken.set(step, result);
+      if (result) applied.set(step, result);
     }
-    return { taken, start, snapshot: await checkpoints.snapshotSide([...taken.keys()], "after") };
+    return { applied, start, snapshot: await checkpoints.snapshotSide([...applied.keys()], "after") };
   }
 }
 
-/** The steps that discard nobody's work, and the names of what those leave as it is. */
+/** Splits a plan into the steps that cannot lose the user's work, and the names of the files left unrestored. */
 export function splitPlan({ steps, uncovered }: RestorePlan): { safe: RestoreStep[]; left: string[] } {
   const left = [...uncovered, ...steps.flatMap(({ doubt, path }) => (doubt ? path : []))];
   return { safe: steps.filter(({ doubt }) => !doubt), left };
 }
 
+/** Carries the user's choice over from the plan that they were `shown` to the plan as it is `now`. */
 function updateChoice(chosen: readonly RestoreStep[], shown: RestorePlan, now: RestorePlan): RestoreStep[] {
   const identify = ({ absolutePath, before, after }: RestoreStep): string => `${before} ${after} ${absolutePath}`;
   const ticked = new Set(chosen.map(identify));

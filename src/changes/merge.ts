@@ -36,7 +36,7 @@ export function findHunks(before: string[], after: string[], gap = 0): Hunk[] {
   return hunks;
 }
 
-/** Where lines of `before`, counted from 1, stand in `after`, or what replaced them. Undefined if they are gone. */
+/** Maps a range of lines in `before`, counted from 1, to its range in `after`. Undefined if the lines were deleted. */
 export function followLines(
   before: string,
   after: string,
@@ -61,46 +61,47 @@ export function applyHunks(before: string[], hunks: Hunk[]): string {
 }
 
 /**
- * The one three-way merge. It makes the change from `base` to `wanted` in `current`, which somebody else has changed
- * from `base` too. Where both changed the same lines, the result is not clean, and `wanted` wins unless it `yields`.
+ * A three-way merge that applies the change from `base` to `wanted` to `current`. If both changed the same lines, the
+ * result is not clean, and `wanted` wins unless `prefersCurrent` is set.
  */
 export function merge(
   base: string,
   wanted: string,
   current: string,
-  yields = false,
+  prefersCurrent = false,
 ): { text: string; isClean: boolean } {
   const ending = current.includes("\r\n") ? "\r\n" : "\n";
   const otherEnding = ending === "\n" ? /\r\n/g : /(?<!\r)\n/g;
-  // An editor evens out line endings, which is no change to the lines.
-  const wasEvened = current.search(otherEnding) < 0 && base.search(otherEnding) >= 0;
-  // With an ending on the last line, adding a line after it leaves it as it is.
+  // An editor normalizes mixed line endings, which must not count as a change to those lines.
+  const wasNormalized = current.search(otherEnding) < 0 && base.search(otherEnding) >= 0;
+  // A line ending is appended, so that adding a line after the last one does not count as changing that one.
   const split = (text: string): string[] =>
-    splitAfterBreaks((wasEvened ? text.replace(otherEnding, ending) : text) + ending);
+    splitAfterBreaks((wasNormalized ? text.replace(otherEnding, ending) : text) + ending);
 
   const common = split(base);
   const [ours, theirs] = [findHunks(common, split(wanted)), findHunks(common, split(current))];
-  const [winners, others] = yields ? [theirs, ours] : [ours, theirs];
+  const [winners, others] = prefersCurrent ? [theirs, ours] : [ours, theirs];
   const distinct = others.filter((hunk) => !winners.some((winner) => isSame(winner, hunk)));
   const kept = distinct.filter((hunk) => !winners.some((winner) => overlap(winner, hunk)));
-  const made = yields ? [...kept, ...winners] : [...winners, ...kept];
+  const made = prefersCurrent ? [...kept, ...winners] : [...winners, ...kept];
   made.sort((a, b) => a.from - b.from || a.to - b.to);
   return { text: applyHunks(common, made).replace(/\r?\n$/, ""), isClean: kept.length === distinct.length };
 }
 
-/** The same for whole files, in any encoding. Undefined is no file. A binary file is never merged line by line. */
+/** Like `merge`, for whole files in any encoding. Undefined means no file. Binary files are never merged by line. */
 export function mergeFile(
   base: Uint8Array | undefined,
   wanted: Uint8Array | undefined,
   current: Uint8Array | undefined,
-  yields = false,
+  prefersCurrent = false,
 ): { content?: Uint8Array; isClean: boolean } {
   // With one character for each byte, the text comes out in the encoding in which it went in.
   const [from, to, now] = [base, wanted, current].map((bytes) => bytes && Buffer.from(bytes).toString("latin1"));
   if (now === from) return { content: wanted, isClean: true };
   if (to === from || to === now) return { content: current, isClean: true };
-  if (!isText(from) || !isText(to) || !isText(now)) return { content: yields ? current : wanted, isClean: false };
-  const { text, isClean } = merge(from, to, now, yields);
+  if (!isText(from) || !isText(to) || !isText(now))
+    return { content: prefersCurrent ? current : wanted, isClean: false };
+  const { text, isClean } = merge(from, to, now, prefersCurrent);
   return { content: Buffer.from(text, "latin1"), isClean };
 }
 
@@ -122,7 +123,7 @@ function isSame(a: Hunk, b: Hunk): boolean {
   return a.from === b.from && a.to === b.to && a.lines.join("") === b.lines.join("");
 }
 
-/** Neighbours do not overlap, unless both bring the same line, which would then stand twice. */
+/** Adjacent hunks do not overlap, unless both add the same line, which would then appear twice. */
 function overlap(a: Hunk, b: Hunk): boolean {
   if (a.from < b.to && b.from < a.to) return true;
   const touch = a.from === b.to || b.from === a.to;

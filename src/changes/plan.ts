@@ -60,7 +60,7 @@ export class EditCall<Target extends EditTarget = EditTarget> {
     if (!this.failure) await work().catch((error: unknown) => (this.failure = { error }));
   }
 
-  /** The call's next plan finds this file closed to it. */
+  /** Marks a file as not editable, so that opening it throws `error` when the call is planned again. */
   closeFile({ absolutePath }: EditTarget, error: unknown): void {
     for (const [path, place] of this.places) {
       if (place.absolutePath !== absolutePath) continue;

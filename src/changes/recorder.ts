@@ -15,8 +15,8 @@ import { listChanges } from "./timeline.ts";
 /** Follows one call, which may run programs. */
 export interface ProgramWatch {
   /**
-   * `alsoCover` lists ignored files, by absolute path, that are to be copied too. It tells whether a checkpoint was due
-   * and failed.
+   * Takes a checkpoint before the program `subject` runs. `alsoCover` lists ignored files to copy too, by absolute
+   * path. `hasFailed` is true if a checkpoint was needed and could not be taken.
    */
   begin: (subject: string, alsoCover?: readonly string[]) => Promise<{ hasFailed: boolean }>;
   end(): Promise<void>;
@@ -35,7 +35,7 @@ export class Recorder {
   readonly #conversation: Conversation;
   readonly #options: RecorderOptions;
   readonly #checkpoints?: Checkpoints;
-  /** What has failed in this run. A workspace too large to copy whole can still have its edits copied. */
+  /** The kinds of checkpoint that failed in this run. A workspace too large to copy can still have its edits copied. */
   readonly #failed = new Set<StartEvent["cause"]>();
 
   constructor(conversation: Conversation, options: RecorderOptions) {
@@ -130,7 +130,7 @@ export class Recorder {
     return { files, endedAt: events[first?.id ?? -1]?.at ?? Infinity };
   }
 
-  /** Ends the spans that a crash left open, so that they do not take in all later work. */
+  /** Logs the end of each edit or command that a crash left open, so that later changes are not attributed to it. */
   async closeInterrupted(): Promise<void> {
     const { events } = this.#conversation;
     for (const { id, from, to } of listSpans(events)) {
@@ -138,7 +138,7 @@ export class Recorder {
       if (start?.type !== "start" || from === undefined || to !== undefined) continue;
       if (start.cause !== "program") await this.#checkpoints?.removeDrafts(from).catch(() => {});
       const changes = await this.#checkpoints?.findChangesSince(from).catch(() => undefined);
-      // Nobody saw what the user did between the crash and now.
+      // The user may have changed files since the crash, so these changes are not certainly the agent's.
       if (changes) this.#close(start, { ...changes, certain: false });
     }
   }
@@ -198,7 +198,7 @@ export class Recorder {
     return take(this.#checkpoints).catch((error) => (signal?.aborted ? undefined : this.#reportFailure(cause, error)));
   }
 
-  /** The run goes on without a copy. The first failure is a notice, and the rest of the run is spared the attempt. */
+  /** Logs a notice. The run goes on, and does not try this kind of checkpoint again. */
   #reportFailure(cause: StartEvent["cause"], error: unknown): undefined {
     this.#failed.add(cause);
     const { message } = error as Error;

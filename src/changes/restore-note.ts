@@ -5,7 +5,7 @@ import type { Span } from "./spans.ts";
 import type { Checkpoints } from "./store/checkpoints.ts";
 import { listChanges } from "./timeline.ts";
 
-/** Past so much diff in one note, a file's changed lines are only named. */
+/** Once a note holds this much diff, further files get only the numbers of their changed lines. */
 const DIFF_CHARS = 4000;
 const NAMED_FILES = 30;
 
@@ -16,16 +16,16 @@ export async function describeRestore(
   files: readonly ChangedFile[],
   isRedo: boolean,
 ): Promise<string> {
-  // Where old copies have expired, some of the work may stay in any file.
+  // If old checkpoints have expired, we assume that every file still holds some of the agent's changes.
   const worked = isRedo ? files : await listChanges(checkpoints, spans).catch(() => files);
-  const staying = new Set(worked.map(({ absolutePath }) => absolutePath));
+  const stillChanged = new Set(worked.map(({ absolutePath }) => absolutePath));
   const whole: string[] = [];
   const parts: string[] = [];
   let room = DIFF_CHARS;
   for (const file of files) {
     const { path, absolutePath, before, after } = file;
     const hasBothSides = before !== undefined && after !== undefined;
-    if (!hasBothSides || !staying.has(absolutePath)) {
+    if (!hasBothSides || !stillChanged.has(absolutePath)) {
       whole.push(after === undefined ? `${path} (now deleted)` : path);
       continue;
     }
@@ -40,8 +40,8 @@ export async function describeRestore(
       parts.push(`${head}. To the file as it is:\n${diff.hunks}`);
     } else parts.push(`${head}. It now differs ${describePlaces(diff.places)}.`);
   }
-  const deed = isRedo ? "changed these files" : "undid all your changes to";
-  return [...(whole.length > 0 ? [`The user ${deed}: ${listNames(whole, NAMED_FILES)}`] : []), ...parts].join("\n");
+  const action = isRedo ? "changed these files" : "undid all your changes to";
+  return [...(whole.length > 0 ? [`The user ${action}: ${listNames(whole, NAMED_FILES)}`] : []), ...parts].join("\n");
 }
 
 /** After a rewind the model no longer sees the calls that changed these files. */

@@ -11,7 +11,7 @@ const JOINED_GAP = 2;
 
 export type ReviewChoice = "open" | "kept" | "dropped";
 
-/** A file of a review, a hunk of that file, or with neither the whole. Both count from 0. */
+/** Selects a file of a review, or a hunk of that file, by index. With neither, it selects the whole review. */
 export interface ReviewPart {
   file?: number;
   hunk?: number;
@@ -36,7 +36,7 @@ export class ReviewedFile {
     this.change = change;
     this.lines = splitAfterBreaks(change.before ?? "");
     const hunks = findHunks(this.lines, splitAfterBreaks(change.after ?? ""), JOINED_GAP);
-    // An empty file that comes or goes is a change too.
+    // Creating or deleting an empty file is a change too, so it gets one empty hunk.
     this.hunks = hunks.length > 0 ? hunks : [{ from: 0, to: 0, lines: [], marked: [] }];
     this.choices = this.hunks.map(() => "open");
   }
@@ -75,7 +75,7 @@ export type WriteChoices = (
 
 /** A change to many files, which the user keeps or drops as a whole, by file or by hunk. */
 export class Review {
-  /** Tabs outlast a window reload, and must not answer for a later review. */
+  /** The id is random, so that a tab left from before a window reload is not taken for a later review's. */
   readonly id = randomUUID();
   readonly files: ReviewedFile[];
   /** Counts the choices made. */
@@ -101,19 +101,19 @@ export class Review {
     return this.files.some(({ choices }) => choices.includes(choice));
   }
 
-  /** A choice on a file or on the whole leaves earlier ones standing, unless it opens them again. */
+  /** Keeping or dropping affects only the hunks that are still open. Choosing "open" resets decided ones. */
   choose(part: ReviewPart, choice: ReviewChoice): Promise<void> {
     return this.#mutex.run(() => this.#choose(part, choice));
   }
 
   async #choose(part: ReviewPart, choice: ReviewChoice): Promise<void> {
-    const isMeant = (old: ReviewChoice, at: number): boolean =>
+    const isAffected = (old: ReviewChoice, at: number): boolean =>
       (part.hunk ?? at) === at && (old === "open" || choice === "open");
     const steps = this.files
       .filter(({ change }, at) =>
         part.file === undefined ? choice !== "dropped" || !change.isUncertain : part.file === at,
       )
-      .map((file) => ({ file, choices: file.choices.map((old, at) => (isMeant(old, at) ? choice : old)) }));
+      .map((file) => ({ file, choices: file.choices.map((old, at) => (isAffected(old, at) ? choice : old)) }));
     const changes = steps
       .map(({ file, choices }) => ({ ...file.change, before: file.outcome(), after: file.outcome(choices) }))
       .filter(({ before, after }) => before !== after);

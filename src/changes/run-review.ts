@@ -24,23 +24,23 @@ interface StoredChange extends TextChange {
 }
 
 /**
- * Between runs, the review of all that the user has neither kept nor undone, or of one earlier run that they asked to
- * see. Their choices are in the log: undoing is a restore, and keeping a `keep` event.
+ * Holds the review that is shown between runs. It covers all changes that the user has neither kept nor undone, or one
+ * earlier run that they asked to see. Undoing is logged as a restore, and keeping as a `keep` event.
  */
 export class RunReview {
   review?: Review;
   readonly #onClose: (review: Review) => unknown;
   readonly #onChange: () => void;
-  /** Loading a review and logging what was kept take turns. */
+  /** Keeps the loading of a review and the logging of kept hunks from overlapping. */
   readonly #mutex = new Mutex();
   #session?: ReviewedSession;
-  /** Where the review is of one run: where its first change is in the log. */
+  /** If the review is of one earlier run, this is the id of that run's first change. */
   #run?: EventId;
   /** False where the review leaves out some of what is undecided. */
   #isWhole = true;
   #isRewriting = false;
-  /** Counts the reviews that have closed, so that one which took long to load can tell that it is too late. */
-  #closed = 0;
+  /** Rises whenever a review is closed, so that a slow load can tell that it is out of date. */
+  #generation = 0;
 
   constructor(onClose: (review: Review) => unknown, onChange: () => void) {
     this.#onClose = onClose;
@@ -57,15 +57,13 @@ export class RunReview {
     if ((type === "change" && !this.#session?.running) || (type === "restore" && !this.#isRewriting)) this.refresh();
   }
 
-  /** Puts the review away and, unless a run is under way, opens one of what is undecided now. */
+  /** Closes the review and, unless a run is under way, opens a new one of the undecided changes. */
   refresh(): void {
-    const closed = this.#close();
-    void this.#mutex.run(() => this.#openUndecided(closed));
+    const generation = this.#close();
+    void this.#mutex.run(() => this.#openUndecided(generation));
   }
 
-  /**
-   * Opens a review of the run that holds the event. There is none if it changed nothing or too much, or during a run.
-   */
+  /** Opens a review of the run that holds the event. There is none during a run, or for no or too many changes. */
   begin(session: ReviewedSession, within: EventId): Promise<Review | undefined> {
     return this.#mutex.run(async () => {
       const { conversation, changes: history } = session;
@@ -78,9 +76,9 @@ export class RunReview {
         if (this.#run !== undefined) await this.#openUndecided(this.#close());
         if (this.review && this.#isWhole) return this.review;
       }
-      const closed = this.#closed;
+      const generation = this.#generation;
       const changes = await loadTexts(history, await listChanges(history.checkpoints, spans));
-      if (!changes?.length || closed !== this.#closed) return undefined;
+      if (!changes?.length || generation !== this.#generation) return undefined;
       this.#close();
       this.#run = first.id;
       return this.#open(history, changes);
@@ -99,23 +97,23 @@ export class RunReview {
     this.review = undefined;
     this.#run = undefined;
     this.#onChange();
-    return ++this.#closed;
+    return ++this.#generation;
   }
 
-  async #openUndecided(closed: number): Promise<void> {
+  async #openUndecided(generation: number): Promise<void> {
     const { conversation, changes: history, running } = this.#session ?? {};
-    if (!conversation || !history || running || closed !== this.#closed) return;
+    if (!conversation || !history || running || generation !== this.#generation) return;
     const spans = listUndecidedSpans(conversation);
     const since = listRunSpans(conversation.events, spans.at(-1)?.id ?? 0)[0]?.id ?? Infinity;
     let changes: StoredChange[] | undefined;
-    // What a command generated may be too much to review, and old copies expire. Neither may hide the other edits.
+    // If all changes are too large to review or have expired, try without commands' changes, then only the last run's.
     for (const part of [spans, spans.filter(({ during }) => !during), spans.filter(({ id }) => id >= since)]) {
       this.#isWhole = part === spans;
       const files = listUndecidedFiles(history, part, conversation.events);
       changes = await files.then((found) => loadTexts(history, found)).catch(() => undefined);
       if (changes) break;
     }
-    if (closed === this.#closed && changes?.length)
+    if (generation === this.#generation && changes?.length)
       this.#logKeeps(conversation, history, changes, this.#open(history, changes));
   }
 
@@ -157,10 +155,10 @@ export class RunReview {
   }
 }
 
-/** The spans that nobody was asked about since the user last kept everything, and the restores after them. */
+/** The changes made without approval since the user last kept everything, and the restores in that time. */
 function listUndecidedSpans({ header, events }: Conversation): Span[] {
   const kept = events.findLast((event) => event.type === "keep" && !event.snapshot)?.id ?? 0;
-  // What a fork took over is reviewed in its original.
+  // The events that a fork inherited are reviewed in the original conversation.
   const since = Math.max(kept, header.fork?.events ?? 0);
   const spans = listSpans(events.slice(since)).filter(({ unasked, restore }) => unasked || restore);
   return spans.some(({ unasked }) => unasked) ? spans : [];

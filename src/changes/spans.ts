@@ -21,7 +21,7 @@ export interface Span {
   restore?: RestoreEvent;
 }
 
-/** Give it the whole log: a rewind takes back messages, not what they did to files. */
+/** Pass the whole log, with rewound events, because a rewind removes messages but not their changes to files. */
 export function listSpans(events: readonly Event[]): Span[] {
   const spans = new Map<EventId, Span>();
   for (const event of events) {

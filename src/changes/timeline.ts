@@ -30,8 +30,8 @@ export async function readTimelines(checkpoints: Checkpoints, spans: readonly Sp
 }
 
 /**
- * What the spans changed, less what the restores among them took back. What the user changed between them is on both
- * sides, even where it rewrote the agent's lines.
+ * The net change of each file over the spans, without what restores reverted. The user's own edits in between are put
+ * on both sides, so they do not show as changes.
  */
 export async function listChanges(checkpoints: Checkpoints, spans: readonly Span[]): Promise<WorkedFile[]> {
   const files: WorkedFile[] = [];
@@ -77,7 +77,7 @@ export async function planMoves(checkpoints: Checkpoints, timelines: Timeline[])
       plan.uncovered.push(names.path);
       continue;
     }
-    // What the user sees comes first. Unsaved text that never showed a command's change leaves it to the disk.
+    // Unsaved text is restored first. If that changes nothing, as when a command wrote only to disk, the disk is.
     const inEditor = unsaved === undefined ? [] : await listChoices(checkpoints, moves, unsaved);
     const choices = inEditor.length > 0 ? inEditor : await listChoices(checkpoints, moves, saved);
     plan.steps.push(...choices.map((choice) => ({ ...names, ...choice, unsaved })));
@@ -105,8 +105,8 @@ export function reverseMoves<T extends Move>(moves: readonly T[]): T[] {
 }
 
 /**
- * What the moves could make of a file. Only a choice that rests on certain changes, and overlaps nobody's work, is
- * free of doubt. Where it leaves something out, a second choice does it all.
+ * Lists the ways to restore a file. The safe one applies only changes that are certainly the agent's, and merges
+ * cleanly. If it is impossible or incomplete, another applies everything and is marked with a `doubt`.
  */
 async function listChoices(
   checkpoints: Checkpoints,
@@ -132,32 +132,33 @@ function findCommand(moves: SpanMove[]): string | undefined {
 }
 
 /**
- * The moves that bring a file's changes to where they stood at `point`. A restore is no change of its own here: it
- * says which changes are in force. So what was taken back once is not taken back again, over the user's newer lines.
+ * The moves that bring a file back to event `point`. A restore is not reversed like an edit: it only updates which of
+ * the agent's changes are in force. So a change is never reverted twice, which could overwrite the user's newer lines.
  */
 function findMovesTo(point: EventId, { absolutePath, moves }: Timeline): SpanMove[] {
   const states: { since: EventId; inForce: ReadonlySet<SpanMove> }[] = [];
-  const at = (id: EventId): ReadonlySet<SpanMove> => states.findLast(({ since }) => since < id)?.inForce ?? new Set();
+  const inForceAt = (id: EventId): ReadonlySet<SpanMove> =>
+    states.findLast(({ since }) => since < id)?.inForce ?? new Set();
   const work = moves.filter(({ span }) => !span.restore);
 
   for (const move of moves) {
     const { id, restore } = move.span;
-    const now = at(Infinity);
+    const now = inForceAt(Infinity);
     const undone = moves.find(({ span }) => span.restore && span.restore.id === restore?.undoes)?.span.id;
     const stays = (each: SpanMove): boolean => {
       if (!restore) return each === move || now.has(each);
       if (undone !== undefined) {
-        return (at(undone).has(each) === at(undone + 1).has(each) ? now : at(undone)).has(each);
+        return (inForceAt(undone).has(each) === inForceAt(undone + 1).has(each) ? now : inForceAt(undone)).has(each);
       }
       // It undoes a restore from before this timeline.
       if (restore.undoes !== undefined) return now.has(each);
       const isLeft = !each.span.certain && restore.partly.includes(absolutePath);
-      return (isLeft ? now : at(restore.to)).has(each);
+      return (isLeft ? now : inForceAt(restore.to)).has(each);
     };
     states.push({ since: id, inForce: new Set(work.filter(stays)) });
   }
 
-  const [now, then] = [at(Infinity), at(point)];
+  const [now, then] = [inForceAt(Infinity), inForceAt(point)];
   const toTakeBack = work.filter((move) => now.has(move) && !then.has(move));
   const toBringBack = work.filter((move) => then.has(move) && !now.has(move));
   return [...reverseMoves(toTakeBack), ...toBringBack];

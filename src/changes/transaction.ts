@@ -19,9 +19,7 @@ export interface TransactionHost {
   files: Files;
   signal: AbortSignal;
   needsApproval(): boolean;
-  /**
-   * Returns the files with the text that the user allows in `after`. It may fail calls, and then leave their files out.
-   */
+  /** Returns the files with the approved text in `after`. It may fail calls, and then leaves their files out. */
   approve(files: FileOutcome[], isFirstQuestion: boolean): Promise<FileOutcome[]>;
 }
 
@@ -62,7 +60,7 @@ export async function withFileLocks<T>(files: readonly { absolutePath: string }[
   const paths = new Set(await Promise.all(files.map(({ absolutePath }) => resolveRealPath(absolutePath))));
   const locks: Lock[] = [];
   try {
-    // All take them in the same order, so that no two wait for each other.
+    // Every process takes the locks in the same order, which prevents a deadlock.
     for (const path of [...paths].sort()) {
       const name = `tokenfold-${hashContent(`${process.getuid?.()} ${path}`)}.lock`;
       locks.push(await Lock.acquire(join(tmpdir(), name), Infinity));
@@ -86,7 +84,7 @@ function carryDecision(file: FileOutcome, decision: FileOutcome | undefined): Fi
   return isClean ? { ...file, after: text } : undefined;
 }
 
-/** Writes all files or none. A file that cannot be written is closed to the calls, which are then planned again. */
+/** Writes all files or none. A file that cannot be written is marked as not editable for the next plan. */
 async function writeAll(files: Files, outcomes: FileOutcome[], calls: EditCall[]): Promise<boolean> {
   const done: FileOutcome[] = [];
   for (const file of outcomes.filter(({ before, after }) => before !== after)) {

@@ -32,13 +32,13 @@ export class SeenVersions {
   }
 
   noteWrite(writer: Conversation, path: string, before: string | undefined, after: string): void {
-    // An edit shows its author nothing of what others changed elsewhere in the file.
+    // If others had changed the file, it stays stale, because an edit's result does not show their changes.
     if (before === undefined || !this.isStale(writer, path, before)) this.#noteSeen(writer, path, after);
     if (this.lastRead(writer, path) === undefined) this.noteNumbering(writer, path, before ?? after);
     this.#writers.set(path, writer.header.id);
   }
 
-  /** Whether the file changed behind the conversation's back: since it read it, or at another agent's hand. */
+  /** Whether the file changed since the conversation saw it. An unseen one is stale if a non-parent agent wrote it. */
   isStale(conversation: Conversation, path: string, text: string): boolean {
     const seen = this.#seen.get(conversation)?.get(path);
     if (seen !== undefined) return seen !== hashText(text);

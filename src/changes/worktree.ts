@@ -28,7 +28,7 @@ const CARRIED_OVER = new Set([...PACKAGE_FOLDERS, ...RULE_FILES, ...RULE_FOLDERS
 /** Claude Code keeps whole checkouts here. */
 const OTHER_WORKTREES = ".claude/worktrees";
 
-/** It lies beside the store, since commands may not reach into that. `leftOut` names what could not be copied. */
+/** The worktree goes beside the store, which commands may not access. `leftOut` lists what could not be copied. */
 export async function createWorktree(
   project: string,
   storeDir: string,
@@ -85,8 +85,8 @@ async function copyIgnoredFiles(repository: string, top: string): Promise<string
 }
 
 /**
- * Hands all of the worktree's work to `bringIn`, which merges it or throws. Where that does not fit because an earlier
- * merge wrote the same lines, only the work since that merge is handed over. `leftOut` names what cannot come back.
+ * Passes all of the worktree's changes to `bringIn`, which merges them or throws. If it throws and there was an earlier
+ * merge, only the changes since that merge are tried. `leftOut` lists what cannot be merged, such as links.
  */
 export async function mergeWorktree(
   project: string,
@@ -123,8 +123,8 @@ async function listWork(
   const listing = await askGit(top, "diff-tree", "-r", "-z", "--no-renames", base, now);
   const files: IncomingFile[] = [];
   const leftOut: string[] = [];
-  for (const [, was = "", is = "", name = ""] of listing.matchAll(/:(\d+) (\d+) [^\0]+\0([^\0]+)/g)) {
-    if (!name.startsWith(prefix) || !PLAIN_MODES.includes(was) || !PLAIN_MODES.includes(is)) {
+  for (const [, oldMode = "", newMode = "", name = ""] of listing.matchAll(/:(\d+) (\d+) [^\0]+\0([^\0]+)/g)) {
+    if (!name.startsWith(prefix) || !PLAIN_MODES.includes(oldMode) || !PLAIN_MODES.includes(newMode)) {
       leftOut.push(name);
       continue;
     }
@@ -133,9 +133,9 @@ async function listWork(
       path,
       absolutePath: join(project, path),
       // With its filters, git gives the line endings that the file had on disk.
-      before: was === ABSENT ? undefined : await runGit(top, ["cat-file", "--filters", `${base}:${name}`]),
-      after: is === ABSENT ? undefined : await readFile(join(top, name)),
-      isExecutable: (was === EXECUTABLE) === (is === EXECUTABLE) ? undefined : is === EXECUTABLE,
+      before: oldMode === ABSENT ? undefined : await runGit(top, ["cat-file", "--filters", `${base}:${name}`]),
+      after: newMode === ABSENT ? undefined : await readFile(join(top, name)),
+      isExecutable: (oldMode === EXECUTABLE) === (newMode === EXECUTABLE) ? undefined : newMode === EXECUTABLE,
     });
   }
   return { files, leftOut };

@@ -14,8 +14,8 @@ import type { TrialChange } from "./comparison.ts";
 const UNKNOWN = Buffer.from("\0 unknown");
 
 /**
- * Makes a run's changes in the workspace, around the user's edits since. If one does not fit, none is made. Returns the
- * files that it changed: none where the changes were applied already.
+ * Merges a run's changes into the workspace, keeping the user's edits. If any file conflicts, none is written. Returns
+ * the files that it changed, which are none if the changes were already applied.
  */
 export async function applyChanges(changes: TrialChange[], roots: string[], storeDir: string): Promise<string[]> {
   const tooLarge = changes.filter(({ diff, base64 }) => diff === undefined && base64 === undefined);

@@ -9,7 +9,7 @@ import { parseJson } from "../json.ts";
 import { type Comparison, SIDES } from "./comparison.ts";
 import { migrateComparison } from "./migrate.ts";
 
-const arm = z.object({ preset: z.string(), model: z.string() });
+const sideSchema = z.object({ preset: z.string(), model: z.string() });
 /** The shape that readers rely on. */
 const schema = z.object({
   version: z.literal(1),
@@ -17,7 +17,7 @@ const schema = z.object({
   startedAt: z.number(),
   task: z.string(),
   roots: z.array(z.string()),
-  arms: z.object({ A: arm, B: arm }),
+  arms: z.object({ A: sideSchema, B: sideSchema }),
   repeat: z.number(),
   trials: z.array(
     z.object({

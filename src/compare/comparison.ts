@@ -15,7 +15,7 @@ export interface SideSetup {
 
 /** What a run did to one file. */
 export interface TrialChange {
-  /** Its workspace folder, by position, and its path in there. */
+  /** The index of the file's workspace folder. `path` is relative to that folder. */
   folder: number;
   path: string;
   /** SHA-256 of the file before the run. Absent for a new one. */
@@ -48,7 +48,7 @@ export interface Trial {
   /** Why it stopped. */
   message?: string;
   figures: Figures;
-  /** The input of each of the main agent's requests. */
+  /** The input tokens of each of the main agent's requests. */
   inputs: number[];
   changes: TrialChange[];
   /** What else it changed, which Apply leaves out: links, and files outside the workspace that a link leads to. */
@@ -57,7 +57,7 @@ export interface Trial {
   check?: CheckOutcome;
 }
 
-/** The same task, done in two ways. It is stored as it is. */
+/** The same task, done in two ways. This object is stored as JSON, so its field names must not change. */
 export interface Comparison {
   version: 1;
   id: string;
@@ -71,7 +71,7 @@ export interface Comparison {
   caps: Pick<Caps, "runCost" | "runTokens">;
   status: "copying" | "running" | "done" | "stopped";
   trials: Trial[];
-  /** Files by which the check may test the workspace instead of a run's copy. With any, there is no verdict. */
+  /** Files through which the check might import the user's code instead of a run's copy. They void the verdict. */
   waysBack?: string[];
   /** Links in the workspace through which a command can write outside its copy. */
   openLinks?: string[];
@@ -87,13 +87,13 @@ export function nameTrial(
   return repeat > 1 ? `${side}${sample}` : side;
 }
 
-/** A side, by what sets it apart from the other. */
+/** Labels a side with its preset and options, and with its model if the two sides' models differ. */
 export function labelSide(side: Side, { arms }: Pick<Comparison, "arms">): string {
   const { preset, model, options } = arms[side];
   return [preset, arms.A.model !== arms.B.model && model, options].filter(Boolean).join(" · ");
 }
 
-/** A cap as the user typed it. NaN where a comma could be a decimal mark. */
+/** Parses a cap such as `100,000`. Returns NaN if a comma could be a decimal mark, as in `1,5`. */
 export function parseCap(typed: string, unit: "tokens" | "money"): number {
   const text = typed.replaceAll(/[\s_]/g, "");
   const isGrouped = unit === "tokens" && /^[1-9]\d{0,2}(,\d{3})+$/.test(text);

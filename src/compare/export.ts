@@ -5,7 +5,7 @@ import { reportComparison } from "./report.ts";
 
 export type ComparisonFormat = "md" | "json";
 
-/** A run may have copied a secret file. Apply needs its changes exactly, but whatever is shown or exported takes this. */
+/** Returns a masked copy to show or export, since a run may have copied a secret file. Apply needs the unmasked one. */
 export async function maskComparison(
   comparison: Comparison,
   secrets: { mask(text: string): Promise<string>; areInside(bytes: Buffer): Promise<boolean> },

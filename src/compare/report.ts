@@ -8,7 +8,7 @@ const LISTED_NAMES = 5;
 
 /** A comparison in words, the same for the panel, the terminal and Markdown. */
 export interface ComparisonReport {
-  /** What was found, then what limits it. */
+  /** The results, followed by their caveats. */
   findings: string[];
   /** A name, then A's value and B's. */
   rows: string[][];
@@ -163,7 +163,7 @@ function describeSides(comparison: Comparison): string {
   return l10n.t("A is {0}, and B is {1}.", labelSide("A", comparison), labelSide("B", comparison));
 }
 
-/** A run's own words for these end in advice to resume it, which a comparison cannot. */
+/** Says why a run ended, without the usual advice to resume, since a comparison cannot be resumed. */
 function describeEnd({ status, message = "" }: Trial): string {
   if (status === "cap") return message.replace(stops.cap("").text, "");
   return status === "error" || status === "does-not-fit" ? message : nameStatus(status);

@@ -52,11 +52,11 @@ export interface TrialWorkspace {
 /** What a comparison needs of the tools and models, which it may not import. */
 export interface ComparisonDependencies {
   store: Store;
-  openSession(place: TrialWorkspace): Session;
-  runCheck(command: string, place: TrialWorkspace, signal: AbortSignal): Promise<CheckOutcome>;
+  openSession(workspace: TrialWorkspace): Session;
+  runCheck(command: string, workspace: TrialWorkspace, signal: AbortSignal): Promise<CheckOutcome>;
   assets: string;
   isPriced(settings: Settings, model: ModelSettings): Promise<boolean>;
-  /** Whether commands can be shown a copy at the paths of these folders. */
+  /** Whether a copy can be mounted over these folders, so that commands find it at the original paths. */
   canMount(folders: string[]): Promise<boolean>;
 }
 
@@ -67,10 +67,7 @@ export interface ComparisonCallbacks {
   onProgress(comparison: Comparison): void;
 }
 
-/**
- * Sets a comparison up without spending anything. It throws if the plan cannot be run, and notes what limits the
- * verdict.
- */
+/** Sets a comparison up without spending anything, and records any caveats. Throws if the plan cannot be run. */
 export async function prepareComparison(
   { sides, task, check, roots, repeat, caps }: ComparisonPlan,
   dependencies: ComparisonDependencies,
@@ -85,11 +82,11 @@ export async function prepareComparison(
       );
     }
   }
-  const describeArm = (side: Side): SideSetup => {
+  const describeSide = (side: Side): SideSetup => {
     const { preset, model } = sides[side].settings();
     return { preset, model: model.model, options: sides[side].options };
   };
-  const arms = { A: describeArm("A"), B: describeArm("B") };
+  const arms = { A: describeSide("A"), B: describeSide("B") };
   const survey = await surveyWorkspace(plan.roots, dependencies.store.dir, new AbortController().signal);
   // The sandbox has mounts of its own, and cannot be given these.
   const isMounted = !sides.B.settings().rights.sandbox && (await dependencies.canMount(survey.folders));
@@ -113,17 +110,17 @@ export async function runComparison(
   comparison: Comparison,
   plan: ComparisonPlan,
   dependencies: ComparisonDependencies,
-  hooks: ComparisonCallbacks,
+  callbacks: ComparisonCallbacks,
 ): Promise<Comparison> {
-  const { signal } = hooks;
+  const { signal } = callbacks;
   let start: WorkspaceCopy | undefined;
-  hooks.onProgress(comparison);
+  callbacks.onProgress(comparison);
   try {
     const storeDir = dependencies.store.dir;
     start = plan.earlier
       ? await copyEarlierWorkspace(plan.roots, plan.earlier, { assets: dependencies.assets, storeDir, signal })
       : await WorkspaceCopy.create(await surveyWorkspace(plan.roots, storeDir, signal), signal);
-    const runner = new Runner(comparison, plan, { ...dependencies, ...hooks, start });
+    const runner = new Runner(comparison, plan, { ...dependencies, ...callbacks, start });
     for (let sample = 1; sample <= plan.repeat && !signal.aborted; sample++) {
       const trials = await runner.runPair(sample);
       // A wrong key or model would fail every further pair too.
@@ -134,7 +131,7 @@ export async function runComparison(
   } finally {
     await start?.remove();
     comparison.status = signal.aborted || comparison.trials.length < 2 * plan.repeat ? "stopped" : "done";
-    hooks.onProgress(comparison);
+    callbacks.onProgress(comparison);
   }
   if (comparison.trials.length > 0) new ComparisonArchive(dependencies.store.dir).save(comparison);
   return comparison;
@@ -180,7 +177,7 @@ class Runner {
     }
   }
 
-  /** Empty where commands cannot reach the workspace, so that whatever changes there is the user's own work. */
+  /** Fingerprints the user's own files, to detect a run that changes them. It is empty if mounts keep commands out. */
   async #stampOriginal(): Promise<Map<string, string>> {
     const { roots, folders } = this.#parts.start.survey;
     const stamps = new Map<string, string>();
@@ -223,9 +220,9 @@ class Runner {
       inputs: [],
       changes: [],
     };
-    const update = (news: Partial<Trial>): void => {
+    const update = (fields: Partial<Trial>): void => {
       const { events } = conversation;
-      Object.assign(trial, { figures: computeFigures(events), inputs: listInputs(events), ...news });
+      Object.assign(trial, { figures: computeFigures(events), inputs: listInputs(events), ...fields });
       this.#saveProgress();
       this.#parts.onProgress(this.#comparison);
     };
@@ -234,16 +231,16 @@ class Runner {
       if (type === "reply" || type === "spend") update({});
     });
     const name = `${nameTrial(trial, this.#comparison)} · ${labelSide(side, this.#comparison)}`;
-    const place = this.#createPlace(side, name, conversation, copy);
+    const workspace = this.#createWorkspace(side, name, conversation, copy);
     try {
-      const stop = await this.#work(place, name);
+      const stop = await this.#work(workspace, name);
       // Changes are collected before the check runs, since the files that it writes are not the run's work.
-      const changes = await findChanges(start, copy, (root) => this.#listPaths(root, place));
+      const changes = await findChanges(start, copy, (root) => this.#listPaths(root, workspace));
       this.#endings.set(trial, stop.reason);
       update({ ...changes, status: check === undefined ? stop.reason : "checking", message: stop.text });
       const isCheckable = check !== undefined && !signal.aborted && trial.inputs.length > 0;
       const outcome = isCheckable
-        ? await this.#checks.run(() => this.#parts.runCheck(check, place, signal))
+        ? await this.#checks.run(() => this.#parts.runCheck(check, workspace, signal))
         : undefined;
       update({ status: stop.reason, check: signal.aborted ? undefined : outcome });
     } catch (error) {
@@ -253,26 +250,26 @@ class Runner {
     return trial;
   }
 
-  async #work(place: TrialWorkspace, name: string): Promise<Stop> {
+  async #work(workspace: TrialWorkspace, name: string): Promise<Stop> {
     const { signal } = this.#parts;
     const { task } = this.#plan;
     if (signal.aborted) return stops.stopped();
-    const session = this.#parts.openSession(place);
+    const session = this.#parts.openSession(workspace);
     const stop = (): void => void session.stop();
     signal.addEventListener("abort", stop);
     try {
-      place.conversation.append({
+      workspace.conversation.append({
         type: "title",
         text: `${name}: ${task.replaceAll(/\s+/g, " ").slice(0, TITLE_CHARS).toWellFormed()}`,
       });
-      return await session.send({ text: place.copy.relocate(task) });
+      return await session.send({ text: workspace.copy.relocate(task) });
     } finally {
       signal.removeEventListener("abort", stop);
       await session.dispose();
     }
   }
 
-  #createPlace(side: Side, name: string, conversation: Conversation, copy: WorkspaceCopy): TrialWorkspace {
+  #createWorkspace(side: Side, name: string, conversation: Conversation, copy: WorkspaceCopy): TrialWorkspace {
     const plan = this.#plan;
     const reachesWorkspace = (dir: string): boolean =>
       plan.roots.some(

@@ -81,7 +81,7 @@ function buildRewriteHunk(from: string, to: string): StructuredPatchHunk {
   return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: removed.concat(added) };
 }
 
-/** `focus` is the column that stays in sight when a long line is clipped. */
+/** `focus` is the column that stays visible when a long line is clipped. */
 function formatHunks(hunks: StructuredPatchHunk[], size: { lines: number; width: number }, focus: number): string {
   const range = (start: number, length: number): string => `${length === 0 ? start - 1 : start},${length}`;
   const lines = hunks.flatMap((hunk) =>

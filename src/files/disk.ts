@@ -11,7 +11,7 @@ import { LIMITS, MB } from "../limits.ts";
 import { resolveRealPath, unlessMissing } from "./real-path.ts";
 
 const BOM = "\uFEFF";
-const DRAFT_NAME = /^\.tokenfold-[\da-f-]{36}\.tmp$/;
+const TEMP_FILE_NAME = /^\.tokenfold-[\da-f-]{36}\.tmp$/;
 /** As git does, take a NUL among this many first bytes to mean binary. */
 const SNIFFED_BYTES = 8000;
 
@@ -77,9 +77,7 @@ async function readTextBytes(path: string): Promise<Buffer | undefined> {
   return bytes;
 }
 
-/**
- * Writes so that a crash leaves the old file or the new one. Keeps mode, owner and links, and makes missing folders.
- */
+/** A crash leaves either the old file or the new one. Keeps mode, owner and links, and creates missing folders. */
 export async function writeAtomically(target: string, content: string | Uint8Array): Promise<void> {
   const path = await resolveRealPath(target);
   const old = await stat(path).catch(unlessMissing);
@@ -87,18 +85,19 @@ export async function writeAtomically(target: string, content: string | Uint8Arr
   // A rename would separate the file from its other hard links.
   if (old && old.nlink > 1) return overwrite(path, Buffer.from(content), old.size);
   await mkdir(dirname(path), { recursive: true });
-  const draft = join(dirname(path), `.tokenfold-${randomUUID()}.tmp`);
+  const tempFile = join(dirname(path), `.tokenfold-${randomUUID()}.tmp`);
   try {
-    await writeDraft(draft, content, old);
-    await retryWhileLocked(() => rename(draft, path));
+    await writeTempFile(tempFile, content, old);
+    await retryWhileLocked(() => rename(tempFile, path));
   } finally {
-    await retryWhileLocked(() => rm(draft, { force: true }));
+    await retryWhileLocked(() => rm(tempFile, { force: true }));
   }
 }
 
+/** Removes the temporary files that an interrupted `writeAtomically` left in a folder. */
 export async function removeDrafts(folder: string): Promise<void> {
   for (const name of (await readdir(folder).catch(unlessMissing)) ?? []) {
-    if (DRAFT_NAME.test(name)) await rm(join(folder, name), { force: true });
+    if (TEMP_FILE_NAME.test(name)) await rm(join(folder, name), { force: true });
   }
 }
 
@@ -124,7 +123,7 @@ async function overwrite(path: string, content: Buffer, oldSize: number): Promis
   }
 }
 
-async function writeDraft(path: string, content: string | Uint8Array, old: Stats | undefined): Promise<void> {
+async function writeTempFile(path: string, content: string | Uint8Array, old: Stats | undefined): Promise<void> {
   const file = await open(path, "wx", old?.mode);
   try {
     await file.writeFile(content);

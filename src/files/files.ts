@@ -34,9 +34,7 @@ export interface RenameEdit {
 export interface Buffers {
   /** Undefined where the user has typed nothing since the file was saved. */
   unsavedText(path: string): string | undefined;
-  /**
-   * Saves a notebook's unsaved cells, which cannot be read as text before. True if there were any. Throws on failure.
-   */
+  /** Saves a notebook's unsaved cells so that they can be read as text. True if there were any. Throws on failure. */
   saveCells(path: string): Promise<boolean>;
   /** Encodes the text in the encoding that the editor uses for this file. */
   encode(path: string, text: string): Promise<Uint8Array>;

@@ -10,12 +10,12 @@ const ANSWER_BYTES = 256 * MB;
 const READ_ONLY = { GIT_OPTIONAL_LOCKS: "0", GIT_ALLOW_PROTOCOL: "none", NOTHING: "" };
 const DEEPEST_SUBMODULE = 4;
 /** Git runs the values of these settings, even for `status`, `diff` or `log`. */
-const NAMES_PROGRAM =
+const PROGRAM_SETTING =
   /^(core\.(fsmonitor|alternaterefscommand)|diff\.(external|.*\.(command|textconv))|filter\..*\.(clean|smudge|process)|gpg\.(.*\.)?program|merge\..*\.driver|hook\..*)$/s;
 /** A partial clone fetches what it lacks while it reads, which runs these too. */
-const NAMES_TRANSPORT =
+const TRANSPORT_SETTING =
   /^(core\.(sshcommand|gitproxy|askpass)|credential\.(.*\.)?helper|remote\..*\.(uploadpack|vcs)|protocol\..*allow)$/s;
-const IS_PARTIAL = /^(remote\..*\.(promisor|partialclonefilter)|extensions\.partialclone)$/s;
+const PARTIAL_CLONE_SETTING = /^(remote\..*\.(promisor|partialclonefilter)|extensions\.partialclone)$/s;
 const HARMLESS_VALUE = /^(true|false|git-lfs (clean -- %f|smudge -- %f|filter-process))?$/;
 
 export class Git {
@@ -59,7 +59,7 @@ export class Git {
     return blanks && this.ask(cwd, [...blanks, ...args]);
   }
 
-  /** The setting or hook by which a repository, or a submodule of it, would make a reading command run a program. */
+  /** Names a setting or hook that would make a read-only git command run a program, here or in a submodule. */
   async findRepositoryProgram(folder: string, depth = 0): Promise<string | undefined> {
     const [listed, places] = await Promise.all([
       this.ask(folder, ["config", "--list", "--show-scope", "-z"]),
@@ -70,10 +70,10 @@ export class Git {
     const own = [...listed.matchAll(/([^\0]*)\0([^\0\n]*)\n?([^\0]*)\0/g)]
       .filter(([, scope]) => scope === "local" || scope === "worktree")
       .map(([, , name = "", value = ""]) => ({ name, value }));
-    const isPartial = own.some(({ name }) => IS_PARTIAL.test(name));
+    const isPartial = own.some(({ name }) => PARTIAL_CLONE_SETTING.test(name));
     const setting = own.find(
       ({ name, value }) =>
-        (NAMES_PROGRAM.test(name) || (isPartial && NAMES_TRANSPORT.test(name))) && !HARMLESS_VALUE.test(value),
+        (PROGRAM_SETTING.test(name) || (isPartial && TRANSPORT_SETTING.test(name))) && !HARMLESS_VALUE.test(value),
     );
     if (setting || places === undefined) return setting?.name;
 

@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { ToolError } from "../conversation/tool-error.ts";
 import { LIMITS } from "../limits.ts";
 
-/** Where a read or write of `path` would land, also for a new file and through a link that leads nowhere yet. */
+/** The real path that a read or write of `path` would reach. It also works for a new file and for a dangling link. */
 export async function resolveRealPath(path: string, linksFollowed = 0): Promise<string> {
   const existing = await followLinks(path).catch(unlessMissing);
   if (existing !== undefined || dirname(path) === path) return existing ?? path;
@@ -15,7 +15,7 @@ export async function resolveRealPath(path: string, linksFollowed = 0): Promise<
   return target === undefined ? inFolder : resolveRealPath(resolve(folder, target), linksFollowed + 1);
 }
 
-/** Windows cannot name the final path on some drives, such as RAM disks. Node's own walk along the path can. */
+/** The native `realpath` fails on some Windows drives, such as RAM disks. Node's own `realpathSync` works there. */
 function followLinks(path: string): Promise<string> {
   return realpath(path).catch((error: NodeJS.ErrnoException) => {
     if (error.code === "UNKNOWN" || error.code === "EISDIR") return realpathSync(path);
@@ -23,14 +23,16 @@ function followLinks(path: string): Promise<string> {
   });
 }
 
-/** `path` from `folder`, with forward slashes: "" for the folder itself, undefined for what is outside it. */
+/**
+ * Returns `path` relative to `folder`, with forward slashes. It is "" for the folder itself, and undefined outside it.
+ */
 export function findPathWithin(folder: string, path: string): string | undefined {
   const steps = relative(folder, path);
   const isOutside = steps === ".." || steps.startsWith(`..${sep}`) || isAbsolute(steps);
   return isOutside ? undefined : steps.replaceAll(sep, "/");
 }
 
-/** For `catch`: a missing file becomes undefined, and any other error goes on. */
+/** Like `ifMissing`, but a path that is too long or leads through a file also counts as missing. */
 export function unlessMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code === "ENOENT" || error.code === "ENOTDIR" || error.code === "ENAMETOOLONG") return undefined;
   throw error;

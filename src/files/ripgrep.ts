@@ -9,10 +9,10 @@ import { ToolError } from "../conversation/tool-error.ts";
 import { LIMITS } from "../limits.ts";
 import { findProgram } from "./find-program.ts";
 
-const COMMON = ["--no-config", "--no-messages", "--no-require-git", "--hidden", "--null", "--glob=!.git"];
+const COMMON_ARGS = ["--no-config", "--no-messages", "--no-require-git", "--hidden", "--null", "--glob=!.git"];
 
-/** Ripgrep ends with 0 if it found something, and with 1 if it did not. */
-const TROUBLE_CODE = 2;
+/** Ripgrep exits with 0 if it found something, 1 if it did not, and 2 after an error. */
+const ERROR_EXIT_CODE = 2;
 
 export const WITH_IGNORED = "--no-ignore";
 export const IGNORED_SKIPPED = "Files that git ignores were skipped; give their folder as path.";
@@ -35,12 +35,12 @@ export interface SearchEnding {
   metUnreadable: boolean;
 }
 
-const FILE = process.platform === "win32" ? "rg.exe" : "rg";
+const PROGRAM_NAME = process.platform === "win32" ? "rg.exe" : "rg";
 
 /** Throws where ripgrep could not do its work, so that a failure never reads as an empty result. */
 export async function runRipgrep(run: RipgrepOptions): Promise<SearchEnding> {
   const program = findRipgrep(run.assets);
-  const child = spawn(program, [...run.args, ...COMMON], {
+  const child = spawn(program, [...run.args, ...COMMON_ARGS], {
     cwd: run.cwd,
     stdio: ["ignore", "pipe", "pipe"],
     signal: run.signal,
@@ -54,12 +54,12 @@ export async function runRipgrep(run: RipgrepOptions): Promise<SearchEnding> {
   };
   const [error] = await Promise.all([text(child.stderr), consume(), once(child, "close")]);
   const { killed, exitCode, signalCode } = child;
-  if (!killed && (exitCode === null || exitCode > TROUBLE_CODE)) {
+  if (!killed && (exitCode === null || exitCode > ERROR_EXIT_CODE)) {
     throw new ToolError(
       `Nothing was searched: ripgrep ended with ${signalCode ?? `code ${exitCode}`}. ${error}`.trim(),
     );
   }
-  const complaint = exitCode === TROUBLE_CODE ? error.trim() : undefined;
+  const complaint = exitCode === ERROR_EXIT_CODE ? error.trim() : undefined;
   return { finished: !killed, error: complaint ?? "", metUnreadable: complaint === "" };
 }
 
@@ -86,7 +86,9 @@ async function* readRecords(stream: Readable, separator: string): AsyncGenerator
 export function findRipgrep(assets: string): string {
   const folders = createRequire(join(assets, "cli.js")).resolve.paths("@vscode/ripgrep") ?? [];
   const installed = folders.map((folder) => join(folder, `@vscode/ripgrep-${process.platform}-${process.arch}`));
-  const own = [...installed, assets].map((folder) => join(folder, "bin", FILE)).find((path) => existsSync(path));
+  const own = [...installed, assets]
+    .map((folder) => join(folder, "bin", PROGRAM_NAME))
+    .find((path) => existsSync(path));
   const program = own ? makeRunnable(own) : findProgram("rg");
   if (!program) throw new Error("This package has no ripgrep for this system. The user must put rg on PATH.");
   return program;

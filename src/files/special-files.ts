@@ -1,3 +1,4 @@
+// Recognises the files that need protection: those that hold secrets, grant rights, or make other programs run code.
 import ignore from "ignore";
 import { join, parse, posix, sep } from "node:path";
 

@@ -7,7 +7,7 @@ import { nameSet, programName, type ShellScript, type SimpleCommand } from "./sc
 export type CommandKind = "file" | "diff" | "search" | "test" | "other";
 
 export interface CommandAnalysis {
-  /** For a compound command, the kind of the part whose output suffers most from trimming. */
+  /** For a compound command, this is the kind of the part whose output would lose most by trimming. */
   kind: CommandKind;
   /** The kinds of all its parts. */
   kinds: ReadonlySet<CommandKind>;
@@ -15,7 +15,7 @@ export interface CommandAnalysis {
   printedFiles: string[];
   /** What its first search looks for, so that a hit in a long line can be found. */
   searchPattern?: string;
-  /** It edits in one of the ways that models use in place of an edit tool. */
+  /** It edits a file in a way that models use in place of the edit tool, such as `sed -i` or `cat > a <<EOF`. */
   writesFiles: boolean;
   /** It plainly changes no file. */
   onlyReads: boolean;
@@ -61,7 +61,7 @@ export function analyseCommand(line: string): CommandAnalysis {
 function analyse(line: string, isWhole: boolean): CommandAnalysis {
   const script = parseScript(line, "posix");
   const asWindows = WINDOWS_PATH.test(line) ? parseScript(line, "powershell") : undefined;
-  const pipelines = openShells(asWindows?.isPlain ? asWindows : script);
+  const pipelines = expandShellCalls(asWindows?.isPlain ? asWindows : script);
   const printing = pipelines.flatMap((pipeline) => {
     const invocations = pipeline.map(unwrap);
     const [first = []] = invocations;
@@ -87,11 +87,11 @@ function analyse(line: string, isWhole: boolean): CommandAnalysis {
 }
 
 /** Puts the script of `bash -c "…"` in the place of that command. */
-function openShells({ pipelines }: ShellScript): SimpleCommand[][] {
+function expandShellCalls({ pipelines }: ShellScript): SimpleCommand[][] {
   return pipelines.flatMap((pipeline) => {
     const [program, flag = "", inner = ""] = pipeline[0] ? unwrap(pipeline[0]) : [];
     const isShell = findDialect(programName(program)) === "posix" && /^-\w*c$/.test(flag);
-    return isShell ? openShells(parseScript(inner.replace(/^"([^]*)"$/, "$1"), "posix")) : [pipeline];
+    return isShell ? expandShellCalls(parseScript(inner.replace(/^"([^]*)"$/, "$1"), "posix")) : [pipeline];
   });
 }
 

@@ -22,14 +22,14 @@ export interface TreeRead {
   paths: ShellWord[];
 }
 
-/** What a program that only reads takes from the paths that it is given. */
+/** What a read-only program learns from the paths it gets: nothing (`echo`), names (`ls`) or text (`cat`). */
 export function describeReading([program, ...args]: ShellWord[]): "nothing" | "names" | "text" {
   const name = programName(program?.text);
   if (TEXT_ONLY.has(name)) return "nothing";
   return LISTERS.has(name) || (name === "rg" && args[0]?.text === "--files") ? "names" : "text";
 }
 
-/** Undefined where it reads no folder's files. `next` are the commands that its output is piped through. */
+/** Describes a recursive read such as `grep -r`, or returns undefined. `next` holds the pipeline's later commands. */
 export function describeTreeRead([first, ...words]: ShellWord[], next: ShellWord[][]): TreeRead | undefined {
   const program = programName(first?.text);
   const args = words.map(({ text }) => text);
@@ -52,7 +52,7 @@ export function describeTreeRead([first, ...words]: ShellWord[], next: ShellWord
     const paths = words.filter(
       (_, at) => (at === 0 && !args[0]?.startsWith("-")) || /^-path$/i.test(args[at - 1] ?? ""),
     );
-    return { ...everything, skips: (path, isFolder) => !isFolder && !hasName(path, wanted, true), paths };
+    return { ...everything, skips: (path, isFolder) => !isFolder && !matchesName(path, wanted, true), paths };
   }
   // With /s, a name or a pattern is looked for in every folder below.
   if (program === "findstr") return has(/^[/-][a-z]*s/i) ? { ...everything, paths: [] } : undefined;
@@ -75,17 +75,17 @@ function createGrepFilter(args: string[]): TreeRead["skips"] {
   const values = (flag: string): string[] =>
     filters.flatMap((arg) => (arg.startsWith(flag) ? arg.slice(flag.length) : []));
   const [included, excluded, folders] = [values("--include="), values("--exclude="), values("--exclude-dir=")];
-  // A filter in another spelling, or one that is really the value of a flag, makes the others unsure.
+  // If a filter is spelt in another way, or may be another flag's value, we assume that nothing is skipped.
   const isValue = (arg: string, at: number): boolean =>
     filters.includes(arg) && /^(-\w*[ef]|--[^=]*)$/.test(args[at - 1] ?? "");
   if (included.length + excluded.length + folders.length < filters.length || args.some(isValue) || args.includes("--"))
     return () => false;
   return (path, isFolder) => {
     const parents = path.split("/").slice(0, isFolder ? undefined : -1);
-    if (parents.some((name) => hasName(name, folders))) return true;
+    if (parents.some((name) => matchesName(name, folders))) return true;
     if (isFolder) return false;
-    if (included.length === 0) return hasName(path, excluded);
-    return excluded.length === 0 && included.every(isSimple) && !hasName(path, included);
+    if (included.length === 0) return matchesName(path, excluded);
+    return excluded.length === 0 && included.every(isSimple) && !matchesName(path, included);
   };
 }
 
@@ -101,8 +101,8 @@ function createRipgrepFilter(args: string[]): TreeRead["skips"] {
   if (args.some(isOtherFilter) || !wanted.every(isSimple)) return () => false;
   const readsDotted = args.some((arg) => /^(-[a-zA-Z]*[u.]|--(hidden|unrestricted))/.test(arg));
   return (path, isFolder) => {
-    if (wanted.length > 0 && !isFolder) return !hasName(path, wanted);
-    return !readsDotted && path.split("/").some((name) => name.startsWith(".") && !hasName(name, wanted));
+    if (wanted.length > 0 && !isFolder) return !matchesName(path, wanted);
+    return !readsDotted && path.split("/").some((name) => name.startsWith(".") && !matchesName(name, wanted));
   };
 }
 
@@ -111,7 +111,7 @@ function isSimple(glob: string): boolean {
   return /^[\w.*?-]+$/.test(glob);
 }
 
-function hasName(path: string, globs: string[], nocase = false): boolean {
+function matchesName(path: string, globs: string[], nocase = false): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);
   return globs.some((glob) => (isSimple(glob) ? picomatch.isMatch(name, glob, { dot: true, nocase }) : nocase));
 }

@@ -13,12 +13,12 @@ export interface GitCall {
 
 const HARMLESS_OPTIONS = nameSet("--no-pager -P --no-optional-locks");
 
-const READING = nameSet(
+const READ_ONLY_SUBCOMMANDS = nameSet(
   "blame check-ignore cherry count-objects describe diff diff-tree grep log ls-files ls-tree merge-base name-rev",
   "rev-list rev-parse shortlog show show-ref status for-each-ref --version version",
 );
 /** These flags write a file, start another program, or take arguments that we cannot see. */
-const EFFECTS =
+const UNSAFE_FLAGS =
   "--output --ext-diff --textconv --open-files-in-pager --show-signature --help --remerge-diff --stdin".split(" ");
 const LISTING_FLAG =
   /^(-[arvl]+|-n\d*|--(all|remotes|verbose|list|show-current|no-color|(no-)?(contains|merged)|points-at)|--(sort|format|color|contains|merged|no-merged|points-at)=.*)$/s;
@@ -47,7 +47,7 @@ export function gitOnlyReads(all: string[]): boolean {
   const { subcommand, args, isReconfigured } = parseGitCall(all);
   // `--text` is a flag of its own, not a short form of `--textconv`.
   const flags = args.filter((arg) => arg !== "--text");
-  if (isReconfigured || hasFlag(flags, EFFECTS) || args.some((arg) => /%G|%\(signature/.test(arg))) return false;
+  if (isReconfigured || hasFlag(flags, UNSAFE_FLAGS) || args.some((arg) => /%G|%\(signature/.test(arg))) return false;
   const [first = "", second = ""] = args;
   switch (subcommand) {
     case "branch":
@@ -71,7 +71,7 @@ export function gitOnlyReads(all: string[]): boolean {
     case "grep":
       return !hasFlag(args, ["-O"]);
     default:
-      return READING.has(subcommand);
+      return READ_ONLY_SUBCOMMANDS.has(subcommand);
   }
 }
 

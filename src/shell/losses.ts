@@ -17,7 +17,7 @@ function destroysWork([program, ...words]: ShellWord[]): boolean {
   const texts = words.map(({ text }) => text);
   const name = programName(program?.text);
   if (name === "rm" || name === "shred") return texts.some((text) => REPOSITORY.test(text));
-  // With no test of names, `find` goes through the repository's folder too.
+  // Without a test such as `-name`, `find -delete` deletes the contents of `.git` too.
   if (name === "find")
     return texts.includes("-delete") && !texts.some((text) => /^-i?(name|path|regex|empty)$/.test(text));
   if (name !== "git") return false;

@@ -1,5 +1,5 @@
-// Reads bash and its kin. Rights rest on it, so whatever it does not fully understand makes the script `unclear`.
-// It is written by hand because folding needs it without waiting for a grammar, and because tree-sitter's grammar
+// Parses bash and similar shells. Permissions depend on it, so anything not fully understood makes the script
+// `unclear`. It is written by hand because folding cannot wait for a grammar to load, and because tree-sitter's grammar
 // misreads here-documents and escapes. The tests compare it with what bash really runs.
 import { LIMITS } from "../limits.ts";
 import {
@@ -62,7 +62,7 @@ class PosixParser {
 
   parse(): ShellScript {
     this.#readList(false);
-    if (this.#heredocs.length > 0) this.#giveUp(0);
+    if (this.#heredocs.length > 0) this.#markUnclear(0);
     return this.#script;
   }
 
@@ -73,10 +73,10 @@ class PosixParser {
     for (;;) {
       const command = this.#readCommand(isCaptured);
       if (command && pipeline.push(command) === 1) this.#script.pipelines.push(pipeline);
-      if (this.#at >= this.#line.length) return this.#depth > 0 ? this.#giveUp(start) : undefined;
+      if (this.#at >= this.#line.length) return this.#depth > 0 ? this.#markUnclear(start) : undefined;
       if (this.#take(/\)/y)) {
         if (this.#depth > 0) return;
-        this.#giveUp(start);
+        this.#markUnclear(start);
       }
       const [separator = ""] = this.#take(SEPARATOR) ?? [];
       if (separator === "\n") this.#readHeredocs();
@@ -89,7 +89,7 @@ class PosixParser {
 
   #readNested(isCaptured: boolean): void {
     if (this.#depth >= LIMITS.nesting) {
-      this.#giveUp(this.#at);
+      this.#markUnclear(this.#at);
       this.#at = this.#line.length;
       return;
     }
@@ -99,7 +99,8 @@ class PosixParser {
     this.#readList(isCaptured);
     this.#depth--;
     // Shells disagree on where a here-document's body starts when a parenthesis lies between.
-    if (this.#heredocs.length > 0 || (outer.length > 0 && this.#since(start).includes("\n"))) this.#giveUp(start);
+    if (this.#heredocs.length > 0 || (outer.length > 0 && this.#textSince(start).includes("\n")))
+      this.#markUnclear(start);
     this.#heredocs = outer;
   }
 
@@ -119,15 +120,15 @@ class PosixParser {
         // Empty parentheses after a name define a function, whose body follows as a command.
         if (words.length === 1 && this.#take(/[ \t]*\)/y)) this.#dropAsSyntax(words);
         else {
-          if (words.length + assignments.length > 0 || this.#line[this.#at] === "(") this.#giveUp(start);
+          if (words.length + assignments.length > 0 || this.#line[this.#at] === "(") this.#markUnclear(start);
           this.#readNested(isCaptured);
         }
       } else {
         const word = this.#readWord();
         if (!word) break;
         // To dash, `a &> f b` is two commands.
-        if (redirectsBoth) this.#giveUp(start);
-        this.#addWord(command, word, this.#since(start).replaceAll("\\\n", ""));
+        if (redirectsBoth) this.#markUnclear(start);
+        this.#addWord(command, word, this.#textSince(start).replaceAll("\\\n", ""));
       }
     }
     if (words.length === 0 && assignments.length > 0) this.#script.isPlain = false;
@@ -147,7 +148,7 @@ class PosixParser {
       this.#skipCasePatterns();
     } else {
       if (source === "function" || source === "[[") this.#script.isPlain = false;
-      if (source === "function") this.#giveUp(this.#at - source.length);
+      if (source === "function") this.#markUnclear(this.#at - source.length);
       words.push(word);
     }
   }
@@ -171,7 +172,7 @@ class PosixParser {
   #skipCasePatterns(): void {
     this.#script.isPlain = false;
     if (this.#take(/\s*esac(?![^\s;&|)])/y)) return;
-    if (!this.#take(/\s*(?:[\w*?.|/=[\] -]|"[\w .-]*"|'[\w .-]*')+\)/y)) this.#giveUp(this.#at);
+    if (!this.#take(/\s*(?:[\w*?.|/=[\] -]|"[\w .-]*"|'[\w .-]*')+\)/y)) this.#markUnclear(this.#at);
   }
 
   #readRedirect(command: SimpleCommand, [whole, stream, operator = ""]: RegExpExecArray): void {
@@ -181,16 +182,16 @@ class PosixParser {
     // Bash ends the word after `>&-`, whatever follows.
     if (operator.endsWith("&") && this.#take(/-/y)) return;
     const target = this.#line[this.#at] === "#" ? undefined : this.#readWord();
-    if (!target) return this.#giveUp(start);
+    if (!target) return this.#markUnclear(start);
     command.hasHeredoc ||= operator.startsWith("<<");
     if (operator === "<<<") this.#script.texts.push(target.text);
     else if (operator.startsWith("<<")) {
-      const source = this.#since(targetStart);
-      if (/[$`\n]/.test(source) || target.kind === "computed") this.#giveUp(start);
+      const source = this.#textSince(targetStart);
+      if (/[$`\n]/.test(source) || target.kind === "computed") this.#markUnclear(start);
       this.#heredocs.push({ delimiter: target.text, stripsTabs: operator === "<<-", expands: !/['"\\]/.test(source) });
     } else if (operator.endsWith("&")) {
       // Bash expands anything but a number a second time.
-      if (!/^\d$/.test(target.text)) this.#giveUp(start);
+      if (!/^\d$/.test(target.text)) this.#markUnclear(start);
     } else {
       const isInput = operator === "<";
       if (target.text !== "/dev/null") (isInput ? command.inputs : command.outputs).push(target);
@@ -206,12 +207,12 @@ class PosixParser {
         const text = this.#take(/([^\n]*)\n?/y)?.[1] ?? "";
         if ((stripsTabs ? text.replace(/^\t+/, "") : text) === delimiter) break;
         // Inside a substitution, bash also ends the body at a line such as `EOF)`.
-        if (this.#depth > 0 && text.trimStart().startsWith(delimiter)) this.#giveUp(start);
+        if (this.#depth > 0 && text.trimStart().startsWith(delimiter)) this.#markUnclear(start);
         lines.push(text);
       }
       const body = lines.join("\n");
       this.#script.texts.push(body);
-      if (expands && /`|\$[([{]|\\$/m.test(body.replace(/\$\{\w+\}/g, ""))) this.#giveUp(start);
+      if (expands && /`|\$[([{]|\\$/m.test(body.replace(/\$\{\w+\}/g, ""))) this.#markUnclear(start);
       if (expands && body.includes("$")) this.#script.isPlain = false;
     }
   }
@@ -226,7 +227,7 @@ class PosixParser {
     const isPattern = /[*?]|(^|[=:])~/.test(bare) || (bare.includes("[") && bare.includes("]"));
     if (!isComputed && !hasBraces) return isPattern ? { text, kind: "pattern", glob } : { text, kind: "literal" };
     this.#script.isPlain = false;
-    return { text: this.#since(start), kind: "computed", isOneWord: !maySplit && !hasBraces && !isPattern };
+    return { text: this.#textSince(start), kind: "computed", isOneWord: !maySplit && !hasBraces && !isPattern };
   }
 
   #readPiece(draft: PartialWord): boolean {
@@ -241,7 +242,7 @@ class PosixParser {
     else if (!this.#take(/\\\n/y) && !this.#readExpansion(draft, false)) {
       const quoted = this.#take(/'([^']*)'|\\([^])/y);
       if (quoted) addQuoted(draft, quoted[1] ?? quoted[2] ?? "");
-      else if (this.#take(/['\\]/y)) this.#giveUp(start);
+      else if (this.#take(/['\\]/y)) this.#markUnclear(start);
     }
     return this.#at > start;
   }
@@ -252,7 +253,7 @@ class PosixParser {
     while (!this.#take(/"/y)) {
       const [text] = this.#take(/[^"\\$`]+|\\[^]/y) ?? [];
       if (text !== undefined) addQuoted(draft, text.replace(/^\\(?:\n|([$`"\\]))/, "$1"));
-      else if (!this.#readExpansion(draft, true)) return this.#giveUp(start);
+      else if (!this.#readExpansion(draft, true)) return this.#markUnclear(start);
     }
   }
 
@@ -267,19 +268,19 @@ class PosixParser {
       addQuoted(draft, value);
     } else if (parameter ?? this.#take(SIMPLE_EXPANSION)) {
       draft.isComputed = true;
-      draft.maySplit ||= !isQuoted || /[@!]/.test(this.#since(start));
+      draft.maySplit ||= !isQuoted || /[@!]/.test(this.#textSince(start));
     } else if (isQuoted && this.#take(QUOTED_MESSAGE)) {
-      addQuoted(draft, this.#since(start).split("\n").slice(1, -2).join("\n"));
+      addQuoted(draft, this.#textSince(start).split("\n").slice(1, -2).join("\n"));
     } else if (this.#take(/\$\((?!\()/y)) this.#readSubstitution(draft, isQuoted);
-    else if (this.#take(/`[^`\\]*`/y)) this.#readBackticks(draft, this.#since(start).slice(1, -1), isQuoted);
+    else if (this.#take(/`[^`\\]*`/y)) this.#readBackticks(draft, this.#textSince(start).slice(1, -1), isQuoted);
     else if (!isQuoted && this.#take(/\$'(?:[^'\\]|\\[^'])*'/y)) {
-      const text = this.#since(start).slice(2, -1).replaceAll("\\n", "\n");
+      const text = this.#textSince(start).slice(2, -1).replaceAll("\\n", "\n");
       if (text.includes("\\")) draft.isComputed = true;
       else addQuoted(draft, text);
     } else if (this.#take(isQuoted ? /\$(?=["\s|/).,])/y : /\$(?=[\s|/).,;]|$)/y)) addQuoted(draft, "$");
     else if (this.#take(/[$`]/y)) {
       Object.assign(draft, { isComputed: true, maySplit: true });
-      this.#giveUp(start);
+      this.#markUnclear(start);
     }
     return this.#at > start;
   }
@@ -307,12 +308,12 @@ class PosixParser {
     return match;
   }
 
-  #since(start: number): string {
+  #textSince(start: number): string {
     return this.#line.slice(start, this.#at);
   }
 
   /** Marks the script as unclear. Parsing goes on, since a rough result still helps to choose how output is trimmed. */
-  #giveUp(start: number): void {
+  #markUnclear(start: number): void {
     this.#script.isPlain = false;
     this.#script.unclear ??= this.#line.slice(start).trim().split("\n", 1)[0] || this.#line;
   }

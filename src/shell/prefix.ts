@@ -26,7 +26,10 @@ const RUNNER = /^((npx|bunx|uvx)|(uv|poetry|pipenv|pdm|hatch) run|(pnpm|npm|yarn
 const TWO_LEVELS = /^(\S+ (run|run-script|task|compose|mod|tool|workspace)|(gh|glab|aws|az|gcloud) \S+)$/;
 const SUBCOMMAND = /^[a-z][a-z\d:_-]*$/;
 
-/** How many of a command's first words a rule should fix, leaving the rest to `*`. Undefined: all of them, and no `*`. */
+/**
+ * How many leading words an "Always" rule keeps before its `*`, such as 2 for `git commit *`. Undefined means that the
+ * rule must match the exact command.
+ */
 export function measurePrefix(words: string[]): number | undefined {
   const [first = "", second = "", third = ""] = words;
   const program = programName(first);
@@ -45,7 +48,7 @@ export function measurePrefix(words: string[]): number | undefined {
       ? 2
       : undefined;
   }
-  // `bin/test` is the project's own script, whatever the shell has of that name.
+  // `bin/test` is the project's own script, not the shell's `test`.
   const isListed = NEVER_WIDENED.has(program) && !first.endsWith("/test");
   if (runsItsArguments(program) || isListed || RISKY_CMDLET.test(program)) return undefined;
   if (TAKE_FILES.has(program)) return 1;

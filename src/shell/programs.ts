@@ -25,14 +25,14 @@ const MESSAGE_FLAG = /^(-[a-z]*m|--message|--title|--body|--notes|--grep)(=|$)/;
 const HARMLESS_VARIABLE =
   /^((CI|NO_COLOR|FORCE_COLOR|COLUMNS|NODE_ENV|RUST_BACKTRACE|RUST_LOG|CGO_ENABLED|GOOS|GOARCH|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|LANG|LC_ALL|TZ)=[\w.-]*|(GIT_)?PAGER=cat)$/;
 
-/** The words that rights are judged by: without `timeout 60`, `time` or `CI=1` before them, but with other variables. */
+/** The words that permission rules match. Harmless prefixes such as `timeout 60`, `time` and `CI=1` are dropped. */
 export function listEssentialWords({ assignments, words }: SimpleCommand): ShellWord[] {
   const [first, second] = words.map(({ text }) => text);
   const skipped = first === "timeout" && /^\d+[smh]?$/.test(second ?? "") ? 2 : first === "time" ? 1 : 0;
   return [...assignments.filter(({ text }) => !HARMLESS_VARIABLE.test(text)), ...words.slice(skipped)];
 }
 
-/** Whether one of the flags is given: a short one also among others, as in `-no`, and a long one also cut short. */
+/** Whether one of the flags is given. It also finds `-o` in `-no`, and `--output` abbreviated to `--out`. */
 export function hasFlag(args: string[], flags: string[]): boolean {
   return args.some((arg) => {
     const [name = ""] = arg.split("=", 1);

@@ -8,7 +8,7 @@ export const WRAPPERS = nameSet(
   "parallel setsid start stdbuf strace sudo taskset time timeout unbuffer watch wsl xargs",
 );
 /** These wrappers add arguments that the command line does not show. */
-const FEEDERS = nameSet("find parallel xargs");
+const ARGUMENT_ADDERS = nameSet("find parallel xargs");
 /** Programs that run a string as a script, or else a script file or their input. */
 export const SHELLS = nameSet("ash bash cmd csh dash fish ksh powershell pwsh sh su tcsh zsh");
 /** These commands run their arguments as a script, now or later. */
@@ -17,17 +17,17 @@ export const EVALUATORS = nameSet(". alias eval iex invoke-expression source tra
 const INERT = nameSet("cat cd echo grep head ls mkdir printf tail tee wc");
 
 /** Commands that run other commands may be nested this deep, and hold this many in all. */
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 const MOST_COMMANDS = 500;
 
 const UNKNOWN: ShellWord = { text: "", kind: "computed" };
 
-/** All that a command line may run, seen through wrappers and shells. */
+/** Lists every command that a line may run, including those inside wrappers and shells, as in `sudo sh -c "rm a"`. */
 export class CommandReach {
   readonly commands: ShellWord[][] = [];
   /** Text that some program might yet take for a command, such as the code after `node -e`. */
   readonly texts: string[] = [];
-  /** The first piece of the line that runs something which the line itself does not show. */
+  /** The first piece of the line whose command cannot be known from the text, such as `$CMD` or `eval "$x"`. */
   hidden: string | undefined;
   readonly #dialect: ShellDialect;
   #budget = MOST_COMMANDS;
@@ -56,13 +56,13 @@ export class CommandReach {
     if (program.kind === "computed" || isGlobbedName) this.hidden ??= joinWords(command);
     if (SHELLS.has(name)) this.#addShell(command, args, depth + 1);
     if (EVALUATORS.has(name)) this.#addWordsAsScript(command, args, depth + 1);
-    if (!WRAPPERS.has(name) || (isWrapped && !FEEDERS.has(name))) return;
+    if (!WRAPPERS.has(name) || (isWrapped && !ARGUMENT_ADDERS.has(name))) return;
     // Each wrapper has options of its own, so the command may start at any argument.
-    const fed = FEEDERS.has(name) ? [UNKNOWN] : [];
+    const addedArguments = ARGUMENT_ADDERS.has(name) ? [UNKNOWN] : [];
     for (const [start, { text }] of args.entries()) {
       if (this.#budget < 0) return;
       // `find .` names a folder.
-      if (text !== ".") this.#addCommand([...args.slice(start), ...fed], depth, true);
+      if (text !== ".") this.#addCommand([...args.slice(start), ...addedArguments], depth, true);
     }
   }
 
@@ -86,7 +86,7 @@ export class CommandReach {
   }
 
   #hasRoom(depth: number, part: string): boolean {
-    const hasRoom = depth <= DEEPEST && this.#budget-- > 0;
+    const hasRoom = depth <= MAX_DEPTH && this.#budget-- > 0;
     if (!hasRoom) this.hidden ??= part;
     return hasRoom;
   }

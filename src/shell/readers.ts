@@ -52,7 +52,7 @@ const SED_SCRIPT = new RegExp(`^${SED_COMMAND}(?:; ?${SED_COMMAND})*;?$`);
 const AWK_EFFECT = /system|getline|ENVIRON|ARGV|SYMTAB|@|\\\n|print[^]*[>|]/;
 const JQ_EFFECT = /(?<![.\w])(env|import|include)\b|\$\s*ENV/;
 
-/** Each cmdlet with its aliases, and the parameters that it may be given. Those of the first group take paths. */
+/** Each cmdlet with its aliases, and its allowed parameters. These take paths, unlike most of `FILTER_CMDLETS`. */
 const PATH_CMDLETS = [
   ["get-childitem gci dir ls", "path literalpath filter include exclude recurse depth force name file directory"],
   ["get-content gc cat type", "path literalpath totalcount head first tail last raw encoding"],

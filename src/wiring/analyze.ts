@@ -14,7 +14,7 @@ export interface ReplayedLog {
   recorded?: { replies: number; usage: Usage };
   /** The number of tool calls in the log, sub-agents' included. */
   toolCalls: number;
-  /** What its agent's line numbers and wrappers add over all requests. The conversation has none of them. */
+  /** The tokens that the other agent's line numbers and wrappers add over all requests. `conversation` omits them. */
   formatTokens: number;
 }
 

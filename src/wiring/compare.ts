@@ -26,7 +26,8 @@ export function createComparisonDependencies(options: ComparisonOptions): Compar
 }
 
 /**
- * It runs code that the agent wrote, so it runs as the agent's commands do. The user gave it, and is not asked again.
+ * Runs the check with the agent's command tool, since it executes code that the agent wrote. The user gave the command,
+ * so it needs approval only if it would leave the sandbox.
  */
 async function runCheck(
   command: string,

@@ -18,7 +18,7 @@ import { HookRunner } from "../tools/hooks/runner.ts";
 import { createModelLoader, type ModelOptions } from "./models.ts";
 import { locateScratch, SessionTools, type ToolOptions } from "./tools.ts";
 
-const OWNER_CHARACTERS = 32;
+const OWNER_ID_LENGTH = 32;
 
 export interface SessionOptions extends ModelOptions, ToolOptions {
   conversation: Conversation;
@@ -57,7 +57,7 @@ export function openSession(options: SessionOptions): Session {
   const { files = diskFiles } = options;
   const checkpoints =
     options.checkpoints === false ? undefined : new Checkpoints({ roots, storeDir: store.dir, assets, files });
-  const owner = hashContent(`${store.dir} ${conversation.header.id}`).slice(0, OWNER_CHARACTERS);
+  const owner = hashContent(`${store.dir} ${conversation.header.id}`).slice(0, OWNER_ID_LENGTH);
   const recorder = new Recorder(conversation, {
     checkpoints,
     scratch: locateScratch(owner),

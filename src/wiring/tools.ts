@@ -28,6 +28,7 @@ export interface ToolOptions {
   /** By default, requests go through the proxy that the environment names. */
   fetch?: Fetch;
   mcpSignIn?: McpSignIn;
+  /** An id for the conversation, which names its scratch folder and tags its commands' processes. */
   owner?: string;
   /** Present where `roots` are a copy of the user's workspace. */
   copy?: WorkspaceCopy;
@@ -114,7 +115,7 @@ export class SessionTools {
   }
 }
 
-/** A server may print the credentials that it was given. */
+/** Lists each MCP server's headers or environment for masking, since a server may print the credentials in them. */
 function listVariables(servers: Settings["mcpServers"]): Record<string, string>[] {
   return Object.values(servers).map((server) => ("url" in server ? server.headers : server.env) ?? {});
 }

@@ -24,28 +24,28 @@ const SHOWN_NAME_CHARS = 80;
 interface PendingCall {
   call: ToolCall;
   tool?: Tool;
-  /** Why the call must not run, whatever it is. */
-  obstacle?: ToolError;
+  /** Set if the call must not run whatever its tool is, for example because the reply was cut off. */
+  refusal?: ToolError;
   joinBatch?: JoinBatch;
 }
 
 /**
- * Answers each of a reply's calls, in their order. Neighbours that only read run side by side, and those that edit are
- * one batch.
+ * Runs a reply's calls and logs their results in order. Consecutive read-only calls run in parallel, and consecutive
+ * edits are written as one batch.
  */
 export async function answerCalls(agent: Agent, reply: ReplyEvent, tools: readonly Tool[]): Promise<void> {
   const jobs = listCalls(reply.parts).map((call, index): PendingCall => ({
     call,
     tool: tools.find((tool) => tool.name === call.name),
-    obstacle: findObstacle(reply, index),
+    refusal: findRefusal(reply, index),
   }));
   for (const group of groupJobs(jobs)) {
     const batch = new EditBatch();
-    const reserved = group.map((job) => ({ job, place: isEdit(job.call) ? batch.reserve() : undefined }));
-    const started = reserved.map(({ job, place }) => {
+    const reserved = group.map((job) => ({ job, slot: isEdit(job.call) ? batch.reserve() : undefined }));
+    const started = reserved.map(({ job, slot }) => {
       return {
         call: job.call,
-        output: runCall(agent, { ...job, joinBatch: place?.join }, tools).finally(place?.leave),
+        output: runCall(agent, { ...job, joinBatch: slot?.join }, tools).finally(slot?.leave),
       };
     });
     for (const { call, output } of started) {
@@ -54,9 +54,7 @@ export async function answerCalls(agent: Agent, reply: ReplyEvent, tools: readon
   }
 }
 
-/**
- * Runs a call that the user gave, not the model, and logs no result. Only leaving the sandbox still needs their yes.
- */
+/** Runs a call that the user gave, and logs no result. A command needs approval only if it would leave the sandbox. */
 export function runUserCall(agent: Agent, name: string, args: object): Promise<ToolOutput> {
   const { run } = agent;
   const ask: AgentRun["ask"] = async (approval, withdrawn) =>
@@ -74,24 +72,24 @@ function createToolContext(agent: Agent, job: PendingCall, program: ProgramWatch
     conversation: pipeline.conversation,
     view: pipeline.view,
     policy: pipeline.policy,
-    ask: mayChangeFiles(job) ? (approval) => askWhileActing(run, approval) : run.ask,
+    ask: mayChangeFiles(job) ? (approval) => askUnlessPlanning(run, approval) : run.ask,
     async beforeProgram(subject, alsoCover) {
       const checkpoint = await program.begin(subject, alsoCover);
       // The user may have switched to plan mode while a large workspace was being copied.
-      refuseIfPlanning(run);
+      refuseIfReadOnly(run);
       return checkpoint;
     },
     isPlanning: () => run.isReadOnly(),
-    refuseIfReadOnly: () => refuseIfPlanning(run),
+    refuseIfReadOnly: () => refuseIfReadOnly(run),
     joinBatch: job.joinBatch,
     readEarlierState: () => run.environment.recorder.readEarlierState(),
     onOutput: (output) => live.update(output),
   };
 }
 
-/** A switch to plan mode withdraws the question, and the call with it. */
-async function askWhileActing(run: AgentRun, approval: Approval): Promise<Verdict> {
-  refuseIfPlanning(run);
+/** If the user switches to plan mode while the question is open, the question is withdrawn and the call fails. */
+async function askUnlessPlanning(run: AgentRun, approval: Approval): Promise<Verdict> {
+  refuseIfReadOnly(run);
   const planning = new AbortController();
   const unsubscribe = run.conversation.subscribe((event) => {
     if (event.type === "mode" && event.mode === "plan") planning.abort();
@@ -102,22 +100,22 @@ async function askWhileActing(run: AgentRun, approval: Approval): Promise<Verdic
   return verdict;
 }
 
-function refuseIfPlanning(run: AgentRun): void {
+function refuseIfReadOnly(run: AgentRun): void {
   if (run.mode() === "plan") throw createPlanModeError();
   if (!run.isReadOnly()) return;
   const text = l10n.t("A review only reads");
   throw new ToolError("Not run: a review is read-only. Report it as a finding.", "denied", { text });
 }
 
-function findObstacle({ finish }: ReplyEvent, index: number): ToolError | undefined {
+function findRefusal({ finish }: ReplyEvent, index: number): ToolError | undefined {
   if (finish === "length") return new ToolError("Not run: your reply was cut at the output limit. Send less at once.");
   if (finish !== "complete") return new ToolError("Not run: your reply did not finish.");
   if (index >= LIMITS.callsPerReply) return new ToolError(`Not run: at most ${LIMITS.callsPerReply} calls in a reply.`);
   return undefined;
 }
 
-function mayChangeFiles({ tool, obstacle }: PendingCall): boolean {
-  return tool !== undefined && !tool.readOnly && !obstacle;
+function mayChangeFiles({ tool, refusal }: PendingCall): boolean {
+  return tool !== undefined && !tool.readOnly && !refusal;
 }
 
 export function isEdit({ name }: ToolCall): boolean {
@@ -166,20 +164,20 @@ async function runWithHooks(
   context: ToolContext,
   runTool: (context: ToolContext) => Promise<ToolOutput>,
 ): Promise<ToolOutput> {
-  // A question about hooks stands in plan mode too, where the call's own would be withdrawn.
+  // Hooks get the run's own `ask`, because the one in `context` may refuse in plan mode.
   const before = await hooks.beforeTool(call, { ...context, ask });
   const checkEditHooks = (paths: string[]): Promise<string[]> => {
     const edits = paths.map((path) => ({ path }));
     return hooks.beforeTool({ ...call, name: TOOL.edit, arguments: JSON.stringify({ edits }) }, { ...context, ask });
   };
   const output = await runTool({ ...context, checkEditHooks });
-  // The call has had its effect, so Stop during a hook must not cost its result.
+  // The call has already run, so its result is kept even if the user presses Stop during a hook.
   const after = output.failure ? [] : await hooks.afterTool(call, output, { ...context, ask }).catch(() => []);
   return { ...output, text: [output.text, ...before, ...after].join("\n") };
 }
 
-function requireRunnableTool({ run }: Agent, { call, tool, obstacle }: PendingCall, tools: readonly Tool[]): Tool {
-  if (obstacle) throw obstacle;
+function requireRunnableTool({ run }: Agent, { call, tool, refusal }: PendingCall, tools: readonly Tool[]): Tool {
+  if (refusal) throw refusal;
   refuseIfStopped(run.signal);
   if (!tool) {
     const names = tools.map(({ name }) => name).join(", ");
@@ -188,6 +186,6 @@ function requireRunnableTool({ run }: Agent, { call, tool, obstacle }: PendingCa
       "unknown-tool",
     );
   }
-  if (!tool.readOnly && !tool.checksPlanMode) refuseIfPlanning(run);
+  if (!tool.readOnly && !tool.checksPlanMode) refuseIfReadOnly(run);
   return tool;
 }

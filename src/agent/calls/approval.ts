@@ -1,9 +1,10 @@
 import * as l10n from "@vscode/l10n";
 
+/** A question to the user, such as whether a command may run. Their answer is a `Verdict`. */
 export type Approval = Question & {
   /** The task of the sub-agent that asks. */
   agent?: string;
-  /** The run of a comparison that asks. It works in a scratch copy. */
+  /** The name of the comparison run that asks, which works in a copy of the workspace. */
   run?: string;
 };
 

@@ -1,11 +1,11 @@
-// What a running program has printed, made fit to be shown. Every host gets it from here, so none sees a secret.
+// Masks a running program's output before it is shown. The editor and the command line both get it from here.
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import stripAnsi from "strip-ansi";
 import type { MaskSecrets } from "../../context/index.ts";
 import { sliceWhole } from "../../text.ts";
 import { LIMITS } from "../../limits.ts";
 
-/** Looking for new secret files is slow in a large workspace, so each look is followed by a pause this many times as long. */
+/** Masking scans for new secret files, which can be slow. Each pass is followed by a pause this many times as long. */
 const PAUSE_FACTOR = 4;
 
 /**
@@ -24,7 +24,7 @@ export async function maskLiveOutput(output: string, mask: MaskSecrets): Promise
 export class LiveOutput {
   readonly #mask: MaskSecrets;
   readonly #show: (output: string) => void;
-  #waiting?: string;
+  #pending?: string;
   #isMasking = false;
   #hasEnded = false;
 
@@ -34,7 +34,7 @@ export class LiveOutput {
   }
 
   update(output: string): void {
-    this.#waiting = output;
+    this.#pending = output;
     if (!this.#isMasking) void this.#drain();
   }
 
@@ -46,8 +46,8 @@ export class LiveOutput {
     this.#isMasking = true;
     // The last output of a call is followed at once by its result, and need not be shown.
     await nextTurn();
-    for (let output = this.#waiting; output !== undefined && !this.#hasEnded; output = this.#waiting) {
-      this.#waiting = undefined;
+    for (let output = this.#pending; output !== undefined && !this.#hasEnded; output = this.#pending) {
+      this.#pending = undefined;
       const start = performance.now();
       // What cannot be masked is not shown. The call's result reports the cause.
       const masked = await maskLiveOutput(output, (text) => this.#mask(text, true)).catch(() => "");

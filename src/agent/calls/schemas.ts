@@ -6,7 +6,7 @@ import { normalizeCall, readList } from "../../conversation/calls.ts";
 import { isRecord, parseJson } from "../../json.ts";
 
 /** A slim schema leaves out these keywords. They tell a model little, and the arguments are checked anyway. */
-const WORDY = [
+const OMITTED_WHEN_SLIM = [
   "description",
   "minimum",
   "exclusiveMinimum",
@@ -28,9 +28,9 @@ const converted = {
 };
 
 export function buildToolSpec({ name, description, schema, shown = schema }: ToolDeclaration, slim: boolean): ToolSpec {
-  const known = slim ? converted.slim : converted.full;
-  const parameters = known.get(shown) ?? convertSchema(shown, slim);
-  known.set(shown, parameters);
+  const cache = slim ? converted.slim : converted.full;
+  const parameters = cache.get(shown) ?? convertSchema(shown, slim);
+  cache.set(shown, parameters);
   return { name, description, parameters };
 }
 
@@ -41,7 +41,7 @@ function convertSchema(schema: z.ZodType, slim: boolean): ToolSpec["parameters"]
       for (const bound of ["minimum", "maximum"] as const) {
         if (Math.abs(jsonSchema[bound] ?? 0) === Number.MAX_SAFE_INTEGER) delete jsonSchema[bound];
       }
-      if (slim) for (const keyword of WORDY) delete jsonSchema[keyword];
+      if (slim) for (const keyword of OMITTED_WHEN_SLIM) delete jsonSchema[keyword];
     },
   });
   return parameters as ToolSpec["parameters"];
@@ -54,12 +54,12 @@ export function formatSignature(tool: ToolDeclaration): string {
   return `${tool.name}{${fields.join(", ")}}`;
 }
 
-/** Checks a call's normal form against its tool's schema. Throws a `ToolError` that says what to send instead. */
+/** Normalizes a call and validates its arguments. Throws a `ToolError` that tells the model what to send instead. */
 export function checkArguments<Args>(tool: Tool<Args>, call: ToolCall): Args {
   const normal = normalizeCall(call);
   const problems = [...normal.problems];
   if (problems.length === 0) {
-    const parsed = tool.schema.safeParse(fitToSchema("arguments", normal.args, tool.schema, problems));
+    const parsed = tool.schema.safeParse(coerceToSchema("arguments", normal.args, tool.schema, problems));
     if (parsed.success && problems.length === 0) return parsed.data;
     for (const { path, message } of parsed.error?.issues ?? [])
       problems.push(`${path.join(".") || "arguments"}: ${message}`);
@@ -68,24 +68,24 @@ export function checkArguments<Args>(tool: Tool<Args>, call: ToolCall): Args {
   throw new ToolError(`Not run: ${causes}. Send one JSON object: ${formatSignature(tool)}.`, "bad-arguments");
 }
 
-/** Gives each value the type that the schema declares, where it came as text. Unknown fields go to `problems`. */
-function fitToSchema(name: string, value: unknown, declared: z.core.$ZodType, problems: string[]): unknown {
+/** Converts quoted values to the declared type, such as `"5"` to `5`. Unknown fields are reported in `problems`. */
+function coerceToSchema(name: string, value: unknown, declared: z.core.$ZodType, problems: string[]): unknown {
   const schema = unwrap(declared);
   if (schema instanceof z.ZodArray) {
-    return readList(name, value, problems).map((item) => fitToSchema(name, item, schema.element, problems));
+    return readList(name, value, problems).map((item) => coerceToSchema(name, item, schema.element, problems));
   }
   const isQuoted =
     typeof value === "string" && [z.ZodNumber, z.ZodBoolean, z.ZodObject].some((type) => schema instanceof type);
-  const meant = isQuoted ? (parseJson(value) ?? value) : value;
-  if (!(schema instanceof z.ZodObject) || !isRecord(meant)) return meant;
+  const coerced = isQuoted ? (parseJson(value) ?? value) : value;
+  if (!(schema instanceof z.ZodObject) || !isRecord(coerced)) return coerced;
 
   const shape = new Map(Object.entries<z.core.$ZodType>(schema.shape));
   const fields: Record<string, unknown> = {};
-  for (const [field, given] of Object.entries(meant)) {
+  for (const [field, given] of Object.entries(coerced)) {
     const type = shape.get(field);
     // Models send null or false for a field that they mean to leave out.
     if (given === null || (type && given === false && !(unwrap(type) instanceof z.ZodBoolean))) continue;
-    if (type) fields[field] = fitToSchema(field, given, type, problems);
+    if (type) fields[field] = coerceToSchema(field, given, type, problems);
     else problems.push(`there is no argument "${field.slice(0, SHOWN_NAME_CHARS)}"`);
   }
   return fields;

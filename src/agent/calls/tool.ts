@@ -19,18 +19,18 @@ export interface ToolContext {
   /** What the model can see now. */
   view: View;
   policy: Policy;
-  /** Asks the user. Tools call it only for what the user's rules leave open. */
+  /** Asks the user. Tools call it only for what the user's rules neither allow nor deny. */
   ask: (approval: Approval) => Promise<Verdict>;
-  /** A tool awaits this once it is allowed to run a program, which may change any file. `subject` names that. */
+  /** A tool awaits this just before it runs an approved program, so that a checkpoint is taken first. */
   beforeProgram?: ProgramWatch["begin"];
   isPlanning?: () => boolean;
   /** Throws in plan mode and during a review, and says which of the two it is. */
   refuseIfReadOnly?: () => void;
-  /** An edit goes through this, to be written together with its neighbours in the reply. */
+  /** An edit calls this, so that consecutive edits of one reply are written together. */
   joinBatch?: JoinBatch;
   /** Runs the user's hooks for edits to files that the call does not name. Throws if one objects. */
   checkEditHooks?: (paths: string[]) => Promise<string[]>;
-  /** The workspace as it was before what the agent has changed since the user's latest message. */
+  /** The workspace without the changes that the agent has made since the user's latest message. */
   readEarlierState?: () => Promise<EarlierState>;
   /** Shows the user the latest output while the tool runs, in place of what was shown before. */
   onOutput(latest: string): void;
@@ -43,7 +43,7 @@ export interface ToolOutput {
   failure?: Failure;
   forUser?: ForUser;
   changes?: FileChange[];
-  /** For a read: each file that it shows a part of, whole, so that the meter can say how much of them was read. */
+  /** The whole text of each file that a read shows part of, for measuring what share of it was read. */
   opened?: { path: string; text: string }[];
 }
 
@@ -51,9 +51,7 @@ export interface Tool<Args = unknown> {
   name: string;
   /** One sentence that tells the model how this tool differs from the others. */
   description: string;
-  /**
-   * Every form of arguments that the tool accepts. Field descriptions are sent only when the strategy `prefix` is off.
-   */
+  /** All accepted forms of arguments. Field descriptions are sent only when the strategy `prefix` is off. */
   schema: ZodType<Args>;
   /** The schema that the model is shown. It defaults to `schema`. */
   shown?: ZodType;

@@ -7,7 +7,7 @@ export interface LineRange {
   end: number;
 }
 
-/** The workspace under the user's rights. Sub-agents share their parent's. What is refused throws a `ToolError`. */
+/** Access to the workspace, within the user's permissions. A refusal throws a `ToolError`. Sub-agents share it. */
 export interface Toolbox {
   tools: Tool[];
   /** One line for the prompt: the operating system, the real shell and the workspace's folders. */
@@ -17,22 +17,17 @@ export interface Toolbox {
   brief(task: string, signal: AbortSignal): Promise<string>;
   /** A file or a folder, as `read_file` or `list_dir` would give it. */
   mention(path: string, ask: ToolContext["ask"], range?: LineRange): Promise<ToolOutput>;
-  /** The lines of the largest definition around a range that is still short. Undefined if they add nothing to it. */
+  /** The largest definition around `range` that is within `LIMITS.surroundingLines`. Undefined if it adds no lines. */
   findSurroundings(path: string, range: LineRange): Promise<LineRange | undefined>;
-  /**
-   * For pinned files: the text as it is, and its one name however it was spelt. A secret file is asked for only the
-   * first time.
-   */
+  /** Reads a file for pinning, and returns its canonical name too. For a secret file, the user is asked only once. */
   readWhole(path: string, ask: ToolContext["ask"]): Promise<{ name: string; text: string }>;
-  /**
-   * The name of a file that may go to the model although nobody asked for it. Undefined for a secret or ignored one.
-   */
+  /** Names a file that may be sent to the model without asking the user. Undefined for a secret or ignored one. */
   nameIfShareable(path: string): Promise<string | undefined>;
   /** Resolves a path, as the model would write it, to an absolute one. */
   locate(path: string): Promise<string>;
-  /** The end of what a background command has printed. It takes nothing from what the model will read. */
+  /** The end of what a background command has printed. Reading it does not consume the output that the model gets. */
   backgroundOutput(name: string): string;
-  /** Ends the one named, or else all and whatever finished commands left running, as on Stop and at the end. */
+  /** Stops the named background command. Without a name, it stops every process that commands have left running. */
   stopBackground(name?: string): Promise<void>;
   /** Returns the background commands that were stopped since the last call, so that the model can be told. */
   takeStopped(): string[];

@@ -9,7 +9,7 @@ import { type CallProgress, type Completion, type Model, ModelError, type ModelO
 import type { ModelSettings } from "../settings.ts";
 
 /** This limit leaves room for some reasoning, and bounds what a check can cost. */
-const MOST_OUTPUT = 2048;
+const MAX_OUTPUT_TOKENS = 2048;
 
 export type CheckTopic =
   | "answer"
@@ -61,8 +61,8 @@ const TOOL: ToolSpec = {
   parameters: { type: "object", properties: { fruit: { type: "string" } }, required: ["fruit"] },
 };
 
-/** Stands in where the model makes no call, so that the endpoint is still sent one. */
-const STAND_IN: Extract<Message, { role: "assistant" }> = {
+/** Used if the model makes no tool call, so that we can still test whether the endpoint accepts a call's result. */
+const FALLBACK_REPLY: Extract<Message, { role: "assistant" }> = {
   role: "assistant",
   parts: [{ type: "call", id: "call_1", name: TOOL.name, arguments: '{"fruit":"apple"}' }],
   origin: { provider: "", model: "" },
@@ -76,12 +76,12 @@ interface Probe {
 
 /** The settings to connect with for a check. */
 export function limitCheckOutput(settings: ModelSettings): ModelSettings {
-  return { ...settings, maxOutput: Math.min(settings.maxOutput ?? MOST_OUTPUT, MOST_OUTPUT) };
+  return { ...settings, maxOutput: Math.min(settings.maxOutput ?? MAX_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS) };
 }
 
 /**
- * Tries what an agent needs of an endpoint, in four requests. Rejects only where it is stopped. `onStep` hears of each
- * request, and of what it waits for.
+ * Tests what an agent needs of an endpoint, in four requests. A failed request becomes a finding. `onStep` is called
+ * before each request, and again with a message whenever that request has to wait.
  */
 export async function checkModel(
   model: Model,
@@ -91,8 +91,9 @@ export async function checkModel(
   const { info } = model;
   const checked: ModelCheckResult = { findings: [], notices: [], charges: [] };
   const cacheKey = randomUUID();
-  const find = (subject: CheckTopic, verdict: Judgement): void => void checked.findings.push({ subject, ...verdict });
-  const book = ({ usage, prices = info.prices, billed }: Partial<ModelOutput> = {}): void => {
+  const addFinding = (subject: CheckTopic, verdict: Judgement): void =>
+    void checked.findings.push({ subject, ...verdict });
+  const recordCharge = ({ usage, prices = info.prices, billed }: Partial<ModelOutput> = {}): void => {
     if (usage) checked.charges.push({ usage, prices, billed });
   };
 
@@ -104,7 +105,7 @@ export async function checkModel(
       if (progress.type === "notice") checked.notices.push(progress.text);
       if (progress.type === "silent") onStep(l10n.t("No answer from {0} yet", progress.host));
       if (progress.type === "wait") onStep(l10n.t("Waiting for the rate limit"));
-      if (progress.type === "attempt-failed") book(progress.error.details.partial);
+      if (progress.type === "attempt-failed") recordCharge(progress.error.details.partial);
     };
     onStep();
     try {
@@ -115,12 +116,12 @@ export async function checkModel(
         onProgress,
         isSingleAttempt: true,
       });
-      book(completion);
+      recordCharge(completion);
       return { ...completion, pieces };
     } catch (error) {
       if (!(error instanceof ModelError) || error.kind === "aborted") throw error;
-      book(error.details.partial);
-      find(subject, {
+      recordCharge(error.details.partial);
+      addFinding(subject, {
         status: "fails",
         detail: error.message,
         fix: error.details.fix === "check" ? fix : error.details.fix,
@@ -131,20 +132,23 @@ export async function checkModel(
 
   const first = await send("answer", buildGreetingProbe(), "model");
   if (!first) return checked;
-  find("answer", judgeAnswer(first));
-  find(
+  addFinding("answer", judgeAnswer(first));
+  addFinding(
     "streaming",
     first.pieces > 1 ? WORKS : reportLimited(l10n.t("The reply came in one piece, so it shows only at its end.")),
   );
-  find("usage", first.usage ? WORKS : reportLimited(l10n.t("None are reported, so tokens and costs are estimates.")));
-  find("prices", judgePrices(info, first));
+  addFinding(
+    "usage",
+    first.usage ? WORKS : reportLimited(l10n.t("None are reported, so tokens and costs are estimates.")),
+  );
+  addFinding("prices", judgePrices(info, first));
 
   const second = await send("call", buildCallProbe(info), "model");
   const parts = second?.parts ?? [];
   const calls = listCalls(parts).length;
-  if (second) find("call", calls > 0 ? WORKS : judgeMissingCall(second));
+  if (second) addFinding("call", calls > 0 ? WORKS : judgeMissingCall(second));
   if (calls > 0)
-    find(
+    addFinding(
       "parallel",
       calls > 1 ? WORKS : reportLimited(l10n.t("It made one of two calls, so tasks take more requests.")),
     );
@@ -152,12 +156,15 @@ export async function checkModel(
   const third = await send("result", buildResultProbe(info, parts), "model");
   if (!third) return checked;
   const isUsed = joinText(third.parts).includes(CODE) || listCalls(third.parts).length > 0;
-  find("result", isUsed ? WORKS : reportLimited(l10n.t("The endpoint took the result, but the model did not use it.")));
-  find("cache", judgeCache(third));
+  addFinding(
+    "result",
+    isUsed ? WORKS : reportLimited(l10n.t("The endpoint took the result, but the model did not use it.")),
+  );
+  addFinding("cache", judgeCache(third));
 
   if (await send("fold", buildFoldProbe(info, parts), "effort")) {
     const hasReasoned = calls > 0 && parts.some((part) => part.type === "reasoning" || part.opaque);
-    find("fold", hasReasoned ? WORKS : { ...WORKS, detail: l10n.t("There was no reasoning to send back.") });
+    addFinding("fold", hasReasoned ? WORKS : { ...WORKS, detail: l10n.t("There was no reasoning to send back.") });
   }
   return checked;
 }
@@ -233,7 +240,8 @@ function padTask(info: ModelInfo): Message {
 }
 
 function buildToolTurn({ provider, id }: ModelInfo, parts: ReplyPart[], predatesRewrite: boolean): Message[] {
-  const reply = listCalls(parts).length > 0 ? { ...STAND_IN, parts, origin: { provider, model: id } } : STAND_IN;
+  const reply =
+    listCalls(parts).length > 0 ? { ...FALLBACK_REPLY, parts, origin: { provider, model: id } } : FALLBACK_REPLY;
   const answers = listCalls(reply.parts).map((call): Message => ({
     role: "tool",
     callId: call.id,

@@ -25,10 +25,10 @@ export function describeCheckCost(info: ModelInfo): string {
 export function formatCheckReport(
   { findings, notices, charges }: ModelCheckResult,
   { info, settings, version }: { info: ModelInfo; settings: ModelSettings; version: string },
-  mend: (fix: Fix) => string | undefined,
+  describeFix: (fix: Fix) => string | undefined,
 ): string {
   const { effort, temperature, cacheLifetime, flex, parseTextCalls, headers, extraBody } = settings;
-  const own = Object.entries({
+  const shownSettings = Object.entries({
     contextWindow: info.contextWindow,
     effort,
     temperature,
@@ -39,14 +39,14 @@ export function formatCheckReport(
     extraBody: Object.keys(extraBody ?? {}).join(" "),
   }).filter(([, value]) => value || value === 0);
   const lines = findings.map(({ subject, status, detail, fix }) => {
-    const mending = fix && mend(fix);
-    return [`- ${labelStatus(status)} **${labelTopic(subject)}**`, detail, mending && `→ ${mending}`]
+    const advice = fix && describeFix(fix);
+    return [`- ${labelStatus(status)} **${labelTopic(subject)}**`, detail, advice && `→ ${advice}`]
       .filter(Boolean)
       .join(" ");
   });
   return [
     `# Tokenfold ${version}: ${info.provider}, ${info.id}, ${info.host}`,
-    own.map(([name, value]) => `${name}: ${String(value)}`).join("; "),
+    shownSettings.map(([name, value]) => `${name}: ${String(value)}`).join("; "),
     lines.join("\n"),
     ...new Set(notices),
     describeCharges(charges),

@@ -36,7 +36,7 @@ const selfReportSchema = z.object({
     .transform((word) => STATUS_WORDS.get(word) ?? word)
     .pipe(z.enum(["done", "partial", "failed"])),
   summary: z.string().trim().min(1).max(SUMMARY_CHARS),
-  // A bare `true` leaves the question to the summary.
+  // A model may answer `true` instead of writing the question here.
   need_decision: z
     .union([z.string().trim().max(SUMMARY_CHARS), z.boolean(), z.null()])
     .transform((question) => (question === true ? "See the summary." : question || null)),
@@ -45,7 +45,7 @@ const selfReportSchema = z.object({
 /** What a sub-agent says of its own work. */
 export type SelfReport = z.output<typeof selfReportSchema>;
 
-/** Takes the object out of any prose or code fence around it. */
+/** Parses the report's JSON object, ignoring any prose or code fence around it. */
 export function parseSelfReport(reply: string): { claim: SelfReport } | { problem: string } {
   const starts = [reply.indexOf("{"), reply.lastIndexOf("\n{") + 1];
   const json = starts.map((start) => parseJson(reply.slice(start, reply.lastIndexOf("}") + 1))).find(Boolean);

@@ -26,23 +26,23 @@ export interface SharedFile extends ToolOutput {
   path: string;
 }
 
-/** One task on the parent's loop, rights and caps, in a conversation of its own. It has no `delegate`. */
+/** Runs one task in a conversation of its own, under the parent's permissions and caps. It cannot delegate further. */
 export class SubAgent {
   readonly id: string;
-  /** Resolves once the provider has taken in its first request, or it has ended. */
-  readonly heard: Promise<void>;
+  /** Resolves once the model starts to answer the first request, or the sub-agent has ended. */
+  readonly hasResponded: Promise<void>;
   readonly #parent: Agent;
   readonly #agent: Agent;
   readonly #task: string;
   readonly #changed = new Set<string>();
-  #hear!: () => void;
+  #markResponded!: () => void;
 
   constructor(parent: Agent, task: string, workspace: SharedWorkspace) {
     const { environment, conversation: root } = parent.run;
     const conversation = environment.store.create(root.header.project, root.header.id);
     const pipeline = new Pipeline(conversation, environment.shaper, parent.pipeline.policy, environment.maskSecrets);
     this.id = conversation.header.id;
-    this.heard = new Promise((resolve) => (this.#hear = resolve));
+    this.hasResponded = new Promise((resolve) => (this.#markResponded = resolve));
     this.#parent = parent;
     this.#task = task;
     this.#agent = {
@@ -52,9 +52,10 @@ export class SubAgent {
       callIds: new Set(),
       tools: () => environment.toolbox().tools.map((tool) => workspace.guard(tool, this.#changed)),
       catchUp: createPinCopier(parent.pipeline, pipeline),
-      emit: (update) => (["wait", "silent", "heard"].includes(update.type) ? parent.emit(update) : this.#hear()),
+      emit: (update) =>
+        ["wait", "silent", "heard"].includes(update.type) ? parent.emit(update) : this.#markResponded(),
     };
-    conversation.subscribe((event) => this.#mirror(event));
+    conversation.subscribe((event) => this.#copyToParentLog(event));
   }
 
   /** Never rejects: whatever goes wrong is in the report. */
@@ -62,7 +63,7 @@ export class SubAgent {
     this.#showProgress(true);
     const claim = await this.#work(shared).catch((error: unknown) => reportFailure(stops.error(error).text));
     this.#parent.run.environment.store.close(this.id);
-    this.#hear();
+    this.#markResponded();
     this.#showProgress(false);
     const { status, summary, need_decision } = claim;
     return { task: this.#task, status, summary, changed_files: [...this.#changed].sort(), need_decision };
@@ -70,7 +71,7 @@ export class SubAgent {
 
   async #work(shared: SharedFile[]): Promise<SelfReport> {
     const { pipeline } = this.#agent;
-    // Up to the briefing, siblings log the same events under the same ids, so they send the same bytes.
+    // Up to the briefing, all sub-agents of one call log the same events, so their requests share a cached prefix.
     await setUp(this.#agent, this.#agent.tools());
     await this.#agent.catchUp();
     for (const { path, text, source } of shared) await pipeline.addAttachment(path, text, source);
@@ -79,13 +80,13 @@ export class SubAgent {
 
     for (let isRepair = false; ; isRepair = true) {
       const stop = await this.#runToStop();
-      if (stop.reason !== "done") return reportFailure(describeUnfinished(stop), this.#readLastWords());
-      const reading = parseSelfReport(this.#readLastWords());
-      if ("claim" in reading) return reading.claim;
+      if (stop.reason !== "done") return reportFailure(describeUnfinished(stop), this.#readLastReply());
+      const parsed = parseSelfReport(this.#readLastReply());
+      if ("claim" in parsed) return parsed.claim;
       const text = l10n.t("A sub-agent's report was not valid.");
       this.#parent.run.conversation.append({ type: "notice", kind: "bad-report", text });
-      if (isRepair) return reportFailure(NO_REPORT, this.#readLastWords());
-      await pipeline.addNote(writeRepairNote(reading.problem));
+      if (isRepair) return reportFailure(NO_REPORT, this.#readLastReply());
+      await pipeline.addNote(writeRepairNote(parsed.problem));
     }
   }
 
@@ -93,13 +94,13 @@ export class SubAgent {
     return this.#agent.pipeline.conversation.append({ type: "stop", ...(await runLoop(this.#agent)) });
   }
 
-  #readLastWords(): string {
+  #readLastReply(): string {
     const reply = this.#agent.pipeline.view.history.lastReply?.entries[0]?.event;
     return reply?.type === "reply" ? joinText(reply.parts) : "";
   }
 
-  /** The parent's log holds all that was spent, so its figures and caps need no other log. */
-  #mirror(event: Event): void {
+  /** Copies spending and rate-limit notices to the parent's log, so that its totals and caps need no other log. */
+  #copyToParentLog(event: Event): void {
     const { conversation } = this.#parent.run;
     if (event.type === "notice" && event.kind === "rate-limit") {
       conversation.append({ type: "notice", kind: event.kind, text: event.text });
@@ -144,8 +145,8 @@ function createPinCopier(parent: Pipeline, child: Pipeline): () => Promise<void>
 }
 
 /**
- * Lets siblings change files one call or batch at a time, so that none cuts into another's change and each change has
- * an author.
+ * Lets the sub-agents of one call change files one at a time, so that their changes do not interleave and each change
+ * can be attributed to one of them.
  */
 export class SharedWorkspace {
   readonly #run: AgentRun;
@@ -155,14 +156,14 @@ export class SharedWorkspace {
     this.#run = run;
   }
 
-  /** The tool as one sibling uses it. The paths that it changes are added to `changed`. */
+  /** Wraps a tool for one sub-agent. The paths that it changes are added to `changed`. */
   guard(tool: Tool, changed: Set<string>): Tool {
     if (tool.readOnly) return tool;
     const { conversation, environment } = this.#run;
     const run = async (args: unknown, context: ToolContext): Promise<ToolOutput> => {
-      // The call's own watch would end only after the next sibling has begun.
+      // The watch in `context` would end only after the lock is released, and so include the next sub-agent's changes.
       const program = environment.recorder.watchProgram(context.signal);
-      const takeTurn = <T>(job: () => Promise<T>): Promise<T> =>
+      const runExclusively = <T>(job: () => Promise<T>): Promise<T> =>
         this.#mutex.run(async () => {
           refuseIfStopped(context.signal);
           const since = conversation.nextId;
@@ -170,16 +171,16 @@ export class SharedWorkspace {
             return await job();
           } finally {
             await program.end();
-            // Edits say what they changed. For anything else only checkpoints can tell, and the user knows where those fail.
+            // Only checkpoints can tell what a command changed. If they fail, the user has already had a notice.
             for (const { path } of await environment.recorder.listChangesSince(since).catch(() => []))
               changed.add(path);
           }
         });
       const { joinBatch: join } = context;
       const joinBatch: JoinBatch | undefined =
-        join && ((call, commit) => join(call, (all) => takeTurn(() => commit(all))));
+        join && ((call, commit) => join(call, (all) => runExclusively(() => commit(all))));
       const start = (): Promise<ToolOutput> => tool.run(args, { ...context, beforeProgram: program.begin, joinBatch });
-      const output = await (joinBatch ? start() : takeTurn(start));
+      const output = await (joinBatch ? start() : runExclusively(start));
       for (const { path } of output.changes ?? []) changed.add(path);
       return output;
     };

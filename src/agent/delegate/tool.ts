@@ -7,7 +7,7 @@ import type { Agent } from "../agent.ts";
 import { type Tool, ToolError } from "../calls/tool.ts";
 import { type SharedFile, SharedWorkspace, SubAgent } from "./sub-agent.ts";
 
-/** How long siblings wait for the first one to fill the cache. */
+/** How long the other sub-agents wait for the first one to fill the provider's cache. */
 const WARM_UP_MS = 15_000;
 
 const schema = z.object({
@@ -41,7 +41,8 @@ export function createDelegateTool(parent: Agent): Tool<z.output<typeof schema>>
       const agents = tasks.map((task) => new SubAgent(parent, task, workspace));
       // A provider caches a prefix only once it has read it, so requests that leave together would all miss.
       const isWorthWaiting = shared.length > 0 && parent.pipeline.view.setup?.model.cache !== undefined;
-      const warm = isWorthWaiting && Promise.race([agents[0]?.heard, delay(WARM_UP_MS, undefined, { ref: false })]);
+      const warm =
+        isWorthWaiting && Promise.race([agents[0]?.hasResponded, delay(WARM_UP_MS, undefined, { ref: false })]);
       const reports = await Promise.all(
         agents.map(async (agent, index) => {
           if (index > 0) await warm;
@@ -54,7 +55,7 @@ export function createDelegateTool(parent: Agent): Tool<z.output<typeof schema>>
   };
 }
 
-/** Reads, once for all siblings, the files that the parent listed and those that every task names. */
+/** Reads, once for all sub-agents, the files that the parent listed and those that every task names. */
 async function readShared({ run }: Agent, tasks: string[], listed: string[]): Promise<SharedFile[]> {
   const toolbox = run.environment.toolbox();
   const files: SharedFile[] = [];

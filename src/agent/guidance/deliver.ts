@@ -9,9 +9,9 @@ import { checkArguments } from "../calls/schemas.ts";
 import type { Tool } from "../calls/tool.ts";
 import type { StartingGuidance, Warn } from "./guide.ts";
 
-/** A command's first words are enough to tell where it works. */
-const COMMAND_WORDS = 20;
-/** A larger text, pinned, would leave a small model no room to work. */
+/** The most paths that are taken from one command when looking for folders' rules. */
+const MAX_COMMAND_PATHS = 20;
+/** Rules and skills are pinned, so a larger share of the window would leave too little room to work. */
 const WINDOW_SHARE = 1 / 3;
 
 /**
@@ -22,27 +22,27 @@ export async function deliverGuidance(context: RequestContext): Promise<void> {
   const { pipeline, run } = context;
   const { guide } = run.environment.toolbox();
   const tools = [...run.environment.toolbox().tools, ...(await run.readStartingGuidance()).tools];
-  const fresh = listNewMessages(context);
-  const calls = fresh.flatMap((event) => (event.type === "reply" ? listCalls(event.parts) : []));
-  const paths = [...calls.flatMap(listCallPaths), ...fresh.flatMap(listMessagePaths)];
+  const newMessages = listNewMessages(context);
+  const calls = newMessages.flatMap((event) => (event.type === "reply" ? listCalls(event.parts) : []));
+  const paths = [...calls.flatMap(listCallPaths), ...newMessages.flatMap(listMessagePaths)];
   const due = await guide.findRulesAlong(paths, warnOnce(run.conversation));
-  for (const event of fresh) {
+  for (const event of newMessages) {
     if (event.type === "user") due.push(...[(await guide.findSkill(event.text)) ?? []].flat());
     if (event.type === "result") due.push(...(await collectToolGuidance(event, calls, tools)));
   }
   for (const found of due) {
     // It is masked first, so that it compares equal to the copy in the log.
     const whole = { ...found, text: await run.environment.maskSecrets(found.text) };
-    if (isGiven(context, whole)) continue;
+    if (isAlreadySent(context, whole)) continue;
     const guidance = await fitToWindow(context, whole);
-    if (isGiven(context, guidance)) continue;
+    if (isAlreadySent(context, guidance)) continue;
     for (const { id } of findEarlierVersions(context, guidance)) pipeline.mark("unpin", id);
     const id = await pipeline.addGuidance(guidance);
     if (guidance.kind !== "mcp") pipeline.mark("pin", id);
   }
 }
 
-/** Rules and skills' descriptions go into every request, and people write passwords into them. */
+/** Masks secrets in rules and in skills' descriptions, which go into every request and may hold passwords. */
 export async function readMaskedGuidance(environment: Environment, warn: Warn): Promise<StartingGuidance> {
   const { maskSecrets: mask } = environment;
   const { rules, ruleFiles, tools } = await environment.toolbox().guide.readStartingGuidance(warn);
@@ -60,7 +60,7 @@ export function warnOnce(conversation: Conversation): Warn {
   };
 }
 
-/** Of a text that is too large, only the first lines stay, which say what it is and where. */
+/** Cuts a text that is too large down to its heading, which tells the model what it is and where to read it. */
 async function fitToWindow({ pipeline, run }: RequestContext, guidance: Guidance): Promise<Guidance> {
   const { name, text } = guidance;
   const tokens = await pipeline.countParts([{ type: "text", text }]);
@@ -90,9 +90,10 @@ async function collectToolGuidance(
 }
 
 /**
- * A folder's rules come once, so that the user's unpinning holds. The rest comes again once it is changed or folded.
+ * A folder's rules are sent only once, so that they stay away if the user unpins them. Other guidance is sent again
+ * after it has changed or been folded.
  */
-function isGiven({ pipeline: { view } }: RequestContext, { kind, text }: Guidance): boolean {
+function isAlreadySent({ pipeline: { view } }: RequestContext, { kind, text }: Guidance): boolean {
   // Guidance is recognised by its first line, which a sub-agent's inherited copy has too.
   const [heading = ""] = text.split("\n", 1);
   const latest = [...view.history.entries.values()]
@@ -112,7 +113,7 @@ function findEarlierVersions({ pipeline: { view } }: RequestContext, { kind, nam
 function listCallPaths(call: ToolCall): string[] {
   const { command, paths } = describeCall(call);
   const words = command?.match(/(?<=\bcd\s+)[^\s"';&|]+|[^\s"';&|<>=]+\/[^\s"';&|<>]*/g) ?? [];
-  return [...words.slice(0, COMMAND_WORDS), ...paths];
+  return [...words.slice(0, MAX_COMMAND_PATHS), ...paths];
 }
 
 function listMessagePaths(event: MessageEvent): string[] {

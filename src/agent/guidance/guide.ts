@@ -38,12 +38,12 @@ export interface Guide {
   findRulesAlong(paths: string[], warn: Warn): Promise<Guidance[]>;
   /** The skill that a message names. */
   findSkill(message: string): Promise<Guidance | undefined>;
-  /** Undefined where the message names no saved prompt. Throws, for the user, where `/review` has nothing to review. */
+  /** Expands `/name`, or returns undefined if it is no saved prompt. Throws if `/review` has nothing to review. */
   expand(message: string): Promise<Expansion | undefined>;
   shortcuts(): Promise<Shortcut[]>;
 }
 
-/** Where the user's own rules, skills and prompts are looked for. A batch can name an empty folder, to have none. */
+/** The folder of the user's own rules, skills and prompts. Scripts can set `TOKENFOLD_HOME` to an empty one. */
 export function findUserHome(): string {
   return process.env.TOKENFOLD_HOME || homedir();
 }

@@ -29,14 +29,14 @@ export interface BudgetSources {
   ask: (approval: Approval) => Promise<Verdict>;
 }
 
-interface Planned {
+interface PendingRequest {
   budget: Budget;
   model: ModelInfo;
   tokens: number;
 }
 
 /** One cap's figures, in tokens or in money. */
-interface Reading {
+interface CapStatus {
   isDaily: boolean;
   limit: number;
   /** The limit, or what the user has raised it to. */
@@ -51,17 +51,17 @@ interface Reading {
   format: (amount: number) => string;
 }
 
-/** The requests under way in all of this process's runs, which a day's cap must count for one another. */
-const UNDER_WAY = new WeakMap<Store, Set<Planned>>();
+/** The requests in flight in all of this process's runs. A daily cap has to count them all. */
+const IN_FLIGHT = new WeakMap<Store, Set<PendingRequest>>();
 
-/** The caps of one run, over its replies, summaries, failed attempts and sub-agents. */
+/** Enforces the spending caps for one run, counting its replies, summaries, failed attempts and sub-agents. */
 export class Budget {
   /** Set once the user has refused to pass a cap. It stops every agent of the run. */
   refusal?: Stop;
   readonly #run: BudgetSources;
   readonly #ledger: Ledger;
   readonly #firstRow: number;
-  readonly #underWay: Set<Planned>;
+  readonly #inFlight: Set<PendingRequest>;
   readonly #raised = new Map<Cap, number>();
   readonly #mutex = new Mutex();
 
@@ -69,22 +69,22 @@ export class Budget {
     this.#run = run;
     this.#ledger = Ledger.of(run.conversation.events);
     this.#firstRow = this.#ledger.rows.length;
-    this.#underWay = UNDER_WAY.get(run.environment.store) ?? new Set();
-    UNDER_WAY.set(run.environment.store, this.#underWay);
+    this.#inFlight = IN_FLIGHT.get(run.environment.store) ?? new Set();
+    IN_FLIGHT.set(run.environment.store, this.#inFlight);
   }
 
   /** Runs `call`, which must log what it spends, unless a request of `tokens` would pass a cap and the user refuses. */
   async within<T>(model: ModelInfo, tokens: number, call: () => Promise<T>): Promise<T | undefined> {
-    const planned = { budget: this, model, tokens };
+    const pending = { budget: this, model, tokens };
     try {
       const isAdmitted = await this.#mutex.run(() => {
-        this.#underWay.add(planned);
+        this.#inFlight.add(pending);
         return this.#admit(model);
       });
       if (!isAdmitted) return undefined;
-      return await call().finally(() => this.#tellOverruns(model));
+      return await call().finally(() => this.#reportOverruns(model));
     } finally {
-      this.#underWay.delete(planned);
+      this.#inFlight.delete(pending);
     }
   }
 
@@ -93,18 +93,16 @@ export class Budget {
     return this.#mutex.run(() => this.#admit(model, failed));
   }
 
-  /**
-   * As `within`, for a call that the run can do without. Where a cap is in its way, it is skipped and nobody is asked.
-   */
+  /** Like `within`, for an optional call. If it would pass a cap, it is skipped without asking the user. */
   async ifAffordable<T>(model: ModelInfo, tokens: number, call: () => Promise<T>): Promise<T | undefined> {
-    const planned = { budget: this, model, tokens };
-    this.#underWay.add(planned);
+    const pending = { budget: this, model, tokens };
+    this.#inFlight.add(pending);
     try {
-      const readings = await Promise.all(CAPS.map((cap) => this.#read(cap, model)));
-      const isOver = readings.some((reading) => reading && reading.used + reading.next > reading.ceiling);
+      const statuses = await Promise.all(CAPS.map((cap) => this.#measureCap(cap, model)));
+      const isOver = statuses.some((status) => status && status.used + status.next > status.ceiling);
       return isOver || this.refusal ? undefined : await call();
     } finally {
-      this.#underWay.delete(planned);
+      this.#inFlight.delete(pending);
     }
   }
 
@@ -114,17 +112,17 @@ export class Budget {
 
   async #admit(model: ModelInfo, failed?: Charge): Promise<boolean> {
     for (const cap of CAPS) {
-      const reading = this.refusal ? undefined : await this.#read(cap, model, failed);
-      if (reading && reading.used + reading.next > reading.ceiling) await this.#askToPass(cap, reading, model);
+      const status = this.refusal ? undefined : await this.#measureCap(cap, model, failed);
+      if (status && status.used + status.next > status.ceiling) await this.#askToPass(cap, status, model);
     }
     return !this.refusal;
   }
 
-  async #askToPass(cap: Cap, reading: Reading, model: ModelInfo): Promise<void> {
-    const { isDaily, limit, ceiling, used, next, reply, format } = reading;
+  async #askToPass(cap: Cap, status: CapStatus, model: ModelInfo): Promise<void> {
+    const { isDaily, limit, ceiling, used, next, reply, format } = status;
     const isKnown = Number.isFinite(next);
     const raised = used + next + limit;
-    const figures = [reading.usedText ?? format(used), format(next), format(ceiling)];
+    const figures = [status.usedText ?? format(used), format(next), format(ceiling)];
     const cause = !isKnown
       ? l10n.t("The prices of {0} are unknown, so the money cap cannot be kept. Set its prices.", model.id)
       : isDaily
@@ -147,13 +145,13 @@ export class Budget {
     else this.refusal = isKnown ? stops.cap(cause) : { reason: "cap", text: cause, fix: "prices" };
   }
 
-  /** A reply that is cut at the cap is paid for and of no use, so it is left to finish and the excess is told. */
-  async #tellOverruns(model: ModelInfo): Promise<void> {
+  /** A reply that was cut at the cap would be paid for but useless. So it finishes, and the excess is reported. */
+  async #reportOverruns(model: ModelInfo): Promise<void> {
     for (const cap of CAPS) {
-      const reading = await this.#read(cap, model);
-      if (!reading || reading.used <= reading.ceiling) continue;
-      const { isDaily, used, ceiling, format } = reading;
-      const figures = [reading.usedText ?? format(used), format(used - ceiling), format(ceiling)];
+      const status = await this.#measureCap(cap, model);
+      if (!status || status.used <= status.ceiling) continue;
+      const { isDaily, used, ceiling, format } = status;
+      const figures = [status.usedText ?? format(used), format(used - ceiling), format(ceiling)];
       const text = isDaily
         ? l10n.t("The last reply took today's use to {0}, which is {1} past the daily cap of {2}.", ...figures)
         : l10n.t("The last reply took this run to {0}, which is {1} past its cap of {2}.", ...figures);
@@ -162,15 +160,15 @@ export class Budget {
   }
 
   /** Works out one cap's figures. It returns undefined if that cap is not set. */
-  async #read(cap: Cap, { prices, maxOutput }: ModelInfo, failed?: Charge): Promise<Reading | undefined> {
+  async #measureCap(cap: Cap, { prices, maxOutput }: ModelInfo, failed?: Charge): Promise<CapStatus | undefined> {
     const limit = this.#run.environment.settings().caps[cap];
     if (limit === undefined) return undefined;
     const isDaily = cap === "dayCost" || cap === "dayTokens";
     const spend = isDaily ? sumCharges(await this.#run.environment.store.listChargesOn(Date.now())) : this.spent;
     const bounds = { isDaily, limit, ceiling: Math.max(limit, this.#raised.get(cap) ?? 0) };
-    const planned = [...this.#underWay].filter(({ budget }) => isDaily || budget === this);
+    const pending = [...this.#inFlight].filter(({ budget }) => isDaily || budget === this);
     if (cap === "runTokens" || cap === "dayTokens") {
-      const next = Math.max(sum(planned.map(({ tokens }) => tokens)), failed ? sumUsedTokens(failed.usage) : 0);
+      const next = Math.max(sum(pending.map(({ tokens }) => tokens)), failed ? sumUsedTokens(failed.usage) : 0);
       return { ...bounds, used: sumUsedTokens(spend.usage), next, reply: maxOutput, format: formatTokens };
     }
     const currency = prices?.currency ?? "USD";
@@ -179,7 +177,7 @@ export class Budget {
       // No exchange rates are known, so amounts in different currencies are added as they are.
       used: sum(Object.values(spend.cost)),
       usedText: Object.keys(spend.cost).length > 0 ? formatAmounts(spend.cost) : undefined,
-      next: prices ? Math.max(sum(planned.map(priceInput)), (failed && priceCharge(failed)?.amount) ?? 0) : Infinity,
+      next: prices ? Math.max(sum(pending.map(priceInput)), (failed && priceCharge(failed)?.amount) ?? 0) : Infinity,
       reply: prices ? (maxOutput * prices.output) / PRICE_UNIT : Infinity,
       format: (amount) => formatMoney({ amount, currency }),
     };
@@ -194,7 +192,7 @@ export function describeSpend({ usage, cost, estimatedCalls, unpricedCalls }: Sp
 }
 
 /** A cache hit is never promised, so a request is priced as a miss. */
-function priceInput({ model: { prices }, tokens }: Planned): number {
+function priceInput({ model: { prices }, tokens }: PendingRequest): number {
   return prices ? (tokens * Math.max(prices.input, prices.cacheWrite)) / PRICE_UNIT : 0;
 }
 

@@ -10,8 +10,8 @@ const PAUSE_AFTER = 6;
 /** The run pauses at this length even if no result has come twice, since a cycle of calls may be very long. */
 const PAUSE_AT_LATEST = 9;
 
-/** Clock times, durations, addresses and process ids, which differ between two runs of a command that ends alike. */
-const INCIDENTAL =
+/** Clock times, durations, memory addresses and process ids, which differ even between two equal runs of a command. */
+const VOLATILE_TEXT =
   /(\b|T)\d\d?:\d\d:\d\d(\.\d+)?|\b\d+(\.\d+)?\s?(ms|s|seconds?)\b|(?<=duration_ms:? )[\d.]+|\b0x[\da-f]{8,}|\(node:\d+\)/g;
 
 export const STUCK_HINT =
@@ -26,13 +26,13 @@ class Streak {
   replies = 0;
   readonly results = new Set<string>();
   /** A result came twice in this streak. Until then, the model may only be reading again what it needs. */
-  hasCircled = false;
+  hasLooped = false;
   hasFolded = false;
   hasFailed = false;
   wasHinted = false;
 }
 
-/** Notices a run whose calls, in a cycle of any length, bring nothing that it has not had before. */
+/** Detects a stuck run, in which calls only return results that the model has already had. */
 export class ProgressWatch {
   readonly #events: readonly Event[];
   #applied: number;
@@ -56,7 +56,7 @@ export class ProgressWatch {
       streak.wasHinted = true;
       return "hint";
     }
-    if (streak.replies < (streak.hasCircled ? PAUSE_AFTER : PAUSE_AT_LATEST)) return undefined;
+    if (streak.replies < (streak.hasLooped ? PAUSE_AFTER : PAUSE_AT_LATEST)) return undefined;
     if (streak.hasFailed) return "failing";
     return streak.hasFolded ? "refetching" : "repeating";
   }
@@ -69,10 +69,10 @@ export class ProgressWatch {
     else if (event.type === "reply") {
       this.#calls = listCalls(event.parts);
       if (this.#calls.length > 0) this.#streak.replies += 1;
-    } else if (event.type === "result") this.#see(event);
+    } else if (event.type === "result") this.#noteResult(event);
   }
 
-  #see(result: ResultEvent): void {
+  #noteResult(result: ResultEvent): void {
     const call = this.#calls.find(({ id }) => id === result.callId);
     const key = hash("sha256", fingerprintResult(result, call), "base64");
     if (!this.#seen.has(key) || isFreshOutput(result, call)) {
@@ -80,22 +80,20 @@ export class ProgressWatch {
       this.#streak = new Streak();
       return;
     }
-    this.#streak.hasCircled ||= this.#streak.results.has(key);
+    this.#streak.hasLooped ||= this.#streak.results.has(key);
     this.#streak.hasFailed ||= hasFailed(result);
     this.#streak.results.add(key);
   }
 }
 
-/**
- * Returns a text that is equal for results that bring the same news. For a refusal, the call's arguments are ignored.
- */
+/** Returns a key that is equal for equivalent results. For a failed call, the arguments are ignored. */
 function fingerprintResult(result: ResultEvent, call?: ToolCall): string {
   const { source, text, tool, failure } = result;
   if (source.kind !== "command")
     return failure ? text : `${tool}\0${JSON.stringify(call && readArguments(call))}\0${text}`;
-  // Times are ignored only in tests and failures. Any other command may be a poll, in which the time is the news.
-  const isVerdict = hasFailed(result) || analyseCommand(source.command).kind === "test";
-  return `${source.command}\0${isVerdict ? text.replace(INCIDENTAL, "") : text}`;
+  // Times are ignored only in tests and failures. Any other command may be a poll, where a new time is progress.
+  const isTestOrFailure = hasFailed(result) || analyseCommand(source.command).kind === "test";
+  return `${source.command}\0${isTestOrFailure ? text.replace(VOLATILE_TEXT, "") : text}`;
 }
 
 /** A background command gives each line once, so whatever follows the status line is new, even if it reads the same. */

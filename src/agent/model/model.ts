@@ -28,8 +28,8 @@ export interface Attempt {
 }
 
 /**
- * `silent`: no content has come since `since`, and the call fails at `until`. `heard` ends that. Times are epoch
- * milliseconds.
+ * `silent` says that the endpoint has sent no content since `since`, and that the call times out at `until` (both in
+ * epoch milliseconds). `heard` says that the silence is over.
  */
 export type SilenceUpdate =
   | { type: "silent"; host: string; since: number; until: number; keptAlive: boolean }
@@ -47,7 +47,7 @@ export type CallProgress =
   | SilenceUpdate
   | WaitUpdate
   | { type: "text" | "reasoning"; delta: string }
-  /** An attempt failed and another follows. What it streamed is void. */
+  /** An attempt failed and another follows. The text that it streamed is to be discarded. */
   | { type: "attempt-failed"; error: ModelError }
   | { type: "notice"; kind: NoticeEvent["kind"]; text: string };
 
@@ -55,9 +55,9 @@ export interface CallOptions {
   signal: AbortSignal;
   /** Routes related requests to the same cache. Sub-agents use their parent's. */
   cacheKey: string;
-  /** Our count of the request. */
+  /** Our own estimate of the request's input tokens. */
   estimate: number;
-  /** Present where the call writes a summary, with the share of the request that a warm cache would serve. */
+  /** Present if the call writes a summary. `cachedTokens` is how much of it the provider's cache should still hold. */
   summary?: { cachedTokens: number };
   /** A failure is reported at once instead of being tried again. */
   isSingleAttempt?: boolean;
@@ -66,7 +66,7 @@ export interface CallOptions {
   /** The time since this conversation's last request, and the tokens that this one repeats of it. */
   pause?: { ms: number; reusedTokens: number };
   onProgress(progress: CallProgress): void;
-  /** Awaited after each wait, and so before each further attempt. It rejects to call that attempt off. */
+  /** Awaited after each wait, and so before each retry. If it rejects, the retry is cancelled. */
   afterWait?(): Promise<void>;
 }
 
@@ -117,7 +117,7 @@ export class ModelError extends Error {
   }
 }
 
-/** Gives the model for some settings, with the window that its endpoint turned out to have. */
+/** Connects to models, and remembers if an endpoint's context window turned out to be smaller than expected. */
 export class Connector {
   readonly #connect: (settings: ModelSettings) => Promise<Model>;
   readonly #windows = new Map<string, number>();

@@ -14,7 +14,7 @@ import {
 import type { ModelSettings, Settings } from "../settings.ts";
 import { findLastCacheUse } from "./cache-lifetime.ts";
 
-/** During a wait, we look this often whether the user has chosen another model. */
+/** During a wait, we check this often whether the user has chosen another model. */
 const CHOICE_CHECK_MS = 250;
 
 export interface ModelCall {
@@ -28,8 +28,8 @@ export interface ModelCall {
 }
 
 /**
- * Calls the model and logs the attempts that were retried. Logging the last one is left to the caller.
- * Each further attempt passes the caps again, and none goes to a model that the user has left meanwhile.
+ * Calls the model and logs the attempts that failed and were retried. The caller logs the last one. Before each retry
+ * the caps are checked again, and the call ends if the user has switched to another model.
  */
 export async function callModel(requester: Requester, call: ModelCall): Promise<Completion | ModelError> {
   const { signal, budget, conversation: root } = requester.run;
@@ -100,7 +100,7 @@ export function isSameChoice(
   }
 }
 
-/** What the log says of the provider's cache. A reply's own request is already in it. */
+/** Works out from the log what the provider's cache should hold. For a reply, this request is already logged. */
 function readCacheFacts(
   events: readonly Event[],
   { model, estimate, isSummary }: ModelCall,

@@ -10,23 +10,23 @@ import { readCacheFile, writeCacheFile } from "../../conversation/store/private-
 /** No cache ends sooner, so a shorter pause teaches nothing. */
 const LEAST_PAUSE_MS = 60_000;
 /** Providers change their caches, so what was seen is forgotten after a month. */
-const MEMORY_MS = 30 * 24 * 3_600_000;
+const RETENTION_MS = 30 * 24 * 3_600_000;
 /** A provider may clear an entry a little after its time. */
 const GRACE = 1.25;
 
-const sightingsSchema = z.object({
+const observationsSchema = z.object({
   since: z.number(),
   /** The longest pause that the cache survived. */
   keptMs: z.number(),
   /** The shortest pauses beyond that which it did not survive, in rising order. */
   missedMs: z.array(z.number()),
 });
-type Sightings = z.infer<typeof sightingsSchema>;
+type Observations = z.infer<typeof observationsSchema>;
 
 /** The model, with its cache's lifetime as far as the documentation and this endpoint's own reports establish it. */
 export async function addKnownLifetime(model: ModelInfo, storeDir: string): Promise<ModelInfo> {
   if (!model.cache) return model;
-  const { keptMs, missedMs } = await readSightings(model, storeDir);
+  const { keptMs, missedMs } = await readObservations(model, storeDir);
   const { lifetimeMs: documented, isRenewable, ...cache } = model.cache;
   const isAsDocumented = cache.promisedMs !== undefined && keptMs <= cache.promisedMs * GRACE;
   // Caches are best effort, so a miss counts only if the documentation or a second miss agrees with it.
@@ -43,16 +43,16 @@ export async function learnLifetime(
 ): Promise<void> {
   const pause = model.cache && measurePause(events, reply);
   if (!pause || pause.ms < Math.max(LEAST_PAUSE_MS, model.cache?.promisedMs ?? 0)) return;
-  const seen = await readSightings(model, storeDir);
+  const seen = await readObservations(model, storeDir);
   const keptMs = Math.max(seen.keptMs, pause.wasKept ? pause.ms : 0);
   const missedMs = [...seen.missedMs, ...(pause.wasKept ? [] : [pause.ms])].filter((ms) => ms > keptMs);
-  const sightings: Sightings = { ...seen, keptMs, missedMs: missedMs.sort((a, b) => a - b).slice(0, 2) };
-  writeCacheFile(locateSightings(model, storeDir), sightings);
+  const observations: Observations = { ...seen, keptMs, missedMs: missedMs.sort((a, b) => a - b).slice(0, 2) };
+  writeCacheFile(locateObservations(model, storeDir), observations);
 }
 
 /**
- * A provider may count from the start of the last call or from its end. So a pause that the cache survived is measured
- * from the end, and one that it did not from the start, and neither claims too much.
+ * A provider may count the lifetime from the start of the last call or from its end. To be safe under both, a pause
+ * before a cache hit is measured from the end, and a pause before a miss from the start.
  */
 function measurePause(events: readonly Event[], reply: ReplyEvent): { ms: number; wasKept: boolean } | undefined {
   const { at, measure } = events[reply.request] as RequestEvent;
@@ -62,8 +62,8 @@ function measurePause(events: readonly Event[], reply: ReplyEvent): { ms: number
   if (!last || reply.charge.estimated || measure.reused - shared < SURELY_CACHED_TOKENS) return undefined;
   const served = (measure.tokens * reply.charge.usage.cacheRead) / Math.max(1, sumInputTokens(reply.charge.usage));
   if (served > (shared + measure.reused) / 2) return { ms: at - last.endedAt, wasKept: true };
-  const isTelling = last.wasCached && measure.reused >= last.tokens;
-  return isTelling ? { ms: at - last.startedAt, wasKept: false } : undefined;
+  const isConclusive = last.wasCached && measure.reused >= last.tokens;
+  return isConclusive ? { ms: at - last.startedAt, wasKept: false } : undefined;
 }
 
 interface CacheUse {
@@ -92,12 +92,12 @@ export function findLastCacheUse(events: readonly Event[], before: number): Cach
   };
 }
 
-async function readSightings(model: ModelInfo, storeDir: string): Promise<Sightings> {
-  const seen = await readCacheFile(locateSightings(model, storeDir), sightingsSchema);
-  return seen && Date.now() - seen.since < MEMORY_MS ? seen : { since: Date.now(), keptMs: 0, missedMs: [] };
+async function readObservations(model: ModelInfo, storeDir: string): Promise<Observations> {
+  const seen = await readCacheFile(locateObservations(model, storeDir), observationsSchema);
+  return seen && Date.now() - seen.since < RETENTION_MS ? seen : { since: Date.now(), keptMs: 0, missedMs: [] };
 }
 
-function locateSightings({ host, id, cache }: ModelInfo, storeDir: string): string {
+function locateObservations({ host, id, cache }: ModelInfo, storeDir: string): string {
   const name = hash("sha256", `${host} ${id} ${cache?.promisedMs}`).slice(0, 16);
   return join(storeDir, "caches", `${name}.json`);
 }

@@ -11,10 +11,10 @@ import { buildCharge, type ModelCall } from "./attempts.ts";
 
 /** A cache that lasts longer than this outlives nearly every wait, and is never refreshed. */
 const SHORT_LIFE_MS = 600_000;
-/** A refresh leaves this long before the cache ends, and may take no longer. */
+/** A refresh is sent this long before the cache expires. This is also its timeout. */
 const MARGIN_MS = 30_000;
-/** The clock is read again and again, because a timer stands still while the computer sleeps. */
-const WATCH_MS = 250;
+/** We poll the clock, because a single long timer would pause while the computer sleeps. */
+const POLL_MS = 250;
 
 interface Answered {
   request: Request;
@@ -43,12 +43,12 @@ async function refreshUntil(done: AbortSignal, agent: Agent, model: Model, answe
 
   const sent = conversation.events[answered.reply.request];
   let usedAt = sent?.at ?? 0;
-  // Past this many, the refreshes would together have cost more than the rewrite that they spare.
-  const most = Math.min(LIMITS.cacheRefreshes, Math.floor((write - read) / read));
+  // More refreshes than this would cost more than writing the cache again.
+  const maxRefreshes = Math.min(LIMITS.cacheRefreshes, Math.floor((write - read) / read));
   const call: ModelCall = { model, request: answered.request, estimate: cached + usage.input, show: () => {} };
-  for (let count = 0; count < most; count++) {
+  for (let count = 0; count < maxRefreshes; count++) {
     while (!done.aborted && Date.now() < usedAt + promisedMs - MARGIN_MS) {
-      await sleep(WATCH_MS, undefined, { signal: done }).catch(() => {});
+      await sleep(POLL_MS, undefined, { signal: done }).catch(() => {});
     }
     const isWorthIt = !done.aborted && Date.now() < usedAt + promisedMs;
     if (!isWorthIt || agent.run.signal.aborted) return;
@@ -60,8 +60,8 @@ async function refreshUntil(done: AbortSignal, agent: Agent, model: Model, answe
 }
 
 /**
- * Asks for one token. A model that must think cannot be limited so, and the call is ended once its reply begins. A
- * refresh is never retried.
+ * Asks for one token of output, without retries. A model that must reason cannot be limited like that, so the call is
+ * aborted as soon as its reply begins.
  */
 async function sendRefresh(agent: Agent, call: ModelCall): Promise<ModelOutput | undefined> {
   const { model, request, estimate } = call;
@@ -90,7 +90,7 @@ async function sendRefresh(agent: Agent, call: ModelCall): Promise<ModelOutput |
   }
   for (const output of billed) {
     const charge = await buildCharge(agent, call, output);
-    // An endpoint that reports usage only at the end has reported none. It was asked for what its cache held.
+    // An aborted call may have no reported usage. We then assume that its whole input was read from the cache.
     const usage = output.usage ?? { ...charge.usage, input: 0, cacheRead: estimate };
     agent.pipeline.conversation.append({ type: "spend", source: "refresh", charge: { ...charge, usage } });
   }

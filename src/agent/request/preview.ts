@@ -9,23 +9,23 @@ import type { UserInput } from "../session/input.ts";
 import { appendOutsideChanges } from "./set-up.ts";
 
 /** Stands for a message that the user has yet to write. */
-const UNWRITTEN = "…";
+const PLACEHOLDER = "…";
 
 /**
- * What the next request will hold, by the steps of a real one on a copy of the conversation. It logs nothing, asks
- * nothing and calls no model. `draft` is what the user has typed and attached so far.
+ * Builds the next request on a copy of the conversation, as a real step would. It logs nothing, asks nothing and calls
+ * no model. `draft` is what the user has typed and attached so far.
  */
 export async function previewRequest(parts: SessionParts, draft: UserInput): Promise<RequestPreview> {
   const { environment } = parts;
   const pipeline = parts.pipeline.fork();
   const inbox = new Inbox(() => undefined);
-  const isAwaited =
+  const isUsersTurn =
     pipeline.view.blocks.at(-1)?.message.role === "assistant" || pipeline.view.history.latestUser === undefined;
   const hasAttachments = Boolean(draft.mentions?.length || draft.images?.length);
   if (draft.text.trim() !== "") inbox.add(draft);
-  else if (isAwaited || hasAttachments) inbox.add({ ...draft, text: UNWRITTEN });
+  else if (isUsersTurn || hasAttachments) inbox.add({ ...draft, text: PLACEHOLDER });
   const abort = new AbortController();
-  // A pinned file that may be read only after a question stays as it was last read.
+  // A preview must not ask, so a pinned file that needs approval keeps the text that was last read.
   const refuse: Environment["ask"] = async () => {
     abort.abort();
     return { allow: false };
@@ -45,10 +45,7 @@ export async function previewRequest(parts: SessionParts, draft: UserInput): Pro
   return preview;
 }
 
-/**
- * What the next request's input costs at another model, whose cache holds none of it. Money is by currency, and empty
- * where unknown.
- */
+/** The next request's input cost at another model, with no cache. Amounts are by currency, and empty if unknown. */
 export interface SwitchCost {
   tokens: number;
   uncached: Record<string, number>;

@@ -13,7 +13,7 @@ import type { StepSetup } from "./set-up.ts";
 import { findCurrentStage, chooseNextStage } from "./stages.ts";
 
 /** A smaller request says nothing about truncation, since the provider's own framing dominates its count. */
-const LEAST_TELLING_TOKENS = 2000;
+const MIN_TOKENS_TO_JUDGE = 2000;
 
 export type RequestOutcome =
   | { type: "reply"; reply: ReplyEvent; request: Request }
@@ -53,7 +53,7 @@ export async function requestReply(agent: Agent, { model, offered, settings }: S
   if (result instanceof ModelError) {
     const { partial } = result.details;
     const text = joinText(partial?.parts ?? []);
-    // Only the text is kept: half a call cannot run, and half a thought has no signature.
+    // Only the text is kept. A partial call cannot run, and partial reasoning lacks the provider's signature.
     if (result.kind === "aborted" && text.trim()) {
       return addReply({ ...partial, parts: [{ type: "text", text }] }, "interrupted");
     }
@@ -68,18 +68,18 @@ export async function requestReply(agent: Agent, { model, offered, settings }: S
 }
 
 /** Some servers send no call ids, or the same ones in every reply; results could then not be paired. */
-function assignUniqueIds(parts: ReplyPart[], taken: Set<string>, request: RequestEvent): ReplyPart[] {
+function assignUniqueIds(parts: ReplyPart[], usedIds: Set<string>, request: RequestEvent): ReplyPart[] {
   return parts.map((part, index) => {
     if (part.type !== "call") return part;
-    const id = part.id && !taken.has(part.id) ? part.id : `call_${request.id}_${index}`;
-    taken.add(id);
+    const id = part.id && !usedIds.has(part.id) ? part.id : `call_${request.id}_${index}`;
+    usedIds.add(id);
     return { ...part, id };
   });
 }
 
 function warnOfTruncation(conversation: Conversation, { measure }: RequestEvent, { charge }: ReplyEvent): void {
   const reported = sumInputTokens(charge.usage);
-  if (measure.tokens < LEAST_TELLING_TOKENS || reported >= measure.tokens * LEAST_CREDIBLE_SHARE) return;
+  if (measure.tokens < MIN_TOKENS_TO_JUDGE || reported >= measure.tokens * LEAST_CREDIBLE_SHARE) return;
   const last = conversation.events.findLast(
     (event) => event.type === "user" || (event.type === "notice" && event.kind === "input-truncated"),
   );

@@ -14,7 +14,7 @@ export class StepRetries {
   /** The last request was too large, so the next must be smaller. */
   overflowed = false;
   readonly #agent: Agent;
-  #left = { ...TRIES };
+  #triesLeft = { ...TRIES };
 
   constructor(agent: Agent) {
     this.#agent = agent;
@@ -22,7 +22,7 @@ export class StepRetries {
 
   clear(): void {
     this.overflowed = false;
-    this.#left = { ...TRIES };
+    this.#triesLeft = { ...TRIES };
   }
 
   async handle(outcome: RequestOutcome, setup: StepSetup): Promise<Stop | undefined> {
@@ -58,6 +58,6 @@ export class StepRetries {
   }
 
   #mayRetry(kind: keyof typeof TRIES): boolean {
-    return this.#left[kind]-- > 0;
+    return this.#triesLeft[kind]-- > 0;
   }
 }

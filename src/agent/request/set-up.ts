@@ -58,7 +58,7 @@ export async function setUp<T extends ToolDeclaration>(
 /** Appends what changed outside the conversation since the last request. Nothing earlier is touched. */
 export async function appendOutsideChanges(context: RequestContext, catchUp: () => Promise<void>): Promise<void> {
   await refreshPinnedFiles(context);
-  await tellMode(context);
+  await noteModeChange(context);
   await catchUp();
   await deliverGuidance(context);
   // Providers refuse a request that ends with a reply, or take it as the start of their answer.
@@ -77,7 +77,7 @@ async function refreshPinnedFiles({ pipeline, run }: RequestContext): Promise<vo
   }
 }
 
-async function tellMode({ pipeline, run }: RequestContext): Promise<void> {
+async function noteModeChange({ pipeline, run }: RequestContext): Promise<void> {
   const texts = pipeline.view.blocks.map(({ message }) => message.role === "user" && message.text);
   const told = texts.findLast((text) => text === NOTES.act || (text && text.startsWith("[Plan mode:"))) ?? NOTES.act;
   if ((told === NOTES.act) !== (run.mode() === "act")) await pipeline.addNote(NOTES[run.mode()]);

@@ -27,14 +27,12 @@ export function listStageTools<T extends ToolDeclaration>(stage: Stage, tools: r
   return tools.filter((tool) => tool.stages?.includes(stage) ?? true);
 }
 
-/**
- * Chooses a reply's stage from its calls. Where tools are staged, a call of an `offered` tool keeps the stage as it is.
- */
+/** Chooses a reply's stage from its calls. A call of a tool that is already `offered` does not change the stage. */
 export function chooseNextStage(previous: Stage, calls: readonly ToolCall[], offered?: readonly Tool[]): Stage {
-  const telling = calls.filter(
+  const stageChanging = calls.filter(
     ({ name }) => name === setStageTool.name || !offered?.some((tool) => tool.name === name),
   );
-  const stages = telling.map(classifyCall);
+  const stages = stageChanging.map(classifyCall);
   return STAGES.findLast((stage) => stages.includes(stage)) ?? previous;
 }
 

@@ -15,13 +15,11 @@ export interface FinalCheck {
   onEnd(result: { exitCode?: number; output: string }): void;
 }
 
-/**
- * Follows a run that is done with the check, and with more work while that fails. It is still one run, under one cap.
- */
+/** Runs the check once the agent is done, and resumes the agent while it fails. All of it counts as one run. */
 export async function enforceCheck(agent: Agent, check: FinalCheck): Promise<Stop> {
   let stop = stops.done();
   for (let attempt = 0; stop.reason === "done"; attempt++) {
-    if (!(await agent.mutex.run(() => handBackFailure(agent, check, attempt)))) break;
+    if (!(await agent.mutex.run(() => runCheckOnce(agent, check, attempt)))) break;
     stop = await runLoop(agent);
   }
   return agent.run.signal.aborted ? stops.stopped() : stop;
@@ -31,7 +29,7 @@ export async function enforceCheck(agent: Agent, check: FinalCheck): Promise<Sto
  * Runs the check as the model's commands run, so that it has the same shell, sandbox, masking and record of changes.
  * True where it failed and the model has been told, so that the run goes on. A pass costs no tokens.
  */
-async function handBackFailure(agent: Agent, check: FinalCheck, attempt: number): Promise<boolean> {
+async function runCheckOnce(agent: Agent, check: FinalCheck, attempt: number): Promise<boolean> {
   const { pipeline, run } = agent;
   const { command } = check;
   check.onStart();

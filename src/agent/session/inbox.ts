@@ -12,7 +12,7 @@ const AROUND = "Around the selection:";
 /** The user's messages, from when they are sent until they are in the log. */
 export class Inbox {
   readonly #waiting: UserInput[] = [];
-  /** The reviews that wait for the run to end. */
+  /** The `/review` messages that wait for the run to end. */
   readonly #held = new WeakSet<UserInput>();
   readonly #onChange: () => void;
   #delivering?: UserInput;
@@ -34,7 +34,7 @@ export class Inbox {
     this.#onChange();
   }
 
-  /** Adds a message that does not steer the run, but follows it. */
+  /** Adds a message that is sent after the run ends, instead of at its next turn. */
   hold(input: UserInput): void {
     this.#held.add(input);
     this.#waiting.push(input);
@@ -54,7 +54,7 @@ export class Inbox {
 
   /** Makes the first waiting message ready for a run of its own. False if it had to be dropped. */
   async releaseFirst(context: RequestContext): Promise<boolean> {
-    const first = this.#findDue() ?? this.#waiting[0];
+    const first = this.#findNextUnheld() ?? this.#waiting[0];
     if (!first) return false;
     this.#held.delete(first);
     return (await this.#expand(context, first)) !== undefined;
@@ -68,14 +68,14 @@ export class Inbox {
   }
 
   async deliver(context: RequestContext): Promise<void> {
-    for (let next = this.#findDue(); next; next = this.#findDue()) {
+    for (let next = this.#findNextUnheld(); next; next = this.#findNextUnheld()) {
       const input = await this.#expand(context, next);
       if (!input) continue;
       for (const { label = "pasted", base64 } of input.images ?? []) {
         context.pipeline.addImage(label, identifyImage(label, base64));
       }
       if (input.activeFile) await attachActiveFile(context, input.activeFile, input.mentions ?? []);
-      // What the text names comes last, so that one rewind takes back both.
+      // Mentions in the text are logged last, next to the message, so that editing the message rewinds them too.
       const mentions = input.mentions?.toSorted((a, b) => Number(a.inText ?? false) - Number(b.inText ?? false));
       for (const mention of mentions ?? []) await attach(context, mention);
       await context.pipeline.addUser(input.text, { typed: input.typed, readOnly: input.readOnly });
@@ -87,11 +87,11 @@ export class Inbox {
     if (this.#waiting.splice(0).length > 0) this.#onChange();
   }
 
-  #findDue(): UserInput | undefined {
+  #findNextUnheld(): UserInput | undefined {
     return this.#waiting.find((input) => !this.#held.has(input));
   }
 
-  /** Puts what a message stands for in its place. One that cannot be expanded is dropped, never sent as it is. */
+  /** Expands a `/name` message in the queue. If that fails, the message is dropped with a notice. */
   async #expand(context: RequestContext, input: UserInput): Promise<UserInput | undefined> {
     this.#delivering = input;
     try {
@@ -115,7 +115,7 @@ export class Inbox {
   }
 }
 
-/** Replaces `/name` by what it stands for. Throws, for the user, where that cannot be had. */
+/** Replaces `/name` by its saved prompt or review. If that fails, it throws with a message for the user. */
 export async function expandInput(environment: Environment, input: UserInput): Promise<UserInput> {
   if (input.typed !== undefined || !input.text.trimStart().startsWith("/")) return input;
   const expansion = await environment.toolbox().guide.expand(input.text);
@@ -126,14 +126,14 @@ export async function expandInput(environment: Environment, input: UserInput): P
   return { ...input, ...expansion, typed: input.text, mentions: distinct, activeFile };
 }
 
-/** A selection goes as its lines and the code around them, and any other file as its name alone. */
+/** Attaches the selected lines and the code around them. Without a selection, it attaches only the file's name. */
 async function attachActiveFile(
   context: RequestContext,
   { path, range }: ActiveFile,
   mentions: Mention[],
 ): Promise<void> {
   const { pipeline, run } = context;
-  const look = async (): Promise<(ToolOutput & { label: string }) | undefined> => {
+  const readActiveFile = async (): Promise<(ToolOutput & { label: string }) | undefined> => {
     const toolbox = run.environment.toolbox();
     const name = await toolbox.nameIfShareable(path);
     const named = await Promise.all(mentions.map(async (each) => "path" in each && toolbox.nameIfShareable(each.path)));
@@ -143,24 +143,28 @@ async function attachActiveFile(
     return { label: `${name}:${range.first}-${range.last}`, text: `${SELECTED} ${text}`, source };
   };
   // The user did not ask for this file, so a failure to read it is not reported.
-  const seen = await look().catch(() => undefined);
-  const told = listAttachedTexts(pipeline).findLast((text) => text.startsWith(IN_EDITOR) || text.startsWith(SELECTED));
-  if (!seen || told === seen.text) return;
+  const current = await readActiveFile().catch(() => undefined);
+  const sent = listAttachedTexts(pipeline).findLast((text) => text.startsWith(IN_EDITOR) || text.startsWith(SELECTED));
+  if (!current || sent === current.text) return;
   const lines = range && { start: range.first, end: range.last };
   const isRepeat = lines && (await attachSurroundings(context, path, lines).catch(() => false));
-  // As a second read of those lines, the selection would be trimmed, and the model would not see what is meant.
-  await pipeline.addAttachment(seen.label, seen.text, isRepeat ? { kind: "other", isFromUser: true } : seen.source);
+  // Logged as a read, the selection would be trimmed as a repeat of the surrounding code, and the model would miss it.
+  await pipeline.addAttachment(
+    current.label,
+    current.text,
+    isRepeat ? { kind: "other", isFromUser: true } : current.source,
+  );
 }
 
-/** Without the function that a selection is part of, a model spends a request on reading it. False if there is none. */
+/** Attaches the definition around a selection, which saves the model a read. Returns false if there is none. */
 async function attachSurroundings({ pipeline, run }: RequestContext, path: string, range: LineRange): Promise<boolean> {
   const toolbox = run.environment.toolbox();
   const around = await toolbox.findSurroundings(path, range);
   if (!around) return false;
   const { text, source } = await toolbox.mention(path, run.ask, around);
   const label = `${await toolbox.nameIfShareable(path)}:${around.start}-${around.end}`;
-  const told = listAttachedTexts(pipeline);
-  if (!told.includes(`${AROUND} ${text}`)) await pipeline.addAttachment(label, `${AROUND} ${text}`, source);
+  const sent = listAttachedTexts(pipeline);
+  if (!sent.includes(`${AROUND} ${text}`)) await pipeline.addAttachment(label, `${AROUND} ${text}`, source);
   return true;
 }
 

@@ -5,7 +5,7 @@ import type { Image, Source } from "../../conversation/content.ts";
 import { LIMITS, MB } from "../../limits.ts";
 
 export type Mention = MentionTarget & {
-  /** The message's text names it, so it goes when that text is edited. */
+  /** It is written in the message's text, so it is removed when that message is edited. */
   inText?: boolean;
 };
 
@@ -15,7 +15,7 @@ type MentionTarget =
   /** Text that only the editor has, such as its list of problems. */
   | { kind: "text"; label: string; text: string; source?: Source };
 
-/** The file in front in the user's editor, and the lines that are selected in it. */
+/** The file in the user's active editor, and the lines that are selected in it. */
 export interface ActiveFile {
   path: string;
   range?: { first: number; last: number };
@@ -25,9 +25,9 @@ export interface ActiveFile {
 export interface UserInput {
   text: string;
   mentions?: Mention[];
-  /** It goes along only where it is neither secret nor ignored, and the model has not just been told the same. */
+  /** It is attached unless it is secret or ignored, or the same was attached last time. */
   activeFile?: ActiveFile;
-  /** Where `text` is a saved prompt or a review: what the user typed. */
+  /** What the user typed, such as `/review`, if `text` was expanded from it. */
   typed?: string;
   readOnly?: boolean;
   images?: (Image & { label?: string })[];

@@ -5,13 +5,13 @@ import type { Mention } from "./input.ts";
 
 /** `@name` or `@"a name"`, but not the middle of an email address. Chinese text has no spaces around one. */
 const MENTION = /(?<![\w@])@(?:"([^"\n]+)"|([^\s"，。；：！？、（）]+))/g;
-/** Where a Chinese word follows a name at once, as in `@a.ts里的函数`. */
+/** Matches where a Chinese word follows a name without a space, as in `@a.ts里的函数`. */
 const WORD_AFTER_NAME = /(?<=\w)(?=\p{Script=Han})/gu;
-const MOST_READINGS = 8;
+const MAX_CANDIDATES = 8;
 
 /**
- * What a message names. A decorator or a package's scope stays plain text. `missing` holds the names that were meant
- * for a file and found none.
+ * Resolves a message's `@` mentions. `missing` lists those that look like a file but match none. Other unmatched names,
+ * such as `@Override` or `@types/node`, stay plain text.
  */
 export async function findMentions(
   text: string,
@@ -36,7 +36,7 @@ export async function findMentionedPath(roots: string[], name: string): Promise<
   return file === undefined ? undefined : { kind: "path", path: roots.length > 1 ? file : path, range };
 }
 
-/** The absolute path that a name stands for: from the first root, under the name of another, or in full. */
+/** Resolves a name that is absolute, is relative to the first root, or starts with a root's folder name. */
 export function resolveName(roots: string[], name: string): string {
   const [head, ...rest] = name.split("/");
   const named = roots.length > 1 ? roots.find((root) => basename(root) === head) : undefined;
@@ -50,19 +50,18 @@ export async function findNamedFile(roots: string[], name: string): Promise<stri
   return (await stat(path).catch(() => undefined)) && path;
 }
 
-/**
- * For each mention in a message, the names that it may stand for, longest first: words or punctuation may have stuck to
- * it.
- */
+/** Lists the candidate names of each mention, longest first. For `@a.ts,` they are `a.ts,` and `a.ts`. */
 export function listMentionedNames(text: string): string[][] {
   return [...text.matchAll(MENTION)].map(([, quoted, bare = ""]) => {
     if (quoted) return [quoted];
-    const starts = [...bare.matchAll(WORD_AFTER_NAME)].slice(0, MOST_READINGS).map(({ index }) => bare.slice(0, index));
+    const starts = [...bare.matchAll(WORD_AFTER_NAME)]
+      .slice(0, MAX_CANDIDATES)
+      .map(({ index }) => bare.slice(0, index));
     return [...new Set([bare, bare.replace(/[.,;:!?)'`]{1,3}$/, ""), ...starts.reverse()])];
   });
 }
 
-/** Whether a name that stands for nothing was meant to, unlike a decorator or a package's scope. */
+/** Whether an unmatched name was probably meant as a mention, unlike `@Override` or `@types/node`. */
 export function looksLikeMention(name: string): boolean {
   return name === "selection" || /(?:\/|\.[a-z][a-z\d]{0,3}|\/.*\.[a-z]\w*)$/i.test(splitRange(name).path);
 }

@@ -12,7 +12,7 @@ const SHOWN_CHARACTERS = 200;
 export async function closeCrashedRun(pipeline: Pipeline, environment: Environment): Promise<void> {
   const { conversation, view } = pipeline;
   const hasRunPrograms = conversation.events.some((event) => event.type === "start" && event.cause === "program");
-  const isQuiet = !hasRunPrograms || (await environment.endLeftovers());
+  const haveProgramsEnded = !hasRunPrograms || (await environment.endLeftovers());
   const last = conversation.events.findLast(isPartOfRun);
   const started = listStartsSince(conversation, last);
   await environment.recorder.closeInterrupted();
@@ -30,15 +30,15 @@ export async function closeCrashedRun(pipeline: Pipeline, environment: Environme
   const batchStart = conversation.events.findLast((event) => event.type === "reply");
   for (const [index, call] of open.entries()) {
     const edits = open.slice(0, index + 1).every(isEdit) && listStartsSince(conversation, batchStart);
-    const text = describeFate(
+    const text = describeOpenCall(
       edits ? edits.filter(({ cause }) => cause === "edit") : index === 0 ? started : [],
-      isQuiet,
+      haveProgramsEnded,
     );
     const source = { kind: "other" } as const;
     await pipeline.addResult({ callId: call.id, tool: call.name, text, source, failure: "interrupted" });
   }
   const program = started?.findLast(({ cause }) => cause === "program")?.subject?.slice(0, SHOWN_CHARACTERS);
-  conversation.append({ type: "stop", ...stops.interrupted(program, isQuiet) });
+  conversation.append({ type: "stop", ...stops.interrupted(program, haveProgramsEnded) });
 }
 
 /** Lists the edits and programs that began after `last`. It returns undefined if the log cannot tell. */
@@ -48,11 +48,11 @@ function listStartsSince({ header, events }: Conversation, last?: Event): StartE
   return events.slice(id).filter((event) => event.type === "start");
 }
 
-function describeFate(started: StartEvent[] | undefined, isQuiet: boolean): string {
+function describeOpenCall(started: StartEvent[] | undefined, haveProgramsEnded: boolean): string {
   if (started?.length === 0) return "Not run: Tokenfold was closed first.";
   const unknown = "Interrupted, effects unknown.";
   if (!started?.some(({ cause }) => cause === "program")) return unknown;
-  return `${unknown} ${isQuiet ? "It is no longer running." : "It may still be running."}`;
+  return `${unknown} ${haveProgramsEnded ? "It is no longer running." : "It may still be running."}`;
 }
 
 function isPartOfRun({ type }: Event): boolean {

@@ -66,7 +66,7 @@ export class Session {
     };
     const { hooks } = environment;
     hooks.onDidChangeRunning(() => this.#emit({ type: "hook", command: hooks.running[0] }));
-    // A log that cannot be written fails again, and is reported, when the user next acts.
+    // If the log cannot be written, the user's next action fails in the same way and reports it.
     this.#parts.mutex.run(() => closeCrashedRun(this.pipeline, environment)).catch(() => undefined);
   }
 
@@ -132,7 +132,7 @@ export class Session {
     return this.send(expanded);
   }
 
-  /** Asks again from a message. After a stop there is nothing to take back. */
+  /** Rewinds to a message and asks the model again. If `id` is a stop event, it only resumes. */
   async retry(id: EventId): Promise<StopEvent> {
     if (this.conversation.events[id]?.type !== "stop") await this.#rewind((history) => findRetryPoint(history, id));
     return this.resume();
@@ -155,7 +155,7 @@ export class Session {
     return previewRequest(this.#parts, draft);
   }
 
-  /** Logs the model's present window and prices now, where the next request would. */
+  /** Logs the model's present context window and prices now, instead of at the next request. */
   async applySettings(): Promise<void> {
     const run = startOperation(this.#parts, this.#controller.signal);
     await this.#parts.mutex.run(() => setUpMainRequest({ run, pipeline: this.pipeline }));
@@ -166,7 +166,7 @@ export class Session {
     return this.#parts.environment.toolbox().guide.shortcuts();
   }
 
-  /** What the model that the settings now name will cost in lost cache. */
+  /** Estimates what the lost cache will cost if the settings now name another model. */
   async estimateSwitch(): Promise<SwitchCost | undefined> {
     const { models, settings } = this.#parts.environment;
     return estimateSwitch(

@@ -6,7 +6,7 @@ import type { Shortcut } from "../guidance/guide.ts";
 import { sumBy } from "../../sum.ts";
 import type { Session } from "./session.ts";
 
-/** A path, such as `/usr/bin`, is no attempt at a shortcut. */
+/** What a shortcut's name can look like. A path such as `/usr/bin` does not match. */
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,80}$/u;
 /** A name is suggested if at most this many letters differ. A swap of two counts twice. */
 const MOST_DIFFERENCES = 3;

@@ -42,8 +42,8 @@ export async function copyEarlierWorkspace(
 }
 
 /**
- * The folder's state where HEAD parted from a git ref, such as `main` or `HEAD~2`. A review wants that commit, and a
- * stranger's fetched branch is thus never run. Throws with the cause where it cannot be read.
+ * The folder's state at the merge base of HEAD and a ref such as `main`. A review compares with that commit, and using
+ * it means that code from someone else's fetched branch never runs. Throws if git cannot read it.
  */
 export async function readStateAtRef(root: string, ref: string): Promise<EarlierState> {
   const git = new Git([root]);

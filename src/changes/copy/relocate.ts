@@ -1,12 +1,12 @@
-// A Python environment, pnpm's launchers and a pasted traceback name their project by its absolute path. Left so, they
-// would lead from a copy back to the user's own code.
+// Rewrites absolute paths for a copy of the workspace. Python environments, pnpm's launchers and pasted tracebacks hold
+// the project's absolute path, which would otherwise lead from the copy back to the user's own code.
 import { homedir } from "node:os";
 import { basename, dirname, sep } from "node:path";
 import type { CopyEntry } from "./survey.ts";
 
 /** The files in `site-packages` by which an editable install names its project. */
 export const EDITABLE_FILE = /^(.+\.(pth|egg-link)|__editable__.*\.py)$/;
-/** Larger files in these places are programs. */
+/** A larger file is taken to be a binary rather than a script, and is not rewritten. */
 const SCRIPT_BYTES = 200_000;
 const BEFORE_PATH = String.raw`(?:(?<![\w./-])|(?<=file://))`;
 /** A full stop may end the sentence, and Chinese text needs no space after a path. */
@@ -24,7 +24,7 @@ export function listSelfNamingFiles(entries: CopyEntry[]): CopyEntry[] {
   });
 }
 
-/** Gives a function that makes each path in one of the folders `from` lead to the same place in `to`. */
+/** Returns a function that rewrites each path under `from[i]` in a text to the same path under `to[i]`. */
 export function createRelocator(from: string[], to: string[]): (text: string) => string {
   const targets = new Map<string, string>();
   const isWindows = sep === "\\";

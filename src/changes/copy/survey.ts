@@ -6,7 +6,7 @@ import { GENERATED } from "../../files/project-files.ts";
 import { findPathWithin } from "../../files/real-path.ts";
 import { LIMITS, MB } from "../../limits.ts";
 
-/** A file, folder or link, by the position of its top folder and its path in there. */
+/** A file, folder or link. `folder` is an index into the survey's `folders`, and `path` is relative to that. */
 export interface CopyEntry {
   folder: number;
   path: string;
@@ -17,11 +17,11 @@ export interface CopyEntry {
 export interface WorkspaceSurvey {
   /** The workspace's folders, as the user opened them. */
   roots: string[];
-  /** Their real paths, and then what the project's links lead to outside them. */
+  /** The real paths of `roots`, followed by the targets of links that lead outside them. */
   folders: string[];
   /** Folders come before what they hold. */
   entries: CopyEntry[];
-  /** Links whose target is too large to copy, or holds the workspace. In a copy they lead where they did. */
+  /** Links whose target is too large to copy, or contains the workspace. In a copy they still point to the original. */
   openLinks: string[];
 }
 
@@ -66,7 +66,7 @@ export async function surveyWorkspace(
   return { roots, folders, entries, openLinks };
 }
 
-/** The position of the folder that holds the path, or -1. */
+/** The index of the folder that contains the path, or -1. */
 export function findFolder(folders: string[], path: string): number {
   return folders.findIndex((folder) => findPathWithin(folder, path) !== undefined);
 }
@@ -108,7 +108,7 @@ export async function listEntries(
   return entries;
 }
 
-/** Through a linked work tree's records, git in a copy would change the user's own repository. */
+/** Whether a copy could change the user's repository through this path, as through a worktree's `.git` file. */
 async function leadsToUsersGit(path: string, stats: Stats, folders: string[]): Promise<boolean> {
   if (path.endsWith(join(sep, ".git", "worktrees"))) return true;
   if (basename(path) !== ".git" || stats.isDirectory()) return false;

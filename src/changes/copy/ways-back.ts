@@ -5,9 +5,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { createRelocator, EDITABLE_FILE } from "./relocate.ts";
 import { findFolder, type WorkspaceSurvey } from "./survey.ts";
 
-/**
- * Under the home folder: where Poetry, Pipenv and virtualenvwrapper keep environments that they activate themselves.
- */
+/** Where Poetry, Pipenv and virtualenvwrapper keep their environments, relative to the home folder. */
 const ENVIRONMENT_FOLDERS = [
   ".cache/pypoetry/virtualenvs",
   "Library/Caches/pypoetry/virtualenvs",
@@ -17,21 +15,22 @@ const ENVIRONMENT_FOLDERS = [
 ];
 
 /**
- * The files outside the workspace by which `command`, run in a copy, may import the original: an editable install in
- * another Python environment, or a monorepo's link to this package. Mounting the copy over the original closes them.
+ * Finds the files through which `command`, run in a copy, might import the original code instead: an editable install
+ * in an outside Python environment, or a monorepo's link to this package. They do no harm if the copy is mounted over
+ * the original.
  */
 export async function findWaysBack({ roots, folders }: WorkspaceSurvey, command: string): Promise<string[]> {
   const own = folders.slice(0, roots.length);
-  const ways: string[] = [];
+  const found: string[] = [];
   for (const modules of own.flatMap(listModulesAbove)) {
     for (const top of await listPaths(modules)) {
       for (const path of top.startsWith(join(modules, "@")) ? await listPaths(top) : [top]) {
-        if (findFolder(own, await realpath(path).catch(() => path)) >= 0) ways.push(path);
+        if (findFolder(own, await realpath(path).catch(() => path)) >= 0) found.push(path);
       }
     }
   }
   const names = [...own, ...roots];
-  const blank = createRelocator(
+  const stripWorkspacePaths = createRelocator(
     names,
     names.map(() => ""),
   );
@@ -44,12 +43,12 @@ export async function findWaysBack({ roots, folders }: WorkspaceSurvey, command:
       for (const folder of ["site-packages", "dist-packages"]) {
         for (const path of await listPaths(join(version, folder), EDITABLE_FILE)) {
           const text = (await readFile(path, "utf8").catch(() => "")).replaceAll("\\\\", "\\");
-          if (blank(text) !== text) ways.push(path);
+          if (stripWorkspacePaths(text) !== text) found.push(path);
         }
       }
     }
   }
-  return [...new Set(ways)];
+  return [...new Set(found)];
 }
 
 /** The `node_modules` folders above a folder, the nearest first. */

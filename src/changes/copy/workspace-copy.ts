@@ -33,12 +33,12 @@ export class WorkspaceCopy {
   readonly survey: WorkspaceSurvey;
   /** Where each of the survey's folders is. They keep their names. */
   readonly folders: string[];
-  /** Gives a text with each path into the workspace leading to the same place in the copy. */
+  /** Rewrites the workspace's paths in a text to the same paths in the copy. */
   readonly relocate: (text: string) => string;
   readonly #dir: string;
-  readonly #selfNaming: CopyEntry[];
+  readonly #filesWithAbsolutePaths: CopyEntry[];
 
-  /** With `source`, it copies that copy, and so the workspace as it was then. Call `remove` afterwards. */
+  /** Copies the workspace, or the earlier copy `source` if that is given. Call `remove` afterwards. */
   static async create(survey: WorkspaceSurvey, signal: AbortSignal, source?: WorkspaceCopy): Promise<WorkspaceCopy> {
     if (!source) await removeAbandonedCopies();
     const copy = new WorkspaceCopy(survey, await realpath(await mkdtemp(join(tmpdir(), `${PREFIX}${process.pid}-`))));
@@ -58,7 +58,7 @@ export class WorkspaceCopy {
     this.folders = names.map((name, at) => join(dir, names.indexOf(name) === at ? "" : String(at), name));
     // The temporary folder may lie in the workspace, and a path into the copy must then stay as it is.
     this.relocate = createRelocator([...survey.folders, ...survey.roots, dir], [...this.folders, ...this.roots, dir]);
-    this.#selfNaming = listSelfNamingFiles(survey.entries);
+    this.#filesWithAbsolutePaths = listSelfNamingFiles(survey.entries);
   }
 
   /** The copies of the workspace's own folders. */
@@ -66,7 +66,7 @@ export class WorkspaceCopy {
     return this.folders.slice(0, this.survey.roots.length);
   }
 
-  /** The variables that lead into the workspace, such as the PATH of an active environment, as the copy needs them. */
+  /** The environment variables that hold workspace paths, such as an active venv's PATH, rewritten for the copy. */
   get variables(): Record<string, string> {
     const moved = Object.entries(process.env).map(([name, value = ""]) => [name, this.relocate(value)] as const);
     return Object.fromEntries(moved.filter(([name, value]) => value !== process.env[name]));
@@ -74,12 +74,12 @@ export class WorkspaceCopy {
 
   /** Whether the copying itself may make this file differ from one copy to the next. */
   differsBetweenCopies(file: Pick<CopyEntry, "folder" | "path">): boolean {
-    return this.#selfNaming.some(({ folder, path }) => folder === file.folder && path === normalize(file.path));
+    return this.#filesWithAbsolutePaths.some(
+      ({ folder, path }) => folder === file.folder && path === normalize(file.path),
+    );
   }
 
-  /**
-   * Gives these files of the workspace, in the copy, the bytes that they had `before`. One that had none is removed.
-   */
+  /** Resets these files in the copy to their `before` content. A file without `before` is deleted. */
   async takeBack(files: readonly IncomingFile[]): Promise<void> {
     const inCopy = files
       .map((file) => ({ ...file, path: this.relocate(file.absolutePath) }))
@@ -106,7 +106,7 @@ export class WorkspaceCopy {
     const from = source?.folders ?? this.survey.folders;
     await copyEntries(this.survey.entries, from, this.folders, signal);
     const relocate = source ? createRelocator(from, this.folders) : this.relocate;
-    await relocateFiles(this.#selfNaming, this.folders, relocate);
+    await relocateFiles(this.#filesWithAbsolutePaths, this.folders, relocate);
     // A package of a monorepo has its dependencies above it.
     const [hoisted] = listModulesAbove(this.survey.folders[0] ?? "");
     const link = join(this.#dir, "node_modules");
@@ -122,7 +122,7 @@ export async function removeAbandonedCopies(): Promise<void> {
   }
 }
 
-/** What a run has made read-only is left to the system's own clean-up. */
+/** Failures are ignored, so files that a run made read-only are left to the system's own clean-up. */
 function removeFolder(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined);
 }
@@ -164,7 +164,7 @@ async function copyEntries(entries: CopyEntry[], from: string[], to: string[], s
   }
 }
 
-/** A link into what is copied leads into the copy, and any other to where it led. */
+/** Returns the copied link's target: inside the copy if the original target was copied too, and otherwise unchanged. */
 async function relocateLink(source: string, target: string, from: string[], to: string[]): Promise<string> {
   const written = resolve(dirname(source), await readlink(source));
   const real = findFolder(from, written) >= 0 ? written : await realpath(written).catch(() => written);

@@ -37,7 +37,7 @@ export class CheckpointArchive {
     this.#prunedMark = join(dir, "pruned");
   }
 
-  /** Writing a snapshot and removing copies take turns, across processes. */
+  /** Runs `job` under a lock that all processes share, so that `keepOnly` cannot delete what a snapshot is writing. */
   async whileLocked<T>(job: () => Promise<T>): Promise<T> {
     const lock = await Lock.acquire(join(this.dir, "lock"), Infinity);
     return job().finally(() => lock.release());
@@ -47,7 +47,7 @@ export class CheckpointArchive {
     if (!this.renew(tree)) writeWhole(join(this.#keptDir, tree), "");
   }
 
-  /** False for a tree that is no longer kept. */
+  /** Marks a tree as used just now. Returns false if it has been pruned. */
   renew(tree: string): boolean {
     return touch(join(this.#keptDir, tree));
   }
@@ -87,7 +87,7 @@ export class CheckpointArchive {
     }
     for (const [hash, { path, age }] of objects) {
       // The file's age is read again, since a new snapshot may have started to use it meanwhile.
-      if (!reached.has(hash) && age > DAY_MS && ((await describe(path))?.age ?? 0) > DAY_MS)
+      if (!reached.has(hash) && age > DAY_MS && ((await statStored(path))?.age ?? 0) > DAY_MS)
         await rm(path, { force: true });
     }
     for (const scan of await listStored(this.scansDir)) if (isOld(scan)) await rm(scan.path, { force: true });
@@ -97,13 +97,13 @@ export class CheckpointArchive {
 async function listStored(dir: string): Promise<StoredFile[]> {
   const files: StoredFile[] = [];
   for (const name of (await readdir(dir, { recursive: true }).catch(ifMissing)) ?? []) {
-    const file = await describe(join(dir, name));
+    const file = await statStored(join(dir, name));
     if (file) files.push(file);
   }
   return files;
 }
 
-async function describe(path: string): Promise<StoredFile | undefined> {
+async function statStored(path: string): Promise<StoredFile | undefined> {
   const stats = await stat(path).catch(ifMissing);
   return stats?.isFile() ? { path, size: stats.size, age: Date.now() - stats.mtimeMs } : undefined;
 }

@@ -31,8 +31,8 @@ export interface ProgramChanges {
   uncovered: string[];
 }
 
-/** What is known of the time in which a program ran. */
-interface Watched {
+/** When a program started, and what the user and other runs wrote while it ran. */
+interface ProgramActivity {
   startedAt: number;
   byUser: readonly UserWrite[];
   readJournal(): Promise<FileMove[]>;
@@ -61,10 +61,7 @@ export class Checkpoints {
     for (const scanner of this.#scanners) scanner.readIndex(signal).catch(() => {});
   }
 
-  /**
-   * Copies the workspace before a program runs. `finish` finds what changed, less what others are known to have
-   * written.
-   */
+  /** Copies the workspace before a program runs. `finish` finds what changed, except for others' known writes. */
   async watchProgram(program: { subject?: string; alsoCover?: readonly string[]; signal?: AbortSignal } = {}): Promise<{
     snapshot: string;
     finish: () => Promise<ProgramChanges>;
@@ -73,13 +70,13 @@ export class Checkpoints {
     const startedAt = Date.now();
     const byUser: UserWrite[] = [];
     const cancel = this.#buffers?.watchUser((write) => byUser.push(write)) ?? (() => {});
-    // Afterwards git would no longer have the files that a snapshot leaves to it.
+    // A snapshot normally refers to git for unchanged files. If the command may delete the repository, it copies them.
     const reliesOnGit = !analyseCommand(program.subject ?? "").removesRepository;
-    const [readJournal, snapshot] = await this.#store(async () => {
-      const extra = await this.#storeSaved(program.alsoCover ?? []);
+    const [readJournal, snapshot] = await this.#withArchive(async () => {
+      const extra = await this.#storeDiskVersions(program.alsoCover ?? []);
       return [
         this.#archive.journal.watch(),
-        await this.#write(this.#scanners, extra, program.signal, reliesOnGit),
+        await this.#writeSnapshot(this.#scanners, extra, program.signal, reliesOnGit),
       ] as const;
     }).catch((error: unknown) => {
       cancel();
@@ -97,12 +94,12 @@ export class Checkpoints {
     return { snapshot, finish, cancel };
   }
 
-  /** Compares what a snapshot covers with the files now. What others wrote meanwhile is put on both sides. */
-  findChangesSince(snapshot: string, watched?: Watched): Promise<ProgramChanges> {
-    return this.#store(async () => {
+  /** Compares a snapshot with the files now. Others' writes are added to the `before` side too, so they cancel out. */
+  findChangesSince(snapshot: string, watched?: ProgramActivity): Promise<ProgramChanges> {
+    return this.#withArchive(async () => {
       const paths = new Set(await this.#archive.trees.listRoots(snapshot));
       const scanners = this.#scanners.filter(({ root }) => paths.delete(root));
-      const now = await this.#write(scanners, await this.#storeSaved(paths));
+      const now = await this.#writeSnapshot(scanners, await this.#storeDiskVersions(paths));
       const uncovered: string[] = [];
       const moves = await findDifferences(this.#archive, snapshot, now, async (found) => {
         for (const scanner of scanners) await scanner.fetchFromGit(found);
@@ -118,7 +115,7 @@ export class Checkpoints {
       const changed = moves.filter((move) => move.before !== move.after && !older.has(move));
       if (changed.length === 0) return { uncovered };
       const write = (side: keyof Move): Promise<string> =>
-        this.#write([], new Map(changed.map((move) => [move.absolutePath, move[side]])));
+        this.#writeSnapshot([], new Map(changed.map((move) => [move.absolutePath, move[side]])));
       return { base: await write("before"), snapshot: await write("after"), uncovered };
     });
   }
@@ -129,15 +126,15 @@ export class Checkpoints {
     text: string | undefined,
   ): Promise<{ snapshot: string; version?: string } | undefined> {
     if (!this.files.mayCopy(path)) return undefined;
-    return this.#store(async () => {
+    return this.#withArchive(async () => {
       const version = await this.files.store(path, text);
       return version === LEFT_OUT
         ? undefined
-        : { version, snapshot: await this.#write([], new Map([[path, version]])) };
+        : { version, snapshot: await this.#writeSnapshot([], new Map([[path, version]])) };
     });
   }
 
-  /** Runs a write while no folder is being scanned, and notes it for the runs whose commands are under way. */
+  /** Runs a write under the archive's lock and adds it to the journal, so that no running command is blamed for it. */
   announce<T>(move: FileMove, write: () => Promise<T>, getAfter = async () => move.after): Promise<T> {
     return this.#archive.whileLocked(async () => {
       const result = await write();
@@ -147,12 +144,14 @@ export class Checkpoints {
   }
 
   snapshotFiles(paths: readonly string[]): Promise<string> {
-    return this.#store(async () => this.#write([], await this.#storeSaved(paths)));
+    return this.#withArchive(async () => this.#writeSnapshot([], await this.#storeDiskVersions(paths)));
   }
 
   /** Makes a snapshot of one side of some changes. */
   snapshotSide(moves: readonly FileMove[], side: keyof Move): Promise<string> {
-    return this.#store(() => this.#write([], new Map(moves.map((move) => [move.absolutePath, move[side]]))));
+    return this.#withArchive(() =>
+      this.#writeSnapshot([], new Map(moves.map((move) => [move.absolutePath, move[side]]))),
+    );
   }
 
   /** The files that differ over a span. One that has not ended is compared with the files now. */
@@ -164,11 +163,11 @@ export class Checkpoints {
     return this.compare({ from: changes?.base, to: changes?.snapshot });
   }
 
-  /** Makes the moves, in their order, on a version that others may have changed too. See `merge` for `yields`. */
+  /** Merges the changes, in order, into the version `start`. See `merge` for `prefersCurrent`. */
   async replay(
     moves: readonly Move[],
     start: string | undefined,
-    yields = false,
+    prefersCurrent = false,
   ): Promise<{ version?: string; isClean: boolean }> {
     let [version, isClean] = [start, true];
     for (const { before, after } of moves) {
@@ -180,7 +179,7 @@ export class Checkpoints {
       const [base, wanted, current] = await Promise.all(
         versions.map(async (each) => (each ? this.readBytes(each) : undefined)),
       );
-      const merged = mergeFile(base, wanted, current, yields);
+      const merged = mergeFile(base, wanted, current, prefersCurrent);
       const [from, to, now] = versions.map((each) => (each ? parseVersion(each).mode : undefined));
       const mode = (from === to || from === undefined ? (now ?? to) : (to ?? now)) ?? 0;
       version = merged.content && formatVersion(await this.#archive.objects.put(merged.content), mode);
@@ -193,7 +192,7 @@ export class Checkpoints {
     return this.#archive.objects.get(parseVersion(version).hash);
   }
 
-  /** Removes what writes to a snapshot's files left beside them when their process was killed. */
+  /** Removes the temporary files that a killed process left beside a snapshot's files. */
   async removeDrafts(snapshot: string): Promise<void> {
     const paths = (await this.#archive.trees.listRoots(snapshot)).filter((path) => this.files.name(path));
     for (const folder of new Set(paths.map((path) => dirname(path)))) await removeDrafts(folder);
@@ -216,13 +215,13 @@ export class Checkpoints {
     return version;
   }
 
-  async #storeSaved(paths: Iterable<string>): Promise<Versions> {
+  async #storeDiskVersions(paths: Iterable<string>): Promise<Versions> {
     const versions: Versions = new Map();
     for (const path of paths) versions.set(path, await this.files.storeSaved(path));
     return versions;
   }
 
-  async #write(
+  async #writeSnapshot(
     scanners: RootScanner[],
     files: Versions,
     signal = new AbortController().signal,
@@ -235,7 +234,7 @@ export class Checkpoints {
     return snapshot;
   }
 
-  async #store<T>(job: () => Promise<T>): Promise<T> {
+  async #withArchive<T>(job: () => Promise<T>): Promise<T> {
     try {
       const result = await this.#archive.whileLocked(job);
       // The run does not wait for it, and a failure only means that it is tried again tomorrow.

@@ -42,14 +42,14 @@ export async function findDifferences(
 }
 
 /**
- * The seemingly new files that were there before `time`, where no copy was made of them. A command moved them out of an
- * ignored place, or changed git's own ignore rules. To take that back by deleting them would lose the user's only copy.
+ * Finds files that look new but existed before `time` without being copied, as when a command moves one out of an
+ * ignored folder. A restore must not delete them, since that would lose the user's only copy.
  */
 export function findOlderFiles(moves: FileMove[], time: number): FileMove[] {
   const copied = new Set(moves.flatMap(({ before }) => (before ? parseVersion(before).hash : [])));
   return moves.filter(({ absolutePath, before, after }) => {
     const stats = !before && after && !copied.has(parseVersion(after).hash) && readStats(absolutePath);
-    // An unpacked file has an old time of change too, but was born just now. Some file systems note no birth.
+    // A file from an archive has an old mtime too, but a new birth time. Some file systems record no birth time.
     return stats && stats.birthtimeMs > 0 && Math.max(stats.birthtimeMs, stats.mtimeMs) < time - CLOCK_SLACK_MS;
   });
 }

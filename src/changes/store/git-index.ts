@@ -9,7 +9,7 @@ import { LIMITS, MB } from "../../limits.ts";
 import { type FileFacts, formatStamp, readStats } from "./listing.ts";
 
 const ENTRY = /100\d{3} (\w+) 0\t([^\0]+)\0 +ctime: (\d+):(\d+)\n +mtime: (\d+):(\d+)\n.*\n.*\n +size: (\d+)/g;
-/** These files differ from their blobs in ways that only their filter could repeat. */
+/** Selects the files that git filters or re-encodes on checkout. They cannot be rebuilt from their blobs alone. */
 const FILTERED = ":(exclude,attr:!filter !ident !working-tree-encoding)";
 const CONVERTED = ":(exclude,attr:!text !eol !crlf)";
 const MIXED_ENDINGS = String.raw`(?-u)\r\n(?:[^\n]*[^\r\n])?\n|(?:\A|[^\r])\n[^\n]*\r\n`;
@@ -75,7 +75,7 @@ export class GitIndex {
     return this.#files.get(path)?.blob;
   }
 
-  /** Whether the file has not been written since git last read it. One as new as the index could have been. */
+  /** Whether the file is unchanged since git indexed it. A file as new as the index itself counts as changed. */
   isUnchanged(path: string, { size, mtimeMs, ctimeMs }: FileFacts): boolean {
     const known = this.#files.get(path);
     if (known?.size !== size || mtimeMs >= this.#writtenAt) return false;
@@ -118,7 +118,8 @@ export async function* fetchFiles<File extends GitFile>(
 }
 
 /**
- * Where git converts line endings, its blob cannot tell which lines of such a file had which. Undefined on a failure.
+ * Lists the files that mix LF and CRLF, if git converts line endings. Their blobs cannot tell which line had which.
+ * Returns undefined if the search fails.
  */
 async function listMixedFiles({ git, root, assets, signal }: IndexSource): Promise<string[] | undefined> {
   const [setting = "false", converted] = await Promise.all([

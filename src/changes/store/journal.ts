@@ -5,7 +5,7 @@ import { parseJson } from "../../json.ts";
 import type { FileMove } from "./versions.ts";
 
 /**
- * The edits and restores of all runs that share the store, so that none takes another's edit for its command's work.
+ * Lists the edits and restores of all runs that share the store, so that none is attributed to another run's command.
  */
 export class Journal {
   readonly path: string;

@@ -8,7 +8,7 @@ import { LIMITS, MB } from "../../limits.ts";
 
 const SLICE_MS = 15;
 
-/** A whole `Stats` holds four dates, and keeping those for every file would make the collector the largest cost. */
+/** Keeping a whole `Stats`, with its four dates, for every file would make garbage collection the largest cost. */
 export type FileFacts = Pick<Stats, "size" | "mode" | "mtimeMs" | "ctimeMs" | "ino">;
 
 export interface ListingOptions {
@@ -44,7 +44,10 @@ export async function listFiles(
   return files;
 }
 
-/** Blocking calls are several times as quick for many small files, so they are made with pauses for the host. */
+/**
+ * Visits each item, yielding to the event loop every `SLICE_MS`. This lets `visit` use synchronous file calls, which
+ * are several times as fast for many small files.
+ */
 export async function visitInSlices<T>(
   items: Iterable<T>,
   signal: AbortSignal,
@@ -60,7 +63,7 @@ export async function visitInSlices<T>(
   }
 }
 
-/** Differs whenever the file has been written. */
+/** A fingerprint of a file's metadata, which changes whenever the file is written. */
 export function formatStamp({ size, mtimeMs, ctimeMs, ino }: FileFacts): string {
   return `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
 }

@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { gunzip, gzip, gzipSync } from "node:zlib";
 import { writeWhole } from "../../conversation/store/private-files.ts";
 
-/** Below this, a trip to the thread pool costs more than it spares the host. */
+/** Smaller contents are compressed synchronously, which costs less than handing them to the thread pool. */
 const SMALL_BYTES = 128 * 1024;
 const FAST = { level: 1 };
 

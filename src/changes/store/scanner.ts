@@ -12,7 +12,7 @@ import { type FileFacts, formatStamp, listFiles, type ListingOptions, visitInSli
 import { hashContent } from "./objects.ts";
 import { type FileMove, formatGitVersion, formatVersion, LEFT_OUT, parseGitVersion } from "./versions.ts";
 
-/** Some file systems keep time in steps this coarse, so a newer file could change again and look the same. */
+/** Some file systems' timestamps are this coarse, so a newer file could change again and keep the same stamp. */
 const SETTLED_MS = 2000;
 
 interface Scan {
@@ -38,7 +38,7 @@ export class RootScanner {
     this.#savedAt = join(archive.scansDir, `${hashContent(root)}.json`);
   }
 
-  /** Waits for an earlier reading, which serves again unless git's index has changed since. */
+  /** Reads git's index. It waits for any earlier read, and reuses its result if the index has not changed. */
   readIndex(signal: AbortSignal): Promise<GitIndex | undefined> {
     const source = { ...this.#options, root: this.root, signal };
     return (this.#index = this.#index.catch(() => undefined).then((last) => GitIndex.read(source, last)));
@@ -47,7 +47,7 @@ export class RootScanner {
   /** Returns the hash of the root's tree. Unless it `reliesOnGit`, tracked files are copied too. */
   async scan(signal: AbortSignal, reliesOnGit = true): Promise<string> {
     let last = this.#last ?? (parseJson(await readFile(this.#savedAt, "utf8").catch(() => "")) as Scan | undefined);
-    // What was seen before can be relied on only while pruning has spared it.
+    // The last scan can be reused only if its tree has not been pruned.
     if (last && !this.#archive.renew(last.tree)) last = undefined;
     const known = new Map(last?.read);
     const settledBefore = Date.now() - SETTLED_MS;
@@ -98,7 +98,7 @@ export class RootScanner {
     }
   }
 
-  /** The relative paths of the files that the last scan can bring back. */
+  /** The relative paths of the files that can be restored from the last scan. */
   listCopied(): Set<string> {
     const paths = new Set<string>();
     for (const [path, version] of this.#versions) if (version !== LEFT_OUT) paths.add(path);

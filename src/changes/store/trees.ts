@@ -3,19 +3,19 @@ import type { ObjectStore } from "./objects.ts";
 import { type FileMove, LEFT_OUT, parseGitVersion, parseVersion } from "./versions.ts";
 
 /**
- * Entries by path. A folder's entry is `tree:HASH`, a file's is its version, and a snapshot is the tree whose names are
- * the workspace's roots. A name that starts with a slash is no folder, but one of the parts into which a root is split.
+ * Maps names to entries. A folder's entry is `tree:HASH`, and a file's is its version. A snapshot is a tree whose names
+ * are the workspace's roots. A name such as `/7` is not a folder, but one shard of a root.
  */
 type Tree = Map<string, string>;
 
 const TREE = "tree:";
 /**
- * A tree for each folder would take seconds to write in a large workspace, and a single tree megabytes for each
- * command.
+ * Each root is split into this many shards. One tree per folder would take seconds to write in a large workspace, and a
+ * single tree would add megabytes for each command.
  */
-const PARTS = 32;
+const SHARDS = 32;
 
-/** Snapshots share the parts that did not change, so a new one stores, and a comparison reads, only the rest. */
+/** Snapshots share unchanged shards, so storing or comparing them touches only the shards that changed. */
 export class TreeStore {
   readonly #objects: ObjectStore;
 
@@ -25,17 +25,17 @@ export class TreeStore {
 
   /** Stores a root's versions, by their relative paths. */
   async write(files: Tree): Promise<string> {
-    const parts = new Map<number, Tree>();
+    const shards = new Map<number, Tree>();
     files.forEach((version, path) => {
-      const number = choosePart(path);
-      parts.set(number, (parts.get(number) ?? new Map<string, string>()).set(path, version));
+      const number = chooseShard(path);
+      shards.set(number, (shards.get(number) ?? new Map<string, string>()).set(path, version));
     });
     const tree: Tree = new Map();
-    for (const [number, part] of parts) tree.set(`/${number}`, TREE + (await this.#objects.put(serialise(part))));
+    for (const [number, shard] of shards) tree.set(`/${number}`, TREE + (await this.#objects.put(serialise(shard))));
     return this.#objects.put(serialise(tree));
   }
 
-  /** Each of `files` is a root of its own, so that a snapshot which does not know it says nothing about it. */
+  /** Each of `files` becomes a root of its own, so that `compare` skips it if the other snapshot does not cover it. */
   async writeSnapshot(roots: Map<string, string>, files: Map<string, string | undefined>): Promise<string> {
     const tree: Tree = new Map([...roots].map(([root, hash]) => [root, TREE + hash]));
     for (const [path, version] of files) tree.set(path, version ?? TREE + (await this.write(new Map())));
@@ -67,7 +67,7 @@ export class TreeStore {
       return true;
     };
     if (!add(hash)) return;
-    // A tree that was lost holds on to nothing.
+    // A missing tree is treated as empty.
     for (const entry of (await this.#read(hash).catch((): Tree => new Map())).values()) {
       if (entry.startsWith(TREE)) await this.reach(entry.slice(TREE.length), reached, onNew);
       else if (entry !== LEFT_OUT && !parseGitVersion(entry)) add(parseVersion(entry).hash);
@@ -78,7 +78,7 @@ export class TreeStore {
     if (before === after) return;
     const [fileBefore, fileAfter] = [before, after].map((entry) => (entry?.startsWith(TREE) ? undefined : entry));
     if (fileBefore !== fileAfter) differences.push({ absolutePath, before: fileBefore, after: fileAfter });
-    const [old, current] = [await this.#folder(before), await this.#folder(after)];
+    const [old, current] = [await this.#readFolder(before), await this.#readFolder(after)];
     for (const name of new Set([...old.keys(), ...current.keys()])) {
       if (old.get(name) === current.get(name)) continue;
       const path = name.startsWith("/") ? absolutePath : join(absolutePath, name);
@@ -86,7 +86,7 @@ export class TreeStore {
     }
   }
 
-  async #folder(entry?: string): Promise<Tree> {
+  async #readFolder(entry?: string): Promise<Tree> {
     return entry?.startsWith(TREE) ? this.#read(entry.slice(TREE.length)) : new Map();
   }
 
@@ -99,9 +99,9 @@ function serialise(tree: Tree): string {
   return JSON.stringify([...tree.keys()].sort().map((name) => [name, tree.get(name)]));
 }
 
-/** The files of one folder tend to change together, so they share a part. */
-function choosePart(path: string): number {
+/** The files of one folder tend to change together, so they share a shard. */
+function chooseShard(path: string): number {
   let sum = 0;
   for (let at = path.lastIndexOf("/"); at > 0; at--) sum = (sum * 31 + path.charCodeAt(at - 1)) % 65_521;
-  return sum % PARTS;
+  return sum % SHARDS;
 }

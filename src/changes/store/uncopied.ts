@@ -3,12 +3,12 @@ import { join, posix } from "node:path";
 import { GENERATED } from "../../files/project-files.ts";
 import { formatStamp, readStats } from "./listing.ts";
 
-/** Version control and caches change with nearly every command, so only their loss is worth a word. */
-const RESTLESS = new Set([".git", ...GENERATED]);
+/** Version control and caches change with nearly every command, so only their deletion is reported. */
+const VOLATILE_FOLDERS = new Set([".git", ...GENERATED]);
 
 /**
- * Notes what lies among a root's copied files without being one: ignored, secret and large files, links, and ignored
- * folders, which are not entered. The function that it returns gives the paths of those that have changed or gone.
+ * Watches what a checkpoint leaves out: ignored, secret and large files, links, and ignored folders (but not their
+ * contents). The returned function lists those that have since changed or been deleted.
  */
 export function watchUncopied(root: string, copied: () => Set<string>): () => string[] {
   const files = copied();
@@ -22,7 +22,7 @@ export function watchUncopied(root: string, copied: () => Set<string>): () => st
   }
   return () => {
     const changed = [...stamps].filter(([path, stamp]) => readStamp(root, path) !== stamp).map(([path]) => path);
-    // A folder that has gained a copied file was only empty.
+    // A folder that now holds a copied file was empty rather than ignored, so it is not reported.
     const filled = changed.length > 0 ? listFolders(copied()) : folders;
     return changed.filter((path) => !filled.has(path)).map((path) => join(root, path));
   };
@@ -38,7 +38,7 @@ function listFolders(files: Set<string>): Set<string> {
 
 function readStamp(root: string, path: string): string | undefined {
   const stats = readStats(join(root, path));
-  return stats && (RESTLESS.has(posix.basename(path)) ? "" : formatStamp(stats));
+  return stats && (VOLATILE_FOLDERS.has(posix.basename(path)) ? "" : formatStamp(stats));
 }
 
 function listNames(folder: string): string[] {

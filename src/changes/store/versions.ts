@@ -1,7 +1,7 @@
 /** A file's version is `HASH.MODE`. This stands in its place for a file that exists but is never copied. */
 export const LEFT_OUT = "left-out";
 
-/** From one version of a file to another. An absent side means that there is no file. */
+/** A change from one version of a file to another (not a rename). An absent side means that there is no file. */
 export interface Move {
   before?: string;
   after?: string;
@@ -24,9 +24,7 @@ export function isExecutable(version: string | undefined): boolean {
   return version !== undefined && (parseVersion(version).mode & 0o100) !== 0;
 }
 
-/**
- * A snapshot of a whole folder may name a git blob in place of a copy. Such a version never leaves the store's code.
- */
+/** A folder's snapshot may name a git blob instead of a copy. Such a version is never passed outside the store. */
 export function formatGitVersion(blob: string, { size, mode }: { size: number; mode: number }): string {
   return formatVersion(`git:${blob}:${size}`, mode);
 }

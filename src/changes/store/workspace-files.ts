@@ -14,7 +14,10 @@ import { type FileMove, formatVersion, LEFT_OUT, parseVersion } from "./versions
 const USUAL_MODE = 0o644;
 const OWNER_WRITES = 0o200;
 
-/** Single files of the workspace as stored versions. Undefined is no file, and `LEFT_OUT` one that is never copied. */
+/**
+ * Converts between workspace files and stored versions. An undefined version means that there is no file, and
+ * `LEFT_OUT` that the file is never copied.
+ */
 export class WorkspaceFiles {
   readonly #roots: string[];
   readonly #objects: ObjectStore;
@@ -26,7 +29,7 @@ export class WorkspaceFiles {
     this.#files = files;
   }
 
-  /** Relative to the first root, or else under the name of its own. */
+  /** The path relative to the first root. In any other root, it starts with that root's folder name. */
   name(path: string): string | undefined {
     const root = this.#findRoot(path);
     return root && join(root === this.#roots[0] ? "" : basename(root), relative(root, path)).replaceAll(sep, "/");
@@ -89,7 +92,9 @@ export class WorkspaceFiles {
     }
   }
 
-  /** Undefined, with nothing written, where the file is no longer as the step found it. */
+  /**
+   * Applies a restore step. If the file changed since it was planned, nothing is written and the result is undefined.
+   */
   async take({ absolutePath: path, before, after, unsaved }: RestoreStep): Promise<"saved" | "unsaved" | undefined> {
     const { buffers } = this.#files;
     const content = after === undefined ? undefined : await this.#objects.get(parseVersion(after).hash);
