@@ -182,7 +182,7 @@ export class RowIndex {
   }
 }
 
-/** A call that failed, or that the user rejected in whole or in part, keeps a row of its own. */
+/** A call that failed, or has a note for the user such as a rejection, keeps a row of its own. */
 function findFamily(event: Event): Family | undefined {
   if (event.type !== "result" || event.failure || event.forUser) return undefined;
   return FAMILIES.find(({ tools }) => tools.includes(event.tool));
