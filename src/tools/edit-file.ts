@@ -18,11 +18,11 @@ import type { Outlines } from "./symbols/outlines.ts";
 const SHOWN_FAILURES = 5;
 
 const edits = z.array(editSchema).max(LIMITS.editsPerCall).describe("Each means the text as it was read.");
-/** The normal form of a call has a single edit in `edits` too. */
+/** Calls are normalised before they get here, so even a single edit arrives in `edits`. */
 const schema = z.object({ path: z.string().optional(), edits });
 type Args = z.infer<typeof schema>;
 
-/** What a conversation's edits have left for its next ones. */
+/** The state that is kept between a conversation's edit calls. */
 interface EditState {
   reply?: number;
   /** Each file after that reply's edits, by absolute path. Later calls of the reply continue from it. */
@@ -30,7 +30,7 @@ interface EditState {
   resent: ResentEdits;
 }
 
-/** What came of planning one call. Edits are numbered from 1. */
+/** The outcome of planning one call. Edits are numbered from 1. */
 interface CallPlan {
   written: (RevisionResult & { edit: Edit; draft: FileDraft })[];
   skipped: number[];
@@ -40,7 +40,7 @@ interface CallPlan {
 export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Args> {
   const states = new WeakMap<Conversation, EditState>();
 
-  function enterReply({ conversation }: ToolContext): EditState {
+  function getReplyState({ conversation }: ToolContext): EditState {
     const reply = conversation.events.findLast(({ type }) => type === "reply")?.id ?? -1;
     const state: EditState = states.get(conversation) ?? { revisions: new Map(), resent: new ResentEdits() };
     states.set(conversation, state);
@@ -88,7 +88,7 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
   }
 
   async function planCall(all: Edit[], open: Parameters<EditPlan>[0], context: ToolContext): Promise<CallPlan> {
-    const { revisions, resent } = enterReply(context);
+    const { revisions, resent } = getReplyState(context);
     const plan: CallPlan = { written: [], skipped: [], failures: [] };
     for (const [index, given] of all.entries()) {
       try {
@@ -129,7 +129,7 @@ export function editFileTool(changer: FileChanger, outlines: Outlines): Tool<Arg
     readOnly: false,
     stages: ["edit", "test"],
     async run(args, context) {
-      const state = enterReply(context);
+      const state = getReplyState(context);
       const all = requirePaths(args);
       let planned: CallPlan = { written: [], skipped: [], failures: [] };
       const plan: EditPlan = async (open) => {

@@ -59,7 +59,7 @@ export function readFileTool(dependencies: ReadDependencies): Tool<Args> {
       const { path, names, ...given } = typeof first === "object" ? first : {};
       const { offset = 1, limit = 0 } = (names ? parseRange(names) : given) ?? {};
       if (path && others.length === 0 && !args.numbered && (!names || parseRange(names))) {
-        // One file or one range of it. Its whole text goes to the pipeline, so that a pin or a recall has all of it.
+        // A single file or range is returned whole, so that pinning or recalling the message gives all of it.
         const ranged = offset > 1 || limit > 0 || Boolean(names);
         const file = await collector.open(path, ranged);
         // Under this strategy, the description has told the model that a large file comes as an outline.

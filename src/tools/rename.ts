@@ -61,7 +61,7 @@ export function renameTool(dependencies: RenameDependencies): Tool<z.infer<typeo
         throw new ToolError(`Not renamed: ${error.message} ${USE_EDITS}`);
       });
       const paths = [...edits.keys()];
-      const told = await context.checkEditHooks?.(paths.filter((each) => each !== place.absolutePath));
+      const hookLines = await context.checkEditHooks?.(paths.filter((each) => each !== place.absolutePath));
       const plan: EditPlan = (findDraft) =>
         Promise.all(
           [...edits].map(async ([file, own]) => {
@@ -73,7 +73,7 @@ export function renameTool(dependencies: RenameDependencies): Tool<z.infer<typeo
       if (output.failure) return output;
       // The files are already written, so a failed search must not be reported as a failed rename.
       const leftovers = await describeLeftovers(definition.name, context.signal).catch(() => []);
-      return { ...output, text: [output.text, leftovers, told ?? []].flat().join("\n") };
+      return { ...output, text: [output.text, leftovers, hookLines ?? []].flat().join("\n") };
     },
   };
 }

@@ -68,15 +68,15 @@ export function runCommandTool(workspace: Workspace, jobs: CommandJobs, options:
       // This throws if the command holds a secret's mask, which it could otherwise write into a file.
       await workspace.secrets.unmask(command, "");
       const shell = findShell(options.settings().shell);
-      const usual = background ? BACKGROUND_WAIT_SECONDS : options.settings().commandTimeoutSeconds;
-      const seconds = timeout && timeout > 0 ? Math.min(timeout, LIMITS.commandSeconds) : usual;
+      const defaultSeconds = background ? BACKGROUND_WAIT_SECONDS : options.settings().commandTimeoutSeconds;
+      const seconds = timeout && timeout > 0 ? Math.min(timeout, LIMITS.commandSeconds) : defaultSeconds;
       const call = { command, shell, seconds, context };
       const folder = await resolveFolder(workspace, cwd);
       const named = { command, cwd: folder.name };
       if (background === "read") {
         const job = jobs.background.find(named);
         if (!context.isPlanning?.()) await context.beforeProgram?.(command);
-        return peek(job, call);
+        return poll(job, call);
       }
       if (background === "stop") return stop(jobs.background.find(named), call);
 
@@ -95,12 +95,12 @@ export function runCommandTool(workspace: Workspace, jobs: CommandJobs, options:
           throw error;
         }
       };
-      if (background) return peek(await jobs.background.start(named, async () => start(await prepare())), call);
+      if (background) return poll(await jobs.background.start(named, async () => start(await prepare())), call);
       const launch = await prepare();
-      const runNow = async (): Promise<ToolOutput> => finish(await start(launch), call);
+      const runNow = async (): Promise<ToolOutput> => runToEnd(await start(launch), call);
       const { repeatInCopy } = launch;
       const runOld =
-        repeatInCopy && (async (copy: WorkspaceCopy) => finish(jobs.start(await repeatInCopy(copy)), call));
+        repeatInCopy && (async (copy: WorkspaceCopy) => runToEnd(jobs.start(await repeatInCopy(copy)), call));
       const run = { workspace, assets: options.assets, storeDir: options.storeDir, context, ref, runNow, runOld };
       return compare || ref ? runOnBothVersions(run) : runCountingOldErrors(run);
     },
@@ -125,7 +125,7 @@ interface Call {
   context: ToolContext;
 }
 
-async function finish(job: CommandJob, call: Call): Promise<ToolOutput> {
+async function runToEnd(job: CommandJob, call: Call): Promise<ToolOutput> {
   const outcome = await awaitJob(job, call);
   if (outcome === "ended") return reportExit(job, call);
   await job.stop();
@@ -134,7 +134,7 @@ async function finish(job: CommandJob, call: Call): Promise<ToolOutput> {
   return report(job, call, `Timed out after ${call.seconds} s and was stopped. ${advice}`, "timeout");
 }
 
-async function peek(job: CommandJob, call: Call): Promise<ToolOutput> {
+async function poll(job: CommandJob, call: Call): Promise<ToolOutput> {
   const outcome = await awaitJob(job, call);
   if (outcome === "ended") return reportExit(job, call);
   if (outcome === "stop") return stop(job, call);
@@ -161,29 +161,29 @@ async function reportExit(job: CommandJob, call: Call): Promise<ToolOutput> {
   const remark = signal ?? (exitCode === 0 ? undefined : suggestSyntax(shell, command, job.latestOutput));
   const status = `Exit code ${exitCode}${remark ? ` (${remark})` : ""}`;
   const output = job.takeOutput();
-  const hindrance = tellHindrance(job, output, call.context);
-  return { text: joinLines(status, hindrance, output), source: { kind: "command", command, exitCode } };
+  const explanation = reportSandboxEffects(job, output, call.context);
+  return { text: joinLines(status, explanation, output), source: { kind: "command", command, exitCode } };
 }
 
 function report(job: CommandJob, { command, context }: Call, status: string, failure?: Failure): ToolOutput {
   const output = job.takeOutput();
   return {
-    text: joinLines(status, tellHindrance(job, output, context), output),
+    text: joinLines(status, reportSandboxEffects(job, output, context), output),
     source: { kind: "command", command },
     failure,
   };
 }
 
 /** Tells the user what the sandbox blocked, once per user message, and returns the model's version of that text. */
-function tellHindrance(job: CommandJob, output: string, { conversation }: ToolContext): string | undefined {
-  const hindrance = job.launch.explain?.(output, job.exit !== undefined && job.exit.code !== 0);
-  if (!hindrance) return undefined;
-  const text = hindrance.forUser;
+function reportSandboxEffects(job: CommandJob, output: string, { conversation }: ToolContext): string | undefined {
+  const explanation = job.launch.explain?.(output, job.exit !== undefined && job.exit.code !== 0);
+  if (!explanation) return undefined;
+  const text = explanation.forUser;
   const last = conversation.events.findLast(
     (event) => event.type === "user" || (event.type === "notice" && event.text === text),
   );
   if (last?.type !== "notice") conversation.append({ type: "notice", kind: "other", text });
-  return hindrance.forModel;
+  return explanation.forModel;
 }
 
 function joinLines(...parts: (string | undefined)[]): string {

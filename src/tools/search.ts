@@ -38,10 +38,10 @@ export function searchTool(workspace: Workspace, outlines: Outlines, assets: str
     signal: AbortSignal,
   ): Promise<FileHits[]> {
     const fitsGlob = createGlobFilter(workspace, place, args.glob);
-    let passedOver: string | undefined;
+    let excludedByGlob: string | undefined;
     const wantsFile = (path: string): boolean => {
       if (fitsGlob(path)) return true;
-      passedOver ??= path;
+      excludedByGlob ??= path;
       return false;
     };
     const job = { place, signal, most: LIMITS.searchHits, wantsFile };
@@ -63,8 +63,8 @@ export function searchTool(workspace: Workspace, outlines: Outlines, assets: str
       if (workspace.roots.includes(place.absolutePath)) notes.add(IGNORED_SKIPPED);
       else found = await scan(workspace, assets, { ...job, args: [...flags, WITH_IGNORED] });
     }
-    if (found.files.length === 0 && passedOver)
-      notes.add(`The glob leaves out files that match, such as ${workspace.createNamer()(passedOver)}.`);
+    if (found.files.length === 0 && excludedByGlob)
+      notes.add(`The glob leaves out files that match, such as ${workspace.createNamer()(excludedByGlob)}.`);
     if (found.files.length === 0 && place.kind === "folder") notes.add(NEVER_SEARCHED);
     if (found.metUnreadable) notes.add("Some files or folders could not be opened.");
     if (!found.finished) notes.add("Stopped early, so there may be more. Narrow the pattern or path.");
@@ -132,7 +132,7 @@ export function searchTool(workspace: Workspace, outlines: Outlines, assets: str
 
 function buildFlags({ pattern, ignore_case, case_sensitive }: Args, isLiteral: boolean): string[] {
   const text = isLiteral ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : pattern;
-  // Outside a class, a line break stands for either ending.
+  // Outside a character class, a line break is made to match both LF and CRLF.
   const regex = text.replace(/\\[^n]|\[(?:\\.|[^\]\\])*\]|(\\n|\r?\n)/g, (piece, lineBreak) =>
     lineBreak ? "(?:\\r?\\n)" : piece,
   );

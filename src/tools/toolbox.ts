@@ -62,7 +62,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   const jobs = new CommandJobs(options.onBackground, options.owner);
   const pages = new WebPages(options.fetch ?? fetch, shaper, options.rights);
   const { planRename } = workspace.files;
-  const pinned = new Set<string>();
+  const approved = new Set<string>();
 
   return {
     tools: [
@@ -109,8 +109,8 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
 
     async readWhole(path, ask) {
       const place = await workspace.locate(path);
-      const text = await workspace.read(place, pinned.has(place.absolutePath) ? async () => ({ allow: true }) : ask);
-      pinned.add(place.absolutePath);
+      const text = await workspace.read(place, approved.has(place.absolutePath) ? async () => ({ allow: true }) : ask);
+      approved.add(place.absolutePath);
       return { name: place.name, text };
     },
 

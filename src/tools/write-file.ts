@@ -6,7 +6,7 @@ import type { EditTarget, EditPlan } from "../changes/plan.ts";
 import { countUnseenLosses, wasRead } from "./files/unseen-lines.ts";
 
 /** Up to this many characters, a file that was never read may be replaced without a look. */
-const SMALL_FILE = 2000;
+const SMALL_FILE_CHARS = 2000;
 
 const schema = z.object({
   path: z.string().describe("The file, relative to the workspace or absolute. Missing directories are created."),
@@ -14,9 +14,9 @@ const schema = z.object({
 });
 
 export function writeFileTool(changer: FileChanger): Tool<z.infer<typeof schema>> {
-  function assertKnown(place: EditTarget, before: string, after: string, { conversation, view }: ToolContext): void {
+  function assertSeen(place: EditTarget, before: string, after: string, { conversation, view }: ToolContext): void {
     if (changer.versions.isStale(conversation, place.absolutePath, before)) throw unseenChangesError(place);
-    if (before.length <= SMALL_FILE && !wasRead(view, place.name)) return;
+    if (before.length <= SMALL_FILE_CHARS && !wasRead(view, place.name)) return;
     const unseen = countUnseenLosses(view, before, after);
     if (unseen === 0) return;
     throw new ToolError(
@@ -36,13 +36,13 @@ export function writeFileTool(changer: FileChanger): Tool<z.infer<typeof schema>
       const plan: EditPlan = async (open) => {
         const draft = await open(path);
         const { before, place } = draft;
-        // Unlike an edit, a whole file cannot be applied anew to what the user typed during the approval.
+        // Unlike an edit, a whole file cannot be merged with what the user typed during the approval.
         if (planned && planned.before !== before) throw unseenChangesError(place);
         planned = { before };
         const content = await changer.unmask(masked, before);
         const after =
           before && usesCrlf(before) && !content.includes("\r") ? content.replaceAll("\n", "\r\n") : content;
-        if (before && after !== before) assertKnown(place, before, after, context);
+        if (before && after !== before) assertSeen(place, before, after, context);
         return [{ draft, text: after }];
       };
       return changer.change([path], plan, context);

@@ -1,4 +1,4 @@
-// Writes the opening brief: git's state, a map of files, and where the task's names are defined. It saves a first turn.
+// Writes the opening brief (git's state, a file map, where the task's names are defined), which saves the model a turn.
 import { join } from "node:path";
 import type { Shaper } from "../../context/index.ts";
 import { Git } from "../../files/git.ts";
@@ -11,7 +11,7 @@ import type { DefinitionLookup } from "../symbols/lookup.ts";
 import { describeNamedDefinitions } from "./defined.ts";
 import { drawFileMap } from "./map.ts";
 
-const CHARS = { git: 240, defined: 1100, map: 900 };
+const SECTION_CHARS = { git: 240, defined: 1100, map: 900 };
 
 export interface BriefSources {
   workspace: Workspace;
@@ -21,8 +21,8 @@ export interface BriefSources {
   assets: string;
 }
 
-const NAMED_CHANGES = 5;
-const STATUS = ["status", "--porcelain", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty", "."];
+const LISTED_CHANGES = 5;
+const GIT_STATUS_ARGS = ["status", "--porcelain", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty", "."];
 
 /** The brief has at most `LIMITS.briefTokens`. A part that takes longer than `LIMITS.briefMs` is left out. */
 export async function writeOpeningBrief(sources: BriefSources, task: string, stop: AbortSignal): Promise<string> {
@@ -41,11 +41,11 @@ export async function writeOpeningBrief(sources: BriefSources, task: string, sto
 
   // The parts are cut by characters but the limit is in tokens, so they shrink until the brief fits.
   // Swedish ("sv") writes a date as YYYY-MM-DD.
-  for (let share = 1; ; share *= 0.8) {
+  for (let scale = 1; ; scale *= 0.8) {
     const lines = [
-      `[Workspace on ${new Date().toLocaleDateString("sv")}. ${clip(git, Math.ceil(CHARS.git * share))}`.trimEnd(),
-      ...(paths.length > 0 ? [heading, drawFileMap(paths, Math.floor(CHARS.map * share))] : []),
-      ...(defined.length > 0 ? ["Defined:", ...keepLinesWithin(defined, CHARS.defined * share)] : []),
+      `[Workspace on ${new Date().toLocaleDateString("sv")}. ${clip(git, Math.ceil(SECTION_CHARS.git * scale))}`.trimEnd(),
+      ...(paths.length > 0 ? [heading, drawFileMap(paths, Math.floor(SECTION_CHARS.map * scale))] : []),
+      ...(defined.length > 0 ? ["Defined:", ...keepLinesWithin(defined, SECTION_CHARS.defined * scale)] : []),
     ];
     const text = `${lines.join("\n")}]`;
     const [tokens = 0] = await shaper.count([text]);
@@ -62,7 +62,7 @@ function keepLinesWithin(lines: string[], chars: number): string[] {
 async function describeGitState(cwd: string, isShown: (path: string) => boolean, signal: AbortSignal): Promise<string> {
   const git = new Git([cwd], signal);
   const [status, prefix] = await Promise.all([
-    git.askWithoutFilters(cwd, STATUS),
+    git.askWithoutFilters(cwd, GIT_STATUS_ARGS),
     git.ask(cwd, ["rev-parse", "--show-prefix"]),
   ]);
   if (!status || prefix === undefined) return "";
@@ -70,5 +70,5 @@ async function describeGitState(cwd: string, isShown: (path: string) => boolean,
   const branch = head.replace(/^## (No commits yet on )?|\.\.\..*/g, "");
   // Git names files from the repository's root, of which the workspace may be one package.
   const paths = changes.map((change) => change.slice(3 + prefix.replace(/\n$/, "").length) || "./").filter(isShown);
-  return `Git: ${branch}, ${paths.length === 0 ? "clean" : `uncommitted: ${listNames(paths, NAMED_CHANGES, " ")}`}`;
+  return `Git: ${branch}, ${paths.length === 0 ? "clean" : `uncommitted: ${listNames(paths, LISTED_CHANGES, " ")}`}`;
 }

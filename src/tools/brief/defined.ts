@@ -1,4 +1,4 @@
-// Where the names in a task are defined, and what stands near them, so that the first read can be by name.
+// Lists where a task's identifiers are defined, and the functions beside them, so that the model need not search.
 import type { Definition } from "../../context/index.ts";
 import { FILE_RANK, rankFile } from "../search/rank.ts";
 import type { DefiningFile, DefinitionLookup } from "../symbols/lookup.ts";
@@ -9,7 +9,7 @@ const MOST_PLACES = 3;
 /** Where a file has more functions than this, only the members of the named classes are listed. */
 const MOST_NEIGHBOURS = 40;
 const MOST_IDENTIFIERS = 32;
-const READ_CHARS = 20_000;
+const SCANNED_TASK_CHARS = 20_000;
 /** Only ASCII, because Chinese text puts no space around a name. */
 const WORD = /(`?)([A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*)(\(?)/g;
 const WRITTEN_AS_CODE = /_|[a-z][A-Z]|\.|::/;
@@ -38,7 +38,7 @@ export async function describeNamedDefinitions(
 
 /** The words of a task that are written as code: in backticks, called, dotted, or in snake or camel case. */
 function findIdentifiers(task: string): string[] {
-  const words = [...task.slice(0, READ_CHARS).matchAll(WORD)].flatMap(([, tick, word = "", call]) =>
+  const words = [...task.slice(0, SCANNED_TASK_CHARS).matchAll(WORD)].flatMap(([, tick, word = "", call]) =>
     word.length > 2 && !/^(e\.g|i\.e)$/.test(word) && (tick || call || WRITTEN_AS_CODE.test(word)) ? word : [],
   );
   return [...new Set(words)].slice(0, MOST_IDENTIFIERS);

@@ -11,7 +11,7 @@ interface Folder {
   count: number;
 }
 
-/** Opens folders for as long as the text stays within `chars`: source before tests, outer before inner. */
+/** Expands folders until the text fills `chars`. Source folders come before tests, and shallow ones before deep. */
 export function drawFileMap(paths: string[], chars: number): string {
   const root = buildTree(paths);
   const opened = new Set([root]);
@@ -22,16 +22,16 @@ export function drawFileMap(paths: string[], chars: number): string {
       .filter(Boolean)
       .join("\n");
   const countDepth = ({ path }: Folder): number => path.split("/").length;
-  const worthOpening = ({ children }: Folder): Folder[] =>
+  const listExpandable = ({ children }: Folder): Folder[] =>
     [...children.values()].filter(({ path }) => rankFile(path) <= FILE_RANK.test);
-  const waiting = worthOpening(root);
+  const waiting = listExpandable(root);
   // A workspace may have thousands of folders, and only a few fit.
   for (let attempts = 0; waiting.length > 0 && attempts < chars / 4; attempts++) {
     waiting.sort((a, b) => rankFile(b.path) - rankFile(a.path) || countDepth(b) - countDepth(a) || a.count - b.count);
     const folder = waiting.pop() as Folder;
     opened.add(folder);
     if (text().length > chars) opened.delete(folder);
-    else waiting.push(...worthOpening(folder));
+    else waiting.push(...listExpandable(folder));
   }
   return text().length > chars ? `${text().slice(0, chars).replace(/ \S*$/, "")} …` : text();
 }
@@ -39,20 +39,20 @@ export function drawFileMap(paths: string[], chars: number): string {
 function buildTree(paths: string[]): Folder {
   const root: Folder = { path: "", files: [], children: new Map(), count: 0 };
   for (const path of paths) {
-    const steps = path.split("/");
+    const segments = path.split("/");
     let folder = root;
-    for (const step of steps.slice(0, -1)) {
-      const child = folder.children.get(step) ?? {
-        path: `${folder.path}${step}/`,
+    for (const segment of segments.slice(0, -1)) {
+      const child = folder.children.get(segment) ?? {
+        path: `${folder.path}${segment}/`,
         files: [],
         children: new Map(),
         count: 0,
       };
-      folder.children.set(step, child);
+      folder.children.set(segment, child);
       child.count++;
       folder = child;
     }
-    folder.files.push(steps.at(-1) ?? "");
+    folder.files.push(segments.at(-1) ?? "");
   }
   return root;
 }
@@ -66,13 +66,13 @@ function formatFolder({ path, files, children }: Folder, opened: Set<Folder>): s
   const hasSource = files.some((file) => rankFile(path + file) === FILE_RANK.source);
   const listed = files.filter((file) => !hasSource || rankFile(path + file) !== FILE_RANK.test);
   const tests = listed.length < files.length ? [`+${files.length - listed.length} test files`] : [];
-  const byEnding = new Map<string, string[]>();
+  const byExtension = new Map<string, string[]>();
   for (const file of listed.slice(0, MOST_FILES)) {
-    const ending = /([._](test|spec))?\.\w+$/.exec(file)?.[0] ?? "";
-    byEnding.set(ending, [...(byEnding.get(ending) ?? []), file.slice(0, file.length - ending.length)]);
+    const extension = /([._](test|spec))?\.\w+$/.exec(file)?.[0] ?? "";
+    byExtension.set(extension, [...(byExtension.get(extension) ?? []), file.slice(0, file.length - extension.length)]);
   }
-  const groups = [...byEnding].map(([ending, stems]) =>
-    stems.length > 1 ? `{${stems.join(",")}}${ending}` : stems[0] + ending,
+  const groups = [...byExtension].map(([extension, stems]) =>
+    stems.length > 1 ? `{${stems.join(",")}}${extension}` : stems[0] + extension,
   );
   const more = listed.length > MOST_FILES ? [`and ${listed.length - MOST_FILES} more`] : [];
   const entries = [...closed, ...groups, ...more, ...tests];

@@ -39,8 +39,8 @@ export class BackgroundCommands {
 
   /** The folder may be left out where the command alone is unambiguous. */
   find(named: CommandInFolder): CommandJob {
-    const alike = [...this.#jobs.values()].filter(({ command }) => command === named.command);
-    const found = this.#jobs.get(formatName(named)) ?? (alike.length === 1 && !named.cwd ? alike[0] : undefined);
+    const matches = [...this.#jobs.values()].filter(({ command }) => command === named.command);
+    const found = this.#jobs.get(formatName(named)) ?? (matches.length === 1 && !named.cwd ? matches[0] : undefined);
     if (found) return found.job;
     const known = [...this.#jobs.keys()];
     throw new ToolError(`No such background command.${known.length > 0 ? ` There are:\n${known.join("\n")}` : ""}`);

@@ -13,7 +13,7 @@ export interface OutputDecoder {
   end(): string;
 }
 
-/** Turns a command's output into text. On Windows many programs write the system's code page, whatever they are told. */
+/** Decodes a command's output. On Windows, many programs write in the system's code page even when asked for UTF-8. */
 export function createOutputDecoder(): OutputDecoder {
   return process.platform === "win32" ? decodeByLine(readSystemEncoding) : new StringDecoder("utf8");
 }

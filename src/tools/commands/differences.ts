@@ -7,16 +7,16 @@ const POSITION = /(\.[a-z]{1,4})(?::\d+(?::\d+)?|\(\d+,\d+\)|", line \d+)/g;
 
 /** A word keeps the space after it. A change is never marked inside a word, where it would cut through a value. */
 const WORDS = /\S+\s*|\s+/g;
-const HEADING_REACH = 50;
+const HEADING_SEARCH_LINES = 50;
 
 /**
- * Lists what differs, and with `withSame` the other lines too. It is empty where nothing differs. A line that changed
- * in place is given once, so that what its two forms share is not paid for twice.
+ * Diffs two outputs of a command, and returns nothing if they match. To save tokens, a line that changed in place is
+ * listed once, as in `~total: «3 → 4»`.
  */
-export function listDifferences(before: string[], after: string[], withSame: boolean): string[] {
-  // After anything but a source file, such as a host or a method, the numbers are part of the result.
+export function listDifferences(before: string[], after: string[], includeUnchanged: boolean): string[] {
+  // Numbers are ignored only after a source file's name. In `example.com:8080` they are part of the result.
   const withoutPositions = (lines: string[]): string[] =>
-    lines.map((line) => line.replace(POSITION, (all, ending: string) => (hasOutline(`a${ending}`) ? ending : all)));
+    lines.map((line) => line.replace(POSITION, (all, suffix: string) => (hasOutline(`a${suffix}`) ? suffix : all)));
   const hunks = diffArrays(withoutPositions(before), withoutPositions(after), { maxEditLength: LIMITS.mergedLines });
   if (!hunks) return ["Too many lines differ to list."];
   if (!hunks.some(({ added, removed }) => added || removed)) return [];
@@ -26,33 +26,34 @@ export function listDifferences(before: string[], after: string[], withSame: boo
     if (added && hunks[index - 1]?.removed) continue;
     const next = hunks[index + 1];
     const newCount = !removed ? count : next?.added ? next.count : 0;
-    const gone = before.slice(oldAt, (oldAt += added ? 0 : count));
-    const come = after.slice(newAt, (newAt += newCount));
+    const oldLines = before.slice(oldAt, (oldAt += added ? 0 : count));
+    const newLines = after.slice(newAt, (newAt += newCount));
     if (!added && !removed) {
-      if (withSame) listed.push(...come.map((line) => ` ${line}`));
+      if (includeUnchanged) listed.push(...newLines.map((line) => ` ${line}`));
       continue;
     }
     // An indented line makes sense only under its heading.
-    const isIndented = !withSame && /^\s/.test(come[0] ?? gone[0] ?? "");
+    const isIndented = !includeUnchanged && /^\s/.test(newLines[0] ?? oldLines[0] ?? "");
     const heading = isIndented
       ? after
-          .slice(Math.max(0, newAt - newCount - HEADING_REACH), newAt - newCount)
+          .slice(Math.max(0, newAt - newCount - HEADING_SEARCH_LINES), newAt - newCount)
           .findLast((line) => /^\S/.test(line))
       : undefined;
     if (heading !== undefined) listed.push(` ${heading}`);
-    if (gone.length === come.length) listed.push(...gone.map((line, at) => showChange(line, come[at] ?? "")));
-    else listed.push(...gone.map((line) => `-${line}`), ...come.map((line) => `+${line}`));
+    if (oldLines.length === newLines.length)
+      listed.push(...oldLines.map((line, at) => showChange(line, newLines[at] ?? "")));
+    else listed.push(...oldLines.map((line) => `-${line}`), ...newLines.map((line) => `+${line}`));
   }
   return listed;
 }
 
 function showChange(old: string, now: string): string {
-  const [was, is] = [old.match(WORDS) ?? [], now.match(WORDS) ?? []];
-  const most = Math.min(was.length, is.length);
+  const [oldWords, newWords] = [old.match(WORDS) ?? [], now.match(WORDS) ?? []];
+  const most = Math.min(oldWords.length, newWords.length);
   let [head, tail] = [0, 0];
-  while (head < most && was[head] === is[head]) head++;
-  while (head + tail < most && was.at(-1 - tail) === is.at(-1 - tail)) tail++;
+  while (head < most && oldWords[head] === newWords[head]) head++;
+  while (head + tail < most && oldWords.at(-1 - tail) === newWords.at(-1 - tail)) tail++;
   if (head + tail === 0) return `-${old}\n+${now}`;
   const middle = (words: string[]): string => words.slice(head, words.length - tail).join("");
-  return `~${is.slice(0, head).join("")}«${middle(was)} → ${middle(is)}»${is.slice(is.length - tail).join("")}`;
+  return `~${newWords.slice(0, head).join("")}«${middle(oldWords)} → ${middle(newWords)}»${newWords.slice(newWords.length - tail).join("")}`;
 }

@@ -1,3 +1,4 @@
+// Makes a command run against a copy of the workspace: by a bind mount where possible, or else by its environment.
 import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -12,8 +13,8 @@ import type { Launch } from "./launch.ts";
 
 /** Bubblewrap is used here only to mount a copy. The whole system stays reachable. */
 const WHOLE_SYSTEM = ["--dev-bind", "/", "/"];
-const TRIAL_MS = 10_000;
-const trials = new Map<string, Promise<boolean>>();
+const PROBE_TIMEOUT_MS = 10_000;
+const probes = new Map<string, Promise<boolean>>();
 
 /** Finds bubblewrap, if this system lets it mount a copy over these folders. */
 export async function findMounter(folders: string[]): Promise<string | undefined> {
@@ -22,20 +23,17 @@ export async function findMounter(folders: string[]): Promise<string | undefined
   const bwrap = findProgram("bwrap", { outside: folders });
   if (bwrap === undefined) return undefined;
   const args = [...WHOLE_SYSTEM, "--bind", tmpdir(), tmpdir(), "/bin/sh", "-c", ":"];
-  const trial =
-    trials.get(bwrap) ??
-    promisify(execFile)(bwrap, args, { timeout: TRIAL_MS }).then(
+  const probe =
+    probes.get(bwrap) ??
+    promisify(execFile)(bwrap, args, { timeout: PROBE_TIMEOUT_MS }).then(
       () => true,
       () => false,
     );
-  trials.set(bwrap, trial);
-  return (await trial) ? bwrap : undefined;
+  probes.set(bwrap, probe);
+  return (await probe) ? bwrap : undefined;
 }
 
-/**
- * Changes a launch so that it sees the copy at the workspace's own paths. Returns it unchanged where that cannot be
- * done.
- */
+/** Makes a launch see the copy at the workspace's own paths. Without bubblewrap, it is returned unchanged. */
 export async function mountCopy(launch: Launch, { survey, folders }: WorkspaceCopy): Promise<Launch> {
   const bwrap = await findMounter(survey.folders);
   if (bwrap === undefined) return launch;
@@ -51,16 +49,16 @@ export async function mountCopy(launch: Launch, { survey, folders }: WorkspaceCo
  * The variables that a command needs in a copy which is not mounted over the workspace. Throws where it could still
  * reach the present code, since equal outputs would then prove nothing.
  */
-export async function leadIntoCopy(
+export async function buildCopyVariables(
   copy: WorkspaceCopy,
   command: string,
   scratch: string,
 ): Promise<Record<string, string>> {
   const { variables } = copy;
   const sources: string[] = [];
-  for (const way of await findWaysBack(copy.survey, command)) {
-    const lines = way.endsWith(".pth") ? (await readFile(way, "utf8")).trim().split(/\r?\n/) : [];
-    if (lines.length === 0 || !lines.every(isAbsolute)) throw new Error(`${way} leads to the present code.`);
+  for (const reference of await findWaysBack(copy.survey, command)) {
+    const lines = reference.endsWith(".pth") ? (await readFile(reference, "utf8")).trim().split(/\r?\n/) : [];
+    if (lines.length === 0 || !lines.every(isAbsolute)) throw new Error(`${reference} leads to the present code.`);
     sources.push(...lines.map(copy.relocate));
   }
   for (const { path, stats } of (await listEntries([scratch], { files: Infinity, bytes: Infinity })) ?? []) {

@@ -10,7 +10,9 @@ export interface ShellInvocation {
 /** Before 7.1, PowerShell takes each line that a program writes to a redirected stderr for an error of its own. */
 const isStderr = (record: string): string => `${record}.FullyQualifiedErrorId -like 'NativeCommandError*'`;
 
-/** Windows' default policy refuses every script, and `npm` is one. This holds for the one process, below a group policy. */
+/**
+ * Windows blocks scripts such as npm.ps1 by default. `Bypass` lifts that for this process, unless a group policy wins.
+ */
 const POWERSHELL_FLAGS = ["-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command"];
 /** The buffer is widened, because PowerShell cuts tables at the width of its hidden console. */
 const POWERSHELL_SET_UP = [
@@ -27,7 +29,7 @@ const POWERSHELL_END =
   "\n\n$TokenfoldExit = if ($?) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } " +
   `elseif ($Error.Count -and ${isStderr("$Error[0]")}) { 0 } else { 1 }`;
 
-/** On Windows the command travels in a variable where it can, which spares it the quoting of a command line. */
+/** On Windows the command is passed in an environment variable where possible, so that it needs no quoting. */
 export function invokeShell({ name }: Shell, command: string, scratch = ""): ShellInvocation {
   if (name === "pwsh" || name === "powershell") {
     const filter = name === "powershell" && command.includes("2>&1") ? [STDERR_AS_TEXT] : [];
@@ -49,7 +51,7 @@ export function invokeShell({ name }: Shell, command: string, scratch = ""): She
   return { args: ["-c", 'eval "$TOKENFOLD_COMMAND"'], env };
 }
 
-/** cmd knows no `$`, and its own commands take no forward slashes. */
+/** Expands `$SCRATCH` for cmd, which has no `$` variables and whose built-in commands reject forward slashes. */
 function expandScratch(command: string, scratch: string): string {
   return command.replaceAll(/\$(?:SCRATCH\b|\{SCRATCH\})([^\s"&|<>]*)/g, (_, rest: string, at: number) => {
     const path = scratch + rest.replaceAll("/", "\\");

@@ -39,13 +39,13 @@ export class CommandJob extends EventEmitter<{ output: [] }> {
 
   constructor(launch: Launch, tag: string) {
     super();
-    const { program, args, cwd, env, windowsVerbatimArguments, talkTo } = launch;
+    const { program, args, cwd, env, windowsVerbatimArguments, attachIpc } = launch;
     this.launch = launch;
     this.#tag = tag;
     this.#child = spawn(program, args, {
       cwd,
       env: { ...env, [TAG_VARIABLE]: tag },
-      stdio: [launch.input === undefined ? "ignore" : "pipe", "pipe", "pipe", ...(talkTo ? ["ipc" as const] : [])],
+      stdio: [launch.input === undefined ? "ignore" : "pipe", "pipe", "pipe", ...(attachIpc ? ["ipc" as const] : [])],
       // This also takes away the terminal, so that a password prompt fails instead of waiting.
       detached: process.platform !== "win32",
       windowsHide: true,
@@ -56,7 +56,7 @@ export class CommandJob extends EventEmitter<{ output: [] }> {
     }
     // A program may end without reading its input.
     this.#child.stdin?.on("error", () => undefined).end(launch.input);
-    if (this.pid !== undefined) talkTo?.(this.#child);
+    if (this.pid !== undefined) attachIpc?.(this.#child);
     this.ended = this.#waitForExit();
   }
 
@@ -93,9 +93,9 @@ export class CommandJob extends EventEmitter<{ output: [] }> {
     const closed = new Promise((resolve) => this.#child.once("close", resolve));
     const exited = once(this.#child, "exit").finally(this.launch.afterwards);
     const [code, signal] = (await exited) as [ProcessExit["code"], ProcessExit["signal"]];
-    // The extra turn lets a host that was busy read what is already in the pipes.
+    // One more turn of the event loop lets a busy process read what is already in the pipes.
     await Promise.race([closed, delay(DRAIN_MS).then(() => nextTurn())]);
-    // The pipes stay open, or a server left running would die at its next line, but they keep no host alive.
+    // Closing the pipes would kill a server that was left running. `unref` lets our process exit while they are open.
     for (const pipe of [this.#child.stdout, this.#child.stderr]) if (!pipe?.destroyed) (pipe as Socket).unref();
     for (const stream of STREAMS) this.#addOutput(stream, this.#decoders[stream].end());
     this.exit = { code, signal };

@@ -46,7 +46,7 @@ export class CommandJobs {
   }
 }
 
-/** Ends what `owner`'s commands started under a host that was killed. Windows does not show a process's tag. */
+/** Ends processes that `owner` left when Tokenfold was killed. Returns false on Windows, where tags cannot be read. */
 export async function endLeftovers(owner: string): Promise<boolean> {
   await endProcesses([], `${owner}/`);
   return process.platform !== "win32";

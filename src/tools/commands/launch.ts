@@ -13,7 +13,7 @@ export interface Launch {
   /** Without this, the process has no standard input. */
   input?: string;
   /** If present, the process is started with an IPC channel and passed to this function. */
-  talkTo?: (child: ChildProcess) => void;
+  attachIpc?: (child: ChildProcess) => void;
   /** Clears up once the process has ended. The command counts as running until then. */
   afterwards?: () => Promise<void>;
   /** Files that git ignores, which the command's checkpoint must hold too. */
@@ -22,8 +22,8 @@ export interface Launch {
   explain?: (output: string, hasFailed: boolean) => { forModel: string; forUser: string } | undefined;
 }
 
-/** Nobody is there to press a key, and output is read as UTF-8. NO_COLOR is not set: it fails tests of coloured output. */
-const UNATTENDED = {
+/** Turns off pagers, editors and prompts. NO_COLOR is not set, because it would fail tests of coloured output. */
+const NON_INTERACTIVE_ENV = {
   PAGER: "cat",
   GIT_PAGER: "cat",
   GH_PAGER: "cat",
@@ -70,5 +70,5 @@ function buildCommandEnvironment(host = process.env): NodeJS.ProcessEnv {
   // The editor's host sets ELECTRON_RUN_AS_NODE for itself, and it would break any Electron program.
   const isPassedOn = (name: string): boolean =>
     !PROVIDER_KEY.test(name) && !KEY_VARIABLES.includes(name) && name !== "ELECTRON_RUN_AS_NODE";
-  return { ...Object.fromEntries(Object.entries(host).filter(([name]) => isPassedOn(name))), ...UNATTENDED };
+  return { ...Object.fromEntries(Object.entries(host).filter(([name]) => isPassedOn(name))), ...NON_INTERACTIVE_ENV };
 }

@@ -1,5 +1,5 @@
-// A command can be run on the code as it was before the task's edits. The model then needs no expected values to find
-// what it changed by accident, and does not read the failures that were there before.
+// Runs a command on the code both before and after the task's edits, and compares the outputs. This shows the model
+// what it changed by accident, and which failures were there already.
 import { basename } from "node:path";
 import type { ToolContext, ToolOutput } from "../../agent/calls/tool.ts";
 import { copyEarlierWorkspace, readStateAtRef } from "../../changes/copy/earlier.ts";
@@ -13,12 +13,12 @@ import type { Workspace } from "../files/workspace.ts";
 import { listDifferences } from "./differences.ts";
 
 const BEFORE_EDITS = "without your edits";
-/** A case that is as wrong as it was before shows in no difference, so output this short is listed whole. */
+/** Output this short is listed whole, because a diff would hide a result that is wrong both before and after. */
 const SHORT_OUTPUT_CHARS = 3000;
 /** Matches a checker's finding, such as `a.ts(3,1): error` or `a.py:3:1: E501`, and captures its file. */
 const FINDING = /^\s*(?:--> )?([^\s:(]+\.\w+)(?::\d+(?::\d+|:)|\(\d+,\d+\))/gm;
-/** A check is repeated on the old code unasked only if it was this quick, and had this many findings in other files. */
-const UNASKED = { ms: 60_000, findings: 20 };
+/** A check that takes under `ms` and has this many findings in unchanged files is also run on the old code. */
+const AUTO_RUN = { ms: 60_000, findings: 20 };
 
 export interface ComparedRun {
   workspace: Workspace;
@@ -32,9 +32,7 @@ export interface ComparedRun {
   runOld?: (copy: WorkspaceCopy) => Promise<ToolOutput>;
 }
 
-/**
- * Runs a command on the present and the old code. If the old cannot be run, returns the present result and says why.
- */
+/** Runs a command on the current and the old code. If the old cannot be run, the result says why. */
 export async function runOnBothVersions(run: ComparedRun): Promise<ToolOutput> {
   const { runOld, ref } = run;
   if (!runOld) return withoutComparison(await run.runNow(), "Nothing is copied while you may only read.");
@@ -57,11 +55,13 @@ export async function runCountingOldErrors(run: ComparedRun): Promise<ToolOutput
   const now = await run.runNow();
   const { runOld, context } = run;
   const isQuickCheck =
-    now.source.kind === "command" && analyseCommand(now.source.command).onlyChecks && Date.now() - started < UNASKED.ms;
+    now.source.kind === "command" &&
+    analyseCommand(now.source.command).onlyChecks &&
+    Date.now() - started < AUTO_RUN.ms;
   const named = isQuickCheck ? [...now.text.matchAll(FINDING)].map(([, path = ""]) => basename(path)) : [];
-  if (!runOld || !context.policy.strategies.has("economy") || named.length < UNASKED.findings) return now;
+  if (!runOld || !context.policy.strategies.has("economy") || named.length < AUTO_RUN.findings) return now;
   const changed = new Set((await context.readEarlierState?.())?.files.map(({ path }) => basename(path)));
-  if (named.filter((name) => !changed.has(name)).length < UNASKED.findings) return now;
+  if (named.filter((name) => !changed.has(name)).length < AUTO_RUN.findings) return now;
   const copy = await copyOldCode(run).catch(() => undefined);
   return copy ? compareWithCopy(now, copy, runOld, BEFORE_EDITS).finally(() => copy.remove()) : now;
 }

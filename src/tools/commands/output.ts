@@ -1,22 +1,20 @@
 import { LIMITS } from "../../limits.ts";
 import { clip, sliceWhole } from "../../text.ts";
 
-/**
- * Past the output limit, this many characters are kept of each of: the start, the error lines in between, and the end.
- */
-const KEPT = LIMITS.outputBytes / 32;
+/** Past the output limit, the start, the error lines and the end each keep this many characters. */
+const KEPT_CHARS = LIMITS.outputBytes / 32;
 const LIVE_CHARS = 16_000;
 const ERROR_WIDTH = 500;
 const ERROR_WORD = /error|fail|fatal|panic|exception|traceback|assert|错误|失败/gi;
 
-/** One stream of a command: whole up to the limit, and past it in a fixed amount of memory. */
+/** Collects stdout or stderr. Past the size limit, it keeps only the start, the error lines and the end. */
 export class OutputBuffer {
   #head: string | undefined;
   readonly #errors = new Map<string, string>();
   #errorChars = 0;
   #dropped = 0;
   /** The end of the last dropped chunk, where that is not the end of a line. */
-  #openLine = "";
+  #partialLine = "";
   readonly #chunks: string[] = [];
   #bytes = 0;
 
@@ -31,11 +29,11 @@ export class OutputBuffer {
       if (this.#bytes <= LIMITS.outputBytes) return;
       this.#head = "";
     }
-    while (this.#bytes > KEPT && this.#chunks.length > 1) {
+    while (this.#bytes > KEPT_CHARS && this.#chunks.length > 1) {
       const oldest = this.#chunks.shift() ?? "";
       const size = Buffer.byteLength(oldest);
       this.#bytes -= size;
-      if (this.#head.length < KEPT) {
+      if (this.#head.length < KEPT_CHARS) {
         this.#head += oldest;
       } else {
         this.#dropped += size;
@@ -48,16 +46,16 @@ export class OutputBuffer {
     const tail = this.#chunks.join("");
     if (this.#head === undefined) return tail;
     const notice = `[Output too large: ${this.#dropped} bytes were not kept, except for these error lines]`;
-    return [this.#head, notice, ...this.#errors.values(), "[The output's end]", this.#openLine + tail].join("\n");
+    return [this.#head, notice, ...this.#errors.values(), "[The output's end]", this.#partialLine + tail].join("\n");
   }
 
   #keepErrors(chunk: string): void {
-    const text = this.#openLine + chunk;
+    const text = this.#partialLine + chunk;
     const lineEnd = text.lastIndexOf("\n") + 1;
     const closed = text.length - lineEnd > ERROR_WIDTH ? text.length : lineEnd;
-    this.#openLine = sliceWhole(text, Math.max(lineEnd, text.length - ERROR_WIDTH));
+    this.#partialLine = sliceWhole(text, Math.max(lineEnd, text.length - ERROR_WIDTH));
     ERROR_WORD.lastIndex = 0;
-    for (let match; this.#errorChars < KEPT && (match = ERROR_WORD.exec(text)) && match.index < closed;) {
+    for (let match; this.#errorChars < KEPT_CHARS && (match = ERROR_WORD.exec(text)) && match.index < closed;) {
       const start = text.lastIndexOf("\n", match.index) + 1;
       const end = (text.indexOf("\n", match.index) + 1 || text.length + 1) - 1;
       ERROR_WORD.lastIndex = end;

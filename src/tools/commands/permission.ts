@@ -27,7 +27,10 @@ export interface CommandRequest {
   shell: Shell;
 }
 
-/** What lets a command start unasked, unless a deny rule applies. Under `rules`, read-only commands start too. */
+/**
+ * What lets a command start without approval, unless a deny rule applies: the approvals setting `all`, running in the
+ * sandbox, or `rules` (it matches an allow rule or only reads). With `none`, the user is always asked.
+ */
 export type PermissionBasis = "all" | "sandbox" | "rules" | "none";
 
 /** Gives further content for a command's approval card. It is called only if the user is asked. */
@@ -43,7 +46,7 @@ interface ReasonToAsk {
 export class CommandPermission {
   readonly #request: CommandRequest;
   readonly #workspace: Workspace;
-  readonly #source: RightsSource;
+  readonly #rightsSource: RightsSource;
   readonly #parsed: ParsedLine;
   readonly #possibleDenial?: ReasonToAsk;
 
@@ -53,7 +56,7 @@ export class CommandPermission {
     const dialect = findDialect(request.shell.name);
     this.#request = request;
     this.#workspace = workspace;
-    this.#source = source;
+    this.#rightsSource = source;
     this.#parsed = { line, dialect, script: parseScript(line, dialect, { SCRATCH: workspace.scratch, "?": "0" }) };
     const denial = findDenial(line, source.rights().denyCommands, dialect);
     this.#possibleDenial = denial && describeDenial(denial);
@@ -82,10 +85,10 @@ export class CommandPermission {
   ): Promise<{ choseSandbox?: boolean }> {
     const allowance = this.#possibleDenial ? undefined : await this.#applyBasis(basis);
     if (allowance?.isAllowed) return {};
-    const doubt = this.#possibleDenial ?? (allowance?.obstacle && describeObstacle(allowance.obstacle));
+    const concern = this.#possibleDenial ?? (allowance?.obstacle && describeObstacle(allowance.obstacle));
     const rules = allowance?.rules ?? [];
     const card = await extras?.();
-    const notes = [...(card?.notes ?? []), ...(doubt ? [doubt.forUser] : [])];
+    const notes = [...(card?.notes ?? []), ...(concern ? [concern.forUser] : [])];
     const approval: Approval = {
       kind: "command",
       ...this.#request.named,
@@ -94,13 +97,13 @@ export class CommandPermission {
       ...(notes.length > 0 && { notes }),
     };
     const verdict = await context.ask(approval);
-    if (!verdict.allow) throw refusal(`this command${doubt ? `, where ${doubt.forModel}` : ""}`, verdict.reason);
+    if (!verdict.allow) throw refusal(`this command${concern ? `, where ${concern.forModel}` : ""}`, verdict.reason);
     return { choseSandbox: verdict.sandbox === true && card?.sandbox === "offered" };
   }
 
   async #applyBasis(basis: PermissionBasis): Promise<LineVerdict> {
     if (basis === "none") return { isAllowed: false, rules: [] };
-    if (basis === "rules") return this.#judge(this.#source.rights().allowCommands);
+    if (basis === "rules") return this.#judge(this.#rightsSource.rights().allowCommands);
     const { line, dialect } = this.#parsed;
     const loss = basis === "sandbox" ? findLoss(line, dialect) : undefined;
     const operands = new OperandJudge(this.#workspace, dialect, this.#request.folder, basis);

@@ -33,13 +33,13 @@ export async function endProcesses(leaders: number[], tag: string): Promise<void
     return pids.length > 0;
   };
   // SIGTERM comes first, so that programs can remove their lock files.
-  let remain = await signalAll("SIGTERM");
-  for (const deadline = Date.now() + GRACE_MS; remain && Date.now() < deadline; remain = await signalAll(0)) {
+  let alive = await signalAll("SIGTERM");
+  for (const deadline = Date.now() + GRACE_MS; alive && Date.now() < deadline; alive = await signalAll(0)) {
     await delay(POLL_MS);
   }
   for (const leader of leaders) signalProcess(-leader, "SIGKILL");
-  for (let round = 0; remain && round < KILL_ROUNDS; round++) {
-    remain = await signalAll("SIGKILL");
+  for (let round = 0; alive && round < KILL_ROUNDS; round++) {
+    alive = await signalAll("SIGKILL");
     await delay(POLL_MS);
   }
 }

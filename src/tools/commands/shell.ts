@@ -13,7 +13,7 @@ const WSL_LAUNCHER = /\\(System32|WindowsApps)\\bash\.exe$/i;
 export interface Shell {
   /** The path is absolute if the shell was found. */
   program: string;
-  /** The name is in lower case, without a folder or `.exe`. */
+  /** The program's name in lower case, without a folder or `.exe`. */
   name: string;
 }
 
@@ -25,12 +25,12 @@ const found = new Map<string, Shell>();
  */
 export function findShell(chosen: string | undefined): Shell {
   const key = `${chosen}\0${process.env.PATH}`;
-  const shell = found.get(key) ?? lookUp(chosen);
+  const shell = found.get(key) ?? resolveShell(chosen);
   if (isAbsolute(shell.program)) found.set(key, shell);
   return shell;
 }
 
-function lookUp(chosen: string | undefined): Shell {
+function resolveShell(chosen: string | undefined): Shell {
   const wanted = chosen?.trim();
   const defaults = process.platform === "win32" ? ["bash", "pwsh", "powershell"] : ["bash", "sh"];
   const candidates = wanted ? [wanted] : defaults;

@@ -1,16 +1,16 @@
-// Edits that name a definition or a line instead of quoting what they replace.
-// A definition's lead is the comment, attributes and decorators above it.
+// Places edits that name a definition or a line instead of quoting what they replace. A definition's "preamble" is the
+// comment, attributes and decorators above it.
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { Definition } from "../../context/index.ts";
 import { findLineStart, findLineNumber, skipLines, withLineFeeds } from "../../text.ts";
 import { findDefinitions, formatPlaces } from "../symbols/names.ts";
 import type { Edit, Placement } from "./edit.ts";
 import {
-  endsInsideLead,
+  endsInsidePreamble,
   countBlanks,
   indentLike,
   isBlock,
-  isLead,
+  isPreamble,
   readIndent,
   shiftLines,
   spliceLines,
@@ -36,7 +36,7 @@ interface Insertion {
   given: string;
 }
 
-/** Empty text deletes the definition. Otherwise its lead stays, unless the new text has its own. */
+/** Replaces a definition, or deletes it if the text is empty. Its preamble stays unless the new text has its own. */
 export function placeDefinition(text: string, named: Definition[], given: string): Placement {
   const { start, line, end, kind } = pickOnly(named);
   const lines = splitLines(text);
@@ -45,12 +45,12 @@ export function placeDefinition(text: string, named: Definition[], given: string
 
   const [written, indent] = [trimBlankLines(given), readIndent(lines[line - 1])];
   const own = readIndent(written[0]);
-  const fresh = own === "" || kind === "section" ? indentLike(written, indent) : shiftLines(written, own, indent);
+  const newLines = own === "" || kind === "section" ? indentLike(written, indent) : shiftLines(written, own, indent);
   const { whole, decorator } =
     kind === "section"
-      ? { whole: [...keepHeading(lines, line, fresh), ...fresh], decorator: undefined }
-      : keepLead(lines.slice(start - 1, line - 1), fresh);
-  const kept = whole.length - fresh.length;
+      ? { whole: [...keepHeading(lines, line, newLines), ...newLines], decorator: undefined }
+      : keepPreamble(lines.slice(start - 1, line - 1), newLines);
+  const kept = whole.length - newLines.length;
   const remark =
     kept > 0 ? `kept the ${kept} lines above the new text${decorator ? `, with ${decorator}` : ""}` : undefined;
   return { splices: [spliceLines(text, start, end, whole)], unquoted, remark };
@@ -68,8 +68,8 @@ export function placeBeside(text: string, outline: Definition[], edit: Edit): Pl
   return placeBesideDefinition(insertion, pickOnly(areOverloads(named, outline) ? outermost : named));
 }
 
-/** A quoted edit that only puts new code in front of a definition would take over that definition's lead. */
-export async function keepLeadInPlace(
+/** If an edit only adds code in front of a definition, puts that code above the comment and decorators too. */
+export async function keepPreambleInPlace(
   text: string,
   placed: Placement,
   readOutline: () => Promise<Definition[]>,
@@ -82,7 +82,7 @@ export async function keepLeadInPlace(
   if (indent.trim() !== "" || !added.endsWith(`\n${indent}`) || !isCode(trimBlankLines(added))) return placed;
 
   const line = findLineNumber(text, splice.from);
-  const start = findLeadStart(splitLines(text), await readOutline(), line);
+  const start = findPreambleStart(splitLines(text), await readOutline(), line);
   if (start === line) return placed;
   const at = skipLines(text, 0, start - 1);
   const moved = indent + added.slice(0, added.length - indent.length);
@@ -94,27 +94,30 @@ function placeAtEnd(insertion: Insertion): Placement {
   const { text, lines, outline, given } = insertion;
   const last = outline.findLast(({ depth }) => depth === 0);
   const isAtEnd = last && last.kind !== "section" && lines.slice(last.end).join("").trim() === "";
-  const fresh = isAtEnd ? trimBlankLines(given) : splitLines(given || "\n");
-  const gap = isAtEnd ? chooseGap(lines, last, fresh) : [];
+  const newLines = isAtEnd ? trimBlankLines(given) : splitLines(given || "\n");
+  const gap = isAtEnd ? chooseGap(lines, last, newLines) : [];
   const row = isAtEnd ? last.end : lines.length;
-  return { splices: [{ ...spliceLines(text, row + 1, row, [...gap, ...fresh]), rank: RANK.end }] };
+  return { splices: [{ ...spliceLines(text, row + 1, row, [...gap, ...newLines]), rank: RANK.end }] };
 }
 
 /** The new text is indented and set off by blank lines as the definition is. */
 function placeBesideDefinition(insertion: Insertion, definition: Definition): Placement {
   const { lines, side, given } = insertion;
   const { start, line, end, kind } = definition;
-  const fresh = indentLike(trimBlankLines(given), readIndent(lines[line - 1]));
+  const newLines = indentLike(trimBlankLines(given), readIndent(lines[line - 1]));
   if (side === "after") {
-    const continuesList = kind === "section" && !fresh[0]?.startsWith("#") && /^\s*[-*] /.test(lines[end - 1] ?? "");
-    return insertAfterLine(insertion, end, [...(continuesList ? [] : chooseGap(lines, definition, fresh)), ...fresh]);
+    const continuesList = kind === "section" && !newLines[0]?.startsWith("#") && /^\s*[-*] /.test(lines[end - 1] ?? "");
+    return insertAfterLine(insertion, end, [
+      ...(continuesList ? [] : chooseGap(lines, definition, newLines)),
+      ...newLines,
+    ]);
   }
-  if (kind === "section" || !isLead(fresh) || given.endsWith("\n\n")) {
-    return insertAfterLine(insertion, start - 1, [...fresh, ...chooseGap(lines, definition, fresh)]);
+  if (kind === "section" || !isPreamble(newLines) || given.endsWith("\n\n")) {
+    return insertAfterLine(insertion, start - 1, [...newLines, ...chooseGap(lines, definition, newLines)]);
   }
   // A new decorator goes under the definition's comment, and a new comment over it.
-  const [comments] = startsWithDecorator(fresh[0]) ? splitOffComments(lines.slice(start - 1, line - 1)) : [[]];
-  return insertAfterLine(insertion, start - 1 + comments.length, fresh, RANK.end);
+  const [comments] = startsWithDecorator(newLines[0]) ? splitOffComments(lines.slice(start - 1, line - 1)) : [[]];
+  return insertAfterLine(insertion, start - 1 + comments.length, newLines, RANK.end);
 }
 
 function placeBesideLine(insertion: Insertion, anchor: string): Placement {
@@ -136,21 +139,23 @@ function placeBesideLine(insertion: Insertion, anchor: string): Placement {
   if (peer) return placeBesideDefinition(insertion, peer);
 
   const row = side === "before" ? first - 1 : last;
-  const leadStart = isCode(code) ? findLeadStart(lines, outline, row + 1) : row + 1;
-  if (side === "after" && leadStart <= row) {
+  const preambleStart = isCode(code) ? findPreambleStart(lines, outline, row + 1) : row + 1;
+  if (side === "after" && preambleStart <= row) {
     throw new ToolError(`That would part line ${row + 1} from the comment or decorator above it. Use before instead.`);
   }
   // This is the part of the line that comes before the anchor.
   const skipped = plain.slice(findLineStart(plain, index), index);
-  const isShort = skipped !== "" && skipped.trim() === "";
+  const omitsIndent = skipped !== "" && skipped.trim() === "";
   const isInFunction = outline.some((each) => each.kind === "function" && each.line <= first && first <= each.end);
-  const mayLackIndent = isShort
+  const mayLackIndent = omitsIndent
     ? isInFunction || readIndent(anchor) !== "" || side === "before"
     : isInFunction && skipped !== "";
-  const fresh = mayLackIndent ? fitIndent(insertion, written, row, isShort ? skipped : readIndent(skipped)) : written;
-  const remark = fresh === written ? undefined : `indented the new text like line ${first}`;
-  const isLeadOnly = side === "before" && !isCode(code) && isLead(code);
-  return { ...insertAfterLine(insertion, leadStart - 1, fresh, isLeadOnly ? RANK.end : undefined), remark };
+  const newLines = mayLackIndent
+    ? fitIndent(insertion, written, row, omitsIndent ? skipped : readIndent(skipped))
+    : written;
+  const remark = newLines === written ? undefined : `indented the new text like line ${first}`;
+  const isPreambleOnly = side === "before" && !isCode(code) && isPreamble(code);
+  return { ...insertAfterLine(insertion, preambleStart - 1, newLines, isPreambleOnly ? RANK.end : undefined), remark };
 }
 
 /** Indents text that goes in after line `row`, beside an anchor that was quoted without the indentation `missing`. */
@@ -177,32 +182,32 @@ function unclearIndentError(row: number): ToolError {
   );
 }
 
-function insertAfterLine({ text, side }: Insertion, row: number, fresh: string[], rank?: number): Placement {
+function insertAfterLine({ text, side }: Insertion, row: number, newLines: string[], rank?: number): Placement {
   // Deeper text ranks first, so that a new member lands inside its class and ahead of what follows the class.
-  const depth = side === "after" ? readIndent(fresh.find((line) => line.trim() !== "")).length : 0;
-  return { splices: [{ ...spliceLines(text, row + 1, row, fresh), rank: rank ?? RANK[side] - depth }] };
+  const depth = side === "after" ? readIndent(newLines.find((line) => line.trim() !== "")).length : 0;
+  return { splices: [{ ...spliceLines(text, row + 1, row, newLines), rank: rank ?? RANK[side] - depth }] };
 }
 
-function chooseGap(lines: string[], { start, end }: Definition, fresh: string[]): string[] {
+function chooseGap(lines: string[], { start, end }: Definition, newLines: string[]): string[] {
   const [above, below] = [countBlanks(lines, start - 2, -1), countBlanks(lines, end, 1)];
-  const isOneLiner = start === end && fresh.length === 1;
+  const isOneLiner = start === end && newLines.length === 1;
   return Array<string>(Math.min(2, isOneLiner ? Math.min(above, below) : Math.max(1, above || below))).fill("");
 }
 
 /** Whether the lines are a statement or definition of their own, rather than a part of the one that follows. */
 function isCode(lines: string[]): boolean {
   return (
-    !isLead(lines) &&
+    !isPreamble(lines) &&
     !/^\s*(template\s*<.*>|(static|inline|extern|public|private|protected|\s)+)$/.test(lines.join(" "))
   );
 }
 
-/** Where the lead starts that `line` belongs to or stands under. A decorator counts even where the outline lacks it. */
-function findLeadStart(lines: string[], outline: Definition[], line: number): number {
+/** Finds the first line of the preamble in or above `line`. A decorator counts even if the outline lacks it. */
+function findPreambleStart(lines: string[], outline: Definition[], line: number): number {
   if (outline.some(({ kind }) => kind === "section")) return line;
   let start = outline.find((each) => each.start <= line && line <= each.line)?.start ?? line;
   // Text inserted inside a decorator, such as a row of a test's table, does not separate it from its definition.
-  if (endsInsideLead(lines.slice(start - 1, line - 1))) return line;
+  if (endsInsidePreamble(lines.slice(start - 1, line - 1))) return line;
   while (/^\s*(@[\w.]+(\(.*\))?|#\[.*\])\s*$/.test(lines[start - 2] ?? "")) start--;
   return start;
 }
@@ -248,17 +253,17 @@ function findAnchor(text: string, anchor: string): number {
 }
 
 /** Keeps the old comment and the old decorators, each unless the new text has its own. */
-function keepLead(lead: string[], fresh: string[]): { whole: string[]; decorator?: string } {
-  const [oldComment, oldRest] = splitOffComments(lead);
-  const [comment, code] = splitOffComments(fresh);
+function keepPreamble(preamble: string[], newLines: string[]): { whole: string[]; decorator?: string } {
+  const [oldComment, oldRest] = splitOffComments(preamble);
+  const [comment, code] = splitOffComments(newLines);
   const decorator = oldRest.find(startsWithDecorator)?.trim();
   const above = comment.length > 0 ? comment : oldComment;
   if (!decorator || code[0] === undefined || startsWithDecorator(code[0])) return { whole: [...above, ...code] };
   return { whole: [...above, ...oldRest, ...code], decorator };
 }
 
-function keepHeading(lines: string[], line: number, fresh: string[]): string[] {
-  const hasHeading = fresh[0]?.startsWith("#") || /^([=\-~^])\1{2,}$/.test(fresh[1] ?? "");
+function keepHeading(lines: string[], line: number, newLines: string[]): string[] {
+  const hasHeading = newLines[0]?.startsWith("#") || /^([=\-~^])\1{2,}$/.test(newLines[1] ?? "");
   if (hasHeading) return [];
   return [...lines.slice(line - 1, lines[line - 1]?.startsWith("#") ? line : line + 1), ""];
 }

@@ -20,10 +20,10 @@ export interface Splice {
   text: string;
   /** Orders insertions at one point, lowest first, so that each stands next to what it named. */
   rank?: number;
-  /** It deletes a definition, so one of the two gaps around it goes as well. */
+  /** The splice deletes a definition, so the blank lines on one side of it are removed as well. */
   closesGap?: boolean;
   /** It is one of the matches of `replace_all`. */
-  isSweep?: boolean;
+  isReplaceAll?: boolean;
 }
 
 export interface EditNotes {
@@ -38,7 +38,7 @@ export interface Placement extends EditNotes {
   splices: Splice[];
 }
 
-/** A file with the edits that one reply has made to it so far. It never changes: an edit gives a new one. */
+/** A file with the edits that one reply has made so far. It is immutable: `apply` returns a new revision. */
 export interface Revision {
   /** Undefined where there is no such file. */
   readonly text: string | undefined;

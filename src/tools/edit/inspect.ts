@@ -24,7 +24,7 @@ interface Parsed {
 }
 
 interface TextChange {
-  /** It is absolute. */
+  /** An absolute path. */
   path: string;
   before: string | undefined;
   after: string;
@@ -65,13 +65,13 @@ export async function inspectChange(
     lost = lost.filter((each) => !moved.includes(each));
   }
   if (lost.length > 0) findings.push(`Removed: ${listNames(lost.map(fullName), SHOWN.names)}`);
-  const [had, has] = [groupTwins(change.path, before), groupTwins(change.path, after)];
-  const twins = [...has].flatMap(([key, group]) =>
+  const [had, has] = [groupDuplicates(change.path, before), groupDuplicates(change.path, after)];
+  const duplicates = [...has].flatMap(([key, group]) =>
     group[0] && group.length > Math.max(1, had.get(key)?.length ?? 0)
       ? `${fullName(group[0])} (lines ${group.map(({ line }) => line).join(", ")})`
       : [],
   );
-  if (twins.length > 0) findings.push(`Defined twice: ${listNames(twins, SHOWN.names)}`);
+  if (duplicates.length > 0) findings.push(`Defined twice: ${listNames(duplicates, SHOWN.names)}`);
   return { findings, touched: findTouched(before, after), removed };
 }
 
@@ -114,8 +114,8 @@ function findTouched(before: Parsed, after: Parsed): Definition[] {
 }
 
 /** Groups the definitions of which a later one would hide or clash with an earlier one. */
-function groupTwins(path: string, { lines, definitions }: Parsed): Map<string, Definition[]> {
-  // What stands in a function, an object or a branch may repeat a name in another scope that the outline does not show.
+function groupDuplicates(path: string, { lines, definitions }: Parsed): Map<string, Definition[]> {
+  // Definitions inside a function, object or branch are skipped, since the outline does not show their scopes.
   const open: Definition[] = [];
   const members = definitions.filter((each) => {
     open[each.depth] = each;

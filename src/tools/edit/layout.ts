@@ -23,11 +23,11 @@ export function findLineEnding(text: string, index: number): string {
   return text[(next >= 0 ? next : text.lastIndexOf("\n")) - 1] === "\r" ? "\r\n" : "\n";
 }
 
-/** Puts `fresh` in place of lines `first` to `last`, with the line endings that the file has there. */
-export function spliceLines(text: string, first: number, last: number, fresh: string[]): Splice {
+/** Puts `newLines` in place of lines `first` to `last`, with the line endings that the file has there. */
+export function spliceLines(text: string, first: number, last: number, newLines: string[]): Splice {
   const [from, to] = [skipLines(text, 0, first - 1), skipLines(text, 0, last)];
   const ending = findLineEnding(text, from);
-  return { from, to, text: fresh.map((line) => line + ending).join("") };
+  return { from, to, text: newLines.map((line) => line + ending).join("") };
 }
 
 export function countBlanks(lines: string[], index: number, step: 1 | -1): number {
@@ -36,7 +36,7 @@ export function countBlanks(lines: string[], index: number, step: 1 | -1): numbe
   return count;
 }
 
-/** Of the gaps above and below a definition that was `deleted` at `index`, removes the one that set it off. */
+/** After the text `deleted` was removed at `index`, removes the blank lines either above or below that point. */
 export function closeGap(text: string, index: number, deleted: string): Splice {
   const lines = splitLines(text);
   const row = findLineNumber(text, index) - 1;
@@ -75,13 +75,13 @@ function listStatements(lines: string[]): string[] {
 }
 
 /** Whether the lines are only comments and decorators, which belong to whatever follows them. */
-export function isLead(lines: string[]): boolean {
+export function isPreamble(lines: string[]): boolean {
   const statements = listStatements(splitOffComments(lines)[1]);
   return statements.every((line) => DECORATOR.test(line) || line.trimStart().startsWith("//"));
 }
 
 /** Whether the next line would still be inside a comment or a decorator's arguments that these lines open. */
-export function endsInsideLead(lines: string[]): boolean {
+export function endsInsidePreamble(lines: string[]): boolean {
   const text = lines.join("\n");
   const next = "next";
   return (

@@ -7,8 +7,8 @@ import { findLineEnding, readIndent } from "./layout.ts";
 import { findMatches } from "./matches.ts";
 import { showNearestText } from "./nearest.ts";
 
-/** Space at a line's end, characters of no width, odd spaces, and a letter with its separate accents. */
-const UNSEEN =
+/** Matches trailing whitespace, zero-width characters, non-ASCII spaces, and a letter with combining accents. */
+const INVISIBLE =
   /(?<![ \t])[ \t]+(?=\n)|[\u00AD\u200B-\u200F\u2060\uFEFF]|[\u00A0\u2000-\u200A\u202F\u3000]|\P{M}\p{M}+/gu;
 const ODD_SPACE = /^[\u00A0\u2000-\u200A\u202F\u3000]$/;
 const LISTED_MATCHES = 5;
@@ -55,9 +55,9 @@ export function placeQuoted(text: string, edit: Edit, scopes: Range[] = [{ from:
     // Of matches that overlap, the first counts.
     if (match.from < end) continue;
     end = match.to;
-    const fresh = literal.length > 0 ? given : deepenLikeMatch(text, match.from, needle, withLineFeeds(given));
-    if (literal.length === 0 && fresh !== withLineFeeds(given)) remark = "indented the new lines like the quoted one";
-    splices.push(literal.length > 0 ? { ...match, text: given } : spliceChangedLines(text, match, fresh));
+    const newText = literal.length > 0 ? given : restoreMissingIndent(text, match.from, needle, withLineFeeds(given));
+    if (literal.length === 0 && newText !== withLineFeeds(given)) remark = "indented the new lines like the quoted one";
+    splices.push(literal.length > 0 ? { ...match, text: given } : spliceChangedLines(text, match, newText));
   }
   return { splices, remark };
 }
@@ -82,29 +82,29 @@ function withRealEndings(text: string, find: (plain: string) => Range[]): Range[
 }
 
 /** A line quoted with too little indentation still matches. The new lines then lack the same amount, so it is added. */
-function deepenLikeMatch(text: string, from: number, quoted: string, given: string): string {
+function restoreMissingIndent(text: string, from: number, quoted: string, given: string): string {
   const indent = readIndent(quoted);
   if (indent === "" || quoted.trimEnd().includes("\n") || quoted.trim() === "") return given;
   const missing = text.slice(findLineStart(text, from), from);
   const [first = "", ...rest] = given.split("\n");
   const code = rest.filter((line) => line.trim() !== "");
-  const isShort = code.every((line) => line.startsWith(indent)) && code.some((line) => readIndent(line) === indent);
-  if (missing.trim() !== "" || !isShort) return given;
+  const lacksIndent = code.every((line) => line.startsWith(indent)) && code.some((line) => readIndent(line) === indent);
+  if (missing.trim() !== "" || !lacksIndent) return given;
   return [first, ...rest.map((line) => (line.trim() === "" ? line : missing + line))].join("\n");
 }
 
 /** Leaves out the lines that are quoted only as context, so that two edits may share them and their endings stay. */
 function spliceChangedLines(text: string, { from, to }: Range, given: string): Splice {
-  const [old, fresh] = [splitAfterBreaks(text.slice(from, to)), splitAfterBreaks(given)];
-  const isKept = (index: number): boolean => withLineFeeds(old.at(index) ?? "") === fresh.at(index);
-  const shared = Math.min(old.length, fresh.length);
+  const [old, newText] = [splitAfterBreaks(text.slice(from, to)), splitAfterBreaks(given)];
+  const isKept = (index: number): boolean => withLineFeeds(old.at(index) ?? "") === newText.at(index);
+  const shared = Math.min(old.length, newText.length);
   let [head, tail] = [0, 0];
   while (head < shared && isKept(head)) head++;
   while (head + tail < shared && isKept(-1 - tail)) tail++;
   const start = from + old.slice(0, head).join("").length;
   const replaced = old.slice(head, old.length - tail);
-  const lines = fresh
-    .slice(head, fresh.length - tail)
+  const lines = newText
+    .slice(head, newText.length - tail)
     .map((line, index) =>
       line.replace(/\n$/, () => /\r?\n$/.exec(replaced[index] ?? "")?.[0] ?? findLineEnding(text, start)),
     );
@@ -121,65 +121,65 @@ function ambiguousMatchError(text: string, matches: Range[]): ToolError {
 
 /** The one passage of `text` that looks the same as `quoted`. */
 function findLookalike(text: string, quoted: string): Range[] {
-  const needle = quoted.replace(UNSEEN, normaliseInvisible);
+  const needle = quoted.replace(INVISIBLE, normaliseInvisible);
   if (needle === "" || text.length > LIMITS.outlinedChars) return [];
-  const starts = findMatches(text.replace(UNSEEN, normaliseInvisible), needle, 2);
+  const starts = findMatches(text.replace(INVISIBLE, normaliseInvisible), needle, 2);
   if (starts[0] === undefined || starts.length > 1) return [];
   return [{ from: toRealIndex(text, starts[0]), to: toRealIndex(text, starts[0] + needle.length) }];
 }
 
-function normaliseInvisible(unseen: string): string {
-  if (ODD_SPACE.test(unseen)) return " ";
-  return /\p{M}/u.test(unseen) ? unseen.normalize() : "";
+function normaliseInvisible(invisible: string): string {
+  if (ODD_SPACE.test(invisible)) return " ";
+  return /\p{M}/u.test(invisible) ? invisible.normalize() : "";
 }
 
 /** Converts an index in the normalised text to an index in `text`. */
-function toRealIndex(text: string, seenIndex: number): number {
-  let index = seenIndex;
-  for (const { 0: unseen, index: at } of text.matchAll(UNSEEN)) {
+function toRealIndex(text: string, normalisedIndex: number): number {
+  let index = normalisedIndex;
+  for (const { 0: invisible, index: at } of text.matchAll(INVISIBLE)) {
     if (at >= index) break;
-    index += unseen.length - normaliseInvisible(unseen).length;
+    index += invisible.length - normaliseInvisible(invisible).length;
   }
   return index;
 }
 
 function noMatchError(text: string, quoted: string, firstLine: number): ToolError {
-  const matchesBut = (pattern: RegExp, replacement: string): boolean => {
+  const matchesIgnoring = (pattern: RegExp, replacement: string): boolean => {
     const needle = quoted.replace(pattern, replacement);
     return needle.trim() !== "" && findMatches(text.replace(pattern, replacement), needle, 1).length > 0;
   };
   const indentation = /^\t/m.test(text) ? "tabs" : "spaces";
   const causes = [
-    matchesBut(/^[ \t]+/gm, "") && `It differs only in indentation: the file has ${indentation}.`,
-    matchesBut(/\s+/g, "") && "It differs only in spacing or line breaks, as after a formatter.",
-    matchesBut(/['"‘’“”\-–—]/g, "'") && "It differs only in the kind of quotes or dashes.",
+    matchesIgnoring(/^[ \t]+/gm, "") && `It differs only in indentation: the file has ${indentation}.`,
+    matchesIgnoring(/\s+/g, "") && "It differs only in spacing or line breaks, as after a formatter.",
+    matchesIgnoring(/['"‘’“”\-–—]/g, "'") && "It differs only in the kind of quotes or dashes.",
   ];
   const parts = ["old_string not found.", causes.find(Boolean), showNearestText(text, quoted, firstLine)];
   return new ToolError(parts.filter(Boolean).join(" "), "no-match");
 }
 
 /**
- * The edit with `old_string` as a formatter has left it, since the model quotes what it wrote itself. Undefined unless
- * exactly one passage differs from the quote in nothing but layout and the kind of quotes.
+ * Rewrites `old_string` to match the file after a formatter ran, since the model still quotes what it wrote. Returns
+ * undefined unless exactly one passage differs from it only in whitespace, commas, semicolons and kind of quotes.
  */
 export function requoteFormatted(edit: Edit, text: string): Edit | undefined {
   const { old_string: quoted = "", new_string: given } = edit;
   const core = quoted.trim().replace(/[;,]$/, "");
   if (core === "" || quoted.length > LONGEST_QUOTE) return undefined;
-  const [lead, trail] = [quoted.slice(0, quoted.indexOf(core)), quoted.slice(quoted.indexOf(core) + core.length)];
-  // Layout around the passage that the edit keeps stays the formatter's. What the edit replaces is matched as well.
-  const keepsLead = given.startsWith(lead);
-  const rest = keepsLead ? given.slice(lead.length) : given;
-  const keepsTrail = rest.endsWith(trail);
+  const [prefix, suffix] = [quoted.slice(0, quoted.indexOf(core)), quoted.slice(quoted.indexOf(core) + core.length)];
+  // Whitespace and punctuation at either end are matched only if the edit changes them.
+  const keepsPrefix = given.startsWith(prefix);
+  const rest = keepsPrefix ? given.slice(prefix.length) : given;
+  const keepsSuffix = rest.endsWith(suffix);
 
   const tokens = core.match(/\w+|[^\s;,]/gu) ?? [];
   const parts = tokens.map((token) =>
     /['"]/.test(token) ? QUOTE : /\w/.test(token) ? `\\b${token}\\b` : `\\u{${token.codePointAt(0)?.toString(16)}}`,
   );
-  const before = keepsLead ? "" : lead.replace(/[^\n]+/g, "[ \\t]*");
-  const after = keepsTrail ? "" : `[;,]?${trail.replace(/^[;,]/, "").replace(/[^\n]+/g, "[ \\t]*")}`;
+  const before = keepsPrefix ? "" : prefix.replace(/[^\n]+/g, "[ \\t]*");
+  const after = keepsSuffix ? "" : `[;,]?${suffix.replace(/^[;,]/, "").replace(/[^\n]+/g, "[ \\t]*")}`;
   const pattern = new RegExp(before + parts.join(LAYOUT) + after, "gu");
   const [match, other] = parts.length > 0 ? withLineFeeds(text).matchAll(pattern) : [];
   if (!match || other) return undefined;
-  return { ...edit, old_string: match[0], new_string: keepsTrail ? rest.slice(0, rest.length - trail.length) : rest };
+  return { ...edit, old_string: match[0], new_string: keepsSuffix ? rest.slice(0, rest.length - suffix.length) : rest };
 }

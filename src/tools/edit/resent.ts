@@ -18,7 +18,7 @@ export class ResentEdits {
   #earlier: WrittenEdit[] = [];
   #latest: WrittenEdit[] = [];
 
-  /** `since` holds the events from the last reply with edits on. */
+  /** `since` holds the events from the last reply that made edits up to now. */
   startReply(since: readonly Event[]): void {
     const hasFailed = since.some(
       (event) => event.type === "result" && event.failure && (event.tool === TOOL.edit || event.tool === TOOL.write),
@@ -33,14 +33,14 @@ export class ResentEdits {
   }
 
   wasApplied(edit: Edit, draft: FileDraft): boolean {
-    return this.#listInForce(draft).some(
+    return this.#listStillApplied(draft).some(
       (old) => isSamePlace(old.edit, edit) && old.edit.new_string === edit.new_string,
     );
   }
 
   /**
-   * Throws for an insertion where an earlier one went in, since it may be meant in that one's place or beside it. One
-   * that names the inserted text has no place in the file as it was, and so can only be meant beside it.
+   * Throws if the edit inserts where an earlier call already did, since it is unclear whether the model means to
+   * replace that text or add to it. An edit that is anchored on the inserted text can only add to it, and is allowed.
    */
   async refuseRepeat(
     edit: Edit,
@@ -50,7 +50,7 @@ export class ResentEdits {
   ): Promise<void> {
     const added = findAddedText(edit);
     if (added === undefined) return;
-    for (const old of this.#listInForce(draft)) {
+    for (const old of this.#listStillApplied(draft)) {
       const oldAdded = findAddedText(old.edit);
       if (oldAdded === undefined) continue;
       const fitsOldText = (): Promise<boolean> =>
@@ -65,12 +65,12 @@ export class ResentEdits {
   }
 
   /** The edits of earlier replies that the file still holds. */
-  #listInForce({ place, text }: FileDraft): WrittenEdit[] {
+  #listStillApplied({ place, text }: FileDraft): WrittenEdit[] {
     const changed = this.#earlier.filter(
       ({ draft }) => draft.place.absolutePath === place.absolutePath && text !== undefined && draft.text !== text,
     );
-    const words = changed.length > 0 ? keepWords(text ?? "") : "";
-    return changed.filter(({ edit }) => words.includes(keepWords(edit.new_string)));
+    const words = changed.length > 0 ? stripFormatting(text ?? "") : "";
+    return changed.filter(({ edit }) => words.includes(stripFormatting(edit.new_string)));
   }
 }
 
@@ -85,11 +85,11 @@ function findAddedText({ old_string: quoted, before, after, new_string: given }:
 }
 
 function areNeighbours(one: string, other: string, text: string): boolean {
-  const [a, b] = [keepWords(one), keepWords(other)];
-  return a !== "" && b !== "" && [a + b, b + a].some((pair) => keepWords(text).includes(pair));
+  const [a, b] = [stripFormatting(one), stripFormatting(other)];
+  return a !== "" && b !== "" && [a + b, b + a].some((pair) => stripFormatting(text).includes(pair));
 }
 
 /** Drops what a formatter may change, a notebook's escapes, and the heading of a new cell. */
-function keepWords(code: string): string {
+function stripFormatting(code: string): string {
   return code.replace(/^\[cell.*\]\n|\\[nt]|[^\p{L}\p{N}]/gu, "");
 }

@@ -1,13 +1,13 @@
-// The model writes all of a reply's edits before it sees any result. So each is placed in the text as it was before
-// the reply, and all are spliced in together. An edit is placed in the edited text only where it can mean nothing
-// but what an earlier edit wrote.
+// The model writes all of a reply's edits before it sees any result. So each edit is located in the text as it was
+// before the reply, and all are spliced in together. The edited text is tried only as a fallback, for an edit that
+// refers to what an earlier one wrote.
 import { ToolError } from "../../agent/calls/tool.ts";
 import type { EditTarget } from "../../changes/plan.ts";
 import { type Definition, fullName, formatRange } from "../../context/index.ts";
 import { toToolError } from "../../conversation/tool-error.ts";
 import { skipLines, withLineFeeds } from "../../text.ts";
 import { findDefinitions, explainNotDefined } from "../symbols/names.ts";
-import { keepLeadInPlace, placeBeside, placeDefinition } from "./by-name.ts";
+import { keepPreambleInPlace, placeBeside, placeDefinition } from "./by-name.ts";
 import {
   applySplices,
   assertOnePlace,
@@ -80,7 +80,7 @@ export class TextRevision implements Revision {
     if (placed.unquoted === undefined) return this.#applyToEdited(edit, overlapError(), overlapped);
     // Replacing a whole definition overrides `replace_all` matches inside it, but conflicts with any other earlier edit
     // there.
-    if (!overlapped.every(({ isSweep }) => isSweep)) throw overlapError();
+    if (!overlapped.every(({ isReplaceAll }) => isReplaceAll)) throw overlapError();
     return this.#extend(
       placed,
       this.#splices.filter((splice) => !overlapped.includes(splice)),
@@ -94,22 +94,23 @@ export class TextRevision implements Revision {
     return { ...notes, revision: new TextRevision(this.#file, this.#original, all) };
   }
 
-  /**
-   * Applies `replace_all`, skipping matches that an earlier edit replaced. Throws if an earlier edit wrote a new match.
-   */
+  /** Applies `replace_all`, skipping matches that an earlier edit replaced. Throws if one wrote a new match. */
   #applyEverywhere(edit: Edit, placed: Placement, overlapped: Splice[]): RevisionResult {
     const { old_string: quoted = "", new_string: given } = edit;
     const holdsQuote = ({ text }: Splice): boolean =>
       (given.includes(quoted) ? withLineFeeds(text).split(given) : [withLineFeeds(text)]).some((piece) =>
         piece.includes(quoted),
       );
-    const isMeant = ({ from }: Splice): boolean =>
+    const isInScope = ({ from }: Splice): boolean =>
       !edit.symbol || ((placed.splices[0]?.from ?? 0) <= from && from <= (placed.splices.at(-1)?.to ?? 0));
-    if ([...overlapped, ...this.#splices.filter(isMeant)].some(holdsQuote)) {
+    if ([...overlapped, ...this.#splices.filter(isInScope)].some(holdsQuote)) {
       throw new ToolError("An earlier edit wrote old_string too. Send this edit again if that should change as well.");
     }
     const splices = placed.splices.filter((splice) => !overlapped.some((earlier) => overlap(earlier, splice)));
-    return this.#extend({ ...placed, splices: splices.map((splice) => ({ ...splice, isSweep: true })) }, this.#splices);
+    return this.#extend(
+      { ...placed, splices: splices.map((splice) => ({ ...splice, isReplaceAll: true })) },
+      this.#splices,
+    );
   }
 
   /** Throws `failure` unless the edited text has a place for the edit, at one of `within` if that is given. */
@@ -119,7 +120,7 @@ export class TextRevision implements Revision {
     const { splices, ...notes } = await this.#place(edited, edit).catch(() => Promise.reject(failure));
     const [from, to] = [splices[0]?.from ?? 0, splices.at(-1)?.to ?? 0];
 
-    // Its splices become one with the earlier ones that they span or touch.
+    // The new splices are merged with the earlier ones that they span or touch.
     const located = this.#locateSplices();
     const ahead = located.filter((each) => each.end < from);
     const touched = located.filter((each) => each.end >= from && each.start <= to);
@@ -159,7 +160,7 @@ export class TextRevision implements Revision {
       from: skipLines(text, 0, start - 1),
       to: skipLines(text, 0, end),
     }));
-    return keepLeadInPlace(text, placeQuoted(text, edit, scopes), outline);
+    return keepPreambleInPlace(text, placeQuoted(text, edit, scopes), outline);
   }
 
   /** The editor gives symbols only for the very text that the file holds, which has no padding. */
@@ -167,7 +168,7 @@ export class TextRevision implements Revision {
     return this.#file.outline(text === this.#base ? (this.#original ?? "") : text);
   }
 
-  /** A line in `name:12` may come from an earlier read or from a later result, so both must give one definition. */
+  /** The 12 in `name:12` may refer to the file as it was last read or as it is now. Throws if the two disagree. */
   async #assertSameLines(edit: Edit): Promise<void> {
     const { name, bare = "" } = findNumberedName(edit) ?? {};
     const { lastRead } = this.#file;
@@ -181,10 +182,10 @@ export class TextRevision implements Revision {
       });
     };
     const [[then], [now]] = [await describe(lastRead, name), await describe(this.#base, name)];
-    const [namesakesThen, namesakes] = [await describe(lastRead, bare), await describe(this.#base, bare)];
-    const isSame = then?.identity === now?.identity && namesakesThen.length === namesakes.length;
-    if (!then || isSame || namesakes.length === 0) return;
-    const places = namesakes.slice(0, LISTED_PLACES).map(({ place }) => place);
+    const [sameNamedThen, sameNamed] = [await describe(lastRead, bare), await describe(this.#base, bare)];
+    const isSame = then?.identity === now?.identity && sameNamedThen.length === sameNamed.length;
+    if (!then || isSame || sameNamed.length === 0) return;
+    const places = sameNamed.slice(0, LISTED_PLACES).map(({ place }) => place);
     throw new RenumberedError(
       `Lines have moved since you read them, so ${name} is unclear. Now:\n${places.join("\n")}`,
       this.#file.absolutePath,

@@ -1,4 +1,4 @@
-// Where the sources of a project's dependencies lie outside it. They may be read, never written.
+// Recognises dependency sources outside the workspace, such as Go's module cache. They may be read, never written.
 import { readdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, join, sep } from "node:path";
@@ -7,25 +7,25 @@ import { findPathWithin } from "../../files/real-path.ts";
 interface Ecosystem {
   /** A file that shows that the project uses it. */
   manifest: RegExp;
-  holds: (realPath: string, root: string) => Promise<boolean> | boolean;
+  contains: (realPath: string, root: string) => Promise<boolean> | boolean;
 }
 
 const ECOSYSTEMS: Ecosystem[] = [
-  { manifest: /^go\.(mod|work)$/, holds: async (path) => isInAny(path, await listGoFolders()) },
-  { manifest: /^Cargo\.toml$/, holds: (path) => isInAny(path, listRustFolders()) },
-  { manifest: /^package\.json$/, holds: async (path, root) => isInAny(path, await listNodeFolders(root)) },
+  { manifest: /^go\.(mod|work)$/, contains: async (path) => isInAny(path, await listGoFolders()) },
+  { manifest: /^Cargo\.toml$/, contains: (path) => isInAny(path, listRustFolders()) },
+  { manifest: /^package\.json$/, contains: async (path, root) => isInAny(path, await listNodeFolders(root)) },
   {
     // Which interpreter the project uses cannot be known without running something, so any one's library counts.
     manifest: /^(pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile)$/,
-    holds: (path) => /\/lib(64)?\/(python\d[\d.]*|site-packages)(\/|$)/i.test(path.replaceAll(sep, "/")),
+    contains: (path) => /\/lib(64)?\/(python\d[\d.]*|site-packages)(\/|$)/i.test(path.replaceAll(sep, "/")),
   },
-  { manifest: /^Gemfile$/, holds: (path) => /\/\d[\d.]*\/gems(\/|$)/.test(path.replaceAll(sep, "/")) },
+  { manifest: /^Gemfile$/, contains: (path) => /\/\d[\d.]*\/gems(\/|$)/.test(path.replaceAll(sep, "/")) },
 ];
 
 export async function isDependencySource(realPath: string, roots: string[]): Promise<boolean> {
   for (const root of roots) {
-    for (const { manifest, holds } of ECOSYSTEMS) {
-      if ((await holds(realPath, root)) && (await listNearbyNames(root)).some((name) => manifest.test(name)))
+    for (const { manifest, contains } of ECOSYSTEMS) {
+      if ((await contains(realPath, root)) && (await listNearbyNames(root)).some((name) => manifest.test(name)))
         return true;
     }
   }
@@ -70,9 +70,7 @@ function listRustFolders(): string[] {
   return [join(cargo, "registry", "src"), join(cargo, "git", "checkouts"), join(rustup, "toolchains")];
 }
 
-/**
- * Lists the node_modules folders that Node would search. A link counts only if its target is also called node_modules.
- */
+/** Lists the node_modules folders that Node would search. A link counts only if its target has that name too. */
 async function listNodeFolders(root: string): Promise<string[]> {
   const folders = [root];
   for (let folder = root; dirname(folder) !== folder; folder = dirname(folder)) folders.push(dirname(folder));

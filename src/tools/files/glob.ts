@@ -15,7 +15,7 @@ export function createGlobFilter(
   if (!glob) return () => true;
   const toName = workspace.createNamer();
   const patterns = glob.split(/,\s*(?![^{]*\})/).filter(Boolean);
-  const createMatcher = (some: string[]): picomatch.Matcher => picomatch(some.flatMap(listReadings), { dot: true });
+  const createMatcher = (some: string[]): picomatch.Matcher => picomatch(some.flatMap(expandPattern), { dot: true });
   const wanted = patterns.filter((each) => !each.startsWith("!"));
   const [isWanted, isUnwanted] = [
     createMatcher(wanted),
@@ -33,7 +33,7 @@ export function createGlobFilter(
 }
 
 /** Brackets may be part of a name, as in `app/(shop)/[id]`, and a bare name may be a folder's. */
-function listReadings(pattern: string): string[] {
+function expandPattern(pattern: string): string[] {
   const glob = pattern.replace(/^!?(\.\/)?/, "").replace(/\/$/, "/**");
   if (glob === "") return [];
   const spellings = [glob, glob.replace(/[()[\]]/g, "\\$&")];

@@ -5,7 +5,7 @@ import { createGlobFilter } from "./glob.ts";
 import { decodeRecord, runRipgrep } from "../../files/ripgrep.ts";
 import type { WorkspacePath, Workspace } from "./workspace.ts";
 
-/** The files under a folder, in order, less what git or the user's ignore file leaves out. */
+/** Lists the files under a folder, sorted, except those that git or the user's ignore file excludes. */
 export async function listFiles(
   workspace: Workspace,
   assets: string,

@@ -9,11 +9,11 @@ const SHOWN_DIFF_CHARS = 600;
 
 export function formatAndRunHooks(files: Files, hooks: HookRunner): AfterWrite {
   return async (written, context) => {
-    const own = written.filter(({ name }) => !name.startsWith("$SCRATCH/"));
-    for (const { absolutePath, text } of own) await files.format?.(absolutePath, text);
-    const objections = own.length > 0 ? await hooks.afterEdit(own, context) : [];
+    const projectFiles = written.filter(({ name }) => !name.startsWith("$SCRATCH/"));
+    for (const { absolutePath, text } of projectFiles) await files.format?.(absolutePath, text);
+    const objections = projectFiles.length > 0 ? await hooks.afterEdit(projectFiles, context) : [];
     const notes: string[] = [];
-    for (const file of own) {
+    for (const file of projectFiles) {
       const now = await file.reread();
       if (now === undefined || now === file.text) continue;
       const { places, hunks } = diffTexts(file.name, file.text, now, 0);

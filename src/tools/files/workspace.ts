@@ -23,9 +23,7 @@ const SCRATCH = /^(\$SCRATCH|\$\{SCRATCH\}|\$env:SCRATCH|%SCRATCH%)(?=[\\/]|$)/;
 export interface WorkspacePath {
   /** The name by which the model should refer to it. */
   name: string;
-  /**
-   * The path that the editor's buffers use: links are resolved, but it starts with the folder as the user opened it.
-   */
+  /** The path that the editor uses: the workspace folder as the user opened it, with links resolved below that. */
   absolutePath: string;
   /** The path as it was asked for, and with links resolved. A rule that covers either one applies. */
   aliases: string[];
@@ -78,9 +76,9 @@ export class Workspace {
   /** Throws for what is outside the workspace, ignored, or neither a file nor a folder. */
   async locate(path: string): Promise<WorkspacePath> {
     if (path.length > LONGEST_PATH || path.includes("\0")) throw new ToolError("Not a valid path.", "bad-arguments");
-    const asked = this.#absolute(path);
+    const asked = this.#toAbsolute(path);
     assertValidOnWindows(asked);
-    const areas = await this.#areas();
+    const areas = await this.#loadAreas();
     const isForeignHost =
       isNetworkPath(asked) &&
       areas.every((each) => [each.path, each.realPath].every((root) => findPathWithin(root, asked) === undefined));
@@ -150,9 +148,11 @@ export class Workspace {
     return Promise.all(this.roots.filter((root) => !isNested(root)).map((root) => this.locate(root)));
   }
 
-  /** Names files from the first root, by their own root's name where that is unambiguous, or else in full. */
+  /**
+   * Returns a function that gives a path as the model sees it, such as `src/a.ts`, `other-root/b.ts` or `$SCRATCH/c`.
+   */
   createNamer(): (absolutePath: string) => string {
-    const named = this.roots.filter((root) => this.#rootNamed(basename(root)) === root);
+    const named = this.roots.filter((root) => this.#findRootByName(basename(root)) === root);
     return (absolutePath) => {
       const inFirst = findPathWithin(this.firstRoot, absolutePath);
       if (inFirst !== undefined) return inFirst || ".";
@@ -190,27 +190,27 @@ export class Workspace {
     return allowed.map((path) => resolve(this.firstRoot, expandHome(path)));
   }
 
-  #absolute(path: string): string {
+  #toAbsolute(path: string): string {
     const expanded = this.#relocate(expandHome(translateGitBashPath(path).replace(SCRATCH, () => this.scratch)));
     if (isAbsolute(expanded)) return resolve(expanded);
     const [first = "", ...rest] = expanded.split(/[\\/]/);
-    const root = this.#rootNamed(first);
+    const root = this.#findRootByName(first);
     return root ? resolve(root, ...rest) : resolve(this.firstRoot, expanded);
   }
 
   /** An entry of the first root wins over another root of the same name. */
-  #rootNamed(name: string): string | undefined {
+  #findRootByName(name: string): string | undefined {
     if (this.roots.length === 1 || existsSync(join(this.firstRoot, name))) return undefined;
     return this.roots.find((root) => basename(root) === name);
   }
 
   /** Ignore files are read again each time, so that a change to them or to the settings applies at once. */
-  #areas(): Promise<Area[]> {
+  #loadAreas(): Promise<Area[]> {
     const paths = [...this.roots, this.scratch, ...this.#allowedDirectories()];
     return Promise.all(
       paths.map(async (path) => ({
         path,
-        // A link in the scratch folder's place must not admit its target.
+        // If the scratch folder was replaced by a symlink, its target must not become accessible.
         realPath:
           path === this.scratch
             ? join(await resolveRealPath(dirname(path)), basename(path))

@@ -3,11 +3,11 @@
 /** Matches an escaped `\$`, `$ARGUMENTS[0]`, `$ARGUMENTS`, `$1` and `${input:name}`, but no price such as `$1.50`. */
 const PLACEHOLDER =
   /\\\$(?=\d|ARGUMENTS)|\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|\$(\d)(?![.,]?\d)|\$\{input:([^:}]*)[^}]*\}/g;
-/** A quoted program, in which `$1` is the program's own. */
+/** Matches a quoted script such as `awk '{print $1}'`, whose `$1` is not a placeholder. */
 const SCRIPT = /\b(?:[gm]?awk|perl|sed|(?:ba|z)?sh -c)\b[^'\n]{0,80}(?:'.'[^'\n]{0,80})?'[^']*'/g;
 const WORD = /"[^"]*"|\S+/g;
 
-/** Words that no placeholder takes follow the prompt. A placeholder for a word that was not given stays. */
+/** Arguments that no placeholder uses are appended. A placeholder without an argument is left as it is. */
 export function fillArguments(prompt: string, given: string): string {
   const words = given.match(WORD)?.map((word) => word.replace(/^"(.*)"$/s, "$1")) ?? [];
   const scripts = [...prompt.matchAll(SCRIPT)];

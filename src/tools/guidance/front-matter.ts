@@ -4,7 +4,7 @@ export interface MarkdownDocument {
   body: string;
   /** A top-level field of the front matter, where it is text. */
   text(key: string): string | undefined;
-  /** A list, or a text whose items are parted by commas outside braces. */
+  /** Reads a YAML list, or a comma-separated string. Commas inside braces, as in `*.{ts,js}`, do not split it. */
   list(key: string): string[];
 }
 
@@ -12,7 +12,7 @@ export interface MarkdownDocument {
 export async function parseDocument(text: string): Promise<MarkdownDocument> {
   const match = text.startsWith("---") ? FRONT_MATTER.exec(text) : null;
   if (match?.index !== 0) return { body: text, text: () => undefined, list: () => [] };
-  // Bundled, a CommonJS package that is loaded late has only a default export.
+  // In the bundle, a dynamically imported CommonJS package has only a default export.
   const { default: yaml } = await import("yaml");
   const source = match[1] ?? "";
   // YAML refuses a colon in an unquoted description, and takes an unquoted `*.ts` for an alias.

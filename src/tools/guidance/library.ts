@@ -17,15 +17,13 @@ const FOLDERS = {
   },
 };
 export const PROMPT_FILE = /(\.prompt)?\.md$/i;
-/**
- * This allows more characters than the specification, as real skills do. Both length limits are the specification's.
- */
+/** Names may use more kinds of character than the specification allows, as real skills do. The lengths follow it. */
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.:-]{0,63}$/u;
 const DESCRIPTION_CHARS = 1024;
 
 export interface GuidanceItem extends Shortcut {
   body: string;
-  /** The folder that holds its file, and the one that this was found under. */
+  /** `directory` holds the item's file. `origin` is the project or home folder in which it was found. */
   directory: string;
   origin: GuidanceFolder;
   /** Whether the model may load it by itself, and whether `/` lists it. */
@@ -33,10 +31,7 @@ export interface GuidanceItem extends Shortcut {
   forUser: boolean;
 }
 
-/**
- * Lists skills or prompts. Of two with one name the nearer wins: the workspace's, then its repository's, then the
- * user's.
- */
+/** Lists skills or prompts. If names clash, the workspace's wins over the repository's, and that over the user's. */
 export async function findItems(
   places: GuidancePlaces,
   kind: GuidanceItem["kind"],

@@ -14,7 +14,7 @@ import type { Workspace } from "../files/workspace.ts";
 
 export interface GuidanceFolder {
   path: string;
-  /** The repository's top, out of which no link is followed. Absent for the user's home folder. */
+  /** The repository's root. Links that leave it are not followed. Absent for the user's home folder. */
   top?: string;
 }
 
@@ -26,7 +26,7 @@ export class GuidancePlaces {
     this.workspace = workspace;
   }
 
-  /** For each of the workspace's folders, those from its repository's top down to it. */
+  /** Lists every folder from the repository's root down to each workspace folder. */
   projectFolders(): GuidanceFolder[] {
     const folders = this.workspace.roots.flatMap((root) => {
       const top = findRepository(root) ?? root;
@@ -46,7 +46,7 @@ export class GuidancePlaces {
   /** Returns undefined for a file that may not be read. Also warns where one is too large or unreadable. */
   async read(path: string, folder: GuidanceFolder, warn: Warn): Promise<string | undefined> {
     const stats = await stat(path).catch(() => undefined);
-    if (!stats?.isFile() || !(await this.#admits(path, folder))) return undefined;
+    if (!stats?.isFile() || !(await this.#mayRead(path, folder))) return undefined;
     const name = this.describePath(path, folder);
     if (stats.size > LIMITS.guidanceBytes) {
       warn(l10n.t("{0} is left out: it is larger than {1} KB.", name, LIMITS.guidanceBytes / 1024));
@@ -67,8 +67,8 @@ export class GuidancePlaces {
     }
   }
 
-  /** A repository could link such a file to a secret, and nobody asked for this read. */
-  async #admits(path: string, { top }: GuidanceFolder): Promise<boolean> {
+  /** These files are read without approval, so a repository must not be able to link one to a secret. */
+  async #mayRead(path: string, { top }: GuidanceFolder): Promise<boolean> {
     const real = await resolveRealPath(path);
     if ([path, real].some((alias) => isSecret(alias) || holdsRights(alias))) return false;
     const isReachable = (await this.workspace.locate(path).catch(() => undefined)) !== undefined;

@@ -1,4 +1,4 @@
-// What `/review` stands for: a diff, and the request to find its faults without changing anything.
+// Expands `/review` into a diff and a request to find its faults without changing anything.
 import * as l10n from "@vscode/l10n";
 import type { Expansion } from "../../agent/guidance/guide.ts";
 import { isSecret } from "../../files/special-files.ts";
@@ -53,8 +53,8 @@ export async function prepareReview(workspace: Workspace, given: string): Promis
 }
 
 /**
- * Takes a name as the base of the present branch. A name that is the present branch, or is only ahead of it, is
- * reviewed itself.
+ * Resolves the argument of `/review`. Usually it is the base to compare with, as in `/review main`. If it names the
+ * current branch, or one that is strictly ahead of it, that branch is the one reviewed.
  */
 async function findRange(git: AskGit, word: string): Promise<Range | undefined> {
   const resolve = (name: string): Promise<string | undefined> =>

@@ -9,8 +9,8 @@ import { parseDocument } from "./front-matter.ts";
 import { findFile, type GuidanceFolder, listFolder, type GuidancePlaces } from "./places.ts";
 
 /**
- * Of `main`, the first that a folder has counts, since the others usually say the same for another agent. All of
- * `further` count. A folder stands for the Markdown files in it.
+ * Only the first `main` entry that exists is used, since the others usually repeat it for another agent. Every
+ * `additional` entry is used. A folder stands for the Markdown files in it.
  */
 const PROJECT_FILES = {
   main: [
@@ -22,11 +22,11 @@ const PROJECT_FILES = {
     ".clinerules",
     ".cline/rules",
   ],
-  further: [".claude/rules", ".github/instructions", "CLAUDE.local.md"],
+  additional: [".claude/rules", ".github/instructions", "CLAUDE.local.md"],
 };
 const USER_FILES = {
   main: [".tokenfold/AGENTS.md", ".agents/AGENTS.md", ".claude/CLAUDE.md"],
-  further: [".claude/rules"],
+  additional: [".claude/rules"],
 };
 const EVERY_FILE = /^\*\*(\/\*)?$/;
 
@@ -38,14 +38,14 @@ export interface RuleFile {
 }
 
 export async function findRuleFiles(places: GuidancePlaces, folder: GuidanceFolder, warn: Warn): Promise<RuleFile[]> {
-  const { main, further } = folder.top === undefined ? USER_FILES : PROJECT_FILES;
+  const { main, additional } = folder.top === undefined ? USER_FILES : PROJECT_FILES;
   const reader = new RuleReader(places, folder, warn);
   const files: RuleFile[] = [];
   for (const candidate of main) {
     if (files.length === 0) files.push(...(await reader.readAll(candidate)));
-    else if (folder.top !== undefined && candidate !== "AGENTS.md") await reader.reportPassedOver(candidate, files);
+    else if (folder.top !== undefined && candidate !== "AGENTS.md") await reader.warnIfSkipped(candidate, files);
   }
-  for (const candidate of further) files.push(...(await reader.readAll(candidate)));
+  for (const candidate of additional) files.push(...(await reader.readAll(candidate)));
   return files;
 }
 
@@ -84,10 +84,10 @@ class RuleReader {
     return files;
   }
 
-  /** A file that only repeats or imports what counts is no loss, and is passed over without a word. */
-  async reportPassedOver(candidate: string, used: RuleFile[]): Promise<void> {
-    const passedOver = await new RuleReader(this.#places, this.#folder, () => {}).readAll(candidate);
-    const lost = passedOver.find(({ text }) => !/^@\S+$/.test(text) && used.every((file) => file.text !== text));
+  /** Warns that a rules file is not used, unless it only repeats or imports another file. */
+  async warnIfSkipped(candidate: string, used: RuleFile[]): Promise<void> {
+    const skipped = await new RuleReader(this.#places, this.#folder, () => {}).readAll(candidate);
+    const lost = skipped.find(({ text }) => !/^@\S+$/.test(text) && used.every((file) => file.text !== text));
     if (lost && used[0]) {
       this.#warn(
         l10n.t("{0} is left out, since {1} comes first. Import it there with @ to use both.", lost.name, used[0].name),
@@ -97,9 +97,9 @@ class RuleReader {
 
   async #withImports(path: string, text: string, seen: Set<string>, depth: number): Promise<RuleFile[]> {
     const files: RuleFile[] = [{ name: this.#name(path), text }];
-    for (const readings of listMentionedNames(removeCode(text))) {
-      // What names no file is prose, such as a package's scope or a person.
-      const target = readings.map((name) => this.#resolveImport(path, name)).find((each) => existsSync(each));
+    for (const candidates of listMentionedNames(removeCode(text))) {
+      // An `@name` that matches no file is ordinary text, such as an npm scope or a user name.
+      const target = candidates.map((name) => this.#resolveImport(path, name)).find((each) => existsSync(each));
       if (target === undefined || seen.has(target) || (await listFolder(target)).length > 0) continue;
       const isWithinLimits = depth <= LIMITS.ruleDepth && seen.size <= LIMITS.ruleFiles;
       seen.add(target);

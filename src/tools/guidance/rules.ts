@@ -8,7 +8,7 @@ import { type GuidanceFolder, listFoldersBelow, type GuidancePlaces } from "./pl
 import { findRuleFiles } from "./rule-files.ts";
 
 /** Rules in these folders were written for somebody else's project. */
-const FOREIGN = /(^|\/)(node_modules|site-packages|vendor|\.git)(\/|$)/;
+const THIRD_PARTY = /(^|\/)(node_modules|site-packages|vendor|\.git)(\/|$)/;
 
 /** The user's rules, then the repository's from its top down to the workspace, so that the nearest come last. */
 export async function readStartingRules(places: GuidancePlaces, warn: Warn): Promise<Omit<StartingGuidance, "tools">> {
@@ -31,32 +31,32 @@ export async function findRulesAlong(places: GuidancePlaces, paths: string[], wa
     const place = await workspace.locate(path).catch(() => undefined);
     const top = place && workspace.roots.find((root) => findPathWithin(root, place.absolutePath) !== undefined);
     if (!place || !top) continue;
-    if (!FOREIGN.test(findPathWithin(top, place.absolutePath) ?? "")) reached.push(place.absolutePath);
+    if (!THIRD_PARTY.test(findPathWithin(top, place.absolutePath) ?? "")) reached.push(place.absolutePath);
     for (const inner of listFoldersBelow(
       top,
       place.kind === "folder" ? place.absolutePath : dirname(place.absolutePath),
     )) {
       // The CLAUDE.md in .claude belongs to the folder above.
-      const isOwn = !FOREIGN.test(findPathWithin(top, inner) ?? "") && basename(inner) !== ".claude";
+      const isOwn = !THIRD_PARTY.test(findPathWithin(top, inner) ?? "") && basename(inner) !== ".claude";
       if (isOwn && !workspace.roots.includes(inner)) subfolders.set(inner, { path: inner, top });
     }
   }
   const outer = reached.length > 0 ? [places.home, ...places.projectFolders()] : [];
-  const due: Guidance[] = [];
+  const applicable: Guidance[] = [];
   for (const folder of [...outer, ...subfolders.values()]) {
     const files = await findRuleFiles(places, folder, warn);
     const always = outer.includes(folder) ? [] : files.filter(({ globs }) => !globs);
     if (always.length > 0) {
       const heading = `[Project rules for ${places.describePath(folder.path, folder)}/]`;
       const name = always.map((file) => file.name).join(", ");
-      due.push({ kind: "rules", name, text: `${heading}\n${always.map(({ text }) => text).join("\n\n")}` });
+      applicable.push({ kind: "rules", name, text: `${heading}\n${always.map(({ text }) => text).join("\n\n")}` });
     }
     const base = folder.top === undefined ? workspace.firstRoot : folder.path;
     const inner = reached.map((path) => findPathWithin(base, path) ?? "");
     for (const { name, text, globs } of files) {
       if (!globs || !inner.some((path) => picomatch.isMatch(path, globs, { dot: true }))) continue;
-      due.push({ kind: "rules", name, text: `[Rules in ${name}, for ${globs.join(", ")}]\n${text}` });
+      applicable.push({ kind: "rules", name, text: `[Rules in ${name}, for ${globs.join(", ")}]\n${text}` });
     }
   }
-  return due;
+  return applicable;
 }

@@ -11,7 +11,7 @@ import { cutExcerpt, formatExcerpt } from "../read/excerpt.ts";
 import type { GuidanceItem } from "./library.ts";
 import type { GuidancePlaces } from "./places.ts";
 
-/** How far descriptions are cut, in turn, until the list fits. */
+/** Descriptions are cut to each of these lengths in turn, until the list fits. */
 const DESCRIPTION_CHARS = [Infinity, 300, 200, 140, 100, 70, 40];
 const MATCHES = 5;
 
@@ -26,7 +26,7 @@ export async function skillTool(
   skills: GuidanceItem[],
   shaper: Shaper,
 ): Promise<Tool<z.infer<typeof schema>>> {
-  const named = (name: string): GuidanceItem | undefined =>
+  const findSkill = (name: string): GuidanceItem | undefined =>
     skills.find((skill) => skill.name === name.trim().toLowerCase());
   return {
     name: TOOL.skill,
@@ -34,12 +34,12 @@ export async function skillTool(
     schema,
     readOnly: true,
     async run({ name, file }) {
-      const skill = named(name);
+      const skill = findSkill(name);
       if (skill && file) return readSkillFile(places, skill, file);
       return { text: skill ? "Its instructions follow." : search(skills, name), source: { kind: "other" } };
     },
     async guidance({ name, file }) {
-      const skill = file ? undefined : named(name);
+      const skill = file ? undefined : findSkill(name);
       return skill ? [toGuidance(skill)] : [];
     },
   };

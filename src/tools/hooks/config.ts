@@ -104,7 +104,7 @@ export async function hashHooks({ name, isUsers, hooks }: HookFile, folder: stri
   for (const { command } of hooks) {
     const words = command.replaceAll(/["']|\$\{?CLAUDE_PROJECT_DIR\}?"?\//g, "").split(/[\s;&|()<]+/);
     for (const [index, word] of words.entries()) {
-      // What a hook appends to is no script, and changes with each run.
+      // A redirect's target, as in `>> log.sh`, is output that changes with each run, so it is not hashed.
       if (word.startsWith(">") || words[index - 1]?.endsWith(">") || !SCRIPT_NAME.test(word)) continue;
       hash.update(`\0${word}\0`).update((await readSmallFile(resolve(folder, word))) ?? "");
     }

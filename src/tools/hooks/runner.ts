@@ -57,7 +57,7 @@ export interface HookOptions {
   locate: (path: string) => Promise<string>;
 }
 
-/** Runs the hooks that the user has imported. They grant no right: a hook's "allow" changes nothing. */
+/** Runs the Claude Code hooks that the user has approved. A hook can block a call, but its "allow" is ignored. */
 export class HookRunner implements Hooks {
   readonly running: string[] = [];
   readonly #runningChanged = new Signal();
@@ -105,7 +105,7 @@ export class HookRunner implements Hooks {
 
   async beforeStop(run: Parameters<Hooks["beforeStop"]>[0], context: HookContext): Promise<string[]> {
     const objections = await this.#fire("Stop", async () => [undefined], { stop_hook_active: run.isRepeat }, context);
-    // Tests that fail after a mere question are not the model's to fix, unless the hook insists.
+    // If the run changed no file, a failing hook is not the model's to fix, so only a blocking one is passed on.
     return toLines(objections.filter(({ kind }) => kind === "block" || run.hasChangedFiles));
   }
 
@@ -135,7 +135,7 @@ export class HookRunner implements Hooks {
           if (!(await this.#importing.run(() => this.#isImported(file, context)))) break;
           const tool = use && { tool_name: use.names[0], tool_input: use.input };
           const input = { session_id: conversation.header.id, cwd: folder, hook_event_name: event, ...tool, ...fields };
-          const objection = await this.#announce(hook.command, this.#run(hook, JSON.stringify(input), context));
+          const objection = await this.#trackRunning(hook.command, this.#run(hook, JSON.stringify(input), context));
           if (objection) objections.push(objection);
         }
       }
@@ -144,7 +144,7 @@ export class HookRunner implements Hooks {
   }
 
   /** A hook may take minutes, so the user is told what the run waits for. */
-  #announce<T>(command: string, work: Promise<T>): Promise<T> {
+  #trackRunning<T>(command: string, work: Promise<T>): Promise<T> {
     this.running.push(command);
     this.#runningChanged.fire();
     return work.finally(() => {

@@ -8,7 +8,7 @@ import { TOOL } from "../../conversation/tool-names.ts";
 import { isRecord } from "../../json.ts";
 import type { Hook } from "./config.ts";
 
-/** Our edit tool can do the work of each of these, so a guard on any of them holds for it. */
+/** Our edit tool covers all three of these tools, so a hook that matches any of them applies to it. */
 export const EDIT_NAMES = ["Edit", "Write", "MultiEdit"];
 const NAMES: Record<string, string[]> = {
   [TOOL.command]: ["Bash"],

@@ -1,5 +1,5 @@
-// What servers answer, read leniently, and how their failures are worded. The SDK's own checks refuse a whole list for
-// one faulty tool, and a finished call's result for not matching the tool's output schema, which nothing here needs.
+// Parses MCP servers' responses leniently, and words their errors. The SDK's own validation rejects a whole list for
+// one faulty tool, and rejects a finished call's result if it does not match the tool's output schema.
 import * as l10n from "@vscode/l10n";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
@@ -17,7 +17,7 @@ const tool = z.object({
       (value) => (typeof value === "string" ? parseJson(value) : value),
       z.looseObject({ required: maybe(z.array(z.string())).optional() }),
     )
-    .refine(canBeWritten)
+    .refine(isSerialisable)
     .catch({}),
 });
 export type McpTool = z.output<typeof tool>;
@@ -55,10 +55,10 @@ export function formatResult({ content, structuredContent, toolResult }: McpCall
 /** Servers are meant to send the data as text too, but some send only a summary. Python's wrap it as `{result}`. */
 function isRepeated(data: unknown, parts: string[]): boolean {
   const values = parts.map((part) => parseJson(part) ?? part);
-  const said = [...parts, ...values, values];
+  const sentAsText = [...parts, ...values, values];
   const fields: unknown[] = typeof data === "object" && data !== null ? Object.values(data) : [];
   const forms = fields.length === 1 ? [data, ...fields] : [data];
-  return forms.some((form) => said.some((value) => isDeepStrictEqual(form, value)));
+  return forms.some((form) => sentAsText.some((value) => isDeepStrictEqual(form, value)));
 }
 
 function formatBlock(given: unknown): string {
@@ -77,7 +77,7 @@ function describeBinary(mediaType: string | undefined, base64: string): string {
 }
 
 /** A schema that is nested too deeply would overflow the stack in each search that finds its tool. */
-function canBeWritten(schema: object): boolean {
+function isSerialisable(schema: object): boolean {
   try {
     return JSON.stringify(schema) !== "";
   } catch {

@@ -4,8 +4,8 @@ import { LIMITS } from "../../limits.ts";
 type Fields = Record<string, unknown>;
 
 /**
- * The arguments in the types that the tool declares. No provider holds a model to a schema that came as a result, so
- * numbers, lists and objects often come as text, and a strict server's refusal would cost a request.
+ * Converts arguments to the types that the tool declares, such as "3" to 3. The model gets the schema only as a tool
+ * result, so the provider does not enforce it, and a strict server's refusal would cost another request.
  */
 export function coerceArguments(args: Fields, schema: unknown, depth: number = LIMITS.nesting): Fields {
   const properties = asFields(asFields(schema).properties);
@@ -21,13 +21,13 @@ function coerceValue(value: unknown, schema: unknown, depth: number): unknown {
   const findChoice = (given: unknown): Fields | undefined =>
     choices.find(({ type }) => type === undefined || [type].flat().some((name) => isOfType(given, name)));
   const parsed = typeof value === "string" && !findChoice(value) ? parseExactly(value) : undefined;
-  const meant = parsed !== undefined && findChoice(parsed) ? parsed : value;
-  const choice = findChoice(meant);
-  if (Array.isArray(meant)) return meant.map((item) => coerceValue(item, choice?.items, depth - 1));
-  return isOfType(meant, "object") ? coerceArguments(asFields(meant), choice, depth - 1) : meant;
+  const coerced = parsed !== undefined && findChoice(parsed) ? parsed : value;
+  const choice = findChoice(coerced);
+  if (Array.isArray(coerced)) return coerced.map((item) => coerceValue(item, choice?.items, depth - 1));
+  return isOfType(coerced, "object") ? coerceArguments(asFields(coerced), choice, depth - 1) : coerced;
 }
 
-/** An id too long for a number would come out as another id. */
+/** Text with a number of 16 or more digits is not parsed, because a long id would lose precision. */
 function parseExactly(text: string): unknown {
   return /(^|[^"\d])\d{16}/.test(text) ? undefined : parseJson(text);
 }

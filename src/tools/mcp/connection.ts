@@ -93,7 +93,7 @@ export class McpConnection {
     };
     try {
       const params = { name, arguments: args };
-      // The current revision repeats some arguments in headers, which only `callTool` does.
+      // The current protocol version repeats some arguments in HTTP headers, which only `callTool` does.
       if (this.#client.getProtocolEra() === "modern") {
         const toolDefinition = { name, inputSchema } as Tool;
         return callResult.parse(await this.#client.callTool(params, { ...options, toolDefinition }));
@@ -118,8 +118,8 @@ export class McpConnection {
   }
 
   /**
-   * Revisions from 2026-07-28 on are found by a probe, and earlier ones by a handshake. A local server gets the
-   * handshake first, because many older ones exit or stay silent at a probe. A remote one gets the probe first.
+   * Protocol versions from 2026-07-28 on are negotiated by a probe request, and earlier ones by a handshake. A local
+   * server gets the handshake first, because many older ones exit or hang on a probe. A remote one is probed first.
    */
   async #connect(): Promise<void> {
     const isRemote = "url" in this.#server;
@@ -144,10 +144,10 @@ export class McpConnection {
 
   async #list(): Promise<McpTool[]> {
     const tools = new Map<string, McpTool>();
-    const asked = new Set<string | undefined>();
+    const seenCursors = new Set<string | undefined>();
     const options = { timeout: LIMITS.mcpStartSeconds * 1000 };
-    for (let cursor: string | undefined; !asked.has(cursor) && asked.size < LIMITS.mcpToolPages;) {
-      asked.add(cursor);
+    for (let cursor: string | undefined; !seenCursors.has(cursor) && seenCursors.size < LIMITS.mcpToolPages;) {
+      seenCursors.add(cursor);
       const page = await this.#client
         .request({ method: "tools/list", params: { cursor } }, toolPage, options)
         .catch((error: unknown) => {
@@ -177,7 +177,7 @@ export class McpConnection {
     const details = [
       status && !message.includes(`${status}`) ? `${message} (HTTP ${status})` : message,
       message.includes(cause) ? "" : cause,
-      this.isClosed ? this.#link?.readLastWords() : "",
+      this.isClosed ? this.#link?.readCloseReason() : "",
       this.#hasAnswered ? "" : explainStatus(status),
     ];
     return createServerError(name, this.#hideSecrets(details.filter(Boolean).join("\n")));

@@ -23,30 +23,30 @@ export interface McpOptions extends McpServersOptions {
   rights(): Rights;
 }
 
-const asObject = z.object({
+const objectSchema = z.object({
   find: z.string().optional().describe("Words to search for, or a tool's name. Empty lists all tools."),
   call: z.string().optional().describe("The tool to call, as server/tool."),
   // Some models write nested objects as JSON text.
   arguments: z.preprocess(parseIfText, z.record(z.string(), z.unknown())).optional(),
 });
 
-const asText = asObject.extend({ arguments: z.string().optional() });
+const textSchema = objectSchema.extend({ arguments: z.string().optional() });
 
 function parseIfText(value: unknown): unknown {
   return typeof value === "string" ? (parseJson(value.trim() || "{}") ?? value) : value;
 }
 
 /**
- * One tool stands for all the servers' tools. Their definitions arrive as its results, so they cost nothing until
- * they are wanted, and the start of the request never depends on what a server says or when.
+ * Exposes all MCP servers through one tool. The model finds the servers' tools by calling it, so their definitions cost
+ * no tokens until they are needed, and the cached prompt prefix does not depend on any server.
  */
 export function connectMcp(options: McpOptions): { tools: () => Tool[]; close: () => Promise<void> } {
   const servers = new McpServers(options.servers, options);
-  const tool = (isFree: boolean): Tool<z.infer<typeof asObject>> => ({
+  const tool = (takesObjects: boolean): Tool<z.infer<typeof objectSchema>> => ({
     name: TOOL.mcp,
-    description: `Use tools of MCP servers (${servers.names.join(", ")}): find by keywords, then call "server/tool" with arguments${isFree ? "" : " (a JSON object, as text)"}.`,
-    schema: asObject,
-    shown: isFree ? undefined : asText,
+    description: `Use tools of MCP servers (${servers.names.join(", ")}): find by keywords, then call "server/tool" with arguments${takesObjects ? "" : " (a JSON object, as text)"}.`,
+    schema: objectSchema,
+    shown: takesObjects ? undefined : textSchema,
     readOnly: false,
     run: ({ find = "", call, arguments: args = {} }, context) =>
       call ? callTool(servers, call, args, options, context) : search(servers, find, context.signal),
@@ -68,11 +68,11 @@ function collectInstructions(servers: McpServers, text: string): Guidance[] {
 }
 
 async function search(servers: McpServers, query: string, signal: AbortSignal): Promise<ToolOutput> {
-  const patience = servers.names.length > 1 ? AbortSignal.any([signal, AbortSignal.timeout(SEARCH_WAIT_MS)]) : signal;
+  const waitSignal = servers.names.length > 1 ? AbortSignal.any([signal, AbortSignal.timeout(SEARCH_WAIT_MS)]) : signal;
   const answers = await Promise.all(
     servers.names.map((name) =>
       servers
-        .loadCatalog(name, patience)
+        .loadCatalog(name, waitSignal)
         .catch((error) => (error instanceof ToolError ? error : createNotReadyError(name))),
     ),
   );
@@ -123,7 +123,7 @@ async function callTool(
   return { text: formatResult(result), source: { kind: "other" }, failure: result.isError ? "error" : undefined };
 }
 
-/** Only the user's rules count, and never a server's word that a tool is harmless. */
+/** Asks for approval unless the user's settings allow the tool. A server's own claim that it is harmless is ignored. */
 async function permit(
   server: string,
   { name, tool }: CatalogEntry,

@@ -56,7 +56,7 @@ export class OAuth {
     return this.#running !== undefined;
   }
 
-  /** Sends with the token. Where a message is refused for want of one, gets one and sends it once more. */
+  /** Sends a request with the saved token. If a POST is refused as unauthorised, gets a new token and retries once. */
   readonly fetch: FetchLike = async (url, init) => {
     const send = async (): Promise<Response> => {
       const headers = new Headers(init?.headers);
@@ -65,8 +65,8 @@ export class OAuth {
       return this.#send(url, { ...init, headers });
     };
     const response = await send();
-    const needsMore = response.status === 403 && extractWWWAuthenticateParams(response).error === "insufficient_scope";
-    if (init?.method !== "POST" || (response.status !== 401 && !needsMore)) return response;
+    const lacksScope = response.status === 403 && extractWWWAuthenticateParams(response).error === "insufficient_scope";
+    if (init?.method !== "POST" || (response.status !== 401 && !lacksScope)) return response;
     await response.body?.cancel();
     await (this.#running ??= this.#authorize(response).finally(() => (this.#running = undefined)));
     return send();
@@ -160,10 +160,10 @@ async function listenForCallback(port: number, signal: AbortSignal): Promise<Sig
       else reject(new Error(query.get("error_description") ?? query.get("error") ?? "no code"));
     });
   });
-  // Nobody waits for it where a token could be renewed without the browser.
+  // If the token is refreshed without the browser, nothing awaits this promise, so its rejection is handled here.
   answer.catch(() => undefined);
   const listen = (on: number): Promise<unknown> => once(server.listen(on, "127.0.0.1"), "listening");
   await listen(port).catch(() => listen(0));
-  const { port: taken } = server.address() as AddressInfo;
-  return { port: taken, url: `http://127.0.0.1:${taken}/callback`, state, answer, close: () => void server.close() };
+  const { port: bound } = server.address() as AddressInfo;
+  return { port: bound, url: `http://127.0.0.1:${bound}/callback`, state, answer, close: () => void server.close() };
 }

@@ -53,8 +53,8 @@ export class McpServers {
     const [{ McpConnection }, { OAuth }] = await Promise.all([import("./connection.ts"), import("./oauth.ts")]);
     const open = this.#findOpen(name);
     if (open) return open;
-    const written = this.#servers.get(name);
-    const entered = written ? await readEnteredInputs(name, written, this.#options.signIn) : {};
+    const configured = this.#servers.get(name);
+    const entered = configured ? await readEnteredInputs(name, configured, this.#options.signIn) : {};
     // Another call may have connected while the inputs were read.
     const opened = this.#findOpen(name);
     if (opened) return opened;

@@ -22,7 +22,7 @@ const TOO_LARGE = `It sent more than ${LIMITS.outputBytes / MB} MB at once. Ask 
 const STDERR_CHARS = 2000;
 /** How long a server's last output may take to arrive after its exit. */
 const DRAIN_MS = 200;
-const GOODBYE_MS = 1000;
+const CLOSE_MS = 1000;
 /** Passed on beyond the few variables that the library names. A launcher such as npx needs them behind a proxy. */
 const NETWORK_VARIABLES = /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/i;
 
@@ -30,7 +30,7 @@ const NETWORK_VARIABLES = /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_
 export interface McpLink {
   transport: Transport;
   /** What is known about why the server is gone, or "". */
-  readLastWords(): string;
+  readCloseReason(): string;
   /** Ends the server's processes, or its session. */
   end(): Promise<void>;
 }
@@ -71,16 +71,16 @@ export function startLocalServer({ command, args = [], env, cwd }: LocalMcpServe
       transport.onclose?.();
     },
   };
-  let readLastWords = "";
+  let readCloseReason = "";
   server.stderr.setEncoding("utf8").on("data", (text: string) => {
-    readLastWords = (readLastWords + text).slice(-STDERR_CHARS);
+    readCloseReason = (readCloseReason + text).slice(-STDERR_CHARS);
   });
   const buffer = new ReadBuffer({ maxBufferSize: LIMITS.outputBytes });
   server.stdout.on("data", (chunk: Buffer) => {
     try {
       buffer.append(chunk);
     } catch {
-      readLastWords = TOO_LARGE;
+      readCloseReason = TOO_LARGE;
       server.stdout.destroy();
       return transport.onclose?.();
     }
@@ -90,7 +90,7 @@ export function startLocalServer({ command, args = [], env, cwd }: LocalMcpServe
   const isRunning = (): boolean => server.exitCode === null && server.signalCode === null;
   return {
     transport,
-    readLastWords: () => readLastWords.trim(),
+    readCloseReason: () => readCloseReason.trim(),
     // The whole process tree is ended, because the command is often only a launcher such as npx.
     end: () => endProcesses(isRunning() && server.pid ? [server.pid] : [], tag),
   };
@@ -109,7 +109,7 @@ function deliverMessages(buffer: ReadBuffer, transport: Transport): void {
 }
 
 export function reachRemoteServer({ url, headers }: RemoteMcpServer, fetch: FetchLike): McpLink {
-  let isFlooded = false;
+  let isTooLarge = false;
   const transport: HttpTransport = new HttpTransport(new URL(url), {
     requestInit: { headers },
     async fetch(address, init) {
@@ -120,7 +120,7 @@ export function reachRemoteServer({ url, headers }: RemoteMcpServer, fetch: Fetc
         async transform(chunk, output) {
           bytes += chunk.length;
           if (bytes <= LIMITS.outputBytes) return output.enqueue(chunk);
-          isFlooded = true;
+          isTooLarge = true;
           await transport.close();
         },
       });
@@ -129,9 +129,8 @@ export function reachRemoteServer({ url, headers }: RemoteMcpServer, fetch: Fetc
   });
   return {
     transport,
-    readLastWords: () => (isFlooded ? TOO_LARGE : ""),
-    end: () =>
-      Promise.race([transport.terminateSession().catch(() => {}), delay(GOODBYE_MS, undefined, { ref: false })]),
+    readCloseReason: () => (isTooLarge ? TOO_LARGE : ""),
+    end: () => Promise.race([transport.terminateSession().catch(() => {}), delay(CLOSE_MS, undefined, { ref: false })]),
   };
 }
 

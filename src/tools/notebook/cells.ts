@@ -33,7 +33,7 @@ export function parseCells(json: string): NotebookCell[] | undefined {
   return notebook.safeParse(parseJson(json)).data?.cells;
 }
 
-/** A file as a read gives it. Only a notebook changes: each cell is a definition named `cell N`. */
+/** Returns the text that `read_file` shows. Only a notebook differs: each cell becomes a definition named `cell N`. */
 export function renderForReading(path: string, fileText: string): { text: string; definitions?: Definition[] } {
   const cells = isNotebook(path) ? parseCells(fileText) : undefined;
   if (!cells) return { text: fileText };

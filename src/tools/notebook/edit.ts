@@ -66,7 +66,9 @@ export class NotebookRevision implements Revision {
       // Cells that are inserted after one cell keep their order.
       while (after && index < cells.length && !cells[index]?.number) index++;
       const cell = newCell(parseCells(this.text) ?? [], HEADING.exec(given)?.[1] ?? "code", text);
-      return { revision: this.#revise(set(this.text, ["cells", index], cell, true), cells.toSpliced(index, 0, fresh)) };
+      return {
+        revision: this.#revise(setJson(this.text, ["cells", index], cell, true), cells.toSpliced(index, 0, fresh)),
+      };
     }
 
     const index = this.#findCell(symbol ?? "");
@@ -77,7 +79,7 @@ export class NotebookRevision implements Revision {
     }
     const revision =
       given === ""
-        ? this.#revise(set(this.text, ["cells", index], undefined), cells.toSpliced(index, 1))
+        ? this.#revise(setJson(this.text, ["cells", index], undefined), cells.toSpliced(index, 1))
         : this.#withCell(index, { ...fresh, number });
     return { revision, unquoted };
   }
@@ -87,12 +89,12 @@ export class NotebookRevision implements Revision {
   }
 
   #withCell(index: number, cell: EditedCell): NotebookRevision {
-    const json = set(this.text, ["cells", index, "source"], splitAfterBreaks(cell.source.text ?? ""));
+    const json = setJson(this.text, ["cells", index, "source"], splitAfterBreaks(cell.source.text ?? ""));
     return this.#revise(json, this.#cells.with(index, cell));
   }
 
   async #replaceQuoted(quoted: string, edit: Edit): Promise<NotebookRevision> {
-    const targets = edit.symbol ? [this.#findCell(edit.symbol)] : this.#findHolders(quoted, edit);
+    const targets = edit.symbol ? [this.#findCell(edit.symbol)] : this.#findMatchingCells(quoted, edit);
     if (!targets) return this.#replaceInJson(quoted, edit);
     let revision = this.#revise(this.text);
     for (const [index, cell] of this.#cells.entries()) {
@@ -103,18 +105,18 @@ export class NotebookRevision implements Revision {
     return revision;
   }
 
-  /** The present indexes of the cells that a quote means. It means new text only where no cell had it before. */
-  #findHolders(quoted: string, { replace_all: everywhere }: Edit): number[] | undefined {
+  /** Finds the indexes of the cells that contain `quoted`. This reply's new text counts only if no original matches. */
+  #findMatchingCells(quoted: string, { replace_all: everywhere }: Edit): number[] | undefined {
     const read = this.#original.cells.flatMap(({ source }, index) => (source.includes(quoted) ? index + 1 : []));
-    const holders = this.#cells.filter(({ number = 0, source, isRewritten }) =>
+    const matching = this.#cells.filter(({ number = 0, source, isRewritten }) =>
       read.length > 0 ? read.includes(number) && !(everywhere && isRewritten) : source.text?.includes(quoted),
     );
-    const names = read.length > 0 ? read : holders.map(({ number }) => number ?? "a new one");
+    const names = read.length > 0 ? read : matching.map(({ number }) => number ?? "a new one");
     if (names.length === 0) return undefined;
     if (names.length > 1 && !everywhere)
       throw new ToolError(`old_string is in cells ${names.join(", ")}. Name one with symbol.`);
-    if (holders.length === 0) throw new ToolError(`An earlier edit in this reply changed cell ${names.join(", ")}.`);
-    return holders.map((cell) => this.#cells.indexOf(cell));
+    if (matching.length === 0) throw new ToolError(`An earlier edit in this reply changed cell ${names.join(", ")}.`);
+    return matching.map((cell) => this.#cells.indexOf(cell));
   }
 
   /** Edits the JSON around the cells, such as the metadata. */
@@ -174,7 +176,7 @@ function newCell(cells: NotebookCell[], type: string, source: string): object {
   };
 }
 
-function set(json: string, path: JSONPath, value: unknown, isArrayInsertion = false): string {
+function setJson(json: string, path: JSONPath, value: unknown, isArrayInsertion = false): string {
   const indent = /^[ \t]+/m.exec(json)?.[0];
   const formattingOptions = indent ? { insertSpaces: indent[0] === " ", tabSize: indent.length } : undefined;
   return applyEdits(json, modify(json, path, value, { formattingOptions, isArrayInsertion }));

@@ -22,7 +22,7 @@ import { parseRange, parseTarget, type ReadTarget } from "./targets.ts";
 
 const CHARS_PER_TOKEN = 4;
 const OUTLINE_CHARS = 6000;
-/** Of a class that is too large to send, up to this many lines before its first member are shown. */
+/** For a class that is too large to send, up to this many lines before its first member are shown. */
 const HEAD_LINES = 25;
 /** Where more files than this define a name, only their places are listed. */
 const MOST_DEFINERS = 3;
@@ -57,17 +57,17 @@ export class ReadCollector {
   /** The text of each file that is shown in whole or in part, by its name. */
   readonly #opened = new Map<string, string>();
   readonly failures: ToolError[] = [];
-  readonly #declared = new Map<FileExcerpt, LocatedDefinition>();
+  readonly #excerptDefinitions = new Map<FileExcerpt, LocatedDefinition>();
   readonly #dependencies: ReadDependencies;
   readonly #context: ToolContext;
   /** A file or class with more characters than this comes as an outline. */
-  readonly #wholeChars: number;
+  readonly #maxWholeChars: number;
 
   constructor(dependencies: ReadDependencies, context: ToolContext) {
     this.#dependencies = dependencies;
     this.#context = context;
     const { strategies, skimTokens } = context.policy;
-    this.#wholeChars = strategies.has("economy") ? skimTokens * CHARS_PER_TOKEN : Infinity;
+    this.#maxWholeChars = strategies.has("economy") ? skimTokens * CHARS_PER_TOKEN : Infinity;
   }
 
   get opened(): { path: string; text: string }[] {
@@ -109,8 +109,8 @@ export class ReadCollector {
 
   /** One search serves all the definitions that were read. */
   async addDependents(): Promise<void> {
-    const lines = await this.#dependencies.dependents.describe([...this.#declared.values()], this.#context);
-    for (const [excerpt, { definition }] of this.#declared) excerpt.dependents = lines.get(definition);
+    const lines = await this.#dependencies.dependents.describe([...this.#excerptDefinitions.values()], this.#context);
+    for (const [excerpt, { definition }] of this.#excerptDefinitions) excerpt.dependents = lines.get(definition);
   }
 
   async #attempt(work: () => Promise<void>): Promise<void> {
@@ -121,7 +121,7 @@ export class ReadCollector {
   }
 
   async #addWhole(file: OpenedFile): Promise<void> {
-    const definitions = file.text.length > this.#wholeChars && !isNotebook(file.name) ? await file.outline() : [];
+    const definitions = file.text.length > this.#maxWholeChars && !isNotebook(file.name) ? await file.outline() : [];
     if (definitions.length < 2) return void this.excerpts.push(cutExcerpt(file.name, file.text));
     this.remarks.push(
       `[${file.name}: outline of ${countLines(file.text)} lines]`,
@@ -176,14 +176,14 @@ export class ReadCollector {
       let excerpt: FileExcerpt = { ...cutExcerpt(name, text, start, end - start + 1), symbol: fullName(definition) };
       const members = outline.filter((each) => each.depth > depth && each.start >= start && each.end <= end);
       const firstMember = members.find((each) => each.kind !== "value");
-      if (excerpt.body.length > this.#wholeChars && kind !== "function" && firstMember) {
+      if (excerpt.body.length > this.#maxWholeChars && kind !== "function" && firstMember) {
         const headEnd = Math.max(start, Math.min(firstMember.start - 1, definition.line + HEAD_LINES));
         const heading = `[${fullName(definition)} ${formatRange(definition)} is long, so its outline follows; read members by name]`;
         const listing = listDefinitions(members, OUTLINE_CHARS, text.split("\n"));
         excerpt = { ...cutExcerpt(name, text, start, headEnd - start + 1), outline: `${heading}\n${listing}` };
       }
       this.excerpts.push(excerpt);
-      if (absolutePath) this.#declared.set(excerpt, { absolutePath, definition });
+      if (absolutePath) this.#excerptDefinitions.set(excerpt, { absolutePath, definition });
     }
   }
 }

@@ -20,19 +20,19 @@ const LOOKS_LIKE_FILE = /[/\\]|\.(py|[cm]?[jt]sx?|go|rs|java|[ch](pp)?|cs|php|rb
 export async function parseTarget(workspace: Workspace, text: string, isPath = false): Promise<ReadTarget> {
   const web = parseWebTarget(text);
   if (web) return web;
-  const cuts = [...text.matchAll(/[#:]+/g)].filter(({ index }) => !/^[a-z]:[\\/]/i.test(text) || index > 1);
-  const [first] = cuts;
+  const separators = [...text.matchAll(/[#:]+/g)].filter(({ index }) => !/^[a-z]:[\\/]/i.test(text) || index > 1);
+  const [first] = separators;
   if (first?.index === 0) return { names: text.slice(first[0].length) };
-  const readings = cuts
+  const candidates = separators
     .slice(0, 4)
-    .map(({ 0: cut, index }) => ({ path: text.slice(0, index), names: text.slice(index + cut.length) }));
+    .map(({ 0: separator, index }) => ({ path: text.slice(0, index), names: text.slice(index + separator.length) }));
   const kinds = [];
-  for (const target of [{ path: text }, ...readings]) {
-    const kind = await workspace.locate(target.path).then((place) => place.kind, refused);
+  for (const target of [{ path: text }, ...candidates]) {
+    const kind = await workspace.locate(target.path).then((place) => place.kind, markRefused);
     if (kind === "file" || kind === "folder") return target;
     kinds.push(kind);
   }
-  const plain = readings[0] ?? { path: text };
+  const plain = candidates[0] ?? { path: text };
   return isPath || kinds.includes("refused") || LOOKS_LIKE_FILE.test(plain.path) ? plain : { names: text };
 }
 
@@ -50,7 +50,7 @@ export function rangeBetween(first: number, last: number | undefined): { offset:
 }
 
 /** The refusal is not reported here, because the read itself will report it. */
-function refused(error: unknown): "refused" {
+function markRefused(error: unknown): "refused" {
   if (error instanceof ToolError) return "refused";
   throw error;
 }

@@ -9,8 +9,8 @@ import type { RecallRange } from "./page.ts";
 const DEFAULT_HITS = 30;
 const MOST_HITS = 200;
 /** With few hits, the lines around each cost less than a second call would. */
-const AROUND = { fewHits: 5, steps: [-2, -1, 0, 1, 2], before: 120, chars: 360 };
-const HALF_CHARACTER = /\p{Cs}/gu;
+const AROUND = { fewHits: 5, offsets: [-2, -1, 0, 1, 2], before: 120, chars: 360 };
+const LONE_SURROGATE = /\p{Cs}/gu;
 
 /** A hit or a line around one. `line` and `start` are indexes into the text's lines and into the line. */
 interface Row {
@@ -18,7 +18,7 @@ interface Row {
   isHit: boolean;
   start: number;
   text: string;
-  goesOn: boolean;
+  isClipped: boolean;
 }
 
 interface Search {
@@ -50,9 +50,9 @@ export async function searchOriginals(
 }
 
 function formatHits({ firstNumber }: OriginalText, rows: Row[]): string[] {
-  return rows.map(({ line, isHit, start, text, goesOn }) => {
+  return rows.map(({ line, isHit, start, text, isClipped }) => {
     const place = `${firstNumber + line}${isHit ? ":" : "-"}${start > 0 ? `(column ${start + 1})…` : ""}`;
-    return place + text.replace(HALF_CHARACTER, "") + (goesOn ? "…" : "");
+    return place + text.replace(LONE_SURROGATE, "") + (isClipped ? "…" : "");
   });
 }
 
@@ -87,15 +87,15 @@ function search({ texts, pattern, firstLine, most, around }: Search): { rows: Ro
     }
     return { lines, columns };
   });
-  const steps = total <= around.fewHits ? around.steps : [0];
+  const offsets = total <= around.fewHits ? around.offsets : [0];
   const rows = found.map(({ lines, columns }) => {
-    const shown = new Set([...columns.keys()].flatMap((line) => steps.map((step) => line + step)));
+    const shown = new Set([...columns.keys()].flatMap((line) => offsets.map((step) => line + step)));
     return [...shown].flatMap((line) => {
       const start = Math.max(0, (columns.get(line) ?? 0) - around.before);
       const end = start + around.chars;
       const text = lines[line];
       if (text === undefined) return [];
-      return { line, isHit: columns.has(line), start, text: text.slice(start, end), goesOn: end < text.length };
+      return { line, isHit: columns.has(line), start, text: text.slice(start, end), isClipped: end < text.length };
     });
   });
   return { rows, total };

@@ -7,7 +7,7 @@ import { TOOL } from "../../conversation/tool-names.ts";
 
 export type ReadAgent = (id: string) => Promise<readonly Event[]>;
 
-/** A message's full text, numbered as its cuts are. */
+/** A message's untrimmed text. Its lines are numbered from `firstNumber`, as in the markers that trimming leaves. */
 export interface OriginalText {
   id: EventId;
   label: string;

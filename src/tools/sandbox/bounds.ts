@@ -1,3 +1,4 @@
+// Works out which paths a sandboxed command may write, may only read, or may not see.
 import * as l10n from "@vscode/l10n";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -6,7 +7,7 @@ import { findPathWithin } from "../../files/real-path.ts";
 import { isSecret } from "../../files/special-files.ts";
 import type { WorkspacePath } from "../files/workspace.ts";
 import { prepareBuildCaches, listCredentials, isPlainNpmrc, listStartUpFiles } from "./home.ts";
-import { listControls, findRepository } from "./repositories.ts";
+import { listGitControlPaths, findRepository } from "./repositories.ts";
 import { surveyFolder } from "./survey.ts";
 import { type UnmountablePath, listUnmountable } from "./unmountable.ts";
 
@@ -41,16 +42,16 @@ export interface SandboxPlaces {
 export async function findBounds({ places, scratch, store, isReadOnly }: SandboxPlaces): Promise<SandboxBounds> {
   const folders = resolveRealPaths(places.map(({ absolutePath }) => absolutePath));
   const surveys = await Promise.all(places.map(surveyFolder));
-  const around = folders.flatMap((folder) => findRepository(folder) ?? []);
-  const controls = [
+  const enclosing = folders.flatMap((folder) => findRepository(folder) ?? []);
+  const gitControlPaths = [
     ...surveys.flatMap(({ repositories }) => repositories),
-    ...around.map(({ store }) => store),
-  ].flatMap(listControls);
+    ...enclosing.map(({ store }) => store),
+  ].flatMap(listGitControlPaths);
   // A command could turn a cache inside the workspace into a link to anywhere.
   const caches = prepareBuildCaches().filter(
     (path) => !isInside([...folders, ...places.map((place) => place.absolutePath)], path),
   );
-  const writable = resolveRealPaths([...folders, ...around.map(({ store }) => store), scratch, ...caches]);
+  const writable = resolveRealPaths([...folders, ...enclosing.map(({ store }) => store), scratch, ...caches]);
 
   const surveyed = surveys.flatMap(({ hidden }) => hidden.map(({ path }) => path));
   const isMovable = (path: string): boolean =>
@@ -66,7 +67,7 @@ export async function findBounds({ places, scratch, store, isReadOnly }: Sandbox
         isMovable: isInWorkspace && isMovable(path),
       }));
   const isHarmless = (path: string): boolean => isPlainNpmrc(path) && !places.some((place) => place.hides(path));
-  if (surveyed.length + controls.length > LIMITS.sandboxPaths) throw tooManyPathsError();
+  if (surveyed.length + gitControlPaths.length > LIMITS.sandboxPaths) throw tooManyPathsError();
   const hidden = [
     ...hide([...listCredentials(), ...listStartUpFiles(), ...(store ? [store] : [])], false),
     ...hide(
@@ -74,8 +75,8 @@ export async function findBounds({ places, scratch, store, isReadOnly }: Sandbox
       true,
     ),
   ].filter(({ path }, index, all) => all.findIndex((other) => other.path === path) === index);
-  const guarded = [...surveys.flatMap((each) => each.guarded), ...surveyed.filter(isHarmless), ...controls];
-  const locked = isReadOnly ? [...folders, ...around.map(({ store }) => store)] : [];
+  const guarded = [...surveys.flatMap((each) => each.guarded), ...surveyed.filter(isHarmless), ...gitControlPaths];
+  const locked = isReadOnly ? [...folders, ...enclosing.map(({ store }) => store)] : [];
   const readOnly = resolveRealPaths([...locked, ...guarded]).filter((path) => isInside(writable, path));
   const inner = surveys.flatMap(({ repositories }) => repositories.map((path) => dirname(path)));
   return {
@@ -83,7 +84,7 @@ export async function findBounds({ places, scratch, store, isReadOnly }: Sandbox
     readOnly,
     unmountable: listUnmountable(guarded),
     hidden,
-    workTrees: resolveRealPaths([...inner, ...around.map(({ workTree }) => workTree)]),
+    workTrees: resolveRealPaths([...inner, ...enclosing.map(({ workTree }) => workTree)]),
   };
 }
 
@@ -91,7 +92,7 @@ export function tooManyPathsError(): RangeError {
   return new RangeError(l10n.t("Over {0} files would have to be hidden or guarded one by one.", LIMITS.sandboxPaths));
 }
 
-/** The writable folders above what is guarded or hidden. Renaming one would carry that out from under its rule. */
+/** Lists the writable ancestors of protected paths. Renaming one would move such a path away from its rule. */
 export function listUnmovableFolders({ writable, readOnly, hidden }: SandboxBounds): string[] {
   const folders = new Set<string>();
   for (const path of [...writable, ...readOnly, ...hidden.map((each) => each.path)]) {

@@ -49,7 +49,7 @@ export async function wrapInBubblewrap(bwrap: string, launch: Launch, confinemen
     ],
     cwd: "/",
     env: { ELECTRON_RUN_AS_NODE: "1", LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
-    talkTo: (child) => void startRelay(child, { program, args, cwd, env }, closedPorts),
+    attachIpc: (child) => void startRelay(child, { program, args, cwd, env }, closedPorts),
   };
 }
 

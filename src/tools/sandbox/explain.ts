@@ -4,17 +4,17 @@ import { STDERR_HEADING } from "../../conversation/content.ts";
 import type { HiddenPath } from "./bounds.ts";
 import { FOLDER_MARK } from "./masks.ts";
 
-const LOOKED_AT_CHARS = 200_000;
+const SCANNED_CHARS = 200_000;
 const MOST_NAMES = 5;
 
 /** The system does not say that the sandbox failed a call, so the cause is guessed from programs' error messages. */
-const WRITE = /read-only file system|EROFS|resource busy|EBUSY|readonly database|只读文件系统|设备或资源忙/i;
-const READ = /permission denied|operation not permitted|EACCES|EPERM|权限不够|不允许的操作/i;
-const NETWORK =
+const WRITE_ERROR = /read-only file system|EROFS|resource busy|EBUSY|readonly database|只读文件系统|设备或资源忙/i;
+const READ_ERROR = /permission denied|operation not permitted|EACCES|EPERM|权限不够|不允许的操作/i;
+const NET_ERROR =
   /network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|could not resolve host|name resolution|UnknownHost|网络不可达/i;
-const MISSING = /no such file|ENOENT|cannot find|not found|没有那个文件/i;
-/** Programs load these in passing, and many go on in silence when they cannot. */
-const VARIABLES_FILE = /^\.(env|dev\.vars)|\.env$/;
+const NOT_FOUND_ERROR = /no such file|ENOENT|cannot find|not found|没有那个文件/i;
+/** Programs load files such as `.env` implicitly, and many print no error when they cannot. */
+const ENV_FILE = /^\.(env|dev\.vars)|\.env$/;
 
 /** What is known of one command's time in the sandbox. Paths are absolute. */
 export interface SandboxedRun {
@@ -28,7 +28,7 @@ export interface SandboxedRun {
   locked: string[];
   /** The names of the variables that it did not get. */
   withheld: string[];
-  /** Hidden files with changes that git, inside, takes for unchanged. */
+  /** Hidden files that have changed, but that look unchanged to git inside the sandbox. */
   unseenByGit: string[];
   refusedHosts: string[];
   /** Guarded paths whose change was undone. */
@@ -40,8 +40,8 @@ export interface SandboxedRun {
 type Cause = [forModel: string, forUser: string];
 
 /** One line each for the model and the user, where the sandbox hindered, or may have hindered, a command. */
-export function explainHindrance(run: SandboxedRun): { forModel: string; forUser: string } | undefined {
-  const text = run.output.slice(-LOOKED_AT_CHARS);
+export function explainSandboxEffects(run: SandboxedRun): { forModel: string; forUser: string } | undefined {
+  const text = run.output.slice(-SCANNED_CHARS);
   // A successful command may print such words as data, so only its last lines and its stderr are searched.
   const errors = run.hasFailed ? text : text.split("\n").slice(-3).join("\n") + (text.split(STDERR_HEADING)[1] ?? "");
   const causes = [explainNetwork, explainWriting, explainReading, explainTheRest]
@@ -58,14 +58,14 @@ export function explainHindrance(run: SandboxedRun): { forModel: string; forUser
 function explainNetwork({ refusedHosts, hasFailed }: SandboxedRun, text: string, errors: string): (Cause | false)[] {
   const hosts = listSome(refusedHosts);
   if (hosts === "")
-    return [NETWORK.test(errors) && ["it has no network but localhost", l10n.t("It has no network but localhost.")]];
+    return [NET_ERROR.test(errors) && ["it has no network but localhost", l10n.t("It has no network but localhost.")]];
   // A refused host often does not matter, as when a check for updates fails quietly.
   const matters = hasFailed || /403|proxy|sandbox/i.test(text);
   return [matters && [`it refused the network to ${hosts}`, l10n.t("It refused the network to {0}.", hosts)]];
 }
 
 function explainWriting(run: SandboxedRun, _: string, errors: string): Cause[] {
-  if (!WRITE.test(errors)) return [];
+  if (!WRITE_ERROR.test(errors)) return [];
   if (run.isReadOnly)
     return [
       [
@@ -73,8 +73,8 @@ function explainWriting(run: SandboxedRun, _: string, errors: string): Cause[] {
         l10n.t("During a plan or a review, the workspace is read-only."),
       ],
     ];
-  const isMeant = (path: string): boolean => errors.includes(basename(path)) || errors.includes("readonly database");
-  const locked = listSome(run.locked.filter(isMeant).map(run.name));
+  const isBlamed = (path: string): boolean => errors.includes(basename(path)) || errors.includes("readonly database");
+  const locked = listSome(run.locked.filter(isBlamed).map(run.name));
   if (locked !== "") {
     return [
       [
@@ -93,15 +93,15 @@ function explainWriting(run: SandboxedRun, _: string, errors: string): Cause[] {
 
 function explainReading(run: SandboxedRun, text: string, errors: string): Cause[] {
   const missing = listMissing(errors);
-  const isMeant = ({ path, isFolder, isInWorkspace }: HiddenPath): boolean =>
+  const isBlamed = ({ path, isFolder, isInWorkspace }: HiddenPath): boolean =>
     isFolder
       ? missing.includes(`${basename(path)}/`)
       : isInWorkspace &&
         run.hasFailed &&
-        (errors.includes(basename(path)) || (!run.changesNothing && VARIABLES_FILE.test(basename(path))));
-  const files = listSome(run.hidden.filter(isMeant).map(({ path }) => run.name(path)));
+        (errors.includes(basename(path)) || (!run.changesNothing && ENV_FILE.test(basename(path))));
+  const files = listSome(run.hidden.filter(isBlamed).map(({ path }) => run.name(path)));
   if (files !== "") return [[`${files} cannot be read`, l10n.t("{0} cannot be read.", files)]];
-  if (!READ.test(errors) && !text.includes(FOLDER_MARK)) return [];
+  if (!READ_ERROR.test(errors) && !text.includes(FOLDER_MARK)) return [];
   return [
     ["secret and ignored files are hidden, and rights are limited", l10n.t("Secret and ignored files cannot be read.")],
   ];
@@ -132,7 +132,7 @@ function explainTheRest(run: SandboxedRun, _: string, errors: string): (Cause | 
 }
 
 function listMissing(errors: string): string {
-  const lines = errors.split("\n").filter((line) => MISSING.test(line));
+  const lines = errors.split("\n").filter((line) => NOT_FOUND_ERROR.test(line));
   return lines.join("\n");
 }
 

@@ -1,5 +1,5 @@
-// Git stops at the first file that it cannot read. So inside the sandbox it is made to pass over the hidden ones:
-// untracked ones are excluded, and tracked ones look as its index remembers them.
+// Git fails at the first file that it cannot read, so inside the sandbox it is made to skip the hidden ones. Untracked
+// files are excluded, and tracked ones get the size and time that the index records.
 import { lstatSync } from "node:fs";
 import { readFile, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
@@ -9,7 +9,7 @@ import { findPathWithin } from "../../files/real-path.ts";
 import type { Git } from "../../files/git.ts";
 import { type SandboxBounds, isInside } from "./bounds.ts";
 
-/** With these settings git compares only a file's size and modification second, which a stand-in can imitate. */
+/** With these settings git compares only a file's size and its mtime in seconds, which a stub can imitate. */
 const SETTINGS = { "core.checkStat": "minimal", "core.trustctime": "false" };
 const INDEX_ENTRY = /([^\0]+)\0 +ctime: .*\n +mtime: (\d+):.*\n.*\n.*\n +size: (\d+).*\n/g;
 
@@ -34,7 +34,7 @@ export async function listTracked(git: Git, { hidden, workTrees }: SandboxBounds
       size: Number(size),
       seconds: Number(seconds),
     }));
-    if (files.length > 0) await settleIndex(git, workTree, Math.max(...files.map(({ seconds }) => seconds)));
+    if (files.length > 0) await refreshRacyIndex(git, workTree, Math.max(...files.map(({ seconds }) => seconds)));
     return files;
   });
   return (await Promise.all(lists)).flat();
@@ -49,8 +49,8 @@ export function listChanged(tracked: TrackedFile[]): string[] {
   return tracked.filter(hasChanged).map(({ path }) => path);
 }
 
-/** Git reads a file anyway if the index was written in the same second, so it is written once more, as `git status` would. */
-async function settleIndex(git: Git, workTree: string, newestSeconds: number): Promise<void> {
+/** Git rereads a file that is as new as the index ("racy git"), so the index is written again a second later. */
+async function refreshRacyIndex(git: Git, workTree: string, newestSeconds: number): Promise<void> {
   const index = (await git.ask(workTree, ["rev-parse", "--git-path", "index"]))?.trim();
   const stats = index === undefined ? undefined : await stat(resolve(workTree, index)).catch(() => undefined);
   const wait = (newestSeconds + 1) * 1000 - Date.now();
@@ -79,7 +79,7 @@ export async function makeGitVariables(
     ),
   );
   const excludes = join(folder, "excludes");
-  await writeFile(excludes, [await readOwnExcludes(git, cwd, bounds), ...patterns, ""].join("\n"));
+  await writeFile(excludes, [await readGlobalExcludes(git, cwd, bounds), ...patterns, ""].join("\n"));
   const settings = Object.entries({ ...SETTINGS, "core.excludesFile": excludes }).map(
     ([key, value]) => `'${key}=${value.replaceAll("'", "'\\''")}'`,
   );
@@ -87,7 +87,7 @@ export async function makeGitVariables(
 }
 
 /** Only the user's global setting counts: a repository's could name a hidden file, which would be copied into view. */
-async function readOwnExcludes(git: Git, cwd: string, { writable }: SandboxBounds): Promise<string> {
+async function readGlobalExcludes(git: Git, cwd: string, { writable }: SandboxBounds): Promise<string> {
   const named = (await git.ask(cwd, ["config", "--global", "--includes", "--path", "core.excludesFile"]))?.trim();
   const path = resolve(homedir(), named || join(process.env.XDG_CONFIG_HOME ?? ".config", "git/ignore"));
   return isInside(writable, path) ? "" : readFile(path, "utf8").catch(() => "");

@@ -9,7 +9,7 @@ const CONFIG_BYTES = 100_000;
 const CREDENTIAL = /auth(?!or)|token|secret|passw|api.?key|\bkey\b|:\/\/[^\s/]*@/i;
 
 const EDITORS = ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf"];
-const IN_HOME = nameSet(
+const HOME_CREDENTIALS = nameSet(
   ".ssh .gnupg .aws .azure .kube .docker .oci .aliyun .password-store .pki .mozilla .thunderbird .terraform.d",
   ".netrc .git-credentials .pgpass .my.cnf .pypirc .s3cfg .boto .vault-token .env .envrc .gem/credentials",
   ".bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history",
@@ -17,12 +17,12 @@ const IN_HOME = nameSet(
   ".vscode-server/data .local/share/code-server/User .local/share/keyrings .local/share/fish .local/share/opencode",
   "Library/Keychains Library/Cookies Library/Safari",
 );
-const IN_CONFIG = nameSet(
+const CONFIG_CREDENTIALS = nameSet(
   "gh hub glab-cli gcloud op rclone git/credentials containers/auth.json github-copilot code-server",
   "google-chrome chromium microsoft-edge BraveSoftware Google/Chrome Firefox",
 );
 /** These files name the user's package mirrors, so they are hidden only if they also hold a credential. */
-const MIXED = nameSet(
+const PACKAGE_CONFIGS = nameSet(
   ".yarnrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .pip/pip.conf .config/pip/pip.conf",
 );
 /** People export their keys in these start-up files. */
@@ -67,11 +67,11 @@ export function listCredentials(): string[] {
   const configs = [readFolderVariable("XDG_CONFIG_HOME", inHome(".config")), inHome("Library/Application Support")];
   const named = ["GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG", "GNUPGHOME"];
   return [
-    ...[...IN_HOME].map(inHome),
-    ...configs.flatMap((config) => [...IN_CONFIG, ...EDITORS].map((name) => join(config, name))),
+    ...[...HOME_CREDENTIALS].map(inHome),
+    ...configs.flatMap((config) => [...CONFIG_CREDENTIALS, ...EDITORS].map((name) => join(config, name))),
     ...["credentials", "credentials.toml"].map((name) => join(findCargoHome(), name)),
     ...named.map((variable) => readFolderVariable(variable, "")),
-    ...[...MIXED]
+    ...[...PACKAGE_CONFIGS]
       .map(inHome)
       .filter((path) => CREDENTIAL.test(readSmallText(path)?.replace(/<!--[^]*?-->/g, "") ?? "")),
     ...[inHome(".npmrc")].filter((path) => !isPlainNpmrc(path)),
@@ -111,9 +111,9 @@ function findCargoHome(): string {
   return readFolderVariable("CARGO_HOME", inHome(".cargo"));
 }
 
-function readFolderVariable(variable: string, usual: string): string {
+function readFolderVariable(variable: string, fallback: string): string {
   const [first = ""] = process.env[variable]?.split(delimiter) ?? [];
-  return isAbsolute(first) ? first : usual;
+  return isAbsolute(first) ? first : fallback;
 }
 
 function inHome(path: string): string {

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { connect, createServer, type Server, Socket } from "node:net";
 import { LIMITS } from "../../limits.ts";
 
-const LOOK_MS = 300;
+const POLL_MS = 300;
 
 /** The loopback addresses that a listener answers at, by its address as /proc/net writes it. */
 const ANSWERS_AT: Record<string, string[]> = {
@@ -27,7 +27,7 @@ export interface LoopbackMessage {
 export class LoopbackBridge {
   readonly #send: (message: LoopbackMessage, socket?: Socket) => void;
   readonly #closedPorts: number[];
-  readonly #standIns = new Map<string, Server>();
+  readonly #forwarders = new Map<string, Server>();
   #offered: string[] = [];
   #timer?: NodeJS.Timeout;
   #isClosed = false;
@@ -40,22 +40,23 @@ export class LoopbackBridge {
 
   /** Tells the other side of this side's servers, now and whenever they change. */
   async offer(): Promise<void> {
-    // A stand-in that closes meanwhile must not pass for a server.
-    const before = new Set(this.#standIns.keys());
+    // Our own forwarders are not offered as servers, even one that closes while the ports are being listed.
+    const before = new Set(this.#forwarders.keys());
     const all = await listListeningEndpoints();
     if (this.#isClosed) return;
     const own = all.filter(
-      (each) => !before.has(each) && !this.#standIns.has(each) && !this.#closedPorts.includes(parseEndpoint(each).port),
+      (each) =>
+        !before.has(each) && !this.#forwarders.has(each) && !this.#closedPorts.includes(parseEndpoint(each).port),
     );
     if (own.join() !== this.#offered.join()) this.#send({ listening: own });
     this.#offered = own;
-    this.#timer = setTimeout(() => void this.offer(), LOOK_MS).unref();
+    this.#timer = setTimeout(() => void this.offer(), POLL_MS).unref();
   }
 
   /** What comes from inside a sandbox is not trusted. */
   receive({ listening, connect: endpoint }: LoopbackMessage, socket: unknown): void {
     if (Array.isArray(listening) && !this.#isClosed)
-      this.#replaceStandIns(listening.filter(isEndpoint).slice(0, LIMITS.sandboxPorts));
+      this.#replaceForwarders(listening.filter(isEndpoint).slice(0, LIMITS.sandboxPorts));
     if (!(socket instanceof Socket)) return;
     if (endpoint === undefined || !this.#offered.includes(endpoint)) return void socket.destroy();
     const server = connect({ ...parseEndpoint(endpoint), allowHalfOpen: true, noDelay: true });
@@ -74,24 +75,24 @@ export class LoopbackBridge {
   close(): void {
     this.#isClosed = true;
     clearTimeout(this.#timer);
-    this.#replaceStandIns([]);
+    this.#replaceForwarders([]);
   }
 
-  #replaceStandIns(endpoints: string[]): void {
-    for (const [endpoint, server] of this.#standIns) {
+  #replaceForwarders(endpoints: string[]): void {
+    for (const [endpoint, server] of this.#forwarders) {
       if (endpoints.includes(endpoint)) continue;
       server.close();
-      this.#standIns.delete(endpoint);
+      this.#forwarders.delete(endpoint);
     }
     for (const endpoint of endpoints) {
-      if (this.#standIns.has(endpoint)) continue;
+      if (this.#forwarders.has(endpoint)) continue;
       const server = createServer({ pauseOnConnect: true, noDelay: true }, (socket) =>
         this.#send({ connect: endpoint }, socket),
       );
-      this.#standIns.set(endpoint, server);
+      this.#forwarders.set(endpoint, server);
       // The port is taken or privileged, or there is no IPv6.
       server
-        .on("error", () => this.#standIns.delete(endpoint))
+        .on("error", () => this.#forwarders.delete(endpoint))
         .listen(parseEndpoint(endpoint))
         .unref();
     }

@@ -1,13 +1,11 @@
-// What bubblewrap mounts over hidden paths. No stand-in can be opened, so none can pass for the file or be copied.
+// Makes the stubs that bubblewrap mounts over hidden paths. None can be opened, so none is mistaken for the real file.
 import { chmod, lstat, mkdir, readlink, realpath, symlink, truncate, utimes, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { LIMITS } from "../../limits.ts";
 import { type SandboxBounds, type HiddenPath, isInside } from "./bounds.ts";
 import type { TrackedFile } from "./git-view.ts";
 
-/**
- * A hidden folder in the workspace shows only this file. An unlistable folder would stop `pytest` and `go test ./...`.
- */
+/** A hidden folder in the workspace lists only this file, since an unlistable one would stop `pytest` or `go test`. */
 export const FOLDER_MARK = "HIDDEN-BY-SANDBOX";
 
 export interface MaskMount {
@@ -16,22 +14,22 @@ export interface MaskMount {
   args: string[];
 }
 
-/** `folder` is where the stand-ins are made. One for a tracked file has the size and time that git expects. */
+/** The stubs are made in `folder`. A tracked file's stub has the size and time that git expects. */
 export function makeMasks(bounds: SandboxBounds, tracked: TrackedFile[], folder: string): Promise<MaskMount[]> {
   const makeArguments = async ({ path, isFolder, isInWorkspace }: HiddenPath, source: string): Promise<string[]> => {
     const files = tracked.filter((file) => isInside([path], file.path));
     if (!isFolder) {
-      await imitate(path, source, files[0]);
+      await makeStub(path, source, files[0]);
       return ["--ro-bind", source, path];
     }
-    const leadsOn = bounds.writable.some((inner) => isInside([path], inner));
-    if (!isInWorkspace || leadsOn || files.length > LIMITS.sandboxPaths) {
-      return ["--perms", leadsOn ? "0111" : "0000", "--tmpfs", path];
+    const containsWritable = bounds.writable.some((inner) => isInside([path], inner));
+    if (!isInWorkspace || containsWritable || files.length > LIMITS.sandboxPaths) {
+      return ["--perms", containsWritable ? "0111" : "0000", "--tmpfs", path];
     }
     await mkdir(source);
     await writeFile(join(source, FOLDER_MARK), "\n", { mode: 0 });
-    // A stand-in fails only where the original is missing too.
-    await Promise.allSettled(files.map((file) => imitate(file.path, join(source, relative(path, file.path)), file)));
+    // Making a stub fails only if the original is missing too.
+    await Promise.allSettled(files.map((file) => makeStub(file.path, join(source, relative(path, file.path)), file)));
     return ["--ro-bind", source, path];
   };
   const hidden = bounds.hidden.filter(({ path }) => !isCovered(path, bounds));
@@ -48,8 +46,8 @@ function isCovered(path: string, { hidden, writable }: SandboxBounds): boolean {
   );
 }
 
-async function imitate(original: string, path: string, tracked?: TrackedFile): Promise<void> {
-  // An index that a command wrote may name a path through a link, and the imitation would be written through it too.
+async function makeStub(original: string, path: string, tracked?: TrackedFile): Promise<void> {
+  // A command could put a path through a symlink in git's index. The stub would then be written through that link.
   if ((await realpath(dirname(original))) !== dirname(original)) return;
   const stats = await lstat(original);
   await mkdir(dirname(path), { recursive: true });

@@ -6,7 +6,7 @@ import type { Launch } from "../commands/launch.ts";
 import type { Workspace } from "../files/workspace.ts";
 import { findBounds, resolveRealPaths, tooManyPathsError } from "./bounds.ts";
 import type { Confine } from "./confinement.ts";
-import { explainHindrance } from "./explain.ts";
+import { explainSandboxEffects } from "./explain.ts";
 import { startNetworkProxy, listProxyPorts } from "./proxy.ts";
 import { listChanged, listTracked, makeGitVariables } from "./git-view.ts";
 import { verifySandbox, makeTemporaryFolder } from "./system.ts";
@@ -25,7 +25,7 @@ export interface SandboxOptions {
   storeDir?: string;
 }
 
-/** Has the operating system hold a conversation's commands to the workspace. */
+/** Confines a conversation's commands to the workspace, with bubblewrap on Linux and Seatbelt on macOS. */
 export class Sandbox {
   readonly #workspace: Workspace;
   readonly #options: SandboxOptions;
@@ -37,18 +37,18 @@ export class Sandbox {
   }
 
   /** Verifies that the sandbox works, or throws with the cause. A failure is not cached, since the user may fix it. */
-  async prove(): Promise<Confine> {
+  async verify(): Promise<Confine> {
     return (this.#confine ??= await verifySandbox(this.#options.assets, this.#workspace.roots));
   }
 
   works(): Promise<boolean> {
-    return this.prove().then(
+    return this.verify().then(
       () => true,
       () => false,
     );
   }
 
-  /** The same launch, confined as the files are now. It must be started, or its `afterwards` called. Throws as `prove`. */
+  /** Wraps a launch in the sandbox, or throws as `verify` does. The caller must start it or call its `afterwards`. */
   async confine(
     launch: Launch,
     command: { line: string; changesNothing: boolean },
@@ -56,7 +56,7 @@ export class Sandbox {
   ): Promise<Launch> {
     const { assets, storeDir } = this.#options;
     const workspace = this.#workspace;
-    const confine = await this.prove();
+    const confine = await this.verify();
     const places = await workspace.writablePlaces();
     const isReadOnly = access === "read-only";
     const bounds = await findBounds({ places, scratch: await workspace.makeScratch(), store: storeDir, isReadOnly });
@@ -99,7 +99,7 @@ export class Sandbox {
         afterwards,
         alsoCover: unsaved.toCopy,
         explain: (output, hasFailed) =>
-          explainHindrance({ ...facts, output, hasFailed, refusedHosts: proxy.takeRefused() }),
+          explainSandboxEffects({ ...facts, output, hasFailed, refusedHosts: proxy.takeRefused() }),
       };
     } catch (error) {
       await afterwards();

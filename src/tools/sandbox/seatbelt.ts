@@ -34,7 +34,7 @@ export async function wrapInSeatbelt(launch: Launch, confinement: Confinement): 
   return { ...launch, program: SANDBOX_EXEC, args, env: { ...launch.env, TMPDIR: confinement.folder } };
 }
 
-/** The last rule that matches decides, so they go from the outside in. */
+/** Builds the Seatbelt profile. The last matching rule wins, so parent paths come before their children. */
 export function writeProfile({ bounds, folder, closedPorts }: Confinement): string {
   const readOnly = [...bounds.readOnly, ...bounds.unmountable.map(({ path }) => path)];
   const [writable, hidden] = [[...bounds.writable, folder], bounds.hidden.map(({ path }) => path)];

@@ -17,21 +17,21 @@ interface SurveyedFolder {
 export interface FolderSurvey {
   /** The secret and ignored paths. A folder stands for all that it holds. */
   hidden: { path: string; isFolder: boolean }[];
-  /** What grants rights, or makes the editor or git start a program. */
+  /** Paths to keep read-only, because they grant rights or make the editor or git start a program. */
   guarded: string[];
   /** Each `.git`, be it a folder or a file that points to one. */
   repositories: string[];
   links: string[];
 }
 
-/** Finds what commands must be kept from under a folder. Links are not followed. Throws past the limit. */
+/** Walks a folder for the paths to protect from commands. It follows no links, and throws at too many files. */
 export async function surveyFolder({ absolutePath, hides }: SurveyedFolder): Promise<FolderSurvey> {
   const found: FolderSurvey = { hidden: [], guarded: [], repositories: [], links: [] };
-  const judge = createEntryClassifier();
+  const classify = createEntryClassifier();
   let seen = 0;
   const visit = async (folder: string): Promise<void> => {
     const entries: Dirent[] = await readdir(folder, { withFileTypes: true }).catch((error: NodeJS.ErrnoException) => {
-      // A program may open a file that it knows in a folder that cannot be listed.
+      // An unlistable folder is hidden whole, since a program could still open a secret in it by name.
       if (error.code !== "ENOENT") found.hidden.push({ path: folder, isFolder: true });
       return [];
     });
@@ -42,7 +42,7 @@ export async function surveyFolder({ absolutePath, hides }: SurveyedFolder): Pro
     const inner: string[] = [];
     for (const entry of entries) {
       const [path, isFolder] = [folder + sep + entry.name, entry.isDirectory()];
-      const kind = judge(parent, entry.name, isFolder);
+      const kind = classify(parent, entry.name, isFolder);
       if (entry.name === ".git") found.repositories.push(path);
       else if (kind === "secret" || hides(path, isFolder)) found.hidden.push({ path, isFolder });
       else {

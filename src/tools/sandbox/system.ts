@@ -12,8 +12,8 @@ import { wrapInBubblewrap } from "./bubblewrap.ts";
 import type { Confine } from "./confinement.ts";
 import { wrapInSeatbelt } from "./seatbelt.ts";
 
-const TRIAL = "echo > written && ! cat hidden 2>/dev/null && ! (echo > ../outside) 2>/dev/null";
-const TRIAL_MS = 30_000;
+const SELF_TEST = "echo > written && ! cat hidden 2>/dev/null && ! (echo > ../outside) 2>/dev/null";
+const SELF_TEST_TIMEOUT_MS = 30_000;
 const APPARMOR_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 const APPARMOR_FIX = [
   "sudo apt install apparmor-profiles",
@@ -32,7 +32,7 @@ export async function verifySandbox(assets: string, roots: string[]): Promise<Co
     const hidden = [{ path: join(inside, "hidden"), isFolder: false, isInWorkspace: false }];
     // On macOS, the temporary folder around it would be writable.
     const bounds = { writable: [inside], readOnly: [folder], unmountable: [], hidden, workTrees: [] };
-    const launch = await confine(prepareLaunch(findShell("/bin/sh"), TRIAL, inside, {}), {
+    const launch = await confine(prepareLaunch(findShell("/bin/sh"), SELF_TEST, inside, {}), {
       bounds,
       tracked: [],
       folder: own,
@@ -40,7 +40,7 @@ export async function verifySandbox(assets: string, roots: string[]): Promise<Co
       closedPorts: [],
     });
     const job = new CommandJob(launch, randomUUID());
-    const timer = setTimeout(() => void job.stop(), TRIAL_MS);
+    const timer = setTimeout(() => void job.stop(), SELF_TEST_TIMEOUT_MS);
     const { code } = await job.ended.finally(() => clearTimeout(timer));
     if (code === 0 && existsSync(join(inside, "written"))) return confine;
     throw new Error(describeTrouble(job.latestOutput.trim().split("\n", 1)[0] ?? ""));
@@ -63,14 +63,14 @@ function chooseSandbox(roots: string[]): Confine {
   return (launch, confinement) => wrapInBubblewrap(bwrap, launch, confinement);
 }
 
-export function describeTrouble(complaint: string, appArmorSwitch = APPARMOR_SWITCH): string {
-  if (complaint === "") return l10n.t("A trial command was not confined.");
-  if (!/namespace|uid map|RTM_NEWADDR/.test(complaint)) return complaint;
+export function describeTrouble(errorLine: string, appArmorSwitch = APPARMOR_SWITCH): string {
+  if (errorLine === "") return l10n.t("A trial command was not confined.");
+  if (!/namespace|uid map|RTM_NEWADDR/.test(errorLine)) return errorLine;
   if (existsSync(appArmorSwitch) && readFileSync(appArmorSwitch, "utf8").trim() === "1") {
     return l10n.t(
       "AppArmor keeps bubblewrap from creating namespaces, as on Ubuntu 24.04. To load its profile, run: {0}",
       APPARMOR_FIX,
     );
   }
-  return l10n.t("This system or container does not let bubblewrap create namespaces ({0}).", complaint);
+  return l10n.t("This system or container does not let bubblewrap create namespaces ({0}).", errorLine);
 }

@@ -38,7 +38,7 @@ export async function findUnsaved(
     const name = basename(path);
     const stats =
       hiddenPaths.has(path) || REBUILT_NAME.test(name) ? undefined : await lstat(path).catch(() => undefined);
-    // A large program without an ending is a compiler's output, as in Go.
+    // A large executable without an extension is taken for a compiler's output, as in Go.
     const isProgram =
       stats?.isFile() && stats.mode & 0o100 && !name.includes(".") && stats.size > LIMITS.checkpointFileBytes;
     if (stats?.isFile() && !isProgram) return [{ path, size: stats.size }];

@@ -5,10 +5,10 @@ import { FILE_RANK, looksLikeDefinition, rankFile } from "./rank.ts";
 import type { FileHits, SearchHit } from "./scan.ts";
 
 const LINE_CHARS = 200;
-/** What a hit's number and its share of the headings take. */
+/** The estimated characters that each hit adds for its line number and headings. */
 const OVERHEAD_CHARS = 20;
 /** Every file of one rank shows this many hits before any shows more. */
-const HITS_A_ROUND = 5;
+const HITS_PER_ROUND = 5;
 const MOST_FILES = 60;
 const NAMED_FILES = 30;
 
@@ -24,7 +24,7 @@ export interface GroupingOptions {
 }
 
 export async function groupHits(files: FileHits[], grouping: GroupingOptions): Promise<string[]> {
-  const chosen = choose(files, grouping);
+  const chosen = chooseHits(files, grouping);
   const lines: string[] = [];
   for (const [file, hits] of chosen) {
     hits.sort((a, b) => a.line - b.line);
@@ -50,12 +50,12 @@ export function withContext(
   return [...before, [hit.line, `:${hit.text}`], ...around(hit.line + 1, Math.min(next - 1, hit.line + context))];
 }
 
-function choose(files: FileHits[], { chars, context }: GroupingOptions): Map<FileHits, SearchHit[]> {
+function chooseHits(files: FileHits[], { chars, context }: GroupingOptions): Map<FileHits, SearchHit[]> {
   const ranked = files.flatMap((file) => {
     const fileRank = rankFile(file.name);
     return file.hits.map((hit, index) => {
-      const isFirst = fileRank === FILE_RANK.source && looksLikeDefinition(hit);
-      return { file, hit, rank: isFirst ? -1 : fileRank, round: Math.floor(index / HITS_A_ROUND) };
+      const isSourceDefinition = fileRank === FILE_RANK.source && looksLikeDefinition(hit);
+      return { file, hit, rank: isSourceDefinition ? -1 : fileRank, round: Math.floor(index / HITS_PER_ROUND) };
     });
   });
   ranked.sort((a, b) => a.rank - b.rank || a.round - b.round);
@@ -86,15 +86,15 @@ function formatHits(hits: SearchHit[], { lines, definitions }: Surroundings, con
     const own = context === 0 ? around.findLast(({ line, start, end }) => line === hit.line && start < end) : undefined;
     const owner = around.findLast((each) => each !== own && each.start < each.end);
     // The ranges show that a member stands inside the definition that is named above.
-    const isPlain = own && owner && heading && owner.start <= heading.start && heading.end <= owner.end;
-    if (owner && owner !== heading && !isPlain) shown.push(`[${fullName(owner)} ${formatRange(owner)}]`);
+    const isOwnerImplied = own && owner && heading && owner.start <= heading.start && heading.end <= owner.end;
+    if (owner && owner !== heading && !isOwnerImplied) shown.push(`[${fullName(owner)} ${formatRange(owner)}]`);
     heading = own ?? owner;
     if (context > 0) {
       const block = withContext(hit, lines, context, last, hits[index + 1]?.line);
       shown.push(...block.map(([line, text]) => `${line}${text}`));
       last = block.at(-1)?.[0] ?? last;
     } else {
-      const text = clip(hit.text.trim(), LINE_CHARS, hit.lead.trimStart().length);
+      const text = clip(hit.text.trim(), LINE_CHARS, hit.prefix.trimStart().length);
       // A definition's first line is its own heading. Its range may start earlier, at a comment.
       shown.push(own ? `[${formatRange(own)}] ${text}` : `${hit.line}: ${text}`);
     }

@@ -1,4 +1,4 @@
-// What a reader wants first: definitions, then the project's own source, then tests, docs and others' code.
+// Ranks search hits: definitions first, then the project's own source, tests, docs and third-party code.
 import type { SearchHit } from "./scan.ts";
 
 export const FILE_RANK = { source: 0, test: 1, docs: 2, foreign: 3 } as const;
@@ -14,7 +14,7 @@ const KEYWORD =
 const TOP_VALUE = /^(export |pub(\(\w+\))? )?(const|let|var|static) [\w$]*$/;
 const STARTS_DEFINITION = /^(export |pub |async )*(def|class|func|function|fn|struct|interface)\b/;
 /** Matches the modifiers and type before a method's name, but not a statement. */
-const MEMBER_LEAD = /^(?!.*\b(return|await|new|if|for|while|switch|else|case|throw|yield)\b)[\w\s<>[\],*&?:#]*$/;
+const MEMBER_PREFIX = /^(?!.*\b(return|await|new|if|for|while|switch|else|case|throw|yield)\b)[\w\s<>[\],*&?:#]*$/;
 
 export function rankFile(name: string): number {
   if (FOREIGN.test(name)) return FILE_RANK.foreign;
@@ -23,9 +23,10 @@ export function rankFile(name: string): number {
 }
 
 /** A guess from one line, good enough to rank by: whether the match is in the name of a definition. */
-export function looksLikeDefinition({ lead, text }: SearchHit): boolean {
-  const rest = text.slice(lead.length);
-  if (KEYWORD.test(lead) || TOP_VALUE.test(lead) || (lead.trim() === "" && STARTS_DEFINITION.test(rest))) return true;
-  if (lead === "" && /^\w+\s*(:[^=]+)?=[^=]/.test(rest)) return true;
-  return MEMBER_LEAD.test(lead) && /^[\w$]+(<.*>)?\(.*\{\s*$/.test(rest) && !/=>|\bfunc(tion)?\b/.test(rest);
+export function looksLikeDefinition({ prefix, text }: SearchHit): boolean {
+  const rest = text.slice(prefix.length);
+  if (KEYWORD.test(prefix) || TOP_VALUE.test(prefix) || (prefix.trim() === "" && STARTS_DEFINITION.test(rest)))
+    return true;
+  if (prefix === "" && /^\w+\s*(:[^=]+)?=[^=]/.test(rest)) return true;
+  return MEMBER_PREFIX.test(prefix) && /^[\w$]+(<.*>)?\(.*\{\s*$/.test(rest) && !/=>|\bfunc(tion)?\b/.test(rest);
 }

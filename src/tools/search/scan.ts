@@ -13,7 +13,7 @@ export interface SearchHit {
   line: number;
   text: string;
   /** The start of `text`, up to the match. */
-  lead: string;
+  prefix: string;
 }
 
 export interface FileHits {
@@ -44,7 +44,7 @@ export async function scan(
   const files: FileHits[] = [];
   let count = 0;
   let current: { bytes: string; file?: FileHits } | undefined;
-  const fileAt = (bytes: string): FileHits | undefined => {
+  const addFile = (bytes: string): FileHits | undefined => {
     const absolutePath = join(cwd, decodeRecord(bytes));
     // These files are skipped silently, because even a count of hits would give a secret away, guess by guess.
     if (!isFile && (place.hides(absolutePath) || isSecret(absolutePath) || wantsFile?.(absolutePath) === false))
@@ -62,12 +62,12 @@ export async function scan(
     onRecord(record) {
       const [head, bytes = "", line, column] = /^(\.[\\/][^\0]*)\0(\d+):(\d+):/.exec(record) ?? [];
       if (head === undefined) {
-        if (isFile) files[0] = { ...place, hits: [{ line: 0, text: "binary file matches", lead: "" }] };
+        if (isFile) files[0] = { ...place, hits: [{ line: 0, text: "binary file matches", prefix: "" }] };
         return true;
       }
       const hit = parseHit(Number(line), record.slice(head.length), Number(column) - 1);
       if (wantsHit?.(hit) === false) return true;
-      if (current?.bytes !== bytes) current = { bytes, file: fileAt(bytes) };
+      if (current?.bytes !== bytes) current = { bytes, file: addFile(bytes) };
       if (!current.file) return true;
       current.file.hits.push(hit);
       return ++count < most;
@@ -81,7 +81,7 @@ function parseHit(line: number, record: string, column: number): SearchHit {
   const start = findCharacterStart(bytes, Math.max(0, Math.min(column - BYTES_BEFORE, bytes.length - BYTES_SHOWN)));
   const end = findCharacterStart(bytes, start + BYTES_SHOWN);
   const text = `${start > 0 ? "…" : ""}${decodeRecord(bytes.slice(start, end))}${end < bytes.length ? "…" : ""}`;
-  return { line, text, lead: `${start > 0 ? "…" : ""}${decodeRecord(bytes.slice(start, column))}` };
+  return { line, text, prefix: `${start > 0 ? "…" : ""}${decodeRecord(bytes.slice(start, column))}` };
 }
 
 /** Moves past UTF-8 continuation bytes, of which a character has at most three. */

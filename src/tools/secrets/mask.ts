@@ -64,9 +64,9 @@ export function maskSecrets(text: string, known: readonly Secret[], isShared: (v
   const patterns = new Map(
     [...names.keys()].filter((form) => text.includes(form)).map((form) => [form, toPattern(form)]),
   );
-  const stretches = text.split(CLIP);
-  for (const [form, name] of stretches.length > 1 ? [...names] : []) {
-    for (const piece of findClippedPieces(stretches, form)) {
+  const segments = text.split(CLIP);
+  for (const [form, name] of segments.length > 1 ? [...names] : []) {
+    for (const piece of findClippedPieces(segments, form)) {
       if (patterns.has(piece)) continue;
       names.set(piece, name);
       const escaped = escapePattern(piece);
@@ -114,21 +114,21 @@ function listForms(value: string): string[] {
   ];
 }
 
-/** What clips have left of a value: its start, its end or its middle. `stretches` are the texts between the clips. */
-function findClippedPieces(stretches: string[], value: string): string[] {
+/** Finds the start, end or middle of a secret that was clipped with `…`. `segments` are the texts between the clips. */
+function findClippedPieces(segments: string[], value: string): string[] {
   if (value.length <= SHORTEST_PIECE) return [];
   const [head, tail] = [value.slice(0, SHORTEST_PIECE), value.slice(-SHORTEST_PIECE)];
   const pieces: string[] = [];
-  for (const [index, stretch] of stretches.entries()) {
-    const end = index < stretches.length - 1 ? stretch.slice(1 - value.length) : "";
-    const start = index > 0 ? stretch.slice(0, value.length - 1) : "";
+  for (const [index, segment] of segments.entries()) {
+    const end = index < segments.length - 1 ? segment.slice(1 - value.length) : "";
+    const start = index > 0 ? segment.slice(0, value.length - 1) : "";
     for (let at = end.indexOf(head); at >= 0; at = end.indexOf(head, at + 1)) {
       if (value.startsWith(end.slice(at))) pieces.push(end.slice(at));
     }
     for (let at = start.indexOf(tail); at >= 0; at = start.indexOf(tail, at + 1)) {
       if (value.endsWith(start.slice(0, at + tail.length))) pieces.push(start.slice(0, at + tail.length));
     }
-    if (start && end && stretch.length >= SHORTEST_PIECE && value.includes(stretch)) pieces.push(stretch);
+    if (start && end && segment.length >= SHORTEST_PIECE && value.includes(segment)) pieces.push(segment);
   }
   return pieces;
 }

@@ -20,8 +20,8 @@ const IN_HOME = [
 ];
 /** Libraries look for these in the folders above a project too. */
 const USUAL_NAMES = [".env", ".env.local", ".envrc"];
-/** A walk of the workspace is reused for this many times as long as it took, unless a program has run since. */
-const WALK_REUSE = 50;
+/** A walk of the workspace is cached for this multiple of the time that it took, or until a program runs. */
+const WALK_CACHE_FACTOR = 50;
 
 /** Knows a workspace's secrets, and keeps them out of what the model is sent and the log stores. */
 export class Secrets {
@@ -43,7 +43,7 @@ export class Secrets {
   /** `followsProgram`: something may have made a new secret file since the last call. */
   async mask(text: string, followsProgram = false): Promise<string> {
     if (followsProgram) this.#walk = undefined;
-    await this.#learn();
+    await this.#collectSecrets();
     const masked = this.#mask(text).text;
     if (!masked.includes("\x1b")) return masked;
     // Colour codes may stand inside a secret, as around a match of grep's. They are removed before the text is read.
@@ -63,18 +63,18 @@ export class Secrets {
   }
 
   /**
-   * The model's text for a file, with each mask turned back into the value that the file, `target`, holds in its place.
-   * Throws for any other mask: a secret is never copied to a new file, and a mask is never written.
+   * Replaces each mask in the model's text with the secret of that name in `target`, the file's current text. Throws
+   * for a mask of any other secret, so that secrets are not copied between files and masks are not written.
    */
   async unmask(text: string, target: string): Promise<string> {
     if (!text.includes("[secret:")) return text;
-    await this.#learn();
+    await this.#collectSecrets();
     const { found } = this.#mask(target);
     return text.replace(MASK, (mask, name: string) => {
       const [value, ...others] = new Set(found.filter((each) => each.name === name).map((each) => each.value));
       if (value !== undefined && others.length === 0) return value;
-      const isOurs = SHAPE_MASKS.has(name) || [...this.#known.values()].some((each) => each.name === name);
-      if (!isOurs || target.includes(mask)) return mask;
+      const isKnownMask = SHAPE_MASKS.has(name) || [...this.#known.values()].some((each) => each.name === name);
+      if (!isKnownMask || target.includes(mask)) return mask;
       const advice = "Leave the lines that hold it as they are, or read the value from its variable.";
       throw new ToolError(`Not done: ${mask} is a mask for a secret, not its text. ${advice}`, "bad-arguments");
     });
@@ -85,7 +85,7 @@ export class Secrets {
     return maskSecrets(text, [...this.#known.values()], isShared);
   }
 
-  async #learn(): Promise<void> {
+  async #collectSecrets(): Promise<void> {
     const inFiles = await Promise.all((await this.#listFiles()).map((path) => this.#readIfChanged(path)));
     for (const secret of [...inFiles.flat(), ...[process.env, ...this.#variables()].flatMap(findInVariables)]) {
       if (!this.#known.has(secret.value)) this.#known.set(secret.value, secret);
@@ -109,7 +109,7 @@ export class Secrets {
     if (!this.#walk || performance.now() > this.#walk.validUntil) {
       const start = performance.now();
       const paths = Promise.all(this.#roots.map(listSecretFiles)).then((lists) => {
-        walk.validUntil = start + (performance.now() - start) * WALK_REUSE;
+        walk.validUntil = start + (performance.now() - start) * WALK_CACHE_FACTOR;
         return lists.flat();
       });
       const walk = { paths, validUntil: Infinity };
@@ -123,7 +123,7 @@ export class Secrets {
 async function listSecretFiles(root: string): Promise<string[]> {
   // An ignored folder may hold secret files too.
   const found = await surveyFolder({ absolutePath: root, hides: () => false }).catch(() => undefined);
-  const lists = (found?.hidden ?? []).map(async ({ path, isFolder }) => (isFolder ? listDirectly(path) : [path]));
+  const lists = (found?.hidden ?? []).map(async ({ path, isFolder }) => (isFolder ? listChildren(path) : [path]));
   return (await Promise.all(lists)).flat();
 }
 
@@ -131,7 +131,7 @@ function listAncestors(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...listAncestors(dirname(folder))];
 }
 
-async function listDirectly(folder: string): Promise<string[]> {
+async function listChildren(folder: string): Promise<string[]> {
   const names = await readdir(folder).catch(() => []);
   return names.map((name) => join(folder, name));
 }

@@ -14,7 +14,7 @@ const SECRET_NAME =
   /(^|_)(\w*(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|PASSCODE|APIKEY)S?|KEYS?|PASS|PAT|SALT|\w+_PWD)(_|$)|(^|_)(CREDENTIALS?|CREDS|AUTH|AUTHORIZATION|COOKIE|PW|PSK|PIN|PINCODE|SK|PEPPER|MNEMONIC|SEED_PHRASE)$/;
 /** These may hold `user:password`. */
 const LOGIN_NAME = /(^|_)(USERS?|USERNAME|LOGIN|ACCOUNT|AUTH|CREDENTIALS?|CREDS)$/;
-/** These name a place or a choice, even where the rest of the name speaks of a secret, as in `TOKEN_FILE`. */
+/** Names of ordinary settings, even if another part of the name suggests a secret, as in `TOKEN_FILE`. */
 const SETTING_NAME =
   /(^|_)(HOST|HOSTNAME|DOMAIN|PORT|ENV|NAME|USER|USERNAME|DB|DATABASE|DIR|PATH|FILE|SOCK|REGION|ZONE|MODEL|LEVEL|MODE|TYPE|VERSION|BUCKET|TZ|TIMEZONE|LANG|LOCALE|TTL|TIMEOUT|EXPIRY|LENGTH|LIMIT|ALGORITHM|PROVIDER|DRIVER|MODULE|HEADER|PREFIX|BRANCH|IMAGE)$|(SORT|PRIMARY|PARTITION|CACHE|PUBLIC)_KEY|^GIT_CONFIG_|^MAX_/;
 /** Passwords that everyone knows. They are ordinary words in code too, which masks would make unreadable. */
@@ -23,7 +23,7 @@ const WELL_KNOWN = nameSet(
   "changeme default development production postgres postgresql mysql redis mongo minioadmin dummy placeholder required",
   "optional enabled disabled bearer basic ollama empty hidden redacted string x-oauth-basic",
 );
-/** A bracket must close, because a generated password may start with any sign. */
+/** Matches placeholders such as `${TOKEN}` or `<your key>`. A bracket must close, as a password may start with one. */
 const PLACEHOLDER =
   /^([$#]\{.*\}|\$\(.*\)|%\(\w+\)|your[-_ ]|<your)|^(\$[A-Z_]+|\{.*\}|<.*>|\[.*\]|%[sv]|%\w+%)$|^(.)\3*$|x{5}|\*{3}|\.{3}/i;
 const SHORTEST_NAMED = 4;
@@ -97,7 +97,7 @@ function findInEntry(name: string, whole: string, isInSecretFile: boolean): Secr
     .replace(/\W/g, "_")
     .toUpperCase();
   const isSetting = SETTING_NAME.test(words);
-  const isNamed = SECRET_NAME.test(words) && !isSetting;
+  const hasSecretName = SECRET_NAME.test(words) && !isSetting;
   const inner = [...value.matchAll(PASSWORD_IN_VALUE), ...value.matchAll(PASSWORD_WITH_SLASH)].map(
     ([, inUrl, inList]) => inUrl ?? inList ?? "",
   );
@@ -107,10 +107,10 @@ function findInEntry(name: string, whole: string, isInSecretFile: boolean): Secr
     parts.push(afterUser);
   if (URL_START.test(value)) {
     // A webhook's address holds its key.
-    if (isInSecretFile || isNamed || words.includes("HOOK"))
+    if (isInSecretFile || hasSecretName || words.includes("HOOK"))
       parts.push(...(value.replace(/\/\/(.*@)?[^/]*/, " $1 ").match(/[\w-]{16,}/g) ?? []).filter(isRandom));
   } else if (
-    isNamed ? !NUMBER.test(value) && !existsSync(value) : isInSecretFile && !isSetting && !looksLikeSetting(value)
+    hasSecretName ? !NUMBER.test(value) && !existsSync(value) : isInSecretFile && !isSetting && !looksLikeSetting(value)
   ) {
     // A mask never spans lines, so that line numbers stay true.
     parts.push(...value.split(/\r?\n/).filter((line) => !line.startsWith("-----")));

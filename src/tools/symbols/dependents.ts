@@ -1,5 +1,5 @@
-// Regressions mostly lie one step from an edit: in a caller, an override or a subclass. A line that names them is far
-// cheaper than the search and the turn with which a model would find them, and it is there when the model does not look.
+// Lists a definition's callers, overrides and subclasses, which is where an edit most often breaks something. One line
+// that names them costs far fewer tokens than a search by the model, which might not search at all.
 import type { ToolContext } from "../../agent/calls/tool.ts";
 import { type Definition, fullName, findLanguageFamily } from "../../context/index.ts";
 import { LIMITS } from "../../limits.ts";
@@ -8,11 +8,11 @@ import { FILE_RANK, rankFile } from "../search/rank.ts";
 import { type FileHits, type SearchHit, scan } from "../search/scan.ts";
 import type { Outlines } from "./outlines.ts";
 
-/** A name with more users than this is a common word, so its list is left out. */
+/** A name that is used in more definitions than this is probably a common word, so its list is left out. */
 const MOST_NAMED = 10;
 const MOST_PARSED_FILES = 12;
 const MOST_DEFINITIONS = 24;
-/** The language calls these itself, so their names say nothing of their users. */
+/** These are called implicitly, so a search for their names does not find their callers. */
 const IMPLICIT = /^(__\w+__|constructor|initialize|main|init)$/;
 const COMMENT = /^\s*(#|\/\/|\/?\*)/;
 
@@ -36,7 +36,7 @@ interface Mention {
 
 /** A mention with the innermost function or type around it. */
 interface PlacedMention extends Mention {
-  around: Definition;
+  parent: Definition;
 }
 
 /** Finds what depends on definitions: by name, and through the editor's language server where a name is too common. */
@@ -53,10 +53,7 @@ export class Dependents {
     this.#assets = assets;
   }
 
-  /**
-   * Returns a line for each definition that has dependents which the model was not yet told of. A slow or failed search
-   * returns nothing.
-   */
+  /** Returns a line for each definition with dependents that are new to the model, or none if the search fails. */
   async describe(
     all: LocatedDefinition[],
     { signal: stop, policy, view }: ToolContext,
@@ -66,12 +63,14 @@ export class Dependents {
     if (wanted.length === 0 || !policy.strategies.has("economy")) return lines;
     const signal = AbortSignal.any([stop, AbortSignal.timeout(LIMITS.dependentsMs)]);
     const files = await this.#search(wanted, signal).catch(() => []);
-    const told = view.blocks.flatMap(({ message }) => (message.role === "tool" ? message.text : []));
-    for (const declared of wanted) {
-      const { uses, subtypes } = signal.aborted ? {} : await this.#collectFacts(declared, files);
-      const news = [uses, subtypes].flatMap((fact) => (fact && !told.some((text) => text.includes(fact)) ? fact : []));
-      told.push(...news);
-      if (news.length > 0) lines.set(declared.definition, news.join(" "));
+    const sent = view.blocks.flatMap(({ message }) => (message.role === "tool" ? message.text : []));
+    for (const located of wanted) {
+      const { uses, subtypes } = signal.aborted ? {} : await this.#collectFacts(located, files);
+      const newFacts = [uses, subtypes].flatMap((fact) =>
+        fact && !sent.some((text) => text.includes(fact)) ? fact : [],
+      );
+      sent.push(...newFacts);
+      if (newFacts.length > 0) lines.set(located.definition, newFacts.join(" "));
     }
     return lines;
   }
@@ -100,10 +99,12 @@ export class Dependents {
     return scans.flatMap(({ files }) => files).sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
-  async #collectFacts(declared: LocatedDefinition, files: FileHits[]): Promise<Facts> {
-    const { absolutePath, definition } = declared;
-    const kin = files.filter((file) => findLanguageFamily(file.absolutePath) === findLanguageFamily(absolutePath));
-    const source = kin.filter(({ name }) => rankFile(name) === FILE_RANK.source);
+  async #collectFacts(located: LocatedDefinition, files: FileHits[]): Promise<Facts> {
+    const { absolutePath, definition } = located;
+    const sameFamily = files.filter(
+      (file) => findLanguageFamily(file.absolutePath) === findLanguageFamily(absolutePath),
+    );
+    const source = sameFamily.filter(({ name }) => rankFile(name) === FILE_RANK.source);
     const list = (label: string, mentions: PlacedMention[]): string[] =>
       mentions.length === 0 ? [] : [`${label} ${listPlaces(mentions, absolutePath)}`];
 
@@ -119,40 +120,40 @@ export class Dependents {
     const isOwn = ({ file, hit }: Mention): boolean =>
       file.absolutePath === absolutePath && definition.start <= hit.line && hit.line <= definition.end;
     const named = findMentions(definition.name, source).filter((mention) => !isOwn(mention));
-    const placed = await this.#placeFew(named).then((few) => few ?? this.#placeReferences(declared, named));
+    const placed = await this.#placeUnlessTooMany(named).then((few) => few ?? this.#placeReferences(located, named));
     if (!placed) return toFacts([]);
 
-    const isNamesake = ({ hit, around }: PlacedMention): boolean =>
-      around.name === definition.name && around.line === hit.line;
-    const isUser = (each: PlacedMention): boolean => !isNamesake(each) && !subtypes.some(({ hit }) => hit === each.hit);
-    const isOverload = ({ file, around }: PlacedMention): boolean =>
-      file.absolutePath === absolutePath && fullName(around) === fullName(definition);
+    const hasSameName = ({ hit, parent }: PlacedMention): boolean =>
+      parent.name === definition.name && parent.line === hit.line;
+    const isUse = (each: PlacedMention): boolean => !hasSameName(each) && !subtypes.some(({ hit }) => hit === each.hit);
+    const isOverload = ({ file, parent }: PlacedMention): boolean =>
+      file.absolutePath === absolutePath && fullName(parent) === fullName(definition);
     const others = placed.filter((each) => !isOverload(each));
-    const namesakes = definition.kind === "function" ? others.filter(isNamesake) : [];
-    return toFacts([...list("mentioned in", others.filter(isUser)), ...list("also defined as", namesakes)]);
+    const sameNamed = definition.kind === "function" ? others.filter(hasSameName) : [];
+    return toFacts([...list("mentioned in", others.filter(isUse)), ...list("also defined as", sameNamed)]);
   }
 
   async #findSubtypes(type: string, files: FileHits[]): Promise<PlacedMention[]> {
-    const mayExtend = ({ hit }: Mention): boolean => /\b(class|interface|struct|trait|impl)\s/.test(`${hit.lead} `);
+    const mayExtend = ({ hit }: Mention): boolean => /\b(class|interface|struct|trait|impl)\s/.test(`${hit.prefix} `);
     const placed = await this.#place(findMentions(type, files).filter(mayExtend));
     return placed.filter(
-      ({ hit, around }) => around.kind === "container" && around.line === hit.line && around.name !== type,
+      ({ hit, parent }) => parent.kind === "container" && parent.line === hit.line && parent.name !== type,
     );
   }
 
   /** Undefined where there are too many to name. */
-  async #placeFew(mentions: Mention[]): Promise<PlacedMention[] | undefined> {
+  async #placeUnlessTooMany(mentions: Mention[]): Promise<PlacedMention[] | undefined> {
     if (new Set(mentions.map(({ file }) => file)).size > MOST_PARSED_FILES) return undefined;
     const placed = await this.#place(mentions);
-    return new Set(placed.map(({ around }) => around)).size > MOST_NAMED ? undefined : placed;
+    return new Set(placed.map(({ parent }) => parent)).size > MOST_NAMED ? undefined : placed;
   }
 
   /** A language server can tell this `get` from the others. It is asked last, as it may not have loaded every file. */
-  async #placeReferences(declared: LocatedDefinition, mentions: Mention[]): Promise<PlacedMention[] | undefined> {
-    const references = (await this.#workspace.files.references?.(declared.absolutePath, declared.definition)) ?? [];
+  async #placeReferences(located: LocatedDefinition, mentions: Mention[]): Promise<PlacedMention[] | undefined> {
+    const references = (await this.#workspace.files.references?.(located.absolutePath, located.definition)) ?? [];
     const lines = new Set(references.map(({ path, line }) => `${line} ${path}`));
     const confirmed = mentions.filter(({ file, hit }) => lines.has(`${hit.line} ${file.absolutePath}`));
-    return confirmed.length === 0 ? undefined : this.#placeFew(confirmed);
+    return confirmed.length === 0 ? undefined : this.#placeUnlessTooMany(confirmed);
   }
 
   /** Leaves out what stands in no definition, such as an import. */
@@ -162,11 +163,11 @@ export class Dependents {
       const outline = await this.#readOutline(file);
       for (const { hit } of mentions.filter((mention) => mention.file === file)) {
         const enclosing = outline.filter(({ start, end }) => start <= hit.line && hit.line <= end);
-        const around =
+        const parent =
           enclosing.find(({ kind }) => kind === "function") ??
           enclosing.findLast(({ kind }) => kind === "container") ??
           enclosing[0];
-        if (around) placed.push({ file, hit, around });
+        if (parent) placed.push({ file, hit, parent });
       }
     }
     return placed;
@@ -187,12 +188,12 @@ function findMentions(name: string, files: FileHits[]): Mention[] {
   return files.flatMap((file) => file.hits.filter(({ text }) => word.test(text)).map((hit) => ({ file, hit })));
 }
 
-/** As targets that `read_file` takes. Places in the definition's own file come first, without its name. */
+/** Formats places as `read_file` targets, such as `a.ts#foo,bar`. Those in `ownPath` come first, without a path. */
 function listPlaces(mentions: PlacedMention[], ownPath: string): string {
   const byFile = new Map<string, Set<string>>([["", new Set()]]);
-  for (const { file, around } of mentions.slice(0, MOST_NAMED * MOST_NAMED)) {
+  for (const { file, parent } of mentions.slice(0, MOST_NAMED * MOST_NAMED)) {
     const prefix = file.absolutePath === ownPath ? "" : `${file.name}#`;
-    byFile.set(prefix, (byFile.get(prefix) ?? new Set()).add(fullName(around)));
+    byFile.set(prefix, (byFile.get(prefix) ?? new Set()).add(fullName(parent)));
   }
   return [...byFile]
     .filter(([, names]) => names.size > 0)

@@ -50,8 +50,8 @@ export class DefinitionLookup {
   }
 
   async #findDefiners(name: string, files: FileHits[], signal: AbortSignal): Promise<DefiningFile[]> {
-    const steps = splitQualifiedName(name);
-    const [word = name, owner = ""] = steps.toReversed();
+    const segments = splitQualifiedName(name);
+    const [word = name, owner = ""] = segments.toReversed();
     const candidates = files.flatMap((file) => {
       const hits = file.hits.filter(({ text }) => text.includes(word));
       // Among files of one kind, lines that plainly define come first, and then files that we parse ourselves.
@@ -90,7 +90,7 @@ export class DefinitionLookup {
 function mayDefine(hit: SearchHit): boolean {
   return (
     looksLikeDefinition(hit) ||
-    !/[(=]|\.$|^\s*(import|from|return|\/\/|\*)/.test(hit.lead) ||
+    !/[(=]|\.$|^\s*(import|from|return|\/\/|\*)/.test(hit.prefix) ||
     /\.[\w$]+ = /.test(hit.text)
   );
 }

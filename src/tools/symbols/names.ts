@@ -3,7 +3,7 @@ import { type Definition, fullName, listDefinitions, formatRange } from "../../c
 const KEYWORDS = /^((export|pub|async|def|func|function|fn|class|struct|interface|enum|trait|impl|type|const)\s+)+/;
 const SUGGESTION_CHARS = 600;
 
-/** The steps of a name such as `Cart.total`, `Cart::total()` or `func (*Cart) Total`. */
+/** Splits a name such as `Cart.total`, `Cart::total()` or `func (*Cart) Total` into its owners and its own name. */
 export function splitQualifiedName(name: string): string[] {
   const bare = name
     .trim()
@@ -12,23 +12,23 @@ export function splitQualifiedName(name: string): string[] {
   return bare.replace(/\(.*\)$/s, "").split(/\.|::|(?<=\w)#/);
 }
 
-/** The definitions that a name means, by the strictest reading that finds any. `name:12` picks the one at line 12. */
+/** Finds definitions by name, trying exact matches before looser ones. `name:12` picks the one at line 12. */
 export function findDefinitions(all: readonly Definition[], name: string): Definition[] {
   const [, bare, line] = /^(.+):(\d+)$/s.exec(name) ?? [];
   const holdsLine = ({ start, end }: Definition): boolean => start <= Number(line) && Number(line) <= end;
   const picked = bare ? findDefinitions(all.filter(holdsLine), bare) : [];
   if (picked.length > 0) return picked;
 
-  const steps = splitQualifiedName(name);
-  const [own = "", ...owners] = steps.toReversed();
+  const segments = splitQualifiedName(name);
+  const [own = "", ...owners] = segments.toReversed();
   const title = name
     .replace(/^#+\s*/, "")
     .trim()
     .toLowerCase();
   const isOwned = (each: Definition): boolean =>
-    each.name === own && owners.every((step) => each.owners.includes(step));
-  const readings: ((each: Definition) => boolean)[] = [
-    (each) => [...each.owners, each.name].join(".") === steps.join("."),
+    each.name === own && owners.every((segment) => each.owners.includes(segment));
+  const matchers: ((each: Definition) => boolean)[] = [
+    (each) => [...each.owners, each.name].join(".") === segments.join("."),
     (each) => each.name === name || (isOwned(each) && each.kind !== "value"),
     isOwned,
     (each) => each.kind === "section" && each.name.toLowerCase() === title,
@@ -40,7 +40,7 @@ export function findDefinitions(all: readonly Definition[], name: string): Defin
         .replace(/^[^\p{L}\p{N}]+/u, "")
         .startsWith(title),
   ];
-  return readings.map((reading) => all.filter(reading)).find((found) => found.length > 0) ?? [];
+  return matchers.map((matcher) => all.filter(matcher)).find((found) => found.length > 0) ?? [];
 }
 
 export function formatPlaces(definitions: readonly Definition[]): string {

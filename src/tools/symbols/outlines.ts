@@ -2,8 +2,8 @@ import type { Files } from "../../files/files.ts";
 import { type Definition, hasOutline, type Shaper, type SyntaxProblem } from "../../context/index.ts";
 import { withLineFeeds } from "../../text.ts";
 
-const REMEMBERED_FILES = 64;
-const LARGEST_REMEMBERED = 400_000;
+const CACHED_FILES = 64;
+const MAX_CACHED_CHARS = 400_000;
 
 /** The definitions in a file: by our own grammars, else by the editor's symbols. Nothing is indexed ahead of use. */
 export class Outlines {
@@ -22,9 +22,9 @@ export class Outlines {
     const known = this.#recent.get(path);
     const definitions = known?.text === text ? known.definitions : this.#shaper.outline(path, text);
     this.#recent.delete(path);
-    if (text.length <= LARGEST_REMEMBERED) this.#recent.set(path, { text, definitions });
+    if (text.length <= MAX_CACHED_CHARS) this.#recent.set(path, { text, definitions });
     const [oldest = ""] = this.#recent.keys();
-    if (this.#recent.size > REMEMBERED_FILES) this.#recent.delete(oldest);
+    if (this.#recent.size > CACHED_FILES) this.#recent.delete(oldest);
     return definitions;
   }
 

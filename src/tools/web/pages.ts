@@ -9,13 +9,13 @@ import { refusal } from "../refusal.ts";
 import { matchesHostRule } from "../sandbox/proxy.ts";
 import { download, type WebFetch } from "./download.ts";
 
-const REMEMBERED_PAGES = 20;
+const CACHED_PAGES = 20;
 
 export interface WebPage {
   name: string;
   text: string;
   outline(): Promise<Definition[]>;
-  /** The heading that an id in the page, or its last part, belongs to. Any other name is returned as it is. */
+  /** Maps an anchor, such as `os.getcwd` or just `getcwd`, to its heading. Any other name is returned unchanged. */
   resolve(name: string): string;
 }
 
@@ -51,7 +51,7 @@ export class WebPages {
     this.#recent.delete(address);
     this.#recent.set(address, page);
     const [oldest = ""] = this.#recent.keys();
-    if (this.#recent.size > REMEMBERED_PAGES) this.#recent.delete(oldest);
+    if (this.#recent.size > CACHED_PAGES) this.#recent.delete(oldest);
     return page;
   }
 

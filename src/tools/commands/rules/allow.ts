@@ -22,15 +22,15 @@ export type LineVerdict =
 /** One command of a line, with what surrounds it. */
 export interface CommandStep {
   words: ShellWord[];
-  /** The words that no rule spells out, and that therefore need checking. */
+  /** The arguments to check: those that a rule's `*` matched, or all of them for a command that only reads. */
   open: ShellWord[];
   isReader: boolean;
   /** Its input comes from a pipe, a file or a here-document. */
-  isFed: boolean;
+  hasInput: boolean;
   /** The commands that its output is piped through. */
   next: ShellWord[][];
   /** Every command before it only reads, so the files are as they are now. */
-  isUndisturbed: boolean;
+  followsOnlyReads: boolean;
 }
 
 /** Checks the files that commands would reach. It must be given a line's commands in order. */
@@ -70,27 +70,28 @@ export async function judgeLine(parsed: ParsedLine, rules: string[], judge: Step
   for (const [index, pipeline] of script.pipelines.entries()) {
     for (const [position, command] of pipeline.entries()) {
       const words = listEssentialWords(command);
-      const isFed = position > 0 || command.hasHeredoc || command.inputs.length > 0;
+      const hasInput = position > 0 || command.hasHeredoc || command.inputs.length > 0;
       const next = pipeline.slice(position + 1).map(listEssentialWords);
       const common: Omit<CommandStep, "open" | "isReader"> = {
         words,
-        isFed,
+        hasInput,
         next,
-        isUndisturbed: onlyReads && command.outputs.length === 0,
+        followsOnlyReads: onlyReads && command.outputs.length === 0,
       };
       const reads = isReader(words, dialect, position > 0);
-      const open = matchRules(words, patterns, dialect, isFed);
-      const asReader = reads
+      const open = matchRules(words, patterns, dialect, hasInput);
+      const readObstacle = reads
         ? await judge.findObstacle({ ...common, open: words.slice(1), isReader: true })
         : undefined;
-      const isFree: boolean = reads && !asReader;
-      const byRule = isFree || !open ? undefined : await judge.findObstacle({ ...common, open, isReader: false });
+      const needsNoRule: boolean = reads && !readObstacle;
+      const ruleObstacle =
+        needsNoRule || !open ? undefined : await judge.findObstacle({ ...common, open, isReader: false });
       if (!(await judge.allowsRedirects(command))) offers.push(undefined);
-      else if (!isFree && (!open || byRule)) {
-        obstacle ??= byRule ?? asReader;
-        offers.push(offerRule(words, dialect, isFed, (byRule ?? asReader) === undefined));
+      else if (!needsNoRule && (!open || ruleObstacle)) {
+        obstacle ??= ruleObstacle ?? readObstacle;
+        offers.push(offerRule(words, dialect, hasInput, (ruleObstacle ?? readObstacle) === undefined));
       }
-      onlyReads &&= isFree && command.outputs.length === 0;
+      onlyReads &&= needsNoRule && command.outputs.length === 0;
       await judge.advance(words, index === 0 && pipeline.length === 1 && STARTS_WITH_CD.test(line));
     }
   }
@@ -108,24 +109,24 @@ function parseRules(rules: string[], dialect: ShellDialect): ShellWord[][] {
   });
 }
 
-/** The words that the closest rule leaves to its `*`. Undefined where no rule matches. */
+/** Returns the words that `*` matches in the most specific rule, or undefined if no rule matches. */
 function matchRules(
   words: ShellWord[],
   patterns: ShellWord[][],
   dialect: ShellDialect,
-  isFed: boolean,
+  hasInput: boolean,
 ): ShellWord[] | undefined {
-  const rests = patterns.flatMap((rule) => {
+  const wildcardMatches = patterns.flatMap((rule) => {
     const last = rule.at(-1);
     const isOpenEnded = last?.kind === "pattern" && last.text === "*";
     const fixed = isOpenEnded ? rule.slice(0, -1) : rule;
     const starts = fixed.every(({ text, kind }, index) => text === words[index]?.text && kind === words[index].kind);
-    const fits = isOpenEnded || (words.length === fixed.length && !(isFed && runsInput(words)));
+    const fits = isOpenEnded || (words.length === fixed.length && !(hasInput && runsInput(words)));
     return starts && fits ? [words.slice(fixed.length)] : [];
   });
   // Many programs on Windows are batch files, whose arguments cmd reads a second time.
   const isSafe = ({ text }: ShellWord): boolean => dialect === "posix" || !/[&|<>^%]/.test(text);
-  return rests.filter((rest) => rest.every(isSafe)).sort((one, other) => one.length - other.length)[0];
+  return wildcardMatches.filter((rest) => rest.every(isSafe)).sort((one, other) => one.length - other.length)[0];
 }
 
 /** An exact rule for `python3 -` must not allow whatever is piped into it. */
@@ -133,7 +134,12 @@ function runsInput(words: ShellWord[]): boolean {
   return words.some(({ text }) => runsCode(text));
 }
 
-function offerRule(words: ShellWord[], dialect: ShellDialect, isFed: boolean, mayWiden: boolean): string | undefined {
+function offerRule(
+  words: ShellWord[],
+  dialect: ShellDialect,
+  hasInput: boolean,
+  mayWiden: boolean,
+): string | undefined {
   const length = mayWiden ? measurePrefix(words.map(({ text }) => text)) : undefined;
   const write = (some: ShellWord[]): string => some.map(({ text }) => quote(text, dialect)).join(" ");
   const candidates = [...(length === undefined ? [] : [`${write(words.slice(0, length))} *`]), write(words)];
@@ -141,7 +147,7 @@ function offerRule(words: ShellWord[], dialect: ShellDialect, isFed: boolean, ma
   const isExactOnly = length === undefined && words.some(({ kind }) => kind !== "literal");
   if (words.length === 0 || isExactOnly) return undefined;
   return candidates.find(
-    (rule) => !rule.includes("\n") && matchRules(words, parseRules([rule], dialect), dialect, isFed),
+    (rule) => !rule.includes("\n") && matchRules(words, parseRules([rule], dialect), dialect, hasInput),
   );
 }
 

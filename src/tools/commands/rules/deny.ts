@@ -14,7 +14,10 @@ export interface Denial {
   part: string;
 }
 
-/** A rule names a program, and words that occur among its arguments: in order, but flags anywhere. */
+/**
+ * Finds the deny rule that covers a command line. A rule such as `git push --force` names a program and some of its
+ * arguments. Flags match in any position, and the other words must occur in order.
+ */
 export function findDenial(line: string, rules: string[], dialect: ShellDialect): Denial | undefined {
   const reach = new CommandReach(line, dialect);
   let possible: Denial | undefined;
@@ -22,10 +25,10 @@ export function findDenial(line: string, rules: string[], dialect: ShellDialect)
     const [first, ...rest] = (parseScript(rule, dialect).pipelines[0]?.[0]?.words ?? []).map(({ text }) => text);
     if (first === undefined) continue;
     const [program, words] = [programName(first), rest.filter((word) => word !== "*")];
-    const runs = reach.commands.filter(([name]) => fits(program, programName(name?.text ?? "")));
+    const runs = reach.commands.filter(([name]) => matchesWord(program, programName(name?.text ?? "")));
     const denied = runs.find((command) => hasWords(command, words));
     if (denied) return { rule, certainty: "certain", part: joinWords(denied) };
-    const doubtful = runs.find((command) => mayGetWords(command, words));
+    const doubtful = runs.find((command) => mayMatchAtRunTime(command, words));
     const part =
       (doubtful && joinWords(doubtful)) ??
       reach.texts.map((text) => findMention(text, [program, ...words])).find(Boolean) ??
@@ -40,19 +43,19 @@ function hasWords([name, ...args]: ShellWord[], words: string[]): boolean {
   const texts = withoutMessages(program, args).map(({ text }) => text);
   const given = texts.flatMap((text) => (isShortFlags(text) ? [text, ...splitFlags(text)] : text));
   const hasFlag = (flag: string): boolean =>
-    listSpellings(program, flag).some((spelling) => given.some((text) => spells(spelling, text))) ||
+    listSpellings(program, flag).some((spelling) => given.some((text) => matchesFlag(spelling, text))) ||
     (isShortFlags(flag) && flag.length > 2 && splitFlags(flag).every(hasFlag));
   const others = words.filter((word) => !isFlag(word));
   return words.filter(isFlag).every(hasFlag) && isSubsequence(others, texts);
 }
 
 /** Whether a value that is known only at run time could make the command match the rule. */
-function mayGetWords([name, ...all]: ShellWord[], words: string[]): boolean {
+function mayMatchAtRunTime([name, ...all]: ShellWord[], words: string[]): boolean {
   const program = programName(name?.text ?? "");
   if (program === "git" && all.some(({ text }) => /^alias\./i.test(text))) return true;
   const args = withoutMessages(program, all);
   const [wanted, subcommand] = [words.find((word) => !isFlag(word)), findSubcommand(program, args)];
-  if (wanted !== undefined && subcommand !== undefined && !fits(wanted, subcommand)) return false;
+  if (wanted !== undefined && subcommand !== undefined && !matchesWord(wanted, subcommand)) return false;
   const wantsPath = words.some((word) => /[/*]/.test(word));
   // A quoted word with a slash is a path. A lone argument of `rm` cannot be both its flags and its target.
   const isOperand = ({ text, isOneWord }: ShellWord): boolean =>
@@ -70,7 +73,7 @@ function findMention(text: string, words: string[]): string | undefined {
   for (const form of [text, text.replace(/['"\\]/g, "")]) {
     const tokens = tokenise(form);
     for (const [at, start] of tokens.entries()) {
-      if (!fits(wanted[0] ?? "", start[0].toLowerCase())) continue;
+      if (!matchesWord(wanted[0] ?? "", start[0].toLowerCase())) continue;
       const near = tokens.slice(at, at + wanted.length + NEAR_TOKENS);
       const end = near.at(-1) ?? start;
       const texts = near.map(([token]) => token.toLowerCase());
@@ -82,17 +85,17 @@ function findMention(text: string, words: string[]): string | undefined {
 
 function isSubsequence(wanted: string[], texts: string[]): boolean {
   let found = 0;
-  for (const text of texts) if (found < wanted.length && fits(wanted[found] ?? "", text)) found++;
+  for (const text of texts) if (found < wanted.length && matchesWord(wanted[found] ?? "", text)) found++;
   return found === wanted.length;
 }
 
-/** A long flag may carry a value, and be cut short. */
-function spells(flag: string, text: string): boolean {
-  return fits(flag, text) || text.startsWith(`${flag}=`) || (/^--./.test(text) && flag.startsWith(text));
+/** Also accepts a value or an abbreviation: `--force=yes` and `--forc` both match `--force`. */
+function matchesFlag(flag: string, text: string): boolean {
+  return matchesWord(flag, text) || text.startsWith(`${flag}=`) || (/^--./.test(text) && flag.startsWith(text));
 }
 
 /** A rule's word may end in `*`. */
-function fits(word: string, text: string): boolean {
+function matchesWord(word: string, text: string): boolean {
   return word.endsWith("*") ? text.startsWith(word.slice(0, -1)) : word === text;
 }
 

@@ -15,7 +15,7 @@ const NAMES_ITS_FILES = /^(diff|diff-tree|log|show|stash)$/;
 /** Matches the status letters, such as `M` or `R100`, that `--name-status` prints between the names. */
 const STATUS = /^\s*([ACDMRTUXB]{1,3}\d*)?$/;
 
-/** `rules`: a command runs by reading only, or by a rule. `all`: the user has allowed secret files too. */
+/** Why no approval is needed. `rules` also covers commands that only read, and `all` also admits secret files. */
 export type GitRights = "rules" | "sandbox" | "all";
 
 export class GitGuard {
@@ -49,22 +49,22 @@ export class GitGuard {
     // `git blame` reads from history the file that it is given.
     const isBlame = call.subcommand === "blame";
     if (!gitPrintsText(call) && !isBlame && !call.args.some((arg) => arg.includes(":"))) return undefined;
-    const top = (await this.#git.ask(folder, ["rev-parse", "--show-toplevel"]))?.replace(/\n$/, "");
-    if (top === undefined) return gitPrintsText(call) ? this.#findWithoutWorkTree(call, folder) : undefined;
-    const [here, findHidden] = await Promise.all([resolveRealPath(folder), this.#makeFinder(step.isReader)]);
+    const root = (await this.#git.ask(folder, ["rev-parse", "--show-toplevel"]))?.replace(/\n$/, "");
+    if (root === undefined) return gitPrintsText(call) ? this.#findWithoutWorkTree(call, folder) : undefined;
+    const [here, findHidden] = await Promise.all([resolveRealPath(folder), this.#makeHiddenFinder(step.isReader)]);
     const operands = call.args.filter((arg) => !arg.startsWith("-") || arg.startsWith("-L"));
     const named = operands.flatMap((arg) => {
       const path = /^(?!:[!^(/]).*:(.+)/s.exec(arg)?.[1];
       if (path === undefined) return isBlame ? resolve(here, arg) : [];
-      return resolve(/^\.\.?\//.test(path) || arg.startsWith("-L") ? here : top, path);
+      return resolve(/^\.\.?\//.test(path) || arg.startsWith("-L") ? here : root, path);
     });
     const readsObjects = /^(show|diff|cat-file|blame|log|grep)$/.test(call.subcommand);
     const found = readsObjects ? findHidden(named) : undefined;
     if (found !== undefined || !gitPrintsText(call)) return found;
     const unnamed = await findUnnamedObject(this.#git, call, folder, operands);
     if (unnamed !== undefined) return unnamed;
-    const shown = await this.#listShown(call, folder, top, step);
-    return shown ? findHidden(shown) : this.#workspace.createNamer()(top);
+    const shown = await this.#listShown(call, folder, root, step);
+    return shown ? findHidden(shown) : this.#workspace.createNamer()(root);
   }
 
   /** A bare repository's files have no paths to check. Outside any repository, `git diff` compares whole folders. */
@@ -74,18 +74,18 @@ export class GitGuard {
     return args.find((arg) => existsSync(resolve(folder, arg)) && statSync(resolve(folder, arg)).isDirectory());
   }
 
-  /** The files whose text the call would print, or more where git cannot be asked exactly. Undefined: unknown. */
+  /** Lists the files whose text the call would print, erring on the side of too many. Returns undefined if unknown. */
   async #listShown(
     call: GitCall,
     folder: string,
-    top: string,
-    { words, isUndisturbed }: CommandStep,
+    root: string,
+    { words, followsOnlyReads }: CommandStep,
   ): Promise<string[] | undefined> {
     const { subcommand, args } = call;
     const list = async (where: string, line: string[]): Promise<string[] | undefined> =>
-      (await this.#git.ask(where, line))?.split("\0").flatMap((name) => (STATUS.test(name) ? [] : resolve(top, name)));
+      (await this.#git.ask(where, line))?.split("\0").flatMap((name) => (STATUS.test(name) ? [] : resolve(root, name)));
     const listAll = (): Promise<string[] | undefined> =>
-      list(top, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+      list(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
     const isKnown = words.every(({ kind }) => kind !== "computed") && !call.isReconfigured;
     if (!isKnown || !gitOnlyReads([subcommand, ...args]) || (await this.#findProgram(folder))) return listAll();
     if (subcommand === "grep") {
@@ -119,16 +119,16 @@ export class GitGuard {
       return (await listWith("--cached")) ?? (await listWith()) ?? listAll();
     }
     // A history that takes too long to list may hold files that are gone by now.
-    const shown = (await listWith()) ?? (subcommand === "log" && isUndisturbed ? undefined : await listAll());
-    if (isUndisturbed || this.#rights === "sandbox") return shown;
+    const shown = (await listWith()) ?? (subcommand === "log" && followsOnlyReads ? undefined : await listAll());
+    if (followsOnlyReads || this.#rights === "sandbox") return shown;
     // The commands before it may stage what is changed now, or change an ignored file. Secret values are masked anyway.
-    const changed = await list(top, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"]);
+    const changed = await list(root, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"]);
     const all = await listAll();
     return shown && changed && all && [...shown, ...changed, ...all.filter((path) => !isSecret(path))];
   }
 
   /** Returns a function that names the first of some real paths whose text must not be sent unasked. */
-  async #makeFinder(mustBeInside: boolean): Promise<(paths: string[]) => string | undefined> {
+  async #makeHiddenFinder(mustBeInside: boolean): Promise<(paths: string[]) => string | undefined> {
     const places = await this.#workspace.writablePlaces();
     const folders = await Promise.all(places.map(({ absolutePath }) => resolveRealPath(absolutePath)));
     const isHidden = (path: string): boolean =>

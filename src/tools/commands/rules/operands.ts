@@ -23,15 +23,15 @@ const EXCLUSION = /^(--exclude(-dir)?=|:[!^]|:\(exclude\))/;
 /** What a command may do with a path: learn its name, read it, or anything at all. */
 type Access = "names" | "text" | "any";
 
-/** Judges the files that a command would reach unasked: by reading only, or through the `*` of a rule. */
+/** Checks the paths that a command would reach without approval, because it only reads or a rule's `*` covers them. */
 export class OperandJudge implements StepJudge {
   readonly #workspace: Workspace;
   readonly #dialect: ShellDialect;
   readonly #git: GitGuard;
   /** Where a relative path may start. Where it is not known whether a `cd` takes effect, both folders stay. */
   #folders: string[];
-  /** A `cd` has led somewhere that is not known. */
-  #lostAt?: string;
+  /** The argument of the first `cd` whose destination is unknown, as in `cd -`. */
+  #unknownCd?: string;
 
   constructor(workspace: Workspace, dialect: ShellDialect, folder: string, rights: GitRights) {
     this.#workspace = workspace;
@@ -42,12 +42,12 @@ export class OperandJudge implements StepJudge {
 
   /** For a line that may run anything, checks only whether git would print the text of hidden files. */
   async findGitLeak(line: string): Promise<ApprovalReason | undefined> {
-    let isUndisturbed = true;
+    let followsOnlyReads = true;
     for (const words of new CommandReach(line, this.#dialect).commands) {
-      const step = { words, open: [], isReader: false, isFed: false, next: [], isUndisturbed };
+      const step = { words, open: [], isReader: false, hasInput: false, next: [], followsOnlyReads };
       const obstacle = programName(words[0]?.text) === "git" ? await this.findObstacle(step) : undefined;
       if (obstacle) return obstacle;
-      isUndisturbed &&= isReader(words, this.#dialect, false);
+      followsOnlyReads &&= isReader(words, this.#dialect, false);
       await this.advance(words, false);
     }
     return undefined;
@@ -56,10 +56,10 @@ export class OperandJudge implements StepJudge {
   async findObstacle(step: CommandStep): Promise<ApprovalReason | undefined> {
     const [program, ...args] = step.words;
     const name = programName(program?.text);
-    const impostor = step.isReader ? this.#findImpostor(program?.text ?? "") : undefined;
-    if (impostor !== undefined) return { kind: "program", name: impostor };
+    const shadowing = step.isReader ? this.#findShadowingProgram(program?.text ?? "") : undefined;
+    if (shadowing !== undefined) return { kind: "program", name: shadowing };
     const isSpelledOut = !step.isReader && step.open.length === 0;
-    if (!isSpelledOut && this.#lostAt !== undefined) return { kind: "file", name: this.#lostAt };
+    if (!isSpelledOut && this.#unknownCd !== undefined) return { kind: "file", name: this.#unknownCd };
     const git = name === "git" ? parseGitCall(args.map(({ text }) => text)) : undefined;
     const entered =
       git?.folders ?? args.filter((_, at) => !step.isReader && args[at - 1]?.text === "-C").map(({ text }) => text);
@@ -77,11 +77,11 @@ export class OperandJudge implements StepJudge {
   }
 
   async allowsRedirects({ inputs, outputs }: SimpleCommand): Promise<boolean> {
-    if ([...inputs, ...outputs].some(({ kind }) => kind !== "literal" || this.#lostAt !== undefined)) return false;
+    if ([...inputs, ...outputs].some(({ kind }) => kind !== "literal" || this.#unknownCd !== undefined)) return false;
     for (const folder of this.#folders) {
       for (const { text } of inputs) {
         // Bash opens a connection for /dev/tcp/HOST/PORT, which is no file.
-        if (text.startsWith("/dev/") || (await this.#judge(text, folder, "any")) !== undefined) return false;
+        if (text.startsWith("/dev/") || (await this.#checkPath(text, folder, "any")) !== undefined) return false;
       }
       for (const { text } of outputs) {
         if (isNetworkPath(text)) return false;
@@ -94,9 +94,9 @@ export class OperandJudge implements StepJudge {
 
   async advance([program, ...args]: ShellWord[], isCertain: boolean): Promise<void> {
     if (!CHANGES_FOLDER.test(program?.text.toLowerCase() ?? "")) return;
-    const target = findTarget(args);
+    const target = findCdTarget(args);
     if (!target || isNetworkPath(target.text) || this.#folders.length > MOST_FOLDERS) {
-      this.#lostAt ??= args.at(-1)?.text ?? "~";
+      this.#unknownCd ??= args.at(-1)?.text ?? "~";
       return;
     }
     const inner = this.#folders.map((folder) => resolve(folder, this.#toNative(target.text)));
@@ -109,14 +109,14 @@ export class OperandJudge implements StepJudge {
   }
 
   async #findOffLimits(
-    { words, open, isReader, isFed, next }: CommandStep,
+    { words, open, isReader, hasInput, next }: CommandStep,
     folder: string,
   ): Promise<string | undefined> {
     const name = programName(words[0]?.text);
-    const isMove = CHANGES_FOLDER.test(name);
-    if (isMove && !findTarget(words.slice(1))) return words[1]?.text ?? "~";
+    const isCd = CHANGES_FOLDER.test(name);
+    if (isCd && !findCdTarget(words.slice(1))) return words[1]?.text ?? "~";
     const tree = describeTreeRead(words, next);
-    const reading = isReader && !isMove ? describeReading(words) : "any";
+    const reading = isReader && !isCd ? describeReading(words) : "any";
     // Git reads from its history too, so a file need not exist.
     const access = name === "git" ? "any" : tree && isReader ? "text" : reading === "nothing" ? "names" : reading;
     for (const word of open) {
@@ -124,20 +124,17 @@ export class OperandJudge implements StepJudge {
       const paths = this.#listPaths(word, folder);
       if (!paths) return word.text;
       for (const path of paths) {
-        const found = await this.#judge(path, folder, access, tree);
+        const found = await this.#checkPath(path, folder, access, tree);
         if (found !== undefined) return found;
       }
     }
     const exists = ({ text, kind }: ShellWord): boolean =>
       (kind === "pattern" && this.#dialect === "posix") || existsSync(resolve(folder, this.#toNative(text)));
-    const readsHere = tree && !tree.paths.some(exists) && !(name === "rg" && isFed);
-    return readsHere ? this.#judge(".", folder, access, tree) : undefined;
+    const readsHere = tree && !tree.paths.some(exists) && !(name === "rg" && hasInput);
+    return readsHere ? this.#checkPath(".", folder, access, tree) : undefined;
   }
 
-  /**
-   * Lists the paths that a word may mean, including those in `--file=a`, `-fa`, `@a` and `HEAD:a`. Undefined if
-   * unknown.
-   */
+  /** Lists the paths that a word may mean, as in `--file=a`, `-fa`, `@a` and `HEAD:a`. Undefined if unknown. */
   #listPaths({ text, kind, glob = "" }: ShellWord, folder: string): string[] | undefined {
     // The colon after a drive letter is not a separator.
     const values = text.split(
@@ -158,7 +155,7 @@ export class OperandJudge implements StepJudge {
     return [...new Set([...matches, ...parts.map((part) => part.replace(/\*+$/, ""))])];
   }
 
-  async #judge(path: string, folder: string, access: Access, tree?: TreeRead): Promise<string | undefined> {
+  async #checkPath(path: string, folder: string, access: Access, tree?: TreeRead): Promise<string | undefined> {
     if (path === "" || STANDARD_STREAM.test(path)) return undefined;
     const native = this.#toNative(path);
     const absolute = resolve(folder, native);
@@ -196,13 +193,13 @@ export class OperandJudge implements StepJudge {
   }
 
   /** Finds a program in the workspace that the shell would run in place of the system's `ls` or `git`. */
-  #findImpostor(name: string): string | undefined {
-    const endings = process.platform === "win32" ? ["", ".exe", ".com", ".cmd", ".bat", ".ps1"] : [""];
+  #findShadowingProgram(name: string): string | undefined {
+    const extensions = process.platform === "win32" ? ["", ".exe", ".com", ".cmd", ".bat", ".ps1"] : [""];
     const searched = [...(this.#dialect === "cmd" ? ["."] : []), ...(process.env.PATH?.split(delimiter) ?? [])];
     const found = searched
       .flatMap((entry) => this.#folders.map((folder) => resolve(folder, entry)))
       .filter((folder) => this.#workspace.roots.some((root) => findPathWithin(root, folder) !== undefined))
-      .flatMap((folder) => endings.map((ending) => join(folder, name + ending)))
+      .flatMap((folder) => extensions.map((extension) => join(folder, name + extension)))
       .find(isPresent);
     return found && this.#workspace.createNamer()(found);
   }
@@ -213,7 +210,7 @@ export class OperandJudge implements StepJudge {
 }
 
 /** The one folder that a `cd` names. Without one, or with `-`, it goes home or back. */
-function findTarget(args: ShellWord[]): ShellWord | undefined {
+function findCdTarget(args: ShellWord[]): ShellWord | undefined {
   const [target, ...others] = args.filter(({ text }) => !/^(\/d|-(literal)?path)$/i.test(text));
   return target && others.length === 0 && !/^[-+]|[*?[]|^~[^/]/.test(target.text) ? target : undefined;
 }
