@@ -158,7 +158,7 @@ export const COMMANDS: Record<string, Command> = {
   acceptHunk: {
     en: "Accept or Keep Hunk",
     zh: "接受或保留此处更改",
-    does: "takes the hunk at the cursor",
+    does: "acts on the hunk at the cursor",
     menus: { commandPalette: { when: "tokenfold.review" } },
     keybinding: { key: "alt+y", when: "tokenfold.review && editorTextFocus" },
   },

@@ -16,7 +16,7 @@ export function writeReference(): string {
     ...writeIntroduction(),
     ...Object.values(SECTIONS).flatMap(writeSection),
     "## Presets",
-    "An empty budget takes the preset's value. `off` trims nothing by these budgets unless a strategy is switched on. With `economy`, a file that the model reads comes as an outline [sooner](tools.md#reading-and-searching), unless you set `fileTokens`.",
+    "A preset supplies the defaults for these settings. `off` ignores the token budgets unless you switch on a strategy. With `economy`, a file that the model reads comes as an outline [sooner](tools.md#reading-and-searching), unless you set `fileTokens`.",
     writePresets(),
     "## Other flags of run",
     writeTable(["Flag", "Meaning"], own),
@@ -25,12 +25,12 @@ export function writeReference(): string {
     writeFields("run", RUN_FIELDS),
     writeFields("replay", REPLAY_FIELDS),
     "`list` prints an array of `{id, title, project, updatedAt, messages}`, with `problem` where a log is damaged or cannot be read.",
-    "`changes` prints an array of `{run, task, files, uncovered}`. Each file is `{path, change}`, where `change` is `added`, `modified` or `deleted`. `uncovered` names what changed without a copy.",
+    "`changes` prints an array of `{run, task, files, uncovered}`. Each file is `{path, change}`, where `change` is `added`, `modified` or `deleted`. `uncovered` lists changed files that have no checkpoint copy.",
     "`rights` prints an array of `{kind, rule, scope}`. `kind` is `command`, `mcp`, `web`, `edits` or `sandbox`, and `scope` is `project` or `everywhere`.",
     "`check` prints `{model, findings, notices, charges}`. A finding has a `subject` and a `status` of `works`, `limited` or `fails`, and may have a `detail` and a `fix`. Each charge has one request's `usage`.",
-    "`compare` prints `{version, id, startedAt, task, check, roots, repeat, caps, arms, status, trials}`, where `arms` describes the sides `A` and `B`. Each trial is one run, as `{side, sample, conversation, status, message, figures, inputs, changes, unapplied, check}`. Its `figures` include `usage`, `cost` and `totalTokens`, `inputs` holds each request's input tokens, and `check` is `{passed, output}`. `waysBack`, `openLinks` and `touched` appear where a run [could reach your own files](compare.md#the-copies). `compare --list` prints an array of `{id, startedAt, task, arms, roots}`.",
+    "`compare` prints `{version, id, startedAt, task, check, roots, repeat, caps, arms, status, trials}`, where `arms` describes the sides `A` and `B`. Each trial is one run, as `{side, sample, conversation, status, message, figures, inputs, changes, unapplied, check}`. Its `figures` include `usage`, `cost` and `totalTokens`, `inputs` holds each request's input tokens, and `check` is `{passed, output}`. Three more fields appear if a run [could reach your own files](compare.md#the-copies): `waysBack` lists files through which the check might test them, `openLinks` lists links out of the copy, and `touched` lists your files that changed. `compare --list` prints an array of `{id, startedAt, task, arms, roots}`.",
     "## Commands",
-    "The palette lists these under **Tokenfold:**, some only during a question or a review.",
+    "The palette lists these under **Tokenfold:**, some only while an approval or edit review is pending.",
     Object.entries(COMMANDS).map(writeCommand).join("\n"),
   ].join("\n\n");
 }
@@ -43,7 +43,7 @@ function writeIntroduction(): string[] {
   return [
     "<!-- Written by `npm run generate`, from src/settings and src/manifest. -->",
     "# Settings, flags and commands",
-    'The editor reads settings, such as `"tokenfold.preset": "lean"`, and changes apply from the next step of a run. [The command line](command-line.md) reads flags instead, such as `--preset lean`. A flag shown with … can be repeated.',
+    'The editor reads settings, such as `"tokenfold.preset": "lean"`, and changes apply from the next step of a run. [The command line](command-line.md) reads flags instead, such as `--preset lean`. A flag shown with … can be repeated. [How it saves](how-it-saves.md) explains trimming and folding.',
     `A workspace can set only ${new Intl.ListFormat("en-GB").format(workspaceSettings)}. The rest are read from your user settings alone, so that a repository cannot change your endpoint, rights or caps.`,
   ];
 }
@@ -104,10 +104,10 @@ function writeTable(heads: string[], rows: string[][]): string {
 
 const RUN_FIELDS: Record<keyof RunResult, string> = {
   id: "The conversation, or `null` if none was started",
-  status: "Why it ended: see the [exit codes](command-line.md#exit-codes)",
+  status: "Why the run ended: see the [exit codes](command-line.md#exit-codes)",
   usage: "`{input, cacheRead, cacheWrite, output}` in tokens. The four do not overlap",
   runUsage: "The part of `usage` since this command started",
-  estimated: "Some usage is Tokenfold's own count, because the provider reported none",
+  estimated: "Whether Tokenfold counted some tokens itself, because the provider reported none",
   cost: 'By currency, as in `{"USD": 0.04}`, or `null` if any price is unknown',
   toolCalls: "The number of tool calls",
   refusedCalls: "This run's calls that were not allowed, as `{tool, subject, reason}`",
@@ -123,16 +123,16 @@ const REPLAY_FIELDS = {
   toolCalls: "The number of tool calls",
   folds: "The number of folds",
   totalTokens: "What Tokenfold would have used, estimated",
-  inputTokens: "The input among them",
-  usage: "The same, in the four buckets",
+  inputTokens: "The input tokens in that total",
+  usage: "The same tokens, split like `usage` above",
   cost: "What that would have cost",
   baselineTokens: "`totalTokens` without compression",
   saved: "The saving, as `{tokens, money}`",
-  savedBy: "The same, by strategy",
+  savedBy: "The saving, by strategy",
   meanInputFirst10: "The mean input of the first ten requests",
   meanInputLast5: "The mean input of the last five",
   tokensPerToolCall: "Tokens used for each tool call",
-  formatTokens: "The other agent's line numbers and wrappers, which are in neither total",
+  formatTokens: "Tokens of the other agent's line numbers and markup, excluded from both totals",
   recorded: "`{replies, usage}` as the log states them, if it does",
   skipped: "The number of records left out, by reason",
 } satisfies Partial<Record<keyof ReplayReport, string>>;
