@@ -35,7 +35,7 @@ import { View } from "./view/view.ts";
 
 /** Providers scale an image down to about this many tokens. */
 const IMAGE_TOKENS = 1200;
-/** The size of a longer file is worked out from this much of its start, so that no read waits on a statistic. */
+/** A longer file's token count is extrapolated from this many characters, since it is only used for statistics. */
 const COUNTED_CHARS = 100_000;
 
 export interface RequestPrefix {
@@ -51,14 +51,12 @@ type ToolOutput = Omit<EventDraft<ResultEvent>, "type" | "opened" | keyof Shaped
   opened?: { path: string; text: string }[];
 };
 
-/**
- * Hides the secrets in a text. `followsProgram` says that a program has just run, which may have made new secret files.
- */
+/** Masks secrets. `followsProgram` means that a program just ran and may have created new secret files. */
 export type MaskSecrets = (text: string, followsProgram?: boolean) => Promise<string>;
 
 export type PreparedRequest = { fits: true } | { fits: false; problem: string };
 
-/** The one way into a conversation and the one way out to a request, for live runs, sub-agents and replay. */
+/** Adds every message to a conversation and builds every request from it, for live runs, sub-agents and replay. */
 export class Pipeline {
   readonly conversation: Conversation;
   readonly view: View;
@@ -116,7 +114,7 @@ export class Pipeline {
   }
 
   async addAttachment(label: string, text: string, source: Source, inText?: boolean): Promise<void> {
-    await this.#arrive(await this.#mask(text), source, (content) =>
+    await this.#trimAndLog(await this.#mask(text), source, (content) =>
       this.conversation.append({ type: "attachment", label, inText, ...content }),
     );
   }
@@ -137,7 +135,7 @@ export class Pipeline {
       ...(await this.#maskResult(output)),
       ...(opened?.[0] && { opened: await Promise.all(opened.map((file) => this.#measureFile(file))) }),
     };
-    return this.#arrive(result.text, result.source, (content) => {
+    return this.#trimAndLog(result.text, result.source, (content) => {
       const afterword = describeRoomLeft(content, this.view, this.policy);
       return this.conversation.append({ type: "result", ...result, ...content, ...(afterword && { afterword }) });
     });
@@ -203,7 +201,8 @@ export class Pipeline {
   }
 
   /**
-   * Folds where that pays or must be. After an overflow error the request is smaller than the last, or does not fit.
+   * Folds if that saves money or the window requires it. With `overflowed`, the provider refused the last request as
+   * too long, so the next one fits only if it is smaller.
    */
   async prepare(summarise: Summariser | undefined, overflowed = false): Promise<PreparedRequest> {
     await this.closeOpenCalls();
@@ -254,7 +253,7 @@ export class Pipeline {
     return { path, tokens };
   }
 
-  async #arrive<Logged>(text: string, source: Source, log: (content: Content) => Logged): Promise<Logged> {
+  async #trimAndLog<Logged>(text: string, source: Source, log: (content: Content) => Logged): Promise<Logged> {
     for (;;) {
       const id = this.conversation.nextId;
       const shape = await this.#shaper.shape({ id, text, source, policy: this.policy, room: measureRoom(this.view) });

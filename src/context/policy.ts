@@ -40,7 +40,8 @@ const BUDGETS: Record<Preset, typeof BALANCED> = {
 };
 
 export function createPolicy(preset: Preset, overrides: PolicyOverrides = {}): Policy {
-  // The baseline has the same prompt and tools; staging rewrites the cache, so no preset has it.
+  // `off` is the baseline, so it keeps the same prompt and tools. No preset enables `stages`, because changing the tool
+  // list invalidates the cache.
   const byDefault = (strategy: Strategy): boolean =>
     preset === "off" ? strategy === "prefix" || strategy === "recall" : strategy !== "stages";
   const budgets = BUDGETS[preset];

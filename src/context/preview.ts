@@ -17,9 +17,7 @@ export interface RequestPreview {
   problem?: string;
 }
 
-/**
- * Takes the steps of a real request on a `Pipeline.fork`, which may first be given a set-up, pinned files or a message.
- */
+/** Prepares the next request on a `Pipeline.fork`, to show its folds without changing the conversation. */
 export async function previewFolds(fork: Pipeline, summaryModel?: () => Promise<ModelInfo>): Promise<RequestPreview> {
   const { conversation, view } = fork;
   const start = conversation.nextId;

@@ -13,13 +13,9 @@ export const TRIM = {
   errorShare: 0.75,
   /** A cut keeps at least this much, since less could not hold both ends of the output and a few failures. */
   leastCutTokens: 1000,
-  /**
-   * Output this many times over its budget is a flood. Only in a flood are lines that differ in numbers alone repeats.
-   */
+  /** In output this many times over its budget (a "flood"), lines that differ only in numbers count as repeats. */
   floodMultiple: 3,
-  /**
-   * The model reads a diff to its end, so a diff is sent whole unless it takes more than this share of the free window.
-   */
+  /** The model needs all of a diff, so one is sent whole unless it takes more than this share of the free window. */
   diffShare: 0.5,
   /** The size of a large file's outline, which is room for about 200 definitions. */
   outlineTokens: 2500,
@@ -30,20 +26,20 @@ export const STALE = {
   /** A turn that only reads counts as this much of a turn, so that files gathered for one purpose stay together. */
   readingTurn: 0.25,
   /**
-   * How long output stays after the model has seen it. The sooner it goes, the less text follows it that the cache must
-   * take again. An outline guides more than one read, and until a file is changed, search hits are the list of places
-   * to change.
+   * How many turns output stays after the model has seen it. Folding it early is cheap, because little text follows it
+   * that must be cached again. Outlines stay longer since they guide several reads, and so do search hits until a file
+   * is changed, since they list the places to change.
    */
   usedTurns: { output: 1, search: 1, searchBeforeChange: 2, outline: 2 },
   /**
-   * Most later edits go to files that were already edited or are intended (written, named by the user or in a proposal,
-   * fetched again, or a checklist), so their text stays longer.
+   * Files that are likely to be edited stay longer. `intended` is for text that the model wrote or fetched again, a
+   * checklist, or a file that the user or the model's proposal named.
    */
   longer: { edited: 3, intended: 6, diff: 0.75 },
   /** A text below this many tokens costs so little to carry that it stays longer. */
   smallTokens: 600,
-  /** A command's output of up to this length is a finding, which its stub keeps whole. */
-  probeChars: 400,
+  /** A command's output of up to this many characters is kept whole in its stub. */
+  wholeOutputChars: 400,
   /**
    * An edited file that the work came back to after `leastAbsence` turns stays for a multiple of its longest absence.
    * Shorter absences are ordinary, and keeping files for them would cost tokens and help no edit.
@@ -93,8 +89,8 @@ export const PAYBACK = {
    */
   refetchedShare: 0.14,
   /**
-   * The share of a task's voided reasoning that the model is expected to think through again. It is an assumption: the
-   * model keeps its words, calls and results, so it is well below one.
+   * When a fold invalidates signed reasoning, the model is expected to redo this share of it. This is an assumption. It
+   * is well below one because the model still has its replies, calls and results.
    */
   rethoughtShare: 0.25,
   /** A fold aims this far below a price step, so that the next turns stay below it too. */
@@ -121,10 +117,8 @@ export const OUTLOOK = {
 export const SUMMARY = {
   /** A summary's expected size. The model is asked for under 400 words. */
   tokens: 600,
-  /**
-   * Until the window fills, a summary must replace this many tokens that stubs cannot, in turns older than `turnsOld`.
-   */
-  leastBulk: 8000,
+  /** Until the window fills, a summary must save this many tokens more than stubs, in turns over `turnsOld` old. */
+  leastReplacedTokens: 8000,
   turnsOld: 12,
   /** After a summary fails, no other is tried for this many turns. */
   pauseTurns: 8,
@@ -132,26 +126,22 @@ export const SUMMARY = {
 
 /** These apply to a fold that is needed because the window is filling up. */
 export const ROOM = {
-  /** Turns that take this share of the threshold even as stubs are summarised. */
+  /** Old turns are summarised if, even as stubs, they would take this share of the fold threshold. */
   bulkyShare: 0.2,
   /** A request that still fits is folded only if that saves at least this share of it. */
   leastShare: 0.15,
   /**
-   * When the working set must be folded, this share of the space is freed beyond need. More would take text that edits
-   * still use.
+   * When the working set must be folded, this share of the space is freed in addition to what is needed. Freeing more
+   * would remove text that edits still use.
    */
   headroom: 0.03,
-  /** A result of this size that has been folded once has nothing more to give. */
+  /** A result that is already a stub and is smaller than this is not expected to shrink further. */
   stubTokens: 150,
-  /**
-   * A task takes only a few requests, so a file that was read this long ago and not edited was read for what it says.
-   */
+  /** A file that was read over this many turns ago, with no edit since, was probably read for information. */
   surveyTurns: 5,
-  /**
-   * The model is told how much room is left once it is below `toldBelow`, after a turn that added `toldAfter` tokens.
-   */
-  toldBelow: 20_000,
-  toldAfter: 300,
-  /** After an overflow error our count is known to be too low, by how much we cannot tell. */
+  /** With less room than this, the model is told what is left after a turn that added `warnAfterTokens` or more. */
+  warnBelowTokens: 20_000,
+  warnAfterTokens: 300,
+  /** After the provider refuses a request as too long, the next one aims for this share of its size. */
   overflowShare: 0.75,
 } as const;

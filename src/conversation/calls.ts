@@ -1,5 +1,5 @@
-// A call's normal form and its description. The log keeps arguments as the model wrote them, and everything that
-// runs, shows or judges a call reads them through this file, so that all agree on what the call means.
+// Normalizes and describes tool calls. The log keeps arguments as the model wrote them, and everything that runs, shows
+// or approves a call reads them through this file, so that all agree on what the call means.
 import { isRecord, parseJson } from "../json.ts";
 import type { ToolCall } from "./content.ts";
 import { TOOL } from "./tool-names.ts";
@@ -7,9 +7,7 @@ import { TOOL } from "./tool-names.ts";
 export type CallArguments = Readonly<Record<string, unknown>>;
 
 export interface NormalCall {
-  /**
-   * The arguments under Tokenfold's own field names. An edit call has all of its edits in `edits`, each with its path.
-   */
+  /** The arguments under Tokenfold's field names. An edit call has all its edits in `edits`, each with its path. */
   args: CallArguments;
   /** The arguments as the model wrote them, for showing them back to it or exporting them. Absent if malformed. */
   written?: CallArguments;
@@ -78,19 +76,17 @@ const ALIASES = new Map<string, Record<string, string>>([
   [TOOL.recall, { offset, pattern: "query regex" }],
 ]);
 
-const LISTS = ["targets", "edits", "tasks", "files"];
+const LIST_FIELDS = ["targets", "edits", "tasks", "files"];
 /** These say why a call is made, and change nothing about it. */
-const REMARKS = ["description", "explanation"];
+const IGNORED_FIELDS = ["description", "explanation"];
 /** The arguments that say most about a call that names no file, best first. */
-const SUBJECTS = ["command", "pattern", "call", "path", "id"];
+const SUBJECT_FIELDS = ["command", "pattern", "call", "path", "id"];
 const JSON_STRING = /"(?:[^"\\]|\\[^])*"/g;
 
 const normalForms = new WeakMap<ToolCall, NormalCall>();
 const descriptions = new WeakMap<ToolCall, CallDescription>();
 
-/**
- * Repairs mistakes in the arguments whose meaning is clear, since asking the model again would cost a whole request.
- */
+/** Repairs arguments whose meaning is clear, since asking the model again would cost a whole request. */
 export function normalizeCall(call: ToolCall): NormalCall {
   const normal = normalForms.get(call) ?? parseCall(call);
   normalForms.set(call, normal);
@@ -120,7 +116,7 @@ function parseCall({ name: tool, arguments: text }: ToolCall): NormalCall {
   if (!isRecord(json)) return { args: {}, problems: ["the arguments are not an object"] };
   const problems: string[] = [];
   const args = renameFields(json, tool, problems);
-  for (const field of LISTS) {
+  for (const field of LIST_FIELDS) {
     if (args[field] === false || args[field] === "") delete args[field];
     if (field in args) args[field] = readList(field, args[field], problems);
   }
@@ -138,7 +134,7 @@ function renameFields(given: CallArguments, tool: string, problems: string[]): R
   for (const [argument, value] of Object.entries(given)) {
     const field = nameField(tool, argument);
     // Models send null for a field that they mean to leave out.
-    if (value === null || REMARKS.includes(field)) continue;
+    if (value === null || IGNORED_FIELDS.includes(field)) continue;
     if (fields.has(field) && fields.get(field) !== value) problems.push(`${field} is given twice`);
     else fields.set(field, value);
   }
@@ -156,7 +152,7 @@ export function readList(field: string, value: unknown, problems: string[]): unk
   // A path such as `[id].tsx` is an item, though it starts like a list.
   if (typeof value !== "string" || !/^\s*(\[\s*["'{\]]|\{\s*"|\[[^\]]*,[^\]]*\]\s*$)/.test(value)) return [value];
   try {
-    const parsed: unknown = JSON.parse(mendJson(value));
+    const parsed: unknown = JSON.parse(repairJson(value));
     return readList(field, parsed, problems);
   } catch (error) {
     problems.push(`${field} is text that is not a valid JSON list (${(error as Error).message}); send the list itself`);
@@ -165,7 +161,7 @@ export function readList(field: string, value: unknown, problems: string[]): unk
 }
 
 /** Mends line breaks inside strings, a trailing comma, and Python's quotes around plain words. */
-function mendJson(text: string): string {
+function repairJson(text: string): string {
   const quoted = /["\\]/.test(text) ? text : text.replaceAll("'", '"');
   const escaped = quoted.replace(JSON_STRING, (string) =>
     string.replace(/[\n\r\t]/g, (char) => JSON.stringify(char).slice(1, -1)),
@@ -177,13 +173,13 @@ function gatherEdits({ edits, path: shared, ...single }: CallArguments, problems
   const listed = Array.isArray(edits) ? (edits as unknown[]) : [];
   // Some models fill in every field, with nothing in those that they do not use.
   const isSingle = Object.values(single).some(Boolean) || (listed.length === 0 && problems.length === 0);
-  let latest = shared;
+  let lastPath = shared;
   const all = [...(isSingle ? [single] : []), ...listed].map((item) => {
     const given = typeof item === "string" ? (parseJson(item) ?? item) : item;
     if (!isRecord(given)) return given;
     const edit = renameFields(given, TOOL.edit, problems);
-    latest = edit.path || latest;
-    return { ...edit, ...(latest !== undefined && { path: latest }) };
+    lastPath = edit.path || lastPath;
+    return { ...edit, ...(lastPath !== undefined && { path: lastPath }) };
   });
   return { ...(Boolean(shared) && { path: shared }), edits: all };
 }
@@ -198,9 +194,9 @@ function buildDescription(kind: CallDescription["kind"], args: CallArguments): C
   const places = ["read", "list", "edit"].includes(kind) ? keepTexts([own, targets, edited]) : [];
   // A target without a dot or a slash may be the name of a definition.
   const read = targets.map((target) => target.replace(/#.*$/s, "")).filter((file) => /[./\\]/.test(file));
-  // Several places go by their last parts, which tell them apart in the least room.
+  // Several paths are shown without their folders, to keep the subject short.
   const named = places.length > 1 ? places.map((place) => place.replace(/^.*\/(?=.)/, "")).join(", ") : places[0];
-  const subject = [named, ...SUBJECTS.map((key) => args[key]), ...Object.values(args).flat()].find(
+  const subject = [named, ...SUBJECT_FIELDS.map((key) => args[key]), ...Object.values(args).flat()].find(
     (value) => typeof value === "string" || typeof value === "number",
   );
   return {

@@ -27,17 +27,14 @@ export interface Image {
   base64: string;
 }
 
-/** What a piece of text is, which decides how it is trimmed and when it goes stale. */
+/** Where a text came from, which decides how it is trimmed and when it goes stale. */
 export type Source =
   /**
    * The text is one header line, then the file's lines from `firstLine` on, unnumbered. With `skim`, the model was
    * told that a large file comes as an outline.
    */
   | { kind: "read"; path: string; firstLine: number; totalLines?: number; ranged: boolean; skim?: boolean }
-  /**
-   * Definitions or ranges that were asked for together: for each part, one header line, its lines, then those that we
-   * added.
-   */
+  /** Several definitions or ranges. Each part is a header line, the file's lines, then its `addedLines`. */
   | { kind: "excerpts"; parts: FilePart[] }
   /** Hits are `path:line:text` lines, unless the tool has `grouped` them and kept them within the budget itself. */
   | { kind: "search"; pattern?: string; grouped?: boolean }
@@ -52,7 +49,7 @@ export type Source =
   | { kind: "recall"; of?: EventId }
   /** Sub-agents' reports; `agents` are their conversations' ids. */
   | { kind: "report"; agents: string[] }
-  /** Text that the user attached, such as piped input, is trimmed no sooner than a range that the model asked for. */
+  /** Text that the user attached, such as piped input, gets at least the budget of `Policy.rangeTokens`. */
   | { kind: "other"; isFromUser?: boolean };
 
 export interface FilePart {
@@ -60,7 +57,7 @@ export interface FilePart {
   firstLine: number;
   lastLine: number;
   symbol?: string;
-  /** How many lines of ours follow it: the outline of a class, or what depends on a definition. */
+  /** How many lines Tokenfold added after it, such as a class's outline or the code that depends on a definition. */
   addedLines?: number;
 }
 

@@ -8,7 +8,6 @@ export interface ConversationOptions {
   now?: () => number;
 }
 
-/** An append-only list of events. */
 export class Conversation {
   readonly header: Header;
   readonly now: () => number;

@@ -14,7 +14,7 @@ export interface Header {
   project: string;
   /** For a sub-agent: the conversation that delegated to it. */
   parent?: string;
-  /** For a fork: the first conversation of its family, and how many of its events are copies, already paid for. */
+  /** For a fork: the original conversation (even for a fork of a fork), and how many events were copied. */
   fork?: { of: string; events: number };
   /** Where it works in a git worktree of its own. `folder` is the project's place in that worktree. */
   worktree?: { top: string; folder: string };
@@ -58,7 +58,7 @@ export interface UserEvent extends Stamp {
   tokens: number;
 }
 
-/** Tokenfold's own words to the model, such as a change of mode. */
+/** A message from Tokenfold itself to the model, for example that the mode has changed. */
 interface NoteEvent extends Stamp {
   type: "note";
   text: string;
@@ -95,7 +95,7 @@ export interface FileEvent extends Stamp {
   update?: { of: EventId; diff: string; tokens: number };
 }
 
-/** Written as a request leaves. The events before it give exactly what was sent. */
+/** Written when a request is sent. The request can be rebuilt exactly from the events before this one. */
 export interface RequestEvent extends Stamp {
   type: "request";
   measure: RequestMeasure;
@@ -154,7 +154,11 @@ export interface SpendEvent extends Stamp {
 /** The short form of a result or attachment (`text`) or of a reply (`parts`). */
 export type Stub = { target: EventId; tokens: number } & ({ text: string } | { parts: ReplyPart[] });
 
-/** `recorded` occurs only in a replay, where the other agent compacted its own history. */
+/**
+ * `pays`: the fold lowers the bill. `cold`: it does, and the cache has expired anyway. `window`: the context window is
+ * filling up. `overflow`: the provider refused a request as too long. `recorded`: in a replay, the other agent
+ * compacted its own history.
+ */
 export type FoldReason = "pays" | "cold" | "window" | "overflow" | "manual" | "recorded";
 
 export interface FoldEvent extends Stamp {
@@ -197,7 +201,7 @@ export interface RewindEvent extends Stamp {
   to: EventId;
 }
 
-/** Something that may change files begins: one file's edit, a command or MCP tool, or a restore. A sub-agent's too. */
+/** Logged before anything that may change files: an edit, a command, an MCP tool or a restore, also in a sub-agent. */
 export interface StartEvent extends Stamp {
   type: "start";
   cause: "edit" | "program" | "restore";
@@ -220,16 +224,16 @@ export interface ChangeEvent extends Stamp {
    * changed.
    */
   snapshot?: string;
-  /** False where what the user saved meanwhile was not watched, so that any of it may be theirs. */
+  /** False if the user's own saves were not being watched, so that any part of the change may be the user's. */
   certain: boolean;
   /** Files and folders that changed and of which there is no copy. */
   uncovered?: string[];
 }
 
-/** The user took files or messages back, or undid that. */
+/** The user restored files or messages to an earlier point, or undid such a restore. */
 export interface RestoreEvent extends Stamp {
   type: "restore";
-  /** The agent's changes from this event on were to be taken back. An undo repeats it from its restore. */
+  /** The restore reverts the agent's changes from this event on. An undo has the same value as its restore. */
   to: EventId;
   undoes?: EventId;
   /** The rewind of the conversation that was made together with this restore. */

@@ -7,8 +7,8 @@ import type { EventId } from "./measures.ts";
 import type { Store } from "./store.ts";
 
 /**
- * Forks at a message or a rewind. The fork of a user's message ends just before it, so that it can be put differently.
- * That of a reply or a result ends with that turn. That of a rewind holds what the rewind took back.
+ * Forking at a user's message copies everything before it, so that the user can reword it. Forking at a reply or a
+ * result copies up to the end of that turn. Forking at a rewind recovers the messages that the rewind took back.
  */
 export function forkConversation(
   store: Store,
@@ -29,7 +29,7 @@ export function forkConversation(
   return conversation;
 }
 
-/** The rewinds on the way to the present branch that took back a message. */
+/** Finds the abandoned branches: the rewinds that led to the current branch and discarded at least one message. */
 export function findLeftBranches(events: readonly Event[]): RewindEvent[] {
   const rewinds: RewindEvent[] = [];
   let end = Infinity;

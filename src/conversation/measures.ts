@@ -47,18 +47,18 @@ export interface ModelInfo {
     promisedMs?: number;
     /** The pause after which the cache is known to be empty. Where that is unknown, it is taken to stay warm. */
     lifetimeMs?: number;
-    /** The provider documents that a read starts `promisedMs` again, and that little is kept beyond it. */
+    /** The provider documents that each cache read restarts `promisedMs`, and that entries expire soon after it. */
     isRenewable?: boolean;
     /** The cache holds only the prefixes that a request marked with a breakpoint. */
     atBreakpoints?: boolean;
   };
-  /** Its reasoning is signed over all that came before, so a change to earlier text voids all of it. */
+  /** The provider signs reasoning together with all earlier text, so changing that text invalidates the reasoning. */
   signsHistory?: boolean;
   /** In rising order: a request of more than `above` tokens pays `factor` times `prices` for all its input. */
   priceSteps?: { above: number; factor: number }[];
 }
 
-/** Providers do not cache a short start, so a miss below this says nothing about their cache. */
+/** Providers do not cache a short prefix, so a cache miss on fewer tokens than this proves nothing. */
 export const SURELY_CACHED_TOKENS = 2048;
 
 export const STRATEGIES = [
@@ -89,13 +89,13 @@ export interface RequestMeasure {
   /** The size of each part of the request. The parts add up to `tokens`. */
   parts: Record<Part, number>;
   tokens: number;
-  /** The start that repeats the previous request, so that a warm cache can serve it. */
+  /** The length of the prefix that is the same as in the previous request, which a warm cache can serve. */
   reused: number;
   /** `tokens` in the provider's counts, anchored on the usage that it last reported. */
   estimate: number;
 }
 
-/** A request beside that of the baseline, the same conversation without trimming and folding. */
+/** A request compared with the baseline's. The baseline is the same conversation without trimming and folding. */
 export interface ComparedMeasure extends RequestMeasure {
   /** The size of the baseline's request, or 0 where the baseline would have made none. */
   baseline: number;

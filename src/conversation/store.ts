@@ -38,7 +38,7 @@ export class Store {
   /** Starts a conversation. Nothing is written until its first event. */
   create(project: string, parent?: string): Conversation {
     const header = createHeader(project, parent);
-    return this.#hold(header, [], new LogWriter(this.#locateLog(header.id), header));
+    return this.#register(header, [], new LogWriter(this.#locateLog(header.id), header));
   }
 
   /** Starts a fork, which begins with another conversation's events, or a conversation in a worktree. */
@@ -46,7 +46,7 @@ export class Store {
     const header = { ...createHeader(fields.project), ...fields };
     const writer = new LogWriter(this.#locateLog(header.id), header);
     writer.appendAll(events);
-    return this.#hold(header, events, writer);
+    return this.#register(header, events, writer);
   }
 
   /** Opens a conversation for writing, and keeps other processes from doing so until `close`. */
@@ -78,10 +78,7 @@ export class Store {
     return logs.map((name) => basename(name, ".jsonl")).filter((id) => ID.test(id));
   }
 
-  /**
-   * Lists conversations and sub-agents, the latest first. A query keeps those whose title or messages hold all its
-   * words.
-   */
+  /** Lists conversations and sub-agents, newest first. Each word of `query` must be in the title or a message. */
   async list(query = ""): Promise<Listing[]> {
     const found: Listing[] = [];
     for (const listing of await this.#readListings()) {
@@ -120,7 +117,7 @@ export class Store {
     }
   }
 
-  /** Deletes a conversation with its sub-agents. What they spent stays spent. */
+  /** Deletes a conversation with its sub-agents. Their charges move to `deleted/`, so that totals still count them. */
   async delete(id: string): Promise<void> {
     const paths = this.#locateLog(id);
     this.close(id);
@@ -158,7 +155,10 @@ export class Store {
     writeWhole(join(this.dir, "deleted", day, `${id}.json`), JSON.stringify([{ day, charge }]));
   }
 
-  /** What deleted conversations spent, on these days or on all. One whose deletion broke off is among `listings`. */
+  /**
+   * What deleted conversations spent, on these days or on all. It skips any that is still in `listings` because its
+   * deletion was interrupted, so that nothing counts twice.
+   */
   async listDeletedSpend(listings: readonly Listing[], days?: string[]): Promise<Listing["spend"]> {
     const listed = new Set(listings.map(({ id }) => `${id}.json`));
     const spend: Listing["spend"] = [];
@@ -178,7 +178,11 @@ export class Store {
     try {
       const { header, events, bytes } = await readLog(paths.log);
       const { size, keptAt } = await repairEnd(paths.log, bytes);
-      const conversation = this.#hold({ ...header, id }, events, new LogWriter(paths, header, { lock, bytes: size }));
+      const conversation = this.#register(
+        { ...header, id },
+        events,
+        new LogWriter(paths, header, { lock, bytes: size }),
+      );
       if (keptAt) {
         const text = l10n.t(
           "The end of this conversation's log was damaged. It goes on from the last good record; the rest is kept in {0}.",
@@ -193,7 +197,7 @@ export class Store {
     }
   }
 
-  #hold(header: Header, events: Event[], writer: LogWriter): Conversation {
+  #register(header: Header, events: Event[], writer: LogWriter): Conversation {
     const conversation = new Conversation(header, events, { persist: (event) => writer.appendAll([event]) });
     this.#open.set(header.id, { conversation, writer });
     return conversation;

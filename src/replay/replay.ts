@@ -22,7 +22,7 @@ export interface ReplayOptions {
   prices?: Prices;
   signal?: AbortSignal;
   onProgress?: (share: number) => void;
-  /** Each request of the main agent, as it would have been sent. */
+  /** Receives each request of the main agent, as it would have been sent. */
   onRequest?: (request: Request, isSummary: boolean) => void;
   /** For each request: what the other agent's line numbers and wrappers would have added to it. */
   onWrapping?: (tokens: number) => void;
@@ -126,9 +126,7 @@ class Player {
     return Promise.resolve({ text: STAND_IN, complete: true });
   };
 
-  /**
-   * The recorded agent dropped its history here. The baseline drops it too, so that this does not count as our saving.
-   */
+  /** The recorded agent compacted its history here. The baseline does too, so this is not counted as our saving. */
   async #restart(summary: string): Promise<void> {
     const { view } = this.#pipeline;
     const removed = view.history.units.flatMap(({ entries: [head] }) => head?.event.id ?? []);

@@ -18,7 +18,7 @@ const TOOLS: Record<Kind, string> = {
   report: "task agent delegate",
 };
 /** These tools wait for the command that was started last. */
-const WAITERS = ["wait", "write_stdin", "bashoutput", "read_bash"];
+const WAITING_TOOLS = ["wait", "write_stdin", "bashoutput", "read_bash"];
 /** These tools name the real operation in their `command` argument. */
 const MULTIPLEXERS = ["str_replace_editor", "str_replace_based_edit_tool", "text_editor", "file_editor"];
 const ARGUMENTS = {
@@ -48,7 +48,8 @@ export function classifyCall(call: RecordedCall, previous?: Source): Source {
   const kind = KINDS.get(MULTIPLEXERS.includes(name) ? text("command") : name);
   const patched = [...call.arguments.matchAll(PATCHED_FILE)].map(([, path = ""]) => path.replace(/\\+$/, ""));
   if (patched.length > 0 && (kind === "edit" || kind === "command")) return { kind: "edit", paths: patched };
-  if (WAITERS.includes(name) || /\btools\.write_stdin\(/.test(call.arguments)) return previous ?? { kind: "other" };
+  if (WAITING_TOOLS.includes(name) || /\btools\.write_stdin\(/.test(call.arguments))
+    return previous ?? { kind: "other" };
   switch (kind) {
     case "read": {
       const firstLine = Math.max(1, Number([argument("offset")].flat()[0]) || 1);

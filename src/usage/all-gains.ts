@@ -1,5 +1,5 @@
-// Adds up what compression and fetching less did in every conversation of a store. That takes each log's ledger, so the
-// figures of a conversation are kept in a file until its log changes. The file can be lost and made again.
+// Adds up the savings and file reading of every conversation in a store. Reading each log is slow, so the figures are
+// cached in gains.json until the log changes.
 import { join } from "node:path";
 import * as z from "zod";
 import type { Event } from "../conversation/events.ts";

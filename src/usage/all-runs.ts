@@ -29,7 +29,7 @@ export interface RunReport {
   edits: { path: string; count: number; added: number; removed: number }[];
 }
 
-/** A listing leaves out what its sub-agents spent, and theirs hold it, so each call counts once. */
+/** Each call counts once, because a sub-agent has its own listing and is left out of its parent's. */
 export function groupSpending(listings: readonly Listing[], deleted: Listing["spend"] = []): SpendingReport {
   const by = (
     getKey: (listing: Pick<Listing, "project">, daily: Listing["spend"][number]) => string,

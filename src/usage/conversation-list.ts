@@ -16,7 +16,7 @@ export interface ConversationSummary extends Pick<Listing, "id" | "title" | "pro
   cost: Record<string, number>;
 }
 
-/** The user's conversations among `listings`, with those that need them first. `all` holds the sub-agents. */
+/** Describes the top-level conversations in `listings`, those waiting for the user first. `all` includes sub-agents. */
 export function describeConversations(
   listings: readonly Listing[],
   all: readonly Listing[],

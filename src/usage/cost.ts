@@ -47,10 +47,7 @@ export function addMoney(amounts: Amounts, money: Money | undefined): void {
   if (money) amounts[money.currency] = (amounts[money.currency] ?? 0) + money.amount;
 }
 
-/**
- * The one way to write money. It keeps two significant digits of a small amount. A currency may be any name that the
- * user gave.
- */
+/** Keeps two significant digits of a small amount. The currency may be any name that the user gave. */
 export function formatMoney({ amount, currency }: Money, language = "en"): string {
   const digits = amount !== 0 && Math.abs(amount) < 0.1 ? { maximumSignificantDigits: 2 } : {};
   if (!/^[a-z]{3}$/i.test(currency)) return `${amount.toLocaleString(language, digits)} ${currency}`;

@@ -29,7 +29,7 @@ const COLUMNS: Record<string, (row: LedgerRow) => Cell | undefined> = {
   reasoning_tokens: (row) => row.reasoning,
 };
 
-/** A row per model call. */
+/** Exports one row for each model call. */
 export function exportUsage(events: readonly Event[], format: ExportFormat): string {
   const records = new Ledger(events).rows.map((row) =>
     Object.fromEntries(Object.entries(COLUMNS).map(([name, getCell]) => [name, getCell(row) ?? null])),

@@ -1,4 +1,4 @@
-// What compression and fetching less did, in words, for the panel, the status bar and the terminal.
+// Words the savings and the amount of file text read, for the panel, the status bar and the terminal.
 import * as l10n from "@vscode/l10n";
 import { formatAmounts, pickLosses } from "./cost.ts";
 import type { Figures } from "./figures.ts";
@@ -11,7 +11,7 @@ export interface SavingVerdict {
   lost?: "money" | "tokens";
 }
 
-/** A loss comes first, and one of money before one of tokens. */
+/** Reports a loss of money if there is one, and otherwise the tokens that were saved or lost. */
 export function judgeSaving({ saved, cost, baselineTokens }: CompressionFigures): SavingVerdict {
   const [currency = "", loss = 0] = Object.entries(pickLosses(saved.money))[0] ?? [];
   if (loss > 0) return { share: loss / ((cost[currency] ?? 0) - loss), lost: "money" };
@@ -35,9 +35,7 @@ export function describeSaving({ saved: { tokens, money } }: CompressionFigures,
     : l10n.t("Compression saved about {0} tokens.", count);
 }
 
-/**
- * Empty where no file was read. It is a count and never a saving, since another agent might not have read them whole.
- */
+/** Reports counts and claims no saving, since another agent might not have read the files whole either. */
 export function describeFileReading({ files, fileTokens, readTokens }: Figures["reading"], language = "en"): string {
   const [read = "", size = "", count = ""] = [readTokens, fileTokens, files].map((each) =>
     each.toLocaleString(language),

@@ -92,16 +92,13 @@ export interface Totals extends Spend {
   split: Record<BillingKind, Tally>;
   byTopic: Record<Topic, Tally>;
   reading: FileReading;
-  /** The share of the output that was reasoning. Absent where no call told. */
+  /** The output tokens that were reasoning. It is absent if no call reported any. */
   reasoning?: { tokens: number; estimated: boolean };
   toolCalls: number;
   failedToolCalls: number;
 }
 
-/**
- * Every model call of a conversation and its sub-agents, as a pure function of the log. It stays up to date as the log
- * grows.
- */
+/** Lists and adds up the model calls of a conversation and its sub-agents. It follows the log as that grows. */
 export class Ledger {
   static readonly #shared = new WeakMap<readonly Event[], Ledger>();
   readonly #events: readonly Event[];
@@ -222,7 +219,7 @@ export class Ledger {
       const estimated = Boolean(totals.reasoning?.estimated || charge.reasoningEstimated);
       totals.reasoning = { tokens: totals.split.reasoning.tokens, estimated };
     }
-    // Known prices and nothing saved make zero, not unknown.
+    // Adding 0 creates the entry for the currency, so that no saving shows as zero and not as unknown.
     if (row.cost && charge.prices) addMoney(totals.saved.money, { ...row.cost, amount: 0 });
   }
 
@@ -235,7 +232,7 @@ export class Ledger {
     return minute.tokens;
   }
 
-  /** Sets a request against the baseline's, and books what it held. */
+  /** Compares a request with the baseline's, and adds its cost to the totals by topic. */
   #addInput(row: LedgerRow, charge: Charge): void {
     const { measure, at } = row;
     const agent = this.#agents.get(row.agent) ?? { pricing: new BaselinePricing() };

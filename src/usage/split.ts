@@ -52,19 +52,22 @@ export function groupInput({ parts }: RequestMeasure, rulesTokens: number, brief
   };
 }
 
-/** A cache serves the start of a request: first the prompt and the rules, then what the request `before` held too. */
+/**
+ * Splits a call's cost by topic. Cached tokens are assigned to the prompt and rules first, then to what the previous
+ * request (`before`) also held, then to the rest.
+ */
 export function splitByTopic(charge: Charge, input: InputByTopic, before?: InputByTopic): [Topic, Portion][] {
   const { usage } = charge;
   const scale = sumInputTokens(usage) / (sumBy(INPUT_TOPICS, (topic) => input[topic]) || 1);
   const cached: InputByTopic = { prompt: 0, rules: 0, messages: 0, results: 0, replies: 0 };
   let left = usage.cacheRead;
   for (const layer of [{ prompt: input.prompt, rules: input.rules }, before ?? {}, input] as Partial<InputByTopic>[]) {
-    const room = INPUT_TOPICS.map((topic) =>
+    const unassigned = INPUT_TOPICS.map((topic) =>
       Math.max(0, Math.min(layer[topic] ?? 0, input[topic]) * scale - cached[topic]),
     );
-    const all = sum(room);
+    const all = sum(unassigned);
     for (const [at, topic] of INPUT_TOPICS.entries())
-      cached[topic] += all > 0 ? (room[at] ?? 0) * Math.min(1, left / all) : 0;
+      cached[topic] += all > 0 ? (unassigned[at] ?? 0) * Math.min(1, left / all) : 0;
     left = Math.max(0, left - all);
   }
   const { reasoning, output } = splitByBilling(charge, 0);

@@ -1,4 +1,4 @@
-// What a conversation's usage shows of the provider's cache, and so what a fold may spend.
+// Tracks how much a fold may spend on rewriting the provider's cache, and whether that cache exists at all.
 import type { FoldEvent } from "../../conversation/events.ts";
 import {
   type Charge,
@@ -12,7 +12,7 @@ import { PAYBACK } from "../tuning.ts";
 import { findExchangeRate, findRates, priceInputTokens } from "./rates.ts";
 
 /** Providers do not promise a hit, so only this many misses show that there is no cache. */
-const TELLING_MISSES = 4;
+const MISSES_TO_CONCLUDE = 4;
 
 /**
  * What a fold may spend on rewriting the cache, in plain input tokens: what earlier folds have saved, and a small share
@@ -26,14 +26,14 @@ export class FoldAllowance {
   #lastUnfolded = 0;
   #isJustFolded = false;
 
-  /** A fold's price is booked when its request leaves, and until then it may have taken everything. */
+  /** It is 0 right after a fold, because the fold's cost is not known until the next request is sent. */
   get amount(): number {
     return this.#isJustFolded ? 0 : Math.max(0, this.#amount);
   }
 
   recordFold({ reason, before, after }: FoldEvent): void {
     this.#isJustFolded = reason === "pays" || reason === "cold";
-    // Any other fold would have been made anyway, and would have taken the same text.
+    // A forced or manual fold would have removed the same text anyway, so the earlier folds stop earning here.
     this.#folded = this.#isJustFolded ? this.#folded + before - after : 0;
   }
 
@@ -78,7 +78,7 @@ export class CacheEvidence {
   #wasUsed = false;
 
   get isAbsent(): boolean {
-    return !this.#wasUsed && this.#misses >= TELLING_MISSES;
+    return !this.#wasUsed && this.#misses >= MISSES_TO_CONCLUDE;
   }
 
   /** Notes a reply's usage. `reusable` is the number of tokens that a cache could have served. */

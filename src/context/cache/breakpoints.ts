@@ -1,4 +1,4 @@
-/** Where requests have marked the end of a prefix that is still unchanged, as numbers of blocks. */
+/** The cache breakpoints of earlier requests that are still valid. Each is the number of blocks before it. */
 export class Breakpoints {
   /** The counts are kept in rising order. */
   readonly #counts: number[] = [];

@@ -16,9 +16,7 @@ export function priceInputTokens(model: ModelInfo | undefined, tokens: number, c
   return (tokens - cached) * write + cached * read;
 }
 
-/**
- * Some models charge more for long requests. Finds the highest such step that `size`, in the provider's counts, passes.
- */
+/** Some models charge more for long requests. This finds the price step for `size`, in the provider's counts. */
 export function findPriceStep(
   model: ModelInfo | undefined,
   size: number,

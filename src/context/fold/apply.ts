@@ -40,8 +40,10 @@ export async function applyPlan(
   if (!changes || changes.stubs.length + changes.removed.length === 0) return undefined;
   const { history, layout } = dependencies.view;
   const before = dependencies.view.measure().tokens;
-  const gone = changes.removed.flatMap((id) => history.entries.get(id)?.unit.entries ?? []).filter((e) => !e.pinned);
-  let after = before - measureEntries(gone, dependencies.view);
+  const removedEntries = changes.removed
+    .flatMap((id) => history.entries.get(id)?.unit.entries ?? [])
+    .filter((e) => !e.pinned);
+  let after = before - measureEntries(removedEntries, dependencies.view);
   for (const { target, tokens } of changes.stubs) {
     after += tokens + MESSAGE_TOKENS - (changes.removed.includes(target) ? 0 : (layout.byId.get(target)?.tokens ?? 0));
   }
@@ -105,7 +107,7 @@ async function summariseUnits(
   onError?: (error: Error) => void,
 ): Promise<Changes | undefined> {
   if (!dependencies.summarise) return undefined;
-  const written = await askForSummary(dependencies.summarise, plan.ask, readEarlierSummary(dependencies));
+  const written = await askForSummary(dependencies.summarise, plan.summaryRequest, readEarlierSummary(dependencies));
   const summary = written.flaw ? undefined : await writeReplacement(written.text, plan, dependencies);
   if (summary && summary.tokens <= plan.most) return removeUnits("summary", plan.units, summary, dependencies);
   const text = l10n.t("The summary was not used: {0}. It replaced nothing.", written.flaw ?? l10n.t("it was too long"));
@@ -118,9 +120,7 @@ function readEarlierSummary({ view }: FoldDependencies): string {
   return stripFileLists(view.history.summary?.text ?? "");
 }
 
-/**
- * Writes the text that replaces all removed turns: `body`, then the files that they read and changed if there is room.
- */
+/** Writes the text that replaces the removed turns: `body`, and if there is room, the files read and changed. */
 async function writeReplacement(
   body: string,
   { units, most }: { units: HistoryUnit[]; most: number },

@@ -43,8 +43,8 @@ const shortForms = memoize((call: ToolCall): Record<ArgumentsToShorten, string> 
   }),
 }));
 
-export function shortenArguments(bulk: ArgumentsToShorten, call: ToolCall): string {
-  return shortForms(call)[bulk];
+export function shortenArguments(which: ArgumentsToShorten, call: ToolCall): string {
+  return shortForms(call)[which];
 }
 
 /** One side of an edit becomes its first line that the other side lacks, so that it still shows a change. */
@@ -54,9 +54,7 @@ function findChangedLine(text: string, otherSide: string): string {
   return cutLine(changed ?? findFirstLine(text));
 }
 
-/**
- * Scripts inside the command shrink to a line. What is still too long ends after a whole step, or else a whole word.
- */
+/** Shortens each embedded script to one line, then cuts a long command after a whole step or word. */
 function shortenCommand(command: string): string {
   const shrink = (script: string): string => cutLine(findFirstLine(script)).replace(/\\+$/, "");
   const words = (command.match(WORD) ?? []).map((word) => {
@@ -65,10 +63,10 @@ function shortenCommand(command: string): string {
     return word.replace(QUOTED, (quoted) => `${quoted[0]}${shrink(quoted.slice(1, -1))}${quoted[0]}`);
   });
   let length = 0;
-  const fitting = words.findIndex((word, at) => (length += word.length) > COMMAND_CHARS && at > 0);
-  if (fitting < 0) return words.join("");
-  const lastStep = words.slice(0, fitting + 1).findLastIndex((word) => STEP_START.test(word));
-  return words.slice(0, lastStep > 0 ? lastStep : fitting).join("");
+  const firstOverLimit = words.findIndex((word, at) => (length += word.length) > COMMAND_CHARS && at > 0);
+  if (firstOverLimit < 0) return words.join("");
+  const lastStep = words.slice(0, firstOverLimit + 1).findLastIndex((word) => STEP_START.test(word));
+  return words.slice(0, lastStep > 0 ? lastStep : firstOverLimit).join("");
 }
 
 function findFirstLine(text: string): string {

@@ -1,4 +1,3 @@
-// What the planner is given, and the kinds of plan that it returns.
 import type { FoldReason } from "../../conversation/events.ts";
 import type { ModelInfo } from "../../conversation/measures.ts";
 import type { Policy } from "../policy.ts";
@@ -24,10 +23,13 @@ export interface FoldConditions {
   summaryModel?: ModelInfo;
 }
 
-/** What to fold and how. `most` limits the tokens of the text that replaces the `units`. */
+/**
+ * `stub` shortens messages, `summarise` replaces `units` with a summary, and `slide` drops them without one. `most`
+ * limits the tokens of the text that replaces the `units`.
+ */
 export type FoldPlan = { reason: FoldReason } & (
   | { action: "stub"; stubs: StubDraft[] }
-  | { action: "summarise"; units: HistoryUnit[]; most: number; ask: SummaryRequest }
+  | { action: "summarise"; units: HistoryUnit[]; most: number; summaryRequest: SummaryRequest }
   | { action: "slide"; units: HistoryUnit[]; most: number }
   /** Cuts results that the model has yet to see, so that together they take at most `tokens`. */
   | { action: "squeeze"; entries: ContentEntry[]; tokens: number }
@@ -50,8 +52,8 @@ export function planSummary(
   { limit, summaryModel }: FoldConditions,
 ): FoldPlan | undefined {
   const room = summaryModel ? (summaryModel.contextWindow - summaryModel.maxOutput) * USABLE_SHARE : limit;
-  const ask = buildSummaryRequest(view, Math.min(limit, room));
+  const summaryRequest = buildSummaryRequest(view, Math.min(limit, room));
   // A summary replaces only the turns that the model writing it could see.
-  const units = wanted.filter((unit) => unit.entries.every(({ event }) => ask.seen.has(event.id)));
-  return units.length > 0 ? { reason, action: "summarise", units, most, ask } : undefined;
+  const units = wanted.filter((unit) => unit.entries.every(({ event }) => summaryRequest.seen.has(event.id)));
+  return units.length > 0 ? { reason, action: "summarise", units, most, summaryRequest } : undefined;
 }

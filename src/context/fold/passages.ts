@@ -12,9 +12,7 @@ import { classifyContent, type ContentSubject } from "./subject.ts";
 
 export type ContentEntry = HistoryEntry<ResultEvent | AttachmentEvent>;
 
-/**
- * The smallest piece that a fold can shorten: a result, one definition in a result, or some of its call's arguments.
- */
+/** The smallest piece that a fold can shorten: a result, one definition in it, or some of its call's arguments. */
 export interface Passage {
   entry: ContentEntry;
   /** `replaced` and `written` are the two sides of an edit, in its call. */
@@ -42,10 +40,10 @@ export const CHARS_PER_TOKEN = 3.6;
 const LEAST_SECTION_LINES = 6;
 const MARKED_LINES = /^\[….*lines? (?:\d+-)?(\d+)(?: unchanged, shown above)?; recall \d+\]$/;
 const OPEN_BOX = /(^|\\n)\+?[ \t]{0,12}[-*] \[ \] /m;
-const LEADS_IN = /^\s*(\/\/|\/\*|\*|#[ []|@)/;
+const COMMENT_OR_DECORATOR = /^\s*(\/\/|\/\*|\*|#[ []|@)/;
 
 const writesChecklist = memoize((call: ToolCall) => OPEN_BOX.test(shortenArguments("replaced", call)));
-const known = new WeakMap<HistoryEntry, { text: string; passages: Passage[] }>();
+const passageCache = new WeakMap<HistoryEntry, { text: string; passages: Passage[] }>();
 
 /** Lists the passages of these units that the request still holds and a fold may shorten, oldest first. */
 export function listPassages(units: readonly HistoryUnit[], view: View): Passage[] {
@@ -94,22 +92,22 @@ function listEditPassages(entry: ContentEntry, view: View): Passage[] {
 
 function listTextPassages(entry: ContentEntry, block: Block, view: View): Passage[] {
   const text = readSentText(entry, block);
-  const earlier = known.get(entry);
+  const earlier = passageCache.get(entry);
   if (earlier?.text === text) return earlier.passages;
   const { kind, files } = classifyContent(entry.event) as Pick<Passage, "kind" | "files">;
   const { source, trim } = entry.event;
   // Text that points to an earlier result is of use only as a whole.
   const sections = kind === "file" && !trim?.basis ? splitSections(text, source, files) : [];
-  const bulk = (findCall(entry, view)?.arguments.length ?? 0) / CHARS_PER_TOKEN;
+  const callTokens = (findCall(entry, view)?.arguments.length ?? 0) / CHARS_PER_TOKEN;
   const isChecklist = kind === "file" && OPEN_BOX.test(text);
   const passages: Passage[] =
     sections.length < 2
-      ? [{ entry, kind, files, isChecklist, tokens: block.tokens + bulk }]
+      ? [{ entry, kind, files, isChecklist, tokens: block.tokens + callTokens }]
       : sections.map(({ files: own, ...section }) => {
           const share = section.lines.join("\n").length / text.length;
           return { entry, kind, files: own, isChecklist, tokens: block.tokens * share, section };
         });
-  known.set(entry, { text, passages });
+  passageCache.set(entry, { text, passages });
   return passages;
 }
 
@@ -123,7 +121,9 @@ function splitSections(text: string, source: Source, files: string[]): (FileSect
     const part = parts.get(number);
     const name = part ? part.name : findDefinedName(line);
     if (part || (name !== undefined && current.lines.length >= LEAST_SECTION_LINES)) {
-      const above = part ? [] : current.lines.splice(current.lines.findLastIndex((it) => !LEADS_IN.test(it)) + 1);
+      const above = part
+        ? []
+        : current.lines.splice(current.lines.findLastIndex((it) => !COMMENT_OR_DECORATOR.test(it)) + 1);
       const first = number - above.length;
       current.last = first - 1;
       current = { name, lines: above, first, last: number, files: part?.files ?? current.files };

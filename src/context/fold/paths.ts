@@ -10,9 +10,7 @@ export function isSameFile(a: string, b: string): boolean {
   return short === long || (win32.isAbsolute(long) && long.endsWith(`/${short}`));
 }
 
-/**
- * Splits a text into words. One that lacks a word of a file's name cannot name that file, which is a quick first test.
- */
+/** Splits a text into words, so that a caller can quickly rule out texts that lack the first word of a file's name. */
 export function splitNames(text: string): string[] {
   return text.match(/[\w-]+/g) ?? [];
 }

@@ -51,7 +51,7 @@ export function findBestFoldPoint(
   const factorAt = (size: number): number => findPriceStep(model, calibration.estimate(size))?.factor ?? 1;
   const growth = tokens / Math.max(1, view.history.turns);
   /** Prices `size` cached tokens over the next `requests`, which grow and so may reach a higher price step. */
-  const carrying = (size: number, requests: number): number => {
+  const priceCarrying = (size: number, requests: number): number => {
     const factors = [0.125, 0.375, 0.625, 0.875].map((share) => factorAt(size + growth * requests * share));
     return (size * findRates(model).read * requests * sum(factors)) / factors.length;
   };
@@ -80,7 +80,7 @@ export function findBestFoldPoint(
     const refetch = priceInputTokens(model, fileText, 0) * PAYBACK.refetchedShare;
     const price =
       priceInputTokens(model, after, cached) * factorAt(after) - unfolded + extra.cost + refetch + voided.cost;
-    const savedOver = (requests: number): number => carrying(tokens, requests) - carrying(after, requests);
+    const savedOver = (requests: number): number => priceCarrying(tokens, requests) - priceCarrying(after, requests);
     const gain = savedOver(likely) - price * PAYBACK.margin;
     const isAffordable = price - savedOver(least) <= view.allowance;
     if (isAffordable && gain > (best?.gain ?? 0)) best = { from: id, gain };
@@ -89,8 +89,8 @@ export function findBestFoldPoint(
 }
 
 /**
- * Where reasoning is signed, any fold takes all of it out of the request. The cache is then lost `from` the first block
- * that held some, and the model thinks part of its present task through again.
+ * With a model that signs its reasoning, any fold invalidates all of that reasoning. The cache is then lost from block
+ * `from`, the first that held reasoning, and `cost` is the price of redoing part of it.
  */
 function priceVoidedReasoning(view: View): { from: number; cost: number } {
   const replies = view.signedReplies;
@@ -122,9 +122,9 @@ function forecastRequests({ history, layout }: View): RequestForecast {
   const recent = turns.slice(-RECENT_TURNS);
   const calls = sumBy(listResults(recent), ({ source }) => countCalls(source));
   const pace = Math.max(1, calls / Math.max(1, recent.length) / OUTLOOK.callsPerTurn);
-  const isAsked = (history.latestUser ?? -1) > readHeadId(turns.at(-1));
-  const { likely, least } = OUTLOOK.after[isAsked ? "ask" : classifyLastTurn(turns)];
-  return { likely: likely / pace, least: isAsked ? least : least / pace };
+  const hasNewMessage = (history.latestUser ?? -1) > readHeadId(turns.at(-1));
+  const { likely, least } = OUTLOOK.after[hasNewMessage ? "ask" : classifyLastTurn(turns)];
+  return { likely: likely / pace, least: hasNewMessage ? least : least / pace };
 }
 
 function classifyLastTurn(turns: HistoryUnit[]): "read" | "edit" | "command" {

@@ -20,32 +20,32 @@ import { listFoldableUnits, measureEntries, measureFloor } from "./space.ts";
 import { planShortenings, sumSavings } from "./stubs.ts";
 import { readHeadId } from "../view/history.ts";
 
-type FoldOption = { plan: FoldPlan | undefined; cut: FoldPoint } | undefined;
+type FoldOption = { plan: FoldPlan | undefined; point: FoldPoint } | undefined;
 
-export function planFold(view: View, given: FoldConditions): FoldPlan | undefined {
-  const { policy, limit } = given;
+export function planFold(view: View, conditions: FoldConditions): FoldPlan | undefined {
+  const { policy, limit } = conditions;
   const isAutomatic = view.folding === "auto" && (policy.strategies.has("stubs") || policy.strategies.has("summary"));
   const window = view.setup?.model.contextWindow ?? Infinity;
   const threshold = isAutomatic ? Math.min(limit, view.calibration.counted(window * policy.foldThreshold)) : limit;
-  if (view.measure().tokens > threshold) return planRoom(view, given, threshold);
+  if (view.measure().tokens > threshold) return planRoom(view, conditions, threshold);
   if (!isAutomatic) return undefined;
 
   const passages = judgePassages(view, policy);
   const dead = passages.filter(({ isDead }) => isDead);
   const options = [
-    weighStubs(dead, view, given),
-    weighPriceStep(passages, view, given),
-    weighSummary(passages, view, given),
+    weighStubs(dead, view, conditions),
+    weighPriceStep(passages, view, conditions),
+    weighSummary(passages, view, conditions),
   ];
-  return options.flatMap((option) => (option?.plan ? option : [])).sort((a, b) => b.cut.gain - a.cut.gain)[0]?.plan;
+  return options.flatMap((option) => (option?.plan ? option : [])).sort((a, b) => b.point.gain - a.point.gain)[0]?.plan;
 }
 
 /** Plans the fold that the user asks for: all but the newest turn, or up to and including `upTo`. */
-export function planManualFold(view: View, given: FoldConditions, upTo: EventId): FoldPlan | undefined {
-  const { policy, limit, canSummarise } = given;
+export function planManualFold(view: View, conditions: FoldConditions, upTo: EventId): FoldPlan | undefined {
+  const { policy, limit, canSummarise } = conditions;
   const units = listFoldableUnits(view).filter((unit) => readHeadId(unit) <= upTo);
   return canSummarise && (policy.preset === "off" || policy.strategies.has("summary"))
-    ? planSummary("manual", units, limit - measureFloor(view), view, given)
+    ? planSummary("manual", units, limit - measureFloor(view), view, conditions)
     : planStubs("manual", planShortenings(listPassages(units, view), view), view);
 }
 
@@ -53,46 +53,46 @@ function nameReason(view: View, { now }: FoldConditions): "cold" | "pays" {
   return view.model?.cache && !view.isCacheWarm(now) ? "cold" : "pays";
 }
 
-function weighStubs(passages: JudgedPassage[], view: View, given: FoldConditions): FoldOption {
-  if (!given.policy.strategies.has("stubs")) return undefined;
+function weighStubs(passages: JudgedPassage[], view: View, conditions: FoldConditions): FoldOption {
+  if (!conditions.policy.strategies.has("stubs")) return undefined;
   const shortenings = planShortenings(passages, view);
-  const cut = findBestFoldPoint(view, shortenings, given.now);
-  const chosen = shortenings.filter(({ from }) => cut && from >= cut.from);
-  return cut && { cut, plan: planStubs(nameReason(view, given), chosen, view) };
+  const point = findBestFoldPoint(view, shortenings, conditions.now);
+  const chosen = shortenings.filter(({ from }) => point && from >= point.from);
+  return point && { point, plan: planStubs(nameReason(view, conditions), chosen, view) };
 }
 
 /** Past a price step every token costs more, so text that is not yet dead may be worth folding too. */
-function weighPriceStep(passages: JudgedPassage[], view: View, given: FoldConditions): FoldOption {
+function weighPriceStep(passages: JudgedPassage[], view: View, conditions: FoldConditions): FoldOption {
   const { tokens, estimate } = view.measure();
   const step = findPriceStep(view.model, estimate);
   if (!step) return undefined;
   const excess = tokens - view.calibration.counted(step.above * PAYBACK.belowStep);
   const spare = passages.filter(({ isWorking, entry }) => !isWorking && !entry.restored);
-  return weighStubs(takeStalest(excess, spare), view, given);
+  return weighStubs(takeStalest(excess, spare), view, conditions);
 }
 
 /** Weighs a summary of old turns that are large even as stubs. Dead passages after them are left to the next plan. */
-function weighSummary(passages: JudgedPassage[], view: View, given: FoldConditions): FoldOption {
-  if (!maySummarise(view, given)) return undefined;
+function weighSummary(passages: JudgedPassage[], view: View, conditions: FoldConditions): FoldOption {
+  if (!maySummarise(view, conditions)) return undefined;
   const live = new Set(passages.filter(({ isDead }) => !isDead).map(({ entry }) => entry.unit));
   const old = listFoldableUnits(view).filter(
     (unit) => view.history.turns - unit.turn > SUMMARY.turnsOld && !live.has(unit),
   );
   const sizes = old.map((unit) => ({ from: readHeadId(unit), saving: measureEntries(unit.entries, view) }));
   const total = sumBy(sizes, ({ saving }) => saving);
-  if (total < SUMMARY.leastBulk) return undefined;
-  const going = new Set(old);
+  if (total < SUMMARY.leastReplacedTokens) return undefined;
+  const summarised = new Set(old);
   const dead = passages.filter(({ isDead }) => isDead);
-  const stubs = given.policy.strategies.has("stubs") ? planShortenings(dead, view) : [];
-  const beyondStubs = total - sumSavings(stubs.filter(({ entry }) => going.has(entry.unit)));
-  if (beyondStubs < SUMMARY.leastBulk) return undefined;
-  const others = stubs.filter(({ entry }) => !going.has(entry.unit));
-  const cut = findBestFoldPoint(
+  const stubs = conditions.policy.strategies.has("stubs") ? planShortenings(dead, view) : [];
+  const beyondStubs = total - sumSavings(stubs.filter(({ entry }) => summarised.has(entry.unit)));
+  if (beyondStubs < SUMMARY.leastReplacedTokens) return undefined;
+  const others = stubs.filter(({ entry }) => !summarised.has(entry.unit));
+  const point = findBestFoldPoint(
     view,
     [...sizes, ...others],
-    given.now,
-    priceSummary(view, given.now, given.summaryModel),
+    conditions.now,
+    priceSummary(view, conditions.now, conditions.summaryModel),
   );
-  if (!cut || cut.from > readHeadId(old[0])) return undefined;
-  return { cut, plan: planSummary(nameReason(view, given), old, beyondStubs / 2, view, given) };
+  if (!point || point.from > readHeadId(old[0])) return undefined;
+  return { point, plan: planSummary(nameReason(view, conditions), old, beyondStubs / 2, view, conditions) };
 }

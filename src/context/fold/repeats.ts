@@ -72,11 +72,11 @@ function listEarlierTexts(content: Content, view: View): EarlierText[] {
     const entry = view.history.entries.get(id);
     if (!entry || !hasContent(entry.event) || message.role === "assistant") continue;
     const other = entry.event.source;
-    // A model that asks again right after being pointed upwards wants the text itself.
+    // If the model repeats a read right after getting "unchanged, shown above", it wants the text itself.
     const isLastTurn = entry.unit.turn === view.history.turns - 2;
     if (isLastTurn && entry.event.trim?.basis && isDeepStrictEqual(other, source)) return [];
-    const isOfThem = classifyContent(entry.event).files.some((path) => files.some((file) => isSameFile(file, path)));
-    if (isOfThem && (complete || (state === "trimmed" && entry.event.text === text)))
+    const sharesFile = classifyContent(entry.event).files.some((path) => files.some((file) => isSameFile(file, path)));
+    if (sharesFile && (complete || (state === "trimmed" && entry.event.text === text)))
       texts.push({ id, lines: message.text.split("\n") });
   }
   return texts;

@@ -1,8 +1,8 @@
-// The fold that the window demands. It takes the first of these that helps:
+// Plans a fold when the context window is filling up. It takes the first of these steps that helps:
 //
-// 1. If what no fold removes is too large by itself, cut the newest turn.
+// 1. If the text that cannot be folded is too large by itself, cut the newest turn.
 // 2. Shorten what is outside the working set, the stalest first, to well below the threshold.
-// 3. Summarise the turns outside the working set, if they are bulky even so or hold findings that were never used.
+// 3. Summarise the turns outside the working set, if they are large even as stubs or stubs would lose findings.
 // 4. Only where the request still does not fit: fold definitions of the working set, and no more than it takes.
 // 5. Summarise the oldest turns, whatever they hold.
 // 6. Drop the oldest turns, and the user's own words last of all.
@@ -30,13 +30,13 @@ import { planShortenings, sumSavings } from "./stubs.ts";
 import { sliceWhole } from "../../text.ts";
 
 /** If the newest reply does not fit, the model's own text in it is cut to this length. */
-const SPEECH_CHARS = 600;
+const REPLY_TEXT_CHARS = 600;
 /** Squeezed results get this share of the free space, and folding a passage is expected to save this share of it. */
 const NET_SHARE = 0.8;
 
-export function planRoom(view: View, given: FoldConditions, threshold: number): FoldPlan | undefined {
-  const { policy, limit } = given;
-  const reason = given.overflowed ? "overflow" : "window";
+export function planRoom(view: View, conditions: FoldConditions, threshold: number): FoldPlan | undefined {
+  const { policy, limit } = conditions;
+  const reason = conditions.overflowed ? "overflow" : "window";
   const { tokens } = view.measure();
   const floor = measureFloor(view);
   const squeeze = floor > limit ? planSqueeze(reason, limit, view) : undefined;
@@ -48,22 +48,22 @@ export function planRoom(view: View, given: FoldConditions, threshold: number): 
   const mayStub = policy.strategies.has("stubs");
   const passages = mayStub ? judgePassages(view, policy) : [];
   const spare = passages.filter(({ isWorking }) => !isWorking);
-  const taken = takeStalest(excess, spare);
-  const stubs = planShortenings(taken, view);
+  const stalest = takeStalest(excess, spare);
+  const stubs = planShortenings(stalest, view);
   const saving = sumSavings(stubs);
   const summarise = (some: HistoryUnit[], excessTokens: number): FoldPlan | undefined => {
     const oldest = takeOldest(excessTokens + SUMMARY.tokens, some, (unit) => measureEntries(unit.entries, view));
     const isWorthIt = !fits || measureEntries(listUnitEntries(oldest), view) >= SUMMARY.tokens * 2;
     const most = (limit - floor) / 2;
-    if (!isWorthIt || most < SUMMARY.tokens || !maySummarise(view, given)) return undefined;
-    return planSummary(reason, oldest, most, view, given);
+    if (!isWorthIt || most < SUMMARY.tokens || !maySummarise(view, conditions)) return undefined;
+    return planSummary(reason, oldest, most, view, conditions);
   };
 
   const working = new Set(passages.filter(({ isWorking }) => isWorking).map(({ entry }) => entry.unit));
   const finished = units.filter((unit) => !working.has(unit));
   const beyondStubs = measureEntries(listUnitEntries(finished), view) - saving;
   const isBulky = saving < excess && beyondStubs >= Math.max(SUMMARY.tokens * 2, threshold * ROOM.bulkyShare);
-  const summary = isBulky || holdsFindings(taken, passages, view) ? summarise(finished, excess) : undefined;
+  const summary = isBulky || wouldLoseFindings(stalest, passages, view) ? summarise(finished, excess) : undefined;
   if (summary) return summary;
   // A request that fits is not worth a rewrite of the cache for a few tokens.
   if (tokens - saving <= limit && (!fits || saving >= tokens * ROOM.leastShare)) return planStubs(reason, stubs, view);
@@ -73,7 +73,7 @@ export function planRoom(view: View, given: FoldConditions, threshold: number): 
   const least = takeStalest(needed, passages);
   const all = planShortenings(least, view);
   return (
-    (holdsFindings(least, passages, view) ? summarise(units, excess) : undefined) ??
+    (wouldLoseFindings(least, passages, view) ? summarise(units, excess) : undefined) ??
     (tokens - sumSavings(all) <= limit ? planStubs(reason, all, view) : undefined) ??
     summarise(units, excess) ??
     planStubs(reason, planShortenings(passages, view), view) ??
@@ -114,11 +114,11 @@ function isStub({ entry, section, tokens }: JudgedPassage): boolean {
   return entry.stub !== undefined && !section && tokens < ROOM.stubTokens;
 }
 
-/** Files that are followed by many turns and no edit were read for what they say, which only a summary keeps. */
-function holdsFindings(taken: JudgedPassage[], all: JudgedPassage[], { history }: View): boolean {
+/** Files that were read many turns ago, with no edit made, were read for information. Only a summary keeps that. */
+function wouldLoseFindings(stalest: JudgedPassage[], all: JudgedPassage[], { history }: View): boolean {
   const isFinding = (passage: JudgedPassage): boolean =>
     passage.kind === "file" && !isStub(passage) && history.turns - passage.entry.unit.turn > ROOM.surveyTurns;
-  return taken.some(isFinding) && !all.some(({ kind }) => kind === "written");
+  return stalest.some(isFinding) && !all.some(({ kind }) => kind === "written");
 }
 
 function planSlide(reason: FoldReason, excess: number, limit: number, view: View): FoldPlan | undefined {
@@ -131,9 +131,7 @@ function planSlide(reason: FoldReason, excess: number, limit: number, view: View
   return units.length > 0 ? { reason, action: "slide", units, most } : undefined;
 }
 
-/**
- * Shrinks the newest turn: first its edits, then the model's own text, and last the results that it has not seen yet.
- */
+/** Shrinks the newest turn: first its edits, then the model's text, and last the results not yet sent. */
 function planSqueeze(reason: FoldReason, limit: number, view: View): FoldPlan | undefined {
   const newest = view.layout.units.filter((unit) => isProtected(unit, view));
   const edits = listPassages(newest, view).filter(({ kind }) => kind === "replaced" || kind === "written");
@@ -148,8 +146,8 @@ function planSqueeze(reason: FoldReason, limit: number, view: View): FoldPlan | 
     const target = reply.event.id;
     const parts = message.parts.map((part) => {
       if (part.type === "call") return { ...part, arguments: shortenArguments("all", part) };
-      if (part.type === "reasoning" || part.text.length <= 2 * SPEECH_CHARS) return part;
-      return { ...part, text: `${sliceWhole(part.text, 0, SPEECH_CHARS)}\n${writeCutMarker("folded", target)}` };
+      if (part.type === "reasoning" || part.text.length <= 2 * REPLY_TEXT_CHARS) return part;
+      return { ...part, text: `${sliceWhole(part.text, 0, REPLY_TEXT_CHARS)}\n${writeCutMarker("folded", target)}` };
     });
     if (joinBilledText(parts).length < joinBilledText(message.parts).length / 2)
       return { reason, action: "stub", stubs: [{ target, parts }] };

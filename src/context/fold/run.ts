@@ -1,4 +1,4 @@
-// Plans and applies in turn, for the two occasions of a fold: before a request, and when the user asks.
+// Runs folds, either automatically before a request or when the user asks.
 import type { FoldEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { ROOM } from "../tuning.ts";
@@ -17,7 +17,7 @@ export async function foldIfDue(dependencies: FoldDependencies, overflowed: bool
   const limit = Math.min(measureLimit(view), Math.floor(refused * ROOM.overflowShare));
   for (let folds = 0, logged = -1; folds < MOST_FOLDS && logged < conversation.nextId; folds++) {
     logged = conversation.nextId;
-    const plan = await planWith((given) => planFold(view, given), dependencies, limit, overflowed);
+    const plan = await planWith((conditions) => planFold(view, conditions), dependencies, limit, overflowed);
     if (plan) await applyPlan(plan, dependencies);
   }
   const { tokens } = view.measure();
@@ -27,7 +27,7 @@ export async function foldIfDue(dependencies: FoldDependencies, overflowed: bool
 
 export async function foldOnDemand(dependencies: FoldDependencies, upTo: EventId): Promise<FoldEvent | undefined> {
   const plan = await planWith(
-    (given) => planManualFold(dependencies.view, given, upTo),
+    (conditions) => planManualFold(dependencies.view, conditions, upTo),
     dependencies,
     measureLimit(dependencies.view),
     false,
@@ -38,17 +38,15 @@ export async function foldOnDemand(dependencies: FoldDependencies, upTo: EventId
   return plan && applyPlan(plan, dependencies, rethrow);
 }
 
-/**
- * A separate summary model is looked up only once a summary is planned. If the lookup fails, the summary reports it.
- */
+/** Looks up a separate summary model only if a summary is planned. A failed lookup is reported by the summary. */
 async function planWith(
-  planner: (given: FoldConditions) => FoldPlan | undefined,
+  planner: (conditions: FoldConditions) => FoldPlan | undefined,
   { policy, conversation, summarise }: FoldDependencies,
   limit: number,
   overflowed: boolean,
 ): Promise<FoldPlan | undefined> {
-  const given = { policy, now: conversation.now(), limit, overflowed, canSummarise: summarise !== undefined };
-  const plan = planner(given);
+  const conditions = { policy, now: conversation.now(), limit, overflowed, canSummarise: summarise !== undefined };
+  const plan = planner(conditions);
   if (plan?.action !== "summarise" || !summarise?.model) return plan;
-  return planner({ ...given, summaryModel: await summarise.model().catch(() => undefined) });
+  return planner({ ...conditions, summaryModel: await summarise.model().catch(() => undefined) });
 }

@@ -17,7 +17,7 @@ const ANSWER_SHARE = 0.15;
 
 const TOKENS_PER_LINE = 11;
 /** The note on the room that is left takes at most this many tokens, so it need not be counted. */
-const LINE_TOKENS = 40;
+const ROOM_NOTE_TOKENS = 40;
 
 /** The largest request that the model takes, in our counts. */
 export function measureLimit(view: View): number {
@@ -34,10 +34,7 @@ export function isProtected(unit: HistoryUnit, view: View): boolean {
   return unit.turn >= history.turns - (event.type === "reply" ? 1 : 0);
 }
 
-/**
- * Lists what an ordinary fold may take, which is all but the user's messages and a prefix that other conversations
- * share.
- */
+/** Lists the units that an ordinary fold may take. User messages and a shared prefix are never among them. */
 export function listFoldableUnits(view: View): HistoryUnit[] {
   return view.layout.units.filter((unit) => {
     const event = unit.entries[0]?.event;
@@ -46,10 +43,7 @@ export function listFoldableUnits(view: View): HistoryUnit[] {
   });
 }
 
-/**
- * Lists the foldable units except the answer before the user's latest message, which is often the plan being carried
- * out.
- */
+/** Lists the foldable units except the model's previous answer, which is often the plan being carried out. */
 export function listExpendableUnits(view: View): HistoryUnit[] {
   const units = listFoldableUnits(view);
   const { latestUser = -1 } = view.history;
@@ -125,19 +119,16 @@ function nameEntry({ event, pinned }: HistoryEntry): string {
   return pinned ? l10n.t("pinned {0}", name) : name;
 }
 
-/**
- * Once the window is nearly full, tells the model how much more it may read. It follows the last result of a turn that
- * read.
- */
+/** When the window is nearly full, writes a note for a turn's last result on how much more the model may read. */
 export function describeRoomLeft(content: Content, view: View, policy: Policy): ResultEvent["afterword"] {
   const tokens = content.trim?.tokens ?? content.tokens;
   const free = measureLimit(view) - view.measure().tokens - tokens;
-  if (free >= ROOM.toldBelow || !policy.strategies.has("stubs") || view.history.listOpenCalls().length !== 1)
+  if (free >= ROOM.warnBelowTokens || !policy.strategies.has("stubs") || view.history.listOpenCalls().length !== 1)
     return undefined;
   const { kind } = classifyContent(content);
   const added = tokens + measureEntries(view.history.lastReply?.entries ?? [], view);
-  if (added < ROOM.toldAfter || (kind !== "file" && kind !== "search" && kind !== "outline")) return undefined;
+  if (added < ROOM.warnAfterTokens || (kind !== "file" && kind !== "search" && kind !== "outline")) return undefined;
   const lines = Math.floor(free / TOKENS_PER_LINE / 50) * 50;
   const room = lines > 0 ? `has room for about ${lines} more lines before older text is folded` : "is full";
-  return { text: `[Your context ${room}. Use what you have read before you read on.]`, tokens: LINE_TOKENS };
+  return { text: `[Your context ${room}. Use what you have read before you read on.]`, tokens: ROOM_NOTE_TOKENS };
 }

@@ -1,4 +1,3 @@
-// The rules that say how stale each passage of a request is.
 import type { Policy } from "../policy.ts";
 import { STALE } from "../tuning.ts";
 import type { View } from "../view/view.ts";
@@ -7,30 +6,30 @@ import { listFoldableUnits } from "./space.ts";
 import { WorkTimeline } from "./work.ts";
 
 /**
- * How stale a passage is for one reason: the time that it has lain unused, over the time that such text may. From 1
- * on it is dead. 0 is for a passage that the rule has nothing against.
+ * Returns how long a passage has been unused, divided by how long it may be. At 1 or more the passage is "dead" and may
+ * be folded. A rule that does not apply returns 0.
  */
 type StalenessRule = (passage: Passage, work: WorkTimeline, policy: Policy) => number;
 
 /** The user has moved on, and neither they nor the model has come back to this text. */
 const finishedTask: StalenessRule = ({ entry, kind, files }, work) => {
   const use = work.findLastUse(entry, files);
-  const ask = work.findNextAsk(use);
-  if (!ask) return 0;
+  const nextMessage = work.findNextUserMessage(use);
+  if (!nextMessage) return 0;
   if (kind === "output" || kind === "search" || kind === "outline") return entry === work.openFailure ? 0 : 1;
   if (work.hasNewSubjectSince(use)) return 1;
-  const since = work.now.time - ask.time;
+  const since = work.now.time - nextMessage.time;
   // A follow-up most often goes on with the files that were changed.
   if (kind === "written" || work.findLastEdit(files)) return since / STALE.afterTask.edited;
   if (work.isProposed(files)) return 0;
-  // What was read without a change made since is for a plan, which the message may have agreed to.
+  // If no edit followed the read, it was probably for a plan, and the new message may have approved that plan.
   const edit = work.findLastEdit();
   return edit && edit.time >= use.time ? (since + 1) / STALE.afterTask.read : since / STALE.afterTask.planned;
 };
 
 /**
- * Output, a search or an outline has led to the next step, and is seldom needed after that. An open failure is,
- * and so is a comparison with the old code, whose script the model runs again after each fix.
+ * Output, search hits and outlines are seldom needed after the next step. A check that still fails stays longer, and so
+ * does a comparison with the old code, which the model runs again after each fix.
  */
 const usedOutput: StalenessRule = ({ entry, kind }, work, { idleTurns }) => {
   if (kind !== "output" && kind !== "search" && kind !== "outline") return 0;
@@ -44,7 +43,7 @@ const usedOutput: StalenessRule = ({ entry, kind }, work, { idleTurns }) => {
 /** What an edit replaced is no longer in the file. */
 const replacedText: StalenessRule = ({ kind }) => (kind === "replaced" ? 1 : 0);
 
-/** The text of a file that nobody has spoken of for a while. The files that get the later edits may wait longer. */
+/** A file goes stale when nobody has mentioned it for a while. Files that are likely to be edited get more time. */
 const idleFile: StalenessRule = ({ entry, kind, files, isChecklist }, work, { idleTurns }) => {
   if (kind !== "file" && kind !== "diff" && kind !== "written" && kind !== "document") return 0;
   const { longer } = STALE;
@@ -52,16 +51,16 @@ const idleFile: StalenessRule = ({ entry, kind, files, isChecklist }, work, { id
     kind === "written" || entry.refetched || isChecklist || work.isNamedByUser(files) || work.isProposed(files);
   const byUse = isIntended ? longer.intended : work.findLastEdit(files) ? longer.edited : 1;
   const bySize = Math.max(1, Math.sqrt(STALE.smallTokens / entry.event.tokens));
-  const patience = idleTurns * byUse * (kind === "diff" ? longer.diff : kind === "written" ? 1 : bySize);
-  return (work.now.time - work.findLastUse(entry, files).time) / patience;
+  const allowedIdleTurns = idleTurns * byUse * (kind === "diff" ? longer.diff : kind === "written" ? 1 : bySize);
+  return (work.now.time - work.findLastUse(entry, files).time) / allowedIdleTurns;
 };
 
-/** A definition that the work has passed by, in a file where it has found its place. */
+/** A definition goes stale when its file was edited after the read, and nobody has named or quoted the definition. */
 const untouchedPart: StalenessRule = ({ entry, files, section }, work) => {
   const edit = section?.name !== undefined && work.findLastEdit(files);
-  const came = work.findMoment(entry);
-  if (!edit || edit.time <= came.time || work.findLastTouch(section)) return 0;
-  // A review reads a change in its context.
+  const arrived = work.findMoment(entry);
+  if (!edit || edit.time <= arrived.time || work.findLastTouch(section)) return 0;
+  // A review needs the code around a change, so it restarts the clock.
   return (work.now.time - Math.max(edit.time, work.findLastReview(files)?.time ?? 0)) / STALE.untouchedTurns;
 };
 
@@ -84,10 +83,10 @@ export function judgePassages(view: View, policy: Policy): JudgedPassage[] {
   return listPassages(listFoldableUnits(view), view).map((passage) => {
     const { entry, kind, section } = passage;
     // What the user attached to the current request is part of that request.
-    const isAsked = entry.event.type === "attachment" && !work.findNextAsk(work.findMoment(entry));
-    const staleness = isAsked
+    const isCurrentAttachment = entry.event.type === "attachment" && !work.findNextUserMessage(work.findMoment(entry));
+    const staleness = isCurrentAttachment
       ? 0
-      : Math.min(Math.max(...RULES.map((rule) => rule(passage, work, policy))), limitByReturns(passage, work));
+      : Math.min(Math.max(...RULES.map((rule) => rule(passage, work, policy))), capForRevisitedFile(passage, work));
     const isRestored = entry.restored || entry.unit.entries[0]?.restored === true;
     const isText = kind === "file" || kind === "written" || kind === "document" || entry === work.openFailure;
     const isUnused = kind === "file" && !work.hasChangedSince(work.findMoment(entry));
@@ -104,10 +103,10 @@ export function judgePassages(view: View, policy: Policy): JudgedPassage[] {
 }
 
 /**
- * A long run comes back to the same files after pauses that outlast any fixed patience, and then edits from what it read
- * before. Once that has happened to a file, its text is stale only after a still longer pause, whatever the rules say.
+ * A long run may return to a file after a long gap, and edit it from the text that it read before. Once that has
+ * happened, the file goes stale only after an even longer gap, whatever the rules say.
  */
-function limitByReturns({ entry, kind, files }: Passage, work: WorkTimeline): number {
+function capForRevisitedFile({ entry, kind, files }: Passage, work: WorkTimeline): number {
   const absence = kind === "file" || kind === "written" ? work.measureLongestAbsence(files) : 0;
   if (absence <= STALE.returns.leastAbsence) return Infinity;
   return (work.now.time - work.findLastUse(entry, files).time) / (absence * STALE.returns.multiple);

@@ -1,4 +1,4 @@
-// What stands in a request for a folded result: what it was, how it ended, and for a file what it defines.
+// Writes stubs. A stub replaces a folded result, and says what it was, how it ended or what a file defines.
 import { type ReplyPart, STDERR_HEADING, type ToolCall } from "../../conversation/content.ts";
 import type { AttachmentEvent, ResultEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
@@ -48,7 +48,7 @@ const LISTED = { files: 6, totals: 2, definitions: 40, inMarker: 8 };
 const PATH_AT_START = /^[^\s:(]+\.[A-Za-z]\w{0,7}(?=:\d|:?$| \()/gm;
 const TRACEBACK = /^\s*Traceback /;
 /** The totals of a test runner whose format is not known. */
-const COUNTED = /^.{0,40}\b\d+ (tests? |checks? )?(pass(ed|ing)?|fail(ed|ing)?)\b/;
+const GENERIC_TOTALS = /^.{0,40}\b\d+ (tests? |checks? )?(pass(ed|ing)?|fail(ed|ing)?)\b/;
 const FAILED = /^\W*(FAIL|not ok|BUILD FAILURE)|\b[1-9]\d* (tests? |checks? )?(fail(ed|ing)?|errors?)\b|\bfail [1-9]/;
 
 export const writeWholeStub = memoize((event: Folded): string => {
@@ -75,8 +75,8 @@ export function planShortenings(passages: readonly Passage[], view: View): Short
   // A result that is sent as "unchanged, shown above" would grow by as much as the text above shrank.
   const pointedTo = new Set<EventId>();
   for (const entry of view.layout.units.flatMap(({ entries }) => entries.filter(isContent)).reverse()) {
-    const gone = pointedTo.has(entry.event.id) ? undefined : byEntry.get(entry);
-    const shortening = gone && shortenEntry(entry, gone, view);
+    const folded = pointedTo.has(entry.event.id) ? undefined : byEntry.get(entry);
+    const shortening = folded && shortenEntry(entry, folded, view);
     if (shortening && shortening.saving >= LEAST_SAVING) shortenings.push(shortening);
     else if (!entry.stub) for (const id of entry.event.trim?.basis ?? []) pointedTo.add(id);
   }
@@ -103,20 +103,20 @@ export function draftStubs(shortenings: readonly Shortening[], view: View): Stub
   ];
 }
 
-function shortenEntry(entry: ContentEntry, gone: Passage[], view: View): Shortening {
+function shortenEntry(entry: ContentEntry, folded: Passage[], view: View): Shortening {
   const { event, unit } = entry;
   const size = (view.layout.byId.get(event.id)?.tokens ?? 0) - MESSAGE_TOKENS;
-  const sections = gone[0]?.section ? listPassages([{ ...unit, entries: [entry] }], view).flatMap(pickSection) : [];
-  if (gone.length < sections.length) {
-    const text = writePartialStub(event, sections, new Set(gone.flatMap(pickSection)));
+  const sections = folded[0]?.section ? listPassages([{ ...unit, entries: [entry] }], view).flatMap(pickSection) : [];
+  if (folded.length < sections.length) {
+    const text = writePartialStub(event, sections, new Set(folded.flatMap(pickSection)));
     const chars = sumBy(sections, ({ lines }) => lines.join("\n").length + 1);
     return { entry, text, from: event.id, saving: size * (1 - text.length / chars) };
   }
   const call = findCall(entry, view);
-  const short = call && shortenArguments(gone.every(({ kind }) => kind === "replaced") ? "replaced" : "all", call);
+  const short = call && shortenArguments(folded.every(({ kind }) => kind === "replaced") ? "replaced" : "all", call);
   const cut = call && short !== undefined ? (call.arguments.length - short.length) / CHARS_PER_TOKEN : 0;
   const reply = unit.entries[0]?.event.id ?? event.id;
-  // The marker for a call's arguments stands in its result, where it is not in the model's voice.
+  // The marker for shortened arguments goes in the result, because the model would imitate one in its own call.
   const note = writeCutMarker("call shortened", reply);
   const hasNote = cut >= LEAST_SAVING || (entry.stub && "text" in entry.stub && entry.stub.text.endsWith(note));
   const stub = writeWholeStub(event);
@@ -133,8 +133,8 @@ function pickSection({ section }: Passage): NonNullable<Passage["section"]>[] {
   return section ? [section] : [];
 }
 
-/** File text with a marker for each run of the sections that are `gone`. The first line says what the text is. */
-function writePartialStub(event: Folded, sections: FileSection[], gone: ReadonlySet<FileSection>): string {
+/** File text with a marker for each run of the sections that are `folded`. The first line says what the text is. */
+function writePartialStub(event: Folded, sections: FileSection[], folded: ReadonlySet<FileSection>): string {
   const lines: string[] = [];
   let run: FileSection[] = [];
   const closeRun = (): void => {
@@ -149,7 +149,7 @@ function writePartialStub(event: Folded, sections: FileSection[], gone: Readonly
     run = [];
   };
   for (const section of sections) {
-    if (gone.has(section)) run.push(section);
+    if (folded.has(section)) run.push(section);
     else {
       closeRun();
       lines.push(section.lines.join("\n"));
@@ -164,19 +164,19 @@ function pickName({ name }: FileSection): string[] {
 }
 
 /**
- * How a command ended, in its own lines and their order: the status line, the first error, the totals of its tests, and
- * the end of each of its two streams. The output of a small probe thus stays whole.
+ * Picks the lines that show how a command ended: the status line, the first error, the test totals, and the last line
+ * of stdout and of stderr. Short output stays whole.
  */
 function describeOutcome(text: string, isEdit: boolean): string[] {
   const lines = text.split("\n").filter((line) => line.trim() !== "" && findMarkers(line)[0] !== line);
   const places = [...lines.keys()];
   const find = (test: (line: string) => boolean): number[] => places.filter((at) => test(lines[at] ?? ""));
   const errors = find((line) => isError(line) && !TRACEBACK.test(line));
-  const totals = find((line) => COUNTED.test(line) || LOG_FORMATS.some((format) => format.totals?.test(line)));
+  const totals = find((line) => GENERIC_TOTALS.test(line) || LOG_FORMATS.some((format) => format.totals?.test(line)));
   const failing = totals.filter((at) => FAILED.test(lines[at] ?? ""));
   const kept = new Set([0, errors[0], ...(failing.length > 0 ? failing : totals).slice(-LISTED.totals)]);
   if (!isEdit) {
-    const isSmall = text.length <= STALE.probeChars;
+    const isSmall = text.length <= STALE.wholeOutputChars;
     const heading = lines.indexOf(STDERR_HEADING);
     const ends = [...(totals.length === 0 && heading > 0 ? [heading - 1] : []), lines.length - 1];
     // The totals of a run that passed say more than the line that happens to be its last.

@@ -45,7 +45,7 @@ const INSTRUCTION_TOKENS = 110;
 
 const FOOTER = "[Older turns are left out; recall with a pattern searches them.]";
 const LEAST_CHARS = 12;
-/** A summary this short must be neither small talk nor a fraction of the one that it replaces. */
+/** A summary under `chars` is rejected if it is chat ("Sure, let me…") or under `ofEarlier` of the previous summary. */
 const BRIEF = { chars: 200, ofEarlier: 0.25 };
 const LISTED_FILES = 30;
 const REFUSAL =
@@ -100,7 +100,7 @@ export function stripFileLists(text: string): string {
   return text.split(FOOTER)[0]?.trimEnd() ?? "";
 }
 
-/** Adds what the log knows better than any model: the files that were read and changed. */
+/** Appends the files that were read and changed, which the log records more reliably than a model would. */
 export function appendFileLists(summary: string, removed: HistoryUnit[]): string {
   const read = new Set<string>();
   const changed = new Set<string>();

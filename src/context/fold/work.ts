@@ -10,7 +10,7 @@ import { type ContentSubject, classifyContent } from "./subject.ts";
 
 const SCANNED_CHARS = 100_000;
 /** A shorter line, such as `return x;`, does not tell where an edit was made. */
-const TELLING_LINE_CHARS = 20;
+const DISTINCTIVE_LINE_CHARS = 20;
 const WORD = /[\w$]{3,}/g;
 const SPAN = /`[^`\n]{1,200}`|[\w$]+(?:[./][\w$]+)*\(?/g;
 const LOOKS_LIKE_CODE = /^`|[a-z][A-Z]|[a-z]_[a-z]|\w\.[a-z]{2}|\($/;
@@ -22,7 +22,7 @@ export interface WorkMoment {
   /** It is measured in turns, and a turn that only reads counts as a fraction of one. */
   time: number;
   /** How many messages the user had sent. */
-  asks: number;
+  userMessages: number;
 }
 
 interface Step extends WorkMoment {
@@ -45,7 +45,7 @@ const indexWords = memoize((event: ReplyEvent | UserEvent) => {
   return {
     text,
     names: new Set(text.match(WORD)),
-    lines: new Set(lines.filter(({ length }) => length >= TELLING_LINE_CHARS)),
+    lines: new Set(lines.filter(({ length }) => length >= DISTINCTIVE_LINE_CHARS)),
     pieces: new Set(splitNames(text)),
     files: new Map<string, boolean>(),
     sections: new WeakMap<FileSection, boolean>(),
@@ -61,11 +61,11 @@ const listNamedCode = memoize(({ text }: UserEvent): string[][] => {
 
 /** Records which files and names the conversation touched, and when. The rules in staleness.ts query it. */
 export class WorkTimeline {
-  readonly now: WorkMoment = { time: 0, asks: 0 };
-  /** The last check that ran, if it failed. */
+  readonly now: WorkMoment = { time: 0, userMessages: 0 };
+  /** The result of the last test, build or lint command, if it failed. */
   openFailure?: HistoryEntry;
   readonly #steps: Step[] = [];
-  readonly #asks: Step[];
+  readonly #userSteps: Step[];
   readonly #changes: Step[];
   readonly #moments = new Map<HistoryUnit, WorkMoment>();
   readonly #uses = new Map<string, Step[]>();
@@ -78,10 +78,12 @@ export class WorkTimeline {
     const attached: string[] = [];
     for (const unit of units) {
       const event = unit.entries[0]?.event;
-      const subjects = unit.entries.filter(isContent).map((entry) => this.#follow(entry, classifyContent(entry.event)));
+      const subjects = unit.entries
+        .filter(isContent)
+        .map((entry) => this.#trackFailure(entry, classifyContent(entry.event)));
       if (event?.type === "attachment")
         attached.push(...subjects.flatMap(({ kind, files }) => (kind === "diff" ? files : [])));
-      if (event?.type === "user") this.now.asks += 1;
+      if (event?.type === "user") this.now.userMessages += 1;
       if (event?.type === "reply")
         this.now.time += subjects.length > 0 && subjects.every(isReading) ? STALE.readingTurn : 1;
       if (event?.type === "user" || event?.type === "reply") {
@@ -100,12 +102,16 @@ export class WorkTimeline {
         });
       }
       // An attachment comes just before its message.
-      this.#moments.set(unit, { ...this.now, asks: this.now.asks + Number(event?.type === "attachment") });
+      this.#moments.set(unit, {
+        ...this.now,
+        userMessages: this.now.userMessages + Number(event?.type === "attachment"),
+      });
     }
-    this.#asks = this.#steps.filter(({ event }) => event.type === "user");
+    this.#userSteps = this.#steps.filter(({ event }) => event.type === "user");
     this.#changes = this.#steps.filter(({ changes }) => changes);
     const answer = this.#steps.findLast((step) => step.event.type === "reply" && step.isAnswered);
-    if (!this.#steps.some(({ asks, changes }) => asks === answer?.asks && changes)) this.#proposal = answer;
+    if (!this.#steps.some(({ userMessages, changes }) => userMessages === answer?.userMessages && changes))
+      this.#proposal = answer;
   }
 
   findMoment({ unit }: HistoryEntry): WorkMoment {
@@ -115,7 +121,10 @@ export class WorkTimeline {
   /** Returns when the entry arrived or any of `files` was last mentioned, whichever is later. */
   findLastUse(entry: HistoryEntry, files: string[]): WorkMoment {
     const uses = files.flatMap((file) => this.#listUses(file).at(-1) ?? []);
-    return uses.reduce<WorkMoment>((a, b) => (b.time > a.time || b.asks > a.asks ? b : a), this.findMoment(entry));
+    return uses.reduce<WorkMoment>(
+      (a, b) => (b.time > a.time || b.userMessages > a.userMessages ? b : a),
+      this.findMoment(entry),
+    );
   }
 
   /** Returns when any of `files` was last edited, or without `files`, when any file was. */
@@ -126,7 +135,9 @@ export class WorkTimeline {
 
   /** Returns when the user last sent a diff of any of `files`. */
   findLastReview(files: string[]): WorkMoment | undefined {
-    return this.#asks.findLast(({ reviewed }) => reviewed.some((path) => files.some((file) => isSameFile(file, path))));
+    return this.#userSteps.findLast(({ reviewed }) =>
+      reviewed.some((path) => files.some((file) => isSameFile(file, path))),
+    );
   }
 
   /** The longest time for which the work left one of `files` after editing it, and then came back to it. */
@@ -170,14 +181,14 @@ export class WorkTimeline {
   }
 
   /** Returns when the user next sent a message after `moment`. */
-  findNextAsk(moment: WorkMoment): WorkMoment | undefined {
-    return this.#asks[moment.asks];
+  findNextUserMessage(moment: WorkMoment): WorkMoment | undefined {
+    return this.#userSteps[moment.userMessages];
   }
 
-  /** Whether a message of the user's after `moment` left a finished change for something else. */
+  /** Whether, after `moment`, the user moved from a finished task to a new subject. */
   hasNewSubjectSince(moment: WorkMoment): boolean {
     this.#lastNewSubject ??= this.#findLastNewSubject();
-    return this.#lastNewSubject > moment.asks;
+    return this.#lastNewSubject > moment.userMessages;
   }
 
   /** A follow-up belongs to the task before it. Of several messages in a row, only the last is judged. */
@@ -185,12 +196,12 @@ export class WorkTimeline {
     let start = 0;
     for (const [at, { event, isAnswered }] of this.#steps.entries()) {
       if (event.type !== "user" || !isAnswered || this.#steps[at + 1]?.event.type === "user") continue;
-      if (leavesTask(event, this.#steps.slice(start, at))) start = at;
+      if (startsNewSubject(event, this.#steps.slice(start, at))) start = at;
     }
-    return start === 0 ? 0 : (this.#steps[start]?.asks ?? 0);
+    return start === 0 ? 0 : (this.#steps[start]?.userMessages ?? 0);
   }
 
-  #follow(entry: HistoryEntry, subject: ContentSubject): ContentSubject {
+  #trackFailure(entry: HistoryEntry, subject: ContentSubject): ContentSubject {
     if (subject.verdict) this.openFailure = subject.verdict === "failed" ? entry : undefined;
     return subject;
   }
@@ -210,7 +221,7 @@ export class WorkTimeline {
 }
 
 /** The task changed something, and most of the code that the message names never came up in it. */
-function leavesTask(message: UserEvent, task: Step[]): boolean {
+function startsNewSubject(message: UserEvent, task: Step[]): boolean {
   if (!task.some(({ changes }) => changes)) return false;
   const isKnown = (word: string): boolean => task.some(({ words }) => words.names.has(word));
   const named = listNamedCode(message);

@@ -33,7 +33,7 @@ function countInSlices(piece: string): number {
 function countPiece(piece: string): number {
   const length = pieceBytes.write(piece);
   if (ranks.find(pieceBytes, 0, length) !== undefined) return 1;
-  // The piece itself is no key: as a slice of its text, it would keep all of that in memory.
+  // The key is a copy, because a substring would keep the whole text in memory.
   const key = pieceBytes.toString("latin1", 0, length);
   let tokens = merged.get(key);
   if (tokens === undefined) {

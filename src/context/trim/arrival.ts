@@ -14,6 +14,7 @@ export interface IncomingResult {
   room: number;
 }
 
+/** To shape a result is to count its tokens and trim it to its budget. */
 export type ShapedResult = Pick<Content, "tokens" | "baselineTokens" | "trim">;
 
 /** A web page as text. */

@@ -7,9 +7,9 @@ import { takeLineStart, isError, maskNumbers } from "./signals.ts";
 /** A shorter report is always kept, since it says little more than where the failure is. */
 const LEAST_REPORT_LINES = 4;
 const CAUSE_CHARS = 100;
-const PLACE = /[\w./\\-]{1,200}\.\w+(:|", line )\d+/;
+const LOCATION = /[\w./\\-]{1,200}\.\w+(:|", line )\d+/;
 const TEST_FILE = /test|spec/i;
-/** A message that quotes a value, unlike `assert False`, tells its cause whichever test meets it. */
+/** Matches a message that identifies its cause in any test, such as `KeyError: 'id'`, unlike `assert False`. */
 const SPECIFIC = /['"\d]|(?<!Assertion)(Error|Exception): \S/;
 const DIAGNOSTIC = /^(?:In file included from | +from )?((?:[A-Za-z]:)?[^\s:]+):(?:\d+[:,]| In | At )/;
 const SYSTEM_HEADER = /^\/(usr|opt|Library|Applications|nix)\/(?!src\/)|[\\/]include[\\/]c\+\+[\\/]/;
@@ -65,12 +65,12 @@ function findReports(lines: OutputLine[], formats: ProgramLogFormat[]): FailureR
       return [];
     const body = lines.slice(start, end);
     const details = body.filter(({ role }) => role === "detail").map(({ text }) => takeLineStart(text));
-    const places = details.flatMap((text) => PLACE.exec(text)?.[0] ?? []);
+    const places = details.flatMap((text) => LOCATION.exec(text)?.[0] ?? []);
     const message = [...details, ...body.map(({ text }) => takeLineStart(text))].find(isError) ?? details[0];
     if (message === undefined || body.length < LEAST_REPORT_LINES) return [];
     const place = isInnermostLast ? places.at(-1) : places[0];
-    const isTold = SPECIFIC.test(message) && (place === undefined || TEST_FILE.test(place));
-    const cause = isTold ? message : `${maskNumbers(message)} ${place ?? start}`;
+    const isCauseInMessage = SPECIFIC.test(message) && (place === undefined || TEST_FILE.test(place));
+    const cause = isCauseInMessage ? message : `${maskNumbers(message)} ${place ?? start}`;
     const sureEnd =
       lines[end]?.role === "failure" ? end : start + body.findLastIndex(({ role }) => role === "detail") + 1;
     return [{ start: start - 1, end: sureEnd, message: message.replace(/^E? +/, ""), cause }];
@@ -78,8 +78,8 @@ function findReports(lines: OutputLine[], formats: ProgramLogFormat[]): FailureR
 }
 
 /**
- * A C++ mistake is reported from deep inside the standard library. Its place in the user's code and its first error
- * stay.
+ * A C++ compiler reports one mistake with many lines from system headers. This keeps the location in the user's code
+ * and the first error, and drops the rest.
  */
 export function withoutLibraryNotes(lines: OutputLine[], origin: LineOrigin): OutputLine[] {
   let inLibrary = false;

@@ -1,4 +1,4 @@
-// Finds definitions by their look alone, for text of any language and for fragments that no grammar would parse.
+// Finds definitions with regular expressions, which work for any language and for fragments that cannot be parsed.
 import { takeLineStart } from "./signals.ts";
 
 const KEYWORD =

@@ -18,7 +18,7 @@ export function measureGeneratedShare(diff: string): number {
   return generated.join("").length / diff.length;
 }
 
-/** Names every file, then gives source before tests, documents and data. Files of one rank get the same share. */
+/** Keeps each file's header first, then fills the budget with source before tests, documents and data. */
 export function trimDiff(lines: OutputLine[], origin: LineOrigin, budget: number): string {
   let start = 0;
   let rank = 0;

@@ -12,7 +12,7 @@ const MISSES = 8;
 const LONGEST_TOKEN_CHARS = 128;
 const SAMPLE_CHARS = 2000;
 
-/** Some of a text's lines, chosen in order of worth until a budget is spent, with a marker for each gap. */
+/** Selects a text's lines in order of priority until a token budget is spent, and writes a marker for each gap. */
 export class LineSelection {
   readonly #lines: readonly OutputLine[];
   readonly #origin: LineOrigin;
@@ -38,7 +38,7 @@ export class LineSelection {
       const line = this.#lines[index];
       if (!line || this.#kept.has(index)) continue;
       const text = clip(line, this.#lineTokens, this.#origin.id);
-      const newGaps = 1 - Number(this.#borders(index - 1)) - Number(this.#borders(index + 1));
+      const newGaps = 1 - Number(this.#isKeptOrOutside(index - 1)) - Number(this.#isKeptOrOutside(index + 1));
       const tokens = this.#tokens + countTokens(`${text}\n`) + newGaps * MARKER_TOKENS;
       if (tokens <= budget) {
         this.#kept.set(index, text);
@@ -51,18 +51,18 @@ export class LineSelection {
     const parts: string[] = [];
     let next = 0;
     for (const [index, text] of [...this.#kept].sort(([a], [b]) => a - b)) {
-      parts.push(...this.#gap(next, index), text);
+      parts.push(...this.#renderGap(next, index), text);
       next = index + 1;
     }
-    return [...parts, ...this.#gap(next, this.#lines.length)].join("\n");
+    return [...parts, ...this.#renderGap(next, this.#lines.length)].join("\n");
   }
 
-  #borders(index: number): boolean {
+  #isKeptOrOutside(index: number): boolean {
     return this.#kept.has(index) || !this.#lines[index];
   }
 
   /** Lines that take fewer tokens than their marker would are kept. */
-  #gap(start: number, end: number): string[] {
+  #renderGap(start: number, end: number): string[] {
     const [first, last] = [this.#lines[start], this.#lines[end - 1]];
     if (start === end || !first || !last) return [];
     const text = end - start <= MARKER_TOKENS ? joinLines(this.#lines.slice(start, end)) : undefined;

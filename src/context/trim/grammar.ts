@@ -4,7 +4,7 @@ import { join } from "node:path";
 let runtime: Promise<typeof TreeSitter> | undefined;
 const parsers = new Map<string, Promise<TreeSitter.Parser>>();
 
-/** The one way to load a grammar: starting tree-sitter's runtime twice at once would orphan the first's parsers. */
+/** Load every grammar through this. Starting tree-sitter twice at once would break the parsers of the first start. */
 export function loadParser(assets: string, grammar: string): Promise<TreeSitter.Parser> {
   const parser = parsers.get(grammar) ?? load(join(assets, "grammars"), grammar);
   parsers.set(grammar, parser);

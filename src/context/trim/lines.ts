@@ -19,7 +19,6 @@ export interface OutputLine {
   focus?: number;
 }
 
-/** The result that some lines are from. */
 export interface LineOrigin {
   id: EventId;
   source: Source;

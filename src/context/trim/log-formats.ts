@@ -9,7 +9,7 @@ export interface ProgramLogFormat {
   failure?: RegExp;
   /** Matches a failure line that heads a whole report, so that reports with one cause can be grouped. */
   report?: RegExp;
-  /** A report's last place, not its first, is where the failure arose. */
+  /** The failure arose at a report's last stack frame, as in Python, and not at its first. */
   innermostLast?: boolean;
   /** Matches a failure's assertion or location. */
   detail?: RegExp;

@@ -9,7 +9,7 @@ const PROGRESS_LINES = 5;
 const LONG_LOG_LINES = 1000;
 const QUOTED_SOURCE = /^ +\d+ ?\|(?: |$)|^ +\| +\^/;
 
-/** A test or build log less its passes, routine and repeated failures; undefined for output of no known format. */
+/** Removes passed tests, routine lines and repeated failures from a log. Returns undefined if its format is unknown. */
 export function condenseLog(lines: OutputLine[], origin: LineOrigin): OutputLine[] | undefined {
   const heads = lines.map(({ text }) => takeLineStart(text));
   const formats = LOG_FORMATS.filter(({ signature }) => heads.some((head) => signature.test(head)));
@@ -25,14 +25,16 @@ export function condenseLog(lines: OutputLine[], origin: LineOrigin): OutputLine
 function withoutRoutine(lines: OutputLine[], origin: LineOrigin): OutputLine[] {
   // Until a run has a result, its first and last lines are kept, since they show how far it has come.
   const hasResult = lines.some(({ role }) => role === "totals" || role === "failure");
-  const isNews = (index: number): boolean =>
+  const showsProgress = (index: number): boolean =>
     !hasResult && (index < PROGRESS_LINES || index >= lines.length - PROGRESS_LINES);
   const isRoutine = ({ role }: OutputLine): boolean => role === "passed" || role === "routine";
-  const gaps = findRuns(lines, (line, index) => !isNews(index) && (isRoutine(line) || line.text === "")).map((run) => {
-    const gone = lines.slice(run.start, run.end);
-    const passed = gone.some(({ role }) => role === "passed") && `${countPasses(gone) || "tests"} that passed`;
-    return { ...run, what: passed || "routine" };
-  });
+  const gaps = findRuns(lines, (line, index) => !showsProgress(index) && (isRoutine(line) || line.text === "")).map(
+    (run) => {
+      const omitted = lines.slice(run.start, run.end);
+      const passed = omitted.some(({ role }) => role === "passed") && `${countPasses(omitted) || "tests"} that passed`;
+      return { ...run, what: passed || "routine" };
+    },
+  );
   return replaceGaps(lines, gaps, origin);
 }
 

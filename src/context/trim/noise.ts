@@ -1,4 +1,4 @@
-// What may be left out of any output, however short, because it says nothing: progress and repeats.
+// Removes noise from output: progress lines and repeats.
 import { NEW_OUTPUT_HEADING } from "../../conversation/content.ts";
 import { writeGapMarker, type OutputLine, type LineOrigin } from "./lines.ts";
 import { takeLineStart, isError, TROUBLE } from "./signals.ts";
@@ -28,13 +28,15 @@ export function replaceGaps(lines: OutputLine[], gaps: LineGap[], origin: LineOr
   const pieces: OutputLine[][] = [];
   let copied = 0;
   for (const { start, end, what, role } of gaps) {
-    const gone = lines.slice(start, end);
-    const [first, last] = [gone[0], gone.at(-1)];
-    const chars = gone.reduce((sum, { text }) => sum + text.length + 1, 0);
-    if (!first || !last || gone.length < LEAST_GAP.lines || chars < LEAST_GAP.chars) continue;
+    const omitted = lines.slice(start, end);
+    const [first, last] = [omitted[0], omitted.at(-1)];
+    const chars = omitted.reduce((sum, { text }) => sum + text.length + 1, 0);
+    if (!first || !last || omitted.length < LEAST_GAP.lines || chars < LEAST_GAP.chars) continue;
     const through = last.through ?? last.number;
     const text = writeGapMarker(origin, first.number, through, what);
-    pieces.push(lines.slice(copied, start), [{ number: first.number, through, text, role, passes: countPasses(gone) }]);
+    pieces.push(lines.slice(copied, start), [
+      { number: first.number, through, text, role, passes: countPasses(omitted) },
+    ]);
     copied = end;
   }
   return [...pieces.flat(), ...lines.slice(copied)];

@@ -17,7 +17,7 @@ const END_LINES = { first: 3, repeats: 8 };
 /** After this many lines of one pattern, the rest count as repeats. */
 const SHOWN_ALIKE = { plain: 2, errors: 5 };
 const RARE = { uses: 2, shareOfLines: 0.1 };
-/** Where failures are named, they are the answer, and more scattered lines would bury them among markers. */
+/** When the output names failures, only this many unusual lines are added, so that the failures stay easy to find. */
 const SCATTERED_BESIDE_FAILURES = 6;
 /** Fewer lines of one pattern are more likely a table than progress. */
 const REPETITIVE = { lines: 60, share: 0.8 };
@@ -42,16 +42,16 @@ export function trimOutput(
   const errors = [...output.failures, ...output.errors()];
   const around = (steps: number[]): number[] => steps.flatMap((step) => errors.map((index) => index + step));
   // No step may spend all that is left, so that a flood of one kind of line cannot hide another.
-  const atLeastSome = (budget: number): number => Math.min(withErrors, Math.max(budget, excerpt.tokens + tokens / 4));
+  const extendBudget = (budget: number): number => Math.min(withErrors, Math.max(budget, excerpt.tokens + tokens / 4));
 
   const scattered = output.failures.length > 0 ? SCATTERED_BESIDE_FAILURES : Infinity;
 
   excerpt.add([0], tokens);
-  excerpt.add(output.where(({ role }) => role === "totals").reverse(), atLeastSome(tokens / 2));
+  excerpt.add(output.where(({ role }) => role === "totals").reverse(), extendBudget(tokens / 2));
   excerpt.add(output.ends(END_LINES.first), tokens * 0.85);
-  excerpt.add(errors, atLeastSome(withErrors * 0.7));
+  excerpt.add(errors, extendBudget(withErrors * 0.7));
   excerpt.add(output.details(), withErrors * 0.85);
-  excerpt.add(output.rare().slice(0, scattered), atLeastSome(tokens));
+  excerpt.add(output.rare().slice(0, scattered), extendBudget(tokens));
   excerpt.add(around(SURROUNDINGS.near), withErrors);
   excerpt.add(output.removeRepeats(around(SURROUNDINGS.far)), withErrors);
   excerpt.add(output.ends(END_LINES.repeats), tokens);
@@ -61,26 +61,26 @@ export function trimOutput(
   return excerpt.toString();
 }
 
-/** The kinds of line in an output, each as indexes in the order of their worth. */
+/** Classifies an output's lines. Each method returns line indexes, the most useful first. */
 class Output {
   readonly isRepetitive: boolean;
   readonly failures: number[];
   readonly #lines: OutputLine[];
   readonly #patterns: string[];
   /** For each line, these count the earlier lines with the same pattern and with the same text. */
-  readonly #alike: number[];
-  readonly #copies: number[];
-  readonly #written: number[];
+  readonly #earlierAlike: number[];
+  readonly #earlierCopies: number[];
+  readonly #nonBlank: number[];
 
   constructor(lines: OutputLine[], isFlood: boolean) {
     this.#lines = lines;
     this.#patterns = lines.map(({ text }) => maskNumbers(text));
-    this.#alike = countEarlierUses(this.#patterns);
-    this.#copies = countEarlierUses(lines.map(({ text }) => takeLineStart(text).trim()));
-    this.#written = this.where(({ text }) => text.trim() !== "");
-    const repeats = this.#written.filter((index) => this.#isRepeat(index)).length;
-    this.isRepetitive = isFlood && repeats >= Math.max(REPETITIVE.lines, this.#written.length * REPETITIVE.share);
-    this.failures = this.where(({ role }, index) => role === "failure" && this.#copies[index] === 0);
+    this.#earlierAlike = countEarlierUses(this.#patterns);
+    this.#earlierCopies = countEarlierUses(lines.map(({ text }) => takeLineStart(text).trim()));
+    this.#nonBlank = this.where(({ text }) => text.trim() !== "");
+    const repeats = this.#nonBlank.filter((index) => this.#isRepeat(index)).length;
+    this.isRepetitive = isFlood && repeats >= Math.max(REPETITIVE.lines, this.#nonBlank.length * REPETITIVE.share);
+    this.failures = this.where(({ role }, index) => role === "failure" && this.#earlierCopies[index] === 0);
   }
 
   where(test: (line: OutputLine, index: number) => boolean): number[] {
@@ -89,10 +89,10 @@ class Output {
 
   /** The start and the end, and the end of standard output where standard error follows. */
   ends(count: number): number[] {
-    const written = this.#written;
-    const heading = written.findLastIndex((index) => this.#lines[index]?.text === STDERR_HEADING);
-    const places = range(0, count).flatMap((step) => [step, written.length - 1 - step, heading - step]);
-    return places.flatMap((place) => written[place] ?? []);
+    const nonBlank = this.#nonBlank;
+    const heading = nonBlank.findLastIndex((index) => this.#lines[index]?.text === STDERR_HEADING);
+    const places = range(0, count).flatMap((step) => [step, nonBlank.length - 1 - step, heading - step]);
+    return places.flatMap((place) => nonBlank[place] ?? []);
   }
 
   errors(): number[] {
@@ -111,14 +111,14 @@ class Output {
     });
   }
 
-  /** Lines that differ from the many in their words, then those that differ only in a number that the others share. */
+  /** Lists lines with unusual words, then lines that are unusual only in a number, such as one 500 among many 200s. */
   rare(): number[] {
     return [this.#patterns, this.#lines.map(({ text }) => takeLineStart(text))]
       .flatMap(measureFrequencies)
       .flatMap((counts) => {
         const uses = (index: number): number => counts[index] ?? 0;
-        const rare = this.#written.filter((index) => uses(index) <= RARE.uses);
-        return rare.length <= this.#written.length * RARE.shareOfLines ? rare.sort((a, b) => uses(a) - uses(b)) : [];
+        const rare = this.#nonBlank.filter((index) => uses(index) <= RARE.uses);
+        return rare.length <= this.#nonBlank.length * RARE.shareOfLines ? rare.sort((a, b) => uses(a) - uses(b)) : [];
       });
   }
 
@@ -128,11 +128,11 @@ class Output {
   }
 
   #isRepeat(index: number): boolean {
-    return (this.#alike[index] ?? 0) >= SHOWN_ALIKE.plain;
+    return (this.#earlierAlike[index] ?? 0) >= SHOWN_ALIKE.plain;
   }
 
   #isFresh(index: number): boolean {
-    return this.#copies[index] === 0 && (this.#alike[index] ?? 0) < SHOWN_ALIKE.errors;
+    return this.#earlierCopies[index] === 0 && (this.#earlierAlike[index] ?? 0) < SHOWN_ALIKE.errors;
   }
 }
 

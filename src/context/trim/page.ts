@@ -6,11 +6,11 @@ import TurndownService from "turndown";
 import { LIMITS } from "../../limits.ts";
 import type { ConvertedPage } from "./arrival.ts";
 
-/** Documentation generators mark their content. Readability, which guesses, drops signatures and short sections. */
+/** These selectors are tried before Readability, which tends to drop signatures and short sections of documentation. */
 const CONTENT = ["main article", "[role=main]", "main", "article"];
-const UNSEEN =
+const INVISIBLE =
   "script, style, noscript, template, svg, iframe, canvas, [aria-hidden=true], [hidden]:not([role=tabpanel])";
-const FURNITURE =
+const BOILERPLATE =
   "nav, [role=navigation], [role=search], footer, button:not([role=tab]), select, .linenos, .linenodiv, a.src";
 const HIDING_STYLE = /display:\s*none|visibility:\s*hidden/i;
 const HEADINGS = "h1, h2, h3, h4, h5, h6";
@@ -21,12 +21,12 @@ export function convertPage(html: string, url?: string): ConvertedPage {
   const document = domino.createDocument(html, true);
   const { title } = document;
   checkSize(document);
-  for (const node of selectAll(document, UNSEEN)) node.remove();
+  for (const node of selectAll(document, INVISIBLE)) node.remove();
   for (const node of selectAll(document, "[style]")) {
     if (HIDING_STYLE.test(node.getAttribute("style") ?? "")) node.remove();
   }
   const content = findContent(document) ?? guessContent(document);
-  for (const node of selectAll(content, FURNITURE)) node.remove();
+  for (const node of selectAll(content, BOILERPLATE)) node.remove();
   for (const link of selectAll(content, "a")) if (PERMALINK.test(link.textContent)) link.remove();
   for (const lineBreak of selectAll(content, "pre br")) lineBreak.replaceWith("\n");
   for (const clause of selectAll(content, ".where")) clause.replaceWith(` ${clause.textContent}`);
@@ -37,7 +37,7 @@ export function convertPage(html: string, url?: string): ConvertedPage {
   return { markdown: markdown.replaceAll(/[ \t]+$/gm, "").replaceAll(/\n{3,}/g, "\n\n"), anchors };
 }
 
-/** The libraries recurse, and take more than linear time. */
+/** Refuses a huge or deeply nested page, since Readability and Turndown recurse and take more than linear time. */
 function checkSize(document: PageNode): void {
   const depths = new Map<PageNode | null, number>();
   for (const node of selectAll(document, "*")) {

@@ -6,8 +6,8 @@ import { countEarlierUses, takeLineStart } from "./signals.ts";
 /** `path:12:text`, or `path-12-text` for a line around a hit. */
 const HIT = /^((?:[A-Za-z]:)?[^:\s]+?\.\w+)(?::|-\d+-)|^([^:\s]*[A-Za-z][^:\s]*):\d+:/;
 const LINE_TOKENS = 120;
-/** Files take turns, and each adds this many hits in its turn. */
-const HITS_A_ROUND = 3;
+/** Hits are kept round-robin across the files, this many from each at a time. */
+const HITS_PER_ROUND = 3;
 const LAST_LINES = 2;
 
 /** Whether most lines name the file that they are from. */
@@ -29,7 +29,7 @@ export function trimHits(lines: OutputLine[], pattern: string | undefined, origi
     LINE_TOKENS,
   );
   const earlier = countEarlierUses(lines.map((line) => parseHitPath(line) ?? line.text));
-  const findRound = (index: number): number => Math.floor((earlier[index] ?? 0) / HITS_A_ROUND);
+  const findRound = (index: number): number => Math.floor((earlier[index] ?? 0) / HITS_PER_ROUND);
   excerpt.add([0, ...range(lines.length - LAST_LINES, lines.length)], budget / 2);
   excerpt.add(
     range(0, lines.length).sort((a, b) => findRound(a) - findRound(b)),

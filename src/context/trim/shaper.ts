@@ -37,7 +37,7 @@ async function shape(arrival: IncomingResult, assets: string): Promise<ShapedRes
   return { ...size, trim: { text, tokens: countTokens(text), strategy: "cap", partial: true } };
 }
 
-/** Strategies add up lines, which is near the count of the joined text but not equal to it. */
+/** Strategies count line by line, so the joined text may exceed `most`. It is then trimmed with less room. */
 async function trimWithin(job: TrimJob, most: number): Promise<Trim | undefined> {
   let { room } = job;
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {

@@ -1,4 +1,4 @@
-// What sets a line of output apart, whatever program wrote it.
+// Recognises errors, warnings and unusual lines in the output of any program.
 
 /** Patterns look no further into a line, so that their cost is bounded. */
 const HEAD_CHARS = 400;
@@ -12,7 +12,7 @@ const VARIABLE = /\b[\da-f]{7,}\b|\d+/g;
 const WORD = /[^\s=,;"'/()[\]]+/g;
 /** A word that fewer lines than this have is a value, and not part of the lines' template. */
 const TEMPLATE_WORD = { lines: 3, share: 0.02 };
-/** A word that so many lines have is part of their frame, however the rest varies. */
+/** A line's frame is its words that occur in at least this share of all lines, such as `INFO` in a log. */
 const FRAME_SHARE = 0.3;
 
 export function takeLineStart(text: string): string {

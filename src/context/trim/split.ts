@@ -3,14 +3,14 @@ import { countBreaks, findFirstLineNumber, writeGapMarker, type OutputLine, type
 import { isError, maskNumbers } from "./signals.ts";
 import stripAnsi from "strip-ansi";
 
-/** The lines that are weighed one by one at each end of a text, and the most that are taken from between. */
-const WEIGHED_LINES = 20_000;
-const AROUND_LINES = 3;
+/** This many lines are kept at each end of a huge text, and about as many distinct patterns from its middle. */
+const END_LINES = 20_000;
+const CONTEXT_LINES = 3;
 
 /** Signs of binary data. A single NUL is none, since commands such as `find -print0` separate names with it. */
 const BINARY = ["\0\0", "\0\uFFFD", "\uFFFD\0"];
-/** A line that was drawn so often and with changing numbers is a progress display. Others may just end with CR. */
-const LEAST_DRAWINGS = 3;
+/** A line that CR redraws at least this often may be a progress bar. Other text may just use CR as its line ending. */
+const LEAST_REDRAWS = 3;
 /** A test runner's dot for each test that passed, and its dash for each that was skipped. */
 const RUNNER_DOTS = /^·[·-]{400,}$/;
 
@@ -18,16 +18,16 @@ const RUNNER_DOTS = /^·[·-]{400,}$/;
 export function splitResultLines(arrival: IncomingResult): OutputLine[] {
   const { text, source } = arrival;
   const first = findFirstLineNumber(source);
-  const tailStart = first + countBreaks(text) - WEIGHED_LINES;
+  const tailStart = first + countBreaks(text) - END_LINES;
   const lines: OutputLine[] = [];
   const patterns = new Set<string>();
-  let takeUntil = first + WEIGHED_LINES;
+  let takeUntil = first + END_LINES;
   let number = first;
   let previous = "";
   let skipped: OutputLine[] = [];
   for (const line of eachLine(text)) {
-    if (tailStart > first + WEIGHED_LINES && line !== previous && isNotable(line, patterns)) {
-      takeUntil = Math.max(takeUntil, number + AROUND_LINES);
+    if (tailStart > first + END_LINES && line !== previous && isNotable(line, patterns)) {
+      takeUntil = Math.max(takeUntil, number + CONTEXT_LINES);
     }
     if (number <= takeUntil || number >= tailStart) {
       const gapStart = (lines.at(-1)?.number ?? first) + 1;
@@ -36,7 +36,7 @@ export function splitResultLines(arrival: IncomingResult): OutputLine[] {
         lines.push({ number: gapStart, through: gapEnd, text: writeGapMarker(arrival, gapStart, gapEnd) });
       lines.push(...skipped, { number, text: line });
       skipped = [];
-    } else if (skipped.push({ number, text: line }) > AROUND_LINES) skipped.shift();
+    } else if (skipped.push({ number, text: line }) > CONTEXT_LINES) skipped.shift();
     previous = line;
     number++;
   }
@@ -44,8 +44,8 @@ export function splitResultLines(arrival: IncomingResult): OutputLine[] {
 }
 
 function isNotable(line: string, patterns: Set<string>): boolean {
-  const isFull = patterns.size >= WEIGHED_LINES;
-  if (isFull && (patterns.size >= WEIGHED_LINES * 1.1 || !isError(line))) return false;
+  const isFull = patterns.size >= END_LINES;
+  if (isFull && (patterns.size >= END_LINES * 1.1 || !isError(line))) return false;
   return patterns.size < patterns.add(maskNumbers(line)).size;
 }
 
@@ -67,6 +67,6 @@ export function renderLikeTerminal({ number, text }: OutputLine, origin: LineOri
   if (!plain.includes("\r")) return { number, text: plain };
   const drawings = plain.split("\r").filter((drawing) => drawing.trim() !== "");
   const progress = drawings.filter((drawing) => /\d ?%|\d\/\d|[⠀-⣿█]|[=#]{3}/.test(drawing));
-  const isProgress = progress.length >= Math.max(LEAST_DRAWINGS, drawings.length / 2);
+  const isProgress = progress.length >= Math.max(LEAST_REDRAWS, drawings.length / 2);
   return { number, text: isProgress ? `${marker("progress")} ${drawings.at(-1)}` : drawings.join("\r") };
 }

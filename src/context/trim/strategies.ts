@@ -13,7 +13,7 @@ import { isMinified, trimParts, trimRange } from "./file.ts";
 import { joinLines, type OutputLine } from "./lines.ts";
 import { condenseLog } from "./log.ts";
 import { withoutDots, withoutNoise, withoutUnchanged } from "./noise.ts";
-import { sketchFile } from "./outline/outline.ts";
+import { writeFileOutline } from "./outline/outline.ts";
 import { trimOutput } from "./output.ts";
 import { looksLikeHits, trimHits } from "./search.ts";
 import { splitResultLines, renderLikeTerminal } from "./split.ts";
@@ -119,10 +119,10 @@ async function trimWholeFile(job: TrimJob, path: string, skim = false): Promise<
   const lines = splitResultLines(job);
   const budget = Math.min(TRIM.outlineTokens, policy.fileTokens, room);
   const start = text.indexOf("\n") + 1;
-  const sketch = isMinified(lines)
+  const outline = isMinified(lines)
     ? undefined
-    : await sketchFile({ path, text: text.slice(start) }, id, budget, assets);
-  if (sketch !== undefined) return text.slice(0, start) + sketch;
+    : await writeFileOutline({ path, text: text.slice(start) }, id, budget, assets);
+  if (outline !== undefined) return text.slice(0, start) + outline;
   if (tokens <= Math.min(room, policy.fileTokens)) return text;
   return trimOutput(lines, job, { tokens: budget * TRIM.errorShare, withErrors: budget, isFlood: true });
 }
@@ -132,8 +132,8 @@ function trimCommand(job: TrimJob, command: string): Promise<Trimmed> {
   const { kind, kinds, searchPattern: pattern, printedFiles: paths } = analyseCommand(command);
   if (kinds.has("diff") && /^@@/m.test(job.text)) return applyStrategy("commands", job, () => trimChanges(job));
   const printsFile = kind === "file" && !printsLog(job, command, paths);
-  const isChecked = kinds.has("test");
-  if (printsFile && !isChecked) {
+  const runsTests = kinds.has("test");
+  if (printsFile && !runsTests) {
     const [path = "", other] = paths;
     const isRange = other !== undefined || PRINTS_RANGE.test(command);
     return applyStrategy("files", job, () => (isRange ? trimRequestedRange(job) : trimWholeFile(job, path)));
@@ -143,8 +143,8 @@ function trimCommand(job: TrimJob, command: string): Promise<Trimmed> {
   const isSource = printsFile || (kind === "other" && job.tokens <= policy.rangeTokens && looksLikeSource(job.text));
   const budget = isSource ? Math.max(policy.rangeTokens, policy.resultTokens) : policy.resultTokens;
   // What the model filtered or printed itself is what it wants to see.
-  const isChosen = pattern !== undefined || (!isChecked && (isSource || kind === "file"));
-  if (job.tokens <= (isChosen ? budget : TRIM.smallTokens)) {
+  const isSelectedByModel = pattern !== undefined || (!runsTests && (isSource || kind === "file"));
+  if (job.tokens <= (isSelectedByModel ? budget : TRIM.smallTokens)) {
     return applyStrategy("commands", job, () => trimText(job, withoutDots(lines, job), budget));
   }
   const log = policy.strategies.has("logs") ? condenseLog(lines, job) : undefined;

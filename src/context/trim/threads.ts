@@ -10,8 +10,8 @@ type ShaperJob =
   | { path: string; text: string; forErrors?: true }
   | { html: string; url: string };
 type Value = number[] | ShapedResult | Definition[] | SyntaxProblem[] | ConvertedPage;
-export type ShaperRequest = { ticket: number; job: ShaperJob };
-export type ShaperResponse = { ticket: number } & ({ value: Value } | { error: unknown });
+export type ShaperRequest = { id: number; job: ShaperJob };
+export type ShaperResponse = { id: number } & ({ value: Value } | { error: unknown });
 
 /** Works on the caller's thread, and loads the tokenizer at first use. */
 export function localShaper(assets: string): Shaper {
@@ -43,46 +43,46 @@ class WorkerShaper implements Shaper {
   readonly #assets: string;
   readonly #pending = new Map<number, Pending>();
   #worker?: Worker;
-  #tickets = 0;
+  #nextId = 0;
 
   constructor(assets: string) {
     this.#assets = assets;
   }
 
   count(texts: readonly string[]): Promise<number[]> {
-    return this.#ask({ texts }) as Promise<number[]>;
+    return this.#submit({ texts }) as Promise<number[]>;
   }
 
   shape(arrival: IncomingResult): Promise<ShapedResult> {
-    return this.#ask({ arrival }) as Promise<ShapedResult>;
+    return this.#submit({ arrival }) as Promise<ShapedResult>;
   }
 
   findSyntaxErrors(path: string, text: string): Promise<SyntaxProblem[]> {
-    return this.#ask({ path, text, forErrors: true }) as Promise<SyntaxProblem[]>;
+    return this.#submit({ path, text, forErrors: true }) as Promise<SyntaxProblem[]>;
   }
 
   outline(path: string, text: string): Promise<Definition[]> {
-    return this.#ask({ path, text }) as Promise<Definition[]>;
+    return this.#submit({ path, text }) as Promise<Definition[]>;
   }
 
   convertPage(html: string, url: string): Promise<ConvertedPage> {
-    return this.#ask({ html, url }) as Promise<ConvertedPage>;
+    return this.#submit({ html, url }) as Promise<ConvertedPage>;
   }
 
   dispose(): void {
     void this.#worker?.terminate();
-    for (const pending of this.#abandon()) pending.reject(new Error("The token counter was closed."));
+    for (const pending of this.#takePending()) pending.reject(new Error("The token counter was closed."));
   }
 
-  #ask(job: ShaperJob): Promise<Value> {
+  #submit(job: ShaperJob): Promise<Value> {
     return new Promise((resolve, reject) => this.#post({ job, retried: false, resolve, reject }));
   }
 
   #post(pending: Pending): void {
     const worker = (this.#worker ??= this.#start());
-    const question: ShaperRequest = { ticket: this.#tickets++, job: pending.job };
-    worker.postMessage(question);
-    this.#pending.set(question.ticket, pending);
+    const request: ShaperRequest = { id: this.#nextId++, job: pending.job };
+    worker.postMessage(request);
+    this.#pending.set(request.id, pending);
     worker.ref();
   }
 
@@ -98,8 +98,8 @@ class WorkerShaper implements Shaper {
   }
 
   #settle(answer: ShaperResponse): void {
-    const pending = this.#pending.get(answer.ticket);
-    this.#pending.delete(answer.ticket);
+    const pending = this.#pending.get(answer.id);
+    this.#pending.delete(answer.id);
     if (this.#pending.size === 0) this.#worker?.unref();
     if ("value" in answer) pending?.resolve(answer.value);
     else pending?.reject(answer.error);
@@ -107,13 +107,13 @@ class WorkerShaper implements Shaper {
 
   /** Each job gets one more try on a new thread, so that one which causes the crash cannot loop. */
   #recover(cause: unknown): void {
-    for (const pending of this.#abandon()) {
+    for (const pending of this.#takePending()) {
       if (pending.retried) pending.reject(cause);
       else this.#post({ ...pending, retried: true });
     }
   }
 
-  #abandon(): Pending[] {
+  #takePending(): Pending[] {
     const jobs = [...this.#pending.values()];
     this.#pending.clear();
     this.#worker = undefined;

@@ -4,18 +4,18 @@ import { createShaper } from "./shaper.ts";
 
 const shaper = createShaper(workerData as string);
 
-async function answer(question: ShaperRequest): Promise<ShaperResponse> {
-  const { ticket, job } = question;
+async function answer(request: ShaperRequest): Promise<ShaperResponse> {
+  const { id, job } = request;
   try {
-    if ("html" in job) return { ticket, value: await shaper.convertPage(job.html, job.url) };
-    if ("forErrors" in job) return { ticket, value: await shaper.findSyntaxErrors(job.path, job.text) };
-    if ("path" in job) return { ticket, value: await shaper.outline(job.path, job.text) };
-    return { ticket, value: await ("texts" in job ? shaper.count(job.texts) : shaper.shape(job.arrival)) };
+    if ("html" in job) return { id, value: await shaper.convertPage(job.html, job.url) };
+    if ("forErrors" in job) return { id, value: await shaper.findSyntaxErrors(job.path, job.text) };
+    if ("path" in job) return { id, value: await shaper.outline(job.path, job.text) };
+    return { id, value: await ("texts" in job ? shaper.count(job.texts) : shaper.shape(job.arrival)) };
   } catch (error) {
-    return { ticket, error };
+    return { id, error };
   }
 }
 
-parentPort?.on("message", (question: ShaperRequest) => {
-  void answer(question).then((reply) => parentPort?.postMessage(reply));
+parentPort?.on("message", (request: ShaperRequest) => {
+  void answer(request).then((reply) => parentPort?.postMessage(reply));
 });

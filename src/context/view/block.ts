@@ -122,8 +122,8 @@ function chooseTextForm(entry: HistoryEntry, event: Exclude<MessageEvent, ReplyE
 }
 
 function chooseResultForm(entry: HistoryEntry, { text, tokens, trim }: Content, history: History): Form<string> {
-  const isAnchored = (trim?.basis ?? []).every((id) => isAsFirstSent(history.entries.get(id)));
-  const sent = isAnchored ? trim : trim?.standalone;
+  const isBasisStillSent = (trim?.basis ?? []).every((id) => isAsFirstSent(history.entries.get(id)));
+  const sent = isBasisStillSent ? trim : trim?.standalone;
   if (!sent) return createWholeForm(entry, text, tokens);
   return { body: sent.text, tokens: sent.tokens, state: "trimmed", complete: !sent.partial };
 }
@@ -139,7 +139,10 @@ function estimateFileLabel(path: string): number {
   return LABEL_TOKENS + Math.ceil(Buffer.byteLength(path) / 2);
 }
 
-/** Once the turns around a user message are gone, nothing else says that it was dealt with. */
+/**
+ * Whether a summary replaced the turns around this user message. It is then labelled, so that the model does not take
+ * it for the current request.
+ */
 function isEarlier(id: EventId, { summary }: History): boolean {
   return summary !== undefined && id <= summary.through && id < summary.current;
 }

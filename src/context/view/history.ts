@@ -2,7 +2,7 @@ import { listCalls, type Source, type ToolCall } from "../../conversation/conten
 import type { Event, FileEvent, FoldEvent, MarkEvent, MessageEvent, Stub } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 
-/** A message and all that was decided about it. */
+/** A message with its state: folded, pinned, excluded or restored. */
 export interface HistoryEntry<E extends MessageEvent = MessageEvent> {
   event: E;
   unit: HistoryUnit;
@@ -17,7 +17,7 @@ export interface HistoryEntry<E extends MessageEvent = MessageEvent> {
   merged?: FileEvent;
 }
 
-/** What stays or goes together: a reply with its results, or any other message alone. Cuts fall between units. */
+/** The messages that a fold keeps or removes together: a reply with its results, or any other single message. */
 export interface HistoryUnit {
   entries: HistoryEntry[];
   /** How many replies came before it. */

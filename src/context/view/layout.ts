@@ -96,7 +96,7 @@ export class Layout {
   }
 }
 
-/** Where there were earlier requests, the current one follows the summary, so that it is plainly the last. */
+/** Whether the unit goes after the summary. The user's current message does, unless it is also their first. */
 function comesAfter(unit: HistoryUnit, { through, current }: HistorySummary, { firstUser }: History): boolean {
   const id = readHeadId(unit);
   return id > through || (id >= current && current !== firstUser);

@@ -19,10 +19,12 @@ export class ViewState {
   calibration = new Calibration();
   setup?: SetupEvent;
   sent?: { request: RequestEvent; setup?: SetupEvent; answered: boolean; wasWarm: boolean; isRewrite: boolean };
+  /** How many blocks at the start are unchanged since the last request. */
   intact = 0;
-  /** The marked blocks ahead of the last rewrite, which the next is likely to leave alone too. */
-  frozen = 0;
+  /** How many blocks end at the last cache breakpoint before the latest rewrite, and so are unlikely to change. */
+  stableBlocks = 0;
   breakpoints = new Breakpoints();
+  /** The last event that changed earlier text. Signed reasoning from before it is invalid. */
   rewrittenAt: EventId = -1;
   readonly allowance = new FoldAllowance();
   /** The turn at which a summary last failed. */
@@ -55,8 +57,9 @@ export class ViewState {
       const entry = history.add(event);
       changed = layout.add(entry);
       if (entry.refetched) this.allowance.recordRefetch(layout.byId.get(event.id)?.tokens ?? 0, this.model);
-      if (event.type === "reply") this.#answer(event);
-      // The reply on its way did not see this message, yet will stand after it.
+      if (event.type === "reply") this.#recordReply(event);
+      // A request is in flight. Its reply will come after this message without having seen it, which counts as a
+      // rewrite.
       else if (this.sent?.answered === false) this.rewrittenAt = event.id;
     } else if (event.type === "fold" && !this.#undone.has(event.id)) {
       this.allowance.recordFold(event);
@@ -75,7 +78,7 @@ export class ViewState {
     } else if (event.type === "setup") {
       this.#setUp(event);
     } else if (event.type === "request") {
-      this.#send(event);
+      this.#recordRequest(event);
     } else if (event.type === "spend" && event.source === "summary") {
       this.allowance.recordSummary(event.charge, this.model);
     } else if (event.type === "notice" && event.kind === "summary-failed") {
@@ -91,7 +94,7 @@ export class ViewState {
     if (changed < length) {
       this.intact = Math.min(this.intact, changed);
       this.breakpoints.dropAfter(changed);
-      this.frozen = this.breakpoints.countServed(changed);
+      this.stableBlocks = this.breakpoints.countServed(changed);
       this.rewrittenAt = event.id;
     }
   }
@@ -105,7 +108,7 @@ export class ViewState {
       (history.entries.get(id)?.unit.turn ?? -Infinity) < history.turns - UNSETTLED_TURNS;
     const counts = [
       shared,
-      this.frozen,
+      this.stableBlocks,
       this.#isRewritten ? blocks.findLastIndex(isSettled) + 1 : intact,
       blocks.length,
     ];
@@ -134,7 +137,7 @@ export class ViewState {
     this.setup = setup;
   }
 
-  #send(request: RequestEvent): void {
+  #recordRequest(request: RequestEvent): void {
     const wasWarm = request.at < this.expiresAt;
     this.allowance.recordRequest(request.measure, this.model, wasWarm);
     this.breakpoints.add(this.listBoundaries());
@@ -142,7 +145,7 @@ export class ViewState {
     this.intact = this.layout.blocks.length;
   }
 
-  #answer({ charge, tokens }: ReplyEvent): void {
+  #recordReply({ charge, tokens }: ReplyEvent): void {
     this.allowance.recordReply(tokens, this.model);
     if (!this.sent) return;
     this.sent.answered = true;

@@ -49,7 +49,6 @@ export class View {
     return this.#catchUp().breakpoints;
   }
 
-  /** How many blocks at the start are as the last request had them. */
   get intact(): number {
     return this.#catchUp().intact;
   }

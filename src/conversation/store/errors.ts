@@ -3,7 +3,7 @@ import { getErrorCode } from "../../errors.ts";
 
 export type StoreErrorKind = "missing" | "locked" | "newer" | "damaged" | "full" | "read-only" | "io";
 
-/** Its message names the cause and the fix. */
+/** Its message tells the user the cause and the fix. */
 export class StoreError extends Error {
   readonly kind: StoreErrorKind;
 

@@ -22,10 +22,9 @@ interface Owner {
 }
 
 /**
- * The right to write one conversation or file. It lapses when its process ends or falls silent.
- *
- * proper-lockfile does not record an owner. It could not name the other window or see at once that a killed one is
- * gone, and it learns of a lost lock only on a timer, by when a window that slept may have written.
+ * A lock file for one conversation or file. It expires when its process ends or stops the heartbeat. We do not use
+ * proper-lockfile because it records no owner, so it cannot name the other window or see at once that it was killed. It
+ * also notices a lost lock only on a timer, which is too late for a window that wakes from sleep and writes.
  */
 export class Lock {
   readonly #path: string;
@@ -42,8 +41,8 @@ export class Lock {
     this.#heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
   }
 
-  /** Waits until the present owner is gone, or has stayed for longer than `patienceMs`. */
-  static async acquire(path: string, patienceMs = HANDOVER_MS): Promise<Lock> {
+  /** Waits until the present owner is gone, or has stayed for longer than `timeoutMs`. */
+  static async acquire(path: string, timeoutMs = HANDOVER_MS): Promise<Lock> {
     const started = Date.now();
     for (;;) {
       try {
@@ -55,7 +54,7 @@ export class Lock {
       if (beatAt === undefined) continue;
       const owner = parseJson(readClaim(path)) as Partial<Owner> | undefined;
       if (hasEnded(owner) || Math.abs(Date.now() - beatAt) > STALE_MS) rmSync(path, { force: true });
-      else if (beatAt > started + patienceMs) throw createLockedError(owner);
+      else if (beatAt > started + timeoutMs) throw createLockedError(owner);
       else await delay(POLL_MS);
     }
   }

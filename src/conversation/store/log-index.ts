@@ -57,7 +57,7 @@ const entrySchema = z.object({
 });
 type Entry = z.infer<typeof entrySchema>;
 
-/** What a list needs of each log, kept so that only new records are read. Any of it can be lost and rebuilt. */
+/** Caches each log's listing, so that only new records have to be read. A lost entry is rebuilt from its log. */
 export class LogIndex {
   readonly #dir: string;
   readonly #entries = new Map<string, Entry>();

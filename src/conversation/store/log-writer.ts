@@ -12,7 +12,6 @@ export interface LogPaths {
   lock: string;
 }
 
-/** Appends to one log, under its lock. */
 export class LogWriter {
   readonly #paths: LogPaths;
   readonly #header: Header;
@@ -51,7 +50,7 @@ export class LogWriter {
       this.#lock ??= new Lock(this.#paths.lock);
       const line = events.map((event) => `${JSON.stringify(event)}\n`).join("");
       if (this.#bytes === 0) this.#start(`${JSON.stringify(this.#header)}\n${line}`);
-      // Waiting for the disk after each event would stall the editor; once a run is enough to outlast a power cut.
+      // Flushing after each event would stall the editor, so the log is flushed to disk only when a run stops.
       else this.#extend(line, events.at(-1)?.type === "stop");
     } catch (error) {
       throw explainWriteError(error, this.#paths.log);
@@ -72,7 +71,7 @@ export class LogWriter {
     try {
       appendFileSync(this.#paths.log, line, { flush });
     } catch (error) {
-      // A full disk takes part of the line, which would spoil the next one.
+      // On a full disk only part of the line may be written. It is removed, or it would corrupt the next record.
       if (statSync(this.#paths.log).size > this.#bytes) truncateSync(this.#paths.log, this.#bytes);
       throw error;
     }

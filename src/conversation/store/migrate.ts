@@ -54,7 +54,7 @@ export function migrateEvents(stored: readonly StoredEvent[]): Event[] {
       open = { start: event, edited: [] };
       return { id, at, type: "start", cause: "program", snapshot };
     }
-    // A checkpoint before a message closes nothing, and becomes a change of no file.
+    // A checkpoint before a message has no matching `start`, so it becomes a change that lists no files.
     const { start, edited } = open ?? { start: event, edited: [] };
     open = undefined;
     const after = snapshot === start.snapshot ? {} : { snapshot };
@@ -68,7 +68,7 @@ function nameRuleFiles(event: SetupEvent): SetupEvent {
   return event.ruleFiles || tokens === 0 ? event : { ...event, ruleFiles: [{ name: "AGENTS.md", tokens }] };
 }
 
-/** Formats 1 and 2 set a sub-agent's request against one with another prompt and other tools. */
+/** Formats 1 and 2 counted a sub-agent's shorter prompt and tool list as a saving. This takes that saving out. */
 function removePromptSaving(measure: ComparedMeasure): ComparedMeasure {
   const { economy = 0, stages = 0, ...saved } = (measure.saved ?? {}) as Record<string, number>;
   const prompt = economy + stages;

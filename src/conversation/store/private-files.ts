@@ -14,7 +14,7 @@ export function makeParentFolder(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: FOLDER_MODE });
 }
 
-/** Writes all of a file or none of it. */
+/** Writes a file atomically. */
 export function writeWhole(path: string, data: string | Uint8Array): void {
   const draft = `${path}.${randomUUID()}.tmp`;
   makeParentFolder(path);
@@ -26,7 +26,7 @@ export function writeWhole(path: string, data: string | Uint8Array): void {
   }
 }
 
-/** Reads a file that only spares work, and so may be missing or damaged. */
+/** Returns undefined if the file is missing or damaged, since the caller can compute its data again. */
 export async function readCacheFile<Data>(path: string, schema: ZodType<Data>): Promise<Data | undefined> {
   return schema.safeParse(parseJson(await readFile(path, "utf8").catch(() => ""))).data;
 }
@@ -35,6 +35,6 @@ export function writeCacheFile(path: string, data: unknown): void {
   try {
     writeWhole(path, JSON.stringify(data));
   } catch {
-    // A full or read-only store must not cost a list or a reply. What the file held is worked out again.
+    // A full or read-only store must not make the caller fail, since the data can be computed again.
   }
 }

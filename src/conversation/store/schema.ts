@@ -2,7 +2,7 @@ import * as z from "zod";
 import { FORMAT_VERSION, type Header } from "../events.ts";
 import { EARLIER_BODIES, type StoredEvent } from "./migrate.ts";
 
-// These check the shape that readers rely on. Added fields and added names of a kind or reason pass untouched.
+// These schemas check only the shape that readers rely on. Unknown fields and new enum values are accepted.
 const text = z.string();
 const count = z.number();
 const id = z.int().nonnegative();
@@ -159,7 +159,7 @@ export function isEvent(record: unknown): record is StoredEvent {
   );
 }
 
-/** A sound record that only a later release writes: of an unknown type, or the start of a higher version. */
+/** Whether a well-formed record is from a later release: its type is unknown, or it announces a higher format. */
 export function isUnknownEvent(record: unknown): boolean {
   if (laterFormat.safeParse(record).success) return true;
   const type = stamp.safeParse(record).data?.type;

@@ -27,7 +27,7 @@ export const codex: ImportFormat = {
 
 /** Codex sends these as the user's messages, but they are part of its own prompt. */
 const INSTRUCTIONS = /^\s*(<(environment_context|user_instructions|recommended_plugins)>|# AGENTS\.md instructions)/;
-const SEALED_SUMMARY = "[The agent compacted its history. The log holds no readable summary.]";
+const UNREADABLE_SUMMARY = "[The agent compacted its history. The log holds no readable summary.]";
 
 class CodexReader implements LogReader {
   readonly #skip: CountSkipped;
@@ -36,9 +36,9 @@ class CodexReader implements LogReader {
   #model?: string;
   #at?: number;
   /** The reply that further items belong to. */
-  #open?: RecordedReply;
+  #currentReply?: RecordedReply;
   /** The last reply, while its usage may still come. */
-  #unbilled?: RecordedReply;
+  #awaitingUsage?: RecordedReply;
   /** Some versions log usage ahead of the reply's items. */
   #earlyUsage?: Usage;
   #total?: Usage;
@@ -54,7 +54,8 @@ class CodexReader implements LogReader {
     if (!isRecord(record.payload)) this.#addItem(record);
     else if (record.type === "response_item") this.#addItem(payload);
     else if (record.type === "turn_context") this.#model = readString(payload.model) ?? this.#model;
-    else if (record.type === "compacted") this.#addText("compaction", readString(payload.message) || SEALED_SUMMARY);
+    else if (record.type === "compacted")
+      this.#addText("compaction", readString(payload.message) || UNREADABLE_SUMMARY);
     else if (payload.type === "token_count") this.#addUsage(asFields(payload.info));
     else this.#skip([readType(record), readString(payload.type)].filter(Boolean).join("/"));
   }
@@ -103,7 +104,7 @@ class CodexReader implements LogReader {
     const text = item.tools ? JSON.stringify(item.tools) : readContentText(content ?? item.output, this.#skip);
     const failed = success === false || undefined;
     this.#transcript.addResult({ callId: readString(item.call_id) ?? "", text, failed, at: this.#at });
-    this.#open = undefined;
+    this.#currentReply = undefined;
   }
 
   /** A count is logged again with each rate-limit update. Only one that moves the running total is a new call. */
@@ -114,8 +115,8 @@ class CodexReader implements LogReader {
       "last_token_usage" in info ? readUsage(info.last_token_usage) : total && subtractUsage(this.#total, total);
     this.#total = total ?? this.#total;
     if (!usage) return this.#skip("event_msg/token_count");
-    if (this.#unbilled) {
-      this.#unbilled.usage = usage;
+    if (this.#awaitingUsage) {
+      this.#awaitingUsage.usage = usage;
       this.#endTurn();
     } else {
       this.#endTurn();
@@ -124,19 +125,19 @@ class CodexReader implements LogReader {
   }
 
   #ensureReply(): RecordedReply {
-    if (this.#open) return this.#open;
+    if (this.#currentReply) return this.#currentReply;
     const reply = this.#transcript.addReply({ model: this.#model, at: this.#at, usage: this.#earlyUsage });
-    this.#unbilled = this.#earlyUsage ? undefined : reply;
+    this.#awaitingUsage = this.#earlyUsage ? undefined : reply;
     this.#earlyUsage = undefined;
-    this.#open = reply;
+    this.#currentReply = reply;
     return reply;
   }
 
   /** Usage that no items followed, such as a compaction's, becomes an empty reply so that it still counts. */
   #endTurn(): void {
     if (this.#earlyUsage) this.#ensureReply();
-    this.#open = undefined;
-    this.#unbilled = undefined;
+    this.#currentReply = undefined;
+    this.#awaitingUsage = undefined;
   }
 }
 

@@ -29,7 +29,7 @@ interface FileLine {
   number?: number;
 }
 
-/** Another agent's result as Tokenfold's own tool would have given it: no frame, no echo and no line numbers. */
+/** Converts another agent's result to Tokenfold's form, without wrapper lines, echoed edits or line numbers. */
 export function convertToOwnResult(recorded: string, source: Source): { text: string; source: Source } {
   const lines = unwrap(recorded.split(/\r?\n/));
   if (source.kind === "read") return convertRead(lines, source);

@@ -14,10 +14,10 @@ const LEAST_REQUESTS = 3;
 /** Smaller rules, or a smaller share of the input, are not worth the user's time. */
 const LARGE_RULES = { tokens: 4000, share: 0.2 };
 const LEAST_TOKENS = 2000;
-/** A cache that lasts so long is the longer one already. */
+/** A cache with this lifetime is already the provider's long-lived one. */
 const LONG_LIFETIME_MS = 3600_000;
 
-/** The pace to keep, as a share of the one that was refused. */
+/** The tokens per minute to suggest, as a share of the rate at which the provider refused a request. */
 const SAFE_PACE = 0.8;
 const LEAST_MISSES = 3;
 const LEAST_SHARE_MISSED = 0.2;
@@ -122,15 +122,15 @@ export function checkCacheMisses({ events, rows, choices }: AdvisorFacts): Advic
   const model = events.findLast((event) => event.type === "setup")?.model;
   if (!model?.cache) return undefined;
   const requests = rows.filter((row) => row.source === "reply" && row.model === model.id && !row.estimated);
-  const restaged = choices.strategies.has("stages")
+  const afterToolChange = choices.strategies.has("stages")
     ? requests.slice(1).filter(({ measure }) => measure?.reused === 0)
     : [];
-  const blamesStages = restaged.length >= LEAST_MISSES;
+  const blamesStages = afterToolChange.length >= LEAST_MISSES;
   // A miss after a pause is no fault of the cache.
   const { lifetimeMs = Infinity } = model.cache;
   const isMiss = (row: LedgerRow, at: number): boolean =>
     row.cache === "miss" && row.at - (requests[at - 1]?.at ?? 0) <= lifetimeMs;
-  const misses = blamesStages ? restaged : requests.filter(isMiss);
+  const misses = blamesStages ? afterToolChange : requests.filter(isMiss);
   if (misses.length < LEAST_MISSES) return undefined;
   if (!blamesStages && (misses.length < requests.length * LEAST_SHARE_MISSED || choices.preset === "lean")) {
     return undefined;

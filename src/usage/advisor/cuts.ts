@@ -11,7 +11,7 @@ import type { Advice, AdviceFix, AdvisorFacts } from "./finding.ts";
 /** How many of a file's latest reads an edit may draw on. */
 const RECENT_READS = 4;
 const LEAST_READS_OF_A_LOOP = 3;
-/** A pin is in every request, so a larger one would cost more than the fault. */
+/** A pinned file is sent in every request, so pinning is suggested only up to this share of the window. */
 const MOST_PINNED_SHARE = 0.25;
 /** A reply that was cut off below this share of our limit hit the server's own limit instead. */
 const NEAR_LIMIT = 0.9;
@@ -126,10 +126,7 @@ export function checkRereads({ events, pinnedPaths }: AdvisorFacts): Advice | un
   return advice;
 }
 
-/**
- * Suggests pinning the file, or if it is too large, a note to the model. A note that was already sent is not suggested
- * again.
- */
+/** Suggests pinning the file. For one that is too large it suggests a note to the model, but only once. */
 function keepInView(path: string, read: ResultEvent, events: readonly Event[]): AdviceFix | undefined {
   const { tokens } = read.opened?.find((file) => normalizeSlashes(file.path) === path) ?? read;
   const window = events.findLast((event) => event.type === "setup")?.model.contextWindow ?? Infinity;

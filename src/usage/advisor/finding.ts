@@ -69,9 +69,8 @@ export interface AdvisorSettings {
 }
 
 export interface AdvisorFacts {
-  /** The latest ones, without what was rewound and without folds that were undone. */
+  /** The latest events, without those that were rewound and without folds that were undone. */
   events: readonly Event[];
-  /** The latest model calls. */
   rows: readonly LedgerRow[];
   choices: AdvisorSettings;
   pinnedPaths: ReadonlySet<string>;

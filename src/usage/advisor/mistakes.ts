@@ -59,7 +59,7 @@ export function checkSummaryGoal({ events }: AdvisorFacts): Advice | undefined {
   );
   if (request?.type !== "user") return undefined;
   const goal = sliceWhole(request.text, 0, GOAL_CHARS);
-  // Lines in brackets are ours: a heading, and after the model's words the start of our own lists of names.
+  // Tokenfold adds a bracketed heading before the model's text, and a bracketed line with file lists after it.
   const [heading = ""] = /^\[.*\]\n/.exec(summary) ?? [];
   const body = summary.slice(heading.length);
   const [written = ""] = body.toLowerCase().split(/^\[.*\]$/m, 1);

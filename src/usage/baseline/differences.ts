@@ -32,15 +32,15 @@ function isSame(a: Block | undefined, b: Block | undefined): boolean {
 export class BaselineDifferences {
   readonly #real: View;
   readonly #baseline: View;
-  readonly #blamed: ReadonlyMap<EventId, Saving>;
+  readonly #refetchCauses: ReadonlyMap<EventId, Saving>;
   readonly #byMessage = new Map<EventId, [Saving, number][]>();
   readonly #totals = new Map<Saving, number>();
 
-  /** `blamed` holds what was fetched again, with the saving that caused it. */
-  constructor(real: View, baseline: View, blamed: ReadonlyMap<EventId, Saving>) {
+  /** `refetchCauses` holds what was fetched again, with the saving that caused it. */
+  constructor(real: View, baseline: View, refetchCauses: ReadonlyMap<EventId, Saving>) {
     this.#real = real;
     this.#baseline = baseline;
-    this.#blamed = blamed;
+    this.#refetchCauses = refetchCauses;
   }
 
   get saved(): ComparedMeasure["saved"] {
@@ -62,23 +62,24 @@ export class BaselineDifferences {
 
   #explain(id: EventId): [Saving, number][] {
     const [ours, theirs] = [this.#real.layout.byId.get(id), this.#baseline.layout.byId.get(id)];
-    const less = (theirs?.tokens ?? 0) - (ours?.tokens ?? 0);
-    const blamed = this.#blamed.get(id);
-    if (less === 0 || blamed) return blamed ? [[blamed, less]] : [];
+    const difference = (theirs?.tokens ?? 0) - (ours?.tokens ?? 0);
+    const cause = this.#refetchCauses.get(id);
+    if (difference === 0 || cause) return cause ? [[cause, difference]] : [];
     const { entries, summary } = this.#real.history;
     // Apart from a summary, what only we hold is a message that the baseline had to drop and we had room to keep.
-    if (!theirs) return [[id === summary?.fold.id && summary.fold.depth === "summary" ? "summary" : "window", less]];
+    if (!theirs)
+      return [[id === summary?.fold.id && summary.fold.depth === "summary" ? "summary" : "window", difference]];
     const event = entries.get(id)?.event;
     const trim = event && hasContent(event) ? event.trim : undefined;
     const fold = findFoldKind(id, this.#real);
     // The line on how much room is left is our own, so folding it away saves nothing.
     const isFolded = !ours || ours.state === "folded";
-    const own = isFolded && event?.type === "result" ? (event.afterword?.tokens ?? 0) : 0;
-    if (!trim) return [[fold, less - own]];
-    const trimmed = isFolded ? Math.max(0, theirs.tokens - own - MESSAGE_TOKENS - trim.tokens) : less;
+    const afterwordTokens = isFolded && event?.type === "result" ? (event.afterword?.tokens ?? 0) : 0;
+    if (!trim) return [[fold, difference - afterwordTokens]];
+    const trimmed = isFolded ? Math.max(0, theirs.tokens - afterwordTokens - MESSAGE_TOKENS - trim.tokens) : difference;
     return [
       [trim.strategy, trimmed],
-      [fold, less - own - trimmed],
+      [fold, difference - afterwordTokens - trimmed],
     ];
   }
 }

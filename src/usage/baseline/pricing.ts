@@ -65,7 +65,10 @@ export class BaselinePricing {
     return { saved, cache };
   }
 
-  /** The baseline would have got this reply from the request before, and never the reply that fetched again. */
+  /**
+   * Charges a request that only a refetch made necessary. Its own reply would have been written anyway, so the output
+   * that counts as extra is that of the previous reply, which asked for the refetch.
+   */
   #chargeExtra({ measure, charge }: SentRequest): SavedAmount[] {
     const [saving = "recall"] = Object.keys(measure.saved) as Saving[];
     const usage = { ...charge.usage, output: this.#previous?.charge.usage.output ?? 0 };
@@ -103,7 +106,8 @@ export class BaselinePricing {
     const moreCached = warm ? this.#countMoreCached(request, cache, tokens) : 0;
     const fresh = this.#chooseFreshPrice(prices);
     const carried = warm ? prices.cacheRead : fresh;
-    // Beyond the price of carrying tokens: cache writes avoided or caused. They go to whatever changed just now.
+    // The rest of the saving is cache writes that were avoided or caused. It is credited to the strategies whose saving
+    // changed in this request.
     const writes = moreCached * prices.cacheRead + (tokens - moreCached) * fresh - tokens * carried;
     const anyChange = shares.some((share) => share.change > 0);
     const weigh = (share: (typeof shares)[number]): number => (anyChange ? share.change : Math.abs(share.tokens));

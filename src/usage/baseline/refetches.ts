@@ -43,7 +43,7 @@ export class RefetchDetector {
     const { setup } = this.#real;
     if (setup?.preset === "off") return undefined;
     if (source.kind === "recall") return { cause: "recall" };
-    // A recorded model never saw our cuts.
+    // In a replay the model never saw our cuts, so they cannot have caused a refetch.
     if (setup?.model.provider === "replay") return undefined;
     const pieces = splitPieces(result);
     const repeated = pieces.flatMap((piece) => {
@@ -51,7 +51,7 @@ export class RefetchDetector {
       return cause ? { cause, chars: piece.text.length } : [];
     });
     const [first] = repeated;
-    // An outline that came along is no piece, and is new.
+    // The share is of the whole result, so an outline that was appended to the excerpts counts as new text.
     const share = sumBy(repeated, ({ chars }) => chars) / result.text.length;
     if (first && repeated.length === pieces.length && share >= LEAST_REPEATED) {
       return { cause: first.cause, isVerbatim: this.#listEarlier(source).some(({ text }) => text === result.text) };

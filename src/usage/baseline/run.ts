@@ -11,18 +11,14 @@ import type { ComparedMeasure, EventId, RequestMeasure, Saving } from "../../con
 import { BaselineDifferences, RequestChanges } from "./differences.ts";
 import { RefetchDetector } from "./refetches.ts";
 
-/**
- * The provider never counted the baseline's text. If it counts this much more of it, the window fills that much sooner.
- */
-const DOUBT = 1.04;
+/** The provider never counted the baseline's text, so our count of it may be off by this factor. */
+const COUNT_MARGIN = 1.04;
 /** Takes the place of an event that the baseline does not have, so that the ids stay the same. */
-const NOTHING: EventDraft = { type: "notice", kind: "other", text: "" };
+const PLACEHOLDER: EventDraft = { type: "notice", kind: "other", text: "" };
 /** The line that stands for dropped turns. */
 const MARKER = { text: "", tokens: 20 };
 
-/**
- * The baseline's requests. It counts tokens as the real requests have shown the provider to, and is full at `limit`.
- */
+/** The baseline's view. It shares the real view's token calibration, and its window is full at `limit`. */
 class BaselineView extends View {
   limit = Infinity;
   readonly #real: View;
@@ -41,7 +37,7 @@ class BaselineView extends View {
   }
 }
 
-/** Follows one agent's log, and sets each of its requests against the baseline's. */
+/** Follows one agent's log, and compares each of its requests with the baseline's. */
 export class BaselineRun {
   /** The latest request. `unseen` counts the tokens that no answered request held before. */
   latest?: { measure: ComparedMeasure; unseen: number };
@@ -51,21 +47,21 @@ export class BaselineRun {
   readonly #baseline = new BaselineView(this.#copy, this.#real);
   readonly #realChanges = new RequestChanges();
   readonly #baselineChanges = new RequestChanges();
-  /** What the baseline does not hold, with the saving that brought it in. */
-  readonly #blamed = new Map<EventId, Saving>();
-  readonly #differences = new BaselineDifferences(this.#real, this.#baseline, this.#blamed);
+  /** The events that only fetched cut text again, each with the strategy that made the cut. */
+  readonly #refetchCauses = new Map<EventId, Saving>();
+  readonly #differences = new BaselineDifferences(this.#real, this.#baseline, this.#refetchCauses);
   readonly #refetches = new RefetchDetector(this.#real, (id) => this.#baseline.layout.byId.has(id));
   /** The latest reply, and how many of its calls are not known to have fetched something again. */
   #turn?: { reply: EventId; otherCalls: number };
   #answered: EventId = -1;
   /** How often the window has filled. */
-  #slides = 0;
+  #timesFull = 0;
   /** While the window may not be full yet: the tokens that were dropped in case it is, and what that left. */
-  #doubt?: { dropped: number; left: number };
+  #tentativeDrop?: { dropped: number; left: number };
   /** What was fetched again since the window last filled, and might have been even without our cuts. */
   #repeatedTokens = 0;
   /** The baseline's last request. */
-  #sent?: { id: EventId; slides: number };
+  #sent?: { id: EventId; timesFull: number };
 
   follow(event: Event): void {
     if (event.type === "reply") {
@@ -82,14 +78,14 @@ export class BaselineRun {
 
   /** Why the next request is one that the baseline would not make: the last turn only fetched cut text again. */
   get #extraCause(): Saving | undefined {
-    return this.#turn && this.#blamed.get(this.#turn.reply);
+    return this.#turn && this.#refetchCauses.get(this.#turn.reply);
   }
 
   /** What the baseline's log has in the place of a real event. */
   #translate(event: Event): EventDraft {
     switch (event.type) {
       case "fold":
-        return this.#isForcedOnBaseline(event) ? event : NOTHING;
+        return this.#isForcedOnBaseline(event) ? event : PLACEHOLDER;
       case "request":
         return this.#turn && this.#extraCause
           ? { type: "mark", action: "exclude", target: this.#turn.reply }
@@ -106,10 +102,10 @@ export class BaselineRun {
   #translateResult(result: ResultEvent): EventDraft {
     const refetch = this.#refetches.judge(result);
     if (!refetch || !this.#turn) return this.#untrim(result);
-    this.#blamed.set(result.id, refetch.cause);
+    this.#refetchCauses.set(result.id, refetch.cause);
     if (refetch.isVerbatim) this.#repeatedTokens += result.baselineTokens;
     if (refetch.tokens !== undefined) return this.#resize(result, Math.max(0, result.baselineTokens - refetch.tokens));
-    if (--this.#turn.otherCalls === 0) this.#blamed.set(this.#turn.reply, refetch.cause);
+    if (--this.#turn.otherCalls === 0) this.#refetchCauses.set(this.#turn.reply, refetch.cause);
     return this.#resize(result, 0);
   }
 
@@ -124,40 +120,42 @@ export class BaselineRun {
     return { ...event, trim: tokens < event.tokens ? { text: "", tokens, strategy: "cap", partial: true } : undefined };
   }
 
-  /**
-   * Dropping turns from a full window is what the baseline does too, and another agent's compaction is not our saving.
-   */
+  /** The baseline shares another agent's compaction, and the folds that a full window forces under preset `off`. */
   #isForcedOnBaseline({ reason, depth }: FoldEvent): boolean {
     const isForced = (reason === "window" || reason === "overflow") && depth !== "summary";
     return reason === "recorded" || (isForced && this.#real.setup?.preset === "off");
   }
 
   /**
-   * With a full window the baseline drops its oldest turns. Just when it would have is uncertain: the provider never
-   * counted its text, and a model may repeat a call whose result it still has. So it drops them from the first request at
-   * which the window may be full, and again as it grows, until the window surely would have been.
+   * Drops the baseline's oldest turns when its window is full. We cannot know exactly when that is, since the provider
+   * never counted its text and a model may repeat a call out of habit. So turns are dropped tentatively as soon as the
+   * window may be full, and again as the request grows, until it would certainly have been full.
    */
   #makeRoom({ tokens, estimate }: RequestMeasure): EventDraft {
     const view = this.#baseline;
     const { contextWindow = Infinity, maxOutput = 0 } = view.setup?.model ?? {};
-    view.limit = Math.floor(((contextWindow - maxOutput) * tokens) / (estimate * DOUBT)) || Infinity;
-    // What was really sent did fit.
+    view.limit = Math.floor(((contextWindow - maxOutput) * tokens) / (estimate * COUNT_MARGIN)) || Infinity;
+    // The real request fitted, so the limit is at least its size.
     const limit = Math.max(measureLimit(view), tokens);
     const size = view.measure().tokens;
-    const doubt = this.#doubt;
-    const isSure = size + (doubt?.dropped ?? 0) > limit * DOUBT ** 2;
-    const isDue = doubt ? isSure || size > doubt.left + limit * (DOUBT ** 2 - 1) : size + this.#repeatedTokens > limit;
-    if (!isDue) return NOTHING;
+    const tentative = this.#tentativeDrop;
+    const isSurelyFull = size + (tentative?.dropped ?? 0) > limit * COUNT_MARGIN ** 2;
+    const isDue = tentative
+      ? isSurelyFull || size > tentative.left + limit * (COUNT_MARGIN ** 2 - 1)
+      : size + this.#repeatedTokens > limit;
+    if (!isDue) return PLACEHOLDER;
     const units = listSlidingTurns(view, limit);
     const dropped = measureEntries(
       units.flatMap(({ entries }) => entries),
       view,
     );
-    this.#slides += doubt ? 0 : 1;
-    this.#doubt = isSure ? undefined : { dropped: dropped + (doubt?.dropped ?? 0), left: size - dropped };
+    this.#timesFull += tentative ? 0 : 1;
+    this.#tentativeDrop = isSurelyFull
+      ? undefined
+      : { dropped: dropped + (tentative?.dropped ?? 0), left: size - dropped };
     this.#repeatedTokens = 0;
     const removed = units.flatMap(({ entries: [head] }) => head?.event.id ?? []);
-    if (removed.length === 0) return NOTHING;
+    if (removed.length === 0) return PLACEHOLDER;
     return {
       type: "fold",
       reason: "window",
@@ -174,7 +172,7 @@ export class BaselineRun {
     const prefix = measure.parts.system + measure.parts.tools;
     const real = this.#realChanges.next(this.#real);
     this.#differences.update(real.changed);
-    // A pin that was taken back changed nothing, which only the requests themselves show.
+    // `reused` is measured again from the two requests, because a pin that was removed before sending changed nothing.
     const ours = { ...measure, reused: measure.reused > 0 ? prefix + real.shared : 0 };
     const cause = this.#extraCause;
     if (cause) return { ...ours, baseline: 0, baselineReused: 0, saved: { [cause]: -measure.tokens } };
@@ -188,11 +186,12 @@ export class BaselineRun {
     if (baseline < unbounded) saved.cap = (saved.cap ?? 0) + baseline - unbounded;
 
     const sent = this.#sent;
-    this.#sent = { id, slides: this.#slides };
+    this.#sent = { id, timesFull: this.#timesFull };
     // The baseline pays for one rewrite of its cache each time that its window fills. The first is free, since the
     // window may never have filled at all.
-    const isForgiven = this.#copy[id]?.type === "fold" && (this.#slides === 1 || this.#slides === sent?.slides);
-    const repeated = sent && isForgiven ? baseline - countTokensAfter(sent.id, this.#baseline) : prefix + shared;
+    const isRewriteFree =
+      this.#copy[id]?.type === "fold" && (this.#timesFull === 1 || this.#timesFull === sent?.timesFull);
+    const repeated = sent && isRewriteFree ? baseline - countTokensAfter(sent.id, this.#baseline) : prefix + shared;
     const baselineReused = sent && measure.reused > 0 ? Math.max(0, Math.min(baseline, repeated)) : 0;
     return { ...ours, baseline, baselineReused, saved };
   }

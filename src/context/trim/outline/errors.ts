@@ -1,4 +1,3 @@
-// Finds where a text breaks its language's syntax.
 import type { Node } from "@vscode/tree-sitter-wasm";
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
 import { LIMITS } from "../../../limits.ts";
@@ -39,19 +38,19 @@ function findParseErrors(root: Node): SyntaxProblem[] {
     const faulty = node.children.flatMap((child) => (child?.hasError || child?.isMissing ? child : []));
     waiting.push(...faulty.toReversed());
     // What parsed is balanced in itself, so only loose and missing brackets count.
-    if (node.isMissing) openBrackets -= weighBracket(node);
-    if (node.isError) for (const child of node.children) openBrackets += weighBracket(child);
+    if (node.isMissing) openBrackets -= getBracketDelta(node);
+    if (node.isError) for (const child of node.children) openBrackets += getBracketDelta(child);
     if (faulty.length > 0) continue;
     // An error node may start with whole definitions that parsed. The first loose token is nearer to the fault.
     const place = node.children.find((child) => child?.childCount === 0 && !child.isExtra) ?? node;
     errors.push({ line: place.startPosition.row + 1, cause: node.isMissing ? `missing ${node.type}` : undefined });
   }
-  // No new syntax leaves a bracket unpaired, but the branches of an `#if` may.
+  // An unpaired bracket is an error even in syntax too new for the grammar, unless `#if` branches explain it.
   const isCertain = openBrackets !== 0 && waiting.length === 0 && !/^\s*#\s*el(se|if)/m.test(root.text);
   return errors.map((error) => ({ ...error, isCertain }));
 }
 
-function weighBracket(token: Node | null): number {
+function getBracketDelta(token: Node | null): number {
   return Number(/[([{]$/.test(token?.type ?? "")) - Number(/^[)\]}]/.test(token?.type ?? ""));
 }
 

@@ -44,10 +44,8 @@ export async function withSyntaxTree<T>(
   }
 }
 
-/**
- * What stands for the whole `text` of a large file, within about `tokens`. Undefined where it has no useful outline.
- */
-export async function sketchFile(
+/** Writes the outline that replaces a large file, or returns undefined if it would be too short to help. */
+export async function writeFileOutline(
   file: { path: string; text: string },
   id: EventId,
   tokens: number,

@@ -1,4 +1,3 @@
-// Reads definitions off a syntax tree.
 import type { Node } from "@vscode/tree-sitter-wasm";
 import type { Definition } from "./definition.ts";
 import type { DefinitionKind, OutlineLanguage } from "./languages.ts";
@@ -8,7 +7,7 @@ const WRAPPER =
   /^(export_statement|ambient_declaration|decorated_definition|template_declaration|expression_statement|(lexical|variable|type|const|var|field|property|constant)_declaration)$/;
 const FUNCTION_VALUE = /^(arrow_function|function_expression|generator_function)$/;
 const TEST_CALL = /^(describe|context|suite|it|test)(\.\w+)*$/;
-const LEAD = /comment$|^(decorator|attribute_item)$/;
+const COMMENT_OR_DECORATOR = /comment$|^(decorator|attribute_item)$/;
 /** Comments that belong to the file, and work only at its top. */
 const DIRECTIVE = /^#(!|.*\b(coding[:=]|frozen_string_literal:))/;
 const BLOCK = /^(statement_block|block|compound_statement|do_block)$/;
@@ -50,16 +49,14 @@ function classifyNode(node: Node, kinds: OutlineLanguage["kinds"]): DefinitionKi
 function isLocal(node: Node, owner: Definition | undefined): boolean {
   if (owner && owner.kind !== "container") return true;
   if (node.type === "pair" || node.type === "assignment_expression") return true;
-  // Python's class bodies are blocks too, but only an assignment is named so.
+  // Python's `assignment` nodes skip this test, because a class body is a block too and its fields are not locals.
   for (let outer = node.parent; outer && node.type !== "assignment"; outer = outer.parent) {
     if (BLOCK.test(outer.type) && outer.parent?.type !== "internal_module") return true;
   }
   return false;
 }
 
-/**
- * Finds no name for what only looks like a definition, such as an ordinary call, the mention of a struct or a pattern.
- */
+/** Returns nothing for a node that only looks like a definition, such as an ordinary call or a struct's use. */
 function findNameNode(node: Node): Node | null | undefined {
   const field = (name: string): Node | null => node.childForFieldName(name);
   if (node.type === "call_expression" || node.type === "call") {
@@ -91,9 +88,13 @@ function measureExtent(node: Node, lines: string[]): Pick<Definition, "start" | 
   const { startPosition: from, endPosition: to } = whole;
   const startsLine = ({ row, column }: Node["startPosition"]): boolean => lines[row]?.slice(0, column).trim() === "";
   let first = from;
-  for (let lead = findPreviousNode(whole); lead && LEAD.test(lead.type); lead = findPreviousNode(lead)) {
-    if (findLastLine(lead) < first.row || !startsLine(lead.startPosition) || DIRECTIVE.test(lead.text)) break;
-    first = lead.startPosition;
+  for (
+    let above = findPreviousNode(whole);
+    above && COMMENT_OR_DECORATOR.test(above.type);
+    above = findPreviousNode(above)
+  ) {
+    if (findLastLine(above) < first.row || !startsLine(above.startPosition) || DIRECTIVE.test(above.text)) break;
+    first = above.startPosition;
   }
   const endsLine = to.column === 0 || LINE_END.test(lines[to.row]?.slice(to.column) ?? "");
   return {
@@ -117,7 +118,7 @@ function findPreviousNode(node: Node): Node | null | undefined {
   return node.previousSibling ?? (node.parent?.startIndex === node.startIndex ? node.parent.previousSibling : null);
 }
 
-/** Some nodes take in the line break that ends them. */
+/** Some nodes include their final line break, and so end at column 0 of the next line. */
 function findLastLine({ endPosition }: Node): number {
   return endPosition.row + (endPosition.column === 0 ? 0 : 1);
 }
