@@ -22,7 +22,7 @@ export function App(): VNode {
       <ReadOnlyBanner />
       <Problem />
       <div role="tabpanel" aria-labelledby={`tab-${tab}`}>
-        {/* The chat stays laid out behind the other tabs, so that it keeps its place. */}
+        {/* The chat stays laid out behind the other tabs, so that it keeps its scroll position. */}
         <div class="page chat" inert={tab !== "chat"} onKeyDown={stopOnEscape}>
           <ChatTab />
         </div>
@@ -37,10 +37,10 @@ export function App(): VNode {
   );
 }
 
-/** An Escape that closes a list, an input method or a message's editor stops nothing. */
+/** Escape stops the run, unless it was pressed to close a list, an input method or a message's editor. */
 function stopOnEscape(event: KeyboardEvent): void {
-  const isTaken = event.defaultPrevented || isComposing(event) || (event.target as Element).closest(".editing");
-  if (event.key === "Escape" && !isTaken && run.value) post({ type: "stop" });
+  const isHandled = event.defaultPrevented || isComposing(event) || (event.target as Element).closest(".editing");
+  if (event.key === "Escape" && !isHandled && run.value) post({ type: "stop" });
 }
 
 function TabBar({ current }: { current: PanelTab }): VNode {
@@ -49,7 +49,7 @@ function TabBar({ current }: { current: PanelTab }): VNode {
   const isWaiting = useObservable(approvals).length > 0;
   const isComparisonWaiting = useObservable(comparisonApprovals).length > 0;
   const hasAdvice = useObservable(findings).length > 0;
-  const signals = {
+  const badges = {
     chat: isWaiting ? l10n.t("Waiting for your approval") : "",
     tokens: isComparisonWaiting
       ? l10n.t("Waiting for your approval")
@@ -77,15 +77,15 @@ function TabBar({ current }: { current: PanelTab }): VNode {
             role="tab"
             id={`tab-${tab}`}
             aria-selected={tab === current}
-            aria-description={signals[tab] || undefined}
+            aria-description={badges[tab] || undefined}
             tabIndex={tab === current ? 0 : -1}
             onClick={() => showTab(tab)}
           >
             {labels[tab]}
-            {tab !== current && signals[tab] && (
+            {tab !== current && badges[tab] && (
               <span
                 class={tab === "chat" || isComparisonWaiting ? "dot urgent" : "dot"}
-                title={signals[tab]}
+                title={badges[tab]}
                 aria-hidden="true"
               />
             )}

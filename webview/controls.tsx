@@ -49,7 +49,7 @@ interface IconButtonProps {
   onClick(this: void): void;
 }
 
-/** A plain button: every row has several, and the toolkit's would each bring a shadow tree. */
+/** This uses a plain button, because every row has several and each of the toolkit's has its own shadow DOM. */
 export function IconButton({ icon, label, title = label, class: extra = "", ...props }: IconButtonProps): VNode {
   return (
     <button

@@ -18,7 +18,7 @@ export function onUpdate(listener: (update: ToPanel) => void): () => void {
   return () => window.removeEventListener("message", receive);
 }
 
-/** Hears one type of update while the component is mounted. */
+/** Listens for one type of update while the component is mounted. */
 export function useUpdate<Type extends ToPanel["type"]>(
   type: Type,
   listener: (update: UpdateByType<Type>) => void,
@@ -42,7 +42,7 @@ const state = {
 } as Record<string, unknown>;
 host.setState(state);
 
-/** View state that outlasts a reload of the page. */
+/** Reads view state that `remember` saved. It survives a reload of the page. */
 export function recall<Value>(key: string, fallback: Value): Value {
   return (state[key] as Value | undefined) ?? fallback;
 }
@@ -53,7 +53,7 @@ export function remember(key: string, value: unknown): void {
   try {
     sessionStorage.setItem(stateName, JSON.stringify(state));
   } catch {
-    // Past the browser's quota only the editor's copy is kept, which an older one must not hide.
+    // The browser's storage is full. Its stale copy is removed, so that it cannot override the editor's.
     sessionStorage.removeItem(stateName);
   }
 }

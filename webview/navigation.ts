@@ -13,6 +13,6 @@ export function showTab(tab: PanelTab): void {
 export function showMessage(id: number): void {
   showTab("chat");
   post({ type: "findRow", id });
-  // The control that led here is gone with its tab.
+  // The control that had the focus disappeared with its tab, so the transcript gets the focus.
   requestAnimationFrame(() => document.querySelector<HTMLElement>("[role=log]")?.focus({ preventScroll: true }));
 }

@@ -1,4 +1,4 @@
-// What the dashboard shows of Compare, and what it hands to Compare.
+// Connects the dashboard to Compare, the feature that runs one task with two set-ups and measures both.
 import * as l10n from "@vscode/l10n";
 import type { ComparisonArchive } from "../compare/archive.ts";
 import { type Comparison, labelSide, nameTrial, SIDES } from "../compare/comparison.ts";
@@ -10,7 +10,7 @@ import type { MeasuredComparison } from "../protocol.ts";
 import { analyseCommand } from "../shell/analysis.ts";
 
 /** More comparisons are read than are shown, so that the one which ran the open conversation is likely among them. */
-const LISTED = 30;
+const MAX_COMPARISONS = 30;
 const TASK_CHARS = 200;
 
 /** The latest comparisons that ran on this project. */
@@ -19,9 +19,9 @@ export async function listMeasured(
   project: string | undefined,
   language?: string,
 ): Promise<MeasuredComparison[]> {
-  const own = (await archive.list()).filter(({ roots }) => roots[0] === project).slice(0, LISTED);
+  const ofProject = (await archive.list()).filter(({ roots }) => roots[0] === project).slice(0, MAX_COMPARISONS);
   const measured: MeasuredComparison[] = [];
-  for (const { id } of own) {
+  for (const { id } of ofProject) {
     const comparison = await archive.read(id).catch(() => undefined);
     if (comparison) measured.push(summarise(comparison, language));
   }
@@ -49,7 +49,8 @@ function summarise(comparison: Comparison, language?: string): MeasuredCompariso
 }
 
 /**
- * The latest task, with the messages that were added while it ran, and the last tests that passed in it as its check.
+ * Finds the latest task, to fill in Compare's form. It includes messages that were added during the run, and its check
+ * is the last test command that passed.
  */
 export function findLatestTask(log: readonly Event[]): { message: EventId; task: string; check: string } | undefined {
   const events = listCurrentBranch(log);
@@ -61,7 +62,7 @@ export function findLatestTask(log: readonly Event[]): { message: EventId; task:
       ? event.source.command
       : [],
   );
-  // A script that the agent wrote for itself is not in the other runs.
+  // A command with several lines, or one that uses $SCRATCH, may depend on a script that only this run has.
   const isRepeatable = (line: string): boolean => analyseCommand(line).kind === "test" && !/\n|SCRATCH/.test(line);
   const task = messages.map(({ text }) => text).join("\n\n");
   return messages[0] && { message: messages[0].id, task, check: checks.findLast(isRepeatable) ?? "" };

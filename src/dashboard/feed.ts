@@ -20,7 +20,7 @@ export interface FeedOptions {
   id?: string;
   isRunning?: boolean;
   readOnly: boolean;
-  /** Absent where the settings cannot be read. */
+  /** The user's settings. They are absent if they cannot be read. */
   choices?: AdvisorSettings;
   analysis?: AnalyzedLogFacts;
 }
@@ -33,7 +33,7 @@ export class DashboardFeed {
   readonly #heaviest: HeaviestResults;
   readonly #post: (update: DashboardUpdate) => void;
   readonly #latest = new Map<DashboardUpdate["type"], DashboardUpdate>();
-  /** The rows whose points the panel holds. */
+  /** The range of ledger rows that the panel already has as timeline points. */
   #points?: { from: number; to: number };
   #blocks?: WindowBlock[];
 
@@ -46,7 +46,7 @@ export class DashboardFeed {
 
   update({ details, next, id, isRunning, readOnly, choices, analysis }: FeedOptions): void {
     const view = this.#view;
-    // A log does not say how large its model's window was.
+    // An imported log of another agent does not say how large its model's context window was.
     const size = analysis ? undefined : view.setup?.model.contextWindow;
     const window = size === undefined ? undefined : { used: view.measure().estimate, size };
     const figures = computeFigures(this.#events);
@@ -65,39 +65,39 @@ export class DashboardFeed {
     };
     this.#postIfChanged({ type: "dashboard/overview", overview });
     this.#postPoints(details);
-    // A closed dashboard hears of advice once the run has ended.
+    // While the dashboard is closed, advice is computed only once the run has ended.
     if (details || !isRunning) {
-      // In a replay the model never saw what we would have sent, so nothing that it did is evidence about that.
+      // An imported log gets no advice, because its model never saw the requests that Tokenfold would have sent.
       this.findings = choices && !analysis ? advise(this.#events, view, choices) : [];
       this.#postIfChanged({ type: "dashboard/findings", findings: this.findings });
     }
     if (details) this.#postIfChanged({ type: "dashboard/heaviest", heaviest: this.#heaviest.rank() });
     if (!next) return;
 
-    const outlook = { events: this.#events, view, ...next };
+    const previewed = { events: this.#events, view, ...next };
     const { summary } = view.history;
-    this.#postIfChanged({ type: "dashboard/next", next: describeNextRequest(outlook) });
+    this.#postIfChanged({ type: "dashboard/next", next: describeNextRequest(previewed) });
     this.#postIfChanged({
       type: "dashboard/summary",
       summary: summary && { fold: summary.fold.id, text: summary.text },
     });
-    this.#postBlocks(listBlocks(outlook));
+    this.#postBlocks(listBlocks(previewed));
   }
 
   #postPoints(all: boolean): void {
     const { rows } = Ledger.of(this.#events);
     const first = all ? 0 : Math.max(0, rows.length - LATEST_POINTS);
-    const held = this.#points && this.#points.from <= first ? this.#points : undefined;
-    if (held?.to === rows.length) return;
-    const items = listPoints(this.#events, rows, held?.to ?? first);
-    this.#post({ type: "dashboard/points", keep: held ? held.to - held.from : 0, items });
-    this.#points = { from: held?.from ?? first, to: rows.length };
+    const sent = this.#points && this.#points.from <= first ? this.#points : undefined;
+    if (sent?.to === rows.length) return;
+    const items = listPoints(this.#events, rows, sent?.to ?? first);
+    this.#post({ type: "dashboard/points", keep: sent ? sent.to - sent.from : 0, items });
+    this.#points = { from: sent?.from ?? first, to: rows.length };
   }
 
   #postBlocks(blocks: WindowBlock[]): void {
-    const held = this.#blocks;
-    const changed = blocks.findIndex((block, index) => !isDeepStrictEqual(block, held?.[index]));
-    if (changed < 0 && blocks.length === held?.length) return;
+    const sent = this.#blocks;
+    const changed = blocks.findIndex((block, index) => !isDeepStrictEqual(block, sent?.[index]));
+    if (changed < 0 && blocks.length === sent?.length) return;
     const keep = changed < 0 ? blocks.length : changed;
     this.#post({ type: "dashboard/blocks", keep, items: blocks.slice(keep) });
     this.#blocks = blocks;

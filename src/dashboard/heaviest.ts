@@ -6,10 +6,10 @@ import { labelMessage } from "./labels.ts";
 
 const SHOWN = 8;
 
-type Load = Omit<HeavyResult, "label">;
-type Loads = Map<EventId, Load>;
+type ResultTotal = Omit<HeavyResult, "label">;
+type ResultTotals = Map<EventId, ResultTotal>;
 
-/** A block that every request has carried unchanged, after the first `since` of them. */
+/** A message that has been sent unchanged in every request from the index `since` on. */
 interface CarriedBlock extends Pick<Block, "id" | "tokens" | "state"> {
   since: number;
 }
@@ -19,13 +19,14 @@ export class HeaviestResults {
   readonly #events: readonly Event[];
   readonly #seen: Event[] = [];
   readonly #view = new View(this.#seen);
-  /** There is one for each block of the last request, so that only the blocks which change need new work. */
-  readonly #stays: CarriedBlock[] = [];
-  readonly #ended: Loads = new Map();
-  #heaviestEnded: Load[] = [];
+  /** The blocks of the last request. They are kept so that only the blocks that change are counted again. */
+  readonly #current: CarriedBlock[] = [];
+  /** The totals of blocks that have since been changed or removed. */
+  readonly #past: ResultTotals = new Map();
+  #heaviestPast: ResultTotal[] = [];
   #requests = 0;
-  /** After a rewind or an undone fold, the view no longer compares itself with the last request. */
-  #isRedrawn = false;
+  /** After a rewind or a mark, such as undoing a fold, `view.intact` is unreliable and all blocks start again. */
+  #needsRebuild = false;
 
   constructor(events: readonly Event[]) {
     this.#events = events;
@@ -33,44 +34,48 @@ export class HeaviestResults {
 
   rank(): HeavyResult[] {
     for (const event of this.#events.slice(this.#seen.length)) {
-      if (event.type === "request") this.#weighRequest();
-      this.#isRedrawn ||= event.type === "rewind" || event.type === "mark";
+      if (event.type === "request") this.#recordRequest();
+      this.#needsRebuild ||= event.type === "rewind" || event.type === "mark";
       this.#seen.push(event);
     }
-    // Only these can be among the heaviest, so the rest of a long conversation is not looked at.
-    const loads: Loads = new Map(this.#heaviestEnded.map((load) => [load.id, load]));
-    let least = this.#heaviestEnded[SHOWN - 1]?.carried ?? 0;
-    for (const stay of this.#stays) {
-      const carried = (this.#ended.get(stay.id)?.carried ?? 0) + stay.tokens * (this.#requests - stay.since);
-      const load = carried >= least && this.#weigh(stay);
-      if (!load) continue;
-      loads.set(load.id, load);
-      least = rank(loads.values())[SHOWN - 1]?.carried ?? 0;
-      for (const other of loads.values()) if (other.carried < least) loads.delete(other.id);
+    // Only current blocks and the heaviest past ones can rank, so the rest of a long conversation is skipped.
+    const totals: ResultTotals = new Map(this.#heaviestPast.map((total) => [total.id, total]));
+    let threshold = this.#heaviestPast[SHOWN - 1]?.carried ?? 0;
+    for (const block of this.#current) {
+      const carried = (this.#past.get(block.id)?.carried ?? 0) + block.tokens * (this.#requests - block.since);
+      const total = carried >= threshold && this.#computeTotal(block);
+      if (!total) continue;
+      totals.set(total.id, total);
+      threshold = pickHeaviest(totals.values())[SHOWN - 1]?.carried ?? 0;
+      for (const other of totals.values()) if (other.carried < threshold) totals.delete(other.id);
     }
-    return rank(loads.values()).flatMap((load) => {
-      const event = this.#events[load.id];
-      return event && isMessage(event) ? { ...load, label: labelMessage(event) } : [];
+    return pickHeaviest(totals.values()).flatMap((total) => {
+      const event = this.#events[total.id];
+      return event && isMessage(event) ? { ...total, label: labelMessage(event) } : [];
     });
   }
 
-  #weighRequest(): void {
+  #recordRequest(): void {
     const { blocks, intact } = this.#view;
-    const ended = this.#stays.splice(this.#isRedrawn ? 0 : intact).flatMap((stay) => this.#weigh(stay) ?? []);
-    for (const load of ended) this.#ended.set(load.id, load);
-    this.#heaviestEnded = rank(new Map([...this.#heaviestEnded, ...ended].map((load) => [load.id, load])).values());
-    for (const { id, tokens, state } of blocks.slice(this.#stays.length)) {
-      this.#stays.push({ id, tokens, state, since: this.#requests });
+    const ended = this.#current
+      .splice(this.#needsRebuild ? 0 : intact)
+      .flatMap((block) => this.#computeTotal(block) ?? []);
+    for (const total of ended) this.#past.set(total.id, total);
+    this.#heaviestPast = pickHeaviest(
+      new Map([...this.#heaviestPast, ...ended].map((total) => [total.id, total])).values(),
+    );
+    for (const { id, tokens, state } of blocks.slice(this.#current.length)) {
+      this.#current.push({ id, tokens, state, since: this.#requests });
     }
     this.#requests += 1;
-    this.#isRedrawn = false;
+    this.#needsRebuild = false;
   }
 
   /** Adds up a result's tokens over all requests that carried it so far. Returns undefined for any other message. */
-  #weigh({ id, tokens, state, since }: CarriedBlock): Load | undefined {
+  #computeTotal({ id, tokens, state, since }: CarriedBlock): ResultTotal | undefined {
     const event = this.#seen[id];
     if (!event || !isMessage(event) || !hasContent(event)) return undefined;
-    const { carried = 0, requests = 0, isCut = false } = this.#ended.get(id) ?? {};
+    const { carried = 0, requests = 0, isCut = false } = this.#past.get(id) ?? {};
     const times = this.#requests - since;
     return {
       id,
@@ -81,6 +86,6 @@ export class HeaviestResults {
   }
 }
 
-function rank(loads: Iterable<Load>): Load[] {
-  return [...loads].sort((a, b) => b.carried - a.carried || a.id - b.id).slice(0, SHOWN);
+function pickHeaviest(totals: Iterable<ResultTotal>): ResultTotal[] {
+  return [...totals].sort((a, b) => b.carried - a.carried || a.id - b.id).slice(0, SHOWN);
 }

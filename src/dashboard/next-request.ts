@@ -41,12 +41,13 @@ export function listBlocks({ events, view, preview }: PreviewedLog): WindowBlock
   });
 }
 
-export function describeNextRequest(outlook: PreviewedLog): NextRequestInfo {
-  const { preview } = outlook;
-  const view = preview?.view ?? outlook.view;
+export function describeNextRequest(log: PreviewedLog): NextRequestInfo {
+  const { preview } = log;
+  const view = preview?.view ?? log.view;
   const { tokens, reused, estimate, parts } = view.measure();
   const { model } = view;
   const ruleFiles = view.setup?.ruleFiles ?? [];
+  // This converts our own token counts into the provider's.
   const scale = estimate / Math.max(1, tokens);
   const warm = priceInput(model, reused * scale, estimate);
   const cold = priceInput(model, 0, estimate);
@@ -64,8 +65,8 @@ export function describeNextRequest(outlook: PreviewedLog): NextRequestInfo {
       share: reused / tokens,
     },
     cost: warm && cold && { warm, cold },
-    isForeseen: preview !== undefined,
-    due: describeDueFold(outlook, scale),
+    isPreview: preview !== undefined,
+    due: describeDueFold(log, scale),
     problem: preview?.problem,
     rules: [
       ...ruleFiles.map((file) => describeCarried(labelGuidance({ kind: "rules", ...file }), file.tokens)),
@@ -79,7 +80,7 @@ export function describeNextRequest(outlook: PreviewedLog): NextRequestInfo {
       .filter(({ event }) => !view.layout.byId.has(event.id))
       .map(({ event }) => ({ id: event.id, label: labelMessage(event) })),
     folding: view.folding,
-    lastFold: describeLastFold(outlook.view, scale),
+    lastFold: describeLastFold(log.view, scale),
   };
 }
 
@@ -104,7 +105,7 @@ function priceInput(model: ModelInfo | undefined, cached: number, total: number)
   return priceCharge({ usage, prices: model?.prices });
 }
 
-/** A pinned file is one pin, however many changes follow it. */
+/** Lists what the user pinned. A pinned file and its later updates count as one item. */
 function listPins({ blocks, history, layout }: View): { id: number; label: string; size: number }[] {
   return blocks.flatMap(({ id, state, tokens }) => {
     const event = history.entries.get(id)?.event;

@@ -13,7 +13,7 @@ import { fetchLoadedWindow, type ListedModel, listOffered } from "./facts/listin
 import { PauseHistory } from "./facts/pauses.ts";
 import { findCatalogueWindow, findPricing } from "./facts/prices.ts";
 import { withBackoff } from "./retry.ts";
-import { withThoughtsApart } from "./checks/thoughts.ts";
+import { withReasoningSeparated } from "./checks/thoughts.ts";
 import { chooseTimeout, withTimeout } from "./endpoint/timeout.ts";
 import type { ModelConnection, Wire } from "./wires/wire.ts";
 import { createWireModel } from "./wired-model.ts";
@@ -32,13 +32,15 @@ export interface EndpointAccess {
 
 /** Connects to a model of any provider that has an HTTP endpoint. */
 export async function connectModel(
-  asked: ModelSettings,
+  requested: ModelSettings,
   access: EndpointAccess & { storeDir: string },
 ): Promise<Model> {
-  if (asked.model.trim() === "")
+  if (requested.model.trim() === "")
     throw new ModelError("request", l10n.t("No model is set. Choose one."), { fix: "model" });
-  const pauses = PauseHistory.open(asked, access.storeDir);
-  const settings: ModelSettings = (await pauses?.favourLongCache()) ? { ...asked, cacheLifetime: "long" } : asked;
+  const pauses = PauseHistory.open(requested, access.storeDir);
+  const settings: ModelSettings = (await pauses?.favourLongCache())
+    ? { ...requested, cacheLifetime: "long" }
+    : requested;
   const description = await describeModel(settings, await openEndpoint(settings, access, LOOKUP_TIMEOUT_SECONDS));
   const connection = { endpoint: await openEndpoint(settings, access), settings, info: description.info };
   const model = createWireModel(await loadWire(connection), connection, description);
@@ -54,7 +56,7 @@ export function adoptModel(model: Model, settings: ModelSettings, storeDir: stri
 /** Gives a bare model what all models share: the rate limit, retries, and checks on requests and replies. */
 function wrapModel(bare: Model, settings: ModelSettings, storeDir: string): Model {
   const { tokensPerMinute } = settings;
-  const model = withThoughtsApart(bare);
+  const model = withReasoningSeparated(bare);
   return withChecks(withBackoff(tokensPerMinute ? withRateLimit(model, tokensPerMinute, storeDir) : model), settings);
 }
 
@@ -64,15 +66,17 @@ export async function listModels(
 ): Promise<ListedModel[]> {
   const { provider, baseUrl } = settings;
   const endpoint = await openEndpoint(settings, access, LOOKUP_TIMEOUT_SECONDS);
-  const asksEach = provider === "ollama" || provider === "llamacpp";
+  const queriesEachModel = provider === "ollama" || provider === "llamacpp";
   const described = (await listOffered(provider, endpoint)).map(
     async ({ id, contextWindow, largestWindow, prices }) => {
-      const subject = { provider, baseUrl, model: id };
-      const loaded = asksEach ? await fetchLoadedWindow(provider, endpoint, id).catch(() => undefined) : undefined;
+      const address = { provider, baseUrl, model: id };
+      const loaded = queriesEachModel
+        ? await fetchLoadedWindow(provider, endpoint, id).catch(() => undefined)
+        : undefined;
       return {
         id,
-        contextWindow: loaded?.contextWindow ?? contextWindow ?? largestWindow ?? findCatalogueWindow(subject),
-        prices: findPricing(subject, prices).prices,
+        contextWindow: loaded?.contextWindow ?? contextWindow ?? largestWindow ?? findCatalogueWindow(address),
+        prices: findPricing(address, prices).prices,
       };
     },
   );
@@ -82,13 +86,13 @@ export async function listModels(
 async function openEndpoint(
   settings: Omit<ModelSettings, "model">,
   access: EndpointAccess,
-  longest = Infinity,
+  maxTimeoutSeconds = Infinity,
 ): Promise<Endpoint> {
   const url = resolveBaseUrl(settings);
   const key = access.key?.trim() ?? "";
   const { headers, inEditor } = access;
   const keyVariable = inEditor ? undefined : findKeyVariable(settings);
-  // An endpoint of the user's own may well have no key, and a header may carry it.
+  // A custom endpoint may need no key, or one of the user's extra headers may carry it.
   if (!key && !headers?.secrets.length && PROVIDER_FACTS[settings.provider].keyVariable && needsKey(settings)) {
     const message = keyVariable
       ? l10n.t("{0} needs an API key: set {1}.", url.host, keyVariable)
@@ -96,7 +100,7 @@ async function openEndpoint(
     throw new ModelError("auth", message, { fix: "key" });
   }
   const send = access.fetch ?? (await import("./endpoint/environment-fetch.ts")).createEnvironmentFetch(process.env);
-  const timeoutSeconds = Math.min(chooseTimeout(settings), longest);
+  const timeoutSeconds = Math.min(chooseTimeout(settings), maxTimeoutSeconds);
   return new Endpoint(url, { key, keyVariable, headers, extraBody: settings.extraBody, send, timeoutSeconds });
 }
 

@@ -15,7 +15,7 @@ const MINUTE_MS = 60_000;
 const recentCalls = z.record(z.string(), z.object({ at: z.number(), tokens: z.number() })).catch({});
 type RecentCalls = z.infer<typeof recentCalls>;
 
-/** Holds calls back so that all runs that share a store stay under one host's tokens per minute, over all its models. */
+/** Delays calls to stay under a host's tokens per minute. The limit covers all models and runs that share a store. */
 export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: string): Model {
   const file = join(storeDir, "rates", `${hash("sha256", model.info.host).slice(0, 16)}.json`);
 
@@ -27,7 +27,7 @@ export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: s
     const cached = summary?.cachedTokens ?? (pause && pause.ms < (cache?.promisedMs ?? 0) ? pause.reusedTokens : 0);
     const tokens = exemptsCacheReads ? estimate - cached : estimate;
     for (;;) {
-      const until = await update(file, (calls) => {
+      const until = await updateRecentCalls(file, (calls) => {
         const freeAt = findNextOpening(calls, tokens, tokensPerMinute);
         if (freeAt === undefined) calls[call] = { at: Date.now(), tokens };
         return freeAt;
@@ -42,7 +42,7 @@ export function withRateLimit(model: Model, tokensPerMinute: number, storeDir: s
 
   /** Replaces the reserved estimate by the real usage. Errors are ignored, so that they cannot lose the reply. */
   async function settle(call: string, output: ModelOutput | undefined): Promise<void> {
-    await update(file, (calls) => {
+    await updateRecentCalls(file, (calls) => {
       const reserved = calls[call];
       if (!output) delete calls[call];
       else if (reserved && output.usage) {
@@ -80,7 +80,7 @@ function findNextOpening(calls: RecentCalls, tokens: number, limit: number): num
   return blocking && blocking.at + MINUTE_MS;
 }
 
-async function update<Result>(file: string, change: (calls: RecentCalls) => Result): Promise<Result> {
+async function updateRecentCalls<Result>(file: string, change: (calls: RecentCalls) => Result): Promise<Result> {
   const lock = await Lock.acquire(`${file}.held`, Infinity);
   try {
     const stored = recentCalls.parse(parseObject(await readFile(file, { encoding: "utf8", flag: "a+" })));

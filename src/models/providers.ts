@@ -1,4 +1,4 @@
-// Where a provider is reached and with which key, from the settings and from the variables that other tools use.
+// Resolves a provider's URL and API key, from the settings and from environment variables that other tools use.
 import * as l10n from "@vscode/l10n";
 import { ModelError } from "../agent/model/model.ts";
 import { findHostOwner, KEY_VARIABLE, PROVIDER_FACTS, type ProviderFacts } from "../agent/model/providers.ts";
@@ -14,8 +14,8 @@ export function hasEndpoint({ provider }: ProviderAddress): boolean {
 
 /** Normalises the base URL. Throws, saying how to fix it, where there is none or it is no web address. */
 export function resolveBaseUrl({ provider, baseUrl }: ProviderAddress): URL {
-  const { baseUrl: usual, exampleUrl, wire } = PROVIDER_FACTS[provider];
-  const text = baseUrl?.trim() || usual;
+  const { baseUrl: defaultUrl, exampleUrl, wire } = PROVIDER_FACTS[provider];
+  const text = baseUrl?.trim() || defaultUrl;
   if (!text) {
     const example = exampleUrl ?? "http://127.0.0.1:8080/v1";
     throw new ModelError("request", l10n.t("No base URL is set. Set one, such as {0}.", example));
@@ -29,12 +29,12 @@ export function resolveBaseUrl({ provider, baseUrl }: ProviderAddress): URL {
   }
   // Providers' pages often show the full route, or only the host.
   const path = url.pathname.replace(/\/(chat\/completions|responses|messages)?\/?$/, "");
-  const pattern = usual ?? exampleUrl;
-  const usualPath = pattern ? new URL(pattern).pathname : "";
+  const sampleUrl = defaultUrl ?? exampleUrl;
+  const defaultPath = sampleUrl ? new URL(sampleUrl).pathname : "";
   if (wire === "ollama") url.pathname = path.replace(/\/(v1|api)$/, "");
   else if (wire === "anthropic" && path.endsWith("/anthropic")) url.pathname = `${path}/v1`;
-  else if (provider === "azure" && /^\/openai(\/deployments\/|$)/.test(path)) return new URL(usualPath, url);
-  else url.pathname = path || usualPath;
+  else if (provider === "azure" && /^\/openai(\/deployments\/|$)/.test(path)) return new URL(defaultPath, url);
+  else url.pathname = path || defaultPath;
   return url;
 }
 
@@ -48,7 +48,7 @@ export function needsKey(settings: ProviderAddress): boolean {
   );
 }
 
-/** An official host keeps its dialect under `openai-compatible`. */
+/** Finds the provider's variant of Chat Completions. Under `openai-compatible`, it is recognised by the host. */
 export function findApiDialect(address: ProviderAddress): ProviderFacts["dialect"] {
   return (
     PROVIDER_FACTS[address.provider].dialect ??
@@ -75,15 +75,15 @@ export function applyEnvironment(settings: ModelSettings, env: NodeJS.ProcessEnv
   const token = env.ANTHROPIC_AUTH_TOKEN?.trim();
   if (provider !== "anthropic" || !token || readEnvironmentKey(settings, env)) return settings;
 
-  // Anthropic's tools add the version to this address.
+  // Anthropic's own tools append `/v1` to this variable, so the same is done here.
   const gateway =
     env.ANTHROPIC_BASE_URL?.trim()
       .replace(/(\/v1)?\/?$/, "/v1")
       .replace(/^\/v1$/, "") || undefined;
   const address = { provider, baseUrl: baseUrl ?? gateway };
   // The token is sent only to the named gateway. Without one, a token issued by Anthropic goes only to Anthropic.
-  const home = gateway ?? (token.startsWith("sk-ant-") ? undefined : address.baseUrl);
-  if (resolveBaseUrl(address).origin !== resolveBaseUrl({ provider, baseUrl: home }).origin) return settings;
+  const tokenUrl = gateway ?? (token.startsWith("sk-ant-") ? undefined : address.baseUrl);
+  if (resolveBaseUrl(address).origin !== resolveBaseUrl({ provider, baseUrl: tokenUrl }).origin) return settings;
   return {
     ...settings,
     ...address,
@@ -91,7 +91,7 @@ export function applyEnvironment(settings: ModelSettings, env: NodeJS.ProcessEnv
   };
 }
 
-/** Ollama takes a bare host, a bare port, and the address that its server listens on. */
+/** Converts `OLLAMA_HOST` to a URL. It may be a bare host, a bare port, or a listening address such as 0.0.0.0. */
 function toOllamaUrl(host: string): string {
   const text = host.includes("://") ? host : `http://${host.replace(/^:(?=\d)/, "127.0.0.1:")}`;
   if (!URL.canParse(text)) return host;

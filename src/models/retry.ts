@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Attempt, type CallOptions, type Model, ModelError, type ModelErrorKind } from "../agent/model/model.ts";
 
 /** The delay doubles at each attempt. */
-const USUAL = { attempts: 5, firstDelayMs: 500 };
+const DEFAULT_BACKOFF = { attempts: 5, firstDelayMs: 500 };
 /** Other kinds of error would only happen again. */
-const RETRIED: ModelErrorKind[] = ["rate-limit", "server", "cut"];
+const RETRYABLE_KINDS: ModelErrorKind[] = ["rate-limit", "server", "cut"];
 /** For a rate limit or an overload of unknown length, the waits add up to more than a minute. */
-const WHILE_BUSY = { attempts: 6, firstDelayMs: 2000 };
+const BUSY_BACKOFF = { attempts: 6, firstDelayMs: 2000 };
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 export function withBackoff(model: Model): Model {
@@ -46,8 +46,8 @@ export async function waitUntil(
 /** Throws where there is to be no further attempt. */
 function planRetry(error: ModelError, attempt: number): { delay: number; attempts: number } {
   const { retryAfterMs, isBusy = error.kind === "rate-limit" } = error.details;
-  const { attempts, firstDelayMs } = isBusy && retryAfterMs === undefined ? WHILE_BUSY : USUAL;
-  if (!RETRIED.includes(error.kind) || attempt >= attempts) throw error;
+  const { attempts, firstDelayMs } = isBusy && retryAfterMs === undefined ? BUSY_BACKOFF : DEFAULT_BACKOFF;
+  if (!RETRYABLE_KINDS.includes(error.kind) || attempt >= attempts) throw error;
   if (retryAfterMs !== undefined && retryAfterMs > LONGEST_WAIT_MS) {
     const message = l10n.t("{0} It asks for a wait of {1} minutes.", error.message, Math.ceil(retryAfterMs / 60_000));
     throw new ModelError(error.kind, message, error.details);

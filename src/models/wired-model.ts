@@ -14,18 +14,21 @@ import { findApiDialect } from "./providers.ts";
 import { chooseEffort, chooseTuning, describeLoss, type FeatureName, Features } from "./wires/features.ts";
 import { type ModelConnection, ReplyDraft, type Wire } from "./wires/wire.ts";
 
-/** Alibaba keeps the tool name `search` for itself, so that tool travels under this name there. */
-const SUBSTITUTE = "search_files";
+/** Alibaba reserves the tool name `search`, so that tool is renamed in requests to it. */
+const SEARCH_ALIAS = "search_files";
 
-/** Creates a model that makes one billable attempt per call, and reports its usage even when it fails. */
+/**
+ * Creates a model on top of a `Wire`, the client for one provider protocol. It makes one billable attempt per call, and
+ * reports the usage even when that fails.
+ */
 export function createWireModel(wire: Wire, connection: ModelConnection, description: ModelDescription): Model {
   const { endpoint, settings, info } = connection;
-  const lacking = new Set<FeatureName>(reservesSearch(settings) ? ["tool-named-search"] : []);
+  const unsupported = new Set<FeatureName>(reservesSearch(settings) ? ["tool-named-search"] : []);
   let { caveat } = description;
 
-  /** Sends the request again, without each feature that the endpoint refuses. Such a refusal is not billed. */
-  async function negotiate(request: Request, reply: ReplyDraft, options: CallOptions): Promise<void> {
-    const features = new Features(lacking);
+  /** Sends the request, and resends it without each feature that the endpoint refuses. Refusals are not billed. */
+  async function sendWithFallback(request: Request, reply: ReplyDraft, options: CallOptions): Promise<void> {
+    const features = new Features(unsupported);
     const effort = chooseEffort(settings, info, request, options);
     for (;;) {
       try {
@@ -35,24 +38,24 @@ export function createWireModel(wire: Wire, connection: ModelConnection, descrip
         break;
       } catch (error) {
         // A cache refresh must equal the request before it, so it is never retried with fewer features.
-        if (reply.begun || options.isRefresh || !features.giveUpRefused(explain(error, endpoint))) throw error;
+        if (reply.hasStarted || options.isRefresh || !features.dropRefused(toModelError(error, endpoint))) throw error;
       }
     }
-    // Features are marked as lacking only after a success, because some errors merely quote the whole request.
-    for (const name of features.lacking) {
-      const isUnasked = name === "effort" && settings.effort === undefined;
-      const text = lacking.has(name) || isUnasked ? undefined : describeLoss(name, info.id);
+    // A feature is remembered as unsupported only after a success, because an error may just be quoting the request.
+    for (const name of features.unsupported) {
+      const isImplicit = name === "effort" && settings.effort === undefined;
+      const text = unsupported.has(name) || isImplicit ? undefined : describeLoss(name, info.id);
       if (text) options.onProgress({ type: "notice", kind: "other", text });
-      lacking.add(name);
+      unsupported.add(name);
     }
   }
 
   function buildOutput(reply: ReplyDraft, estimate: number): ModelOutput {
     const { usage, reasoning, billed, isFlex } = reply;
-    const parts = lacking.has("tool-named-search") ? restoreSearch(reply.parts) : reply.parts;
-    const subject = lacking.has("long-cache") ? { ...settings, cacheLifetime: undefined } : settings;
-    const { prices } = findPricing(subject, description.listedPrices, usage ? sumInputTokens(usage) : estimate);
-    // What a provider says it charged is in dollars, and the user's own prices come first.
+    const parts = unsupported.has("tool-named-search") ? restoreSearch(reply.parts) : reply.parts;
+    const effective = unsupported.has("long-cache") ? { ...settings, cacheLifetime: undefined } : settings;
+    const { prices } = findPricing(effective, description.listedPrices, usage ? sumInputTokens(usage) : estimate);
+    // The provider's own charge is in dollars, so it is ignored if the user set prices or another currency.
     if (settings.prices?.input !== undefined || (prices?.currency ?? "USD") !== "USD") {
       return { parts, usage, reasoning, prices };
     }
@@ -68,15 +71,15 @@ export function createWireModel(wire: Wire, connection: ModelConnection, descrip
       const silence = new SilenceWatch(info.host, chooseTimeout(settings), options);
       const reply = new ReplyDraft((progress) => options.onProgress(progress), silence);
       try {
-        await negotiate(request, reply, { ...options, signal: silence.signal });
+        await sendWithFallback(request, reply, { ...options, signal: silence.signal });
         if (reply.finish) return { ...buildOutput(reply, options.estimate), finish: reply.finish };
         throw endpoint.createCutOffError();
       } catch (error) {
         const { aborted } = options.signal;
         const { kind, message, details } = aborted
           ? new ModelError("aborted", l10n.t("Stopped."))
-          : (silence.error ?? explain(error, endpoint));
-        const partial = reply.begun || aborted ? buildOutput(reply, options.estimate) : undefined;
+          : (silence.error ?? toModelError(error, endpoint));
+        const partial = reply.hasStarted || aborted ? buildOutput(reply, options.estimate) : undefined;
         throw new ModelError(kind, message, { ...details, partial });
       } finally {
         silence.end();
@@ -86,7 +89,7 @@ export function createWireModel(wire: Wire, connection: ModelConnection, descrip
 }
 
 /** The SDK wraps our errors in its own, and has more of its own for answers that it cannot read. */
-function explain(error: unknown, endpoint: Endpoint): ModelError {
+function toModelError(error: unknown, endpoint: Endpoint): ModelError {
   for (let cause = error; cause instanceof Error; cause = cause.cause) {
     if (cause instanceof ModelError) return cause;
   }
@@ -94,16 +97,17 @@ function explain(error: unknown, endpoint: Endpoint): ModelError {
   return endpoint.createRefusalError({ status: statusCode, body: responseBody ?? message });
 }
 
-/** OpenRouter passes a Qwen model's requests on to Alibaba. Any other gateway that does is known by its refusal. */
+/** OpenRouter forwards requests for Qwen to Alibaba. Other gateways that do so are detected when they refuse. */
 function reservesSearch(settings: ModelSettings): boolean {
   const dialect = findApiDialect(settings);
   return dialect === "qwen" || (dialect === "openrouter" && isQwen(settings.model));
 }
 
 function renameSearch(request: Request): Request {
-  const rename = (name: string): string => (name === TOOL.search ? SUBSTITUTE : name);
+  const rename = (name: string): string => (name === TOOL.search ? SEARCH_ALIAS : name);
   const messages = request.messages.map((message): Message => {
-    if (message.role === "assistant") return { ...message, parts: renameCalls(message.parts, TOOL.search, SUBSTITUTE) };
+    if (message.role === "assistant")
+      return { ...message, parts: renameCalls(message.parts, TOOL.search, SEARCH_ALIAS) };
     return message.role === "tool" ? { ...message, tool: rename(message.tool) } : message;
   });
   return { ...request, messages, tools: request.tools.map((tool) => ({ ...tool, name: rename(tool.name) })) };
@@ -111,7 +115,7 @@ function renameSearch(request: Request): Request {
 
 /** The log and the tools know only the usual name. */
 function restoreSearch(parts: ReplyPart[]): ReplyPart[] {
-  return renameCalls(parts, SUBSTITUTE, TOOL.search);
+  return renameCalls(parts, SEARCH_ALIAS, TOOL.search);
 }
 
 function renameCalls(parts: ReplyPart[], from: string, to: string): ReplyPart[] {

@@ -22,7 +22,7 @@ export interface PageBootData {
   isReport?: boolean;
 }
 
-/** How the next request holds a message. */
+/** How a message will be sent in the next request: whole, trimmed, folded, pinned or excluded. */
 export interface SendState {
   id: EventId;
   state: BlockState;
@@ -65,7 +65,7 @@ export interface AgentLine {
 interface Message {
   id: EventId;
   sending: SendState;
-  /** The user's message that begins with this row, where the agent has changed files since. */
+  /** If this row starts a user message and the agent has changed files since, this is that message's id. */
   restorePoint?: EventId;
 }
 
@@ -100,7 +100,7 @@ export type SingleRow =
       "reason" | "depth" | "before" | "after"
     >)
   | { kind: "restore"; id: EventId; files: string[]; deleted: string[]; isUndo: boolean; canUndo: boolean }
-  /** Where a retry, a resend or a restore left messages behind. */
+  /** Marks where a retry, a resend or a restore abandoned later messages. */
   | { kind: "branch"; id: EventId }
   | { kind: "notice"; id: EventId; text: string; warning?: boolean; isAnswer?: boolean }
   | {
@@ -111,6 +111,7 @@ export type SingleRow =
       changedFiles: boolean;
       isLatest: boolean;
       followsPlan: boolean;
+      /** The button that helps to fix the cause, such as entering an API key. */
       mend?: { fix: Fix; label: string };
     };
 
@@ -130,7 +131,7 @@ export type { ReviewChoice, ReviewPart };
 export interface FileCard {
   path: string;
   state: "new" | "edited" | "deleted";
-  /** It changed while a command ran. */
+  /** It changed while a command ran, so the change may be the user's own. */
   isUncertain?: boolean;
   /** The last command that changed it. */
   during?: string;
@@ -160,7 +161,7 @@ export interface Recipient {
 export interface ChatStatus {
   /** The id of the conversation that is shown. */
   conversation?: string;
-  /** What must be set right before a task can run. */
+  /** What the user must fix before a task can run. */
   obstacle?: "no-folder" | "untrusted" | "no-model";
   destination?: Recipient & { scripted: boolean; effort?: string; summary?: Recipient; subAgents?: Recipient };
   /** Present where the conversation can only be read. */
@@ -214,10 +215,10 @@ export interface HistoryItem extends ConversationSummary {
 
 export type ChatUpdate =
   | { type: "status"; status: ChatStatus }
-  /** `reset` voids all earlier rows. `rows` are only those that are watched and have changed. */
+  /** `reset` discards all earlier rows. `rows` has only the changed rows within the range of `watchRows`. */
   | { type: "rows"; reset: boolean; count: number; rows: [index: number, row: Row][] }
   | { type: "run"; run?: RunProgress }
-  /** The reply on its way: keep the first `from` characters, then add `text`. */
+  /** Updates the streaming reply: the page keeps the first `from` characters, then appends `text`. */
   | { type: "stream"; channel: "text" | "reasoning"; from: number; text: string }
   | { type: "approvals"; approvals: ApprovalCard[] }
   | { type: "runReview"; review?: ReviewCard }
@@ -272,7 +273,7 @@ export type ChatCommand =
   | { type: "retry" | "fork" | "restoreCheckpoint" | "showChanges" | "copyMessage"; id: EventId }
   | { type: "openAgent"; id: string; task: string }
   | { type: "answer"; id: number; verdict: Verdict }
-  /** Says no to a question, in the words of the message box. */
+  /** Replies with the text of the message box. It answers the agent's question, or rejects an approval. */
   | { type: "answerInWords"; id: number; text: string }
   | { type: "choose"; review: string; part: ReviewPart; choice: ReviewChoice }
   | { type: "showReview"; review: string }

@@ -21,7 +21,7 @@ export interface CompareQuestion {
   button: string;
 }
 
-/** A stored comparison in two lines. */
+/** A short summary of a stored comparison, for the dashboard. */
 export interface MeasuredComparison extends Pick<Comparison, "id" | "startedAt" | "task"> {
   finding: string;
   /** Its sides, their checks and the number of samples. */

@@ -46,12 +46,12 @@ export type {
 /** The strip above the transcript draws this many points. */
 export const LATEST_POINTS = 60;
 
-/** What an analysed log says about itself. */
+/** Facts about another agent's log that was imported for analysis. */
 export interface AnalyzedLogFacts {
   /** The usage that the log's own agent recorded, if any. */
   recorded?: Usage;
   skipped: Record<string, number>;
-  /** Its agent's line numbers and wrappers, over all requests. Neither our figures nor their baseline hold them. */
+  /** The tokens that its agent spent on line numbers and wrappers. Our figures and baseline both leave them out. */
   formatTokens: number;
 }
 
@@ -85,9 +85,9 @@ export interface HeavyResult {
 export interface WindowBlock {
   id: EventId;
   label: string;
-  /** `coming`: the log does not hold it yet. */
+  /** A `coming` block is not in the log yet, such as the user's draft or a summary that is still to be written. */
   kind: "message" | "file" | "summary" | "coming";
-  /** The fold that comes before the next request shortens it. */
+  /** It will be shortened by a fold before the next request. */
   isDue: boolean;
   state: BlockState;
   tokens: number;
@@ -105,7 +105,7 @@ export interface CarriedItem {
 export interface NextRequestInfo {
   /** The request's size in the provider's counts, like all sizes here. */
   estimate: number;
-  /** Turns the size of a `WindowBlock`, which is in our counts and so stays the same, into the provider's. */
+  /** Multiply a `WindowBlock`'s size by this to convert our token count into the provider's. */
   scale: number;
   prefixTokens: number;
   /**
@@ -116,14 +116,14 @@ export interface NextRequestInfo {
   /** The cost of its input, with and without the cache. */
   cost?: { warm: Money; cold: Money };
   /** Whether this is a preview. During a run it is not, and describes the conversation as it is now. */
-  isForeseen: boolean;
-  /** The fold that will come first: the size before it, and what it takes, largest first. */
+  isPreview: boolean;
+  /** The fold that will precede the request: the size before it, and the messages that it folds, largest first. */
   due?: { before: number; hasSummary: boolean; messages: { id: EventId; label: string; tokens: number }[] };
   /** Why it will not fit. */
   problem?: string;
   rules: CarriedItem[];
   pins: (CarriedItem & { id: EventId })[];
-  /** Messages that the user took out and that have no block. */
+  /** Messages that the user excluded and that have no `WindowBlock`. */
   excluded: { id: EventId; label: string }[];
   folding: FoldingEvent["mode"];
   lastFold?: Pick<FoldEvent, "id" | "before" | "after">;
@@ -152,7 +152,7 @@ export type DashboardUpdate =
 export type DashboardAction =
   /** While `details` is false the host sends only the overview and the latest points. */
   | { type: "dashboard/watch"; details: boolean }
-  /** Next request is in view, and `draft` is in the message box. Without one, it has left the view. */
+  /** A `draft`, the text of the message box, means that Next request is visible. Without one, it is hidden. */
   | { type: "dashboard/watch-next"; draft?: string }
   | ({ type: "dashboard/compare-task" } & CompareAction)
   | { type: "dashboard/mark"; action: MarkEvent["action"]; id: EventId }

@@ -1,4 +1,4 @@
-// The rights that the panel shows beside the message box, and what the user can do to them there.
+// The permissions ("rights") that the panel lists under the message box, and the commands that change them.
 import type { Grant } from "../agent/grants.ts";
 import type { GrantScope } from "../agent/calls/approval.ts";
 

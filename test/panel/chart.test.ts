@@ -6,9 +6,9 @@ const against = (baseline: number[]): Plot => ({
   numbers: [1, 2],
   format: String,
   series: [
-    { label: "Cached", ink: "grey", shape: "hatched", values: [undefined, 600] },
-    { label: "New", ink: "blue", shape: "bar", values: [500, 400] },
-    { label: "Baseline", ink: "text", shape: "dashed", values: baseline },
+    { label: "Cached", colour: "grey", shape: "hatched", values: [undefined, 600] },
+    { label: "New", colour: "blue", shape: "bar", values: [500, 400] },
+    { label: "Baseline", colour: "text", shape: "dashed", values: baseline },
   ],
 });
 

@@ -66,8 +66,8 @@ export function attachPastedImages(event: ClipboardEvent): void {
 export function useDrop(): boolean {
   const [isOver, setOver] = useState(false);
   useLayoutEffect(() => {
-    const ended = new AbortController();
-    function take(event: DragEvent): void {
+    const listeners = new AbortController();
+    function handleDrag(event: DragEvent): void {
       const { type, dataTransfer } = event;
       if (!dataTransfer?.types.some((kind) => kind === "Files" || URI_LISTS.includes(kind))) return;
       // Otherwise the editor takes the drag over, and opens the file.
@@ -77,9 +77,9 @@ export function useDrop(): boolean {
       if (type === "drop") attachDropped(dataTransfer);
     }
     for (const type of ["dragenter", "dragover", "dragleave", "drop"] as const) {
-      document.addEventListener(type, take, { capture: true, signal: ended.signal });
+      document.addEventListener(type, handleDrag, { capture: true, signal: listeners.signal });
     }
-    return () => ended.abort();
+    return () => listeners.abort();
   }, []);
   return isOver;
 }

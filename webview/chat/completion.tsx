@@ -22,7 +22,7 @@ interface Completion {
   list: VNode | null;
   /** Accessibility attributes to spread on the text box. */
   attributes: { "aria-controls"?: string; "aria-activedescendant"?: string };
-  /** Returns whether the list took the key. */
+  /** Returns whether the list handled the key. */
   handleKey(key: string): boolean;
 }
 

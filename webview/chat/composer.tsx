@@ -18,7 +18,7 @@ import { approvals, attachments, problem, run, switchCost, unsent } from "./stat
 export function Composer({ status }: { status: ChatStatus }): VNode {
   const { mode, destination } = status;
   const isRunning = useObservable(run) !== undefined;
-  const returned = useObservable(unsent);
+  const unsentText = useObservable(unsent);
   const box = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState(() => ({ text: recall("draft", ""), caret: 0 }));
   const completion = useCompletion(draft.text.slice(0, draft.caret), (start) =>
@@ -27,8 +27,8 @@ export function Composer({ status }: { status: ChatStatus }): VNode {
   const isEmpty = draft.text.trim() === "";
   const recallPrompt = useEarlierPrompts(write);
   const isDropping = useDrop();
-  const question = useQuestionAnswered(isEmpty);
-  const { type: meaning } = chooseCommand(draft.text, question);
+  const question = useQuestionBeingAnswered(isEmpty);
+  const { type: sendType } = chooseCommand(draft.text, question);
 
   function readBox(): void {
     const { value: text = "", selectionStart: caret = 0 } = box.current ?? {};
@@ -46,8 +46,8 @@ export function Composer({ status }: { status: ChatStatus }): VNode {
 
   function send(): void {
     const text = box.current?.value ?? "";
-    const lacksWords = text.trim() === "" && attachments.value.length > 0;
-    problem.value = lacksWords ? l10n.t("Add a few words on what to do with it.") : undefined;
+    const hasOnlyAttachments = text.trim() === "" && attachments.value.length > 0;
+    problem.value = hasOnlyAttachments ? l10n.t("Add a few words on what to do with it.") : undefined;
     if (text.trim() === "") return;
     post(chooseCommand(text, question));
     write("");
@@ -63,9 +63,9 @@ export function Composer({ status }: { status: ChatStatus }): VNode {
   }
 
   useLayoutEffect(() => {
-    if (returned === undefined) return;
+    if (unsentText === undefined) return;
     unsent.value = undefined;
-    write(isEmpty ? returned : `${returned}\n${draft.text}`);
+    write(isEmpty ? unsentText : `${unsentText}\n${draft.text}`);
   });
   useFocusWithPage(box);
 
@@ -77,7 +77,7 @@ export function Composer({ status }: { status: ChatStatus }): VNode {
         <textarea
           ref={box}
           aria-label={l10n.t("Message")}
-          placeholder={choosePlaceholder(isRunning, meaning === "send" ? undefined : question)}
+          placeholder={choosePlaceholder(isRunning, sendType === "send" ? undefined : question)}
           value={draft.text}
           aria-autocomplete="list"
           {...completion.attributes}
@@ -117,8 +117,8 @@ export function Composer({ status }: { status: ChatStatus }): VNode {
           <IconButton icon="send" label={l10n.t("Send")} disabled={isEmpty} onClick={send} />
         </div>
       </div>
-      {meaning === "answer" && <p class="hint muted">{l10n.t("Sending allows the request once.")}</p>}
-      {meaning === "answerInWords" && question && !isEmpty && <p class="hint muted">{describeSending(question)}</p>}
+      {sendType === "answer" && <p class="hint muted">{l10n.t("Sending allows the request once.")}</p>}
+      {sendType === "answerInWords" && question && !isEmpty && <p class="hint muted">{describeSending(question)}</p>}
       <SwitchHint />
       {!destination?.scripted && <RightsBar rights={status.rights} />}
       {destination && (
@@ -132,15 +132,15 @@ export function Composer({ status }: { status: ChatStatus }): VNode {
   );
 }
 
-/** The question that the text in the box answers. What was begun before a question came is no answer to it. */
-function useQuestionAnswered(isEmpty: boolean): ApprovalCard | undefined {
+/** Returns the pending question that the typed text answers. Text that was started before it appeared does not. */
+function useQuestionBeingAnswered(isEmpty: boolean): ApprovalCard | undefined {
   const [card] = useObservable(approvals);
-  const begunAt = useRef<number>(undefined);
-  if (isEmpty) begunAt.current = card?.id;
-  return begunAt.current === card?.id ? card : undefined;
+  const cardWhenTypingBegan = useRef<number>(undefined);
+  if (isEmpty) cardWhenTypingBegan.current = card?.id;
+  return cardWhenTypingBegan.current === card?.id ? card : undefined;
 }
 
-/** What sending the text does. The hint is drawn from this too. */
+/** Decides whether the text is a new message or an answer to the question. The hint under the box uses this too. */
 function chooseCommand(text: string, question?: ApprovalCard): ChatCommand {
   if (question?.kind === "question") return { type: "answerInWords", id: question.id, text };
   if (question && isBareYes(text)) return { type: "answer", id: question.id, verdict: { allow: true } };

@@ -3,7 +3,7 @@ import { prompts } from "./state.ts";
 
 /**
  * Up in an empty message box recalls earlier prompts, and Down goes back. Once the text is edited, the arrows move the
- * caret again. The returned function says whether it took the key.
+ * caret again. The returned function says whether it handled the key.
  */
 export function useEarlierPrompts(write: (text: string) => void): (key: string, box: HTMLTextAreaElement) => boolean {
   const shown = useRef(-1);

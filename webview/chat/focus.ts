@@ -2,8 +2,8 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 /**
- * For a card that may go while it holds the focus, which then moves to the message box or the transcript. It never
- * moves to the next question's button, where a repeated key would answer unread.
+ * Returns a ref for a card. If the card is removed while focused, the focus moves to the message box or the transcript.
+ * It never moves to the next card's button, where a held key would answer a question unread.
  */
 export function useFocusHandOver(): RefObject<HTMLElement | null> {
   const card = useRef<HTMLElement>(null);

@@ -32,22 +32,22 @@ export function useFollowing(): Following {
       end: element.scrollHeight - element.clientHeight,
     });
     let before = measure();
-    const settle = (): void => {
+    const updateFollowing = (): void => {
       const { top, end } = measure();
-      // While rows change size, the list also moves by itself.
+      // The list also scrolls when rows change size, so only a move at an unchanged height counts as the user's.
       const wentUp = top < before.top && end === before.end;
       const isAtEnd = end - top <= NEAR_END_PIXELS;
       if (wentUp) setFollowing(end - top < 1);
       else setFollowing(follows.current || isAtEnd);
       before = measure();
     };
-    const observer = new ResizeObserver(settle);
+    const observer = new ResizeObserver(updateFollowing);
     observer.observe(element);
     observer.observe(content.current);
-    const leaveByWheel = ({ deltaY }: WheelEvent): void => {
+    const stopOnWheelUp = ({ deltaY }: WheelEvent): void => {
       if (deltaY < 0 && element.scrollTop > 0) setFollowing(false);
     };
-    // The browser glides there, and a row that changes size on the way would end the glide.
+    // The browser would scroll smoothly, and a row that changes size on the way would interrupt that.
     const jumpByKey = (event: KeyboardEvent): void => {
       if (event.target !== element || (event.key !== "Home" && event.key !== "End")) return;
       event.preventDefault();
@@ -55,8 +55,8 @@ export function useFollowing(): Following {
       if (event.key === "Home") element.scrollTo({ top: 0 });
     };
     element.addEventListener("keydown", jumpByKey);
-    element.addEventListener("scroll", settle, { passive: true });
-    element.addEventListener("wheel", leaveByWheel, { passive: true });
+    element.addEventListener("scroll", updateFollowing, { passive: true });
+    element.addEventListener("wheel", stopOnWheelUp, { passive: true });
     let startedAt = run.value?.startedAt;
     const unsubscribe = run.subscribe(() => {
       if (run.value && run.value.startedAt !== startedAt) setFollowing(true);

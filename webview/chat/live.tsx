@@ -17,14 +17,14 @@ import { Toggle } from "./rows/parts.tsx";
 /** Only the first few calls without a result are shown. Calls run in order, so these are the ones at work. */
 const SHOWN_CALLS = 5;
 
-/** What follows the last row during a run: the reply on its way, the calls at work, the messages that wait. */
+/** Shows what follows the last row during a run: the streaming reply, running tool calls and queued messages. */
 export function LiveRows(): VNode | null {
   const current = useObservable(run);
   const { text, reasoning } = useObservable(stream);
-  const isAsked = useObservable(approvals).some(({ agent }) => agent === undefined);
+  const awaitsApproval = useObservable(approvals).some(({ agent }) => agent === undefined);
   if (!current) return null;
-  // The question names what waits, and more lines here would push the reason for it out of sight.
-  const calls = isAsked ? [] : current.calls;
+  // The approval card already names the call, and more lines here would push the model's explanation out of sight.
+  const calls = awaitsApproval ? [] : current.calls;
   return (
     <div class="row">
       {(text || reasoning) && (
@@ -109,22 +109,22 @@ export function WorktreeLine({ folder }: { folder: string }): VNode {
 
 export function RunStatusLine(): VNode | null {
   const current = useObservable(run);
-  const isAsking = useObservable(approvals).length > 0;
+  const awaitsApproval = useObservable(approvals).length > 0;
   const hasComposer = !useObservable(status)?.readOnly;
-  // A question says itself that the run waits, and needs the room.
-  return current && !(isAsking && hasComposer) ? <Progress run={current} /> : null;
+  // An approval card already shows that the run is waiting, and it needs the space.
+  return current && !(awaitsApproval && hasComposer) ? <Progress run={current} /> : null;
 }
 
 function Progress({ run }: { run: RunProgress }): VNode {
-  const isAsking = useObservable(approvals).length > 0;
+  const awaitsApproval = useObservable(approvals).length > 0;
   const hasComposer = !useObservable(status)?.readOnly;
   const now = useClock();
   const wait = run.wait && run.wait.until > now ? run.wait : undefined;
 
-  const silence = wait || isAsking ? undefined : run.silence;
+  const silence = wait || awaitsApproval ? undefined : run.silence;
 
-  function activity(): string {
-    if (isAsking) return l10n.t("Waiting for your approval");
+  function describeActivity(): string {
+    if (awaitsApproval) return l10n.t("Waiting for your approval");
     if (wait) return wait.reason === "retry" ? l10n.t("Retrying in") : l10n.t("Rate limit: going on in");
     if (silence?.keptAlive) return l10n.t("{0} keeps the line open, but has not answered for", silence.host);
     if (silence) return l10n.t("No answer from {0} for", silence.host);
@@ -134,16 +134,16 @@ function Progress({ run }: { run: RunProgress }): VNode {
 
   return (
     <div class="line run-status muted">
-      <Icon name={isAsking ? "bell" : wait ? "watch" : "loading"} spin={!isAsking && !wait} />
+      <Icon name={awaitsApproval ? "bell" : wait ? "watch" : "loading"} spin={!awaitsApproval && !wait} />
       <span class={run.hook ? "grow ellipsis" : "grow"} title={run.hook}>
-        <span role="status">{activity()}</span> {wait && !isAsking && formatDuration(wait.until - now)}
+        <span role="status">{describeActivity()}</span> {wait && !awaitsApproval && formatDuration(wait.until - now)}
         {silence && (
           <>
             {formatDuration(now - silence.since)} · {l10n.t("giving up in {0}", formatDuration(silence.until - now))} ·{" "}
             <LinkButton onClick={() => post({ type: "mend", fix: "timeout" })}>{l10n.t("Set the timeout")}</LinkButton>
           </>
         )}
-        {wait?.attempt && !isAsking && ` · ${l10n.t("attempt {0} of {1}", wait.attempt.number, wait.attempt.of)}`}
+        {wait?.attempt && !awaitsApproval && ` · ${l10n.t("attempt {0} of {1}", wait.attempt.number, wait.attempt.of)}`}
       </span>
       <span title={l10n.t("Time since the run began")}>{formatDuration(now - run.startedAt)}</span>
       {!hasComposer && <IconButton icon="debug-stop" label={l10n.t("Stop")} onClick={() => post({ type: "stop" })} />}

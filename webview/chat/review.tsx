@@ -17,7 +17,7 @@ export function listHunks({ files }: ReviewCard): Hunk[] {
   return files.flatMap(({ hunks }) => hunks);
 }
 
-/** The files of a change, each of which opens on its hunks. */
+/** Lists the files of a change. Each expands to show its hunks. */
 export function ReviewFiles({ review }: { review: ReviewCard }): VNode {
   return (
     <div class="review-files">
@@ -30,9 +30,9 @@ export function ReviewFiles({ review }: { review: ReviewCard }): VNode {
 
 function File({ review, file, index }: { review: ReviewCard; file: FileCard; index: number }): VNode {
   const { path, state, hunks } = file;
-  const isAlone = review.files.length === 1;
-  const [isOpen, setOpen] = useState(isAlone && !review.isApplied);
-  const cut = path.lastIndexOf("/") + 1;
+  const isOnlyFile = review.files.length === 1;
+  const [isOpen, setOpen] = useState(isOnlyFile && !review.isApplied);
+  const nameStart = path.lastIndexOf("/") + 1;
   const mark = { new: l10n.t("new"), deleted: l10n.t("deleted"), edited: undefined }[state];
   return (
     <div
@@ -44,18 +44,20 @@ function File({ review, file, index }: { review: ReviewCard; file: FileCard; ind
         <Toggle icon="chevron-right" isOpen={isOpen} onToggle={() => setOpen(!isOpen)} title={path}>
           <span class="file">
             <span class="name">
-              <Exact text={path.slice(cut)} />
+              <Exact text={path.slice(nameStart)} />
             </span>{" "}
             <span class="details">
               <span class="folder ellipsis muted">
-                <Exact text={path.slice(0, cut)} />
+                <Exact text={path.slice(0, nameStart)} />
               </span>{" "}
               {file.isUncertain && <span class="outcome muted">{l10n.t("may be yours")}</span>}{" "}
               {mark && !file.isUncertain && <span class="outcome muted">{mark}</span>} <LineCounts changes={hunks} />
             </span>
           </span>
         </Toggle>
-        {(!isAlone || file.isUncertain) && <Chooser review={review} part={{ file: index }} hunks={hunks} name={path} />}
+        {(!isOnlyFile || file.isUncertain) && (
+          <Chooser review={review} part={{ file: index }} hunks={hunks} name={path} />
+        )}
       </div>
       {file.during && isOpen && (
         <p class="muted ellipsis" title={file.during}>
@@ -83,7 +85,8 @@ function File({ review, file, index }: { review: ReviewCard; file: FileCard; ind
 }
 
 /**
- * A file's buttons are icons that go by its `name`, to leave it room. The buttons stay in place, and so does the focus.
+ * The buttons that accept or reject a file or a hunk. With a `name`, they are icons, to leave room for the file's name.
+ * They stay after a choice, so that the focus is not lost.
  */
 function Chooser({
   review,

@@ -10,7 +10,7 @@ export const details = new Observable<Record<number, RowDetail>>({});
 export const run = mirror("run", (update) => update.run, undefined);
 export const stream = new Observable({ text: "", reasoning: "" });
 export const approvals = new Observable<ApprovalCard[]>([]);
-/** What the runs of a comparison ask. Compare's own view shows these. */
+/** The approvals that the runs of a comparison ask for. The Compare section shows these. */
 export const comparisonApprovals = new Observable<ApprovalCard[]>([]);
 export const checklist = mirror("checklist", (update) => update.items, []);
 export const runReview = mirror("runReview", (update) => update.review, undefined);
@@ -21,7 +21,7 @@ export const prompts = mirror("prompts", (update) => update.prompts, []);
 export const switchCost = mirror("switchCost", (update) => update.cost, undefined);
 export const background = mirror("background", (update) => update.commands, []);
 export const problem = new Observable<string | undefined>(undefined);
-/** Text on its way back to the composer, which may not be there yet. */
+/** Text to put back in the message box. It waits here, because the composer may not be mounted yet. */
 export const unsent = new Observable<string | undefined>(undefined);
 
 onUpdate((update) => {

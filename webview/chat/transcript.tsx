@@ -39,8 +39,8 @@ export function Transcript(): VNode {
   const { scroller, content, isFollowing, setFollowing } = useFollowing();
   const [highlighted, setHighlighted] = useState<{ index: number; id: number }>();
   const [opened] = useState(() => new Set<string>());
-  const surroundings = useMemo(
-    () => ({ readOnly, opened, highlightedId: highlighted?.id, holdStill: () => setFollowing(false) }),
+  const rowContext = useMemo(
+    () => ({ readOnly, opened, highlightedId: highlighted?.id, stopFollowing: () => setFollowing(false) }),
     [readOnly, opened, highlighted, setFollowing],
   );
 
@@ -63,7 +63,7 @@ export function Transcript(): VNode {
     <div class="transcript">
       <div class="scrolling" ref={scroller} role="log" aria-live="off" aria-label={l10n.t("Conversation")} tabIndex={0}>
         <div class="column" ref={content}>
-          <RowContext.Provider value={surroundings}>
+          <RowContext.Provider value={rowContext}>
             <Virtualizer
               ref={list}
               scrollRef={scroller}

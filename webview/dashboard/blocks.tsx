@@ -9,17 +9,20 @@ import { showMessage } from "../navigation.ts";
 import { useObservable } from "../observable.ts";
 import { CompareButton } from "./breakdowns.tsx";
 import * as data from "./data.ts";
-import { useKept } from "./kept.ts";
+import { usePersistedState } from "./persisted.ts";
 import { findPage, PAGE_SIZE, Pager } from "./table.tsx";
 import { WindowMap } from "./window-map.tsx";
 
 /** The messages of the next request, as a map and as a list with what can be done to each. */
 export function Blocks({ next, readOnly }: { next: NextRequestInfo; readOnly: boolean }): VNode | null {
   const { prefixTokens, scale } = next;
-  const counted = useObservable(data.blocks);
-  const blocks = useMemo(() => counted.map((block) => ({ ...block, tokens: block.tokens * scale })), [counted, scale]);
-  const [order, setOrder] = useKept<"sent" | "size">("order", "sent");
-  const [wanted, setPage] = useKept("page", 0, data.overview.value?.id);
+  const unscaled = useObservable(data.blocks);
+  const blocks = useMemo(
+    () => unscaled.map((block) => ({ ...block, tokens: block.tokens * scale })),
+    [unscaled, scale],
+  );
+  const [order, setOrder] = usePersistedState<"sent" | "size">("order", "sent");
+  const [requestedPage, setPage] = usePersistedState("page", 0, data.overview.value?.id);
   const [chosen, setChosen] = useState<number>();
   const listed = useMemo(
     () => (order === "size" ? blocks.toSorted((a, b) => b.tokens - a.tokens) : blocks),
@@ -27,7 +30,7 @@ export function Blocks({ next, readOnly }: { next: NextRequestInfo; readOnly: bo
   );
   if (blocks.length === 0) return null;
 
-  const { page, from, to } = findPage(wanted, listed.length);
+  const { page, from, to } = findPage(requestedPage, listed.length);
   const choose = (id: number): void => {
     setChosen(id);
     setPage(Math.floor(listed.findIndex((block) => block.id === id) / PAGE_SIZE));
@@ -61,7 +64,7 @@ function BlockRow({ block, isChosen, readOnly }: { block: WindowBlock; isChosen:
   const { id, label, kind, state, tokens, canExclude, isDue } = block;
   const isMessage = kind === "message";
   const canChange = !readOnly && (isMessage || kind === "file");
-  const isOut = (state === "folded" && !isDue) || state === "excluded";
+  const canRestore = (state === "folded" && !isDue) || state === "excluded";
   return (
     <li class={isChosen ? "chosen" : undefined}>
       <span class={`dash-swatch dash-fill ${state}`} />
@@ -77,7 +80,7 @@ function BlockRow({ block, isChosen, readOnly }: { block: WindowBlock; isChosen:
         {isMessage && (state === "trimmed" || (state === "folded" && !isDue)) && (
           <CompareButton id={id} label={label} />
         )}
-        {canChange && isOut && <MarkButton action="restore" id={id} label={label} />}
+        {canChange && canRestore && <MarkButton action="restore" id={id} label={label} />}
         {canChange && canExclude && <MarkButton action="exclude" id={id} label={label} />}
         {canChange && isMessage && (
           <IconButton

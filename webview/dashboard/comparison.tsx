@@ -13,6 +13,7 @@ import { formatCost, formatSpentTokens, formatOrUnknown } from "./wording.ts";
 const SIDES = ["A", "B"] as const;
 const RUNS_OFFERED = 100;
 
+/** Shows two stored conversations side by side. Unlike the Compare section, it runs nothing. */
 export function RunComparison({ runs }: { runs: SpendingReport["runs"] }): VNode {
   const [chosen, setChosen] = useState<Partial<Record<(typeof SIDES)[number], string>>>({});
   const [reports, setReports] = useState<RunReport[]>();

@@ -7,10 +7,10 @@ import { formatKnownAmounts, nameBillingKind, nameTopic } from "./wording.ts";
 
 type Tally = Figures["saved"];
 
-/** Topics with less of the cost share a row. */
-const LEAST_SHARE = 0.05;
+/** Topics below this share of the cost are merged into one row. */
+const MIN_SHARE = 0.05;
 
-/** What the tokens held, the dearest first, and what would lower the dearest. */
+/** Splits the cost by topic, such as tool results, most expensive first, with advice on lowering the largest. */
 export function CostByTopic({ figures }: { figures: Figures }): VNode {
   const title = findCurrency(figures) ? l10n.t("Where the money went") : l10n.t("Where the tokens went");
   const topics = (Object.entries(figures.byTopic) as [Topic, Tally][]).sort(
@@ -18,7 +18,7 @@ export function CostByTopic({ figures }: { figures: Figures }): VNode {
   );
   const all = sumBy(topics, ([, tally]) => weigh(tally, figures));
   const small = topics.filter(
-    ([topic, tally]) => topic !== "prompt" && tally.tokens > 0 && weigh(tally, figures) < all * LEAST_SHARE,
+    ([topic, tally]) => topic !== "prompt" && tally.tokens > 0 && weigh(tally, figures) < all * MIN_SHARE,
   );
   const rest = small.length > 1 ? small : [];
   const portions = topics
@@ -85,7 +85,7 @@ function addUp(tallies: Tally[]): Tally {
   return total;
 }
 
-/** Shares go by money, or by tokens where there are no prices in one currency. */
+/** Returns the amount that shares are based on: money, or tokens if there are no prices in a single currency. */
 function weigh({ tokens, money }: Tally, figures: Figures): number {
   const currency = findCurrency(figures);
   return currency ? (money[currency] ?? 0) : tokens;

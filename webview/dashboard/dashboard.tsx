@@ -14,7 +14,7 @@ import { Compare } from "./compare/compare.tsx";
 import { CostByTopic } from "./cost-split.tsx";
 import * as data from "./data.ts";
 import { Compression, FetchingLess, Measured } from "./gains.tsx";
-import { useKeptFocus } from "./kept.ts";
+import { useFocusRecovery } from "./persisted.ts";
 import { NextRequestSection } from "./next-request.tsx";
 import { SpendingSection } from "./spending.tsx";
 import { TimelineChart } from "./timeline.tsx";
@@ -28,24 +28,24 @@ export { showDashboard } from "./data.ts";
 export { TimelineStrip } from "./timeline.tsx";
 
 /** How far each section was scrolled when the user left it. */
-const scrolled: Partial<Record<data.DashboardSection, number>> = {};
+const scrollPositions: Partial<Record<data.DashboardSection, number>> = {};
 
 export function Dashboard(): VNode {
   const overview = useObservable(data.overview);
   const section = useObservable(data.section);
   const isComparisonWaiting = useObservable(comparisonApprovals).length > 0;
   const root = useRef<HTMLDivElement>(null);
-  useKeptFocus(root);
+  useFocusRecovery(root);
   useEffect(() => {
     post({ type: "dashboard/watch", details: true });
     return () => post({ type: "dashboard/watch", details: false });
   }, []);
   useLayoutEffect(() => {
     const page = root.current?.parentElement;
-    const note = (): void => void (scrolled[section] = page?.scrollTop);
-    page?.scrollTo({ top: scrolled[section] ?? 0 });
-    page?.addEventListener("scroll", note);
-    return () => page?.removeEventListener("scroll", note);
+    const saveScroll = (): void => void (scrollPositions[section] = page?.scrollTop);
+    page?.scrollTo({ top: scrollPositions[section] ?? 0 });
+    page?.addEventListener("scroll", saveScroll);
+    return () => page?.removeEventListener("scroll", saveScroll);
   }, [section]);
 
   const sections: [data.DashboardSection, string][] = [

@@ -11,8 +11,8 @@ import { mirror, Observable } from "../observable.ts";
 
 export type DashboardSection = "timeline" | "next" | "spending" | "compare";
 
-/** Dismissals that are kept, over all conversations. */
-const MOST_DISMISSED = 200;
+/** At most this many dismissed pieces of advice are remembered, over all conversations. */
+const MAX_DISMISSED = 200;
 
 export const section = new Observable(recall<DashboardSection>("dashboard.section", "timeline"));
 export const overview = new Observable<DashboardOverview | undefined>(undefined);
@@ -35,19 +35,19 @@ export function showDashboard(which: DashboardSection): void {
 }
 
 export function dismiss(finding: AdvisorFinding): void {
-  remember("dashboard.dismissed", [...listDismissed(), nameDismissal(finding)].slice(-MOST_DISMISSED));
+  remember("dashboard.dismissed", [...listDismissed(), buildDismissalKey(finding)].slice(-MAX_DISMISSED));
   showFindings(findings.value);
 }
 
 function showFindings(all: AdvisorFinding[]): void {
-  findings.value = all.filter((finding) => !listDismissed().includes(nameDismissal(finding)));
+  findings.value = all.filter((finding) => !listDismissed().includes(buildDismissalKey(finding)));
 }
 
 function listDismissed(): string[] {
   return recall<string[]>("dashboard.dismissed", []);
 }
 
-function nameDismissal({ rule }: AdvisorFinding): string {
+function buildDismissalKey({ rule }: AdvisorFinding): string {
   return `${overview.value?.id} ${rule}`;
 }
 

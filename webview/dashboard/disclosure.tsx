@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { Icon } from "../controls.tsx";
-import { useKept } from "./kept.ts";
+import { usePersistedState } from "./persisted.ts";
 
-/** As in dashboard.css: from here on there is room for columns. */
+/** This matches the width in dashboard.css from which there is room for columns. */
 const WIDE = "(min-width: 760px)";
 
 interface DisclosureProps {
@@ -16,7 +16,7 @@ interface DisclosureProps {
 
 /** Starts closed in the side bar and open at full width. */
 export function Disclosure({ name, title, startsClosed, children }: DisclosureProps): VNode {
-  const [open, setOpen] = useKept(name, !startsClosed && matchMedia(WIDE).matches);
+  const [open, setOpen] = usePersistedState(name, !startsClosed && matchMedia(WIDE).matches);
   return (
     <section class="dash-disclosure">
       <h3>

@@ -1,4 +1,5 @@
-// Three things that must not be added up: an estimate, some counts, and what second runs have measured.
+// Shows three measures of saving, which must not be added up: the estimated effect of compression, counts of what was
+// fetched, and the results of Compare.
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
@@ -17,13 +18,13 @@ import { postCompareAction } from "./data.ts";
 import * as data from "./data.ts";
 
 /** A smaller share would be shown as 0%. */
-const LEAST_SHARE = 0.005;
+const MIN_SHARE = 0.005;
 const SHOWN_COMPARISONS = 3;
 
-/** Compression as one figure. Null where it did next to nothing. */
+/** Shows what compression saved or cost as a percentage, unless that rounds to 0%. */
 export function SavingBadge({ gains }: { gains: Gains }): VNode | null {
   const { share, lost } = judgeSaving(gains);
-  if (share < LEAST_SHARE) return null;
+  if (share < MIN_SHARE) return null;
   const percent = formatPercent(share);
   if (!lost) return <span class="dash-gain">{l10n.t("{0} saved", percent)}</span>;
   return (
@@ -53,7 +54,7 @@ export function FetchingLess({ gains: { reading, toolCalls, calls } }: { gains: 
   );
 }
 
-/** A comparison that ran `conversation` comes first. `children` lead to a new one. */
+/** Lists results of Compare, first any that includes `conversation`. `children` is the link that starts a new one. */
 export function Measured({ conversation, children }: { conversation?: string; children: ComponentChildren }): VNode {
   const all = useObservable(data.measured);
   const status = useObservable(data.comparison)?.status;

@@ -36,7 +36,7 @@ export function NextRequestSection({ overview: { readOnly, id } }: { overview: D
       </div>
       <p class="dash-note">
         <Icon name={isWarm ? "flame" : "circle-slash"} /> {describeCache(next, isWarm)}{" "}
-        {!next.isForeseen &&
+        {!next.isPreview &&
           !readOnly &&
           id &&
           l10n.t("This is the conversation as it stands; a fold may still come first.")}
@@ -49,7 +49,7 @@ export function NextRequestSection({ overview: { readOnly, id } }: { overview: D
       <div class="dash-split reversed">
         <div onClickCapture={ignoreSecondClick}>
           <Pins next={next} readOnly={readOnly} />
-          {next.due && <Due due={next.due} />}
+          {next.due && <DueFold due={next.due} />}
           {next.excluded.length > 0 && !readOnly && <Excluded next={next} />}
         </div>
         <div>
@@ -63,7 +63,7 @@ export function NextRequestSection({ overview: { readOnly, id } }: { overview: D
   );
 }
 
-function Due({ due: { before, hasSummary, messages } }: { due: NonNullable<NextRequestInfo["due"]> }): VNode {
+function DueFold({ due: { before, hasSummary, messages } }: { due: NonNullable<NextRequestInfo["due"]> }): VNode {
   const title = l10n.t("About to be folded");
   return (
     <section class="dash-group">
@@ -99,7 +99,7 @@ function describeCache({ cache }: NextRequestInfo, isWarm: boolean): string {
   return l10n.t("The provider's cache probably holds {0} of it, which costs less.", formatPercent(cache.share));
 }
 
-/** Redraws when the time has come. */
+/** Returns whether `time` is still in the future, and redraws the component when it arrives. */
 function useIsBefore(time: number): boolean {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   useEffect(() => {

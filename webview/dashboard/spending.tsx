@@ -7,17 +7,17 @@ import { post, useUpdate } from "../host.ts";
 import { RunComparison } from "./comparison.tsx";
 import { showDashboard } from "./data.ts";
 import { Compression, FetchingLess, Measured } from "./gains.tsx";
-import { useKept } from "./kept.ts";
+import { usePersistedState } from "./persisted.ts";
 import { PagedTable } from "./table.tsx";
 import { formatCost, formatSpentTokens } from "./wording.ts";
 
 type Grouping = "byDay" | "byProject" | "byModel";
 
-/** All conversations in the store. It is read again after each of this one's `calls`. */
+/** Shows the spending of all stored conversations. It reloads when `calls`, the open one's request count, changes. */
 export function SpendingSection({ calls }: { calls: number }): VNode {
   const [spending, setSpending] = useState<SpendingReport>();
   const [gains, setGains] = useState<Gains>();
-  const [grouping, setGrouping] = useKept<Grouping>("grouping", "byDay");
+  const [grouping, setGrouping] = usePersistedState<Grouping>("grouping", "byDay");
   useUpdate("dashboard/spending", (update) => setSpending(update.spending));
   useUpdate("dashboard/all-gains", (update) => setGains(update.gains));
   useEffect(() => post({ type: "dashboard/load-spending" }), [calls]);

@@ -7,7 +7,7 @@ export const PAGE_SIZE = 20;
 
 interface TableProps {
   caption: string;
-  /** The first column names its row; the others hold numbers. Absent: the rows explain themselves. */
+  /** The column headings, if any. The first column names its row, and the others hold numbers. */
   columns?: string[];
   rows: ComponentChildren[][];
   total?: ComponentChildren[];
@@ -61,7 +61,7 @@ export function PagedTable({ count, pageSize, rowAt, ...table }: PagedTableProps
   );
 }
 
-/** The list may have become shorter since the page was chosen. */
+/** Returns a page's range of rows. The page is clamped, because the list may have shrunk since it was chosen. */
 export function findPage(wanted: number, count: number, size = PAGE_SIZE): { page: number; from: number; to: number } {
   const page = Math.max(0, Math.min(wanted, Math.ceil(count / size) - 1));
   return { page, from: page * size, to: Math.min(count, (page + 1) * size) };

@@ -15,9 +15,9 @@ import { nameAgent, nameFold, nameBillingKind, nameRole, nameStage } from "./wor
 export const VIEWS = ["parts", "cumulative", "cache", "cost", "rate"] as const;
 export type TimelineView = (typeof VIEWS)[number];
 
-type Line = [
+type SeriesSpec = [
   label: string,
-  ink: ChartColour,
+  colour: ChartColour,
   shape: Series["shape"],
   getValue: (point: TimelinePoint) => number | undefined,
 ];
@@ -33,16 +33,21 @@ export function nameView(view: TimelineView): string {
 }
 
 export function buildTimelinePlot(view: TimelineView, points: TimelinePoint[], tokensPerMinute?: number): Plot {
-  // Currencies are never mixed on one axis: the latest has it.
+  // An axis shows one currency, which is that of the latest priced request.
   const currency = points.findLast((point) => point.cost)?.cost?.currency ?? "";
-  const lines = {
-    parts: listPartLines,
-    cumulative: listCumulativeLines,
-    cache: listCacheLines,
-    cost: () => listCostLines(currency),
-    rate: () => listRateLines(tokensPerMinute),
+  const specs = {
+    parts: listPartSeries,
+    cumulative: listCumulativeSeries,
+    cache: listCacheSeries,
+    cost: () => listCostSeries(currency),
+    rate: () => listRateSeries(tokensPerMinute),
   }[view]();
-  const series = lines.map(([label, ink, shape, getValue]) => ({ label, ink, shape, values: points.map(getValue) }));
+  const series = specs.map(([label, colour, shape, getValue]) => ({
+    label,
+    colour,
+    shape,
+    values: points.map(getValue),
+  }));
   return {
     title: nameView(view),
     numbers: points.map((point) => point.number),
@@ -62,7 +67,7 @@ export function buildRunsPlot(runs: { name: string; side: string; inputs: number
     series: runs.map(({ name, side, inputs }) => ({
       label: l10n.t("Run {0}", name),
       values: inputs,
-      ...(side === "A" ? { ink: "text", shape: "dashed" } : { ink: "blue", shape: "line" }),
+      ...(side === "A" ? { colour: "text", shape: "dashed" } : { colour: "blue", shape: "line" }),
     })),
     format: formatTokens,
   };
@@ -81,7 +86,7 @@ export function describePoint(point: TimelinePoint | undefined, figures: Figures
   return [`#${number}`, ...caveats, ...facts].filter(Boolean).join(" · ");
 }
 
-function listPartLines(): Line[] {
+function listPartSeries(): SeriesSpec[] {
   const part = (name: Part) => (point: TimelinePoint) => point.parts?.[name];
   const isOverhead = ({ parts, source }: TimelinePoint): boolean => !parts && source !== "subagent";
   return [
@@ -109,8 +114,8 @@ function listPartLines(): Line[] {
   ];
 }
 
-function listCumulativeLines(): Line[] {
-  const running = (getValue: (point: TimelinePoint) => number): Line[3] => {
+function listCumulativeSeries(): SeriesSpec[] {
+  const running = (getValue: (point: TimelinePoint) => number): SeriesSpec[3] => {
     let total = 0;
     return (point) => (total += getValue(point));
   };
@@ -120,7 +125,7 @@ function listCumulativeLines(): Line[] {
   ];
 }
 
-function listCacheLines(): Line[] {
+function listCacheSeries(): SeriesSpec[] {
   const isKnown = ({ estimated, usage }: TimelinePoint): boolean =>
     !estimated || usage.cacheRead + usage.cacheWrite > 0;
   const known = (bucket: keyof TimelinePoint["usage"]) => (point: TimelinePoint) =>
@@ -133,16 +138,16 @@ function listCacheLines(): Line[] {
   ];
 }
 
-function listCostLines(currency: string): Line[] {
+function listCostSeries(currency: string): SeriesSpec[] {
   const readCost = ({ cost }: TimelinePoint): number | undefined =>
     cost?.currency === currency ? cost.amount : undefined;
   const buildBaseline = (point: TimelinePoint): number | undefined =>
     (point.parts && !point.isExtra && readCost(point) && point.baselineCost) || undefined;
   const isSplit = ({ source, split }: TimelinePoint): boolean =>
     source !== "subagent" && split.first.money !== undefined;
-  const share = (name: BillingKind, ink: ChartColour, shape: Series["shape"]): Line => [
+  const share = (name: BillingKind, colour: ChartColour, shape: Series["shape"]): SeriesSpec => [
     nameBillingKind(name),
-    ink,
+    colour,
     shape,
     (point) => (isSplit(point) && readCost(point) ? point.split[name].money : undefined),
   ];
@@ -163,7 +168,7 @@ function listCostLines(currency: string): Line[] {
   ];
 }
 
-function listRateLines(limit: number | undefined): Line[] {
+function listRateSeries(limit: number | undefined): SeriesSpec[] {
   return [
     [l10n.t("Last minute"), "blue", "line", (point) => point.tokensPerMinute],
     [l10n.t("Your limit"), "red", "dashed", () => limit],

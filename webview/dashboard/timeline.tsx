@@ -11,13 +11,13 @@ import { Canvas } from "./chart/canvas.tsx";
 import { Figure } from "./chart/figure.tsx";
 import * as data from "./data.ts";
 import { SavingBadge } from "./gains.tsx";
-import { useKept } from "./kept.ts";
+import { usePersistedState } from "./persisted.ts";
 import { buildTimelinePlot, describePoint, nameView, type TimelineView, VIEWS } from "./timeline-plots.ts";
 import { formatCost, formatSpentTokens, isPriced } from "./wording.ts";
 
 export function TimelineChart({ overview: { id, figures, tokensPerMinute } }: { overview: DashboardOverview }): VNode {
   const points = useObservable(data.points);
-  const [wanted, setView] = useKept<TimelineView>("view", "parts");
+  const [wanted, setView] = usePersistedState<TimelineView>("view", "parts");
   const views = VIEWS.filter((each) => each !== "cost" || isPriced(figures));
   const view = views.includes(wanted) ? wanted : "parts";
   const plot = useMemo(() => buildTimelinePlot(view, points, tokensPerMinute), [view, points, tokensPerMinute]);
@@ -66,8 +66,8 @@ export function TimelineStrip(): VNode | null {
   const all = useObservable(data.points);
   const points = useMemo(() => all.slice(-LATEST_POINTS), [all]);
   const plot = useMemo(() => buildTimelinePlot("parts", points), [points]);
-  const [pointed, select] = useState(Infinity);
-  const selected = Math.min(pointed, points.length - 1);
+  const [hovered, select] = useState(Infinity);
+  const selected = Math.min(hovered, points.length - 1);
   const point = points[selected];
   if (!overview || !point) return null;
 

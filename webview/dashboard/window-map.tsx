@@ -6,7 +6,7 @@ import { formatTokens, nameState } from "../format.ts";
 type State = WindowBlock["state"];
 
 /** Thinner blocks than this share of the request are drawn together. */
-const LEAST_SHARE = 1 / 300;
+const MIN_SHARE = 1 / 300;
 const STATES: State[] = ["whole", "trimmed", "folded", "pinned", "excluded"];
 
 interface Segment {
@@ -22,7 +22,7 @@ interface WindowMapProps {
   onChoose(this: void, id: number): void;
 }
 
-/** The request from left to right. The list below it holds the same, for the keyboard and for screen readers. */
+/** Draws the next request as one bar of blocks. The list below it offers the same to keyboards and screen readers. */
 export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapProps): VNode {
   const sum = (some: WindowBlock[]): number => sumBy(some, (block) => block.tokens);
   const shares = [
@@ -37,7 +37,7 @@ export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapP
     <>
       <div class="dash-map" role="img" aria-label={l10n.t("Map of the next request")}>
         <span class="dash-fill prefix" style={{ flexGrow: prefixTokens }} title={l10n.t("prompt, tools")} />
-        {buildSegments(blocks, (prefixTokens + sum(blocks)) * LEAST_SHARE).map(({ tokens, block }) => (
+        {buildSegments(blocks, (prefixTokens + sum(blocks)) * MIN_SHARE).map(({ tokens, block }) => (
           <span
             key={block.id}
             class={`dash-fill ${block.state}${block.id === chosen ? " chosen" : ""}`}
@@ -75,11 +75,11 @@ function describeState(look: State | "prefix"): string {
   }[look];
 }
 
-function buildSegments(blocks: WindowBlock[], least: number): Segment[] {
+function buildSegments(blocks: WindowBlock[], minTokens: number): Segment[] {
   const segments: Segment[] = [];
   for (const block of blocks) {
     const open = segments.at(-1);
-    if (open && open.tokens < least) {
+    if (open && open.tokens < minTokens) {
       open.tokens += block.tokens;
       if (block.tokens > open.block.tokens) open.block = block;
     } else {

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 /** Characters that show as nothing or as a space, or that reorder the text around them. */
 const HIDDEN = /((?![\t\n ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}])/u;
 
-/** Text as it really is, for where the user must judge it: each hidden character is spelled out. */
+/** Shows text that the user must approve, with each invisible character spelled out, as in U+200B. */
 export function Exact({ text }: { text: string }): VNode {
   const pieces = text.split(HIDDEN);
   return (

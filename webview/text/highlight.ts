@@ -14,12 +14,12 @@ const MORE_LANGUAGES = { cmake, dart, dockerfile, dos, elixir, groovy, powershel
 for (const [name, language] of Object.entries(MORE_LANGUAGES)) hljs.registerLanguage(name, language);
 hljs.registerAliases(["vue", "svelte", "astro"], { languageName: "xml" });
 
-/** A block that is still growing is highlighted anew many times a second. */
-const HIGHLIGHTED_CHARS = 12_000;
+/** Longer code is left plain, because a streaming block is highlighted again many times a second. */
+const MAX_HIGHLIGHTED_CHARS = 12_000;
 
 /** Returns the code as highlighted HTML, or undefined where the language is unknown or the code too long. */
 export function highlightCode(code: string, language: string): string | undefined {
-  if (code.length > HIGHLIGHTED_CHARS || !hljs.getLanguage(language)) return undefined;
+  if (code.length > MAX_HIGHLIGHTED_CHARS || !hljs.getLanguage(language)) return undefined;
   return hljs.highlight(code, { language, ignoreIllegals: true }).value;
 }
 

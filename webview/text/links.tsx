@@ -10,13 +10,13 @@ interface Candidate {
   place: string;
 }
 
-const MOST_LINKS = 300;
+const MAX_LINKS = 300;
 const LONGEST_PATH = 300;
 const BATCH_MS = 50;
 
 /** The names that the host has found a file for. */
 const files = new Observable(new Set<string>());
-const unasked = new Set<string>();
+const pendingLookups = new Set<string>();
 
 onUpdate((update) => {
   if (update.type === "rows" && update.reset) files.value = new Set();
@@ -51,7 +51,7 @@ function findCandidates(root: HTMLElement): Candidate[] {
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
     if (node.parentElement?.closest("a[href], .code-block")) continue;
     for (const candidate of scanNode(node)) {
-      if (candidate.place.length <= LONGEST_PATH && found.push(candidate) === MOST_LINKS) return found;
+      if (candidate.place.length <= LONGEST_PATH && found.push(candidate) === MAX_LINKS) return found;
     }
   }
   return found;
@@ -60,7 +60,7 @@ function findCandidates(root: HTMLElement): Candidate[] {
 function* scanNode(node: Node): Generator<Candidate> {
   const { parentElement: parent, textContent } = node;
   const text = textContent ?? "";
-  // A Markdown link to a file has lost its address, which its title still holds.
+  // The sanitizer removes the `href` of a Markdown link to a file, but its title still holds the address.
   const address = parent?.closest("a")?.title;
   if (address) return yield { range: makeRange(node, 0, text.length), place: parseLinkAddress(address) };
   if (parent?.matches("code")) {
@@ -79,16 +79,16 @@ function makeRange(node: Node, start: number, end: number): Range {
 }
 
 function queueFileLookup(name: string): void {
-  if (unasked.size === 0) {
+  if (pendingLookups.size === 0) {
     setTimeout(() => {
-      post({ type: "findFiles", names: [...unasked] });
-      unasked.clear();
+      post({ type: "findFiles", names: [...pendingLookups] });
+      pendingLookups.clear();
     }, BATCH_MS);
   }
-  unasked.add(name);
+  pendingLookups.add(name);
 }
 
-/** A whole name wins over a word in it, whichever is found first. */
+/** Wraps the range in a link. If a whole code span and a word in it both name files, the whole span wins. */
 function link(range: Range, place: string): void {
   if (range.collapsed) return;
   const anchor = document.createElement("a");

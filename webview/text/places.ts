@@ -1,6 +1,6 @@
-// What in a text may name a file. A place is a path, with or without `:line` or `:first-last`.
+// Finds file references in text. A "place" is a path, with or without `:line` or `:first-last`.
 
-/** As in `[id]`, `[[...all]]` or `(shop)`. The path must go on after it, or the brackets are the sentence's own. */
+/** Matches a path segment such as `[id]`, `[[...all]]` or `(shop)`, unless the brackets are just punctuation. */
 const BRACKETED = /(?:\([\w.-]+\)|\[\[?[\w.=-]+\]\]?)(?=[\w.()[\]-]{0,80}(?:\/|\.\w))/;
 const LINES = /:\d+(?:-\d+)?|#L\d+(?:-L?\d+)?/;
 /** Only ASCII, since Chinese words follow a path without a space. */

@@ -25,7 +25,7 @@ const marked = new Marked(cjkFriendly(), {
   },
 });
 
-/** The blocks of a text, so that a growing one need only have its last drawn again. */
+/** Splits Markdown into blocks, so that only the last one is redrawn while a reply streams. */
 export function splitBlocks(markdown: string): Token[] {
   return marked.lexer(markdown).filter((token) => token.type !== "space");
 }

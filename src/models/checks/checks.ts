@@ -16,19 +16,21 @@ export function withChecks(model: Model, settings: ModelSettings): Model {
   const refused = new Set<string>();
 
   async function send(request: Request, options: CallOptions): Promise<Completion> {
-    const dropped = (text: string): void => options.onProgress({ type: "notice", kind: "reasoning-dropped", text });
+    const reportDropped = (text: string): void =>
+      options.onProgress({ type: "notice", kind: "reasoning-dropped", text });
     if (losesReasoning(request, info)) {
-      dropped(l10n.t("Earlier messages changed, so the reasoning that was signed over them is no longer sent."));
+      reportDropped(l10n.t("Earlier messages changed, so the reasoning that was signed over them is no longer sent."));
     }
     try {
       return await model.complete(makeAcceptable(request, info, refused), options);
     } catch (error) {
-      // A signature also fails for causes that the log cannot show, such as a key of another account.
+      // A provider may also refuse signed reasoning for a cause that the log cannot show, such as another account's
+      // key.
       const isRefusal = error instanceof ModelError && refusesSignature(error);
       const suspects = request.messages.flatMap(listSignatures).filter((signature) => !refused.has(signature));
       if (!isRefusal || suspects.length === 0) throw error;
       for (const signature of suspects) refused.add(signature);
-      dropped(l10n.t("{0} refused earlier signed reasoning, so the request was sent without it.", info.host));
+      reportDropped(l10n.t("{0} refused earlier signed reasoning, so the request was sent without it.", info.host));
       return model.complete(makeAcceptable(request, info, refused), options);
     }
   }
@@ -36,13 +38,14 @@ export function withChecks(model: Model, settings: ModelSettings): Model {
   return {
     info,
     async complete(request, options) {
-      const completion = takeTextCalls(await send(request, options), request, settings);
+      const completion = convertTextCalls(await send(request, options), request, settings);
       return { ...completion, parts: repairCalls(completion.parts, request.tools) };
     },
   };
 }
 
-function takeTextCalls(completion: Completion, { tools }: Request, settings: ModelSettings): Completion {
+/** Turns tool calls that the model wrote as text into real ones. Throws if the settings do not allow that. */
+function convertTextCalls(completion: Completion, { tools }: Request, settings: ModelSettings): Completion {
   const { parts, finish } = completion;
   if (finish !== "complete" || tools.length === 0 || listCalls(parts).length > 0) return completion;
   if (joinText(parts).trim() === "" && endsInCall(joinText(parts, "reasoning"), tools)) {
@@ -60,7 +63,7 @@ function takeTextCalls(completion: Completion, { tools }: Request, settings: Mod
     );
     throw new ModelError("request", message, { partial: completion, fix: "text-calls" });
   }
-  const said: ReplyPart[] = rest ? [{ type: "text", text: rest }] : [];
-  const made = calls.map((call): ReplyPart => ({ type: "call", id: createCallId(), ...call }));
-  return { ...completion, parts: [...parts.filter((part) => part.type === "reasoning"), ...said, ...made] };
+  const textParts: ReplyPart[] = rest ? [{ type: "text", text: rest }] : [];
+  const callParts = calls.map((call): ReplyPart => ({ type: "call", id: createCallId(), ...call }));
+  return { ...completion, parts: [...parts.filter((part) => part.type === "reasoning"), ...textParts, ...callParts] };
 }

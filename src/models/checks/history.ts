@@ -8,7 +8,7 @@ import { parseObject } from "../../json.ts";
 type Reply = Extract<Message, { role: "assistant" }>;
 
 /** Inserted where a provider needs a user turn and the history has none. */
-const GO_ON: Message = { role: "user", text: "Continue." };
+const CONTINUE_MESSAGE: Message = { role: "user", text: "Continue." };
 
 /**
  * Rewrites a request so that `model` accepts it, even if another model wrote the history. Each message's form depends
@@ -17,14 +17,15 @@ const GO_ON: Message = { role: "user", text: "Continue." };
 export function makeAcceptable(request: Request, model: ModelInfo, refused: ReadonlySet<string>): Request {
   const messages: Message[] = [];
   const ids = new Map<string, string>();
-  const awaitsUser = (): boolean => (messages.at(-1)?.role ?? "assistant") === "assistant";
+  const needsUserTurn = (): boolean => (messages.at(-1)?.role ?? "assistant") === "assistant";
   let foreignCalls = 0;
 
-  const counts = request.messages.map((message) => {
+  const newCounts = request.messages.map((message) => {
     if (message.role === "assistant") {
       const isOwn = isWrittenBy(model, message);
       const isRefused = refused.size > 0 && listSignatures(message).some((signature) => refused.has(signature));
-      const kept = isOwn && !isRefused && !isVoided(message, model) ? message.parts : dropSignatures(message.parts);
+      const kept =
+        isOwn && !isRefused && !hasInvalidSignature(message, model) ? message.parts : dropSignatures(message.parts);
       const parts = keepSendable(kept).map((part) => {
         if (part.type !== "call") return part;
         // Another provider's ids may repeat, or be too long or of the wrong alphabet.
@@ -32,7 +33,7 @@ export function makeAcceptable(request: Request, model: ModelInfo, refused: Read
         ids.set(part.id, id);
         return { ...part, id, name: repairName(part.name), arguments: repairArguments(part.arguments) };
       });
-      if (parts.length > 0) messages.push(...(awaitsUser() ? [GO_ON] : []), { ...message, parts });
+      if (parts.length > 0) messages.push(...(needsUserTurn() ? [CONTINUE_MESSAGE] : []), { ...message, parts });
     } else {
       const text = message.text.trim() === "" ? "(empty)" : message.text;
       const link = message.role === "tool" && { callId: ids.get(message.callId) ?? "", tool: repairName(message.tool) };
@@ -40,20 +41,20 @@ export function makeAcceptable(request: Request, model: ModelInfo, refused: Read
     }
     return messages.length;
   });
-  if (awaitsUser()) messages.push(GO_ON);
-  return { ...request, messages, boundaries: request.boundaries.flatMap((count) => counts[count - 1] ?? []) };
+  if (needsUserTurn()) messages.push(CONTINUE_MESSAGE);
+  return { ...request, messages, boundaries: request.boundaries.flatMap((count) => newCounts[count - 1] ?? []) };
 }
 
-/** Whether this is the first request since a rewrite made signed reasoning void. */
+/** Whether this is the first request since earlier messages were changed, which invalidates signed reasoning. */
 export function losesReasoning({ messages }: Request, model: ModelInfo): boolean {
   const replies = messages.filter((message) => message.role === "assistant");
   return (
-    replies.every((reply) => isVoided(reply, model)) &&
+    replies.every((reply) => hasInvalidSignature(reply, model)) &&
     replies.some((reply) => isWrittenBy(model, reply) && reply.parts.some((part) => part.type === "reasoning"))
   );
 }
 
-/** A digest of the provider's own fields on each part of a message. */
+/** Hashes the provider's opaque fields, which hold its signatures, on each part of a message. */
 export function listSignatures(message: Message): string[] {
   const signed = message.role === "assistant" ? message.parts.filter((part) => part.opaque) : [];
   return signed.map((part) => hash("sha256", JSON.stringify(part.opaque), "base64"));
@@ -63,7 +64,7 @@ function isWrittenBy(model: ModelInfo, { origin }: Reply): boolean {
   return origin.provider === model.provider && origin.model === model.id;
 }
 
-function isVoided({ predatesRewrite }: Reply, { provider, id }: ModelInfo): boolean {
+function hasInvalidSignature({ predatesRewrite }: Reply, { provider, id }: ModelInfo): boolean {
   return predatesRewrite && signsHistory(provider, id);
 }
 
@@ -81,7 +82,7 @@ function repairName(name: string): string {
   return name.replaceAll(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 }
 
-function repairArguments(written: string): string {
-  if (written.trim() === "") return "{}";
-  return parseObject(written) ? written : JSON.stringify({ invalid_json: written });
+function repairArguments(json: string): string {
+  if (json.trim() === "") return "{}";
+  return parseObject(json) ? json : JSON.stringify({ invalid_json: json });
 }

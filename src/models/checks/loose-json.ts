@@ -7,11 +7,11 @@ const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|<\|"\|>.*?<\|"
 const TOKEN = new RegExp(String.raw`(?:\s|\\n)*(${STRING.source}|[\w.+-]+|[{}[\]():=,]|$)`, "gsy");
 const ESCAPE = /\\(?:u[\da-f]{4}|.)/gis;
 const KNOWN_ESCAPE = /^\\(u....|["\\/bfnrt])$/;
-const SPELLINGS = new Map(Object.entries({ True: "true", False: "false", None: "null", "=": ":", ")": "}}" }));
+const JSON_EQUIVALENTS = new Map(Object.entries({ True: "true", False: "false", None: "null", "=": ":", ")": "}}" }));
 
 /**
- * JSON as models get it wrong: with raw line breaks, lone backslashes, trailing commas, bare keys or Python's
- * spelling, in which `f(a=1)` is a call. Undefined where something is missing or has two meanings.
+ * Parses JSON with the mistakes that models make: raw line breaks, lone backslashes, trailing commas, bare keys, or
+ * Python syntax such as `f(a=1)` for a call. Returns undefined if the text is incomplete or ambiguous.
  */
 export function parseLoosely(text: string): Json | undefined {
   const strict = parseObject(`{"value":${text}}`)?.value;
@@ -32,20 +32,20 @@ function convertToken(token: string, at: number, tokens: string[]): string {
   if (token === "(") return ',"arguments":{';
   if (/^\w/.test(token) && next === "(") return `{"name":"${token}"`;
   if (/^\w/.test(token) && (next === ":" || next === "=")) return `"${token}"`;
-  return SPELLINGS.get(token) ?? token;
+  return JSON_EQUIVALENTS.get(token) ?? token;
 }
 
 function convertString(quoted: string): string {
   const [quote, inner] = [quoted.charAt(0), quoted.slice(1, -1)];
   const escapes = (inner.match(ESCAPE) ?? []).filter((escape) => escape !== `\\${quote}`);
   const unknown = escapes.filter((escape) => !KNOWN_ESCAPE.test(escape));
-  // Nobody can tell whether `C:\new\dir` holds a line break, or `it\'s` a backslash. So these stay invalid.
+  // It is unclear whether `C:\new\dir` holds a line break, or `it\'s` a backslash. The `?` makes the parse fail.
   if (unknown.length > 0 && (unknown.length < escapes.length || unknown.includes("\\'"))) return "?";
-  const mended = inner.replaceAll(/\\.|["\p{Cc}]/gsu, (piece) => {
+  const escaped = inner.replaceAll(/\\.|["\p{Cc}]/gsu, (piece) => {
     if (piece === "\\'") return "'";
     return piece.length === 2 && (unknown.length === 0 || piece === `\\${quote}`)
       ? piece
       : JSON.stringify(piece).slice(1, -1);
   });
-  return `"${mended}"`;
+  return `"${escaped}"`;
 }

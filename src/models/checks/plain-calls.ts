@@ -4,12 +4,12 @@ import { asFields, asList, parseObject, asText } from "../../json.ts";
 import { createCallId } from "../wires/wire.ts";
 import { parseLoosely } from "./loose-json.ts";
 
-/** What a server's parser leaves behind the arguments: closing brackets, and the model's own end tags. */
-const LEFTOVERS = /^[\s}\]]*(<[^<>]{1,40}>\s*)*$/;
-/** A code fence, or the `null` that a gateway wrote for a first piece without arguments. */
-const WRAPPING = /^(?:```(?:json)?(.*)```|null(\{.*))$/s;
+/** Matches what a server's parser may leave after the arguments: closing brackets, and the model's own end tags. */
+const TRAILING_JUNK = /^[\s}\]]*(<[^<>]{1,40}>\s*)*$/;
+/** Matches arguments in a code fence, or after the `null` that a gateway wrote for an empty first chunk. */
+const ARGUMENT_WRAPPER = /^(?:```(?:json)?(.*)```|null(\{.*))$/s;
 /** OpenAI's models sometimes call the wrapper in which they were taught to make parallel calls. */
-const WRAPPER = /^(multi_tool_use\.)?parallel$/;
+const PARALLEL_TOOL = /^(multi_tool_use\.)?parallel$/;
 
 /** Repairs calls that a server garbled, where only one meaning is possible. Asking again would cost a request. */
 export function repairCalls(parts: ReplyPart[], tools: ToolSpec[]): ReplyPart[] {
@@ -38,16 +38,16 @@ function fitToTool(call: ToolCall, tools: ToolSpec[]): ToolCall {
 
 /** Finds the tool even if its name has a namespace, control tokens or capitals, or was repeated by a gateway. */
 function findTool(name: string, tools: ToolSpec[]): ToolSpec | undefined {
-  const plain = name
+  const bareName = name
     .trim()
     .toLowerCase()
     .replace(/^(functions|default_api|tools?)[.:]/, "")
     .replace(/(<\|.*|:\d+)$/s, "");
-  return tools.find((tool) => tool.name === name || (plain !== "" && plain.replaceAll(tool.name, "") === ""));
+  return tools.find((tool) => tool.name === name || (bareName !== "" && bareName.replaceAll(tool.name, "") === ""));
 }
 
 function unwrapParallelCall(call: ToolCall): ToolCall[] {
-  const uses = WRAPPER.test(call.name) ? asList(parseObject(call.arguments)?.tool_uses) : [];
+  const uses = PARALLEL_TOOL.test(call.name) ? asList(parseObject(call.arguments)?.tool_uses) : [];
   if (uses.length === 0) return [call];
   return uses.map((use) => ({
     ...call,
@@ -59,11 +59,11 @@ function unwrapParallelCall(call: ToolCall): ToolCall[] {
 /** Returns one JSON text for each call, since a server may join the arguments of several calls. */
 function repairArguments(written: string): string[] {
   if (parseObject(written)) return [written];
-  const inner = parseLoosely(written.trim().replace(WRAPPING, "$1$2"));
+  const inner = parseLoosely(written.trim().replace(ARGUMENT_WRAPPER, "$1$2"));
   if (inner === null) return ["{}"];
-  const meant = [inner].flat().map((value) => asText(value) || JSON.stringify(value ?? null));
-  if (meant.length === 1 && meant.every(parseObject)) return meant;
-  return findObjects(written) ?? [dropFalseStart(written) ?? written];
+  const candidates = [inner].flat().map((value) => asText(value) || JSON.stringify(value ?? null));
+  if (candidates.length === 1 && candidates.every(parseObject)) return candidates;
+  return findObjects(written) ?? [dropPartialCopy(written) ?? written];
 }
 
 /** Splits JSON objects that follow one another, dropping repeats. Undefined if other text stands among them. */
@@ -77,7 +77,7 @@ function findObjects(written: string): string[] | undefined {
     rest = rest.slice(object.length).trimStart();
   }
   if (objects.size > 1) objects.delete("{}");
-  return objects.size > 0 && LEFTOVERS.test(rest) ? [...objects] : undefined;
+  return objects.size > 0 && TRAILING_JUNK.test(rest) ? [...objects] : undefined;
 }
 
 function findObjectEnd(text: string): number {
@@ -93,11 +93,11 @@ function findObjectEnd(text: string): number {
 }
 
 /** SGLang and vLLM may stream a part of the arguments, and then all of them. */
-function dropFalseStart(written: string): string | undefined {
+function dropPartialCopy(written: string): string | undefined {
   const head = /^\{\s*"[^"]*":/.exec(written)?.[0];
-  const again = head ? written.indexOf(head, 1) : -1;
-  if (!head || again < 0) return undefined;
-  const tight = (text: string): string => text.replaceAll(/\s/g, "");
-  const [start, whole] = [tight(written.slice(0, again)), written.slice(again)];
-  return start !== tight(head) && parseObject(whole) && tight(whole).startsWith(start) ? whole : undefined;
+  const restart = head ? written.indexOf(head, 1) : -1;
+  if (!head || restart < 0) return undefined;
+  const stripSpaces = (text: string): string => text.replaceAll(/\s/g, "");
+  const [start, whole] = [stripSpaces(written.slice(0, restart)), written.slice(restart)];
+  return start !== stripSpaces(head) && parseObject(whole) && stripSpaces(whole).startsWith(start) ? whole : undefined;
 }

@@ -11,7 +11,7 @@ interface CallSpan {
   calls: TextCall[];
 }
 
-const QUOTE_REACH = 200;
+const QUOTE_LOOKBACK_CHARS = 200;
 const WRAPPERS = /<\/?(?:function_calls|tool_calls)>|\[TOOL_CALLS\]|<\|python_tag\|>|```\w{0,8}\s{0,8}```/g;
 /** Llama writes calls as `[name(a=1)]`. */
 const PYTHON_CALLS = /^\[\w{1,64}\(/;
@@ -19,7 +19,7 @@ const NAMED_TAG = /<(function|invoke|parameter)(?:=| name=")([\w.-]{1,64})"?[^<>
 const OPENING_TAG = new RegExp(`${NAMED_TAG.source}|<([\\w-]{1,64})>`, "g");
 
 /** The control tokens of each family of models, and the tags of `<function=NAME>` that mean the same. */
-const SPELLINGS: [pattern: RegExp, replacement: string][] = [
+const TAG_REWRITES: [pattern: RegExp, replacement: string][] = [
   // DeepSeek V3.2 and later
   [/<(\/?)[|｜]{1,2}DSML[|｜]{1,2} ?/g, "<$1"],
   // Earlier DeepSeek
@@ -77,7 +77,7 @@ interface Element {
   end: number;
 }
 
-/** The outermost elements that `accept` takes. One that is never closed runs to the end. */
+/** Finds the outermost elements that `accept` returns true for. An unclosed one runs to the end of the text. */
 function findElements(text: string, accept: (tag: string, start: number) => boolean): Element[] {
   const elements: Element[] = [];
   const opening = new RegExp(OPENING_TAG);
@@ -124,7 +124,7 @@ function readCalls({ tag, name, inner }: Element, tools: ToolSpec[]): TextCall[]
     return nested.filter((child) => child.tag !== child.name).flatMap((child) => readCalls(child, tools));
   const whole = parseJsonCalls(inner);
   if (whole.length > 0) return whole;
-  // It is broken, or in a form of its own, but plainly a call: the model is told that its arguments are bad.
+  // This is clearly a call, but malformed. It is passed on, so that the model is told that its arguments are bad.
   const named = /"name": ?"([\w.-]+)"|<(?:tool_)?name>([\w.-]+)/.exec(inner);
   const args = findElements(inner, (child) => child === "arguments")[0]?.inner ?? inner;
   return named ? [{ name: named[1] ?? named[2] ?? "", arguments: args.trim() }] : [];
@@ -166,7 +166,7 @@ function findBareCalls(text: string, tools: ToolSpec[]): CallSpan[] {
 export function isQuoted(text: string, at: number): boolean {
   const line =
     text
-      .slice(Math.max(0, at - QUOTE_REACH), at + 1)
+      .slice(Math.max(0, at - QUOTE_LOOKBACK_CHARS), at + 1)
       .split("\n")
       .at(-1) ?? "";
   return line.replaceAll("```", "").split("`").length % 2 === 0;
@@ -187,5 +187,5 @@ function parseJsonCalls(text: string): TextCall[] {
 
 /** Rewrites each model family's call tokens as `<function=NAME>` tags, so that one parser reads them all. */
 function normaliseCallTags(text: string): string {
-  return SPELLINGS.reduce((rest, [pattern, replacement]) => rest.replace(pattern, replacement), text);
+  return TAG_REWRITES.reduce((rest, [pattern, replacement]) => rest.replace(pattern, replacement), text);
 }

@@ -13,12 +13,12 @@ const TAG_OR_FENCE = new RegExp(
   "gm",
 );
 const SENTENCE_END = /(^|[\n.!?。!?])[ \t]*$/;
-const LOOK_BACK = 20;
-const MENTION_CHARS = 50;
+const LOOKBACK_CHARS = 20;
+const MAX_MENTION_CHARS = 50;
 
 /** Turns `<think>` passages in a reply's text into reasoning, so that they never count as an answer or a call. */
-export function withThoughtsApart(model: Model): Model {
-  const sorted = <Result extends ModelOutput>(output: Result): Result => ({
+export function withReasoningSeparated(model: Model): Model {
+  const separate = <Result extends ModelOutput>(output: Result): Result => ({
     ...output,
     parts: separateReasoning(output.parts),
   });
@@ -27,9 +27,10 @@ export function withThoughtsApart(model: Model): Model {
     async complete(request, options) {
       const onProgress = createProgressSplitter((progress) => options.onProgress(progress));
       try {
-        return sorted(await model.complete(request, { ...options, onProgress }));
+        return separate(await model.complete(request, { ...options, onProgress }));
       } catch (error) {
-        if (error instanceof ModelError && error.details.partial) error.details.partial = sorted(error.details.partial);
+        if (error instanceof ModelError && error.details.partial)
+          error.details.partial = separate(error.details.partial);
         throw error;
       }
     },
@@ -47,8 +48,11 @@ function separateReasoning(parts: ReplyPart[]): ReplyPart[] {
   });
 }
 
-/** Undefined where `text` holds no thoughts. With `mayBeOpen`, the chat template may have written the first tag. */
-export function splitThoughts(text: string, mayBeOpen = true): { thoughts: string; answer: string } | undefined {
+/**
+ * Splits `text` into reasoning and answer, or returns undefined if it has no reasoning. With `mayLackOpener`, a lone
+ * `</think>` ends reasoning too, because some chat templates put the opening tag in the prompt.
+ */
+export function splitThoughts(text: string, mayLackOpener = true): { thoughts: string; answer: string } | undefined {
   const thoughts: string[] = [];
   let answer = "";
   let from = 0;
@@ -71,7 +75,7 @@ export function splitThoughts(text: string, mayBeOpen = true): { thoughts: strin
     } else if (
       !closer &&
       !hasSeenTag &&
-      (mayBeOpen || text.slice(0, index).trim() === "") &&
+      (mayLackOpener || text.slice(0, index).trim() === "") &&
       endsThought(text, match)
     ) {
       thoughts.push(text.slice(0, index));
@@ -91,9 +95,9 @@ function findClosingTag(text: string, closer: string, from: number): number {
 
 /** Tells a real opening tag from a mention of it, which stands mid-sentence and is closed soon or never. */
 function opensThought(text: string, { 0: tag, index }: RegExpExecArray, from: number, end: number): boolean {
-  const before = text.slice(Math.max(from, index - LOOK_BACK), index);
-  if (index - from <= LOOK_BACK && before.trim() === "") return true;
-  if (end < text.length) return SENTENCE_END.test(before) || end - index > MENTION_CHARS;
+  const before = text.slice(Math.max(from, index - LOOKBACK_CHARS), index);
+  if (index - from <= LOOKBACK_CHARS && before.trim() === "") return true;
+  if (end < text.length) return SENTENCE_END.test(before) || end - index > MAX_MENTION_CHARS;
   return SENTENCE_END.test(before) && text[index + tag.length] !== " ";
 }
 
@@ -106,27 +110,27 @@ function endsThought(text: string, { 0: tag, index }: RegExpExecArray): boolean 
 
 /** Shows a leading thought as reasoning while it streams. The finished reply replaces whatever was shown. */
 function createProgressSplitter(show: (progress: CallProgress) => void): (progress: CallProgress) => void {
-  let held = "";
+  let buffer = "";
   let closer: string | undefined;
   let isAnswering = false;
   return (progress) => {
     if (progress.type !== "text" || isAnswering) return show(progress);
-    held += progress.delta;
+    buffer += progress.delta;
     if (!closer) {
-      const start = held.trimStart();
-      if (start.length < LOOK_BACK && OPENERS.some((opener) => opener.startsWith(start))) return;
+      const start = buffer.trimStart();
+      if (start.length < LOOKBACK_CHARS && OPENERS.some((opener) => opener.startsWith(start))) return;
       const opener = OPENERS.find((candidate) => start.startsWith(candidate));
       isAnswering = !opener;
-      if (!opener) return show({ type: "text", delta: held });
+      if (!opener) return show({ type: "text", delta: buffer });
       closer = CLOSERS[OPENERS.indexOf(opener)] ?? "";
-      held = start.slice(opener.length);
+      buffer = start.slice(opener.length);
     }
-    const end = held.indexOf(closer);
-    // The end of what is held may be the start of the closing tag.
-    const sure = end < 0 ? Math.max(0, held.length - closer.length) : end;
-    if (sure > 0) show({ type: "reasoning", delta: held.slice(0, sure) });
-    held = held.slice(end < 0 ? sure : end + closer.length);
+    const end = buffer.indexOf(closer);
+    // The end of the buffer is held back, because it may be the start of the closing tag.
+    const safeLength = end < 0 ? Math.max(0, buffer.length - closer.length) : end;
+    if (safeLength > 0) show({ type: "reasoning", delta: buffer.slice(0, safeLength) });
+    buffer = buffer.slice(end < 0 ? safeLength : end + closer.length);
     isAnswering = end >= 0;
-    if (isAnswering && held.trim()) show({ type: "text", delta: held.trimStart() });
+    if (isAnswering && buffer.trim()) show({ type: "text", delta: buffer.trimStart() });
   };
 }

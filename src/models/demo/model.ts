@@ -15,7 +15,7 @@ const CALL_ID = /^demo_(\d+)_/;
 export const DEMO_TASK =
   "Order 1042 was charged one cent more than its invoice adds up to, and `npm test` fails. Find the cause and fix it.";
 
-const answer = (): string =>
+const writeFinalAnswer = (): string =>
   l10n.t(`Fixed, and all tests pass.
 
 - **Cause:** \`allocate\` in \`src/money.js\` rounded each share alone, so a 20.00 dollar coupon became 3 × 6.67.
@@ -30,7 +30,7 @@ const STAGE_OF_TOOL: Record<string, string> = { [TOOL.edit]: "edit", [TOOL.comma
 interface ScriptedReply {
   text: string;
   calls: ScriptedCall[];
-  /** How many of the script's steps are taken once these calls have run. */
+  /** How many of the script's steps are finished once these calls have run. */
   done: number;
 }
 
@@ -63,11 +63,11 @@ function chooseReply({ messages, tools }: Request): ScriptedReply {
   const last = messages.at(-1);
   if (last?.role === "user" && last.text.includes(SUMMARY_INSTRUCTION)) return say(writeScriptedSummary(done));
 
-  const since = messages.slice(at + 1);
+  const laterMessages = messages.slice(at + 1);
   const problem = result?.role === "tool" ? findProblem(result, done) : undefined;
   // Once the user has sent another message, the step that went wrong is tried again.
-  if (problem) return since.some(({ role }) => role === "user") ? play(done - 1) : say(problem);
-  if (done < listDemoSteps().length || !since.some(({ role }) => role === "assistant")) return play(done);
+  if (problem) return laterMessages.some(({ role }) => role === "user") ? play(done - 1) : say(problem);
+  if (done < listDemoSteps().length || !laterMessages.some(({ role }) => role === "assistant")) return play(done);
   return say(l10n.t("The script has ended, and I cannot read your messages. Choose a model to go on."));
 }
 
@@ -79,28 +79,28 @@ function findProblem({ tool, text, failed }: Extract<Message, { role: "tool" }>,
       "Sorry, I am only a script, and it fits only Tokenfold's sample project. Choose a model to work here.",
     );
   }
-  const isRed = tool === TOOL.command && !text.startsWith("Exit code 0");
-  if (!failed && (!isRed || step.fails)) return undefined;
+  const hasCommandFailed = tool === TOOL.command && !text.startsWith("Exit code 0");
+  if (!failed && (!hasCommandFailed || step.fails)) return undefined;
   return l10n.t(
     "I am only a script, and that step did not go as it expects. Send a message to try it again, or start over on a fresh copy of the sample.",
   );
 }
 
-/** The reply after `done` steps. Where `tools` are staged and lack the next one, it changes stage first. */
+/** Writes the reply that follows `done` steps. If `tools` lacks the next step's tool, it switches stage first. */
 export function writeScriptedReply(done: number, tools?: readonly string[]): ScriptedReply {
   const step = listDemoSteps()[done];
-  if (!step) return { text: answer(), calls: [], done };
+  if (!step) return { text: writeFinalAnswer(), calls: [], done };
   const { name } = step.call;
   if (!tools || tools.includes(name)) return { text: step.text, calls: [step.call], done: done + 1 };
   return { text: "", calls: [{ name: TOOL.stage, args: { stage: STAGE_OF_TOOL[name] ?? "explore" } }], done };
 }
 
 export function writeScriptedSummary(done: number): string {
-  const taken = listDemoSteps().slice(0, done);
+  const finished = listDemoSteps().slice(0, done);
   const changed = new Set(
-    taken.flatMap(({ call }) => ((call.args.edits ?? []) as { path: string }[]).map(({ path }) => path)),
+    finished.flatMap(({ call }) => ((call.args.edits ?? []) as { path: string }[]).map(({ path }) => path)),
   );
-  const findings = taken.slice(-4).map(({ text }) => text);
+  const findings = finished.slice(-4).map(({ text }) => text);
   return [
     `Goal: ${DEMO_TASK}`,
     `Done so far: ${done} of the script's ${listDemoSteps().length} steps.`,

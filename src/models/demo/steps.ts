@@ -18,7 +18,7 @@ const step = (text: string, name: string, args: ScriptedCall["args"]): DemoStep 
 const read = (text: string, ...targets: string[]): DemoStep => step(text, TOOL.read, { targets });
 const search = (text: string, pattern: string): DemoStep => step(text, TOOL.search, { pattern });
 const run = (text: string, command: string): DemoStep => step(text, TOOL.command, { command });
-const runRed = (text: string, command: string): DemoStep => ({ ...run(text, command), fails: true });
+const runFailing = (text: string, command: string): DemoStep => ({ ...run(text, command), fails: true });
 const edit = (text: string, ...edits: Json[]): DemoStep => step(text, TOOL.edit, { edits });
 const change = (path: string, where: Record<string, string>, ...lines: string[]): Json => ({
   path,
@@ -90,7 +90,7 @@ const fix = (): DemoStep =>
   );
 
 const testAndDebug = (): DemoStep[] => [
-  runRed(l10n.t("Now the whole suite."), "npm test"),
+  runFailing(l10n.t("Now the whole suite."), "npm test"),
   read(
     l10n.t("Checkout passes, but two refund tests fail. The credit note first."),
     "test/refunds.test.js#credit notes",
@@ -113,7 +113,7 @@ const testAndDebug = (): DemoStep[] => [
     ),
   ),
   run(l10n.t("The money tests."), "npm test -- test/money.test.js"),
-  runRed(l10n.t("And the refunds."), "npm test -- test/refunds.test.js"),
+  runFailing(l10n.t("And the refunds."), "npm test -- test/refunds.test.js"),
   run(
     l10n.t("One is left: 265 refunded of 397. Is the split right?"),
     `node -p "require('./src/money').allocate(397, [1, 1, 1])"`,

@@ -59,7 +59,7 @@ export class Endpoint {
     const { send, timeoutSeconds } = this.#options;
     const silence = new AbortController();
     const signal = AbortSignal.any([silence.signal, ...(init.signal ? [init.signal] : [])]);
-    const watch = async <Result>(step: () => Promise<Result>): Promise<Result> => {
+    const withTimeout = async <Result>(step: () => Promise<Result>): Promise<Result> => {
       const timer = abortAfter(timeoutSeconds, silence);
       try {
         return await step();
@@ -72,12 +72,12 @@ export class Endpoint {
       }
     };
 
-    const response = await watch(() =>
+    const response = await withTimeout(() =>
       send(url.href, { ...init, headers: this.#buildHeaders(init), signal, redirect: "manual" }),
     );
     const { status, headers } = response;
     if (!response.ok) {
-      const body = await watch(() => response.text());
+      const body = await withTimeout(() => response.text());
       throw status < 400
         ? this.#createRedirectError(headers)
         : this.createRefusalError({ status, body, retryAfterMs: readRetryAfter(headers) });
@@ -89,7 +89,7 @@ export class Endpoint {
     const reader = response.body.getReader();
     const body = new ReadableStream<Uint8Array>({
       async pull(stream) {
-        const chunk = await watch(() => reader.read());
+        const chunk = await withTimeout(() => reader.read());
         if (chunk.done) stream.close();
         else stream.enqueue(chunk.value as Uint8Array);
       },

@@ -7,11 +7,11 @@ const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
 /** Creates the command line's fetch, which follows the usual proxy variables except for loopback addresses. */
 export function createEnvironmentFetch(env: NodeJS.ProcessEnv): Fetch {
-  const variable = (name: string): string | undefined => env[name] || env[name.toUpperCase()] || undefined;
+  const readVariable = (name: string): string | undefined => env[name] || env[name.toUpperCase()] || undefined;
   const findProxy = (url: URL): string | undefined =>
-    isLoopback(url) || isBypassed(url, variable("no_proxy") ?? "")
+    isLoopback(url) || isBypassed(url, readVariable("no_proxy") ?? "")
       ? undefined
-      : (variable(url.protocol === "https:" ? "https_proxy" : "http_proxy") ?? variable("all_proxy"));
+      : (readVariable(url.protocol === "https:" ? "https_proxy" : "http_proxy") ?? readVariable("all_proxy"));
 
   const dispatchers = new Map<string | undefined, Dispatcher>();
   const send = async (url: string, init: RequestInit): Promise<Response> => {

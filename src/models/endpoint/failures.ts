@@ -17,7 +17,7 @@ const OVERFLOW = joinPatterns(
   /too many (input )?tokens|token limit|max_prompt_tokens_exceeded|request_too_large|body exceeds \d+ bytes/,
   /(超过|超出).{0,12}(长度|上下文)|(prompt|输入) ?(超长|过长)/,
 );
-const WINDOW_NAMED = [
+const WINDOW_SIZE_PATTERNS = [
   /maximum (?:allowed )?(?:context|prompt|input) length (?:is |of |\()(\d[\d,]*)/i,
   /> (\d+) maximum|(\d+) maximum context length/,
   /number of tokens allowed \(?(\d+)/i,
@@ -26,14 +26,14 @@ const WINDOW_NAMED = [
   /(?:exceeds the limit of|model token limit:) (\d+)/i,
   /n_ctx\\?"?: ?(\d+)/,
 ];
-const EMPTY_ACCOUNT = joinPatterns(
+const OUT_OF_CREDIT = joinPatterns(
   /insufficient[ _](quota|balance|credits|funds)|credit balance|billing_error|budget has been exceeded/,
   /credits are depleted|balance exhausted|in arrears|arrearage|in good standing|exceeded_current_quota|FreeTierOnly|余额不足|欠费/,
 );
-/** Qwen's per-minute limit has the same wording as OpenAI's empty account. These words tell them apart. */
-const PASSING_LIMIT = /allocated quota|Throttling|error-code#token-limit/i;
+/** Qwen words its per-minute limit as OpenAI words a lack of credit. These words tell the two apart. */
+const TEMPORARY_LIMIT = /allocated quota|Throttling|error-code#token-limit/i;
 const NO_ALLOWANCE = /\blimit: 0\b/;
-/** A subscription's allowance, which returns after hours or days: Z.ai's 1308 and 1310, MiniMax's 2056. */
+/** Matches a used-up subscription quota, which resets after hours or days (Z.ai 1308 and 1310, MiniMax 2056). */
 const PLAN_LIMIT = /limit exhausted|usage limit (reached|exceeded)|reached your .{0,30}usage limit|使用上限/i;
 const CONTENT_FILTER = joinPatterns(
   /data_?inspection_?failed|considered high risk|content exists risk|unsafe or sensitive content|new_sensitive/,
@@ -61,22 +61,25 @@ export interface ErrorResponse {
 
 const DETAIL_CHARS = 400;
 /** A gateway's error may hold the upstream one, which may hold another. */
-const DEPTH = 4;
+const MAX_NESTING = 4;
 
 interface ErrorSummary {
   /** One line, for the user. */
   words: string;
-  /** An HTTP status that the body names, as errors in a stream and those passed on do. */
+  /** An HTTP status given inside the body, as in errors that arrive mid-stream or that a gateway passes on. */
   status?: number;
   /** The field at fault. OpenAI often names it only here, and not in the message. */
   param?: string;
 }
 
-/** Sorts what an endpoint said into a kind of error, with the fix. `keyVariable` is where the command line reads a key. */
+/**
+ * Classifies an error response and adds advice for the user. `keyVariable` is the environment variable from which the
+ * command line reads the key.
+ */
 export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable?: string): ModelError {
   const said = readErrorBody(refusal.body);
   // An HTML page comes from a proxy or gateway, so its words say nothing about the request.
-  const body = isPage(refusal.body) ? "" : refusal.body.slice(0, READ_CHARS);
+  const body = isHtmlPage(refusal.body) ? "" : refusal.body.slice(0, READ_CHARS);
   const status = refusal.status ?? said.status;
   const detail = said.words || `HTTP ${status}`;
   const error = (kind: ModelErrorKind, fix: Fix, advice: string, details?: ModelErrorDetails): ModelError =>
@@ -93,7 +96,7 @@ export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable
       l10n.t("Your plan at {0} has no allowance for this model. Choose another model, or turn on billing.", host),
     );
   }
-  if (status === 402 || (EMPTY_ACCOUNT.test(body) && !PASSING_LIMIT.test(body))) {
+  if (status === 402 || (OUT_OF_CREDIT.test(body) && !TEMPORARY_LIMIT.test(body))) {
     return error(
       "billing",
       "billing",
@@ -121,7 +124,7 @@ export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable
       l10n.t("{0} does not serve this model in your region. Set a proxy, or choose another model.", host),
     );
   }
-  if (status === 407 || (status === 403 && isPage(refusal.body))) {
+  if (status === 407 || (status === 403 && isHtmlPage(refusal.body))) {
     return error(
       "network",
       "proxy",
@@ -148,10 +151,10 @@ export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable
     return error("rate-limit", "rate", advice, { retryAfterMs: refusal.retryAfterMs ?? readRetryDelay(body) });
   }
   if (isTooLarge || (status !== 503 && OVERFLOW.test(body))) {
-    const named = WINDOW_NAMED.flatMap((pattern) => pattern.exec(body)?.slice(1) ?? []).find(Boolean);
+    const statedWindow = WINDOW_SIZE_PATTERNS.flatMap((pattern) => pattern.exec(body)?.slice(1) ?? []).find(Boolean);
     const advice = l10n.t("The request is too large for {0}. Set a smaller context window.", host);
     return error("overflow", "window", advice, {
-      contextWindow: named ? Number(named.replaceAll(",", "")) : undefined,
+      contextWindow: statedWindow ? Number(statedWindow.replaceAll(",", "")) : undefined,
     });
   }
   if (MALFORMED_CALL.test(body)) return createMalformedCallError(host, detail);
@@ -162,10 +165,10 @@ export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable
       l10n.t("This model cannot call tools at {0}. Turn on tool calling in the server, or choose another model.", host),
     );
   }
-  const isOurFault =
+  const isInvalidRequest =
     /invalid_request|invalid_?(argument|parameter)/i.test(body) && (status === undefined || status < 300);
-  if (!isOurFault && (status === undefined || status === 408 || status >= 500)) {
-    const advice = isPage(refusal.body)
+  if (!isInvalidRequest && (status === undefined || status === 408 || status >= 500)) {
+    const advice = isHtmlPage(refusal.body)
       ? l10n.t("A gateway in front of {0} could not reach the model. Try again later, or check the base URL.", host)
       : l10n.t("{0} failed to answer. Try again later.", host);
     return error("server", "check", advice, {
@@ -239,13 +242,13 @@ function readRetryDelay(body: string): number | undefined {
   return seconds ? Number(seconds) * 1000 : undefined;
 }
 
-/** What the body of an error says, be it JSON in any provider's shape or a web page. */
+/** Extracts the message from an error's body, which may be any provider's JSON or an HTML page. */
 function readErrorBody(body: string): ErrorSummary {
-  const said = isPage(body) ? { words: readTitle(body) } : parseError(body, DEPTH);
+  const said = isHtmlPage(body) ? { words: readTitle(body) } : parseError(body, MAX_NESTING);
   return { ...said, words: said.words.replaceAll(/\s+/g, " ").trim().slice(0, DETAIL_CHARS) };
 }
 
-function isPage(body: string): boolean {
+function isHtmlPage(body: string): boolean {
   return /^\s*<(!doctype|html|head|body|h1|title|\?xml)/i.test(body);
 }
 
@@ -256,16 +259,16 @@ function readTitle(page: string): string {
 function parseError(text: string, depth: number): ErrorSummary {
   // Google wraps its errors in an array.
   const outer = depth > 0 ? parseObject(text.trim().replace(/^\[([^]*)\]$/, "$1")) : undefined;
-  if (!outer) return { words: isPage(text) ? readTitle(text) : text };
+  if (!outer) return { words: isHtmlPage(text) ? readTitle(text) : text };
   const nested = outer.error ?? asFields(outer.response).error ?? outer.base_resp;
   const error = { ...outer, ...asFields(nested) };
   const { raw, provider_name: upstream } = asFields(error.metadata);
   const found = raw ?? error.message ?? error.msg ?? error.status_msg ?? error.detail ?? nested;
   const inner: ErrorSummary = found ? parseError(asText(found) || JSON.stringify(found), depth - 1) : { words: text };
-  const own = [error.code, error.status].map(Number).find((code) => code >= 400 && code < 600);
+  const ownStatus = [error.code, error.status].map(Number).find((code) => code >= 400 && code < 600);
   return {
     words: raw && upstream ? `${asText(upstream)}: ${inner.words}` : inner.words,
-    status: own ?? inner.status,
+    status: ownStatus ?? inner.status,
     param: inner.param ?? (asText(error.param) || undefined),
   };
 }

@@ -14,7 +14,7 @@ interface Placeholder {
   name: string;
 }
 
-/** Fills in `${env:NAME}` and `${secret:NAME}`. Throws, with the fix, where one has no value. */
+/** Fills in `${env:NAME}` and `${secret:NAME}`. If one has no value, the error says how to set it. */
 export async function fillHeaders(
   headers: Record<string, string> = {},
   env: NodeJS.ProcessEnv,
@@ -58,7 +58,7 @@ function explainMissingValue(header: string, source: string, name: string, hasSt
   return new ModelError("auth", message, { fix: "key" });
 }
 
-/** The `${env:NAME}` and `${secret:NAME}` in a header's value. `${NAME}` is a variable too. */
+/** Finds each `${env:NAME}` and `${secret:NAME}` in a header's value. `${NAME}` is short for `${env:NAME}`. */
 export function findPlaceholders(value: string): Placeholder[] {
   return [...value.matchAll(/\$\{(?:(env|secret):)?([\w.-]+)\}/g)].map(([text, source, name = ""]) => ({
     text,

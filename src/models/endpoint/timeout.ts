@@ -9,11 +9,11 @@ import {
 import type { ModelSettings } from "../../agent/settings.ts";
 
 /** A local model on a CPU may read a long prompt for minutes before its first byte. */
-const USUAL_SECONDS = 600;
-/** A flex tier queues requests. */
+const DEFAULT_SECONDS = 600;
+/** The cheaper flex service tier queues requests, so it gets longer. */
 const FLEX_SECONDS = 900;
-/** Some services send only keep-alive comments while a model reasons or waits in a queue. They get this many timeouts. */
-const KEEP_ALIVE_TIMEOUTS = 6;
+/** The timeout is this many times longer while a service sends only keep-alives, as some do during reasoning. */
+const KEEP_ALIVE_FACTOR = 6;
 /** The user is told of a silence once it has lasted this long. */
 const NOTICE_MS = 10_000;
 /** Node fires a timer at once if it is set for longer than this. */
@@ -21,7 +21,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** How many seconds a model may stay silent. */
 export function chooseTimeout({ timeoutSeconds, flex }: Pick<ModelSettings, "timeoutSeconds" | "flex">): number {
-  return timeoutSeconds || (flex ? FLEX_SECONDS : USUAL_SECONDS);
+  return timeoutSeconds || (flex ? FLEX_SECONDS : DEFAULT_SECONDS);
 }
 
 export function abortAfter(seconds: number, controller: AbortController): NodeJS.Timeout {
@@ -53,7 +53,7 @@ export class SilenceWatch {
     this.#seconds = seconds;
     this.#options = options;
     this.signal = AbortSignal.any([options.signal, this.#limit.signal]);
-    this.#limitTimer = abortAfter(seconds * KEEP_ALIVE_TIMEOUTS, this.#limit);
+    this.#limitTimer = abortAfter(seconds * KEEP_ALIVE_FACTOR, this.#limit);
     this.#noticeTimer = setTimeout(() => this.#report(), Math.min(NOTICE_MS, seconds * 500));
   }
 
@@ -63,7 +63,7 @@ export class SilenceWatch {
     const message = l10n.t(
       "{0} kept the connection open for {1} seconds without a reply. If it is only slow, raise the timeout.",
       this.#host,
-      Math.round(this.#seconds * KEEP_ALIVE_TIMEOUTS),
+      Math.round(this.#seconds * KEEP_ALIVE_FACTOR),
     );
     return new ModelError("timeout", message, { fix: "timeout" });
   }
@@ -93,7 +93,7 @@ export class SilenceWatch {
   #report(): void {
     this.#isReported = true;
     const [since, keptAlive] = [this.#since, this.#isKeptAlive];
-    const until = since + this.#seconds * 1000 * (keptAlive ? KEEP_ALIVE_TIMEOUTS : 1);
+    const until = since + this.#seconds * 1000 * (keptAlive ? KEEP_ALIVE_FACTOR : 1);
     this.#options.onProgress({ type: "silent", host: this.#host, since, until, keptAlive });
   }
 

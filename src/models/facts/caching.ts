@@ -9,45 +9,56 @@ export type LongCache = Required<Pick<CacheTerms, "write" | "promisedMs">>;
 export type ModelAddress = Pick<ModelSettings, "provider" | "baseUrl" | "model">;
 
 const HOUR_MS = 3_600_000;
-/** Most endpoints cache a prefix. Assuming so errs towards folding late, which never raises a bill by much. */
-const USUAL: CacheTerms = { read: 0.1, write: 1 };
+/**
+ * Cache prices are multiples of the input price. An unknown endpoint is assumed to have a cache, because a wrong guess
+ * then only delays folding, which costs little.
+ */
+const DEFAULT_TERMS: CacheTerms = { read: 0.1, write: 1 };
 /** A `cache_control` mark lasts this long unless it names a lifetime. */
-const MARKED_MS = 300_000;
+const CACHE_CONTROL_TTL_MS = 300_000;
 /** Only Alibaba's commercial models have an explicit cache. */
 const COMMERCIAL_QWEN = /qwen[\d.]*-(coder-|vl-)?(max|plus|flash)/i;
 
 /** Whether the endpoint caches this model's input where `cache_control` marks it. */
-export function takesCacheControl(subject: ModelAddress): boolean {
-  const { wire, selfHosted }: ProviderFacts = PROVIDER_FACTS[subject.provider];
+export function takesCacheControl(address: ModelAddress): boolean {
+  const { wire, selfHosted }: ProviderFacts = PROVIDER_FACTS[address.provider];
   if (wire !== "chat" || selfHosted) return wire === "anthropic";
-  const dialect = findApiDialect(subject);
+  const dialect = findApiDialect(address);
   return (
-    isClaude(subject.model) || ((dialect === "qwen" || dialect === "openrouter") && COMMERCIAL_QWEN.test(subject.model))
+    isClaude(address.model) || ((dialect === "qwen" || dialect === "openrouter") && COMMERCIAL_QWEN.test(address.model))
   );
 }
 
-/** How this model is cached here, as far as its prices do not say. */
-export function describeUsualCache(subject: ModelAddress): CacheTerms {
-  const { cache, wire } = PROVIDER_FACTS[subject.provider];
-  if (!takesCacheControl(subject))
-    return { ...USUAL, ...cache, ...(keepsCacheForADay(subject) && { promisedMs: 24 * HOUR_MS }) };
-  return { ...USUAL, ...(wire === "chat" ? { write: 1.25 } : cache), promisedMs: MARKED_MS, isRenewable: true };
+/** Returns the default cache terms for this model and endpoint. Known prices override the two price multiples. */
+export function describeUsualCache(address: ModelAddress): CacheTerms {
+  const { cache, wire } = PROVIDER_FACTS[address.provider];
+  if (!takesCacheControl(address))
+    return { ...DEFAULT_TERMS, ...cache, ...(keepsCacheForADay(address) && { promisedMs: 24 * HOUR_MS }) };
+  return {
+    ...DEFAULT_TERMS,
+    ...(wire === "chat" ? { write: 1.25 } : cache),
+    promisedMs: CACHE_CONTROL_TTL_MS,
+    isRenewable: true,
+  };
 }
 
-/** Only Claude's cache is documented to end when its promised time does, and a gateway may keep one of its own. */
-export function expiresAsPromised(subject: ModelAddress): boolean {
-  return isClaude(subject.model) && takesCacheControl(subject) && findHostOwner(resolveBaseUrl(subject)) !== undefined;
+/**
+ * Whether the cache is known to expire at its stated lifetime. Only Claude documents that, and an unknown gateway may
+ * have a cache of its own.
+ */
+export function expiresAsPromised(address: ModelAddress): boolean {
+  return isClaude(address.model) && takesCacheControl(address) && findHostOwner(resolveBaseUrl(address)) !== undefined;
 }
 
 /** The longer lifetime that can be bought for this model, and its price as a multiple of plain input. */
-export function findLongCache(subject: ModelAddress): LongCache | undefined {
-  if (isClaude(subject.model) && takesCacheControl(subject)) return { write: 2, promisedMs: HOUR_MS };
-  const hasOption = PROVIDER_FACTS[subject.provider].wire === "responses" && parseGptVersion(subject.model) >= 5.6;
+export function findLongCache(address: ModelAddress): LongCache | undefined {
+  if (isClaude(address.model) && takesCacheControl(address)) return { write: 2, promisedMs: HOUR_MS };
+  const hasOption = PROVIDER_FACTS[address.provider].wire === "responses" && parseGptVersion(address.model) >= 5.6;
   return hasOption ? { write: 2.5, promisedMs: 12 * HOUR_MS } : undefined;
 }
 
 /** Before GPT-5.6, a day's retention is free, and is the default for accounts without zero data retention. */
-function keepsCacheForADay(subject: ModelAddress): boolean {
-  const version = parseGptVersion(subject.model);
-  return findApiDialect(subject) === "openai" && version >= 4.1 && version < 5.6;
+function keepsCacheForADay(address: ModelAddress): boolean {
+  const version = parseGptVersion(address.model);
+  return findApiDialect(address) === "openai" && version >= 4.1 && version < 5.6;
 }

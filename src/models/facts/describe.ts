@@ -43,8 +43,8 @@ async function discover(settings: ModelSettings, endpoint: Endpoint): Promise<Lo
   }
   const known = given ?? findCatalogueWindow(settings);
   // OpenRouter's prices change between releases of the catalogue.
-  const isLive = provider === "openrouter" && settings.prices?.input === undefined;
-  if ((known && !isLive) || PROVIDER_FACTS[provider].listsNoWindows) return { contextWindow: known };
+  const needsLivePrices = provider === "openrouter" && settings.prices?.input === undefined;
+  if ((known && !needsLivePrices) || PROVIDER_FACTS[provider].listsNoWindows) return { contextWindow: known };
   const offered = await listOffered(provider, endpoint).catch(known ? () => undefined : rethrowIfDown);
   const listed = offered?.find(({ id }) => id === model);
   return { contextWindow: given ?? listed?.contextWindow ?? known, prices: listed?.prices };
@@ -66,7 +66,7 @@ function writeCaveat(model: string, contextWindow: number, found: LoadedWindow):
   );
 }
 
-/** Carrying on would settle on a guessed window for a server that is merely not up yet. */
+/** Ignoring a network error would leave a guessed context window for a server that is only starting up. */
 function rethrowIfDown(error: unknown): undefined {
   if (error instanceof ModelError && error.kind === "network") throw error;
 }

@@ -9,7 +9,7 @@ export function isQwen(model: string): boolean {
   return /qwen|qwq/i.test(model);
 }
 
-/** NaN for any other model, so that every comparison fails. */
+/** Returns 5.1 for `gpt-5.1`. Any other family gives NaN, so that every comparison fails. */
 export function parseGptVersion(model: string): number {
   return Number(/\bgpt-(\d(?:\.\d)?)(?!\d)/i.exec(model)?.[1]);
 }
@@ -23,7 +23,7 @@ export function alwaysReasons(model: string): boolean {
   return parseGptVersion(model) >= 6 && !/gpt-6(-sol|-luna|\.1-terra)/i.test(model);
 }
 
-/** OpenAI's word for an effort, which compatible servers share. Undefined for its models that do not reason. */
+/** Returns the `reasoning_effort` for OpenAI and compatible servers, or undefined for GPT models before 5. */
 export function toOpenAiEffort(model: string, effort: Effort | undefined): string | undefined {
   if (effort === undefined || parseGptVersion(model) < 5) return undefined;
   if (effort !== "off") return toLevel(effort);
@@ -31,7 +31,10 @@ export function toOpenAiEffort(model: string, effort: Effort | undefined): strin
   return alwaysReasons(model) || /(^|\/)o\d|gpt-oss/.test(model) ? "low" : "none";
 }
 
-/** Claude signs its thinking over all that came before it, and so may any model that speaks its protocol. */
+/**
+ * Whether the model's reasoning carries a signature that covers all earlier messages, so that changing them invalidates
+ * it. Claude's does, and so may that of any model behind Anthropic's API.
+ */
 export function signsHistory(provider: string, model: string): boolean {
   return provider === "anthropic" ? !/deepseek/i.test(model) : isClaude(model);
 }

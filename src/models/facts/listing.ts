@@ -13,7 +13,7 @@ export interface ListedModel {
 
 export interface LoadedWindow {
   contextWindow?: number;
-  /** The server will load it on demand, with a window that it does not tell. */
+  /** The server will load the model on demand, and does not report with which context window. */
   isUnloaded?: boolean;
 }
 
@@ -65,20 +65,20 @@ const llamaProps = z.object({ default_generation_settings: z.object({ n_ctx: siz
 export async function listOffered(provider: Provider, endpoint: Endpoint): Promise<ListedModel[]> {
   const { base, key } = endpoint;
   if (provider === "ollama") {
-    const { models } = await ask(endpoint, `${base}/api/tags`, ollamaList);
+    const { models } = await fetchJson(endpoint, `${base}/api/tags`, ollamaList);
     return models.map(({ name }) => ({ id: name }));
   }
   if (provider === "gemini") {
     const headers = { "x-goog-api-key": key };
-    const { models } = await ask(endpoint, `${base}/models?pageSize=1000`, geminiList, { headers });
+    const { models } = await fetchJson(endpoint, `${base}/models?pageSize=1000`, geminiList, { headers });
     return models
       .filter((model) => model.supportedGenerationMethods.includes("generateContent"))
       .map((model) => ({ id: model.name.replace("models/", ""), contextWindow: model.inputTokenLimit }));
   }
   const headers = { "x-api-key": key, "anthropic-version": "2023-06-01" };
   const models = await (PROVIDER_FACTS[provider].wire === "anthropic"
-    ? ask(endpoint, `${base}/models?limit=1000`, openAiList, { headers })
-    : ask(
+    ? fetchJson(endpoint, `${base}/models?limit=1000`, openAiList, { headers })
+    : fetchJson(
         endpoint,
         provider === "lmstudio" ? `${findServerRoot(endpoint)}/api/v0/models` : `${base}/models`,
         openAiList,
@@ -100,41 +100,46 @@ export async function listOffered(provider: Provider, endpoint: Endpoint): Promi
     }));
 }
 
-/** The window that a self-hosted model runs with, given the one that the user `wants`. */
+/** Finds the context window that a self-hosted model will run with. `requested` is the user's setting, if any. */
 export async function fetchLoadedWindow(
   provider: Provider,
   endpoint: Endpoint,
   model: string,
-  wants?: number,
+  requested?: number,
 ): Promise<LoadedWindow> {
   if (provider === "ollama") {
     const init = { method: "POST", body: JSON.stringify({ model }) };
-    const shown = await ask(endpoint, `${endpoint.base}/api/show`, ollamaModel, init);
-    const facts = shown.model_info;
+    const details = await fetchJson(endpoint, `${endpoint.base}/api/show`, ollamaModel, init);
+    const facts = details.model_info;
     const largest = size.parse(facts[`${String(facts["general.architecture"])}.context_length`]);
-    const own = size.parse(Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters)?.[1]));
-    const isRemote = shown.remote_host !== undefined || /[:-]cloud$/.test(model) || endpoint.url.host === "ollama.com";
-    const chosen = wants ?? own ?? (isRemote ? largest : OLLAMA_WINDOW);
+    const modelfileWindow = size.parse(Number(/^num_ctx\s+(\d+)/m.exec(details.parameters)?.[1]));
+    const isRemote =
+      details.remote_host !== undefined || /[:-]cloud$/.test(model) || endpoint.url.host === "ollama.com";
+    const chosen = requested ?? modelfileWindow ?? (isRemote ? largest : OLLAMA_WINDOW);
     return { contextWindow: chosen && Math.min(chosen, largest ?? chosen) };
   }
   if (provider === "lmstudio") {
     const listed = (await listOffered(provider, endpoint)).find(({ id }) => id === model);
-    const most = listed?.contextWindow ?? listed?.largestWindow;
+    const available = listed?.contextWindow ?? listed?.largestWindow;
     return {
-      contextWindow: most && Math.min(most, wants ?? most),
-      isUnloaded: !wants && !!most && !listed?.contextWindow,
+      contextWindow: available && Math.min(available, requested ?? available),
+      isUnloaded: !requested && !!available && !listed?.contextWindow,
     };
   }
-  const props = await ask(endpoint, `${findServerRoot(endpoint)}/props?model=${encodeURIComponent(model)}`, llamaProps);
+  const props = await fetchJson(
+    endpoint,
+    `${findServerRoot(endpoint)}/props?model=${encodeURIComponent(model)}`,
+    llamaProps,
+  );
   const loaded = props.default_generation_settings.n_ctx || undefined;
-  return { contextWindow: loaded && Math.min(loaded, wants ?? loaded) };
+  return { contextWindow: loaded && Math.min(loaded, requested ?? loaded) };
 }
 
 function findServerRoot({ base }: Endpoint): string {
   return base.replace(/\/v1$/, "");
 }
 
-async function ask<Shape>(
+async function fetchJson<Shape>(
   endpoint: Endpoint,
   url: string,
   shape: z.ZodType<Shape>,

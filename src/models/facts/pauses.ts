@@ -6,13 +6,13 @@ import { readCacheFile, writeCacheFile } from "../../conversation/store/private-
 import { type CacheTerms, describeUsualCache, findLongCache, type LongCache } from "./caching.ts";
 
 /** The tally decays by this factor at each request, so that it reflects about the last 300. */
-const KEPT = 0.997;
-/** The long lifetime is not bought until this many pauses have been seen. */
-const LEAST_PAUSES = 2.5;
-/** What a write costs at the short lifetime, on every model that has a long one. */
-const SHORT_WRITE = 1.25;
+const DECAY = 0.997;
+/** The long cache lifetime is chosen only after this many pauses that outlasted the short one, counted with decay. */
+const MIN_PAUSES = 2.5;
+/** A cache write with the short lifetime costs this multiple of the input price, on all models with a long one. */
+const SHORT_WRITE_FACTOR = 1.25;
 
-/** Tokens that were new, and tokens that only the long lifetime would have kept through a pause. */
+/** `written` counts new tokens. `rescued` counts those that only the long lifetime would have kept over a pause. */
 const tallySchema = z.object({ written: z.number(), rescued: z.number(), pauses: z.number() });
 type Tally = z.infer<typeof tallySchema>;
 
@@ -38,11 +38,11 @@ export class PauseHistory {
 
   async favourLongCache(): Promise<boolean> {
     const { written, rescued, pauses } = await this.#read();
-    const saved = rescued * (SHORT_WRITE - this.#short.read);
-    return pauses >= LEAST_PAUSES && saved > written * (this.#long.write - SHORT_WRITE);
+    const saved = rescued * (SHORT_WRITE_FACTOR - this.#short.read);
+    return pauses >= MIN_PAUSES && saved > written * (this.#long.write - SHORT_WRITE_FACTOR);
   }
 
-  /** Adds each answered request to the tally.  */
+  /** Wraps the model so that each answered request is added to the tally. */
   watch(model: Model): Model {
     return {
       ...model,
@@ -59,9 +59,9 @@ export class PauseHistory {
     const rescued = ms >= (this.#short.promisedMs ?? Infinity) ? reused : 0;
     const before = await this.#read();
     const tally: Tally = {
-      written: before.written * KEPT + Math.max(0, tokens - reused),
-      rescued: before.rescued * KEPT + rescued,
-      pauses: before.pauses * KEPT + Math.sign(rescued),
+      written: before.written * DECAY + Math.max(0, tokens - reused),
+      rescued: before.rescued * DECAY + rescued,
+      pauses: before.pauses * DECAY + Math.sign(rescued),
     };
     writeCacheFile(this.#file, tally);
   }

@@ -4,7 +4,7 @@ import type { Prices } from "../../conversation/measures.ts";
 import { findApiDialect, resolveBaseUrl, hasEndpoint } from "../providers.ts";
 import type { CacheTerms, ModelAddress } from "./caching.ts";
 
-/** Dollars for a million tokens of input and of output, in requests above this many tokens. */
+/** The prices, in dollars per million tokens, for requests of more than `above` input tokens. */
 type Tier = [above: number, input: number, output: number];
 
 /** `read` and `write` are the cache's prices as multiples of the input's, where they differ from the provider's usual. */

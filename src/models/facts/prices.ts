@@ -15,46 +15,46 @@ const FLEX_SHARE = 0.5;
 const FREE: Prices = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, currency: "USD" };
 
 /** The bundled catalogue's entry for this model at this endpoint, as of now. */
-function findCatalogueEntry(subject: PricedModel): PriceCalculation | undefined {
-  if (!hasEndpoint(subject)) return undefined;
-  const byAddress = calcPrice({}, subject.model, { providerApiUrl: resolveBaseUrl(subject).href });
-  const providerId = PROVIDER_FACTS[subject.provider].catalogue;
-  return byAddress ?? (providerId ? calcPrice({}, subject.model, { providerId }) : undefined) ?? undefined;
+function findCatalogueEntry(target: PricedModel): PriceCalculation | undefined {
+  if (!hasEndpoint(target)) return undefined;
+  const byAddress = calcPrice({}, target.model, { providerApiUrl: resolveBaseUrl(target).href });
+  const providerId = PROVIDER_FACTS[target.provider].catalogue;
+  return byAddress ?? (providerId ? calcPrice({}, target.model, { providerId }) : undefined) ?? undefined;
 }
 
-export function findCatalogueWindow(subject: PricedModel): number | undefined {
-  return findCatalogueEntry(subject)?.model.context_window ?? findSupplement(subject)?.window;
+export function findCatalogueWindow(target: PricedModel): number | undefined {
+  return findCatalogueEntry(target)?.model.context_window ?? findSupplement(target)?.window;
 }
 
 /**
- * Prices now, for a request of `inputTokens`: some depend on its size or the time of day. The user's come first, then
- * those that the endpoint `listed`, then the catalogue's.
+ * Finds the current prices for a request of `inputTokens`, since some depend on size or time of day. The user's own
+ * prices take precedence, then those that the endpoint `listed`, then the catalogue's.
  */
 export function findPricing(
-  subject: PricedModel,
+  target: PricedModel,
   listed?: Prices,
   inputTokens = 0,
 ): Pick<ModelInfo, "prices" | "cache" | "priceSteps"> {
-  const usual = describeUsualCache(subject);
-  const known = listed ?? findPublishedPrices(subject, inputTokens, usual);
-  let prices = applyOverrides(known, subject.prices ?? {}, deriveCache(known, usual));
-  const long = subject.cacheLifetime === "long" ? findLongCache(subject) : undefined;
+  const usual = describeUsualCache(target);
+  const known = listed ?? findPublishedPrices(target, inputTokens, usual);
+  let prices = applyOverrides(known, target.prices ?? {}, deriveCache(known, usual));
+  const long = target.cacheLifetime === "long" ? findLongCache(target) : undefined;
   if (prices && long) prices = { ...prices, cacheWrite: Math.max(prices.cacheWrite, prices.input * long.write) };
   const cache = deriveCache(prices, { ...usual, ...long });
-  // The models that bill cache writes are those that match only at breakpoints.
+  // Models that charge extra for cache writes cache only the prefixes that a request marks with a breakpoint.
   if (cache.write > 1) cache.atBreakpoints = true;
-  if (expiresAsPromised(subject)) cache.lifetimeMs = cache.promisedMs;
-  const priceSteps = prices?.input === known?.input ? findPriceSteps(subject, usual) : [];
+  if (expiresAsPromised(target)) cache.lifetimeMs = cache.promisedMs;
+  const priceSteps = prices?.input === known?.input ? findPriceSteps(target, usual) : [];
   return { prices, cache: cache.read < 1 ? cache : undefined, ...(priceSteps.length > 0 && { priceSteps }) };
 }
 
-function findPriceSteps(subject: PricedModel, usual: CacheTerms): NonNullable<ModelInfo["priceSteps"]> {
-  const input = findCatalogueEntry(subject)?.model_price.input_mtok;
+function findPriceSteps(target: PricedModel, usual: CacheTerms): NonNullable<ModelInfo["priceSteps"]> {
+  const input = findCatalogueEntry(target)?.model_price.input_mtok;
   const sizes =
     typeof input === "object"
       ? input.tiers.map(({ start }) => start)
-      : (findSupplement(subject)?.tiers.map(([above]) => above) ?? []);
-  const priceAt = (size: number): number => findPublishedPrices(subject, size, usual)?.input ?? NaN;
+      : (findSupplement(target)?.tiers.map(([above]) => above) ?? []);
+  const priceAt = (size: number): number => findPublishedPrices(target, size, usual)?.input ?? NaN;
   return sizes.map((above) => ({ above, factor: priceAt(above + 1) / priceAt(0) })).filter(({ factor }) => factor > 1);
 }
 
@@ -68,14 +68,14 @@ export function applyFlexRate({ input, cacheRead, cacheWrite, output, currency }
   };
 }
 
-function findPublishedPrices(subject: PricedModel, inputTokens: number, usual: CacheTerms): Prices | undefined {
-  if (!hasEndpoint(subject)) return undefined;
-  const url = resolveBaseUrl(subject);
+function findPublishedPrices(target: PricedModel, inputTokens: number, usual: CacheTerms): Prices | undefined {
+  if (!hasEndpoint(target)) return undefined;
+  const url = resolveBaseUrl(target);
   // Ollama passes the requests for such a model on to its own service.
-  const isRemote = /[:-]cloud$/.test(subject.model);
-  if (PROVIDER_FACTS[subject.provider].selfHosted && isLoopback(url) && !isRemote) return FREE;
-  const table = findCatalogueEntry(subject)?.model_price;
-  return readCataloguePrices(table, inputTokens, usual) ?? findSupplementPrices(subject, inputTokens, usual);
+  const isRemote = /[:-]cloud$/.test(target.model);
+  if (PROVIDER_FACTS[target.provider].selfHosted && isLoopback(url) && !isRemote) return FREE;
+  const table = findCatalogueEntry(target)?.model_price;
+  return readCataloguePrices(table, inputTokens, usual) ?? findSupplementPrices(target, inputTokens, usual);
 }
 
 function deriveCache(prices: Prices | undefined, usual: CacheTerms): CacheTerms {
@@ -108,7 +108,7 @@ function readCataloguePrices(
 function applyOverrides(known: Prices | undefined, given: Partial<Prices>, cache: CacheTerms): Prices | undefined {
   if ((given.input ?? given.output ?? given.cacheRead ?? given.cacheWrite) === undefined) return known;
   const currency = given.currency?.trim().toUpperCase() || "USD";
-  // Known prices cannot fill gaps in another currency; their cache multiples can.
+  // Known prices fill gaps only in the same currency. In another, cache prices are derived from the input price.
   const fallback = known?.currency === currency ? known : undefined;
   const [input, output] = [given.input ?? fallback?.input, given.output ?? fallback?.output];
   if (input === undefined || output === undefined) {

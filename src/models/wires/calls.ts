@@ -29,11 +29,13 @@ export class CallAssembler {
     return this.#drafts.length;
   }
 
-  /** Returns the text that it added. `place` is where in the reply a call that it starts belongs. */
+  /**
+   * Adds one streamed piece and returns its text. If it starts a call, `place` is that call's position in the reply.
+   */
   add(raw: unknown, place?: number): string {
     const piece = readPiece(raw);
     const draft = this.#findOwner(piece);
-    if (draft && !startsAnother(draft, piece)) {
+    if (draft && !startsNewCall(draft, piece)) {
       draft.id ||= piece.id;
       draft.name = piece.name.startsWith(draft.name) ? piece.name : draft.name + piece.name;
       draft.arguments += piece.arguments;
@@ -58,12 +60,12 @@ export class CallAssembler {
     const calls = this.#drafts.filter((draft) => draft.name || draft.arguments).map(finishCall);
     const distinct: typeof calls = [];
     for (const call of calls) {
-      const twin = distinct.find(
+      const duplicate = distinct.find(
         ({ id, name, arguments: written }) =>
-          name === call.name && (id === call.id || !call.id) && (written === "" || isSame(written, call.arguments)),
+          name === call.name && (id === call.id || !call.id) && (written === "" || isSameJson(written, call.arguments)),
       );
-      if (!twin || (!call.id && twin.arguments === "")) distinct.push(call);
-      else twin.arguments ||= call.arguments;
+      if (!duplicate || (!call.id && duplicate.arguments === "")) distinct.push(call);
+      else duplicate.arguments ||= call.arguments;
     }
     return distinct;
   }
@@ -71,23 +73,24 @@ export class CallAssembler {
   #findOwner({ index, id, name }: CallDelta): PartialCall | undefined {
     const atIndex = index === undefined ? undefined : this.#drafts.findLast((draft) => draft.index === index);
     const withId = id && atIndex?.id !== id ? this.#drafts.findLast((draft) => draft.id === id) : undefined;
-    const isHead = index !== undefined && (name !== "" || id !== "");
-    return withId ?? atIndex ?? (isHead ? undefined : this.#drafts.at(-1));
+    const mayStartCall = index !== undefined && (name !== "" || id !== "");
+    return withId ?? atIndex ?? (mayStartCall ? undefined : this.#drafts.at(-1));
   }
 }
 
-function startsAnother(draft: PartialCall, piece: CallDelta): boolean {
-  const opens = piece.arguments.trimStart().startsWith("{");
-  const isMoved = piece.index !== undefined && piece.index !== draft.index;
+function startsNewCall(draft: PartialCall, piece: CallDelta): boolean {
+  const opensObject = piece.arguments.trimStart().startsWith("{");
+  const hasNewIndex = piece.index !== undefined && piece.index !== draft.index;
   if (piece.name && draft.name) {
     const hasNewId = piece.id !== "" && draft.id !== "" && piece.id !== draft.id;
-    if (piece.name !== draft.name) return hasNewId || isMoved || draft.arguments !== "";
-    const goesOn = piece.id !== "" && piece.id === draft.id && piece.arguments !== "" && !opens;
-    if ((isMoved && !goesOn) || (hasNewId && (piece.arguments === "" || isWhole(draft.arguments)))) return true;
+    if (piece.name !== draft.name) return hasNewId || hasNewIndex || draft.arguments !== "";
+    const isContinuation = piece.id !== "" && piece.id === draft.id && piece.arguments !== "" && !opensObject;
+    if ((hasNewIndex && !isContinuation) || (hasNewId && (piece.arguments === "" || isCompleteObject(draft.arguments))))
+      return true;
   }
   // An empty object is a placeholder, before the real arguments or after them.
-  if (!isMoved && (draft.arguments === "{}" || (piece.arguments === "{}" && !piece.name))) return false;
-  return opens && isWhole(draft.arguments);
+  if (!hasNewIndex && (draft.arguments === "{}" || (piece.arguments === "{}" && !piece.name))) return false;
+  return opensObject && isCompleteObject(draft.arguments);
 }
 
 function readPiece(raw: unknown): CallDelta {
@@ -103,8 +106,8 @@ function readPiece(raw: unknown): CallDelta {
 }
 
 function finishCall({ id, name, arguments: joined, latest, isCumulative, signature, place }: PartialCall): PlacedCall {
-  const readings = [joined, joined.replace(/^\{\}/, ""), joined.replace(/\{\}$/, ""), isCumulative ? latest : ""];
-  const written = readings.find(isWhole) ?? joined;
+  const candidates = [joined, joined.replace(/^\{\}/, ""), joined.replace(/\{\}$/, ""), isCumulative ? latest : ""];
+  const written = candidates.find(isCompleteObject) ?? joined;
   return {
     id,
     name,
@@ -114,10 +117,10 @@ function finishCall({ id, name, arguments: joined, latest, isCumulative, signatu
   };
 }
 
-function isWhole(written: string): boolean {
+function isCompleteObject(written: string): boolean {
   return written.trimEnd().endsWith("}") && parseObject(written) !== undefined;
 }
 
-function isSame(one: string, other: string): boolean {
+function isSameJson(one: string, other: string): boolean {
   return JSON.stringify(parseObject(one) ?? one) === JSON.stringify(parseObject(other) ?? other);
 }

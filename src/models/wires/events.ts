@@ -15,7 +15,7 @@ export type WireEvent = Record<string, Json | undefined>;
 const AFTER_DONE_MS = 250;
 /** How long to wait for `[DONE]` once a reply has its end and its usage. */
 const AFTER_END_MS = 2000;
-/** A gateway may write the field's name twice, or lose the line break ahead of it. */
+/** Matches a stray `data:`. A gateway may write it twice, or lose the line break before it. */
 const STRAY_FIELD = /(?:^|(?<=\}))data: ?(?=\{"|\[DONE\])/;
 
 /** Reads the events of one protocol into a reply. */
@@ -28,7 +28,7 @@ export interface StreamReader {
   end(sawDoneMarker: boolean): void;
 }
 
-const CALLED = /^(tool_calls|tool_use|function_call)$/;
+const TOOL_CALLED = /^(tool_calls|tool_use|function_call)$/;
 const MALFORMED = /malformed|unexpected_tool_call|too_many_tool_calls/i;
 const WINDOW_FULL = /context_(window|length)/i;
 const LENGTH = /length|max_(output_)?tokens|^continuation$/i;
@@ -41,25 +41,25 @@ export async function readReply(
   reply: ReplyDraft,
   endpoint: Endpoint,
 ): Promise<void> {
-  let isUnderstood = false;
+  let sawKnownEvent = false;
   const take = (event: WireEvent): boolean => {
     // The reader sees errors too, because one may carry usage.
     const isKnown = reader.take(event);
     if (isError(event)) {
       // An error as the first event means that the request was refused, which is not billed.
-      reply.begun = isUnderstood || reply.usage !== undefined;
+      reply.hasStarted = sawKnownEvent || reply.usage !== undefined;
       throw endpoint.createRefusalError({ body: JSON.stringify(event) });
     }
-    isUnderstood ||= isKnown;
+    sawKnownEvent ||= isKnown;
     return reader.hasEnded && reply.usage !== undefined;
   };
-  reply.begun = true;
+  reply.hasStarted = true;
   const sawDoneMarker = await readEvents(response, endpoint, reply.silence, take).catch((error: unknown) => {
     // A connection that breaks after the reply has ended loses only its usage.
     if (reader.hasEnded && error instanceof ModelError && error.kind === "cut") return false;
     throw error;
   });
-  if (!isUnderstood && !response.headers.get("content-type")?.includes("stream")) throw endpoint.createNotAnApiError();
+  if (!sawKnownEvent && !response.headers.get("content-type")?.includes("stream")) throw endpoint.createNotAnApiError();
   reader.end(sawDoneMarker);
 }
 
@@ -71,8 +71,8 @@ function isError({ type, error, object, base_resp: base, choices, message, msg, 
 }
 
 /**
- * Hands each JSON object of an answer to `take`, and says whether `[DONE]` came. The answer may be server-sent events,
- * lines of JSON or one piece, whatever its content type says. `take` says whether the reply is whole.
+ * Passes each JSON object of a response to `take`, which returns whether the reply is complete. The body may be
+ * server-sent events, JSON lines or one document, whatever its content type. Returns whether `[DONE]` came.
  */
 async function readEvents(
   response: Response,
@@ -82,16 +82,16 @@ async function readEvents(
 ): Promise<boolean> {
   const reader = (response.body ?? new ReadableStream()).pipeThrough(new TextDecoderStream()).getReader();
   const close = (): void => void reader.cancel().catch(() => {});
-  let closing: NodeJS.Timeout | undefined;
+  let closeTimer: NodeJS.Timeout | undefined;
   let sawDoneMarker = false;
   let count = 0;
   /** This collects lines that are not events, in case they form one JSON document together. */
-  let rest = "";
+  let otherLines = "";
 
   function scheduleClose(delayMs: number | undefined): void {
     if (sawDoneMarker) return;
-    clearTimeout(closing);
-    closing = delayMs === undefined ? undefined : setTimeout(close, delayMs);
+    clearTimeout(closeTimer);
+    closeTimer = delayMs === undefined ? undefined : setTimeout(close, delayMs);
   }
 
   function takeObject(text: string, type?: string): boolean {
@@ -115,9 +115,10 @@ async function readEvents(
       }
     },
     onError({ type, field, value = "", line = "" }) {
-      if (type === "max-buffer-size-exceeded" || rest.length > LIMITS.outputBytes) throw endpoint.createNotAnApiError();
+      if (type === "max-buffer-size-exceeded" || otherLines.length > LIMITS.outputBytes)
+        throw endpoint.createNotAnApiError();
       if (field === "error") takeObject(value, field);
-      else if (!line.startsWith("{") || !takeObject(line)) rest += line;
+      else if (!line.startsWith("{") || !takeObject(line)) otherLines += line;
     },
   });
 
@@ -130,18 +131,23 @@ async function readEvents(
   } catch (error) {
     if (!sawDoneMarker) throw error;
   } finally {
-    clearTimeout(closing);
+    clearTimeout(closeTimer);
     close();
   }
-  const isStream = response.headers.get("content-type")?.includes("event-stream") && rest === "";
-  if (count === 0 && !takeObject(rest) && !isStream) throw endpoint.createNotAnApiError();
+  const isStream = response.headers.get("content-type")?.includes("event-stream") && otherLines === "";
+  if (count === 0 && !takeObject(otherLines) && !isStream) throw endpoint.createNotAnApiError();
   return sawDoneMarker;
 }
 
-/** Interprets a provider's finish reason, and throws for a failure. An unknown word counts as a normal end. */
-export function readFinish(word: string, reply: ReplyDraft, endpoint: Endpoint, detail = word): Completion["finish"] {
+/** Interprets a provider's finish reason, and throws for a failure. An unknown one counts as a normal end. */
+export function readFinish(
+  reason: string,
+  reply: ReplyDraft,
+  endpoint: Endpoint,
+  detail = reason,
+): Completion["finish"] {
   const { parts } = reply;
-  if (CALLED.test(word) && listCalls(parts).length === 0) {
+  if (TOOL_CALLED.test(reason) && listCalls(parts).length === 0) {
     const text = l10n.t(
       "{0} announced a tool call but sent none. If the task stops short, check the server's parser of tool calls.",
       endpoint.url.host,
@@ -150,10 +156,10 @@ export function readFinish(word: string, reply: ReplyDraft, endpoint: Endpoint, 
     // Some servers end every reply with this reason, so the text is accepted as the answer.
     reply.notify(text);
   }
-  if (MALFORMED.test(word)) throw createMalformedCallError(endpoint.url.host, detail);
-  if (WINDOW_FULL.test(word) && parts.length === 0) throw endpoint.createRefusalError({ body: word });
-  if (WINDOW_FULL.test(word) || LENGTH.test(word)) return "length";
-  if (REFUSED.test(word)) return "refused";
-  if (!FAILED.test(word)) return "complete";
-  throw new ModelError("server", l10n.t("{0} broke off its reply. Try again later. ({1})", endpoint.url.host, word));
+  if (MALFORMED.test(reason)) throw createMalformedCallError(endpoint.url.host, detail);
+  if (WINDOW_FULL.test(reason) && parts.length === 0) throw endpoint.createRefusalError({ body: reason });
+  if (WINDOW_FULL.test(reason) || LENGTH.test(reason)) return "length";
+  if (REFUSED.test(reason)) return "refused";
+  if (!FAILED.test(reason)) return "complete";
+  throw new ModelError("server", l10n.t("{0} broke off its reply. Try again later. ({1})", endpoint.url.host, reason));
 }

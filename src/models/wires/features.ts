@@ -1,4 +1,4 @@
-// What a request may ask for beyond the basics, and how that is given up when an endpoint refuses it.
+// Optional features of a request, such as a temperature, and how each is dropped when an endpoint refuses it.
 import * as l10n from "@vscode/l10n";
 import type { Effort } from "../../agent/model/effort.ts";
 import { type CallOptions, ModelError, type ModelErrorKind } from "../../agent/model/model.ts";
@@ -23,7 +23,7 @@ interface Feature {
 const EFFORT =
   /reasoning[_. ]effort|reasoning is mandatory|think(ing)?\b|thinking.?(budget|level|config)|output_config|'reasoning'/i;
 
-/** The optional features of a request, in the order in which they are dropped when an endpoint refuses them. */
+/** The features are dropped in this order, when an error matches several. */
 const FEATURES = {
   "tool-named-search": { refusal: /tool names are not allowed to be/i },
   // Without a limit, OpenRouter wants credit for the longest reply that the model could write.
@@ -76,7 +76,7 @@ export type FeatureName = keyof typeof FEATURES;
 /** A summary's reasoning is assumed to cost this many input tokens: 2,000 output tokens at five times the price. */
 const SUMMARY_REASONING_COST = 10_000;
 
-/** The user's choices for one call, less what the endpoint has refused. Each wire has its own fields for them. */
+/** The user's settings for one call, without those that the endpoint has refused. */
 export interface CallTuning {
   effort?: Effort;
   temperature?: number;
@@ -86,33 +86,33 @@ export interface CallTuning {
 
 /** Tracks which optional features one call uses, so that a refused one can be dropped. */
 export class Features {
-  readonly lacking: Set<FeatureName>;
+  readonly unsupported: Set<FeatureName>;
   readonly #used = new Set<FeatureName>();
 
-  constructor(lacking: Iterable<FeatureName>) {
-    this.lacking = new Set(lacking);
+  constructor(unsupported: Iterable<FeatureName>) {
+    this.unsupported = new Set(unsupported);
   }
 
   /** Returns whether the feature may be used, and if so records that it was. */
   use(name: FeatureName): boolean {
-    if (!this.lacking.has(name)) this.#used.add(name);
-    return !this.lacking.has(name);
+    if (!this.unsupported.has(name)) this.#used.add(name);
+    return !this.unsupported.has(name);
   }
 
-  /** Gives up the feature that `error` refuses. False where it names none that was used. */
-  giveUpRefused(error: unknown): boolean {
+  /** Marks the feature that `error` refuses as unsupported. Returns false if it names none that was used. */
+  dropRefused(error: unknown): boolean {
     if (!(error instanceof ModelError) || refusesSignature(error)) return false;
     const suspects = Object.entries<Feature>(FEATURES).filter(
       ([name, { kind = "request" }]) => this.#used.has(name as FeatureName) && kind === error.kind,
     );
-    // The most exact part comes first, because the rest of an error may repeat the whole request.
+    // The error's message is tried before its whole body, which may quote the entire request.
     const { param = "", words = "", body = "" } = error.details.said ?? {};
     const matches = [`${param} ${words}`, body].flatMap((text) =>
       suspects.filter(([, { refusal }]) => refusal.test(text)),
     );
     const refused = matches[0]?.[0] as FeatureName | undefined;
     this.#used.clear();
-    if (refused) this.lacking.add(refused);
+    if (refused) this.unsupported.add(refused);
     return refused !== undefined;
   }
 }
@@ -124,10 +124,10 @@ export function describeLoss(name: FeatureName, model: string): string | undefin
 
 export function chooseTuning(settings: ModelSettings, effort: Effort | undefined, features: Features): CallTuning {
   const { temperature, flex = false, cacheLifetime } = settings;
-  if (flex && !mayHaveFlex(settings)) features.lacking.add("flex");
-  const possible = effort === "off" && !features.use("reasoning-off") ? "low" : effort;
+  if (flex && !mayHaveFlex(settings)) features.unsupported.add("flex");
+  const supportedEffort = effort === "off" && !features.use("reasoning-off") ? "low" : effort;
   return {
-    effort: possible !== undefined && features.use("effort") ? possible : undefined,
+    effort: supportedEffort !== undefined && features.use("effort") ? supportedEffort : undefined,
     temperature: temperature !== undefined && features.use("temperature") ? temperature : undefined,
     flex: flex && features.use("flex"),
     longCache: cacheLifetime === "long" && findLongCache(settings) !== undefined && features.use("long-cache"),
@@ -151,9 +151,9 @@ export function chooseEffort(
   const { provider, model, effort } = settings;
   if (!summary) return effort;
   // These models cache per effort, so changing the effort pays for the whole request again.
-  const forfeited =
+  const lostCacheSaving =
     isClaude(model) || isOpenAiReasoner(model) ? summary.cachedTokens * (1 - (info.cache?.read ?? 1)) : 0;
-  if (forfeited > SUMMARY_REASONING_COST) return effort;
+  if (lostCacheSaving > SUMMARY_REASONING_COST) return effort;
   const isUnknownServer = PROVIDER_FACTS[provider].wire === "chat" && !findApiDialect(settings);
   const hasReasoned = request.messages.some(
     (message) => message.role === "assistant" && message.parts.some(({ type }) => type === "reasoning"),

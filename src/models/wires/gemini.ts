@@ -9,9 +9,9 @@ import { z } from "zod";
 import type { Endpoint } from "../endpoint/endpoint.ts";
 import { count } from "./chat/usage.ts";
 
-const THINKS = /gemini-(2\.5|[3-9]|\w+(-lite)?-latest)/;
-/** Gemini 2.5 Pro cannot think less. */
-const LEAST_PRO_BUDGET = 128;
+const THINKING_MODELS = /gemini-(2\.5|[3-9]|\w+(-lite)?-latest)/;
+/** Gemini 2.5 Pro accepts no smaller thinking budget. */
+const MIN_PRO_BUDGET = 128;
 
 const usage = z.object({
   promptTokenCount: z.number().positive(),
@@ -21,11 +21,11 @@ const usage = z.object({
   serviceTier: z.string().catch(""),
 });
 
-/** Gemini's generateContent. The SDK puts Google's placeholder on calls that have no signature. */
+/** Speaks Gemini's generateContent API. The SDK adds Google's placeholder signature to calls that have none. */
 export function createGeminiWire({ endpoint, settings }: ModelConnection): Wire {
   const { model } = settings;
   return async (request, reply, { signal, effort, temperature, flex }) => {
-    const thinkingConfig = THINKS.test(model)
+    const thinkingConfig = THINKING_MODELS.test(model)
       ? { includeThoughts: true, ...configureThinking(model, effort) }
       : undefined;
     const call = {
@@ -53,8 +53,8 @@ export function createGeminiWire({ endpoint, settings }: ModelConnection): Wire 
 }
 
 /**
- * Declares tools as JSON Schema. The SDK's older form cannot say that an object takes any key, so the model leaves it
- * empty.
+ * Declares tools as JSON Schema. The older format that the SDK writes cannot describe an object with arbitrary keys, so
+ * the model would leave such an argument empty.
  */
 function declareTools(tools: ToolSpec[]): JsonFields["tools"] {
   const functionDeclarations = tools.map(({ parameters, ...tool }) => ({ ...tool, parametersJsonSchema: parameters }));
@@ -64,7 +64,7 @@ function declareTools(tools: ToolSpec[]): JsonFields["tools"] {
 function configureThinking(model: string, effort: Effort | undefined): JsonFields {
   if (effort === undefined) return {};
   if (model.includes("gemini-2.5")) {
-    return { thinkingBudget: Math.max(toBudget(effort), model.includes("pro") ? LEAST_PRO_BUDGET : 0) };
+    return { thinkingBudget: Math.max(toBudget(effort), model.includes("pro") ? MIN_PRO_BUDGET : 0) };
   }
   if (typeof effort === "number" && model.includes("gemini-3")) return { thinkingBudget: effort };
   if (effort !== "off") return { thinkingLevel: toLevel(effort) };
@@ -73,30 +73,30 @@ function configureThinking(model: string, effort: Effort | undefined): JsonField
 
 /** Reads one answer of generateContent. A long reply takes several, each billed, which add to the same draft. */
 export class GeminiReader implements StreamReader {
-  /** What to send back, where the reply goes on in another request. */
+  /** If this is set, the reply continues in another request, which must carry it. */
   continuationToken?: string;
   readonly #reply: ReplyDraft;
   readonly #endpoint: Endpoint;
-  readonly #earlier: Record<"input" | "cacheRead" | "output" | "reasoning", number>;
-  #ending = "";
-  #cause = "";
+  readonly #earlierUsage: Record<"input" | "cacheRead" | "output" | "reasoning", number>;
+  #finishReason = "";
+  #finishMessage = "";
 
   constructor(reply: ReplyDraft, endpoint: Endpoint) {
     this.#reply = reply;
     this.#endpoint = endpoint;
-    this.#earlier = { input: 0, cacheRead: 0, output: 0, ...reply.usage, reasoning: reply.reasoning ?? 0 };
+    this.#earlierUsage = { input: 0, cacheRead: 0, output: 0, ...reply.usage, reasoning: reply.reasoning ?? 0 };
   }
 
   get hasEnded(): boolean {
-    return this.#ending !== "";
+    return this.#finishReason !== "";
   }
 
   take(event: WireEvent): boolean {
     this.#takeUsage(event.usageMetadata);
     const [{ content, finishReason, finishMessage, continuationToken } = {}] = asList(event.candidates);
     for (const part of asList(asFields(content).parts)) this.#takePart(part);
-    if (isSet(finishReason)) [this.#ending, this.#cause] = [asText(finishReason), asText(finishMessage)];
-    if (isSet(asFields(event.promptFeedback).blockReason)) this.#ending = "refusal";
+    if (isSet(finishReason)) [this.#finishReason, this.#finishMessage] = [asText(finishReason), asText(finishMessage)];
+    if (isSet(asFields(event.promptFeedback).blockReason)) this.#finishReason = "refusal";
     if (finishReason === "CONTINUATION") this.continuationToken = asText(continuationToken) || undefined;
     return Boolean(event.candidates ?? event.promptFeedback ?? event.usageMetadata);
   }
@@ -104,7 +104,8 @@ export class GeminiReader implements StreamReader {
   end(sawDoneMarker: boolean): void {
     const reply = this.#reply;
     if (this.continuationToken) return;
-    if (this.hasEnded) reply.finish = readFinish(this.#ending, reply, this.#endpoint, this.#cause || this.#ending);
+    if (this.hasEnded)
+      reply.finish = readFinish(this.#finishReason, reply, this.#endpoint, this.#finishMessage || this.#finishReason);
     else if (sawDoneMarker && reply.usage && reply.parts.length > 0) reply.finish = "complete";
   }
 
@@ -113,17 +114,22 @@ export class GeminiReader implements StreamReader {
     const opaque: Opaque | undefined = thoughtSignature ? { google: { thoughtSignature } } : undefined;
     const type = thought ? "reasoning" : "text";
     const last = reply.parts.at(-1);
-    const goesOn = last?.type === type;
+    const continuesLast = last?.type === type;
     // A signature may follow its text in an empty part.
-    if (asText(text) || goesOn) {
-      reply.write(type, `${reply.parts.length - Number(goesOn)}`, asText(text), functionCall ? undefined : opaque);
+    if (asText(text) || continuesLast) {
+      reply.write(
+        type,
+        `${reply.parts.length - Number(continuesLast)}`,
+        asText(text),
+        functionCall ? undefined : opaque,
+      );
     }
     if (functionCall) this.#takeCall(asFields(functionCall), opaque, last);
   }
 
   #takeCall({ id, name, args }: WireEvent, opaque: Opaque | undefined, last: ReplyPart | undefined): void {
     const written = typeof args === "string" ? args : JSON.stringify(args ?? {});
-    this.#reply.grow(asText(name) + written);
+    this.#reply.countReceived(asText(name) + written);
     // A gateway that translates from Chat Completions may send the name first, and then the arguments.
     if (!name && last?.type === "call") {
       if (written !== "{}") last.arguments = last.arguments === "{}" ? written : last.arguments + written;
@@ -131,7 +137,7 @@ export class GeminiReader implements StreamReader {
   }
 
   #takeUsage(raw: unknown): void {
-    const [reply, earlier, reported] = [this.#reply, this.#earlier, usage.safeParse(raw).data];
+    const [reply, earlier, reported] = [this.#reply, this.#earlierUsage, usage.safeParse(raw).data];
     if (!reported) return;
     reply.usage = {
       input: earlier.input + reported.promptTokenCount - reported.cachedContentTokenCount,

@@ -14,7 +14,7 @@ import { CallAssembler } from "./calls.ts";
 const THINKS_BY_DEFAULT = /claude-(fable|mythos|(opus|sonnet|haiku)-[5-9])/;
 /** These models take a level of effort, where earlier ones take a token budget. */
 const TAKES_LEVELS = /claude-(fable|mythos|(opus|sonnet|haiku)-([5-9]|4-[6-9]))|minimax-m(3\.|[4-9])/i;
-const LEAST_BUDGET = 1024;
+const MIN_BUDGET = 1024;
 /** The share of the reply's limit that thinking may take. */
 const THINKING_SHARE = 0.75;
 
@@ -72,14 +72,14 @@ function configureThinking(model: string, effort: Effort | undefined, maxOutput:
   if (TAKES_LEVELS.test(model)) {
     return effort === "off" ? { thinking: disabled, effort: "low" } : { thinking: adaptive, effort: toLevel(effort) };
   }
-  if (effort === "off" || maxOutput * THINKING_SHARE < LEAST_BUDGET) return { thinking: disabled };
-  const budgetTokens = Math.max(LEAST_BUDGET, Math.min(toBudget(effort), Math.floor(maxOutput * THINKING_SHARE)));
+  if (effort === "off" || maxOutput * THINKING_SHARE < MIN_BUDGET) return { thinking: disabled };
+  const budgetTokens = Math.max(MIN_BUDGET, Math.min(toBudget(effort), Math.floor(maxOutput * THINKING_SHARE)));
   return { thinking: { type: "enabled", budgetTokens } };
 }
 
 /**
- * Reads one answer of Messages. Gateways that translate from other protocols leave out, repeat and misplace its
- * blocks' starts and ends, so each delta counts for what it is, whatever block it claims to be in.
+ * Reads one response of the Messages API. Gateways that translate from other protocols omit, repeat and misplace the
+ * events that start and stop blocks, so each delta is read by its own fields, whatever its block's type.
  */
 export class MessagesReader implements StreamReader {
   hasEnded = false;
@@ -88,9 +88,9 @@ export class MessagesReader implements StreamReader {
   readonly #calls = new CallAssembler();
   /** The newest block at each index. */
   readonly #blocks = new Map<unknown, { id: string; type: string }>();
-  #started = 0;
+  #blockCount = 0;
   #messageId: unknown;
-  #ending = "";
+  #stopReason = "";
 
   constructor(reply: ReplyDraft, endpoint: Endpoint) {
     this.#reply = reply;
@@ -103,7 +103,7 @@ export class MessagesReader implements StreamReader {
     else if (type === "message_start") this.#takeMessage(asFields(event.message));
     else if (type === "content_block_start") this.#startBlock(index, asFields(event.content_block));
     else if (type === "content_block_delta") this.#takeDelta(index, asFields(delta));
-    else if (type === "message_delta") this.#takeEnd(asFields(delta).stop_reason, event.usage);
+    else if (type === "message_delta") this.#takeStopAndUsage(asFields(delta).stop_reason, event.usage);
     else if (type === "message_stop") this.hasEnded = true;
     else return type === "ping";
     return true;
@@ -111,19 +111,19 @@ export class MessagesReader implements StreamReader {
 
   end(): void {
     this.#reply.placeCalls(this.#calls.listCalls());
-    if (this.hasEnded) this.#reply.finish = readFinish(this.#ending, this.#reply, this.#endpoint);
+    if (this.hasEnded) this.#reply.finish = readFinish(this.#stopReason, this.#reply, this.#endpoint);
   }
 
-  #takeMessage({ id, content, stop_reason: ending, usage: reported }: WireEvent): void {
+  #takeMessage({ id, content, stop_reason: stopReason, usage: reported }: WireEvent): void {
     // A gateway has started over with another upstream, and the halves do not make one reply.
-    if (this.#started > 0 && id !== this.#messageId) throw this.#endpoint.createCutOffError();
+    if (this.#blockCount > 0 && id !== this.#messageId) throw this.#endpoint.createCutOffError();
     this.#messageId = id;
-    if (this.#started === 0) for (const [index, block] of asList(content).entries()) this.#startBlock(index, block);
-    this.#takeEnd(this.#started > 0 || content ? ending : undefined, reported);
+    if (this.#blockCount === 0) for (const [index, block] of asList(content).entries()) this.#startBlock(index, block);
+    this.#takeStopAndUsage(this.#blockCount > 0 || content ? stopReason : undefined, reported);
   }
 
   #startBlock(index: unknown, block: WireEvent): void {
-    const [id, type] = [String(this.#started++), asText(block.type)];
+    const [id, type] = [String(this.#blockCount++), asText(block.type)];
     this.#blocks.set(index, { id, type });
     if (type === "tool_use") {
       const input = JSON.stringify(block.input) === "{}" ? "" : block.input;
@@ -144,14 +144,14 @@ export class MessagesReader implements StreamReader {
   }
 
   #addPiece(piece: object): void {
-    this.#reply.grow(this.#calls.add(piece, this.#reply.parts.length));
+    this.#reply.countReceived(this.#calls.add(piece, this.#reply.parts.length));
   }
 
   /** The first event reports the input, and later ones whatever has changed since. */
-  #takeEnd(ending: unknown, raw: unknown): void {
+  #takeStopAndUsage(stopReason: unknown, raw: unknown): void {
     const reply = this.#reply;
-    this.#ending = asText(ending) || this.#ending;
-    this.hasEnded ||= this.#ending !== "";
+    this.#stopReason = asText(stopReason) || this.#stopReason;
+    this.hasEnded ||= this.#stopReason !== "";
     const reported = usage.safeParse(raw).data;
     if (!reported) return;
     reply.reasoning = reported.output_tokens_details?.thinking_tokens ?? reply.reasoning;

@@ -27,7 +27,7 @@ export function createOllamaWire({ endpoint, settings, info }: ModelConnection):
   return async ({ system, tools, messages }, reply, { signal, effort, temperature }) => {
     const body = {
       model: settings.model,
-      messages: [...(system ? [{ role: "system", content: system }] : []), ...messages.map(convert)],
+      messages: [...(system ? [{ role: "system", content: system }] : []), ...messages.map(convertMessage)],
       tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
       stream: true,
       truncate: false,
@@ -36,7 +36,7 @@ export function createOllamaWire({ endpoint, settings, info }: ModelConnection):
       options: { num_ctx: info.contextWindow, num_predict: settings.maxOutput, temperature },
     };
     const response = await endpoint.post("/api/chat", body, signal);
-    const reader = { hasEnded: false, take: (event: unknown) => take(event, reply), end: () => {} };
+    const reader = { hasEnded: false, take: (event: unknown) => readChunk(event, reply), end: () => {} };
     await readReply(response, reader, reply, endpoint);
   };
 }
@@ -47,7 +47,7 @@ function configureThinking(model: string, effort: Effort): boolean | string {
   return effort === "off" ? "low" : toLevel(effort);
 }
 
-function take(event: unknown, reply: ReplyDraft): boolean {
+function readChunk(event: unknown, reply: ReplyDraft): boolean {
   const { data } = chunk.safeParse(event);
   if (!data) return false;
   const { message, done, ...end } = data;
@@ -63,7 +63,7 @@ function take(event: unknown, reply: ReplyDraft): boolean {
   return true;
 }
 
-function convert(message: Message): object {
+function convertMessage(message: Message): object {
   const { role } = message;
   if (role === "user") return { role, content: message.text, images: message.image && [message.image.base64] };
   if (role === "tool") return { role, content: message.text, tool_name: message.tool, tool_call_id: message.callId };

@@ -16,16 +16,16 @@ interface SdkCall extends Omit<LanguageModelV3CallOptions, "tools"> {
 }
 
 /**
- * Has the SDK write and send a request, and returns the answer unread. The SDK knows what each model takes, but its
- * readers drop in silence whatever strays from the protocol, a gateway's calls included.
+ * Uses the AI SDK to build and send a request, and returns the raw response. The SDK knows what each model accepts, but
+ * its parsers silently drop anything that strays from the protocol, even a gateway's tool calls.
  */
 export async function sendThroughSdk(
-  modelWith: (fetch: Endpoint["fetch"]) => LanguageModelV3,
+  createModel: (fetch: Endpoint["fetch"]) => LanguageModelV3,
   call: SdkCall,
   send: Endpoint["fetch"],
 ): Promise<Response> {
   let answer = new Response();
-  const model = modelWith(async (url, init) => {
+  const model = createModel(async (url, init) => {
     answer = await send(url, init);
     return new Response("");
   });
@@ -46,7 +46,7 @@ export function buildSdkPrompt(request: Request, cacheMark?: SharedV3ProviderOpt
   const prompt: LanguageModelV3Prompt = [];
   if (request.system) prompt.push({ role: "system", content: request.system, providerOptions: cacheMark });
   for (const [at, message] of request.messages.entries()) {
-    const next = convert(message, marked.has(at) ? cacheMark : undefined);
+    const next = convertMessage(message, marked.has(at) ? cacheMark : undefined);
     const last = prompt.at(-1);
     // Gemini wants all the results of one reply in one turn.
     if (last?.role === "tool" && next.role === "tool") last.content.push(...next.content);
@@ -56,7 +56,7 @@ export function buildSdkPrompt(request: Request, cacheMark?: SharedV3ProviderOpt
   return prompt;
 }
 
-function convert(message: Message, providerOptions?: SharedV3ProviderOptions): LanguageModelV3Message {
+function convertMessage(message: Message, providerOptions?: SharedV3ProviderOptions): LanguageModelV3Message {
   if (message.role === "user") {
     const { image, text } = message;
     const images = image ? [{ type: "file", mediaType: image.mediaType, data: image.base64 } as const] : [];

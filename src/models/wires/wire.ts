@@ -23,19 +23,20 @@ export interface WireCall extends CallTuning, Pick<CallOptions, "signal" | "cach
 /** A wire speaks one provider protocol: it sends a request and streams the answer into `reply`. */
 export type Wire = (request: Request, reply: ReplyDraft, call: WireCall) => Promise<void>;
 
+/** A part of a reply that is text or reasoning. */
 type Passage = Exclude<ReplyPart, ToolCall>;
 
 /** `place` is the number of passages ahead of the call. Without it, the call comes last. */
 export type PlacedCall = Omit<ToolCall, "type"> & { place?: number };
 
 /** Providers allow four cache breakpoints, and the system prompt takes one. */
-const MOST_BREAKPOINTS = 3;
+const MAX_BREAKPOINTS = 3;
 
 /** A reply as it streams in. */
 export class ReplyDraft {
   readonly parts: ReplyPart[] = [];
   /** The provider has begun to answer, and so may bill. */
-  begun = false;
+  hasStarted = false;
   usage?: Usage;
   reasoning?: number;
   billed?: number;
@@ -72,21 +73,21 @@ export class ReplyDraft {
       const merged = { ...passage.opaque?.[provider], ...Object.fromEntries(given) };
       if (given.length > 0) passage.opaque = { ...passage.opaque, [provider]: merged };
     }
-    this.grow(delta);
+    this.countReceived(delta);
     if (delta) this.#onProgress({ type, delta });
   }
 
   /** Adds a call, with a new id if the server gave none or repeated one. */
   call(call: Omit<ToolCall, "type">, at = this.parts.length): void {
-    const isTaken = this.parts.some((part) => part.type === "call" && part.id === call.id);
-    this.parts.splice(at, 0, { type: "call", ...call, id: call.id && !isTaken ? call.id : createCallId() });
+    const isDuplicateId = this.parts.some((part) => part.type === "call" && part.id === call.id);
+    this.parts.splice(at, 0, { type: "call", ...call, id: call.id && !isDuplicateId ? call.id : createCallId() });
   }
 
-  /** Puts calls among the passages, since signed reasoning must go back in its order. They keep their own order. */
+  /** Inserts calls between the passages, because signed reasoning must be sent back in its original order. */
   placeCalls(calls: PlacedCall[]): void {
     let at = 0;
-    for (const [ahead, { place = Infinity, ...call }] of calls.entries()) {
-      at = Math.max(at, place + ahead);
+    for (const [earlierCalls, { place = Infinity, ...call }] of calls.entries()) {
+      at = Math.max(at, place + earlierCalls);
       this.call(call, at++);
     }
   }
@@ -96,7 +97,7 @@ export class ReplyDraft {
   }
 
   /** Counts received characters, and throws once the stream is too long to be a real reply. */
-  grow(delta: string): void {
+  countReceived(delta: string): void {
     if (delta) this.silence.noteContent();
     this.#size += delta.length;
     if (this.#size > LIMITS.outputBytes) throw createEndlessReplyError();
@@ -107,7 +108,7 @@ export function createEndlessReplyError(): ModelError {
   return new ModelError("request", l10n.t("The model's reply does not end. Set a limit on its output."));
 }
 
-/** Nine letters and digits suit the strictest provider. */
+/** The id has nine letters and digits, which is what the strictest provider requires. */
 export function createCallId(): string {
   return `c${randomBytes(4).toString("hex")}`;
 }
@@ -116,9 +117,9 @@ export function createCallId(): string {
 export function chooseBreakpoints({ messages, boundaries }: Request): Set<number> {
   // Not every provider lets a reply carry a mark, so the message before it is marked instead.
   const ends = boundaries.map((count) => (messages[count - 1]?.role === "assistant" ? count - 2 : count - 1));
-  const places = [...new Set(ends)].filter((at) => at >= 0);
+  const indexes = [...new Set(ends)].filter((at) => at >= 0);
   // Early breakpoints survive folds, so they are kept. The provider finds the previous request's end by looking back.
   return new Set(
-    places.length > MOST_BREAKPOINTS ? [...places.slice(0, MOST_BREAKPOINTS - 1), ...places.slice(-1)] : places,
+    indexes.length > MAX_BREAKPOINTS ? [...indexes.slice(0, MAX_BREAKPOINTS - 1), ...indexes.slice(-1)] : indexes,
   );
 }

@@ -25,7 +25,7 @@ interface AlwaysProps {
   onChange(this: void, choice: AlwaysChoice): void;
 }
 
-/** The oldest open question. It stands outside the transcript, where no reply can imitate it. */
+/** Shows the oldest pending approval. It is outside the transcript, so that a model's reply cannot imitate it. */
 export function ApprovalPrompt({ cards = approvals }: { cards?: typeof approvals }): VNode | null {
   const [first, ...others] = useObservable(cards);
   if (first?.kind === "question") return <QuestionCard key={first.id} card={first} />;

@@ -52,13 +52,13 @@ export function ApprovalSubject({ card }: { card: ApprovalCard }): VNode {
   }
 }
 
-/** Allowing would lift the cap, so the run stops, and is resumed once the prices are in. */
+/** Rejects the request, since allowing it would lift the spending cap, and then asks the user for prices. */
 function stopToSetPrices(id: number): void {
   post({ type: "answer", id, verdict: { allow: false } });
   post({ type: "mend", fix: "prices" });
 }
 
-/** It counts the lines, since blank ones could push the last out of sight. */
+/** Shows text exactly, with a line count, because blank lines could push the last line out of sight. */
 function Verbatim({ text }: { text: string }): VNode {
   const lines = text.split("\n").length;
   return (
@@ -77,7 +77,7 @@ export function describeCard(card: ApprovalCard): { question: string; always?: s
     case "edit":
       return {
         question: writeEditQuestion(card.review),
-        always: card.isOnceOnly || isBegun(card.review) ? undefined : l10n.t("Always allows edits:"),
+        always: card.isOnceOnly || isPartlyDecided(card.review) ? undefined : l10n.t("Always allows edits:"),
       };
     case "command":
       return {
@@ -112,7 +112,7 @@ export function describeCard(card: ApprovalCard): { question: string; always?: s
 export function nameAnswers(card: ApprovalCard): { yes: string; no: string } {
   if (card.kind === "hooks") return { yes: l10n.t("Import"), no: l10n.t("Skip") };
   if (card.kind === "cap" || card.kind === "web") return { yes: l10n.t("Allow"), no: l10n.t("Reject") };
-  if (card.kind === "edit" && isBegun(card.review)) {
+  if (card.kind === "edit" && isPartlyDecided(card.review)) {
     return { yes: l10n.t("Accept the rest"), no: l10n.t("Reject the rest") };
   }
   if (card.kind === "edit" && card.review.files.length > 1)
@@ -120,7 +120,7 @@ export function nameAnswers(card: ApprovalCard): { yes: string; no: string } {
   return { yes: l10n.t("Allow once"), no: l10n.t("Reject") };
 }
 
-function isBegun(review: ReviewCard): boolean {
+function isPartlyDecided(review: ReviewCard): boolean {
   return listHunks(review).some(({ choice }) => choice !== "open");
 }
 

@@ -5,24 +5,24 @@ import { post } from "../../host.ts";
 import { useObservable } from "../../observable.ts";
 import { details } from "../state.ts";
 
-interface RowSurroundings {
+interface RowContextValue {
   readOnly: boolean;
-  /** What the user has opened. It outlasts a row that scrolls out of sight. */
+  /** The keys of the sections that the user has expanded. They are kept here because rows unmount off screen. */
   opened: Set<string>;
   /** The message that the dashboard pointed at. */
   highlightedId?: number;
-  /** Keeps the list from following its end, which would move a row that is being opened. */
-  holdStill(this: void): void;
+  /** Stops scrolling to the end automatically, which would move a row that is being opened. */
+  stopFollowing(this: void): void;
 }
 
-export const RowContext = createContext<RowSurroundings>({ readOnly: true, opened: new Set(), holdStill() {} });
+export const RowContext = createContext<RowContextValue>({ readOnly: true, opened: new Set(), stopFollowing() {} });
 
 export function useOpen(key: string): [isOpen: boolean, toggle: () => void] {
-  const { opened, holdStill } = useContext(RowContext);
+  const { opened, stopFollowing } = useContext(RowContext);
   const [isOpen, setOpen] = useState(opened.has(key));
   function toggle(): void {
     if (!opened.delete(key)) opened.add(key);
-    holdStill();
+    stopFollowing();
     setOpen(!isOpen);
   }
   return [isOpen, toggle];

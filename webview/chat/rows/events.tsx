@@ -12,7 +12,7 @@ import { run, status } from "../state.ts";
 import { RowContext, useOpen } from "./context.ts";
 import { Action, Toggle } from "./parts.tsx";
 
-const NAMED_FILES = 3;
+const MAX_NAMED_FILES = 3;
 
 export function FoldRow({ row }: { row: RowByKind<"fold"> }): VNode {
   const { id, depth, reason, before, after, summary, undone, editable } = row;
@@ -94,16 +94,16 @@ export function BranchRow({ row: { id } }: { row: RowByKind<"branch"> }): VNode 
 
 export function RestoreRow({ row: { id, files, deleted, isUndo, canUndo } }: { row: RowByKind<"restore"> }): VNode {
   const { readOnly } = useContext(RowContext);
-  const named = (paths: string[]): string =>
-    paths.length > NAMED_FILES ? l10n.t("{0} files", paths.length) : paths.join(", ");
-  const what = named(files) || l10n.t("the conversation");
+  const describeFiles = (paths: string[]): string =>
+    paths.length > MAX_NAMED_FILES ? l10n.t("{0} files", paths.length) : paths.join(", ");
+  const what = describeFiles(files) || l10n.t("the conversation");
   const restored = isUndo ? l10n.t("You brought back {0}.", what) : l10n.t("You restored {0}.", what);
   return (
     <div class="remark muted">
       <Icon name={isUndo ? "redo" : "discard"} />
       <p class="plain">
         {(files.length > 0 || deleted.length === 0) && `${restored} `}
-        {deleted.length > 0 && `${l10n.t("You deleted {0}.", named(deleted))} `}
+        {deleted.length > 0 && `${l10n.t("You deleted {0}.", describeFiles(deleted))} `}
         {canUndo && !readOnly && <Action action={{ type: "restoreCheckpoint", id }}>{l10n.t("Undo")}</Action>}
       </p>
     </div>
@@ -135,13 +135,15 @@ export function StopRow({ row }: { row: RowByKind<"stop"> }): VNode {
           )}
         </p>
         {isLatest && !readOnly && !isRunning && reason !== "done" && <NextSteps reason={reason} mend={row.mend} />}
-        {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && row.followsPlan && <CarryOut />}
+        {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && row.followsPlan && (
+          <CarryOutPlanButton />
+        )}
       </div>
     </div>
   );
 }
 
-function CarryOut(): VNode {
+function CarryOutPlanButton(): VNode {
   return (
     <div class="buttons">
       <Button appearance="secondary" onClick={() => post({ type: "carryOutPlan" })}>

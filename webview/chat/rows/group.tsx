@@ -34,7 +34,7 @@ export function GroupRow({ row: { id, rows } }: { row: RowByKind<"group"> }): VN
         >
           <span class="ellipsis">{name}</span> {changes.length > 0 && <LineCounts changes={changes} />}
         </Toggle>
-        <SendingControls sendings={calls.map(({ sending }) => sending)} name={name} />
+        <SendingControls sendStates={calls.map(({ sending }) => sending)} name={name} />
       </article>
       {shown.length > 0 && (
         <div class="members">

@@ -20,7 +20,7 @@ export function UserRow({ row }: { row: RowByKind<"user"> }): VNode {
     <article class={`message user ${sending.state}`} aria-label={l10n.t("You")}>
       <div class="line corner">
         <MoreButton isOpen={hasActions} onToggle={toggleActions} />
-        <SendingControls sendings={[sending]} name={body.text} />
+        <SendingControls sendStates={[sending]} name={body.text} />
       </div>
       <p class={isLong(body.text) ? "plain long" : "plain"}>
         <Linked text={body.text} />
@@ -54,7 +54,7 @@ export function ReplyRow({ row }: { row: RowByKind<"reply"> }): VNode {
     <article class={`message reply ${sending.state}`} aria-label={l10n.t("Reply")}>
       <div class="line corner">
         <MoreButton isOpen={hasActions} onToggle={toggleActions} />
-        <SendingControls sendings={[sending]} name={body.text || l10n.t("Reply")} />
+        <SendingControls sendStates={[sending]} name={body.text || l10n.t("Reply")} />
       </div>
       {hasReasoning && (
         <Reasoning name={String(id)} label={l10n.t("Reasoning")}>

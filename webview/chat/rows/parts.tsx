@@ -11,15 +11,15 @@ const NAME_CHARS = 60;
 const CUT_STATES = ["folded", "trimmed", "excluded"] as const;
 
 /**
- * The button that pins a row's messages, and a label where they are not simply sent whole. `name` tells the button
- * from the others.
+ * Shows the button that pins a row's messages, and a label if they are not sent whole, such as "trimmed". `name` makes
+ * the button's accessible name unique.
  */
-export function SendingControls({ sendings, name }: { sendings: SendState[]; name: string }): VNode {
+export function SendingControls({ sendStates, name }: { sendStates: SendState[]; name: string }): VNode {
   const { readOnly } = useContext(RowContext);
-  const isPinned = sendings.every(({ state }) => state === "pinned");
-  const state = isPinned ? "pinned" : CUT_STATES.find((cut) => sendings.some((sending) => sending.state === cut));
-  const tokens = sumBy(sendings, (sending) => sending.tokens);
-  const fullTokens = sumBy(sendings, (sending) => sending.fullTokens);
+  const isPinned = sendStates.every(({ state }) => state === "pinned");
+  const state = isPinned ? "pinned" : CUT_STATES.find((cut) => sendStates.some((sending) => sending.state === cut));
+  const tokens = sumBy(sendStates, (sending) => sending.tokens);
+  const fullTokens = sumBy(sendStates, (sending) => sending.fullTokens);
   const shortName = name.slice(0, NAME_CHARS);
   const size = l10n.t("The next request holds {0} of its {1} tokens", formatCount(tokens), formatCount(fullTokens));
   const hint = isPinned
@@ -27,7 +27,7 @@ export function SendingControls({ sendings, name }: { sendings: SendState[]; nam
     : l10n.t("Pin: every request will hold it whole. That cannot make the model obey it.");
 
   function togglePin(): void {
-    for (const { id } of sendings.filter((sending) => isPinned || sending.state !== "pinned")) {
+    for (const { id } of sendStates.filter((sending) => isPinned || sending.state !== "pinned")) {
       post({ type: "dashboard/mark", action: isPinned ? "unpin" : "pin", id });
     }
   }

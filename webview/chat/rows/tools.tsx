@@ -11,7 +11,7 @@ import { useDetail, useOpen } from "./context.ts";
 import { Action, LineCounts, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
 
 function describeTool({ tool }: CallLabel): { icon: string; verb: string } {
-  const looks = new Map([
+  const known = new Map([
     ["read_file", { icon: "file", verb: l10n.t("Read") }],
     ["list_dir", { icon: "folder", verb: l10n.t("List") }],
     ["search", { icon: "search", verb: l10n.t("Search") }],
@@ -26,7 +26,7 @@ function describeTool({ tool }: CallLabel): { icon: string; verb: string } {
     ["skill", { icon: "book", verb: l10n.t("Load") }],
     ["mcp", { icon: "plug", verb: "MCP" }],
   ]);
-  return looks.get(tool) ?? { icon: "tools", verb: tool };
+  return known.get(tool) ?? { icon: "tools", verb: tool };
 }
 
 /** What a call does, and to what. */
@@ -47,14 +47,14 @@ export function ToolRow({ row }: { row: RowByKind<"tool"> }): VNode {
   const [isOpen, toggle] = useOpen(`detail ${id}`);
   const { icon, verb } = describeTool(row);
   const name = `${verb} ${subject}`;
-  const trouble = describeTrouble(row);
+  const failureLabel = describeFailure(row);
   const path = read?.path ?? (edited.length === 1 ? edited[0] : undefined);
   return (
     <article class={`compact ${sending.state}`} aria-label={name}>
       <div class="line">
         <Toggle icon={icon} isOpen={isOpen} onToggle={toggle} title={`${row.tool} ${subject}`}>
           <CallName call={row} />{" "}
-          {trouble && <span class={forUser?.rejected ? "outcome" : "outcome failed"}>{trouble}</span>}
+          {failureLabel && <span class={forUser?.rejected ? "outcome" : "outcome failed"}>{failureLabel}</span>}
           {lines && <LineCounts changes={[lines]} />}
         </Toggle>
         {path !== undefined && (
@@ -65,7 +65,7 @@ export function ToolRow({ row }: { row: RowByKind<"tool"> }): VNode {
             onClick={() => post({ type: "openFile", path: read?.lines ? `${path}:${read.lines}` : path })}
           />
         )}
-        <SendingControls sendings={[sending]} name={name} />
+        <SendingControls sendStates={[sending]} name={name} />
       </div>
       {forUser?.text && <p class={forUser.rejected ? "aside plain" : "aside plain muted"}>{forUser.text}</p>}
       <Agents agents={agents} />
@@ -95,8 +95,8 @@ export function ContextRow({ row }: { row: RowByKind<"context"> }): VNode {
             <span dir="ltr">{label}</span>
           </span>
         </Toggle>
-        {/* A file that was unpinned is gone for good: it is pinned again from the file. */}
-        {(origin !== "file" || sending.state === "pinned") && <SendingControls sendings={[sending]} name={label} />}
+        {/* The row of an unpinned file has no pin button. The user pins the file itself again. */}
+        {(origin !== "file" || sending.state === "pinned") && <SendingControls sendStates={[sending]} name={label} />}
       </div>
       {isOpen && (
         <div class="opened">
@@ -124,7 +124,7 @@ function Contents({ row }: { row: RowByKind<"tool" | "context"> }): VNode {
         <>
           <div class="line">
             <span class="grow muted">{l10n.t("Call")}</span>
-            <SendingControls sendings={[row.call]} name={l10n.t("the call to {0}", row.tool)} />
+            <SendingControls sendStates={[row.call]} name={l10n.t("the call to {0}", row.tool)} />
           </div>
           <pre class="output brief">
             {detail.arguments && detail.arguments.text + (detail.arguments.cut ? "…" : "")}
@@ -150,7 +150,7 @@ function Contents({ row }: { row: RowByKind<"tool" | "context"> }): VNode {
   );
 }
 
-function describeTrouble({ failure, forUser, exitCode }: RowByKind<"tool">): string | undefined {
+function describeFailure({ failure, forUser, exitCode }: RowByKind<"tool">): string | undefined {
   if (forUser?.rejected) return failure ? l10n.t("you rejected") : l10n.t("you kept a part");
   if (failure === "denied") return l10n.t("not allowed");
   if (failure === "interrupted") return l10n.t("interrupted");

@@ -25,7 +25,7 @@ import { buildColumns, type Plot } from "./plot.ts";
 
 Chart.register(BarController, BarElement, LineController, LineElement, PointElement, CategoryScale, LinearScale);
 
-export const MOST_COLUMNS = 200;
+export const MAX_COLUMNS = 200;
 
 interface CanvasProps {
   plot: Plot;
@@ -34,8 +34,8 @@ interface CanvasProps {
   selected: number;
   /** What a screen reader says of the selected column. */
   description: string;
-  /** `isPassing`: the pointer is only moving over it. */
-  onSelect(this: void, index: number, isPassing?: boolean): void;
+  /** `isHover` is true when the pointer is only moving over the column. */
+  onSelect(this: void, index: number, isHover?: boolean): void;
   onLeave?(this: void): void;
   onOpen?(this: void, index: number): void;
 }
@@ -53,7 +53,7 @@ export function Canvas({
   const canvas = useRef<HTMLCanvasElement>(null);
   const chart = useRef<Chart<ChartKind, (number | null)[], string>>(null);
   const theme = useObservable(themeVersion);
-  const columns = useMemo(() => buildColumns(plot, MOST_COLUMNS), [plot]);
+  const columns = useMemo(() => buildColumns(plot, MAX_COLUMNS), [plot]);
   const latest = useRef({ plot, columns, selected });
   latest.current = { plot, columns, selected };
 

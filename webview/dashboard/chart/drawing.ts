@@ -7,9 +7,9 @@ import { nameStage } from "../wording.ts";
 
 export type ChartKind = "bar" | "line";
 
-/** The first few bars keep the width that they will have later. */
-const LEAST_COLUMNS = 12;
-const LEAST_POINTS = 5;
+/** The axis has room for at least this many bars, so that the first few are not stretched across the chart. */
+const MIN_COLUMNS = 12;
+const MIN_POINTS = 5;
 
 const HATCH_PX = 5;
 
@@ -22,8 +22,8 @@ export const STAGE_BAND_PX = 20;
 const STAGE_DASHES: Record<Stage, number[]> = { explore: [1, 2], edit: [], test: [5, 2] };
 
 export function buildData(plot: Plot, columns: Column[]): ChartData<ChartKind, (number | null)[], string> {
-  const least = plot.series.some(isBar) ? LEAST_COLUMNS : LEAST_POINTS;
-  const labels = Array.from({ length: Math.max(least, columns.length) }, (_, column) =>
+  const minimum = plot.series.some(isBar) ? MIN_COLUMNS : MIN_POINTS;
+  const labels = Array.from({ length: Math.max(minimum, columns.length) }, (_, column) =>
     String(plot.numbers[columns[column]?.index ?? -1] ?? ""),
   );
   return { labels, datasets: plot.series.map((series) => buildDataset(series, columns)) };
@@ -42,8 +42,8 @@ function buildDataset(series: Series, columns: Column[]): ChartDataset<ChartKind
     data,
     // A stack of its own, so that it is not added to the bars.
     stack: label,
-    borderColor: readColour(series.ink),
-    backgroundColor: readColour(series.ink),
+    borderColor: readColour(series.colour),
+    backgroundColor: readColour(series.colour),
     borderWidth: shape === "dashed" ? 1.25 : 2,
     borderDash: shape === "dashed" ? [4, 3] : [],
     pointRadius: columns.length === 1 ? 2 : 0,
@@ -84,24 +84,24 @@ export function buildOptions(plot: Plot, compact: boolean): ChartOptions<ChartKi
   };
 }
 
-export function readColour(ink: ChartColour | "muted" | "grid" | "selection"): string {
-  return getComputedStyle(document.body).getPropertyValue(`--ink-${ink}`).trim();
+export function readColour(colour: ChartColour | "muted" | "grid" | "selection"): string {
+  return getComputedStyle(document.body).getPropertyValue(`--ink-${colour}`).trim();
 }
 
 export function readFontFamily(): string {
   return getComputedStyle(document.body).fontFamily;
 }
 
-export function createFill({ ink, shape }: Series): string | CanvasPattern {
-  const colour = readColour(ink);
+export function createFill({ colour, shape }: Series): string | CanvasPattern {
+  const cssColour = readColour(colour);
   const tile = shape === "hatched" ? new OffscreenCanvas(HATCH_PX, HATCH_PX).getContext("2d") : null;
-  if (!tile) return colour;
-  tile.fillStyle = colour;
+  if (!tile) return cssColour;
+  tile.fillStyle = cssColour;
   tile.globalAlpha = 0.35;
   tile.fillRect(0, 0, HATCH_PX, HATCH_PX);
   tile.globalAlpha = 1;
   for (let x = 0; x < HATCH_PX; x += 1) tile.fillRect(x, HATCH_PX - 1 - x, 1, 1);
-  return tile.createPattern(tile.canvas, "repeat") ?? colour;
+  return tile.createPattern(tile.canvas, "repeat") ?? cssColour;
 }
 
 function findEdges({ scales: { x } }: Chart, column: number): [left: number, right: number] {
@@ -114,7 +114,7 @@ export function drawSelection(chart: Chart, column: number): void {
   chart.ctx.fillRect(left, chart.chartArea.top, right - left, chart.chartArea.height);
 }
 
-/** A triangle above the gap that a fold fell into. */
+/** Marks each fold with a vertical line and a triangle, before the column that follows it. */
 export function drawFolds(chart: Chart, { folds = [] }: Plot, columns: Column[]): void {
   const { ctx, chartArea } = chart;
   ctx.fillStyle = readColour("text");

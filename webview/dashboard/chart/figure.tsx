@@ -1,9 +1,9 @@
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
 import { IconButton, LinkButton } from "../../controls.tsx";
-import { useKept } from "../kept.ts";
+import { usePersistedState } from "../persisted.ts";
 import { PagedTable } from "../table.tsx";
-import { Canvas, MOST_COLUMNS } from "./canvas.tsx";
+import { Canvas, MAX_COLUMNS } from "./canvas.tsx";
 import { findClipping, isBar, type Plot } from "./plot.ts";
 import { useRef, useState } from "preact/hooks";
 
@@ -24,13 +24,13 @@ const DWELL_MS = 300;
 
 interface Selection {
   selected: number;
-  select(this: void, index: number, isPassing?: boolean): void;
+  select(this: void, index: number, isHover?: boolean): void;
   leave(this: void): void;
 }
 
 /** A chart, a legend that reads out the selected column, and the same numbers as a table. */
 export function Figure({ name, scope, plot, heading, describe, actions, onOpen }: FigureProps): VNode {
-  const [asTable, setAsTable] = useKept(`${name}.table`, false);
+  const [asTable, setAsTable] = usePersistedState(`${name}.table`, false);
   const { selected, select, leave } = useSelection(plot, `${name}.column`, scope);
   const cellsAt = (index: number): string[] =>
     plot.series.map(({ values }) => (values[index] === undefined ? "–" : plot.format(values[index])));
@@ -39,7 +39,7 @@ export function Figure({ name, scope, plot, heading, describe, actions, onOpen }
     ...cellsAt(index),
   ];
   const cells = cellsAt(selected);
-  const spoken = plot.series.map(({ label }, at) => `${label} ${cells[at]}`);
+  const screenReaderCells = plot.series.map(({ label }, at) => `${label} ${cells[at]}`);
   return (
     <section class="dash-figure">
       <div class="dash-bar">
@@ -63,7 +63,7 @@ export function Figure({ name, scope, plot, heading, describe, actions, onOpen }
           <Canvas
             plot={plot}
             selected={selected}
-            description={[describe(selected), ...spoken].join(", ")}
+            description={[describe(selected), ...screenReaderCells].join(", ")}
             onSelect={select}
             onLeave={leave}
             onOpen={onOpen}
@@ -85,9 +85,9 @@ export function Figure({ name, scope, plot, heading, describe, actions, onOpen }
 function Legend({ plot, cells }: { plot: Plot; cells: string[] }): VNode {
   return (
     <ul class="dash-legend">
-      {plot.series.map(({ label, ink, shape }, at) => (
+      {plot.series.map(({ label, colour, shape }, at) => (
         <li key={label}>
-          <span class={`dash-swatch ${shape}`} style={{ color: `var(--ink-${ink})` }} />
+          <span class={`dash-swatch ${shape}`} style={{ color: `var(--ink-${colour})` }} />
           <span class="dash-line muted">{label}</span>
           {cells[at]}
         </li>
@@ -98,7 +98,7 @@ function Legend({ plot, cells }: { plot: Plot; cells: string[] }): VNode {
 
 /** What the marks on the chart mean. */
 function Explanation({ plot }: { plot: Plot }): VNode {
-  const span = Math.ceil(plot.numbers.length / MOST_COLUMNS);
+  const span = Math.ceil(plot.numbers.length / MAX_COLUMNS);
   const peak = findClipping(plot)?.peak;
   const hasBaseline = plot.series.some(isBar) && plot.series.some(({ shape }) => shape === "dashed");
   return (
@@ -115,30 +115,31 @@ function Explanation({ plot }: { plot: Plot }): VNode {
 }
 
 /**
- * Follows the newest column until an earlier one is chosen. On its way to a button the pointer crosses other columns,
- * so when it leaves, the one that it last rested on is the chosen one.
+ * Selects the newest column until the user chooses another. The pointer crosses other columns on its way to a button,
+ * so when it leaves the chart, the column that it last rested on stays selected.
  */
 function useSelection({ numbers }: Plot, name: string, scope?: string): Selection {
-  const [chosen, keep] = useKept<number | undefined>(name, undefined, scope);
-  const [pointed, point] = useState<number>();
-  const visit = useRef<{ index: number; since: number; rested?: number }>(undefined);
+  const [chosen, setChosen] = usePersistedState<number | undefined>(name, undefined, scope);
+  const [hovered, setHovered] = useState<number>();
+  const hover = useRef<{ index: number; since: number; rested?: number }>(undefined);
   const last = numbers.length - 1;
-  const restedOn = (): number | undefined =>
-    visit.current && performance.now() - visit.current.since >= DWELL_MS ? visit.current.index : visit.current?.rested;
+  const findRestedColumn = (): number | undefined =>
+    hover.current && performance.now() - hover.current.since >= DWELL_MS ? hover.current.index : hover.current?.rested;
   const choose = (index: number): void => {
-    visit.current = undefined;
-    point(undefined);
-    keep(index === last ? undefined : index);
+    hover.current = undefined;
+    setHovered(undefined);
+    setChosen(index === last ? undefined : index);
   };
   return {
-    selected: Math.min(pointed ?? chosen ?? last, last),
-    select(index, isPassing) {
-      if (!isPassing) return choose(index);
-      if (index !== visit.current?.index) visit.current = { index, since: performance.now(), rested: restedOn() };
-      point(index);
+    selected: Math.min(hovered ?? chosen ?? last, last),
+    select(index, isHover) {
+      if (!isHover) return choose(index);
+      if (index !== hover.current?.index)
+        hover.current = { index, since: performance.now(), rested: findRestedColumn() };
+      setHovered(index);
     },
     leave() {
-      if (visit.current) choose(restedOn() ?? visit.current.index);
+      if (hover.current) choose(findRestedColumn() ?? hover.current.index);
     },
   };
 }

@@ -5,8 +5,8 @@ export type ChartColour = "grey" | "blue" | "green" | "purple" | "yellow" | "red
 
 export interface Series {
   label: string;
-  ink: ChartColour;
-  /** Bars stack. Neighbours differ in shape as well as in ink. */
+  colour: ChartColour;
+  /** Bars are stacked. Neighbouring series differ in shape as well as in colour. */
   shape: "bar" | "hatched" | "line" | "dashed";
   /** A value is undefined where it is unknown or does not belong to this series. */
   values: (number | undefined)[];
@@ -15,7 +15,7 @@ export interface Series {
 /** What a chart and its table both show. */
 export interface Plot {
   title: string;
-  /** The number that each column goes by. */
+  /** The request number that labels each column. */
   numbers: number[];
   series: Series[];
   format(this: void, value: number): string;
@@ -27,7 +27,7 @@ export function isBar({ shape }: Series): boolean {
   return shape === "bar" || shape === "hatched";
 }
 
-/** A column of the chart, which stands for the plot's columns `from` up to `to` and draws the tallest, `index`. */
+/** A drawn column. In a long plot it covers the values from `from` up to `to`, and shows the tallest, at `index`. */
 export interface Column {
   index: number;
   from: number;
@@ -50,7 +50,7 @@ export function buildColumns({ numbers, series }: Plot, most: number): Column[] 
 /** A line may rise this far above the tallest bar before it leaves the chart. */
 const HEADROOM = 1.6;
 
-/** Where a line would flatten the bars: the top of the scale, and the line's own top. */
+/** If a line is so high that it would flatten the bars, returns where to cut the axis, and the line's peak. */
 export function findClipping({ numbers, series }: Plot): { top: number; peak: number } | undefined {
   const bars = series.filter(isBar);
   const highest = (values: (number | undefined)[]): number =>

@@ -13,7 +13,7 @@ import { Result } from "./result.tsx";
 import { ApprovalPrompt } from "../../chat/approval/prompt.tsx";
 import { comparisonApprovals } from "../../chat/state.ts";
 
-/** Runs one task in two ways: the form, or the comparison that is under way or was opened. */
+/** The Compare section, which runs one task in two ways. It shows the form, or a running or stored comparison. */
 export function Compare({ overview }: { overview: DashboardOverview }): VNode {
   const comparison = useObservable(data.comparison);
   return (
@@ -53,7 +53,7 @@ function Stored(): VNode | null {
   );
 }
 
-/** What Compare asks before it spends, applies or deletes, and what its runs ask. */
+/** Shows Compare's confirmations (before it spends, applies or deletes) and the approvals that its runs need. */
 function Questions(): VNode {
   const question = useObservable(data.compareQuestion);
   return (

@@ -4,7 +4,7 @@ import type { CompareForm, DashboardOverview } from "../../../src/protocol.ts";
 import { Button, Dropdown, LinkButton, TextField } from "../../controls.tsx";
 import { onUpdate } from "../../host.ts";
 import { comparison, showDashboard, postCompareAction } from "../data.ts";
-import { getKept, setKept, useKept } from "../kept.ts";
+import { getPersistedState, setPersistedState, usePersistedState } from "../persisted.ts";
 
 type Preset = CompareForm["sides"]["A"]["preset"];
 
@@ -14,25 +14,31 @@ const REPEATS = ["1", "2", "3", "5", "10"];
 onUpdate((update) => {
   if (update.type !== "dashboard/compare-form") return;
   const { task, check, before } = update;
-  if (task) setKept("compare", { ...getKept("compare", {}), task, before, ...(check !== undefined && { check }) });
-  // A result stands in the form's place. One that is under way stays.
+  if (task)
+    setPersistedState("compare", {
+      ...getPersistedState("compare", {}),
+      task,
+      before,
+      ...(check !== undefined && { check }),
+    });
+  // A finished comparison would hide the form, so it is closed. A running one stays.
   if (comparison.value?.status === "done" || comparison.value?.status === "stopped") postCompareAction({ do: "open" });
   showDashboard("compare");
 });
 
 export function Form({ overview: { preset } }: { overview: DashboardOverview }): VNode {
-  const own = PRESETS.find((each) => each === preset && each !== "off") ?? "balanced";
-  const [changed, keep] = useKept<Partial<CompareForm>>("compare", {});
+  const defaultPreset = PRESETS.find((each) => each === preset && each !== "off") ?? "balanced";
+  const [changed, setChanged] = usePersistedState<Partial<CompareForm>>("compare", {});
   const form: CompareForm = {
     task: "",
     check: "",
-    sides: { A: { preset: "off", model: "" }, B: { preset: own, model: "" } },
+    sides: { A: { preset: "off", model: "" }, B: { preset: defaultPreset, model: "" } },
     cap: "1,000,000",
     capUnit: "tokens",
     repeat: "1",
     ...changed,
   };
-  const change = (part: Partial<CompareForm>): void => keep({ ...form, ...part });
+  const change = (part: Partial<CompareForm>): void => setChanged({ ...form, ...part });
   const units = [
     { value: "tokens", label: l10n.t("tokens") },
     { value: "money", label: l10n.t("in money") },

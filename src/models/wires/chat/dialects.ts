@@ -23,15 +23,16 @@ export const DIALECTS: Record<NonNullable<ProviderFacts["dialect"]> | "plain", D
   openai(call, connection, request) {
     const { model, maxOutput } = connection.settings;
     // These models reason by default, and refuse tools unless reasoning is turned off.
-    const isExclusive = parseGptVersion(model) >= 5.6;
-    if (isExclusive && request.tools.length > 0) call.features.lacking.add("reasoning-beside-tools");
+    const needsReasoningOffForTools = parseGptVersion(model) >= 5.6;
+    if (needsReasoningOffForTools && request.tools.length > 0) call.features.unsupported.add("reasoning-beside-tools");
     const cacheKey = call.features.use("cache-key") ? call.cacheKey : undefined;
     const fields = { max_tokens: null, max_completion_tokens: maxOutput, prompt_cache_key: cacheKey };
     return { ...DIALECTS.plain(call, connection, request), ...fields };
   },
 
   openrouter: ({ effort, flex, cacheKey, features }, { settings: { model } }, { tools }) => ({
-    // Without a session id a fold may move the run to another upstream; the plugin would cut pins out of the middle.
+    // Without a session id, a fold may send the conversation to another upstream provider. OpenRouter's own compression
+    // is off, because it would cut pinned messages out of the middle.
     session_id: cacheKey,
     plugins: [{ id: "context-compression", enabled: false }],
     reasoning:

@@ -18,8 +18,7 @@ export class ChatReader implements StreamReader {
   readonly #maxOutput: number;
   readonly #reasoning = new ReasoningReader();
   readonly #calls = new CallAssembler();
-  /** The server's word for how the reply ended. */
-  #ending = "";
+  #finishReason = "";
   #hasRefused = false;
   #hasDeltas = false;
   /** The cost that the server reports. Its unit depends on the provider. */
@@ -32,7 +31,7 @@ export class ChatReader implements StreamReader {
   }
 
   get hasEnded(): boolean {
-    return this.#ending !== "";
+    return this.#finishReason !== "";
   }
 
   end(sawDoneMarker: boolean): void {
@@ -41,10 +40,10 @@ export class ChatReader implements StreamReader {
     reply.placeCalls(this.#calls.listCalls());
 
     if (this.#hasRefused) reply.finish = "refused";
-    else if (this.#ending) reply.finish = readFinish(this.#ending, reply, this.#endpoint);
+    else if (this.#finishReason) reply.finish = readFinish(this.#finishReason, reply, this.#endpoint);
     else if (sawDoneMarker && (reply.usage?.output ?? 0) >= this.#maxOutput) reply.finish = "length";
     // Gateways also close a stream that broke upstream with `[DONE]`, but then without usage.
-    else if (sawDoneMarker && (reply.usage || seemsWhole(reply.parts))) reply.finish = "complete";
+    else if (sawDoneMarker && (reply.usage || seemsComplete(reply.parts))) reply.finish = "complete";
   }
 
   take(event: WireEvent): boolean {
@@ -67,13 +66,14 @@ export class ChatReader implements StreamReader {
     if (choice.delta) this.#takeDelta(asFields(choice.delta));
     if (choice.message && (!choice.delta || choice.finish_reason)) this.#takeWholeMessage(asFields(choice.message));
     // Open WebUI sends "stop" after every piece, so a "stop" that more content follows is ignored.
-    if (this.#ending === "stop" && this.#reply.size > size) this.#ending = "";
-    const ending = asText(choice.finish_reason).replace(/^(null|none)$/i, "");
+    if (this.#finishReason === "stop" && this.#reply.size > size) this.#finishReason = "";
+    const finishReason = asText(choice.finish_reason).replace(/^(null|none)$/i, "");
     // OpenRouter reports Gemini's malformed call as a normal end, or as an error without a cause.
-    if (/malformed/i.test(asText(choice.native_finish_reason))) this.#ending = asText(choice.native_finish_reason);
-    else if (ending && (this.#ending === "" || ending !== "stop")) this.#ending = ending;
+    if (/malformed/i.test(asText(choice.native_finish_reason)))
+      this.#finishReason = asText(choice.native_finish_reason);
+    else if (finishReason && (this.#finishReason === "" || finishReason !== "stop")) this.#finishReason = finishReason;
     // A message in one piece has ended, whether or not it says so.
-    if (choice.message && !choice.delta) this.#ending ||= "stop";
+    if (choice.message && !choice.delta) this.#finishReason ||= "stop";
   }
 
   #takeDelta(delta: WireEvent): void {
@@ -92,7 +92,7 @@ export class ChatReader implements StreamReader {
     }
     const pieces = [delta.tool_calls ?? []].flat();
     for (const piece of pieces.length > 0 ? pieces : [delta.function_call ?? []].flat()) {
-      this.#reply.grow(this.#calls.add(piece));
+      this.#reply.countReceived(this.#calls.add(piece));
     }
   }
 
@@ -114,7 +114,7 @@ export class ChatReader implements StreamReader {
   }
 }
 
-function seemsWhole(parts: ReplyPart[]): boolean {
+function seemsComplete(parts: ReplyPart[]): boolean {
   return parts.length > 0 && listCalls(parts).every((call) => parseObject(call.arguments));
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Usage } from "../../../conversation/measures.ts";
 
-/** A missing or senseless count is read as none. */
+/** A missing or invalid count is read as 0. */
 export const count = z.number().nonnegative().catch(0);
 
 const chatUsage = z.object({
@@ -20,7 +20,7 @@ const chatUsage = z.object({
   cache_creation_input_tokens: count,
 });
 
-/** Any dialect's `usage` in four buckets. Undefined where it holds no count of the input. */
+/** Splits any provider's `usage` into input, cache reads, cache writes and output. Undefined without an input count. */
 export function readChatUsage(raw: unknown): Usage | undefined {
   const { data: usage } = chatUsage.safeParse(raw);
   if (!usage) return undefined;
@@ -31,13 +31,13 @@ export function readChatUsage(raw: unknown): Usage | undefined {
     details?.cache_write_tokens || details?.cache_creation_input_tokens || usage.cache_creation_input_tokens;
   const cached = cacheRead + cacheWrite;
   const prompt = usage.prompt_tokens || usage.input_tokens;
-  const written = usage.completion_tokens || usage.output_tokens;
+  const completion = usage.completion_tokens || usage.output_tokens;
   if (prompt + cached === 0) return undefined;
 
-  const isCacheOutside = usage.prompt_tokens < cached || usage.total_tokens === prompt + cached + written;
-  const input = isCacheOutside ? prompt : prompt - cached;
+  const promptExcludesCache = usage.prompt_tokens < cached || usage.total_tokens === prompt + cached + completion;
+  const input = promptExcludesCache ? prompt : prompt - cached;
   // Some servers count reasoning tokens only in the total.
-  return { input, cacheRead, cacheWrite, output: Math.max(written, usage.total_tokens - input - cached) };
+  return { input, cacheRead, cacheWrite, output: Math.max(completion, usage.total_tokens - input - cached) };
 }
 
 const reasoningCount = z.union([
@@ -58,8 +58,8 @@ const charge = z.object({
 });
 
 /**
- * OpenRouter's charge. With the user's own key, `cost` is only its fee and the provider bills the rest; without, the
- * upstream cost is part of it. Undefined where the larger part is not told.
+ * Reads what OpenRouter charged. With the user's own provider key (`is_byok`), `cost` is only OpenRouter's fee, so the
+ * upstream cost is added. If that is missing, the charge is unknown.
  */
 export function readCost(raw: unknown): number | undefined {
   const { data } = charge.safeParse(raw);

@@ -17,9 +17,9 @@ export function createChatWire(connection: ModelConnection): Wire {
   return async (request, reply, call) => {
     const { features, temperature, signal } = call;
     const { model } = settings;
-    const usualOutput = settings.maxOutput ?? (features.use("unlimited-reply") ? undefined : info.maxOutput);
-    // Gateways refuse a limit that is below the budget for reasoning.
-    const maxOutput = call.isRefresh && call.effort === undefined ? 1 : usualOutput;
+    const defaultMaxOutput = settings.maxOutput ?? (features.use("unlimited-reply") ? undefined : info.maxOutput);
+    // A cache refresh asks for one token, unless an effort is set: gateways refuse a limit below the reasoning budget.
+    const maxOutput = call.isRefresh && call.effort === undefined ? 1 : defaultMaxOutput;
     const body: JsonFields = {
       model,
       [maxOutput && !features.use("max-tokens") ? "max_completion_tokens" : "max_tokens"]: maxOutput,
@@ -32,8 +32,8 @@ export function createChatWire(connection: ModelConnection): Wire {
       stream: true,
       stream_options: features.use("usage-option") ? { include_usage: true } : undefined,
     };
-    const own = DIALECTS[dialect ?? "plain"](call, connection, request);
-    const response = await endpoint.post("/chat/completions", mergeFields(body, own), signal);
+    const dialectFields = DIALECTS[dialect ?? "plain"](call, connection, request);
+    const response = await endpoint.post("/chat/completions", mergeFields(body, dialectFields), signal);
     const reader = new ChatReader(reply, endpoint, maxOutput);
     await readReply(response, reader, reply, endpoint).finally(() => {
       // Other endpoints give a cost in other units.

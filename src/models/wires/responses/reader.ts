@@ -18,7 +18,7 @@ const usage = z.object({
 interface OutputItem {
   type: string;
   serial: number;
-  /** How many passages of the reply precede it. */
+  /** How many parts of the reply (text or reasoning) precede it. */
   place: number;
   id: string;
   index: unknown;
@@ -34,18 +34,18 @@ interface OutputItem {
   whole: string;
 }
 
-const KNOWN = new Set<unknown>(["message", "reasoning", "function_call"]);
+const KNOWN_ITEM_TYPES = new Set<unknown>(["message", "reasoning", "function_call"]);
 
 /**
- * Reads one answer of Responses. The protocol says everything three times: in deltas, in the finished item and in
- * the last event. Gateways leave out any two of them.
+ * Reads one response of the Responses API. That sends all content three times: in deltas, in the finished item and in
+ * the final event. A gateway may leave out any two of them.
  */
 export class ResponsesReader implements StreamReader {
   hasEnded = false;
   readonly #reply: ReplyDraft;
   readonly #endpoint: Endpoint;
   readonly #items: OutputItems;
-  #ending = "";
+  #finishReason = "";
 
   constructor(reply: ReplyDraft, endpoint: Endpoint) {
     this.#reply = reply;
@@ -73,7 +73,7 @@ export class ResponsesReader implements StreamReader {
         this.#write(items.findContinued("reasoning", event), Number(event.summary_index ?? 0), asText(event.delta));
         break;
       case "function_call_arguments.delta":
-        this.#reply.grow(asText(event.delta));
+        this.#reply.countReceived(asText(event.delta));
         items.findContinued("function_call", event).streamed += asText(event.delta);
         break;
       case "function_call_arguments.done":
@@ -83,11 +83,11 @@ export class ResponsesReader implements StreamReader {
       case "incomplete":
       case "failed":
       case "done":
-        this.#takeLast({ status: type, ...asFields(event.response) });
+        this.#takeFinalResponse({ status: type, ...asFields(event.response) });
         break;
       default:
         if (!Array.isArray(event.output)) return type.startsWith("response.");
-        this.#takeLast(event);
+        this.#takeFinalResponse(event);
     }
     return true;
   }
@@ -95,18 +95,19 @@ export class ResponsesReader implements StreamReader {
   end(sawDoneMarker: boolean): void {
     const reply = this.#reply;
     const { all } = this.#items;
-    for (const item of all) for (const part of item.passages) this.#sign(item, part);
+    for (const item of all) for (const part of item.passages) this.#attachMetadata(item, part);
     reply.placeCalls(
       all
         .filter(({ type }) => type === "function_call")
         .map((item) => ({ id: item.callId, name: item.name, arguments: readCallArguments(item), place: item.place })),
     );
-    const seemsWhole =
+    const seemsComplete =
       all.length > 0 && all.every((item) => item.isFinished) && listCalls(reply.parts).every(({ name }) => name);
-    if (this.hasEnded || (sawDoneMarker && seemsWhole)) reply.finish = readFinish(this.#ending, reply, this.#endpoint);
+    if (this.hasEnded || (sawDoneMarker && seemsComplete))
+      reply.finish = readFinish(this.#finishReason, reply, this.#endpoint);
   }
 
-  #takeLast(response: WireEvent): void {
+  #takeFinalResponse(response: WireEvent): void {
     const reply = this.#reply;
     const reported = usage.safeParse(response.usage).data;
     if (reported) {
@@ -123,25 +124,25 @@ export class ResponsesReader implements StreamReader {
     this.#items.adoptList(asList(response.output), (item, given) => this.#update(item, given));
     const status = asText(response.status);
     const reason = asText(asFields(response.incomplete_details).reason);
-    this.#ending = reason || this.#ending || (status.endsWith("incomplete") ? "length" : status);
+    this.#finishReason = reason || this.#finishReason || (status.endsWith("incomplete") ? "length" : status);
     this.hasEnded = true;
   }
 
-  /** Takes from a whole item whatever is not known yet. */
+  /** Fills in the fields that are still missing from `given`, the server's copy of the item. */
   #update(item: OutputItem, given: WireEvent): void {
     item.callId ||= asText(given.call_id);
     item.name ||= asText(given.name);
     item.phase = asText(given.phase) || item.phase;
-    // Encrypted content is bound to the id that it comes with, where that changes from event to event.
+    // Encrypted content is valid only with the id that it came with, and some servers change the id at each event.
     if (!item.encrypted && given.encrypted_content) {
       item.encrypted = asText(given.encrypted_content);
       item.id = asText(given.id) || item.id;
     }
     const written = typeof given.arguments === "string" ? given.arguments : JSON.stringify(given.arguments ?? {});
-    if (written !== "" && written !== "{}" && written !== item.whole) this.#reply.grow((item.whole = written));
+    if (written !== "" && written !== "{}" && written !== item.whole) this.#reply.countReceived((item.whole = written));
 
     const content = asList(given.content);
-    if (content.some(({ type }) => type === "refusal")) this.#ending = "refusal";
+    if (content.some(({ type }) => type === "refusal")) this.#finishReason = "refusal";
     if (item.type === "function_call" || item.hasText) return;
     const summary = asList(given.summary);
     const texts = (summary.length > 0 ? summary : content).map(({ text, refusal }) => asText(text ?? refusal));
@@ -158,7 +159,7 @@ export class ResponsesReader implements StreamReader {
   }
 
   /** Stores the item's ids and encrypted content in the fields from which the SDK writes the next request. */
-  #sign({ type, serial, id, phase, encrypted }: OutputItem, part: number): void {
+  #attachMetadata({ type, serial, id, phase, encrypted }: OutputItem, part: number): void {
     const openai = { itemId: id || null, phase: phase || null, reasoningEncryptedContent: encrypted || null };
     this.#reply.write(type === "message" ? "text" : "reasoning", `${serial}:${part}`, "", { openai });
   }
@@ -178,7 +179,7 @@ class OutputItems {
   }
 
   get all(): OutputItem[] {
-    return this.#all.filter(({ type }) => KNOWN.has(type));
+    return this.#all.filter(({ type }) => KNOWN_ITEM_TYPES.has(type));
   }
 
   open(given: WireEvent, index: unknown): OutputItem {
@@ -188,16 +189,16 @@ class OutputItems {
   }
 
   findContinued(type: string, { item_id: id, output_index: index }: WireEvent): OutputItem {
-    const kin = this.#all.filter((item) => item.type === type);
-    return findItem(kin, asText(id), index) ?? kin.at(-1) ?? this.#add(type, asText(id), index);
+    const sameType = this.#all.filter((item) => item.type === type);
+    return findItem(sameType, asText(id), index) ?? sameType.at(-1) ?? this.#add(type, asText(id), index);
   }
 
   finish(given: WireEvent, index: unknown): OutputItem {
-    const kin = this.#all.filter(({ type }) => type === given.type);
-    const open = kin.filter(({ isFinished }) => !isFinished);
+    const sameType = this.#all.filter(({ type }) => type === given.type);
+    const open = sameType.filter(({ isFinished }) => !isFinished);
     const item =
       findItem(open, readId(given), index) ??
-      kin.find(({ id, whole }) => id === readId(given) && (whole || "{}") === (given.arguments || "{}")) ??
+      sameType.find(({ id, whole }) => id === readId(given) && (whole || "{}") === (given.arguments || "{}")) ??
       open.find(({ callId }) => callId === asText(given.call_id)) ??
       this.#add(asText(given.type), readId(given), index);
     item.isFinished = true;
@@ -208,10 +209,10 @@ class OutputItems {
    * Matches the final event's output list to the streamed items, by id or else by order, and adopts the list's order.
    */
   adoptList(output: WireEvent[], update: (item: OutputItem, given: WireEvent) => void): void {
-    const free = new Set(this.#all);
+    const unmatched = new Set(this.#all);
     const claim = (given: WireEvent, fits: (item: OutputItem) => boolean): OutputItem | undefined => {
-      const item = [...free].find((candidate) => candidate.type === given.type && fits(candidate));
-      if (item) free.delete(item);
+      const item = [...unmatched].find((candidate) => candidate.type === given.type && fits(candidate));
+      if (item) unmatched.delete(item);
       return item;
     };
     if (output.length > LIMITS.streamedCalls) throw createEndlessReplyError();
@@ -223,7 +224,8 @@ class OutputItems {
       update(item, given);
       return item;
     });
-    if (!this.all.some((item) => free.has(item) && item.type === "function_call")) this.#all = [...free, ...listed];
+    if (!this.all.some((item) => unmatched.has(item) && item.type === "function_call"))
+      this.#all = [...unmatched, ...listed];
   }
 
   #add(type: string, id: string, index: unknown): OutputItem {

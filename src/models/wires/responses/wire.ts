@@ -13,7 +13,7 @@ export function createResponsesWire({ endpoint, settings, info }: ModelConnectio
   const { model } = settings;
   return async (request, reply, { signal, cacheKey, features, effort, temperature, flex, longCache }) => {
     const level = toOpenAiEffort(model, effort);
-    // The SDK would drop these in silence for a name that it does not know, such as a deployment's.
+    // These are set directly, because the SDK silently drops them for unknown model names, such as a deployment's.
     const send = endpoint.createSdkFetch(({ input }) => ({
       input: asList(input).map(repairItem) as Json,
       reasoning: level && { effort: level },

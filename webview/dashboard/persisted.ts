@@ -5,49 +5,47 @@ import { recall, remember } from "../host.ts";
 const FOCUSABLE = "button:not(:disabled), textarea, input, vscode-button, vscode-dropdown, [tabindex='0']";
 const QUESTION = ".approval, [role=alertdialog]";
 
-/** State that outlasts a visit to another section, and a reload. It starts afresh with another `scope`. */
-export function useKept<Value>(name: string, fallback: Value, scope = ""): [Value, (value: Value) => void] {
+/** Like `useState`, but the value survives a change of section and a reload. Another `scope` resets it. */
+export function usePersistedState<Value>(name: string, fallback: Value, scope = ""): [Value, (value: Value) => void] {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  const keep = (value: Value): void => {
-    setKept(name, value, scope);
+  const setValue = (value: Value): void => {
+    setPersistedState(name, value, scope);
     redraw();
   };
-  return [getKept(name, fallback, scope), keep];
+  return [getPersistedState(name, fallback, scope), setValue];
 }
 
-export function getKept<Value>(name: string, fallback: Value, scope = ""): Value {
+export function getPersistedState<Value>(name: string, fallback: Value, scope = ""): Value {
   const kept = recall<{ scope: string; value: Value } | undefined>(`dashboard.${name}`, undefined);
   return kept?.scope === scope ? kept.value : fallback;
 }
 
-export function setKept(name: string, value: unknown, scope = ""): void {
+export function setPersistedState(name: string, value: unknown, scope = ""): void {
   remember(`dashboard.${name}`, { scope, value });
 }
 
-/**
- * Where the focused control goes away, as a row does when it is excluded, the one that takes its place gets the focus.
- */
-export function useKeptFocus(root: RefObject<HTMLElement | null>): void {
+/** When the focused control is removed, as with an excluded row, moves the focus to the one that takes its place. */
+export function useFocusRecovery(root: RefObject<HTMLElement | null>): void {
   useLayoutEffect(() => {
     const element = root.current;
     if (!element) return undefined;
-    const controls = (): HTMLElement[] => [...element.querySelectorAll<HTMLElement>(FOCUSABLE)];
+    const listControls = (): HTMLElement[] => [...element.querySelectorAll<HTMLElement>(FOCUSABLE)];
     let focused: { control: HTMLElement; index: number } | undefined;
-    const note = ({ target }: Event): void => {
+    const trackFocus = ({ target }: Event): void => {
       const control = target as HTMLElement;
-      focused = { control, index: controls().indexOf(control) };
+      focused = { control, index: listControls().indexOf(control) };
     };
     const observer = new MutationObserver(() => {
       if (!focused || focused.control.isConnected || document.activeElement !== document.body || !document.hasFocus())
         return;
-      // The next question's button would take the place of this one's, where a repeated key would answer it unread.
-      const left = controls();
+      // After a question, the focus goes to the section's tab, so that a held key cannot answer the next one unread.
+      const remaining = listControls();
       const next = focused.control.closest(QUESTION)
         ? element.querySelector<HTMLElement>("[aria-current=true]")
-        : left[Math.min(focused.index, left.length - 1)];
+        : remaining[Math.min(focused.index, remaining.length - 1)];
       next?.focus({ preventScroll: true });
     });
-    element.addEventListener("focusin", note);
+    element.addEventListener("focusin", trackFocus);
     observer.observe(element, { childList: true, subtree: true });
     return () => observer.disconnect();
   }, [root]);
