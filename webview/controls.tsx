@@ -67,7 +67,6 @@ export function IconButton({ icon, label, title = label, class: extra = "", ...p
   );
 }
 
-/** A button that looks like a link. */
 export function LinkButton({ onClick, ...rest }: Omit<ButtonProps, "appearance">): VNode {
   return <button type="button" class="link-button" onClick={() => onClick()} {...rest} />;
 }

@@ -17,7 +17,6 @@ export function formatTokens(tokens: number): string {
   return compact.format(Math.round(tokens));
 }
 
-/** Formats a share, such as 0.25, as a percentage. */
 export function formatPercent(share: number): string {
   return percent.format(share);
 }

@@ -32,15 +32,13 @@ export interface EndpointAccess {
 
 /** Connects to a model of any provider that has an HTTP endpoint. */
 export async function connectModel(
-  requested: ModelSettings,
+  given: ModelSettings,
   access: EndpointAccess & { storeDir: string },
 ): Promise<Model> {
-  if (requested.model.trim() === "")
+  if (given.model.trim() === "")
     throw new ModelError("request", l10n.t("No model is set. Choose one."), { fix: "model" });
-  const pauses = PauseHistory.open(requested, access.storeDir);
-  const settings: ModelSettings = (await pauses?.favourLongCache())
-    ? { ...requested, cacheLifetime: "long" }
-    : requested;
+  const pauses = PauseHistory.open(given, access.storeDir);
+  const settings: ModelSettings = (await pauses?.favourLongCache()) ? { ...given, cacheLifetime: "long" } : given;
   const description = await describeModel(settings, await openEndpoint(settings, access, LOOKUP_TIMEOUT_SECONDS));
   const connection = { endpoint: await openEndpoint(settings, access), settings, info: description.info };
   const model = createWireModel(await loadWire(connection), connection, description);
@@ -66,13 +64,11 @@ export async function listModels(
 ): Promise<ListedModel[]> {
   const { provider, baseUrl } = settings;
   const endpoint = await openEndpoint(settings, access, LOOKUP_TIMEOUT_SECONDS);
-  const queriesEachModel = provider === "ollama" || provider === "llamacpp";
+  const asksEach = provider === "ollama" || provider === "llamacpp";
   const described = (await listOffered(provider, endpoint)).map(
     async ({ id, contextWindow, largestWindow, prices }) => {
       const address = { provider, baseUrl, model: id };
-      const loaded = queriesEachModel
-        ? await fetchLoadedWindow(provider, endpoint, id).catch(() => undefined)
-        : undefined;
+      const loaded = asksEach ? await fetchLoadedWindow(provider, endpoint, id).catch(() => undefined) : undefined;
       return {
         id,
         contextWindow: loaded?.contextWindow ?? contextWindow ?? largestWindow ?? findCatalogueWindow(address),

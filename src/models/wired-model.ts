@@ -17,10 +17,7 @@ import { type ModelConnection, ReplyDraft, type Wire } from "./wires/wire.ts";
 /** Alibaba reserves the tool name `search`, so that tool is renamed in requests to it. */
 const SEARCH_ALIAS = "search_files";
 
-/**
- * Creates a model on top of a `Wire`, the client for one provider protocol. It makes one billable attempt per call, and
- * reports the usage even when that fails.
- */
+/** Wraps a protocol client (`Wire`) as a model that makes one billable attempt, and reports usage even on failure. */
 export function createWireModel(wire: Wire, connection: ModelConnection, description: ModelDescription): Model {
   const { endpoint, settings, info } = connection;
   const unsupported = new Set<FeatureName>(reservesSearch(settings) ? ["tool-named-search"] : []);

@@ -16,7 +16,6 @@ export const checklist = mirror("checklist", (update) => update.items, []);
 export const runReview = mirror("runReview", (update) => update.review, undefined);
 export const attachments = mirror("attachments", (update) => update.chips, []);
 export const activeFile = mirror("activeFile", (update) => update.chip, undefined);
-/** The latest first. */
 export const prompts = mirror("prompts", (update) => update.prompts, []);
 export const switchCost = mirror("switchCost", (update) => update.cost, undefined);
 export const background = mirror("background", (update) => update.commands, []);

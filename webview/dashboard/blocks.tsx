@@ -9,20 +9,17 @@ import { showMessage } from "../navigation.ts";
 import { useObservable } from "../observable.ts";
 import { CompareButton } from "./breakdowns.tsx";
 import * as data from "./data.ts";
-import { usePersistedState } from "./persisted.ts";
+import { usePersisted } from "./persisted.ts";
 import { findPage, PAGE_SIZE, Pager } from "./table.tsx";
 import { WindowMap } from "./window-map.tsx";
 
 /** The messages of the next request, as a map and as a list with what can be done to each. */
 export function Blocks({ next, readOnly }: { next: NextRequestInfo; readOnly: boolean }): VNode | null {
   const { prefixTokens, scale } = next;
-  const unscaled = useObservable(data.blocks);
-  const blocks = useMemo(
-    () => unscaled.map((block) => ({ ...block, tokens: block.tokens * scale })),
-    [unscaled, scale],
-  );
-  const [order, setOrder] = usePersistedState<"sent" | "size">("order", "sent");
-  const [requestedPage, setPage] = usePersistedState("page", 0, data.overview.value?.id);
+  const raw = useObservable(data.blocks);
+  const blocks = useMemo(() => raw.map((block) => ({ ...block, tokens: block.tokens * scale })), [raw, scale]);
+  const [order, setOrder] = usePersisted<"sent" | "size">("order", "sent");
+  const [requestedPage, setPage] = usePersisted("page", 0, data.overview.value?.id);
   const [chosen, setChosen] = useState<number>();
   const listed = useMemo(
     () => (order === "size" ? blocks.toSorted((a, b) => b.tokens - a.tokens) : blocks),

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { Icon } from "../controls.tsx";
-import { usePersistedState } from "./persisted.ts";
+import { usePersisted } from "./persisted.ts";
 
 /** This matches the width in dashboard.css from which there is room for columns. */
 const WIDE = "(min-width: 760px)";
@@ -16,7 +16,7 @@ interface DisclosureProps {
 
 /** Starts closed in the side bar and open at full width. */
 export function Disclosure({ name, title, startsClosed, children }: DisclosureProps): VNode {
-  const [open, setOpen] = usePersistedState(name, !startsClosed && matchMedia(WIDE).matches);
+  const [open, setOpen] = usePersisted(name, !startsClosed && matchMedia(WIDE).matches);
   return (
     <section class="dash-disclosure">
       <h3>

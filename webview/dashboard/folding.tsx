@@ -7,7 +7,7 @@ import { formatTokens } from "../format.ts";
 import { post } from "../host.ts";
 import { useObservable } from "../observable.ts";
 import * as data from "./data.ts";
-import { usePersistedState } from "./persisted.ts";
+import { usePersisted } from "./persisted.ts";
 
 interface FoldingProps {
   next: NextRequestInfo;
@@ -75,7 +75,7 @@ function Summary({
   readOnly,
   conversation,
 }: { fold: number; text: string } & Omit<FoldingProps, "next">): VNode {
-  const [draft, setDraft] = usePersistedState<string | undefined>("summary", undefined, `${conversation} ${fold}`);
+  const [draft, setDraft] = usePersisted<string | undefined>("summary", undefined, `${conversation} ${fold}`);
   useEffect(() => {
     if (draft === text) setDraft(undefined);
   }, [text]);

@@ -6,21 +6,21 @@ const FOCUSABLE = "button:not(:disabled), textarea, input, vscode-button, vscode
 const QUESTION = ".approval, [role=alertdialog]";
 
 /** Like `useState`, but the value survives a change of section and a reload. Another `scope` resets it. */
-export function usePersistedState<Value>(name: string, fallback: Value, scope = ""): [Value, (value: Value) => void] {
+export function usePersisted<Value>(name: string, fallback: Value, scope = ""): [Value, (value: Value) => void] {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const setValue = (value: Value): void => {
-    setPersistedState(name, value, scope);
+    setPersisted(name, value, scope);
     redraw();
   };
-  return [getPersistedState(name, fallback, scope), setValue];
+  return [getPersisted(name, fallback, scope), setValue];
 }
 
-export function getPersistedState<Value>(name: string, fallback: Value, scope = ""): Value {
+export function getPersisted<Value>(name: string, fallback: Value, scope = ""): Value {
   const kept = recall<{ scope: string; value: Value } | undefined>(`dashboard.${name}`, undefined);
   return kept?.scope === scope ? kept.value : fallback;
 }
 
-export function setPersistedState(name: string, value: unknown, scope = ""): void {
+export function setPersisted(name: string, value: unknown, scope = ""): void {
   remember(`dashboard.${name}`, { scope, value });
 }
 

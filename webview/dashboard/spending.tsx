@@ -7,7 +7,7 @@ import { post, useUpdate } from "../host.ts";
 import { RunComparison } from "./comparison.tsx";
 import { showDashboard } from "./data.ts";
 import { Compression, FetchingLess, Measured } from "./gains.tsx";
-import { usePersistedState } from "./persisted.ts";
+import { usePersisted } from "./persisted.ts";
 import { PagedTable } from "./table.tsx";
 import { formatCost, formatSpentTokens } from "./wording.ts";
 
@@ -17,7 +17,7 @@ type Grouping = "byDay" | "byProject" | "byModel";
 export function SpendingSection({ calls }: { calls: number }): VNode {
   const [spending, setSpending] = useState<SpendingReport>();
   const [gains, setGains] = useState<Gains>();
-  const [grouping, setGrouping] = usePersistedState<Grouping>("grouping", "byDay");
+  const [grouping, setGrouping] = usePersisted<Grouping>("grouping", "byDay");
   useUpdate("dashboard/spending", (update) => setSpending(update.spending));
   useUpdate("dashboard/all-gains", (update) => setGains(update.gains));
   useEffect(() => post({ type: "dashboard/load-spending" }), [calls]);

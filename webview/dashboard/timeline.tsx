@@ -11,13 +11,13 @@ import { Canvas } from "./chart/canvas.tsx";
 import { Figure } from "./chart/figure.tsx";
 import * as data from "./data.ts";
 import { SavingBadge } from "./gains.tsx";
-import { usePersistedState } from "./persisted.ts";
+import { usePersisted } from "./persisted.ts";
 import { buildTimelinePlot, describePoint, nameView, type TimelineView, VIEWS } from "./timeline-plots.ts";
 import { formatCost, formatSpentTokens, isPriced } from "./wording.ts";
 
 export function TimelineChart({ overview: { id, figures, tokensPerMinute } }: { overview: DashboardOverview }): VNode {
   const points = useObservable(data.points);
-  const [wanted, setView] = usePersistedState<TimelineView>("view", "parts");
+  const [wanted, setView] = usePersisted<TimelineView>("view", "parts");
   const views = VIEWS.filter((each) => each !== "cost" || isPriced(figures));
   const view = views.includes(wanted) ? wanted : "parts";
   const plot = useMemo(() => buildTimelinePlot(view, points, tokensPerMinute), [view, points, tokensPerMinute]);

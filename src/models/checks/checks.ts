@@ -24,8 +24,7 @@ export function withChecks(model: Model, settings: ModelSettings): Model {
     try {
       return await model.complete(makeAcceptable(request, info, refused), options);
     } catch (error) {
-      // A provider may also refuse signed reasoning for a cause that the log cannot show, such as another account's
-      // key.
+      // Signed reasoning may also be refused for a cause that the log cannot show, such as another account's key.
       const isRefusal = error instanceof ModelError && refusesSignature(error);
       const suspects = request.messages.flatMap(listSignatures).filter((signature) => !refused.has(signature));
       if (!isRefusal || suspects.length === 0) throw error;

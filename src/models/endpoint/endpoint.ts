@@ -114,7 +114,6 @@ export class Endpoint {
     return this.fetch(this.base + path, { method: "POST", headers, body: this.#serialise(body), signal });
   }
 
-  /** Removes the key and the headers' secrets from `text`. */
   #redact(text: string): string {
     const secrets = [this.key, ...(this.#options.headers?.secrets ?? [])].filter(
       ({ length }) => length >= SHORTEST_KEY,

@@ -72,10 +72,7 @@ interface ErrorSummary {
   param?: string;
 }
 
-/**
- * Classifies an error response and adds advice for the user. `keyVariable` is the environment variable from which the
- * command line reads the key.
- */
+/** Classifies an error response and adds advice. `keyVariable` is where the command line reads the key. */
 export function explainRefusal(host: string, refusal: ErrorResponse, keyVariable?: string): ModelError {
   const said = readErrorBody(refusal.body);
   // An HTML page comes from a proxy or gateway, so its words say nothing about the request.

@@ -9,13 +9,10 @@ export type LongCache = Required<Pick<CacheTerms, "write" | "promisedMs">>;
 export type ModelAddress = Pick<ModelSettings, "provider" | "baseUrl" | "model">;
 
 const HOUR_MS = 3_600_000;
-/**
- * Cache prices are multiples of the input price. An unknown endpoint is assumed to have a cache, because a wrong guess
- * then only delays folding, which costs little.
- */
+/** Assumed of unknown endpoints, since most have a cache and a wrong guess only delays folding. */
 const DEFAULT_TERMS: CacheTerms = { read: 0.1, write: 1 };
 /** A `cache_control` mark lasts this long unless it names a lifetime. */
-const CACHE_CONTROL_TTL_MS = 300_000;
+const MARK_TTL_MS = 300_000;
 /** Only Alibaba's commercial models have an explicit cache. */
 const COMMERCIAL_QWEN = /qwen[\d.]*-(coder-|vl-)?(max|plus|flash)/i;
 
@@ -37,15 +34,12 @@ export function describeUsualCache(address: ModelAddress): CacheTerms {
   return {
     ...DEFAULT_TERMS,
     ...(wire === "chat" ? { write: 1.25 } : cache),
-    promisedMs: CACHE_CONTROL_TTL_MS,
+    promisedMs: MARK_TTL_MS,
     isRenewable: true,
   };
 }
 
-/**
- * Whether the cache is known to expire at its stated lifetime. Only Claude documents that, and an unknown gateway may
- * have a cache of its own.
- */
+/** Only Claude's cache is documented to expire at its stated lifetime, and an unknown gateway may keep its own. */
 export function expiresAsPromised(address: ModelAddress): boolean {
   return isClaude(address.model) && takesCacheControl(address) && findHostOwner(resolveBaseUrl(address)) !== undefined;
 }

@@ -31,10 +31,7 @@ export function toOpenAiEffort(model: string, effort: Effort | undefined): strin
   return alwaysReasons(model) || /(^|\/)o\d|gpt-oss/.test(model) ? "low" : "none";
 }
 
-/**
- * Whether the model's reasoning carries a signature that covers all earlier messages, so that changing them invalidates
- * it. Claude's does, and so may that of any model behind Anthropic's API.
- */
+/** Whether changing earlier messages invalidates the model's signed reasoning, as it does with Claude. */
 export function signsHistory(provider: string, model: string): boolean {
   return provider === "anthropic" ? !/deepseek/i.test(model) : isClaude(model);
 }

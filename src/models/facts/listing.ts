@@ -65,20 +65,20 @@ const llamaProps = z.object({ default_generation_settings: z.object({ n_ctx: siz
 export async function listOffered(provider: Provider, endpoint: Endpoint): Promise<ListedModel[]> {
   const { base, key } = endpoint;
   if (provider === "ollama") {
-    const { models } = await fetchJson(endpoint, `${base}/api/tags`, ollamaList);
+    const { models } = await query(endpoint, `${base}/api/tags`, ollamaList);
     return models.map(({ name }) => ({ id: name }));
   }
   if (provider === "gemini") {
     const headers = { "x-goog-api-key": key };
-    const { models } = await fetchJson(endpoint, `${base}/models?pageSize=1000`, geminiList, { headers });
+    const { models } = await query(endpoint, `${base}/models?pageSize=1000`, geminiList, { headers });
     return models
       .filter((model) => model.supportedGenerationMethods.includes("generateContent"))
       .map((model) => ({ id: model.name.replace("models/", ""), contextWindow: model.inputTokenLimit }));
   }
   const headers = { "x-api-key": key, "anthropic-version": "2023-06-01" };
   const models = await (PROVIDER_FACTS[provider].wire === "anthropic"
-    ? fetchJson(endpoint, `${base}/models?limit=1000`, openAiList, { headers })
-    : fetchJson(
+    ? query(endpoint, `${base}/models?limit=1000`, openAiList, { headers })
+    : query(
         endpoint,
         provider === "lmstudio" ? `${findServerRoot(endpoint)}/api/v0/models` : `${base}/models`,
         openAiList,
@@ -109,12 +109,11 @@ export async function fetchLoadedWindow(
 ): Promise<LoadedWindow> {
   if (provider === "ollama") {
     const init = { method: "POST", body: JSON.stringify({ model }) };
-    const details = await fetchJson(endpoint, `${endpoint.base}/api/show`, ollamaModel, init);
-    const facts = details.model_info;
+    const info = await query(endpoint, `${endpoint.base}/api/show`, ollamaModel, init);
+    const facts = info.model_info;
     const largest = size.parse(facts[`${String(facts["general.architecture"])}.context_length`]);
-    const modelfileWindow = size.parse(Number(/^num_ctx\s+(\d+)/m.exec(details.parameters)?.[1]));
-    const isRemote =
-      details.remote_host !== undefined || /[:-]cloud$/.test(model) || endpoint.url.host === "ollama.com";
+    const modelfileWindow = size.parse(Number(/^num_ctx\s+(\d+)/m.exec(info.parameters)?.[1]));
+    const isRemote = info.remote_host !== undefined || /[:-]cloud$/.test(model) || endpoint.url.host === "ollama.com";
     const chosen = requested ?? modelfileWindow ?? (isRemote ? largest : OLLAMA_WINDOW);
     return { contextWindow: chosen && Math.min(chosen, largest ?? chosen) };
   }
@@ -126,7 +125,7 @@ export async function fetchLoadedWindow(
       isUnloaded: !requested && !!available && !listed?.contextWindow,
     };
   }
-  const props = await fetchJson(
+  const props = await query(
     endpoint,
     `${findServerRoot(endpoint)}/props?model=${encodeURIComponent(model)}`,
     llamaProps,
@@ -139,7 +138,7 @@ function findServerRoot({ base }: Endpoint): string {
   return base.replace(/\/v1$/, "");
 }
 
-async function fetchJson<Shape>(
+async function query<Shape>(
   endpoint: Endpoint,
   url: string,
   shape: z.ZodType<Shape>,

@@ -29,9 +29,7 @@ export class CallAssembler {
     return this.#drafts.length;
   }
 
-  /**
-   * Adds one streamed piece and returns its text. If it starts a call, `place` is that call's position in the reply.
-   */
+  /** Adds one streamed piece and returns its text. `place` is the position in the reply of a call that it starts. */
   add(raw: unknown, place?: number): string {
     const piece = readPiece(raw);
     const draft = this.#findOwner(piece);

@@ -140,14 +140,9 @@ async function readEvents(
 }
 
 /** Interprets a provider's finish reason, and throws for a failure. An unknown one counts as a normal end. */
-export function readFinish(
-  reason: string,
-  reply: ReplyDraft,
-  endpoint: Endpoint,
-  detail = reason,
-): Completion["finish"] {
+export function readFinish(word: string, reply: ReplyDraft, endpoint: Endpoint, detail = word): Completion["finish"] {
   const { parts } = reply;
-  if (TOOL_CALLED.test(reason) && listCalls(parts).length === 0) {
+  if (TOOL_CALLED.test(word) && listCalls(parts).length === 0) {
     const text = l10n.t(
       "{0} announced a tool call but sent none. If the task stops short, check the server's parser of tool calls.",
       endpoint.url.host,
@@ -156,10 +151,10 @@ export function readFinish(
     // Some servers end every reply with this reason, so the text is accepted as the answer.
     reply.notify(text);
   }
-  if (MALFORMED.test(reason)) throw createMalformedCallError(endpoint.url.host, detail);
-  if (WINDOW_FULL.test(reason) && parts.length === 0) throw endpoint.createRefusalError({ body: reason });
-  if (WINDOW_FULL.test(reason) || LENGTH.test(reason)) return "length";
-  if (REFUSED.test(reason)) return "refused";
-  if (!FAILED.test(reason)) return "complete";
-  throw new ModelError("server", l10n.t("{0} broke off its reply. Try again later. ({1})", endpoint.url.host, reason));
+  if (MALFORMED.test(word)) throw createMalformedCallError(endpoint.url.host, detail);
+  if (WINDOW_FULL.test(word) && parts.length === 0) throw endpoint.createRefusalError({ body: word });
+  if (WINDOW_FULL.test(word) || LENGTH.test(word)) return "length";
+  if (REFUSED.test(word)) return "refused";
+  if (!FAILED.test(word)) return "complete";
+  throw new ModelError("server", l10n.t("{0} broke off its reply. Try again later. ({1})", endpoint.url.host, word));
 }

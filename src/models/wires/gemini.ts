@@ -114,15 +114,10 @@ export class GeminiReader implements StreamReader {
     const opaque: Opaque | undefined = thoughtSignature ? { google: { thoughtSignature } } : undefined;
     const type = thought ? "reasoning" : "text";
     const last = reply.parts.at(-1);
-    const continuesLast = last?.type === type;
+    const isSameType = last?.type === type;
     // A signature may follow its text in an empty part.
-    if (asText(text) || continuesLast) {
-      reply.write(
-        type,
-        `${reply.parts.length - Number(continuesLast)}`,
-        asText(text),
-        functionCall ? undefined : opaque,
-      );
+    if (asText(text) || isSameType) {
+      reply.write(type, `${reply.parts.length - Number(isSameType)}`, asText(text), functionCall ? undefined : opaque);
     }
     if (functionCall) this.#takeCall(asFields(functionCall), opaque, last);
   }

@@ -135,15 +135,13 @@ export function StopRow({ row }: { row: RowByKind<"stop"> }): VNode {
           )}
         </p>
         {isLatest && !readOnly && !isRunning && reason !== "done" && <NextSteps reason={reason} mend={row.mend} />}
-        {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && row.followsPlan && (
-          <CarryOutPlanButton />
-        )}
+        {isLatest && !readOnly && !isRunning && reason === "done" && isPlanning && row.followsPlan && <PlanButton />}
       </div>
     </div>
   );
 }
 
-function CarryOutPlanButton(): VNode {
+function PlanButton(): VNode {
   return (
     <div class="buttons">
       <Button appearance="secondary" onClick={() => post({ type: "carryOutPlan" })}>

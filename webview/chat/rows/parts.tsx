@@ -69,7 +69,6 @@ interface MessageActionsProps {
   children?: ComponentChildren;
 }
 
-/** What can be done with any message. */
 export function MessageActions({ sending, reply, children }: MessageActionsProps): VNode {
   const { readOnly } = useContext(RowContext);
   const { id, state } = sending;

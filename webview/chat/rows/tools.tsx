@@ -29,7 +29,6 @@ function describeTool({ tool }: CallLabel): { icon: string; verb: string } {
   return known.get(tool) ?? { icon: "tools", verb: tool };
 }
 
-/** What a call does, and to what. */
 export function CallName({ call }: { call: CallLabel }): VNode {
   return (
     <>

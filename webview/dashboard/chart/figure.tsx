@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
 import { IconButton, LinkButton } from "../../controls.tsx";
-import { usePersistedState } from "../persisted.ts";
+import { usePersisted } from "../persisted.ts";
 import { PagedTable } from "../table.tsx";
 import { Canvas, MAX_COLUMNS } from "./canvas.tsx";
 import { findClipping, isBar, type Plot } from "./plot.ts";
@@ -30,7 +30,7 @@ interface Selection {
 
 /** A chart, a legend that reads out the selected column, and the same numbers as a table. */
 export function Figure({ name, scope, plot, heading, describe, actions, onOpen }: FigureProps): VNode {
-  const [asTable, setAsTable] = usePersistedState(`${name}.table`, false);
+  const [asTable, setAsTable] = usePersisted(`${name}.table`, false);
   const { selected, select, leave } = useSelection(plot, `${name}.column`, scope);
   const cellsAt = (index: number): string[] =>
     plot.series.map(({ values }) => (values[index] === undefined ? "–" : plot.format(values[index])));
@@ -96,7 +96,6 @@ function Legend({ plot, cells }: { plot: Plot; cells: string[] }): VNode {
   );
 }
 
-/** What the marks on the chart mean. */
 function Explanation({ plot }: { plot: Plot }): VNode {
   const span = Math.ceil(plot.numbers.length / MAX_COLUMNS);
   const peak = findClipping(plot)?.peak;
@@ -119,7 +118,7 @@ function Explanation({ plot }: { plot: Plot }): VNode {
  * so when it leaves the chart, the column that it last rested on stays selected.
  */
 function useSelection({ numbers }: Plot, name: string, scope?: string): Selection {
-  const [chosen, setChosen] = usePersistedState<number | undefined>(name, undefined, scope);
+  const [chosen, setChosen] = usePersisted<number | undefined>(name, undefined, scope);
   const [hovered, setHovered] = useState<number>();
   const hover = useRef<{ index: number; since: number; rested?: number }>(undefined);
   const last = numbers.length - 1;

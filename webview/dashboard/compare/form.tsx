@@ -4,7 +4,7 @@ import type { CompareForm, DashboardOverview } from "../../../src/protocol.ts";
 import { Button, Dropdown, LinkButton, TextField } from "../../controls.tsx";
 import { onUpdate } from "../../host.ts";
 import { comparison, showDashboard, postCompareAction } from "../data.ts";
-import { getPersistedState, setPersistedState, usePersistedState } from "../persisted.ts";
+import { getPersisted, setPersisted, usePersisted } from "../persisted.ts";
 
 type Preset = CompareForm["sides"]["A"]["preset"];
 
@@ -15,12 +15,7 @@ onUpdate((update) => {
   if (update.type !== "dashboard/compare-form") return;
   const { task, check, before } = update;
   if (task)
-    setPersistedState("compare", {
-      ...getPersistedState("compare", {}),
-      task,
-      before,
-      ...(check !== undefined && { check }),
-    });
+    setPersisted("compare", { ...getPersisted("compare", {}), task, before, ...(check !== undefined && { check }) });
   // A finished comparison would hide the form, so it is closed. A running one stays.
   if (comparison.value?.status === "done" || comparison.value?.status === "stopped") postCompareAction({ do: "open" });
   showDashboard("compare");
@@ -28,7 +23,7 @@ onUpdate((update) => {
 
 export function Form({ overview: { preset } }: { overview: DashboardOverview }): VNode {
   const defaultPreset = PRESETS.find((each) => each === preset && each !== "off") ?? "balanced";
-  const [changed, setChanged] = usePersistedState<Partial<CompareForm>>("compare", {});
+  const [changed, setChanged] = usePersisted<Partial<CompareForm>>("compare", {});
   const form: CompareForm = {
     task: "",
     check: "",

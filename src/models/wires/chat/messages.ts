@@ -23,7 +23,6 @@ export interface MessageRules {
   features: Features;
 }
 
-/** A request's `messages` for Chat Completions. */
 export function buildChatMessages(request: Request, { cacheMark, reasoning, features }: MessageRules): Json[] {
   const breakpoints = chooseBreakpoints(request);
   const system = { type: "text", text: request.system, ...cacheMark };
