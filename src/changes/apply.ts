@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
-import { lstat, readFile } from "node:fs/promises";
-import { dirname } from "node:path";
-import { unlessMissing } from "../files/real-path.ts";
+import { lstat, readdir, readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { findPathWithin, unlessMissing } from "../files/real-path.ts";
 import type { IncomingFile } from "./change-set.ts";
 import { mergeFile } from "./merge.ts";
 import type { WorkspaceFiles } from "./store/workspace-files.ts";
@@ -17,12 +17,12 @@ export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly Inco
   return withFileLocks(incoming, async () => {
     const writes: { file: IncomingFile; content?: Uint8Array; mode?: number }[] = [];
     const conflicts: string[] = [];
+    const removed = incoming.flatMap(({ absolutePath, after }) => (after ? [] : absolutePath));
     for (const file of incoming) {
       const { absolutePath: path, isExecutable } = file;
       const stats = await lstat(path).catch(unlessMissing);
-      // A new file may replace a folder whose files are being deleted.
-      const isReplaced = incoming.some((other) => !other.after && dirname(other.absolutePath).startsWith(path));
-      const isReachable = workspace.reaches(path) && (!stats || stats.isFile() || (stats.isDirectory() && isReplaced));
+      const isWritable = file.after ? await hasRoom(path, removed) : !stats || stats.isFile();
+      const isReachable = workspace.reaches(path) && isWritable;
       const current = isReachable && stats?.isFile() ? await readFile(path) : undefined;
       const { content, isClean } = mergeOnce(file, current);
       const oldMode = stats?.isFile() ? stats.mode : 0o644;
@@ -45,6 +45,18 @@ export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly Inco
     for (const { file, content, mode } of writes) await workspace.write(file.absolutePath, content, mode);
     return writes.map(({ file }) => file.path);
   });
+}
+
+/** Whether a file can be written at the path once the `removed` files, and the folders that they empty, are gone. */
+async function hasRoom(path: string, removed: string[]): Promise<boolean> {
+  const goes = (entry: string): boolean => removed.some((file) => findPathWithin(entry, file) !== undefined);
+  for (let place = path; ; place = dirname(place)) {
+    const stats = await lstat(place).catch(unlessMissing);
+    if (!stats) continue;
+    if (place !== path) return stats.isDirectory() || removed.includes(place);
+    if (!stats.isDirectory()) return stats.isFile();
+    return goes(path) && (await readdir(path, { recursive: true })).every((name) => goes(join(path, name)));
+  }
 }
 
 /** Merges a change unless the file already has it, which is so if reverting and reapplying it gives the same file. */

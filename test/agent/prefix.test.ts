@@ -50,7 +50,7 @@ describe("the prefix", () => {
       }
       const sent = JSON.stringify(rig.server.requests.at(-1));
       expect(sent.match(/\[Workspace on.*a\.py: total 1\].*Fix `total`|\[Workspace on/g) ?? []).toHaveLength(briefs);
-      expect(sent.includes("a.py: total 1]")).toBe(briefs > 0);
+      expect(sent.match(/a\.py: total 1\]/g) ?? []).toHaveLength(briefs);
     }
   });
 

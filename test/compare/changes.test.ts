@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { surveyWorkspace } from "../../src/changes/copy/survey.ts";
 import { WorkspaceCopy } from "../../src/changes/copy/workspace-copy.ts";
@@ -24,12 +24,15 @@ const tree = fc.dictionary(fc.constantFrom("a.txt", "b c.txt", "说明.md", 'q"u
 const { signal } = new AbortController();
 
 function fill(root: string, files: Record<string, Buffer>) {
-  for (const name of readdirSync(root)) rmSync(join(root, name));
-  for (const [name, bytes] of Object.entries(files)) writeFileSync(join(root, name), bytes);
+  for (const name of readdirSync(root)) rmSync(join(root, name), { recursive: true });
+  for (const [name, bytes] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), bytes);
+  }
 }
 
-function folders() {
-  const made = scratchFolders();
+function folders(files = {}) {
+  const made = scratchFolders(files);
   onTestFinished(() => rmSync(made.scratch, { recursive: true }));
   return made;
 }
@@ -39,7 +42,9 @@ async function changeInCopy(project: string, storeDir: string, files: Record<str
   const start = await WorkspaceCopy.create(await surveyWorkspace([project], storeDir, signal), signal);
   const copy = await WorkspaceCopy.create(start.survey, signal, start);
   fill(copy.roots[0], files);
-  const { changes } = await findChanges(start, copy, async (root) => readdirSync(root));
+  const { changes } = await findChanges(start, copy, async (root) =>
+    readdirSync(root, { recursive: true }).filter((name) => statSync(join(root, name)).isFile()),
+  );
   await Promise.all([start.remove(), copy.remove()]);
   return JSON.parse(JSON.stringify(changes));
 }
@@ -92,6 +97,26 @@ describe("a run's changes", () => {
       );
     });
     await fc.assert(property, { seed: 3, numRuns: 60 });
+  });
+
+  it.each([
+    ["a folder that stays, beside one that is emptied", ["foo/kept", "foobar/gone"], "foo"],
+    ["a folder that holds a further file", ["foo/kept", "foo/gone"], "foo"],
+    ["a file that stays where a folder is needed", ["foo", "other/gone"], "foo/new"],
+  ])("are all refused where a new file meets %s", async (_, [kept, gone], path) => {
+    const { project, storeDir } = folders({ [gone]: "old\n" });
+    const changes = await changeInCopy(project, storeDir, { [path]: Buffer.from("new\n") });
+    mkdirSync(dirname(join(project, kept)), { recursive: true });
+    writeFileSync(join(project, kept), "");
+    await expect(applyChanges(changes, [project], storeDir)).rejects.toThrow("Nothing was applied");
+    expect(readFileSync(join(project, gone), "utf8")).toBe("old\n");
+  });
+
+  it("replace a folder that they empty by a file, and a file by a folder", async () => {
+    const { project, storeDir } = folders({ "a/deep/x": "x\n", b: "b\n" });
+    const changes = await changeInCopy(project, storeDir, { a: Buffer.from("a"), "b/y": Buffer.from("b/y") });
+    await applyChanges(changes, [project], storeDir);
+    expect(["a", "b/y"].map((path) => readFileSync(join(project, path), "utf8"))).toEqual(["a", "b/y"]);
   });
 
   it("are not written through a folder that has become a link", async () => {

@@ -1,6 +1,6 @@
 import type { Request } from "../../context/index.ts";
 import { joinText } from "../../conversation/content.ts";
-import type { Event, SpendEvent } from "../../conversation/events.ts";
+import type { Event, Header, SpendEvent } from "../../conversation/events.ts";
 import type { Charge } from "../../conversation/measures.ts";
 import type { LiveUpdate, Requester } from "../agent.ts";
 import {
@@ -68,7 +68,7 @@ export async function callModel(requester: Requester, call: ModelCall): Promise<
     superseded.signal.throwIfAborted();
     const options = {
       signal: AbortSignal.any([signal, superseded.signal]),
-      cacheKey: root.header.fork?.of ?? root.header.id,
+      cacheKey: chooseCacheKey(root.header),
       estimate: call.estimate,
       onProgress,
       afterWait,
@@ -159,4 +159,9 @@ export async function buildCharge(
     prices: output.prices ?? model.info.prices,
     billed,
   };
+}
+
+/** A fork keeps the key of the conversation that it came from, so that the provider's cache still serves it. */
+export function chooseCacheKey({ id, fork }: Header): string {
+  return fork?.of ?? id;
 }

@@ -7,7 +7,7 @@ import { SURELY_CACHED_TOKENS } from "../../conversation/measures.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Agent } from "../agent.ts";
 import { type Model, ModelError, type ModelOutput } from "../model/model.ts";
-import { buildCharge, type ModelCall } from "./attempts.ts";
+import { buildCharge, chooseCacheKey, type ModelCall } from "./attempts.ts";
 
 /** A cache that lasts longer than this outlives nearly every wait, and is never refreshed. */
 const SHORT_LIFE_MS = 600_000;
@@ -71,7 +71,7 @@ async function sendRefresh(agent: Agent, call: ModelCall): Promise<ModelOutput |
   try {
     const completion = await model.complete(request, {
       signal: AbortSignal.any([agent.run.signal, hangUp.signal, AbortSignal.timeout(MARGIN_MS)]),
-      cacheKey: agent.run.conversation.header.id,
+      cacheKey: chooseCacheKey(agent.run.conversation.header),
       estimate,
       isRefresh: true,
       pause: { ms: 0, reusedTokens: estimate },

@@ -47,7 +47,7 @@ export async function restore(session: Session, to: EventId): Promise<string | u
     mayBeOutdated ? plan : undefined,
   );
   reportRestore(session, restored, plan.uncovered, plan.ranPrograms);
-  return scope.conversation && target?.type === "user" ? target.text : undefined;
+  return scope.conversation && target?.type === "user" ? (target.typed ?? target.text) : undefined;
 }
 
 /** Undoes a restore, by default the latest that is not itself an undo. It asks only if newer work could be lost. */
