@@ -166,10 +166,12 @@ function listFiles({ checkpoints, events }: StoredRuns, run: LoggedRun): Promise
 
 /** Names what the run changed, or may have changed, that no checkpoint can restore. */
 function listUncovered({ events }: StoredRuns, run: LoggedRun): string[] {
-  const names = listRunSpans(events, run.last).flatMap(({ id, from, uncovered, during }) => {
-    if (from) return uncovered;
+  const names = listRunSpans(events, run.last).flatMap(({ id, from: snapshot, uncovered, during: command }) => {
+    if (snapshot) return uncovered;
+    // No copy was made at all, so the name is that of the command, or else of the file that was edited.
+    if (command) return l10n.t("what was changed by {0}", command);
     const start = events[id];
-    return during ? l10n.t("what was changed by {0}", during) : (start?.type === "start" && start.subject) || [];
+    return start?.type === "start" && start.subject ? start.subject : [];
   });
   return [...new Set(names)];
 }
@@ -215,7 +217,10 @@ async function runOnHistory<Result>(
   }
 }
 
-/** Takes back the chosen files, or with no choice the latest undo. Returns the steps that it took, or would take. */
+/**
+ * Reverts the `chosen` files. For `--redo`, `chosen` is undefined and the latest undo is reverted instead. Returns the
+ * steps that it took, or would take.
+ */
 async function undo(
   history: ChangeHistory,
   { events }: StoredRuns,
@@ -235,7 +240,7 @@ async function undo(
 
 /** Names the command that was running when the file changed, since another program may have made the change. */
 async function describeStep(step: RestoreStep, { files }: Checkpoints, isDryRun: boolean): Promise<string> {
-  const { path, absolutePath, before, after, during } = step;
+  const { path, absolutePath, before, after, during: command } = step;
   const restored = isDryRun ? l10n.t("Would restore {0}", path) : l10n.t("Restored {0}", path);
   const deleted = isDryRun ? l10n.t("Would delete {0}", path) : l10n.t("Deleted {0}", path);
   const [old, now] = await Promise.all(
@@ -245,7 +250,7 @@ async function describeStep(step: RestoreStep, { files }: Checkpoints, isDryRun:
   return [
     after === undefined ? deleted : restored,
     counts && `+${counts.added} -${counts.removed}`,
-    during && l10n.t("(changed during: {0})", shortenToLine(during, TASK_CHARS)),
+    command && l10n.t("(changed during: {0})", shortenToLine(command, TASK_CHARS)),
   ]
     .filter(Boolean)
     .join("  ");

@@ -14,7 +14,7 @@ export class Conversation {
   readonly #events: Event[];
   readonly #persist: ConversationOptions["persist"];
   readonly #listeners = new Set<(event: Event) => void>();
-  /** The log is of an earlier version, so a `format` event must precede the next one. */
+  /** The log is in an older format, so `append` first adds a `format` event to mark where the current format begins. */
   #needsFormatEvent: boolean;
 
   constructor(header: Header, events: Event[] = [], options: ConversationOptions = {}) {

@@ -21,7 +21,7 @@ export interface FeedOptions {
   isRunning?: boolean;
   readOnly: boolean;
   /** The user's settings. They are absent if they cannot be read. */
-  choices?: AdvisorSettings;
+  advisorSettings?: AdvisorSettings;
   analysis?: AnalyzedLogFacts;
 }
 
@@ -44,7 +44,7 @@ export class DashboardFeed {
     this.#post = post;
   }
 
-  update({ details, next, id, isRunning, readOnly, choices, analysis }: FeedOptions): void {
+  update({ details, next, id, isRunning, readOnly, advisorSettings, analysis }: FeedOptions): void {
     const view = this.#view;
     // An imported log of another agent does not say how large its model's context window was.
     const size = analysis ? undefined : view.setup?.model.contextWindow;
@@ -60,15 +60,15 @@ export class DashboardFeed {
       scripted,
       hasPrices,
       analysis,
-      tokensPerMinute: choices?.tokensPerMinute,
-      preset: choices?.preset,
+      tokensPerMinute: advisorSettings?.tokensPerMinute,
+      preset: advisorSettings?.preset,
     };
     this.#postIfChanged({ type: "dashboard/overview", overview });
     this.#postPoints(details);
     // While the dashboard is closed, advice is computed only once the run has ended.
     if (details || !isRunning) {
       // An imported log gets no advice, because its model never saw the requests that Tokenfold would have sent.
-      this.findings = choices && !analysis ? advise(this.#events, view, choices) : [];
+      this.findings = advisorSettings && !analysis ? advise(this.#events, view, advisorSettings) : [];
       this.#postIfChanged({ type: "dashboard/findings", findings: this.findings });
     }
     if (details) this.#postIfChanged({ type: "dashboard/heaviest", heaviest: this.#heaviest.rank() });

@@ -53,6 +53,7 @@ export function createServices(
   { store, keys, setup, demo, reviews }: WindowParts,
 ): Services & { checkpoints(): Checkpoints } {
   const assets = context.asAbsolutePath("dist");
+  // The shaper counts tokens, and trims and outlines text, on a worker thread.
   const shaper = workerShaper(assets);
   context.subscriptions.push(shaper);
   const files = new EditorFiles();
@@ -95,6 +96,7 @@ export function createServices(
     };
   }
 
+  /** Names the models and hosts that the user's code would be sent to. */
   function destination(mode?: Mode): Destination | undefined {
     const recipient = (model: ModelSettings): Recipient => ({ model: model.model, host: describeHost(model) });
     try {
@@ -120,7 +122,7 @@ export function createServices(
   async function ensureReady(): Promise<boolean> {
     try {
       requireTrust();
-      // The first run comes before the folder, since its demo needs none.
+      // A new user with no model is not asked to open a folder yet, because setup offers a demo that needs none.
       if (readMainModel(readSetting)) requireFolder(roots());
       if (!demo.running && !(await setup.ensure())) return false;
       settings();
@@ -183,7 +185,7 @@ export function createServices(
       }
     },
     listFiles: async (root) => (await listProjectFiles(root, { assets, most: LIMITS.suggestedFiles })).paths,
-    mend: (fix) => setup.mend(fix).then(() => undefined, reportError),
+    applyModelFix: (fix) => setup.applyModelFix(fix).then(() => undefined, reportError),
     reviews,
     showRunChanges: async (conversation, from) => showRunChanges(checkpoints(), conversation, from),
     async restore(session, eventId) {

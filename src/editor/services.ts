@@ -64,7 +64,7 @@ export interface Services {
   /** The files that `@` offers, relative to that folder. */
   listFiles(root: string): Promise<string[]>;
   /** Carries out the fix that was offered for a failed model call, such as asking for a key. */
-  mend(fix: Fix): Promise<void>;
+  applyModelFix(fix: Fix): Promise<void>;
   /** The editor's diff views. A review goes on if the user closes its view, and may be shown again. */
   reviews: { show(review: Review): Promise<void>; close(review: Review): Promise<void> };
   /** Opens all that changed in the run which holds the event `from`, only to be read. */

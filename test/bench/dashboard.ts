@@ -17,7 +17,7 @@ function measure(messages: number) {
   const update = () => {
     const start = performance.now();
     bytes = 0;
-    feed.update({ details: true, next: {}, readOnly: false, choices: createPolicy("balanced") });
+    feed.update({ details: true, next: {}, readOnly: false, advisorSettings: createPolicy("balanced") });
     return performance.now() - start;
   };
   const opening = update();

@@ -139,11 +139,11 @@ describe("a money cap on a model without prices", () => {
   it("has a link that opens the prices, and does not lift the cap", async () => {
     const page = await openPage([]);
     page.settings.caps = { runCost: 1 };
-    const mend = (page.chat.services.mend = vi.fn());
+    const applyFix = (page.chat.services.applyModelFix = vi.fn());
     const run = page.chat.send({ text: "Work" });
     await page.click("Set prices");
     expect(await run).toMatchObject({ reason: "cap", fix: "prices" });
-    expect(mend).toHaveBeenCalledWith("prices");
+    expect(applyFix).toHaveBeenCalledWith("prices");
     expect(page.server.requests).toEqual([]);
   });
 });

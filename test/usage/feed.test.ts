@@ -27,7 +27,7 @@ function watch(run: Run) {
       next: details ? {} : undefined,
       isRunning: true,
       readOnly: false,
-      choices: createPolicy("balanced"),
+      advisorSettings: createPolicy("balanced"),
     });
     return sent;
   };

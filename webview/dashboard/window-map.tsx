@@ -22,7 +22,10 @@ interface WindowMapProps {
   onChoose(this: void, id: number): void;
 }
 
-/** Draws the next request as one bar of blocks. The list below it offers the same to keyboards and screen readers. */
+/**
+ * Draws the next request as one bar of blocks, with a legend. The bar works only with a mouse, so keyboards and screen
+ * readers use the list of messages in blocks.tsx.
+ */
 export function WindowMap({ blocks, prefixTokens, chosen, onChoose }: WindowMapProps): VNode {
   const sum = (some: WindowBlock[]): number => sumBy(some, (block) => block.tokens);
   const shares = [

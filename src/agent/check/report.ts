@@ -1,3 +1,4 @@
+// The texts of Check Model, which tests whether a model's endpoint supports streaming, tool calls, caching and so on.
 import * as l10n from "@vscode/l10n";
 import type { Fix } from "../../conversation/fix.ts";
 import { type ModelInfo, sumInputTokens } from "../../conversation/measures.ts";

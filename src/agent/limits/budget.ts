@@ -44,8 +44,8 @@ interface CapStatus {
   used: number;
   /** `used` as text, in the currencies that it was spent in. They may differ from the model's. */
   usedText?: string;
-  /** The input of the requests under way. */
-  next: number;
+  /** The input of the requests that are in flight or about to be sent. */
+  pendingInput: number;
   /** What a reply of the model's full length would add. */
   reply: number;
   format: (amount: number) => string;
@@ -99,7 +99,7 @@ export class Budget {
     this.#inFlight.add(pending);
     try {
       const statuses = await Promise.all(CAPS.map((cap) => this.#measureCap(cap, model)));
-      const isOver = statuses.some((status) => status && status.used + status.next > status.ceiling);
+      const isOver = statuses.some((status) => status && status.used + status.pendingInput > status.ceiling);
       return isOver || this.refusal ? undefined : await call();
     } finally {
       this.#inFlight.delete(pending);
@@ -113,16 +113,16 @@ export class Budget {
   async #admit(model: ModelInfo, failed?: Charge): Promise<boolean> {
     for (const cap of CAPS) {
       const status = this.refusal ? undefined : await this.#measureCap(cap, model, failed);
-      if (status && status.used + status.next > status.ceiling) await this.#askToPass(cap, status, model);
+      if (status && status.used + status.pendingInput > status.ceiling) await this.#askToPass(cap, status, model);
     }
     return !this.refusal;
   }
 
   async #askToPass(cap: Cap, status: CapStatus, model: ModelInfo): Promise<void> {
-    const { isDaily, limit, ceiling, used, next, reply, format } = status;
-    const isKnown = Number.isFinite(next);
-    const raised = used + next + limit;
-    const figures = [status.usedText ?? format(used), format(next), format(ceiling)];
+    const { isDaily, limit, ceiling, used, pendingInput, reply, format } = status;
+    const isKnown = Number.isFinite(pendingInput);
+    const raised = used + pendingInput + limit;
+    const figures = [status.usedText ?? format(used), format(pendingInput), format(ceiling)];
     const cause = !isKnown
       ? l10n.t("The prices of {0} are unknown, so the money cap cannot be kept. Set its prices.", model.id)
       : isDaily
@@ -168,8 +168,8 @@ export class Budget {
     const bounds = { isDaily, limit, ceiling: Math.max(limit, this.#raised.get(cap) ?? 0) };
     const pending = [...this.#inFlight].filter(({ budget }) => isDaily || budget === this);
     if (cap === "runTokens" || cap === "dayTokens") {
-      const next = Math.max(sum(pending.map(({ tokens }) => tokens)), failed ? sumUsedTokens(failed.usage) : 0);
-      return { ...bounds, used: sumUsedTokens(spend.usage), next, reply: maxOutput, format: formatTokens };
+      const pendingInput = Math.max(sum(pending.map(({ tokens }) => tokens)), failed ? sumUsedTokens(failed.usage) : 0);
+      return { ...bounds, used: sumUsedTokens(spend.usage), pendingInput, reply: maxOutput, format: formatTokens };
     }
     const currency = prices?.currency ?? "USD";
     return {
@@ -177,7 +177,9 @@ export class Budget {
       // No exchange rates are known, so amounts in different currencies are added as they are.
       used: sum(Object.values(spend.cost)),
       usedText: Object.keys(spend.cost).length > 0 ? formatAmounts(spend.cost) : undefined,
-      next: prices ? Math.max(sum(pending.map(priceInput)), (failed && priceCharge(failed)?.amount) ?? 0) : Infinity,
+      pendingInput: prices
+        ? Math.max(sum(pending.map(priceInput)), (failed && priceCharge(failed)?.amount) ?? 0)
+        : Infinity,
       reply: prices ? (maxOutput * prices.output) / PRICE_UNIT : Infinity,
       format: (amount) => formatMoney({ amount, currency }),
     };

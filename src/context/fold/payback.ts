@@ -25,6 +25,8 @@ interface FoldOverhead {
 
 /** The turns over which a model's habit of batching its calls is measured. */
 const RECENT_TURNS = 6;
+/** The price of the requests to come is averaged over the middle of each quarter of them. */
+const QUARTER_MIDPOINTS = [0.125, 0.375, 0.625, 0.875];
 
 /** How many requests are still to come after the next. */
 interface RequestForecast {
@@ -36,7 +38,8 @@ interface RequestForecast {
 /**
  * Where to start folding so that the bill falls most, given the tokens that a change from each message on would save.
  * A fold makes the provider write all that follows it to the cache again, so the oldest savings are not always worth
- * taking. Undefined where no fold is likely to pay, or none is within the allowance.
+ * taking. Undefined where no fold is likely to pay, or each could lose more than `view.allowance` if the run ended
+ * early. That allowance is what earlier folds have saved, plus a small share of the bill.
  */
 export function findBestFoldPoint(
   view: View,
@@ -52,7 +55,7 @@ export function findBestFoldPoint(
   const growth = tokens / Math.max(1, view.history.turns);
   /** Prices `size` cached tokens over the next `requests`, which grow and so may reach a higher price step. */
   const priceCarrying = (size: number, requests: number): number => {
-    const factors = [0.125, 0.375, 0.625, 0.875].map((share) => factorAt(size + growth * requests * share));
+    const factors = QUARTER_MIDPOINTS.map((share) => factorAt(size + growth * requests * share));
     return (size * findRates(model).read * requests * sum(factors)) / factors.length;
   };
   const unfolded = priceInputTokens(model, tokens, isWarm ? reused : 0) * factorAt(tokens);
@@ -132,6 +135,7 @@ function classifyLastTurn(turns: HistoryUnit[]): "read" | "edit" | "command" {
   const last = listKinds(turns.slice(-1));
   if (last.length === 0 || last.includes("output") || last.includes("diff")) return "command";
   if (last.includes("edit")) return "edit";
+  // A long run without edits may be answering a question. It can end at any turn, so it is forecast as after a command.
   const isQuestion =
     turns.length > OUTLOOK.questionTurns && !listKinds(turns.slice(-OUTLOOK.questionTurns)).includes("edit");
   return isQuestion ? "command" : "read";

@@ -2,10 +2,12 @@
 // out the plan, and run.ts asks again until there is none.
 //
 // 1. Split what may be folded into passages (passages.ts), and let the rules say how stale each is (staleness.ts).
-// 2. If the request is over the fold threshold, make room at any price, the working set last (room.ts).
-// 3. Otherwise write the short form of each dead passage (stubs.ts), and find where in the history a fold would lower
-//    the bill most (payback.ts).
-// 4. Weigh two deeper folds against that one: one that gets below a price step, and a summary of old turns.
+// 2. If the request is over the fold threshold, make room at any price (room.ts). File text that the model may be about
+//    to edit or copy from (the "working set") is folded last.
+// 3. Otherwise write a stub for each passage that is stale enough to fold just to save money ("dead", stubs.ts), and
+//    find where in the history a fold would lower the bill most (payback.ts).
+// 4. Weigh two deeper folds against that one: a summary of old turns, and a fold that gets below a "price step", the
+//    request size above which the provider charges more for every token.
 import type { EventId } from "../../conversation/measures.ts";
 import { sumBy } from "../../sum.ts";
 import { findPriceStep } from "../cache/rates.ts";
@@ -84,8 +86,8 @@ function weighSummary(passages: JudgedPassage[], view: View, conditions: FoldCon
   const summarised = new Set(old);
   const dead = passages.filter(({ isDead }) => isDead);
   const stubs = conditions.policy.strategies.has("stubs") ? planShortenings(dead, view) : [];
-  const beyondStubs = total - sumSavings(stubs.filter(({ entry }) => summarised.has(entry.unit)));
-  if (beyondStubs < SUMMARY.leastReplacedTokens) return undefined;
+  const sizeWithStubs = total - sumSavings(stubs.filter(({ entry }) => summarised.has(entry.unit)));
+  if (sizeWithStubs < SUMMARY.leastReplacedTokens) return undefined;
   const others = stubs.filter(({ entry }) => !summarised.has(entry.unit));
   const point = findBestFoldPoint(
     view,
@@ -94,5 +96,7 @@ function weighSummary(passages: JudgedPassage[], view: View, conditions: FoldCon
     priceSummary(view, conditions.now, conditions.summaryModel),
   );
   if (!point || point.from > readHeadId(old[0])) return undefined;
-  return { point, plan: planSummary(nameReason(view, conditions), old, beyondStubs / 2, view, conditions) };
+  // A summary is accepted only if it is at most half the size that these turns would have with stubs alone.
+  const maxSummaryTokens = sizeWithStubs / 2;
+  return { point, plan: planSummary(nameReason(view, conditions), old, maxSummaryTokens, view, conditions) };
 }

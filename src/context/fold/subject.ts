@@ -56,8 +56,9 @@ function classifyCommand(command: string, text: string): ContentSubject {
   return { kind: kind === "other" && looksLikeSource(text) ? "file" : "output", files: [] };
 }
 
-/** Where the command also prints code, a line that reads like an error proves nothing. */
 function judgeCheck(command: string, exitCode: number | undefined, text: string): ContentSubject["verdict"] {
-  if (!analyseCommand(command).kinds.has("test")) return undefined;
-  return exitCode || (analyseCommand(command).kind === "test" && text.split("\n").some(isError)) ? "failed" : "passed";
+  const { kind: mainKind, kinds: partKinds } = analyseCommand(command);
+  if (!partKinds.has("test")) return undefined;
+  // `cat a.ts && npm test` also prints code, in which a line that reads like an error proves nothing.
+  return exitCode || (mainKind === "test" && text.split("\n").some(isError)) ? "failed" : "passed";
 }

@@ -2,8 +2,9 @@ import o200k from "js-tiktoken/ranks/o200k_base";
 import { LIMITS } from "../../limits.ts";
 import { countAfterMerging, TokenRanks } from "./byte-pairs.ts";
 
+/** The tokenizer first splits text into pieces, which are roughly words, and then encodes each by itself. */
 const PIECE = new RegExp(o200k.pat_str, "gu");
-/** Merging is quadratic in the length of one piece, so a long one is counted in slices. */
+/** Byte-pair encoding takes time quadratic in a piece's length, so a long piece is counted in slices. */
 const SLICE = /[^]{1,128}/gu;
 const SLICE_CHARS = 128;
 const CACHED_PIECES = 50_000;
@@ -13,7 +14,7 @@ const SAMPLE_CHARS = 2048;
 const ranks = new TokenRanks(o200k.bpe_ranks);
 /** Holds the piece that is being counted. A character takes at most four bytes. */
 const pieceBytes = Buffer.alloc(SLICE_CHARS * 4);
-const merged = new Map<string, number>();
+const cachedCounts = new Map<string, number>();
 
 /** Tokens in o200k_base, with special tokens taken as text. Above `LIMITS.countedChars` it is an estimate. */
 export function countTokens(text: string): number {
@@ -35,11 +36,11 @@ function countPiece(piece: string): number {
   if (ranks.find(pieceBytes, 0, length) !== undefined) return 1;
   // The key is a copy, because a substring would keep the whole text in memory.
   const key = pieceBytes.toString("latin1", 0, length);
-  let tokens = merged.get(key);
+  let tokens = cachedCounts.get(key);
   if (tokens === undefined) {
-    if (merged.size >= CACHED_PIECES) merged.clear();
+    if (cachedCounts.size >= CACHED_PIECES) cachedCounts.clear();
     tokens = countAfterMerging(pieceBytes.subarray(0, length), ranks);
-    merged.set(key, tokens);
+    cachedCounts.set(key, tokens);
   }
   return tokens;
 }

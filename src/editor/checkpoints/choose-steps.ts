@@ -28,12 +28,12 @@ export function chooseSteps({ steps, uncovered }: RestorePlan): Promise<RestoreS
   const group = (label: string, items: Item[]): Item[] =>
     items.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
   const safe = steps.filter(({ doubt }) => !doubt).map(toItem);
-  const byCause = [...new Set([undefined, ...safe.map(({ step }) => step?.during)])].flatMap((during) =>
+  const byCause = [...new Set([undefined, ...safe.map(({ step }) => step?.during)])].flatMap((command) =>
     group(
-      during === undefined
+      command === undefined
         ? l10n.t("The agent's changes")
-        : l10n.t("Changed by {0}", formatPickLabel(clip(during, HEADING_CHARS))),
-      safe.filter(({ step }) => step?.during === during),
+        : l10n.t("Changed by {0}", formatPickLabel(clip(command, HEADING_CHARS))),
+      safe.filter(({ step }) => step?.during === command),
     ),
   );
   const risky = steps.filter(({ doubt }) => doubt).map(toItem);
@@ -64,11 +64,12 @@ function describeEffect({ before, after, keepsOthers, isPartial, doubt }: Restor
   return keepsOthers && !doubt ? l10n.t("revert, keeping your edits") : l10n.t("revert");
 }
 
-function describeRisk({ doubt, during }: RestoreStep): string | undefined {
-  if (doubt !== "author") return doubt && l10n.t("Changed again since. Restoring discards the changes that overlap.");
-  return during === undefined
+function describeRisk({ doubt, during: command }: RestoreStep): string | undefined {
+  if (!doubt) return undefined;
+  if (doubt === "overlap") return l10n.t("Changed again since. Restoring discards the changes that overlap.");
+  return command === undefined
     ? l10n.t("It is not known whether you or the agent changed it.")
-    : l10n.t("Changed by you or by this command: {0}", formatPickLabel(during));
+    : l10n.t("Changed by you or by this command: {0}", formatPickLabel(command));
 }
 
 export function formatPickLabel(text: string): string {

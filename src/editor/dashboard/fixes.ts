@@ -1,12 +1,5 @@
 import type { Session } from "../../agent/session/session.ts";
-import type { Settings } from "../../agent/settings.ts";
-import { createPolicy } from "../../context/index.ts";
-import {
-  type AdvisorSettings,
-  type AdviceFix,
-  type SettingChange,
-  findSettingChange,
-} from "../../usage/advisor/finding.ts";
+import { type AdviceFix, type SettingChange, findSettingChange } from "../../usage/advisor/finding.ts";
 
 interface FixTargets {
   session(): Promise<Pick<Session, "pipeline" | "pinFile" | "foldNow">>;
@@ -14,12 +7,7 @@ interface FixTargets {
   openRules(): Promise<void>;
 }
 
-export function readAdvisorSettings({ preset, policy, model }: Settings): AdvisorSettings {
-  const { maxOutput, tokensPerMinute, effort, provider, cacheLifetime } = model;
-  const canKeepCacheLonger = (provider === "anthropic" || provider === "openai") && cacheLifetime !== "long";
-  return { ...createPolicy(preset, policy), maxOutput, tokensPerMinute, effort, canKeepCacheLonger };
-}
-
+/** Applies the fix that the dashboard's advisor offers with a finding, such as changing a setting or pinning a file. */
 export async function applyFix(fix: AdviceFix, targets: FixTargets): Promise<void> {
   const change = findSettingChange(fix);
   if (change) return targets.configure(change);

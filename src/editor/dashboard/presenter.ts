@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Session } from "../../agent/session/session.ts";
-import { View } from "../../context/index.ts";
+import { createPolicy, View } from "../../context/index.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { AdvisorFinding, DashboardAction, DashboardUpdate } from "../../protocol.ts";
 import type { AdvisorSettings } from "../../usage/advisor/finding.ts";
@@ -11,7 +11,7 @@ import { ComparePresenter } from "../compare/presenter.ts";
 import { analyses, configure, exportConversation, foldNow, openRules, pinFile } from "./commands.ts";
 import { openOriginal, openRequest, openText, openTrim } from "./documents.ts";
 import { DashboardFeed } from "../../dashboard/feed.ts";
-import { applyFix, readAdvisorSettings } from "./fixes.ts";
+import { applyFix } from "./fixes.ts";
 import { PreviewWatcher } from "./preview-watcher.ts";
 import { formatView } from "./request-text.ts";
 
@@ -63,6 +63,7 @@ export class DashboardPresenter {
     const chat = this.#chat;
     switch (action.type) {
       case "dashboard/watch":
+        // The page asks for details when the dashboard opens, and stops asking when it closes.
         this.#isOpen = action.details;
         return this.#update();
       case "dashboard/watch-next":
@@ -137,7 +138,7 @@ export class DashboardPresenter {
       id: conversation?.header.id,
       isRunning: this.#shown.isRunning,
       readOnly: readOnly !== undefined,
-      choices: this.#readAdvisorSettings(),
+      advisorSettings: this.#readAdvisorSettings(),
       analysis: conversation && analyses.get(conversation),
     });
   }
@@ -145,7 +146,10 @@ export class DashboardPresenter {
   /** Invalid settings are ignored here: the chat reports them, and the figures can be shown without them. */
   #readAdvisorSettings(): AdvisorSettings | undefined {
     try {
-      return readAdvisorSettings(this.#chat.services.settings());
+      const { preset, policy, model } = this.#chat.services.settings();
+      const { maxOutput, tokensPerMinute, effort, provider, cacheLifetime } = model;
+      const canKeepCacheLonger = (provider === "anthropic" || provider === "openai") && cacheLifetime !== "long";
+      return { ...createPolicy(preset, policy), maxOutput, tokensPerMinute, effort, canKeepCacheLonger };
     } catch {
       return undefined;
     }

@@ -142,7 +142,7 @@ export class ChatCommands {
       case "openApprovals":
         return openSettings("approvals");
       case "mend":
-        return services.mend(command.fix);
+        return services.applyModelFix(command.fix);
       case "pickModel":
         return vscode.commands.executeCommand(
           services.destination(chat.mode)?.isPlanModel ? "tokenfold.selectPlanModel" : "tokenfold.selectModel",

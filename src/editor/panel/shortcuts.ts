@@ -20,7 +20,7 @@ type Post = (update: ToPanel) => void;
 
 interface BuiltIn {
   detail: () => string;
-  /** `rest` is what follows its name. Returns what of that goes back to the message box. */
+  /** `rest` is the text after the name. Returns what to leave in the message box: "hello" after `/new hello`. */
   run: (rest: string, chat: Chat, post: Post) => Promise<string>;
 }
 
@@ -70,6 +70,7 @@ export async function runShortcut(chat: Chat, text: string, post: Post): Promise
   const shortcuts = await chat.services.shortcuts().catch(() => []);
   const builtIn = findBuiltIn(BUILT_IN, name, shortcuts);
   if (builtIn) return builtIn.run(rest, chat, post);
+  // `/review` is a prompt for the model, not a command. It is among `shortcuts`, unless those could not be listed.
   const known = [...BUILT_IN.keys(), "review", ...shortcuts.map((each) => each.name)];
   const hint = describeUnknownShortcut(name.replace(BUILT_IN_PREFIX, ""), known);
   return hint === undefined || (await confirm(hint, l10n.t("Send as Plain Text"))) ? undefined : text;

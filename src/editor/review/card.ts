@@ -12,8 +12,9 @@ export function makeReviewCard({ id, isApplied, files }: Review): ReviewCard {
   return { id, isApplied, files: files.map(makeFileCard) };
 }
 
+/** A file `isUncertain` if some of its change may be the user's own. `command` is the last one that changed it. */
 function makeFileCard({
-  change: { path, before, after, isUncertain, during },
+  change: { path, before, after, isUncertain, during: command },
   lines,
   hunks,
   choices,
@@ -23,13 +24,13 @@ function makeFileCard({
   return {
     path,
     isUncertain,
-    during: during && clip(during, COMMAND_CHARS),
+    during: command && clip(command, COMMAND_CHARS),
     state: before === undefined ? "new" : after === undefined ? "deleted" : "edited",
-    hunks: hunks.map(({ from, to, marked }, at) => {
-      const shown = [...context(from - CONTEXT_LINES, from), ...marked, ...context(to, to + CONTEXT_LINES)];
+    hunks: hunks.map(({ from, to, marked: diffLines }, at) => {
+      const shown = [...context(from - CONTEXT_LINES, from), ...diffLines, ...context(to, to + CONTEXT_LINES)];
       const diff = takeExcerpt(shown.map((line) => line.replace(/\n$/, "")).join("\n"), room);
       room -= diff.text.length;
-      return { line: from + 1, ...countChangedLines(marked), diff, choice: choices[at] ?? "open" };
+      return { line: from + 1, ...countChangedLines(diffLines), diff, choice: choices[at] ?? "open" };
     }),
   };
 }

@@ -119,11 +119,11 @@ export class ModelSetup {
 
   async checkModel(): Promise<void> {
     if (!(await this.ensure())) return;
-    await runCheck(requireModel(), this.#keys, this.#storeDir, (fix) => this.mend(fix));
+    await runCheck(requireModel(), this.#keys, this.#storeDir, (fix) => this.applyModelFix(fix));
   }
 
   /** Carries out the fix that was offered for a failed model call. */
-  async mend(fix: Fix): Promise<unknown> {
+  async applyModelFix(fix: Fix): Promise<unknown> {
     switch (fix) {
       case "key":
         return this.setKey();

@@ -41,7 +41,8 @@ export function findPricing(
   const long = target.cacheLifetime === "long" ? findLongCache(target) : undefined;
   if (prices && long) prices = { ...prices, cacheWrite: Math.max(prices.cacheWrite, prices.input * long.write) };
   const cache = deriveCache(prices, { ...usual, ...long });
-  // Models that charge extra for cache writes cache only the prefixes that a request marks with a breakpoint.
+  // `cache.read` and `cache.write` are multiples of the input price. Models that charge extra for cache writes cache
+  // only the prefixes that a request marks with a breakpoint.
   if (cache.write > 1) cache.atBreakpoints = true;
   if (expiresAsPromised(target)) cache.lifetimeMs = cache.promisedMs;
   const priceSteps = prices?.input === known?.input ? findPriceSteps(target, usual) : [];
@@ -71,7 +72,7 @@ export function applyFlexRate({ input, cacheRead, cacheWrite, output, currency }
 function findPublishedPrices(target: PricedModel, inputTokens: number, usual: CacheTerms): Prices | undefined {
   if (!hasEndpoint(target)) return undefined;
   const url = resolveBaseUrl(target);
-  // Ollama passes the requests for such a model on to its own service.
+  // A model whose name ends in `:cloud` or `-cloud` is not local: Ollama forwards its requests to its own service.
   const isRemote = /[:-]cloud$/.test(target.model);
   if (PROVIDER_FACTS[target.provider].selfHosted && isLoopback(url) && !isRemote) return FREE;
   const table = findCatalogueEntry(target)?.model_price;

@@ -1,4 +1,4 @@
-import { clip, countLines, findLineNumber, skipLines } from "../../text.ts";
+import { clip, countLines, skipLines } from "../../text.ts";
 
 const SHOWN_LINES = 30;
 const SHOWN_WIDTH = 400;
@@ -22,7 +22,9 @@ export function showNearestText(text: string, wanted: string, firstLine = 1): st
   const votes = new Map<number, { weight: number; at: number }>();
   let counted = { at: 0, line: 1 };
   for (const { at, line, weight } of places.sort((a, b) => a.at - b.at)) {
-    counted = { at, line: counted.line + findLineNumber(text.slice(counted.at, at), Infinity) - 1 };
+    // Counting on from the previous place reads the file only once.
+    const linesSpanned = countLines(text.slice(counted.at, at + 1));
+    counted = { at, line: counted.line + linesSpanned - 1 };
     const start = Math.max(1, counted.line - line);
     const vote = votes.get(start) ?? { weight: 0, at };
     votes.set(start, { ...vote, weight: vote.weight + weight });

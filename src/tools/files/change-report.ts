@@ -17,10 +17,13 @@ export interface Inspectors {
   dependents: Dependents;
 }
 
-/** Tells the model where its edits landed, and what it could not know: syntax errors, new problems and dependents. */
+/**
+ * Tells the model where one call's edits landed, and what it could not know: syntax errors, new problems and
+ * dependents. `batchOutcomes` covers the files of all the calls that were applied together with this one.
+ */
 export async function describeChanges(
-  outcomes: FileOutcome[],
-  batch: FileOutcome[],
+  callOutcomes: FileOutcome[],
+  batchOutcomes: FileOutcome[],
   { files, outlines, dependents }: Inspectors,
   context: ToolContext,
 ): Promise<ToolOutput> {
@@ -29,12 +32,14 @@ export async function describeChanges(
   const changed: LocatedDefinition[] = [];
   // The files are checked in parallel, since each waits for a language server.
   const problemsByFile = await Promise.all(
-    outcomes.map(async ({ place, before, after }) => (after === before ? [] : files.newProblems?.(place.absolutePath))),
+    callOutcomes.map(async ({ place, before, after }) =>
+      after === before ? [] : files.newProblems?.(place.absolutePath),
+    ),
   );
   for (const [
     index,
     { place, before, proposed, after, remarks, isReportedByLaterCall, wholeChange },
-  ] of outcomes.entries()) {
+  ] of callOutcomes.entries()) {
     const { name } = place;
     if (isReportedByLaterCall) {
       lines.push(`The user kept only a part of your changes to ${name}; see its last result.`);
@@ -59,7 +64,7 @@ export async function describeChanges(
     }
     // Only the batch's last call on a file inspects it, for all the calls together.
     if (wholeChange) {
-      const others = batch.flatMap(({ place: { name: other, absolutePath: path }, ...texts }) =>
+      const others = batchOutcomes.flatMap(({ place: { name: other, absolutePath: path }, ...texts }) =>
         path === place.absolutePath ? [] : { name: other, path, before: texts.before, after: texts.after ?? "" },
       );
       const { findings, touched, removed } = await inspectChange(
@@ -77,12 +82,12 @@ export async function describeChanges(
     }
   }
   lines.push(...(await dependents.describe(changed, context)).values());
-  const isAnyRejected = outcomes.some(({ after, proposed }) => after !== proposed);
+  const isAnyRejected = callOutcomes.some(({ after, proposed }) => after !== proposed);
   const isAllRejected =
-    isAnyRejected && changes.length === 0 && !outcomes.some(({ isReportedByLaterCall }) => isReportedByLaterCall);
+    isAnyRejected && changes.length === 0 && !callOutcomes.some(({ isReportedByLaterCall }) => isReportedByLaterCall);
   return {
     text: lines.join("\n"),
-    source: { kind: "edit", paths: outcomes.map(({ place }) => place.name) },
+    source: { kind: "edit", paths: callOutcomes.map(({ place }) => place.name) },
     ...(changes.length > 0 && { changes }),
     ...(isAnyRejected && { forUser: { rejected: true } }),
     ...(isAllRejected && { failure: "denied" }),

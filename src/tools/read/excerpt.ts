@@ -34,7 +34,7 @@ export function cutExcerpt(path: string, fileText: string, offset = 1, limit = 0
   };
 }
 
-/** Formats one file, or one range of it, as a tool's output. */
+/** Formats a file or a range as a tool's output. With `skim`, a large file may be trimmed to its outline sooner. */
 export function formatExcerpt(excerpt: FileExcerpt, how: { ranged: boolean; skim?: boolean }): ToolOutput {
   const { path, firstLine, lastLine, totalLines, body } = excerpt;
   const isWhole = firstLine === 1 && lastLine === totalLines;
@@ -45,15 +45,16 @@ export function formatExcerpt(excerpt: FileExcerpt, how: { ranged: boolean; skim
   };
 }
 
-/** Formats several excerpts, followed by `remarks`. An excerpt that lies inside another is dropped. */
+/** Formats several excerpts, followed by `remarks`. One that lies inside another, or repeats it, is dropped. */
 export function formatExcerpts(all: FileExcerpt[], remarks: string[], numbered: boolean): ToolOutput {
   const holds = (outer: FileExcerpt, inner: FileExcerpt): boolean =>
     (!inner.outline || outer.outline === inner.outline) &&
     outer.path === inner.path &&
     outer.firstLine <= inner.firstLine &&
     inner.lastLine <= outer.lastLine;
+  const isInsideLarger = (each: FileExcerpt): boolean => all.some((other) => holds(other, each) && !holds(each, other));
   const excerpts = all.filter(
-    (each, index) => !all.some((other, at) => holds(other, each) && (at < index || !holds(each, other))),
+    (each, index) => !isInsideLarger(each) && !all.slice(0, index).some((earlier) => holds(earlier, each)),
   );
   const listAdded = ({ outline, dependents }: FileExcerpt): string[] =>
     [outline, dependents].flatMap((text) => text?.split("\n") ?? []);

@@ -40,6 +40,7 @@ export function Agents({ agents }: { agents: AgentLine[] }): VNode {
   );
 }
 
+/** A sub-agent that has stopped is "ended" until its call's result says whether it is done, partly done or failed. */
 function describeStatus(status: string): { icon: string; word: string } {
   if (status === "running") return { icon: "loading", word: l10n.t("running") };
   if (status === "ended") return { icon: "circle-large-outline", word: l10n.t("ended") };

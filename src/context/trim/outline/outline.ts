@@ -44,15 +44,18 @@ export async function withSyntaxTree<T>(
   }
 }
 
-/** Writes the outline that replaces a large file, or returns undefined if it would be too short to help. */
+/**
+ * Writes the outline that replaces a large file, or returns undefined if it would be too short to help. `recallId` is
+ * the event that holds the file's whole text.
+ */
 export async function writeFileOutline(
   file: { path: string; text: string },
-  id: EventId,
-  tokens: number,
+  recallId: EventId,
+  maxTokens: number,
   assets: string,
 ): Promise<string | undefined> {
   const definitions = await outlineFile(file.path, file.text, assets);
-  const listing = listDefinitions(definitions, tokens * CHARS_PER_TOKEN);
+  const listing = listDefinitions(definitions, maxTokens * CHARS_PER_TOKEN);
   if (listing.split("\n").length < LEAST_DEFINITIONS) return undefined;
-  return `${writeCutMarker("its text; read the names or ranges that you need", id)}\n${listing}`;
+  return `${writeCutMarker("its text; read the names or ranges that you need", recallId)}\n${listing}`;
 }

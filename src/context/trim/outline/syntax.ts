@@ -48,9 +48,11 @@ function classifyNode(node: Node, kinds: OutlineLanguage["kinds"]): DefinitionKi
 
 function isLocal(node: Node, owner: Definition | undefined): boolean {
   if (owner && owner.kind !== "container") return true;
+  // In JavaScript, an object's `key: value` (a pair) and a plain `a = 1` declare nothing.
   if (node.type === "pair" || node.type === "assignment_expression") return true;
   // Python's `assignment` nodes skip this test, because a class body is a block too and its fields are not locals.
   for (let outer = node.parent; outer && node.type !== "assignment"; outer = outer.parent) {
+    // The body of a TypeScript `namespace` (an internal_module) is a block too, but holds no locals.
     if (BLOCK.test(outer.type) && outer.parent?.type !== "internal_module") return true;
   }
   return false;
@@ -66,7 +68,9 @@ function findNameNode(node: Node): Node | null | undefined {
     const isTest = title?.type.includes("string") && !field("receiver") && TEST_CALL.test(named?.text ?? "");
     return isTest ? title : undefined;
   }
+  // Without a body, C's `struct a` and Rust's `mod a;` only refer to a definition that is elsewhere.
   if (/_specifier$|^mod_item$/.test(node.type) && !field("body")) return undefined;
+  // PHP's grammar has no field for the name of a constant.
   if (node.type === "const_element") return node.firstNamedChild;
   let name = field("name") ?? field("declarator") ?? field("left") ?? field("key") ?? field("type");
   // C wraps a name in its pointers, parameters and initial value.

@@ -13,6 +13,10 @@ export function createResponsesWire({ endpoint, settings, info }: ModelConnectio
   const { model } = settings;
   return async (request, reply, { signal, cacheKey, features, effort, temperature, flex, longCache }) => {
     const level = toOpenAiEffort(model, effort);
+    // From GPT-5.6 on, a long cache lifetime is a paid 12 hours (`longCache`). Older models offer a free 24 hours, in
+    // another field. `features.use` says whether a feature may be sent, and notes it in case the server refuses it.
+    const keepsCacheForADay =
+      settings.cacheLifetime === "long" && parseGptVersion(model) < 5.6 && features.use("long-cache");
     // These are set directly, because the SDK silently drops them for unknown model names, such as a deployment's.
     const send = endpoint.createSdkFetch(({ input }) => ({
       input: asList(input).map(repairItem) as Json,
@@ -20,10 +24,7 @@ export function createResponsesWire({ endpoint, settings, info }: ModelConnectio
       temperature,
       service_tier: flex ? "flex" : undefined,
       prompt_cache_options: longCache ? { ttl: "12h" } : undefined,
-      prompt_cache_retention:
-        settings.cacheLifetime === "long" && parseGptVersion(model) < 5.6 && features.use("long-cache")
-          ? "24h"
-          : undefined,
+      prompt_cache_retention: keepsCacheForADay ? "24h" : undefined,
     }));
     const openai = {
       store: false,

@@ -19,20 +19,21 @@ export interface Denial {
  * arguments. Flags match in any position, and the other words must occur in order.
  */
 export function findDenial(line: string, rules: string[], dialect: ShellDialect): Denial | undefined {
-  const reach = new CommandReach(line, dialect);
+  // These are all the commands that the line may run, such as the `rm` in `sudo sh -c "rm a"`.
+  const { commands, texts, hidden } = new CommandReach(line, dialect);
   let possible: Denial | undefined;
   for (const rule of rules) {
     const [first, ...rest] = (parseScript(rule, dialect).pipelines[0]?.[0]?.words ?? []).map(({ text }) => text);
     if (first === undefined) continue;
     const [program, words] = [programName(first), rest.filter((word) => word !== "*")];
-    const runs = reach.commands.filter(([name]) => matchesWord(program, programName(name?.text ?? "")));
+    const runs = commands.filter(([name]) => matchesWord(program, programName(name?.text ?? "")));
     const denied = runs.find((command) => hasWords(command, words));
     if (denied) return { rule, certainty: "certain", part: joinWords(denied) };
     const doubtful = runs.find((command) => mayMatchAtRunTime(command, words));
     const part =
       (doubtful && joinWords(doubtful)) ??
-      reach.texts.map((text) => findMention(text, [program, ...words])).find(Boolean) ??
-      reach.hidden;
+      texts.map((text) => findMention(text, [program, ...words])).find(Boolean) ??
+      hidden;
     if (part !== undefined) possible ??= { rule, certainty: "possible", part };
   }
   return possible;
@@ -57,7 +58,8 @@ function mayMatchAtRunTime([name, ...all]: ShellWord[], words: string[]): boolea
   const [wanted, subcommand] = [words.find((word) => !isFlag(word)), findSubcommand(program, args)];
   if (wanted !== undefined && subcommand !== undefined && !matchesWord(wanted, subcommand)) return false;
   const wantsPath = words.some((word) => /[/*]/.test(word));
-  // A quoted word with a slash is a path. A lone argument of `rm` cannot be both its flags and its target.
+  // Two kinds of variable cannot hide a denied flag. `"$dir/a"` is a path. And if `$x` in `rm "$x"` turns out to be
+  // `-rf`, no argument is left to delete.
   const isOperand = ({ text, isOneWord }: ShellWord): boolean =>
     isOneWord === true &&
     !wantsPath &&
