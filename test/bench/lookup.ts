@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createPolicy, workerShaper } from "../../src/context/index.ts";
+import { createPolicy, Pipeline, workerShaper } from "../../src/context/index.ts";
 import { Conversation, createHeader } from "../../src/conversation/conversation.ts";
 import { createToolbox } from "../../src/tools/toolbox.ts";
 import { ASSETS } from "../support/assets.ts";
@@ -37,13 +37,12 @@ async function timeFirst(root: string, name: string, args: object): Promise<numb
   const rights = () => settings.rights;
   const options = { roots: [root], scratch: join(root, "scratch"), assets: ASSETS, settings: () => settings };
   const tool = createToolbox({ ...options, shaper, rights }).tools.find((each) => each.name === name)!;
-  const context = {
-    signal: new AbortController().signal,
-    policy: createPolicy("balanced"),
-    conversation: new Conversation(createHeader(root)),
-  };
+  const conversation = new Conversation(createHeader(root));
+  const { view, policy } = new Pipeline(conversation, shaper, createPolicy("balanced"));
+  const ask = async () => ({ allow: false });
+  const context = { signal: new AbortController().signal, conversation, view, policy, ask };
   const started = performance.now();
-  const { text } = await tool.run(args, context as any);
+  const { text } = await tool.run(args, context);
   const ms = performance.now() - started;
   shaper.dispose();
   assert.match(text, new RegExp(`function ${NAME}`));
