@@ -12,6 +12,7 @@ import { type Approval, GRANT_SCOPES, type GrantScope, listOfferedScopes, type V
 import type { Rights } from "./settings.ts";
 
 const entrySchema = z.object({ kind: z.enum(["command", "mcp", "web", "edits", "sandbox"]), rule: z.string() });
+const fileSchema = z.array(entrySchema);
 
 /** `rule` is as in the matching setting, such as `pytest *` or `server/tool`. It is empty for edits and the sandbox. */
 export type Grant = z.infer<typeof entrySchema> & { scope: GrantScope };
@@ -86,7 +87,8 @@ export class Grants {
     const path = this.#paths[scope];
     if (path === undefined) return [];
     const text = !this.#isStored ? inMemory.get(path) : existsSync(path) ? readFileSync(path, "utf8") : undefined;
-    const entries = z.array(entrySchema).safeParse(parseJson(text?.trim() ?? "[]")).data ?? [];
+    if (text === undefined) return [];
+    const entries = fileSchema.safeParse(parseJson(text.trim())).data ?? [];
     return entries.map((entry) => ({ ...entry, scope }));
   }
 

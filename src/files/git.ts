@@ -1,9 +1,10 @@
 // Runs git on Tokenfold's own behalf. Nobody approved these commands, so they must not start a repository's programs.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { findProgram } from "./find-program.ts";
+import { resolveSymlinks } from "./real-path.ts";
 import { LIMITS, MB } from "../limits.ts";
 
 const ANSWER_BYTES = 256 * MB;
@@ -17,6 +18,17 @@ const TRANSPORT_SETTING =
   /^(core\.(sshcommand|gitproxy|askpass)|credential\.(.*\.)?helper|remote\..*\.(uploadpack|vcs)|protocol\..*allow)$/s;
 const PARTIAL_CLONE_SETTING = /^(remote\..*\.(promisor|partialclonefilter)|extensions\.partialclone)$/s;
 const HARMLESS_VALUE = /^(true|false|git-lfs (clean -- %f|smudge -- %f|filter-process))?$/;
+
+/** Returns the nearest folder, from this one upwards, that holds `.git`. */
+export function findRepository(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : findRepository(dirname(folder));
+}
+
+/** Starting git blocks the host for milliseconds, which is wasted where git would find no work tree. */
+export function mayBeInWorkTree(folder: string): boolean {
+  return process.env.GIT_DIR !== undefined || findRepository(resolveSymlinks(folder)) !== undefined;
+}
 
 export class Git {
   readonly #roots: string[];

@@ -108,6 +108,14 @@ describe("the opening brief", () => {
     expect(await toolbox.brief("Go", signal)).toContain("uncommitted: .tokenfoldignore a.py\n");
   });
 
+  it("finds the repository of a package that was opened through a link", async () => {
+    const [repository, link] = [folderWith({ "package/a.py": "" }), join(folderWith(), "link")];
+    execFileSync("git", ["init", "-q", "-b", "trunk"], { cwd: repository });
+    symlinkSync(join(repository, "package"), link);
+    const { toolbox } = workbench({}, {}, { roots: [link] });
+    expect(await toolbox.brief("Go", signal)).toContain("Git: trunk");
+  });
+
   it.each(["module_", "订单模块龘"])("stays small in a large workspace of %s files", async (stem) => {
     const names = Array.from({ length: 1500 }, (_, n) => `${stem}${n % 70}/${stem}${n % 9}/${stem}${n}.py`);
     const { toolbox } = workbench(Object.fromEntries(names.map((name, n) => [name, `def name_${n}(): pass\n`])));

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import type { Stats } from "node:fs";
 import { resolve } from "node:path";
-import type { Git } from "../../files/git.ts";
+import { type Git, mayBeInWorkTree } from "../../files/git.ts";
 import { decodeRecord, runRipgrep } from "../../files/ripgrep.ts";
 import { LIMITS, MB } from "../../limits.ts";
 import { type FileFacts, formatStamp, readStats } from "./listing.ts";
@@ -48,7 +48,7 @@ export class GitIndex {
   /** Undefined outside a repository, or where git fails. It gives `last` again while git's index is unchanged. */
   static async read(source: IndexSource, last?: GitIndex): Promise<GitIndex | undefined> {
     const { git, root } = source;
-    const place = await git.ask(root, ["rev-parse", "--git-path", "index"]);
+    const place = mayBeInWorkTree(root) ? await git.ask(root, ["rev-parse", "--git-path", "index"]) : undefined;
     const stats = place === undefined ? undefined : readStats(resolve(root, place.trimEnd()));
     if (!stats) return undefined;
     if (last && last.#stamp === formatStamp(stats)) return last;

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { ZodType } from "zod";
 import { randomUUID } from "node:crypto";
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { retryWhileLockedSync } from "../../file-locks.ts";
 import { parseJson } from "../../json.ts";
@@ -28,6 +28,7 @@ export function writeWhole(path: string, data: string | Uint8Array): void {
 
 /** Returns undefined if the file is missing or damaged, since the caller can compute its data again. */
 export async function readCacheFile<Data>(path: string, schema: ZodType<Data>): Promise<Data | undefined> {
+  if (!existsSync(path)) return undefined;
   return schema.safeParse(parseJson(await readFile(path, "utf8").catch(() => ""))).data;
 }
 

@@ -1,7 +1,7 @@
 // Writes the opening brief (git's state, a file map, where the task's names are defined), which saves the model a turn.
 import { join } from "node:path";
 import type { Shaper } from "../../context/index.ts";
-import { Git } from "../../files/git.ts";
+import { Git, mayBeInWorkTree } from "../../files/git.ts";
 import { isSecret } from "../../files/special-files.ts";
 import { LIMITS } from "../../limits.ts";
 import { clip, listNames } from "../../text.ts";
@@ -60,6 +60,7 @@ function keepLinesWithin(lines: string[], chars: number): string[] {
 
 /** The branch and what is uncommitted. Empty outside a repository, without git, or where git is too slow. */
 async function describeGitState(cwd: string, isShown: (path: string) => boolean, signal: AbortSignal): Promise<string> {
+  if (!mayBeInWorkTree(cwd)) return "";
   const git = new Git([cwd], signal);
   const [status, prefix] = await Promise.all([
     git.askWithoutFilters(cwd, GIT_STATUS_ARGS),

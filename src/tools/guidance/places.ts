@@ -2,10 +2,11 @@
 import * as l10n from "@vscode/l10n";
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 import { ToolError } from "../../agent/calls/tool.ts";
 import { findUserHome, type Warn } from "../../agent/guidance/guide.ts";
 import { assertDecodedIntact } from "../../files/disk.ts";
+import { findRepository } from "../../files/git.ts";
 import { findPathWithin, resolveRealPath } from "../../files/real-path.ts";
 import { holdsRights, isSecret } from "../../files/special-files.ts";
 import { withLineFeeds } from "../../text.ts";
@@ -91,15 +92,11 @@ export function listFoldersBelow(top: string, path: string): string[] {
 
 /** Lists full paths in order. A missing folder gives none. */
 export async function listFolder(folder: string): Promise<string[]> {
-  return (await readdir(folder).catch((): string[] => [])).sort().map((name) => join(folder, name));
+  const names = existsSync(folder) ? await readdir(folder).catch(() => []) : [];
+  return names.sort().map((name) => join(folder, name));
 }
 
 /** The file of that name in any letter case. */
 export async function findFile(folder: string, name: string): Promise<string | undefined> {
   return (await listFolder(folder)).find((path) => basename(path).toLowerCase() === name.toLowerCase());
-}
-
-function findRepository(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : findRepository(dirname(folder));
 }

@@ -2,6 +2,7 @@
 import * as l10n from "@vscode/l10n";
 import { parse, type ParseError } from "jsonc-parser";
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import * as z from "zod";
@@ -113,6 +114,6 @@ export async function hashHooks({ name, isUsers, hooks }: HookFile, folder: stri
 }
 
 async function readSmallFile(path: string): Promise<Buffer | undefined> {
-  const stats = await stat(path).catch(() => undefined);
+  const stats = existsSync(path) ? await stat(path).catch(() => undefined) : undefined;
   return stats?.isFile() && stats.size <= LIMITS.guidanceBytes ? readFile(path).catch(() => undefined) : undefined;
 }

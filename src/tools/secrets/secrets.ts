@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -116,7 +117,9 @@ export class Secrets {
       this.#walk = walk;
     }
     const usual = this.#roots.flatMap(listAncestors).flatMap((folder) => USUAL_NAMES.map((name) => join(folder, name)));
-    return [...new Set([...usual, ...(await this.#walk.paths), ...IN_HOME.map((name) => join(homedir(), name))])];
+    const paths = new Set([...usual, ...(await this.#walk.paths), ...IN_HOME.map((name) => join(homedir(), name))]);
+    // This runs for every result and most of these files are missing, which is far cheaper to learn without an error.
+    return [...paths].filter((path) => existsSync(path));
   }
 }
 
