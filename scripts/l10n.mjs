@@ -9,6 +9,7 @@ const CALL = /\bl10n\.t\(\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`$\\]|\$(
 
 /** Throws where a message is not one plain string, since it could never be translated. */
 export function findMessages(source, path) {
+  if (!source.includes("l10n")) return [];
   // Compiling first drops the comments.
   const { code } = transformSync(source, { loader: path.endsWith("x") ? "tsx" : "ts", minifyWhitespace: true });
   return [...code.matchAll(CALL)].map(({ 1: literal, 2: end, index }) => {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { parseScript } from "../../src/shell/parse.ts";
 import type { ShellDialect } from "../../src/shell/script.ts";
 import { judgeLine } from "../../src/tools/commands/rules/allow.ts";
@@ -328,49 +328,62 @@ describe("the rules, against what bash really runs", () => {
     .tuple(fc.constantFrom("", "ok ", "ok a", "no"), fc.array(fc.oneof(word, noise), { maxLength: 8 }))
     .map(([start, rest]) => start + rest.join(""));
 
+  /** Runs each line that it reads in a subshell, which costs far less than a new bash, and prints what was noted. */
+  const TRACER = `
+    PATH=$PWD; ok() { :; }; no() { local IFS=/; echo "no $*" >&3; }; command_not_found_handle() { echo other >&3; }
+    while IFS= read -rd '' LINE; do
+      set -- "$LINE"
+      (eval "$1"; wait) 3>&1 >/dev/null </dev/null | while IFS= read -r NOTE; do echo "$NOTE"; done
+      printf '\\0'
+    done`;
+
   /**
-   * Runs a line in an empty folder that it cannot leave. Text without a slash, a dot or a tilde names no other folder,
-   * and the rest of the check keeps out the variables, escapes and builtins that could produce one.
+   * Gives a function that runs a line in an empty folder that it cannot leave. Text without a slash, a dot or a tilde
+   * names no other folder, and the rest of the check keeps out the variables, escapes and builtins that could produce one.
    * There are no programs: `ok` and `no` are functions that only note that they ran.
    */
-  function trace(line: string, cwd: string) {
-    const confined = line.replaceAll("/dev/null", SINK);
-    if (/[/.~_03-9A-DF-Z]|\\[xu]\w|cd|pwd/.test(confined)) throw new Error(`This line might leave its folder: ${line}`);
-    const start =
-      'PATH=$PWD; ok() { :; }; no() { local IFS=/; echo "no $*" >&3; }; command_not_found_handle() { echo other >&3; }';
-    const script = `${start}; eval "$1"; wait`;
-    const { output, error } = spawnSync(bash.program, ["-c", script, "bash", confined], {
-      cwd,
-      env: {},
-      stdio: ["ignore", "ignore", "ignore", "pipe"],
-      timeout: 20_000,
-    });
-    if (error) throw error;
-    const created = readdirSync(cwd);
-    for (const name of created) rmSync(join(cwd, name));
-    return { ran: String(output[3]), created: created.filter((name) => name !== SINK) };
+  function startTracer() {
+    const cwd = folderWith();
+    const shell = spawn(bash.program, ["-c", TRACER], { cwd, env: {}, stdio: ["pipe", "pipe", "ignore"] });
+    onTestFinished(() => void shell.kill());
+    const chunks = shell.stdout.setEncoding("utf8")[Symbol.asyncIterator]();
+    return async (line: string) => {
+      const confined = line.replaceAll("/dev/null", SINK);
+      if (/[/.~_03-9A-DF-Z]|\\[xu]\w|cd|pwd/.test(confined))
+        throw new Error(`This line might leave its folder: ${line}`);
+      shell.stdin.write(`${confined}\0`);
+      let ran = "";
+      while (!ran.endsWith("\0")) {
+        const { value, done } = await chunks.next();
+        if (done) throw new Error(`Bash ended at ${line}`);
+        ran += value;
+      }
+      const created = readdirSync(cwd);
+      for (const name of created) rmSync(join(cwd, name));
+      return { ran: ran.slice(0, -1), created: created.filter((name) => name !== SINK) };
+    };
   }
 
-  it("notice what a line runs and writes", () => {
-    expect(trace("no go; a; ok >/dev/nulla >/dev/null", folderWith())).toEqual({
+  it("notice what a line runs and writes", async () => {
+    expect(await startTracer()("no go; a; ok >/dev/nulla >/dev/null")).toEqual({
       ran: "no go\nother\n",
       created: [`${SINK}a`],
     });
   });
 
   it("allow no line that runs or writes anything else", async () => {
-    const folder = folderWith();
+    const trace = startTracer();
     await fc.assert(
       fc.asyncProperty(lines, async (line) => {
         fc.pre((await judge(line, ["ok *"])).isAllowed);
-        expect(trace(line, folder)).toEqual({ ran: "", created: [] });
+        expect(await trace(line)).toEqual({ ran: "", created: [] });
       }),
       { seed: 1, numRuns: RUNS },
     );
   });
 
-  it("know each argument of a plain line", () => {
-    const folder = folderWith();
+  it("know each argument of a plain line", async () => {
+    const trace = startTracer();
     const pieces = fc.constantFrom(..."a 'b' \"c\" ' \" \\ \\\\ $ # = ! { } ] 2 $'d' 中".split(" "), ...spaces);
     const readWords = (line: string) => {
       const { isPlain, pipelines } = parseScript(line, "posix");
@@ -383,27 +396,27 @@ describe("the rules, against what bash really runs", () => {
       .array(pieces, { maxLength: 8 })
       .map((parts) => `no ${parts.join("")}`)
       .filter((line) => readWords(line) !== undefined);
-    fc.assert(
-      fc.property(plain, (line) => {
+    await fc.assert(
+      fc.asyncProperty(plain, async (line) => {
         const args = readWords(line)!
           .slice(1)
           .map(({ text }) => text.replaceAll("/dev/null", SINK));
-        expect(trace(line, folder).ran).toBe(`no ${args.join("/")}\n`);
+        expect((await trace(line)).ran).toBe(`no ${args.join("/")}\n`);
       }),
       { seed: 4, numRuns: RUNS },
     );
   });
 
-  it("pass no line that runs a denied command", () => {
-    const folder = folderWith();
+  it("pass no line that runs a denied command", async () => {
+    const trace = startTracer();
     const noises = fc.array(fc.oneof(word, noise), { maxLength: 3 }).map((parts) => parts.join(""));
     const heredocs = fc
       .tuple(noises, fc.constantFrom("<<E", " - <<'E'", "<<-E"), noises, noises, noises)
       .map(([before, operator, after, body, next]) => `ok${before}${operator}${after}\n${body}\nE\n${next}`);
     const passed = fc.oneof(lines, heredocs).filter((line) => findDenial(line, ["no go"], "posix") === undefined);
-    fc.assert(
-      fc.property(passed, (line) => {
-        expect(trace(line, folder).ran).not.toMatch(/^no go(\/|$)/m);
+    await fc.assert(
+      fc.asyncProperty(passed, async (line) => {
+        expect((await trace(line)).ran).not.toMatch(/^no go(\/|$)/m);
       }),
       { seed: 2, numRuns: RUNS },
     );
