@@ -86,7 +86,9 @@ export class ChangeHistory {
 
   /** Applies steps without going back to an earlier event. Later restores treat them as the user's own edits. */
   take(steps: readonly RestoreStep[], isRedo = false): Promise<RestoreResult> {
-    return this.#host.whenIdle(() => this.#applySteps(steps, undefined, { to: this.#events.length }, isRedo));
+    return this.#host.whenIdle(() =>
+      this.#applySteps(steps, undefined, { to: this.#events.length, onlyReverts: !isRedo }, isRedo),
+    );
   }
 
   /** Merges a change from elsewhere into the workspace, all or nothing, as work that awaits the user's review. */
@@ -202,7 +204,7 @@ export class ChangeHistory {
   async #applySteps(
     chosen: readonly RestoreStep[],
     rewindTo: EventId | undefined,
-    target: Pick<RestoreEvent, "to" | "undoes">,
+    target: Pick<RestoreEvent, "to" | "undoes" | "onlyReverts">,
     isRedo = target.undoes !== undefined,
   ): Promise<RestoreResult> {
     const { pipeline } = this.#host;

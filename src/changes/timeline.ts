@@ -92,12 +92,17 @@ export async function isTakenBack(
   since: EventId,
   restores: readonly SpanMove[],
 ): Promise<boolean> {
-  // Of a restore that came after, even one hunk may bring the change back, so only the last one is trusted.
-  const last = restores.at(-1);
-  if (!last) return false;
-  const { to = Infinity, undoes, partly = [] } = last.span.restore ?? {};
-  if (to <= since && undoes === undefined && partly.length === 0) return true;
-  return (await checkpoints.replay(reverseMoves([change]), last.before)).version === last.after;
+  const undone = new Set<EventId>();
+  for (const { before, after, span } of restores.toReversed()) {
+    if (!span.restore || undone.has(span.restore.id)) continue;
+    const { to, undoes, partly, onlyReverts } = span.restore;
+    if (undoes !== undefined) undone.add(undoes);
+    else if (to <= since && partly.length === 0) return true;
+    else if ((await checkpoints.replay(reverseMoves([change]), before)).version === after) return true;
+    // Any other restore may have brought a hunk of the change back, so what came before it proves nothing.
+    else if (!onlyReverts) return false;
+  }
+  return false;
 }
 
 export function reverseMoves<T extends Move>(moves: readonly T[]): T[] {

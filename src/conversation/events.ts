@@ -236,6 +236,8 @@ export interface RestoreEvent extends Stamp {
   /** The restore reverts the agent's changes from this event on. An undo has the same value as its restore. */
   to: EventId;
   undoes?: EventId;
+  /** It took back a run or a part of a review, and brought no change back. Earlier releases did not record this. */
+  onlyReverts?: boolean;
   /** The rewind of the conversation that was made together with this restore. */
   rewind?: EventId;
   /** If files were to be written, `start` is the event that saved them first, and `snapshot` holds them afterwards. */

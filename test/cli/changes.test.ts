@@ -54,6 +54,25 @@ describe("a run's changes on the command line", () => {
     expect([cli.read("a.txt"), cli.read("empty")]).toEqual([mine, ""]);
   });
 
+  it.each([
+    ["changed again", "new", "newer"],
+    ["deleted", "new\n", ""],
+  ])("stay undone when an earlier run, whose line they %s, is undone too", async (_, old_string, new_string) => {
+    const change = (args: object) => [calling(call("edit_file", { path: "a.txt", ...args })), { text: "Done." }];
+    const script = [...change({ after: "one", new_string: "new" }), ...change({ old_string, new_string })];
+    const cli = await commandLine(inTurn(...script), { "a.txt": "one\ntwo\n" });
+    await cli.start("First task", "--yes");
+    await cli.start("Second task", "--yes", "--continue");
+    const changed = cli.read("a.txt");
+    for (const run of ["2", "1"]) await cli.stored("undo", "--run", run);
+    expect(await cli.stored("undo", "--run", "2")).toMatchObject({ exitCode: 0, stderr: "There is nothing to undo." });
+    expect(cli.read("a.txt")).toBe("one\ntwo\n");
+    await cli.stored("undo", "--redo");
+    await cli.stored("undo", "--redo");
+    expect(cli.read("a.txt")).toBe(changed);
+    expect((await cli.stored("undo", "--run", "2")).stdout).toContain("Restored a.txt");
+  });
+
   it("include files that are not UTF-8 text in the patch", async () => {
     const bytes = { "logo.bin": randomBytes(300).fill(0, 0, 1), "gbk.txt": Buffer.from("c4e3bac3", "hex") };
     const cli = await commandLine(inTurn(calling(command("cp logo.bin new.bin; echo z >> logo.bin; rm gbk.txt"))));
