@@ -6,7 +6,7 @@ import { TOOL } from "../conversation/tool-names.ts";
 import { LIMITS } from "../limits.ts";
 import { type Edit, editSchema, RenumberedError, type Revision, type RevisionResult } from "./edit/edit.ts";
 import { requoteFormatted } from "./edit/quoted.ts";
-import { ResentEdits } from "./edit/resent.ts";
+import { ResentEdits, type WrittenEdit } from "./edit/resent.ts";
 import { TextRevision } from "./edit/revision.ts";
 import type { FileChanger } from "./files/changer.ts";
 import { countUnseenLosses } from "./files/unseen-lines.ts";
@@ -32,7 +32,7 @@ interface EditState {
 
 /** The outcome of planning one call. Edits are numbered from 1. */
 interface CallPlan {
-  written: (RevisionResult & { edit: Edit; draft: FileDraft })[];
+  written: WrittenEdit[];
   skipped: number[];
   failures: { number: number; path: string; error: ToolError }[];
 }

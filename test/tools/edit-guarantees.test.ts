@@ -254,6 +254,25 @@ describe("a reply whose edits partly fail", () => {
     expect(["a.txt", "b.txt"].map(disk)).toEqual(["one\nhalf\nhalf\ntwo\n", "three!\n"]);
   });
 
+  it.each([
+    ["a deletion", swap("    b()\n", "")],
+    ["a shortening", swap("a(1 + 2)", "a(1)")],
+    ["a change of operator", { symbol: "f", new_string: "def f():\n    a(1 - 2)\n    b()\n" }],
+    ["a shorter definition", { symbol: "f", new_string: "def f():\n    a(1 + 2)\n" }],
+    ["an insertion of text that stands elsewhere too", { after: "$", new_string: "b()" }],
+  ])("gets %s in again that was taken back while the file changed otherwise", async (_, edit) => {
+    const original = "x = 1\n\n\ndef f():\n    a(1 + 2)\n    b()\n";
+    const { turn, at, disk } = workbench({ "a.py": original }, EDITS);
+    const edits = [{ path: "a.py", ...edit }, wrong[1]];
+    await turn("edit_file", { edits });
+    const wanted = disk("a.py").replace("x", "y");
+    fs.writeFileSync(at("a.py"), original.replace("x", "y"));
+    await turn("read_file", { path: "a.py" });
+    await turn("edit_file", { edits });
+    expect(disk("a.py")).toBe(wanted);
+    expect((await turn("edit_file", { edits })).text).toContain("Already in");
+  });
+
   it("gets an edit in once where another call of the reply was malformed, and tells of the file's syntax once", async () => {
     const [open, close] = [swap("a();", "if (b) {\na();"), { after: "$", new_string: "}" }].map((edit) =>
       callTool("edit_file", { path: "a.js", ...edit }),

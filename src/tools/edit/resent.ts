@@ -2,12 +2,18 @@ import type { FileDraft } from "../../changes/plan.ts";
 import type { Event } from "../../conversation/events.ts";
 import { ToolError } from "../../conversation/tool-error.ts";
 import { TOOL } from "../../conversation/tool-names.ts";
-import type { Edit, Revision } from "./edit.ts";
+import { withLineFeeds } from "../../text.ts";
+import type { Edit, Revision, RevisionResult } from "./edit.ts";
 
-/** An edit that was written, with its file as it was before. */
-interface WrittenEdit {
+export interface WrittenEdit extends RevisionResult {
   edit: Edit;
   draft: FileDraft;
+}
+
+/** An edit of an earlier reply, with its file's text before and after all of that reply's edits. */
+interface EarlierEdit extends WrittenEdit {
+  before: string;
+  after: string;
 }
 
 /**
@@ -15,7 +21,7 @@ interface WrittenEdit {
  * after a reply whose edits all succeed, or at the user's next message.
  */
 export class ResentEdits {
-  #earlier: WrittenEdit[] = [];
+  #earlier: EarlierEdit[] = [];
   #latest: WrittenEdit[] = [];
 
   /** `since` holds the events from the last reply that made edits up to now. */
@@ -24,7 +30,11 @@ export class ResentEdits {
       (event) => event.type === "result" && event.failure && (event.tool === TOOL.edit || event.tool === TOOL.write),
     );
     const mayResend = hasFailed && !since.some(({ type }) => type === "user" || type === "rewind");
-    this.#earlier = mayResend ? [...this.#earlier, ...this.#latest] : [];
+    const addTexts = (written: WrittenEdit): EarlierEdit => {
+      const inFile = this.#latest.filter(({ draft }) => draft.place.absolutePath === written.draft.place.absolutePath);
+      return { ...written, before: inFile[0]?.draft.text ?? "", after: inFile.at(-1)?.revision.text ?? "" };
+    };
+    this.#earlier = mayResend ? [...this.#earlier, ...this.#latest.map(addTexts)] : [];
     this.#latest = [];
   }
 
@@ -33,8 +43,8 @@ export class ResentEdits {
   }
 
   wasApplied(edit: Edit, draft: FileDraft): boolean {
-    return this.#listStillApplied(draft).some(
-      (old) => isSamePlace(old.edit, edit) && old.edit.new_string === edit.new_string,
+    return this.#listEarlier(draft).some(
+      (old) => isSamePlace(old.edit, edit) && old.edit.new_string === edit.new_string && isStillIn(old, draft),
     );
   }
 
@@ -50,28 +60,41 @@ export class ResentEdits {
   ): Promise<void> {
     const added = findAddedText(edit);
     if (added === undefined) return;
-    for (const old of this.#listStillApplied(draft)) {
+    for (const old of this.#listEarlier(draft)) {
       const oldAdded = findAddedText(old.edit);
       if (oldAdded === undefined) continue;
       const fitsOldText = (): Promise<boolean> =>
         open(old.draft.text)
           .apply(edit)
           .then(Boolean, () => false);
-      if (isSamePlace(old.edit, edit) || (areNeighbours(oldAdded, added, revised.text ?? "") && (await fitsOldText())))
+      const isRepeat =
+        isSamePlace(old.edit, edit) || (areNeighbours(oldAdded, added, revised.text ?? "") && (await fitsOldText()));
+      if (isRepeat && isStillIn(old, draft))
         throw new ToolError(
           "Your earlier call already added text there. Quote that text to change it or to add to it.",
         );
     }
   }
 
-  /** The edits of earlier replies that the file still holds. */
-  #listStillApplied({ place, text }: FileDraft): WrittenEdit[] {
-    const changed = this.#earlier.filter(
-      ({ draft }) => draft.place.absolutePath === place.absolutePath && text !== undefined && draft.text !== text,
-    );
-    const words = changed.length > 0 ? stripFormatting(text ?? "") : "";
-    return changed.filter(({ edit }) => words.includes(stripFormatting(edit.new_string)));
+  #listEarlier({ place }: FileDraft): EarlierEdit[] {
+    return this.#earlier.filter(({ draft }) => draft.place.absolutePath === place.absolutePath);
   }
+}
+
+/**
+ * Whether the file still holds the edit, which a command, the user or a later edit may have reverted. Occurrences are
+ * counted, because the new text may also stand elsewhere, or be a part of the text that it replaced.
+ */
+function isStillIn({ edit, unquoted, before, after }: EarlierEdit, { text }: FileDraft): boolean {
+  if (text === undefined || text === before) return false;
+  const count = (part: string, normalise: (code: string) => string): number[] => {
+    const needle = normalise(part);
+    return [before, after, text].map((whole) => (needle ? normalise(whole).split(needle).length - 1 : 0));
+  };
+  const [newBefore = 0, newAfter = 0, newNow = 0] = count(edit.new_string, stripFormatting);
+  if (newAfter > newBefore) return newNow > newBefore;
+  const [, oldAfter = 0, oldNow = 0] = count(unquoted ?? edit.old_string ?? "", withLineFeeds);
+  return newNow >= Math.min(newAfter, 1) && oldNow <= oldAfter;
 }
 
 function isSamePlace(a: Edit, b: Edit): boolean {
@@ -89,7 +112,10 @@ function areNeighbours(one: string, other: string, text: string): boolean {
   return a !== "" && b !== "" && [a + b, b + a].some((pair) => stripFormatting(text).includes(pair));
 }
 
-/** Drops what a formatter may change, a notebook's escapes, and the heading of a new cell. */
+/**
+ * Drops what a formatter may change, a notebook's escapes, and the heading of a new cell. Operators stay, except `-`,
+ * `*` and `|`, which formatters also use for bullets and tables.
+ */
 function stripFormatting(code: string): string {
-  return code.replace(/^\[cell.*\]\n|\\[nt]|[^\p{L}\p{N}]/gu, "");
+  return code.replace(/^\[cell.*\]\n|\\[nt]|[^\p{L}\p{N}+/%<>=!&]/gu, "");
 }
