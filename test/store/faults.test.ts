@@ -16,6 +16,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { View } from "../../src/context/view/view.ts";
 import { Store } from "../../src/conversation/store.ts";
+import { Lock } from "../../src/conversation/store/lock.ts";
 import { answer, logOf, programWithStore, say, scratch } from "./support.ts";
 
 function saved(dir = scratch()) {
@@ -162,6 +163,20 @@ describe("Lost history: the lock", () => {
     const lastBeat = new Date(Date.now() - 9500);
     utimesSync(lock, lastBeat, lastBeat);
     expect((await store.open(id)).events).toEqual(events);
+  });
+
+  it("leaves a lapsed lock to the waiter that is already taking it over", async () => {
+    const lock = join(saved().store.dir, "locks", "shared");
+    const faster = new Lock(`${lock}.takeover`);
+    writeFileSync(lock, "");
+    utimesSync(lock, 0, 0);
+    const slower = Lock.acquire(lock, -Infinity);
+    rmSync(lock);
+    const taken = new Lock(lock);
+    faster.release();
+    await expect(slower).rejects.toMatchObject({ kind: "locked" });
+    expect(taken.isHeld).toBe(true);
+    taken.release();
   });
 
   it("stops a window that lost its lock from writing over the new owner", async () => {

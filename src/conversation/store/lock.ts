@@ -50,11 +50,10 @@ export class Lock {
       } catch (error) {
         if (getErrorCode(error) !== "EEXIST" || (error as NodeJS.ErrnoException).syscall !== "open") throw error;
       }
-      const beatAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
-      if (beatAt === undefined) continue;
-      const owner = parseJson(readClaim(path)) as Partial<Owner> | undefined;
-      if (hasEnded(owner) || Math.abs(Date.now() - beatAt) > STALE_MS) rmSync(path, { force: true });
-      else if (beatAt > started + timeoutMs) throw createLockedError(owner);
+      const found = inspect(path);
+      if (!found) continue;
+      if (found.hasLapsed) await removeLapsed(path);
+      else if (found.beatAt > started + timeoutMs) throw createLockedError(found.owner);
       else await delay(POLL_MS);
     }
   }
@@ -70,6 +69,27 @@ export class Lock {
     } catch {
       // Without its heartbeat, it lapses by itself.
     }
+  }
+}
+
+/** Undefined if nobody holds the lock. */
+function inspect(path: string): { owner?: Partial<Owner>; beatAt: number; hasLapsed: boolean } | undefined {
+  const claim = readClaim(path);
+  const beatAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+  if (beatAt === undefined) return undefined;
+  const owner = parseJson(claim) as Partial<Owner> | undefined;
+  const isAbandoned = hasEnded(owner) || Math.abs(Date.now() - beatAt) > STALE_MS;
+  // The owner may have let go and exited just now, and then the file is already the next owner's.
+  return { owner, beatAt, hasLapsed: isAbandoned && readClaim(path) === claim };
+}
+
+/** Waiters take turns and look again, since otherwise the slower one would remove the faster one's new lock. */
+async function removeLapsed(path: string): Promise<void> {
+  const turn = await Lock.acquire(`${path}.takeover`, Infinity);
+  try {
+    if (inspect(path)?.hasLapsed) rmSync(path, { force: true });
+  } finally {
+    turn.release();
   }
 }
 
