@@ -1,7 +1,8 @@
 import * as l10n from "@vscode/l10n";
 import { lstat, readdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { findPathWithin, unlessMissing } from "../files/real-path.ts";
+import { ifMissing } from "../errors.ts";
+import { findPathWithin } from "../files/real-path.ts";
 import type { IncomingFile } from "./change-set.ts";
 import { mergeFile } from "./merge.ts";
 import type { WorkspaceFiles } from "./store/workspace-files.ts";
@@ -20,7 +21,7 @@ export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly Inco
     const removed = incoming.flatMap(({ absolutePath, after }) => (after ? [] : absolutePath));
     for (const file of incoming) {
       const { absolutePath: path, isExecutable } = file;
-      const stats = await lstat(path).catch(unlessMissing);
+      const stats = await lstat(path).catch(ifMissing);
       const isWritable = file.after ? await hasRoom(path, removed) : !stats || stats.isFile();
       const isReachable = workspace.reaches(path) && isWritable;
       const current = isReachable && stats?.isFile() ? await readFile(path) : undefined;
@@ -51,7 +52,7 @@ export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly Inco
 async function hasRoom(path: string, removed: string[]): Promise<boolean> {
   const goes = (entry: string): boolean => removed.some((file) => findPathWithin(entry, file) !== undefined);
   for (let place = path; ; place = dirname(place)) {
-    const stats = await lstat(place).catch(unlessMissing);
+    const stats = await lstat(place).catch(ifMissing);
     if (!stats) continue;
     if (place !== path) return stats.isDirectory() || removed.includes(place);
     if (!stats.isDirectory()) return stats.isFile();
