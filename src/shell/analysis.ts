@@ -1,6 +1,7 @@
 // What a logged command did, for choosing how to trim and fold its output. The log does not say which shell ran it,
 // so this is a best guess, and no right depends on it.
 import { findDialect, parseScript } from "./parse.ts";
+import { hasFlag } from "./programs.ts";
 import { onlyReads } from "./readers.ts";
 import { nameSet, programName, type ShellScript, type SimpleCommand } from "./script.ts";
 
@@ -11,10 +12,18 @@ export interface CommandAnalysis {
   kind: CommandKind;
   /** The kinds of all its parts. */
   kinds: ReadonlySet<CommandKind>;
+  /** The names of the programs that it runs, such as `sed`, without their wrappers. */
+  programs: ReadonlySet<string>;
+  /** All that may be a path: its programs, arguments, redirects and assigned values, without their quotes. */
+  words: string[];
   /** The paths, as written, of the files whose text it prints. */
   printedFiles: string[];
   /** What its first search looks for, so that a hit in a long line can be found. */
   searchPattern?: string;
+  /** It prints a line's number before each line, as `cat -n` does. */
+  numbersLines: boolean;
+  /** It may fetch a web page, with a program such as `curl` or from a script. */
+  fetches: boolean;
   /** It edits a file in a way that models use in place of the edit tool, such as `sed -i` or `cat > a <<EOF`. */
   writesFiles: boolean;
   /** It plainly changes no file. */
@@ -40,6 +49,9 @@ const REPOSITORY = /(\.git[/\\]?\*?|(^|\/)\.[*?[].*)$/i;
 const PRECEDENCE = ["file", "diff", "test", "search"] as const;
 /** How a script in Python or JavaScript writes a file. */
 const WRITING_CALL = /\.write(_text)?\(|\bwriteFile(Sync)?\(/;
+const FETCHERS = nameSet("curl wget http https iwr irm invoke-webrequest invoke-restmethod");
+/** Matches a web address, and how a script in Python or JavaScript fetches one. */
+const FETCHING_CALL = /\b(https?:|urlopen\b|fetch\(|requests\.)/;
 /** A backslash between names is a Windows path, which bash would read as an escape. */
 const WINDOWS_PATH = /^[^'"]*[\w.:]\\\w/;
 /** PowerShell or cmd would see a second command or a redirect where bash sees quoted text. */
@@ -61,7 +73,10 @@ export function analyseCommand(line: string): CommandAnalysis {
 function analyse(line: string, isWhole: boolean): CommandAnalysis {
   const script = parseScript(line, "posix");
   const asWindows = WINDOWS_PATH.test(line) ? parseScript(line, "powershell") : undefined;
-  const pipelines = expandShellCalls(asWindows?.isPlain ? asWindows : script);
+  const outer = asWindows?.isPlain ? asWindows : script;
+  const pipelines = expandShellCalls(outer);
+  const commands = pipelines.flat();
+  const all = commands.map(unwrap);
   const printing = pipelines.flatMap((pipeline) => {
     const invocations = pipeline.map(unwrap);
     const [first = []] = invocations;
@@ -73,15 +88,18 @@ function analyse(line: string, isWhole: boolean): CommandAnalysis {
   return {
     kind: PRECEDENCE.find((kind) => kinds.has(kind)) ?? "other",
     kinds,
+    programs: new Set(all.map(([program]) => programName(program))),
+    words: [...new Set([...outer.pipelines.flat(), ...commands].flatMap(listWords))],
     printedFiles: [...new Set(printing.flatMap(({ kind, first }) => (kind === "file" ? listPrinted(first) : [])))],
     searchPattern: search
       ?.slice(1)
       .find((word) => !/^(-|\d+$|grep$)/.test(word))
       ?.replaceAll("\\|", "|"),
-    writesFiles: WRITING_CALL.test(line) || pipelines.flat().some(editsFile),
-    removesRepository: pipelines.flat().map(unwrap).some(removesRepository),
-    onlyChecks:
-      isWhole && pipelines.flat().every((command) => isCheckStep(unwrap(command)) && command.outputs.length === 0),
+    numbersLines: all.some(numbersLines),
+    fetches: FETCHING_CALL.test(line) || all.flat().some((word) => FETCHERS.has(programName(word))),
+    writesFiles: WRITING_CALL.test(line) || commands.some(editsFile),
+    removesRepository: all.some(removesRepository),
+    onlyChecks: isWhole && all.every(isCheckStep) && commands.every(({ outputs }) => outputs.length === 0),
     onlyReads: isWhole && onlyReads(script, "posix") && !(process.platform === "win32" && BASH_QUOTING.test(line)),
   };
 }
@@ -101,6 +119,13 @@ function unwrap({ words }: SimpleCommand): Invocation {
   return start < 0 ? [] : texts.slice(start);
 }
 
+/** Of `NAME=value` and `--flag=value`, only the value is listed. */
+function listWords({ assignments, words, inputs, outputs }: SimpleCommand): string[] {
+  return [...assignments, ...words, ...inputs, ...outputs].map(({ text, kind }) =>
+    (kind === "computed" ? text.replaceAll('"', "") : text).replace(/^[\w-]+=/, ""),
+  );
+}
+
 function classifyPipeline([first = [], ...filters]: Invocation[]): CommandKind {
   const kind = classify(first);
   const isFiltered = filters.some(([program]) => SEARCHERS.has(programName(program)));
@@ -117,6 +142,12 @@ function classify(words: Invocation): CommandKind {
   const isTask =
     RUNNERS.test(program) && words.slice(1, 5).some((word) => CHECK_TASK.test(word) || CHECKERS.test(word));
   return isTask || CHECKERS.test(program) ? "test" : "other";
+}
+
+function numbersLines([program, ...args]: Invocation): boolean {
+  const name = programName(program);
+  if (name === "cat") return hasFlag(args, ["-n", "--number"]);
+  return name === "nl" || (name.endsWith("awk") && args.some((script) => /\bNR\b/.test(script)));
 }
 
 function removesRepository([program, ...args]: Invocation): boolean {

@@ -166,3 +166,9 @@ it.each([
 ])("reads the command %j", (command, kind, files) => {
   expect([analyseCommand(command).kind, analyseCommand(command).printedFiles]).toEqual([kind, files]);
 });
+
+it("tells a command's programs from its arguments, and keeps a quoted path whole", () => {
+  const analysis = analyseCommand(`PATH="/my env/bin:$PATH" bash -c 'cat src/head.ts "nl/a b.txt"' < fetch.sh`);
+  expect(analysis).toMatchObject({ programs: new Set(["cat"]), numbersLines: false, fetches: false });
+  expect(analysis.words).toEqual(expect.arrayContaining(["/my env/bin:$PATH", "nl/a b.txt", "fetch.sh"]));
+});

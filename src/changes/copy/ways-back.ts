@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { analyseCommand } from "../../shell/analysis.ts";
 import { createRelocator, EDITABLE_FILE } from "./relocate.ts";
 import { findFolder, type WorkspaceSurvey } from "./survey.ts";
 
@@ -13,6 +14,8 @@ const ENVIRONMENT_FOLDERS = [
   ".local/share/virtualenvs",
   ".virtualenvs",
 ];
+/** Matches an environment's folder of programs, or a path in it. */
+const IN_ENVIRONMENT = /^(.+)[\\/](bin|Scripts)([\\/]|$)/;
 
 /**
  * Finds the files through which `command`, run in a copy, might import the original code instead: an editable install
@@ -60,14 +63,16 @@ export function listModulesAbove(folder: string): string[] {
 
 async function listPythonEnvironments(cwd: string, command: string): Promise<Set<string>> {
   const { VIRTUAL_ENV, CONDA_PREFIX, PATH = "" } = process.env;
-  const programs = command.match(/[^\s"';&|=]+(?=[\\/](bin|Scripts)[\\/])/g) ?? [];
+  const named = analyseCommand(command)
+    .words.flatMap((word) => word.split(delimiter))
+    .flatMap((path) => IN_ENVIRONMENT.exec(path)?.[1] ?? []);
   const managed = await Promise.all(ENVIRONMENT_FOLDERS.map((folder) => listPaths(join(homedir(), folder))));
   const all = [
     VIRTUAL_ENV,
     CONDA_PREFIX,
     "~/.local",
     ...PATH.split(delimiter).map(dirname),
-    ...programs,
+    ...named,
     ...managed.flat(),
   ];
   return new Set(all.flatMap((path) => (path ? resolve(cwd, path.replace(/^~/, homedir())) : [])));

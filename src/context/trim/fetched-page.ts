@@ -1,9 +1,9 @@
 import { writeCutMarker } from "../marker.ts";
 import { countTokens } from "../tokens/count.ts";
 import { LIMITS } from "../../limits.ts";
+import { analyseCommand } from "../../shell/analysis.ts";
 import type { IncomingResult } from "./arrival.ts";
 
-const FETCHES = /\b(curl|wget|https?|iwr|irm|invoke-webrequest|invoke-restmethod|urlopen|fetch|requests)\b/i;
 const PAGE_START = /<!doctype html|<html[\s>]/i;
 const PAGE_END = "</html>";
 /** Tokens set aside for the two markers that are added. */
@@ -17,7 +17,7 @@ export async function trimFetchedPage(
   { id, text, tokens, policy, room }: IncomingResult & { tokens: number },
   command: string,
 ): Promise<{ strategy: "commands"; text: string } | undefined> {
-  const start = policy.strategies.has("commands") && FETCHES.test(command) ? text.search(PAGE_START) : -1;
+  const start = policy.strategies.has("commands") && analyseCommand(command).fetches ? text.search(PAGE_START) : -1;
   if (start < 0 || tokens <= policy.resultTokens || text.length > LIMITS.webBytes) return undefined;
   const closing = text.lastIndexOf(PAGE_END);
   const end = closing > start ? closing + PAGE_END.length : text.length;

@@ -27,7 +27,7 @@ export interface TrimJob extends IncomingResult {
 /** It is undefined where no strategy applies, which leaves only the baseline's cap. */
 type Trimmed = { strategy: Saving; text: string } | undefined;
 
-const PRINTS_RANGE = /\b(sed|head|tail)\b/;
+const RANGE_PRINTERS = ["sed", "head", "tail"];
 const LOG_FILE = /\.(log|out|output)$/i;
 const PLAIN_FILE = /\.txt$|^[^.]*$/i;
 
@@ -129,13 +129,13 @@ async function trimWholeFile(job: TrimJob, path: string, skim = false): Promise<
 
 function trimCommand(job: TrimJob, command: string): Promise<Trimmed> {
   const { policy } = job;
-  const { kind, kinds, searchPattern: pattern, printedFiles: paths } = analyseCommand(command);
+  const { kind, kinds, programs, searchPattern: pattern, printedFiles: paths } = analyseCommand(command);
   if (kinds.has("diff") && /^@@/m.test(job.text)) return applyStrategy("commands", job, () => trimChanges(job));
-  const printsFile = kind === "file" && !printsLog(job, command, paths);
+  const printsFile = kind === "file" && !printsLog(job, command);
   const runsTests = kinds.has("test");
   if (printsFile && !runsTests) {
     const [path = "", other] = paths;
-    const isRange = other !== undefined || PRINTS_RANGE.test(command);
+    const isRange = other !== undefined || RANGE_PRINTERS.some((program) => programs.has(program));
     return applyStrategy("files", job, () => (isRange ? trimRequestedRange(job) : trimWholeFile(job, path)));
   }
   if (kind === "search") return applyStrategy("search", job, () => trimSearch(job, pattern));
@@ -159,8 +159,9 @@ function trimChanges(job: TrimJob): string {
 }
 
 /** A saved log is output, unless it is short or the model asked for certain lines of it. */
-function printsLog({ tokens, policy }: TrimJob, command: string, paths: string[]): boolean {
-  const mayBeLog = tokens > policy.rangeTokens || analyseCommand(command).kinds.has("test");
-  if (/\bsed\b/.test(command) || (!mayBeLog && tokens <= policy.resultTokens)) return false;
-  return paths.every((path) => LOG_FILE.test(path) || (mayBeLog && PLAIN_FILE.test(path)));
+function printsLog({ tokens, policy }: TrimJob, command: string): boolean {
+  const { kinds, programs, printedFiles } = analyseCommand(command);
+  const mayBeLog = tokens > policy.rangeTokens || kinds.has("test");
+  if (programs.has("sed") || (!mayBeLog && tokens <= policy.resultTokens)) return false;
+  return printedFiles.every((path) => LOG_FILE.test(path) || (mayBeLog && PLAIN_FILE.test(path)));
 }

@@ -5,7 +5,6 @@ import type { Source } from "../../conversation/content.ts";
 import { analyseCommand } from "../../shell/analysis.ts";
 
 const ECHO_HEADING = / Here's the result of running `cat -n` on .*/;
-const NUMBERS_LINES = /\b(nl|NR)\b|\bcat -\w*n/;
 
 const OPENING =
   /^(Script completed|Wall time:? [\d.]+ seconds|Chunk ID: \w+|Original token count: \d+|Output:|OBSERVATION:|<output>|<content>|<type>\w+<\/type>|<path>.*<\/path>|Here's the result of running `cat -n` on .*|Total output lines: \d+|)$/;
@@ -34,8 +33,8 @@ export function convertToOwnResult(recorded: string, source: Source): { text: st
   const lines = unwrap(recorded.split(/\r?\n/));
   if (source.kind === "read") return convertRead(lines, source);
   if (source.kind === "edit") return { text: removeEcho(lines, source.paths).join("\n"), source };
-  const isNumbered =
-    source.kind === "command" && analyseCommand(source.command).kind === "file" && NUMBERS_LINES.test(source.command);
+  const analysis = source.kind === "command" ? analyseCommand(source.command) : undefined;
+  const isNumbered = analysis?.kind === "file" && analysis.numbersLines;
   return { text: (isNumbered ? numberRunStarts(readGutter(lines)) : lines).join("\n"), source };
 }
 

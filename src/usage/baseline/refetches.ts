@@ -2,6 +2,7 @@ import { listPathsRead, type View } from "../../context/index.ts";
 import { countPartLines, type Source } from "../../conversation/content.ts";
 import type { ResultEvent } from "../../conversation/events.ts";
 import type { EventId, Saving } from "../../conversation/measures.ts";
+import { analyseCommand } from "../../shell/analysis.ts";
 import { sumBy } from "../../sum.ts";
 import { findFoldKind } from "./differences.ts";
 
@@ -11,8 +12,6 @@ const LOOKED_AT = { ofFile: 8, others: 30 };
 const SAMPLE = { lines: 12, leastChars: 10 };
 /** An earlier result must hold this share of the sample. The other lines may have been edited since. */
 const LEAST_REPEATED = 0.75;
-
-const PATH = /(?!\.?\/)[^\s"'`;|&<>()=]+/g;
 
 type Piece = Pick<ResultEvent, "text" | "source" | "trim">;
 
@@ -86,7 +85,7 @@ export class RefetchDetector {
   }
 
   #listEarlier(source: Source): ResultEvent[] {
-    const paths = source.kind === "command" ? [...new Set(source.command.match(PATH))] : listPaths(source);
+    const paths = source.kind === "command" ? listNamedPaths(source.command) : listPaths(source);
     return [...this.#others, ...paths.flatMap((path) => this.#byFile.get(path) ?? [])];
   }
 
@@ -97,6 +96,10 @@ export class RefetchDetector {
     if (result.changes?.length) this.#others = [];
     else if (paths.length === 0) this.#others = [...this.#others, result].slice(-LOOKED_AT.others);
   }
+}
+
+function listNamedPaths(command: string): string[] {
+  return analyseCommand(command).words.map((word) => word.replace(/^\.\//, ""));
 }
 
 /** Excerpts that were asked for together are judged one by one. */
