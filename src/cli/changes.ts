@@ -70,7 +70,7 @@ export const printDiff = defineCommand(
   async ({ flags, ...input }) => {
     const stored = await readStoredRuns(input, flags.cwd);
     const { files, uncovered } = await chooseFiles(stored, flags);
-    const secrets = new Secrets(stored.roots);
+    const secrets = new Secrets(stored.roots, stored.store.dir);
     const masked: string[] = [];
     for (const file of files) {
       const { patch, isMasked } = await writePatch(file, stored.checkpoints, secrets);

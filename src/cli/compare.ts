@@ -69,7 +69,7 @@ export async function compareRuns(args: string[], assets: string): Promise<numbe
   const out = flags.out === undefined ? undefined : { file: flags.out, format: chooseFormat(flags.out) };
   const comparison = flags.show ? await archive.read(flags.show) : await compare(positionals, flags, store, assets);
   if (!comparison) return EXIT_CODES.stopped;
-  const masked = await maskComparison(comparison, new Secrets(comparison.roots));
+  const masked = await maskComparison(comparison, new Secrets(comparison.roots, store.dir));
   if (flags.apply !== undefined) await apply(comparison, flags.apply, store);
   else console.log(flags.json ? formatAsJson(masked) : escapeControls(formatResult(comparison, flags)));
   if (out) await writeFile(out.file, exportComparison(masked, out.format));

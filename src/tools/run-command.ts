@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { type Tool, type ToolContext, ToolError, type ToolOutput } from "../agent/calls/tool.ts";
 import type { Settings } from "../agent/settings.ts";
@@ -6,6 +7,7 @@ import type { WorkspaceCopy } from "../changes/copy/workspace-copy.ts";
 import type { Failure } from "../conversation/events.ts";
 import { TOOL } from "../conversation/tool-names.ts";
 import { LIMITS } from "../limits.ts";
+import { analyseCommand } from "../shell/analysis.ts";
 import { type CommandJob, watchJob } from "./commands/job.ts";
 import type { CommandJobs } from "./commands/jobs.ts";
 import { Launcher, type PermittedLaunch } from "./commands/launcher.ts";
@@ -95,9 +97,13 @@ export function runCommandTool(workspace: Workspace, jobs: CommandJobs, options:
           throw error;
         }
       };
+      const { words, onlyReads } = analyseCommand(command);
+      const noteCopies = await workspace.secrets.watchCopies(
+        onlyReads ? [] : words.map((word) => resolve(folder.path, word)),
+      );
       if (background) return poll(await jobs.background.start(named, async () => start(await prepare())), call);
       const launch = await prepare();
-      const runNow = async (): Promise<ToolOutput> => runToEnd(await start(launch), call);
+      const runNow = async (): Promise<ToolOutput> => runToEnd(await start(launch), call).finally(noteCopies);
       const { repeatInCopy } = launch;
       const runOld =
         repeatInCopy && (async (copy: WorkspaceCopy) => runToEnd(jobs.start(await repeatInCopy(copy)), call));

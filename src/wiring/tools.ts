@@ -50,7 +50,7 @@ export class SessionTools {
 
   constructor(options: ToolOptions) {
     this.#options = options;
-    this.secrets = new Secrets(options.roots, () => listVariables(this.#mcp?.servers ?? {}));
+    this.secrets = new Secrets(options.roots, options.store.dir, () => listVariables(this.#mcp?.servers ?? {}));
     this.#scratch = locateScratch(options.owner ?? randomUUID());
   }
 

@@ -4,6 +4,7 @@ import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { call, calling, command, inTurn, node, read, until, wholeText, write } from "../agent/support/helpers.ts";
+import { contentsOf } from "../changes/support.ts";
 import { commandLine } from "./support.ts";
 
 const ORIGINAL = "\uFEFFone\r\ntwo\r\nthree\r\nfour\r\nfive\r\n";
@@ -99,6 +100,19 @@ describe("a run's changes on the command line", () => {
     await cli.stored("undo", "--redo");
     expect(cli.read("env.bak")).toBe(env);
   });
+
+  it.each(["mv .env env.bak", "cat .env > env.bak; echo > .env"])(
+    "show no secret to a later conversation after %s",
+    async (line) => {
+      const script = inTurn(calling(command(line)), { text: "Done." }, calling(read("env.bak")));
+      const cli = await commandLine(script, { ".env": "PORT=80\nDB_PASSWORD=Xk29vLq81mZ\n" });
+      await cli.start("Task", "--yes", "--preset", "off");
+      expect((await cli.stored("diff")).stdout).not.toContain("Xk29");
+      await cli.start("Read it");
+      expect(wholeText(cli.server.requests.at(-1))).toContain("PORT=80\nDB_PASSWORD=[secret:DB_PASSWORD]");
+      expect(Object.values(contentsOf(cli.storeDir)).join("")).not.toContain("Xk29");
+    },
+  );
 
   it("are undone around the user's later work, one file or all, and the model is told", async () => {
     const cli = await runTwice();

@@ -4,8 +4,10 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import stripAnsi from "strip-ansi";
 import { ToolError } from "../../agent/calls/tool.ts";
+import { isSecret } from "../../files/special-files.ts";
 import { LIMITS } from "../../limits.ts";
 import { surveyFolder } from "../sandbox/survey.ts";
+import { SecretCopies } from "./copies.ts";
 import { MASK, type MaskedText, maskSecrets, SHAPE_MASKS } from "./mask.ts";
 import { findInFile, findInVariables, type Secret } from "./values.ts";
 
@@ -28,6 +30,7 @@ const WALK_CACHE_FACTOR = 50;
 export class Secrets {
   readonly #roots: string[];
   readonly #variables: () => Record<string, string | undefined>[];
+  readonly #copies?: SecretCopies;
   /** The secrets by value. One that has left its file may still be valid, so none is forgotten. */
   readonly #known = new Map<string, Secret>();
   /** Each file's size and time when it was last read. */
@@ -36,8 +39,9 @@ export class Secrets {
   #walk?: { paths: Promise<string[]>; validUntil: number };
 
   /** `variables` are those that programs get beside the host's own, such as an MCP server's. */
-  constructor(roots: string[], variables: () => Record<string, string | undefined>[] = () => []) {
+  constructor(roots: string[], storeDir?: string, variables: () => Record<string, string | undefined>[] = () => []) {
     this.#roots = roots;
+    if (storeDir !== undefined) this.#copies = new SecretCopies(storeDir);
     this.#variables = variables;
   }
 
@@ -56,6 +60,22 @@ export class Secrets {
   async areInside(bytes: Buffer): Promise<boolean> {
     const text = `${bytes.toString()}\n${bytes.toString("utf16le")}`;
     return (await this.mask(text)) !== text;
+  }
+
+  /**
+   * Call it before a command, which may move a secret file. The function that it returns remembers which of the
+   * `paths` hold a secret afterwards.
+   */
+  async watchCopies(paths: string[]): Promise<() => Promise<void>> {
+    await this.#collectSecrets();
+    return async () => {
+      for (const path of paths.filter((each) => !isSecret(each))) {
+        const text = await readSmallText(path);
+        if (![...this.#known.keys()].some((value) => text.includes(value))) continue;
+        const held = findInFile(path, text).filter(({ value }) => this.#known.has(value));
+        if (held.length > 0) await this.#copies?.add(path, held);
+      }
+    };
   }
 
   /** The user chose to send this secret file, so what it holds now is no longer masked. */
@@ -88,6 +108,8 @@ export class Secrets {
 
   async #collectSecrets(): Promise<void> {
     const inFiles = await Promise.all((await this.#listFiles()).map((path) => this.#readIfChanged(path)));
+    for (const { path, holds } of (await this.#copies?.list()) ?? [])
+      inFiles.push((await this.#readIfChanged(path)).filter(holds));
     for (const secret of [...inFiles.flat(), ...[process.env, ...this.#variables()].flatMap(findInVariables)]) {
       if (!this.#known.has(secret.value)) this.#known.set(secret.value, secret);
     }
@@ -95,15 +117,11 @@ export class Secrets {
 
   async #readIfChanged(path: string): Promise<Secret[]> {
     const stats = await stat(path).catch(() => undefined);
-    if (!stats?.isFile() || stats.size > LIMITS.secretFileBytes) return [];
-    const stamp = `${stats.size} ${stats.ctimeMs}`;
-    if (this.#stamps.get(path) === stamp) return [];
-    const bytes = await readFile(path).catch(() => undefined);
-    if (!bytes) return [];
-    this.#stamps.set(path, stamp);
-    // Windows PowerShell saves text as UTF-16.
-    const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
-    return text.includes("\0") ? [] : findInFile(path, text);
+    const stamp = `${stats?.size} ${stats?.ctimeMs}`;
+    if (!stats || this.#stamps.get(path) === stamp) return [];
+    const text = await readSmallText(path);
+    if (text !== "") this.#stamps.set(path, stamp);
+    return findInFile(path, text);
   }
 
   async #listFiles(): Promise<string[]> {
@@ -121,6 +139,16 @@ export class Secrets {
     // This runs for every result and most of these files are missing, which is far cheaper to learn without an error.
     return [...paths].filter((path) => existsSync(path));
   }
+}
+
+/** It is empty for anything but a small text file that can be read. */
+async function readSmallText(path: string): Promise<string> {
+  const stats = await stat(path).catch(() => undefined);
+  const isSmallFile = stats?.isFile() && stats.size <= LIMITS.secretFileBytes;
+  const bytes = isSmallFile ? await readFile(path).catch(() => undefined) : undefined;
+  // Windows PowerShell saves text as UTF-16.
+  const text = new TextDecoder(bytes?.[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+  return text.includes("\0") ? "" : text;
 }
 
 async function listSecretFiles(root: string): Promise<string[]> {
