@@ -87,7 +87,7 @@ export class ChangeHistory {
   /** Applies steps without going back to an earlier event. Later restores treat them as the user's own edits. */
   take(steps: readonly RestoreStep[], isRedo = false): Promise<RestoreResult> {
     return this.#host.whenIdle(() =>
-      this.#applySteps(steps, undefined, { to: this.#events.length, onlyReverts: !isRedo }, isRedo),
+      this.#applySteps(steps, undefined, { to: this.#events.length, onlyReverts: !isRedo }),
     );
   }
 
@@ -205,7 +205,6 @@ export class ChangeHistory {
     chosen: readonly RestoreStep[],
     rewindTo: EventId | undefined,
     target: Pick<RestoreEvent, "to" | "undoes" | "onlyReverts">,
-    isRedo = target.undoes !== undefined,
   ): Promise<RestoreResult> {
     const { pipeline } = this.#host;
     // A file's whole step includes its partial one.
@@ -226,6 +225,7 @@ export class ChangeHistory {
     const event = pipeline.conversation.append({ type: "restore", ...target, ...span, rewind, files, deleted, partly });
     if (rewind === undefined && files.length > 0) {
       const done = steps.filter((step) => applied.has(step));
+      const isRedo = target.undoes !== undefined || target.onlyReverts === false;
       await pipeline.addNote(await describeRestore(this.checkpoints, listSpans(this.#events), done, isRedo));
     }
     return { event, skipped, unsaved };
