@@ -317,6 +317,8 @@ describe("the result tells what the edit did to the file's syntax", () => {
     ["a.py", PYTHON, { symbol: "B", new_string: "def d():\n    pass" }, /^Removed: B$/],
     ["a.py", PYTHON, { after: "c", new_string: "def c(self, x):\n    pass" }, /^Defined twice: B.c \(lines 6, 9\)$/],
     ["A.java", JAVA, swap("int key", "String key"), /^Defined twice: A.find \(lines 2, 6\)$/],
+    ["a.ts", "export function a() {}\n", { symbol: "a", new_string: "function a(x) {}" }, /^No longer public: a$/],
+    ["a.rs", "pub fn a() {}\n\nfn b() {}\n", { symbol: "a", new_string: "fn a(x: u8) {}" }, /^No longer public: a$/],
     ["A.java", JAVA, { symbol: "find:6", new_string: "" }, /^Removed: A.find$/],
     ["A.java", JAVA, { after: "find", new_string: method("long") }, /^$/],
     ["a.py", PYTHON, { after: "c", new_string: "@c.setter\ndef c(self, x):\n    pass" }, /^$/],

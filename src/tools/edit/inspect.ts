@@ -7,9 +7,10 @@ import { readIndent, splitLines, startsWithDecorator } from "./layout.ts";
 const SHOWN = { errors: 3, names: 20, width: 120 };
 /** Files in which one name may be defined several times, with other parameters. */
 const OVERLOADING = /\.(java|cs|c|h|cc|cpp|cxx|hh|hpp|hxx)$/i;
+const PUBLIC_HEAD = /^\s*(export|pub|public)\b/;
 
 export interface Inspection {
-  /** Lines for the model: new syntax errors, and definitions that were removed, moved or are now defined twice. */
+  /** Lines for the model: new syntax errors, and definitions that were removed, moved, made private or doubled. */
   findings: string[];
   /** The innermost definitions whose text changed, as they stand afterwards. New ones are not among them. */
   touched: Definition[];
@@ -65,6 +66,8 @@ export async function inspectChange(
     lost = lost.filter((each) => !moved.includes(each));
   }
   if (lost.length > 0) findings.push(`Removed: ${listNames(lost.map(fullName), SHOWN.names)}`);
+  const hidden = findMadePrivate(before, after);
+  if (hidden.length > 0) findings.push(`No longer public: ${listNames(hidden.map(fullName), SHOWN.names)}`);
   const [had, has] = [groupDuplicates(change.path, before), groupDuplicates(change.path, after)];
   const duplicates = [...has].flatMap(([key, group]) =>
     group[0] && group.length > Math.max(1, had.get(key)?.length ?? 0)
@@ -99,6 +102,14 @@ function findRemoved(before: Parsed, after: Parsed): Definition[] {
     return group.toSorted((a, b) => isKept(a) - isKept(b)).slice(0, Math.max(0, group.length - kept.length));
   });
   return gone.filter((each) => !gone.some((outer) => encloses(outer, each))).sort((a, b) => a.line - b.line);
+}
+
+/** A definition that is replaced by name easily loses its `export`, and only other files then fail. */
+function findMadePrivate(before: Parsed, after: Parsed): Definition[] {
+  const listPublic = ({ lines, definitions }: Parsed): Set<string> =>
+    new Set(definitions.filter(({ line }) => PUBLIC_HEAD.test(lines[line - 1] ?? "")).map(qualify));
+  const [had, has] = [listPublic(before), listPublic(after)];
+  return after.definitions.filter((each) => had.has(qualify(each)) && !has.has(qualify(each)));
 }
 
 function findTouched(before: Parsed, after: Parsed): Definition[] {
