@@ -81,7 +81,8 @@ export class ComparePresenter {
     }
     if (!shown) return;
     if (action.do === "delete") return comparisons.delete(shown.id);
-    const mask = (): Promise<Comparison> => maskComparison(shown, new Secrets(shown.roots));
+    const mask = (): Promise<Comparison> =>
+      maskComparison(shown, new Secrets(shown.roots, this.#chat.services.store.dir));
     if (action.do === "export") {
       const formats = [
         { label: "Markdown", description: vscode.l10n.t("to read and share"), format: "md" },
