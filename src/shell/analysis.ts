@@ -1,9 +1,9 @@
 // What a logged command did, for choosing how to trim and fold its output. The log does not say which shell ran it,
-// so this is a best guess, and no right depends on it.
+// so this is a best guess, and the rules that allow and deny commands do not use it.
 import { findDialect, parseScript } from "./parse.ts";
 import { hasFlag } from "./programs.ts";
 import { onlyReads } from "./readers.ts";
-import { nameSet, programName, type ShellScript, type SimpleCommand } from "./script.ts";
+import { nameSet, programName, type ShellScript, type ShellWord, type SimpleCommand } from "./script.ts";
 
 export type CommandKind = "file" | "diff" | "search" | "test" | "other";
 
@@ -16,6 +16,8 @@ export interface CommandAnalysis {
   programs: ReadonlySet<string>;
   /** All that may be a path: its programs, arguments, redirects and assigned values, without their quotes. */
   words: string[];
+  /** The paths, as written, to which it redirects output. */
+  outputs: string[];
   /** The paths, as written, of the files whose text it prints. */
   printedFiles: string[];
   /** What its first search looks for, so that a hit in a long line can be found. */
@@ -90,6 +92,7 @@ function analyse(line: string, isWhole: boolean): CommandAnalysis {
     kinds,
     programs: new Set(all.map(([program]) => programName(program))),
     words: [...new Set([...outer.pipelines.flat(), ...commands].flatMap(listWords))],
+    outputs: commands.flatMap(({ outputs }) => outputs.map(readPath)),
     printedFiles: [...new Set(printing.flatMap(({ kind, first }) => (kind === "file" ? listPrinted(first) : [])))],
     searchPattern: search
       ?.slice(1)
@@ -121,9 +124,11 @@ function unwrap({ words }: SimpleCommand): Invocation {
 
 /** Of `NAME=value` and `--flag=value`, only the value is listed. */
 function listWords({ assignments, words, inputs, outputs }: SimpleCommand): string[] {
-  return [...assignments, ...words, ...inputs, ...outputs].map(({ text, kind }) =>
-    (kind === "computed" ? text.replaceAll('"', "") : text).replace(/^[\w-]+=/, ""),
-  );
+  return [...assignments, ...words, ...inputs, ...outputs].map((word) => readPath(word).replace(/^[\w-]+=/, ""));
+}
+
+function readPath({ text, kind }: ShellWord): string {
+  return kind === "computed" ? text.replaceAll('"', "") : text;
 }
 
 function classifyPipeline([first = [], ...filters]: Invocation[]): CommandKind {

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { diskFiles } from "../../src/files/disk.ts";
 import { placeQuoted, requoteFormatted } from "../../src/tools/edit/quoted.ts";
+import { hashHooks } from "../../src/tools/hooks/config.ts";
+import { folderWith } from "../tools/workbench.ts";
 import { call, calling, command, inTurn, lastText, read, rigFor, until, write } from "./support/helpers.ts";
 import { undoRun } from "../changes/support.ts";
 
@@ -55,6 +57,22 @@ describe("hooks", () => {
     writeFileSync(at("hook.cjs"), script('fs.appendFileSync("ran", "changed")'));
     await rig.send("Five");
     expect({ ran: disk("ran"), questions: rig.asked.length }).toEqual({ ran: "xx", questions: 3 });
+  });
+
+  it.each([
+    ['"$CLAUDE_PROJECT_DIR"/my\\ hooks/check.sh >> out/log.sh', "my hooks/check.sh"],
+    ['sh "${CLAUDE_PROJECT_DIR}/my hooks/check.sh" 2>out/log.sh', "my hooks/check.sh"],
+    ["jq -r .tool_input.file_path | { read f; if test -f $f; then python3 'a b.py' $f; fi; }", "a b.py"],
+    ['out=$(node check.js) || echo "$out" > "$CLAUDE_PROJECT_DIR/out/log.sh"', "check.js"],
+    ["bash -c 'npm test && ./bin/check'", "bin/check"],
+    ["for f in *.md; do sh check.sh $f; done", "check.sh"],
+  ])("need new consent for %j when %s changes, but not when their log does", async (command, path) => {
+    const file = { name: ".claude/settings.json", isUsers: false, hooks: [{ event: "Stop", command }] };
+    const hash = (script: string, log: string) =>
+      hashHooks(file, folderWith({ [path]: script, "out/log.sh": log }), "project");
+    const first = await hash("one", "");
+    expect(await hash("one", "ran")).toBe(first);
+    expect(await hash("two", "")).not.toBe(first);
   });
 
   it("are named to the user while they run", async () => {

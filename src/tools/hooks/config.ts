@@ -8,6 +8,7 @@ import { join, resolve } from "node:path";
 import * as z from "zod";
 import { findUserHome, type Warn } from "../../agent/guidance/guide.ts";
 import { LIMITS } from "../../limits.ts";
+import { analyseCommand } from "../../shell/analysis.ts";
 
 /** docs/architecture.md says how to add one. */
 const EVENTS = ["PreToolUse", "PostToolUse", "Stop"] as const;
@@ -103,10 +104,9 @@ function compileMatcher(matcher: string): RegExp | undefined {
 export async function hashHooks({ name, isUsers, hooks }: HookFile, folder: string, project: string): Promise<string> {
   const hash = createHash("sha256").update(JSON.stringify([isUsers || project, name, hooks]));
   for (const { command } of hooks) {
-    const words = command.replaceAll(/["']|\$\{?CLAUDE_PROJECT_DIR\}?"?\//g, "").split(/[\s;&|()<]+/);
-    for (const [index, word] of words.entries()) {
-      // A redirect's target, as in `>> log.sh`, is output that changes with each run, so it is not hashed.
-      if (word.startsWith(">") || words[index - 1]?.endsWith(">") || !SCRIPT_NAME.test(word)) continue;
+    const { words, outputs } = analyseCommand(command.replaceAll(/\$\{?CLAUDE_PROJECT_DIR\}?/g, "."));
+    // A redirect's target, as in `>> log.sh`, changes with each run, so it is not hashed.
+    for (const word of words.filter((each) => SCRIPT_NAME.test(each) && !outputs.includes(each))) {
       hash.update(`\0${word}\0`).update((await readSmallFile(resolve(folder, word))) ?? "");
     }
   }
