@@ -11,7 +11,7 @@ const FUNCTIONS = new Set([Constructor, Method, vscode.SymbolKind.Function]);
 /** A language's extensions get this long to start, and as long again to answer. */
 const LANGUAGE_TIMEOUT_MS = 10_000;
 /** A server may have to load the whole project before it can rename. */
-const RENAME_TIMEOUT_MS = 60_000;
+const RENAME_TIMEOUT_MS = 120_000;
 
 /** Remembers for each language that its extensions were started. */
 const activations = new Map<string, Promise<unknown>>();
@@ -33,14 +33,13 @@ export async function listEditorSymbols(path: string, text: string): Promise<Def
   return document.version === version ? flatten(symbols ?? [], [], text.split("\n")) : [];
 }
 
-/** Lines count from 1. It waits only briefly, since a read must not hang on a server that is still loading. */
+/** Lines count from 1. It is empty while the server is loading, since a read must not wait long for that. */
 export async function findReferences(path: string, definition: Definition): Promise<{ path: string; line: number }[]> {
   const find = async (): Promise<(vscode.Location | vscode.LocationLink)[]> => {
-    const document = await vscode.workspace.openTextDocument(path);
-    const position = findName(document, definition);
+    const { uri, position } = await locateOnceLoaded(path, definition);
     const providers = ["vscode.executeReferenceProvider", "vscode.executeImplementationProvider"];
     const ask = async (provider: string): ReturnType<typeof find> =>
-      vscode.commands.executeCommand(provider, document.uri, position);
+      vscode.commands.executeCommand(provider, uri, position);
     return (await Promise.all(providers.map(ask))).flat();
   };
   const found = await awaitWithin(find(), LIMITS.dependentsMs).catch(() => undefined);
@@ -55,21 +54,11 @@ export async function planRename(
   definition: Definition,
   newName: string,
 ): Promise<Map<string, RenameEdit[]>> {
-  const document = await vscode.workspace.openTextDocument(path);
-  await startLanguageSupport(document.languageId);
-  const position = findName(document, definition);
-  // Until TypeScript's server has loaded the project, it renames in open files alone. This request waits for the load.
-  const loading = vscode.commands.executeCommand("vscode.prepareCallHierarchy", document.uri, position);
-  await awaitWithin(Promise.allSettled([loading]), RENAME_TIMEOUT_MS);
-  const edit = await awaitWithin(
-    vscode.commands.executeCommand<vscode.WorkspaceEdit | undefined>(
-      "vscode.executeDocumentRenameProvider",
-      document.uri,
-      position,
-      newName,
-    ),
-    RENAME_TIMEOUT_MS,
-  );
+  const rename = async (): Promise<vscode.WorkspaceEdit | undefined> => {
+    const { uri, position } = await locateOnceLoaded(path, definition);
+    return vscode.commands.executeCommand("vscode.executeDocumentRenameProvider", uri, position, newName);
+  };
+  const edit = await awaitWithin(rename(), RENAME_TIMEOUT_MS);
   if (!edit?.size) throw new Error("No language server answered.");
   return new Map(
     edit
@@ -81,10 +70,19 @@ export async function planRename(
   );
 }
 
-function findName(document: vscode.TextDocument, { name, line }: Definition): vscode.Position {
+/** Finds a definition's name, and waits until the language server can answer about it for the whole project. */
+async function locateOnceLoaded(
+  path: string,
+  { name, line }: Definition,
+): Promise<{ uri: vscode.Uri; position: vscode.Position }> {
+  const document = await vscode.workspace.openTextDocument(path);
+  await startLanguageSupport(document.languageId);
   const column = findNameColumn(document.lineAt(line - 1).text, name);
   if (column === undefined) throw new Error(`${name} is not on line ${line}.`);
-  return new vscode.Position(line - 1, column);
+  const position = new vscode.Position(line - 1, column);
+  // Until TypeScript's server has loaded the project, it answers for open files alone. This request waits for the load.
+  await Promise.allSettled([vscode.commands.executeCommand("vscode.prepareCallHierarchy", document.uri, position)]);
+  return { uri: document.uri, position };
 }
 
 /** Opening a language's first file starts its extensions, and until they have, the editor finds no symbols. */
