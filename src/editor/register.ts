@@ -9,6 +9,7 @@ import { watchHelperTabs } from "./files/helper-tabs.ts";
 import { registerPanel } from "./panel/register.ts";
 import { reportError } from "./report.ts";
 import { ReviewTabs } from "./review/tabs.ts";
+import { watchSettings } from "./settings.ts";
 import { Demo } from "./setup/demo.ts";
 import { ApiKeys } from "./setup/keys.ts";
 import { ModelSetup } from "./setup/model-setup.ts";
@@ -20,6 +21,7 @@ const MODEL_SETTINGS = ["tokenfold.modelOverrides", "tokenfold.contextWindow"];
 
 /** Adds all of Tokenfold's interface to the window. */
 export function registerEditor(context: vscode.ExtensionContext): Chat {
+  context.subscriptions.push(watchSettings());
   const store = new Store();
   const keys = new ApiKeys(context.secrets);
   const setup = new ModelSetup(keys, store.dir);

@@ -1,14 +1,22 @@
 import * as vscode from "vscode";
-import { parseSetting } from "../settings/read.ts";
+import { cacheSettings, parseSetting } from "../settings/read.ts";
 import { type SettingName, SETTINGS, type SettingValues } from "../settings/table.ts";
 
 const SECTION = "tokenfold";
 
-export function readSetting<Name extends SettingName>(name: Name): SettingValues[Name] {
-  const configuration = vscode.workspace.getConfiguration(SECTION);
+const cache = cacheSettings((name) => {
   // The manifest's scope is not enough: VS Code lets a workspace nest a value, as in `"tokenfold": { "shell": … }`.
-  const value = SETTINGS[name].scope === "user" ? readUserValue(name) : configuration.get(name);
+  const isUserOnly = SETTINGS[name].scope === "user";
+  const value = isUserOnly ? readUserValue(name) : vscode.workspace.getConfiguration(SECTION).get(name);
   return parseSetting(name, value, vscode.env.language);
+});
+
+/** Every caller gets the same value, so none may change it. */
+export const readSetting = cache.read;
+
+/** Keeps `readSetting` up to date. Listeners run in the order that they were added, so call it before adding others. */
+export function watchSettings(): vscode.Disposable {
+  return vscode.workspace.onDidChangeConfiguration(cache.forget);
 }
 
 /** Returns a user setting as it was written, valid or not. */

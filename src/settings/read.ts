@@ -62,6 +62,18 @@ export type ReadSetting = <Name extends SettingName>(name: Name) => SettingValue
 /** Gives the value that a setting has until the user sets it. */
 export const readDefault: ReadSetting = (name) => parseSetting(name, getDefault(SETTINGS[name]));
 
+/** Parses each setting once until `forget` is called, since a run and the panel read the settings many times a second. */
+export function cacheSettings(read: ReadSetting): { read: ReadSetting; forget: () => void } {
+  const values = new Map<SettingName, unknown>();
+  return {
+    read(name) {
+      if (!values.has(name)) values.set(name, read(name));
+      return values.get(name) as SettingValues[typeof name];
+    },
+    forget: () => values.clear(),
+  };
+}
+
 /** A model's key in `tokenfold.modelOverrides`. */
 export function formatOverrideKey({ provider, model }: ModelChoice): string {
   return `${provider}/${model}`;

@@ -2,13 +2,20 @@ import fc from "fast-check";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { UsageError } from "../../src/cli/exit-codes.ts";
 import { parseFlags } from "../../src/cli/run/flags.ts";
 import { createFlagReader } from "../../src/cli/run/setting-flags.ts";
 import { readFlagSettings } from "../../src/cli/run/settings.ts";
 import { generateFiles } from "../../src/manifest/files.ts";
-import { readMainModel, parseSetting, SettingError, readRoleModel, readSettings } from "../../src/settings/read.ts";
+import {
+  cacheSettings,
+  readMainModel,
+  parseSetting,
+  SettingError,
+  readRoleModel,
+  readSettings,
+} from "../../src/settings/read.ts";
 import { SETTINGS } from "../../src/settings/table.ts";
 import { parsePrice, parseTokens } from "../../src/editor/setup/numbers.ts";
 
@@ -132,6 +139,18 @@ describe("reading settings", () => {
     const settings = readSettings(readMainModel(read)!, read);
     expect(settings.model).toEqual({ provider: "deepseek", model: "m", parseTextCalls: false });
     expect(settings.rights.allowedDirectories).toEqual([`${homedir()}/a`]);
+  });
+
+  it("parses each setting once until they change, and reports an invalid one every time", () => {
+    const values: Record<string, unknown> = { model: "m", maxSteps: 5 };
+    const parse = vi.fn(reader(values));
+    const { read, forget } = cacheSettings(parse);
+    const readSteps = () => readSettings(readMainModel(read)!, read).maxSteps;
+    expect([readSteps(), readSteps()]).toEqual([5, 5]);
+    expect(parse).toHaveBeenCalledTimes(names.length);
+    values.maxSteps = "many";
+    forget();
+    for (let attempt = 0; attempt < 2; attempt++) expect(readSteps).toThrow(SettingError);
   });
 
   it("applies overrides to their own model only", () => {
