@@ -21,14 +21,15 @@ export async function restoreChat(chat: Chat, to: EventId): Promise<string | und
   if (!session) return undefined;
   const { events } = session.conversation;
   const earlier = listCurrentBranch(events).filter(({ id }) => id < to);
-  const text = await chat.services.restore(session, to);
-  if (text === undefined) return undefined;
+  await chat.services.restore(session, to);
   const staying = new Set(listCurrentBranch(events));
+  const message = events[to];
+  if (message?.type !== "user" || staying.has(message)) return undefined;
   chat.draft.setAttachments([
     ...listAttachedImages(earlier.filter((event) => !staying.has(event))),
     ...chat.draft.attachments,
   ]);
-  return text;
+  return message.typed ?? message.text;
 }
 
 /** Takes back a queued message, and what was attached to it. False where it is already sent. */

@@ -69,11 +69,8 @@ export interface Services {
   reviews: { show(review: Review): Promise<void>; close(review: Review): Promise<void> };
   /** Opens all that changed in the run which holds the event `from`, only to be read. */
   showRunChanges(conversation: Conversation, from: EventId): Promise<void>;
-  /**
-   * Asks what to restore, then takes files, conversation or both back to just before the event.
-   * Returns the text of the user's message, where that was taken back.
-   */
-  restore(session: Session, eventId: EventId): Promise<string | undefined>;
+  /** Asks what to restore, then takes files, conversation or both back to just before the event. */
+  restore(session: Session, eventId: EventId): Promise<void>;
   /** Opens what a comparison needs to run its tasks in scratch copies. */
   createComparisonDependencies(): Promise<ComparisonDependencies>;
   analyzeLog(path: string, options: { signal: AbortSignal; onProgress(share: number): void }): Promise<ReplayedLog>;

@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { forkConversation } from "../../src/conversation/fork.ts";
 import { computeFigures } from "../../src/usage/figures.ts";
 import type { Reply } from "../support/servers/server.ts";
-import { CACHING_MODEL } from "./support/caching.ts";
+import { CACHING_MODEL, PRICES } from "./support/caching.ts";
 import { billingEndpoint, MINUTE, startClock } from "./support/expiring-cache.ts";
 import { calling, command, read, rigFor, sourceOf } from "./support/helpers.ts";
 import type { RigOptions } from "./support/rig.ts";
@@ -79,6 +80,25 @@ describe("a long wait", () => {
     expect(last.cacheRead).toBeGreaterThan(10 * last.cacheWrite);
     const { bySource } = computeFigures(rig.session.conversation.events);
     expect(bySource.refresh?.usage.cacheRead).toBe(2 * last.cacheRead);
+  });
+
+  it("refreshes a fork's cache under the key of the conversation that it came from", async () => {
+    const replies: Reply[] = [calling(read("a.ts")), { text: "Read." }, calling(command("node --version"))];
+    const rig = await rigFor({
+      files,
+      preset: "off",
+      model: { provider: "openrouter", model: "anthropic/claude-sonnet-4.5", prices: PRICES },
+      respond: billingEndpoint("chat", 5 * MINUTE, () => replies.shift() ?? { text: "Done." }).respond,
+      rights: { approvals: "ask" },
+      answer: () => clock.pass(4.6 * MINUTE).then(() => ({ allow: true })),
+    });
+    await rig.send("Read a.ts");
+    const { conversation } = rig.session;
+    const fork = rig.openOther(forkConversation(rig.store, conversation, rig.events("reply").at(-1)!.id));
+    await fork.send({ text: "Check it" }).finally(() => fork.dispose());
+    const { requests } = rig.server;
+    expect(requests.filter(({ max_tokens }) => max_tokens === 1)).toHaveLength(1);
+    expect(new Set(requests.map(({ session_id }) => session_id))).toEqual(new Set([conversation.header.id]));
   });
 
   it("stops refreshing before that costs more than the rewrite", async () => {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Chat } from "../../src/editor/chat.ts";
@@ -327,7 +327,22 @@ it("attaches a message's image again when a restore takes the message back", asy
   chat.draft.setAttachments([attachment]);
   await chat.send({ text: "Look" });
   // It stands in for the editor's dialogs.
-  chat.services.restore = (session, id) => session.changes!.restore(id, [], true).then(() => "Look");
+  chat.services.restore = (session, id) => session.changes!.restore(id, [], true).then(() => undefined);
   expect(await restoreChat(chat, chat.conversation!.events.find(({ type }) => type === "user")!.id)).toBe("Look");
   expect(chat.draft.attachments).toEqual([attachment]);
+});
+
+it("returns a restored message as it was typed, and nothing where the conversation stays", async () => {
+  const { chat, root } = await startChat();
+  mkdirSync(join(root, ".claude/commands"), { recursive: true });
+  writeFileSync(join(root, ".claude/commands/fix.md"), "Fix issue $ARGUMENTS.");
+  await chat.send({ text: "/fix 77" });
+  const message = chat.conversation!.events.find((event) => event.type === "user")!;
+  expect(message.text).toContain("Fix issue 77.");
+  const restore = (withConversation: boolean) => {
+    chat.services.restore = (session, id) => session.changes!.restore(id, [], withConversation).then(() => undefined);
+    return restoreChat(chat, message.id);
+  };
+  expect(await restore(false)).toBeUndefined();
+  expect(await restore(true)).toBe("/fix 77");
 });

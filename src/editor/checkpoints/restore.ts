@@ -21,10 +21,9 @@ export async function pickTurn({ conversation: { events } }: Session): Promise<E
   return (await vscode.window.showQuickPick(items, { title: l10n.t("Go back to just before which message?") }))?.id;
 }
 
-/** Goes back to just before a message, or before a restore. Returns the text of a message that was taken back. */
-export async function restore(session: Session, to: EventId): Promise<string | undefined> {
-  const target = session.conversation.events[to];
-  if (target?.type === "restore") return undoRestore(session, to).then(() => undefined);
+/** Goes back to just before a message, or before a restore. */
+export async function restore(session: Session, to: EventId): Promise<void> {
+  if (session.conversation.events[to]?.type === "restore") return undoRestore(session, to);
   const scope = await vscode.window.showQuickPick(
     [
       { label: l10n.t("Files and conversation"), files: true, conversation: true },
@@ -33,12 +32,12 @@ export async function restore(session: Session, to: EventId): Promise<string | u
     ],
     { title: l10n.t("What do you want to restore?") },
   );
-  if (!scope) return undefined;
+  if (!scope) return;
   const { nextId } = session.conversation;
   const wasRunning = session.running;
   const plan = scope.files ? await requireChanges(session).plan(to) : { steps: [], uncovered: [], ranPrograms: false };
   const steps = plan.steps.length > 0 ? await chooseSteps(plan) : [];
-  if (!steps) return undefined;
+  if (!steps) return;
   const mayBeOutdated = scope.files && (wasRunning || session.conversation.nextId > nextId);
   const restored = await requireChanges(session).restore(
     to,
@@ -47,7 +46,6 @@ export async function restore(session: Session, to: EventId): Promise<string | u
     mayBeOutdated ? plan : undefined,
   );
   reportRestore(session, restored, plan.uncovered, plan.ranPrograms);
-  return scope.conversation && target?.type === "user" ? (target.typed ?? target.text) : undefined;
 }
 
 /** Undoes a restore, by default the latest that is not itself an undo. It asks only if newer work could be lost. */
