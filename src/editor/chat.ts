@@ -87,7 +87,7 @@ export class Chat {
   }
 
   get background(): BackgroundCommand[] {
-    return this.#current?.background ?? [];
+    return this.#current?.background.commands ?? [];
   }
 
   /** The folders that the shown conversation works in. */

@@ -1,8 +1,9 @@
 import type { Session } from "../agent/session/session.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import type { Activity, BackgroundCommand } from "../protocol.ts";
+import type { Activity } from "../protocol.ts";
 import { Signal } from "../signal.ts";
 import { Approvals } from "./panel/approvals.ts";
+import { BackgroundList } from "./panel/background-list.ts";
 import { LiveRun } from "./panel/live-run.ts";
 import { RunReview } from "../changes/run-review.ts";
 import type { Services } from "./services.ts";
@@ -12,8 +13,7 @@ export interface OpenConversation {
   session: Session;
   afterRun: RunReview;
   run?: LiveRun;
-  /** The commands that run in the background, and the end of what each has printed. */
-  background: BackgroundCommand[];
+  background: BackgroundList;
 }
 
 /** A page that shows a conversation, and so keeps it open. */
@@ -73,17 +73,11 @@ export class OpenConversations {
       for (const viewer of this.viewers) if (viewer.currentId === id) viewer.notify(isChange);
     };
     const session = this.#services.openSession(conversation, this.approvals.createAsk(id), (running) => {
-      const earlier = opened.background;
-      opened.background = running.map((name) => earlier.find((each) => each.name === name) ?? { name, output: "" });
-      notify();
-      const reads = opened.background.map(
-        async (each) => (each.output = await session.readBackgroundOutput(each.name)),
-      );
-      void Promise.allSettled(reads).then(() => notify());
+      opened.background.update(running);
       if (running.length === 0) this.#closeLater();
     });
     const afterRun = new RunReview((review) => this.#services.reviews.close(review), notify);
-    const opened: OpenConversation = { session, afterRun, background: [] };
+    const opened: OpenConversation = { session, afterRun, background: new BackgroundList(session, notify) };
     this.#open.set(id, opened);
     afterRun.follow(session);
     conversation.subscribe((event) => {
@@ -111,7 +105,9 @@ export class OpenConversations {
   async closeUnused(): Promise<void> {
     for (const id of this.#unseen) if (this.#isShown(id)) this.#unseen.delete(id);
     this.#activityChanged.fire();
-    const idle = [...this.#open].filter(([id, each]) => !this.#isShown(id) && !each.run && !each.background.length);
+    const idle = [...this.#open].filter(
+      ([id, each]) => !this.#isShown(id) && !each.run && !each.background.commands.length,
+    );
     await Promise.all(idle.map(([id]) => this.close(id)));
   }
 

@@ -39,12 +39,13 @@ export async function openChatWindow(respond: ServerOptions["respond"], shaper =
     activeFile: () => undefined,
     readFile: (path) => diskFiles.read(path),
     ensureReady: async () => true,
-    openSession: (conversation, ask) =>
+    openSession: (conversation, ask, onBackground) =>
       openSession({
         ...shared,
         roots: [conversation.header.worktree?.folder ?? root],
         conversation,
         ask,
+        onBackground,
         findKey: async () => undefined,
       }),
     reviews: {

@@ -1,11 +1,14 @@
 import fc from "fast-check";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { maskLiveOutput } from "../../src/agent/calls/live-output.ts";
+import { SecretCopies } from "../../src/tools/secrets/copies.ts";
 import { maskSecrets } from "../../src/tools/secrets/mask.ts";
+import { Secrets } from "../../src/tools/secrets/secrets.ts";
 import { findInFile, findInVariables } from "../../src/tools/secrets/values.ts";
 import { call, calling, command, inTurn, read, rigFor, until, write } from "../agent/support/helpers.ts";
+import { startChat } from "../panel/support.ts";
 
 const DONE = { text: "Done." };
 const PASSWORD = "tr0ub4dor&3";
@@ -137,15 +140,12 @@ describe("A running program's output", () => {
     );
   });
 
-  it("is masked for every host, in the background too, in colour and from a new file", async () => {
+  it("is masked for every host, in colour and from a new file", async () => {
     const line = `echo NEW_TOKEN=$(expr 123456 \\* 1001) > .env.test; cat .env.test; grep --color=always Lm9 .env; until [ -e go ]; do sleep 0.05; done`;
     const rig = await rigFor({
       files: { ".env": `SHOP_KEY=${KEY}\n` },
       answer: () => ({ allow: true }),
-      respond: inTurn(
-        calling(command(line)),
-        calling(call("run_command", { command: "cat .env; sleep 60", background: "start", timeout: 0.01 })),
-      ),
+      respond: inTurn(calling(command(line))),
     });
     const run = rig.send("Go");
     const shown = () => rig.live.flatMap((update) => (update.type === "tool-output" ? update.output : []));
@@ -154,9 +154,32 @@ describe("A running program's output", () => {
     writeFileSync(join(rig.project, "go"), "");
     await run;
     expect(JSON.stringify([shown(), rig.server.requests])).not.toMatch(/123579456|q7Rt2/);
-    expect(await until(() => rig.session.readBackgroundOutput("cat .env; sleep 60"))).toBe(
-      "SHOP_KEY=[secret:SHOP_KEY]",
-    );
+  });
+
+  it("is masked in the background, from a file that appears just after the workspace was searched", async () => {
+    const line = "until [ -e go ]; do sleep 0.01; done; cp go .env.test; cat .env.test; sleep 60";
+    const { chat, root, settings } = await startChat([
+      calling(call("run_command", { command: line, background: "start", timeout: 0.01 })),
+    ]);
+    settings.rights.approvals = "all";
+    await chat.send({ text: "Go" });
+    // With the clock stopped, the last search for secret files stays fresh.
+    vi.spyOn(performance, "now").mockReturnValue(0);
+    writeFileSync(join(root, "next"), `SHOP_KEY=${KEY}\n`);
+    renameSync(join(root, "next"), join(root, "go"));
+    expect(await until(() => chat.background[0].output)).toBe("SHOP_KEY=[secret:SHOP_KEY]");
+  });
+
+  it("is masked while another call is still reading the secret files", async () => {
+    const { project, store } = await rigFor({ files: { ".env": `SHOP_KEY=${KEY}\n` } });
+    const secrets = new Secrets([project], store.dir);
+    let second: string | undefined;
+    // The second call comes after the first has read .env, and before it has finished.
+    vi.spyOn(SecretCopies.prototype, "list").mockImplementationOnce(async () => {
+      second = await secrets.mask(KEY);
+      return [];
+    });
+    expect([await secrets.mask(KEY), second]).toEqual(["[secret:SHOP_KEY]", "[secret:SHOP_KEY]"]);
   });
 });
 

@@ -20,10 +20,11 @@ export async function maskLiveOutput(output: string, mask: MaskSecrets): Promise
   return sliceWhole((await mask(`…${shown}…`)).slice(1, -1), -LIMITS.liveOutputChars);
 }
 
-/** Shows one call's output until the call ends. Output that arrives during the masking replaces any that still waits. */
+/** Shows one program's output until `end`. Output that arrives during the masking replaces any that still waits. */
 export class LiveOutput {
   readonly #mask: MaskSecrets;
   readonly #show: (output: string) => void;
+  #latest = "";
   #pending?: string;
   #isMasking = false;
   #hasEnded = false;
@@ -34,6 +35,8 @@ export class LiveOutput {
   }
 
   update(output: string): void {
+    if (output === this.#latest) return;
+    this.#latest = output;
     this.#pending = output;
     if (!this.#isMasking) void this.#drain();
   }

@@ -14,7 +14,7 @@ import type { FoldEvent, StopEvent } from "../../conversation/events.ts";
 import type { EventId } from "../../conversation/measures.ts";
 import { Mutex } from "../../waiting.ts";
 import type { Agent, Environment, LiveUpdate, Mode } from "../agent.ts";
-import { maskLiveOutput } from "../calls/live-output.ts";
+import { LiveOutput } from "../calls/live-output.ts";
 import { isReview, type Shortcut } from "../guidance/guide.ts";
 import { runLoop } from "../loop.ts";
 import { createMainAgent, type SessionParts, setUpMainRequest, startOperation, startRun } from "../main-agent.ts";
@@ -26,6 +26,11 @@ import { enforceCheck, type FinalCheck } from "./final-check.ts";
 import { expandInput, Inbox } from "./inbox.ts";
 import { checkInput, type UserInput } from "./input.ts";
 import { closeCrashedRun } from "./recovery.ts";
+
+export interface BackgroundWatch {
+  refresh(): void;
+  end(): void;
+}
 
 /** A conversation that the user can drive. It has at most one run at a time. */
 export class Session {
@@ -175,10 +180,11 @@ export class Session {
     );
   }
 
-  /** The end of what a background command has printed, with its secrets masked. */
-  readBackgroundOutput(name: string): Promise<string> {
+  /** After each `refresh`, it shows the end of what a background command has printed, with its secrets masked. */
+  watchBackground(name: string, show: (output: string) => void): BackgroundWatch {
     const { backgroundOutput, maskSecrets } = this.#parts.environment;
-    return maskLiveOutput(backgroundOutput(name), maskSecrets);
+    const live = new LiveOutput(maskSecrets, show);
+    return { refresh: () => live.update(backgroundOutput(name)), end: () => live.end() };
   }
 
   /** Ends one background command, or every process that the conversation's commands have left running. */

@@ -33,8 +33,8 @@ export class Secrets {
   readonly #copies?: SecretCopies;
   /** The secrets by value. One that has left its file may still be valid, so none is forgotten. */
   readonly #known = new Map<string, Secret>();
-  /** Each file's size and time when it was last read. */
-  readonly #stamps = new Map<string, string>();
+  /** What each file held when it was last read, with its size and time then. */
+  readonly #files = new Map<string, { stamp: string; secrets: Secret[] }>();
   readonly #sharedTexts = new Set<string>();
   #walk?: { paths: Promise<string[]>; validUntil: number };
 
@@ -107,21 +107,25 @@ export class Secrets {
   }
 
   async #collectSecrets(): Promise<void> {
-    const inFiles = await Promise.all((await this.#listFiles()).map((path) => this.#readIfChanged(path)));
+    const inFiles = await Promise.all((await this.#listFiles()).map((path) => this.#readSecrets(path)));
     for (const { path, holds } of (await this.#copies?.list()) ?? [])
-      inFiles.push((await this.#readIfChanged(path)).filter(holds));
+      inFiles.push((await this.#readSecrets(path)).filter(holds));
     for (const secret of [...inFiles.flat(), ...[process.env, ...this.#variables()].flatMap(findInVariables)]) {
       if (!this.#known.has(secret.value)) this.#known.set(secret.value, secret);
     }
   }
 
-  async #readIfChanged(path: string): Promise<Secret[]> {
+  async #readSecrets(path: string): Promise<Secret[]> {
     const stats = await stat(path).catch(() => undefined);
-    const stamp = `${stats?.size} ${stats?.ctimeMs}`;
-    if (!stats || this.#stamps.get(path) === stamp) return [];
+    if (!stats) return [];
+    const stamp = `${stats.size} ${stats.ctimeMs}`;
+    const last = this.#files.get(path);
+    // The call that read the file may still be waiting for others, so its secrets need not be known yet.
+    if (last?.stamp === stamp) return last.secrets;
     const text = await readSmallText(path);
-    if (text !== "") this.#stamps.set(path, stamp);
-    return findInFile(path, text);
+    const secrets = findInFile(path, text);
+    if (text !== "") this.#files.set(path, { stamp, secrets });
+    return secrets;
   }
 
   async #listFiles(): Promise<string[]> {
