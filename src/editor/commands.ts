@@ -128,7 +128,7 @@ async function runAgent(chat: Chat, panel: Panel): Promise<void> {
     validateInput: (task) => (task.trim() === "" ? l10n.t("Type a task, or press Escape.") : undefined),
   });
   if (text === undefined) return;
-  const input = await resolveInput(text);
+  const input = await resolveInput(text, chat.draft);
   await (input ? Promise.all([chat.send(input), panel.reveal("chat")]) : panel.fillMessageBox(text));
 }
 

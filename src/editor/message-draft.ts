@@ -8,9 +8,10 @@ import { type Attachment, addAttachments } from "./panel/attachments.ts";
 import type { WorkspaceMemory, Services } from "./services.ts";
 
 const ATTACHMENTS_KEY = "tokenfold.attachments";
+const NOT_IN_WORKTREE = "[Only the user's own copy has these lines, not your worktree.]";
 
 interface DraftDependencies {
-  services: Pick<Services, "activeFile" | "readFile">;
+  services: Pick<Services, "activeFile" | "readFile" | "isShareable" | "roots">;
   memory: WorkspaceMemory;
   /** The header of the conversation that the next message goes to. */
   header: () => Header | undefined;
@@ -33,6 +34,11 @@ export class MessageDraft {
     return this.#findActiveFile(this.attachments);
   }
 
+  /** The folder of the worktree that the next message goes to, if there is one. */
+  get worktree(): string | undefined {
+    return this.#dependencies.header()?.worktree?.folder;
+  }
+
   addMention(mention: Mention): void {
     this.setAttachments([...this.attachments, mention]);
   }
@@ -52,8 +58,17 @@ export class MessageDraft {
   /** Adds the active file and the attachments to a message. */
   async complete(input: UserInput, attached: readonly Attachment[]): Promise<UserInput> {
     const active = this.#findActiveFile(attached);
-    const located = await Promise.all(attached.map(async (item) => (item.kind === "path" ? this.#locate(item) : item)));
+    const located = await Promise.all(
+      attached.map(async (item) => (item.kind === "image" ? item : this.locateMention(item))),
+    );
     return { activeFile: active && (await this.#locate(active)), ...addAttachments(input, located) };
+  }
+
+  /** Makes what was picked in the editor refer to the conversation's worktree. */
+  async locateMention(mention: Mention): Promise<Mention> {
+    if (mention.kind !== "path") return mention;
+    const { path, range, text } = await this.#locate(mention);
+    return text === undefined ? { ...mention, path, range } : { kind: "text", label: path, text };
   }
 
   /** Maps the path of a file that was picked in the editor to the same file in the conversation's worktree. */
@@ -72,18 +87,20 @@ export class MessageDraft {
   }
 
   #readActiveFile(): ActiveFile | undefined {
-    const { services, header } = this.#dependencies;
-    return services.activeFile(header()?.worktree?.folder);
+    return this.#dependencies.services.activeFile(this.worktree);
   }
 
-  /** The two copies of a file may differ, so the same lines can have other numbers in the worktree. */
-  async #locate<File extends ActiveFile>(file: File): Promise<File> {
-    const { services, header } = this.#dependencies;
+  /** The two copies of a file may differ, so the same lines can have other numbers in the worktree, or be missing. */
+  async #locate(file: ActiveFile): Promise<ActiveFile> {
+    const { services } = this.#dependencies;
     const path = this.locatePath(file.path);
-    if (path === file.path || !file.range) return { ...file, path };
-    const [editorText, worktreeText] = await Promise.all(
-      [file.path, join(header()?.worktree?.folder ?? "", path)].map((each) => services.readFile(each)),
+    if (path === file.path || !file.range) return { path, range: file.range };
+    const [editorText = "", worktreeText] = await Promise.all(
+      [file.path, join(this.worktree ?? "", path)].map((each) => services.readFile(each)),
     );
-    return { ...file, path, range: followLines(editorText ?? "", worktreeText ?? "", file.range) };
+    const range = worktreeText === undefined ? undefined : followLines(editorText, worktreeText, file.range);
+    if (range || !(await services.isShareable(file.path, services.roots()))) return { path, range };
+    const lines = editorText.split(/\r?\n/).slice(file.range.first - 1, file.range.last);
+    return { path, text: [NOT_IN_WORKTREE, ...lines].join("\n") };
   }
 }

@@ -169,6 +169,23 @@ describe("the file in the editor", () => {
     expect(sent().match(/const part6 =/g), "The selection is sent whole").toHaveLength(2);
   });
 
+  it("goes beside a mention of other lines of its file, and not beside one of the same lines", async () => {
+    const { chat, sent } = await lookingAt("a.txt", { first: 2, last: 2 });
+    const mention = (line: number) => [{ kind: "path" as const, path: "a.txt", range: { first: line, last: line } }];
+    await chat.send({ text: "Explain @a.txt:2", mentions: mention(2) });
+    expect(sent()).not.toContain("Selected");
+    await chat.startNew();
+    await chat.send({ text: "Make this like @a.txt:1", mentions: mention(1) });
+    expect(sent()).toMatch(/Selected in the user's editor: a\.txt \(lines 2-2 of 2\)\\ntwo.*lines 1-1 of 2\)\\none/);
+  });
+
+  it("is named from the workspace when it is added by its absolute path", async () => {
+    const { chat, root } = await lookingAt("a.txt");
+    chat.draft.addMention({ kind: "path", path: join(root, "a.txt"), range: { first: 2, last: 2 } });
+    await chat.send({ text: "Explain" });
+    expect(chat.conversation!.events.filter(({ type }) => type === "attachment")).toMatchObject([{ label: "a.txt:2" }]);
+  });
+
   it("goes as its name where nothing is selected, and not at all once it is removed", async () => {
     const { chat, sent } = await lookingAt("a.txt");
     await chat.send({ text: "Explain" });

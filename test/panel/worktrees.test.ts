@@ -122,7 +122,24 @@ describe("a conversation in a worktree", () => {
       text: expect.stringMatching(/four\n.*five/),
     });
     expect(await ask(root, { first: 2, last: 2 })).toMatchObject({ label: "a.txt:2-4" });
-    expect(await ask(worktree.folder, { first: 3, last: 3 })).toMatchObject({ label: "a.txt:3-3" });
+    expect(await ask(worktree.folder, { first: 3, last: 3 })).toMatchObject({ label: "a.txt:3" });
+  });
+
+  it("is sent the text of selected lines that its own copy lacks, unless their file is secret", async () => {
+    const { chat, root, put, server } = await startRepository([]);
+    chat.services.isShareable = async (path) => !path.endsWith("link.txt");
+    const range = { first: 2, last: 2 };
+    put("a.txt", "mine inserted two three four five six seven");
+    put("later.txt", "not written unselected");
+    put("link.txt", "not hunter2");
+    chat.draft.addMention({ kind: "path", path: join(root, "a.txt"), range });
+    for (const name of ["later.txt", "later.txt", "link.txt"]) {
+      chat.services.activeFile = () => ({ path: join(root, name), range });
+      await chat.send({ text: "This?" });
+    }
+    const sent = wholeText(server.requests.at(-1));
+    expect(sent.match(/(?<=not your worktree\.\]\n)\w+/g)).toEqual(["written", "inserted"]);
+    expect(sent).not.toMatch(/unselected|hunter2|seven/);
   });
 
   it("is told of a syntax error, for which it needs no language server", async () => {

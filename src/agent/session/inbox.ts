@@ -1,9 +1,11 @@
 import * as l10n from "@vscode/l10n";
+import { isDeepStrictEqual } from "node:util";
 import { describeError } from "../../errors.ts";
 import type { Environment, QueuedMessage, RequestContext } from "../agent.ts";
 import { ToolError, type ToolOutput } from "../calls/tool.ts";
 import type { LineRange } from "../calls/toolbox.ts";
 import { type ActiveFile, identifyImage, type Mention, readImage, type UserInput } from "./input.ts";
+import { joinRange } from "./mentions.ts";
 
 const IN_EDITOR = "[Open in the user's editor:";
 const SELECTED = "Selected in the user's editor:";
@@ -129,18 +131,25 @@ export async function expandInput(environment: Environment, input: UserInput): P
 /** Attaches the selected lines and the code around them. Without a selection, it attaches only the file's name. */
 async function attachActiveFile(
   context: RequestContext,
-  { path, range }: ActiveFile,
+  { path, range, text: selected }: ActiveFile,
   mentions: Mention[],
 ): Promise<void> {
   const { pipeline, run } = context;
   const readActiveFile = async (): Promise<(ToolOutput & { label: string }) | undefined> => {
     const toolbox = run.environment.toolbox();
     const name = await toolbox.nameIfShareable(path);
-    const named = await Promise.all(mentions.map(async (each) => "path" in each && toolbox.nameIfShareable(each.path)));
-    if (name === undefined || named.includes(name)) return undefined;
+    if (name === undefined) return undefined;
+    if (selected !== undefined) {
+      return { label: name, text: `${SELECTED} ${name}\n${selected}`, source: { kind: "other", isFromUser: true } };
+    }
+    // A mention of the file makes its name needless, but only a mention of the same lines says what is selected.
+    const covering = mentions.flatMap((each) =>
+      each.kind === "path" && (!range || isDeepStrictEqual(each.range, range)) ? each.path : [],
+    );
+    if ((await Promise.all(covering.map((each) => toolbox.nameIfShareable(each)))).includes(name)) return undefined;
     if (!range) return { label: name, text: `${IN_EDITOR} ${name}]`, source: { kind: "other" } };
     const { text, source } = await toolbox.mention(path, run.ask, { start: range.first, end: range.last });
-    return { label: `${name}:${range.first}-${range.last}`, text: `${SELECTED} ${text}`, source };
+    return { label: joinRange(name, range), text: `${SELECTED} ${text}`, source };
   };
   // The user did not ask for this file, so a failure to read it is not reported.
   const current = await readActiveFile().catch(() => undefined);
@@ -162,7 +171,7 @@ async function attachSurroundings({ pipeline, run }: RequestContext, path: strin
   const around = await toolbox.findSurroundings(path, range);
   if (!around) return false;
   const { text, source } = await toolbox.mention(path, run.ask, around);
-  const label = `${await toolbox.nameIfShareable(path)}:${around.start}-${around.end}`;
+  const label = joinRange((await toolbox.nameIfShareable(path)) ?? path, { first: around.start, last: around.end });
   const sent = listAttachedTexts(pipeline);
   if (!sent.includes(`${AROUND} ${text}`)) await pipeline.addAttachment(label, `${AROUND} ${text}`, source);
   return true;
@@ -190,9 +199,10 @@ async function attach({ pipeline, run }: RequestContext, mention: Mention): Prom
   try {
     const toolbox = run.environment.toolbox();
     const image = await readImage(await toolbox.locate(path));
-    if (image) return pipeline.addImage(path, image, mention.inText);
+    const name = (await toolbox.nameIfShareable(path)) ?? path;
+    if (image) return pipeline.addImage(name, image, mention.inText);
     const { text, source } = await toolbox.mention(path, run.ask, lines);
-    await pipeline.addAttachment(range ? `${path}:${range.first}-${range.last}` : path, text, source, mention.inText);
+    await pipeline.addAttachment(joinRange(name, range), text, source, mention.inText);
   } catch (error) {
     const forUser = error instanceof ToolError ? error.forUser : undefined;
     const cause = forUser?.rejected ? l10n.t("it was not allowed") : forUser?.text || describeError(error);

@@ -19,6 +19,8 @@ type MentionTarget =
 export interface ActiveFile {
   path: string;
   range?: { first: number; last: number };
+  /** The selected lines themselves, where the conversation's worktree lacks them. */
+  text?: string;
 }
 
 /** One message from the user. */

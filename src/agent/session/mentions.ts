@@ -70,6 +70,12 @@ export function removeCode(text: string): string {
   return text.replace(/```.*?```|`[^`\n]*`/gs, " ");
 }
 
+/** Writes what `splitRange` reads. */
+export function joinRange(path: string, range?: { first: number; last: number }): string {
+  if (!range) return path;
+  return range.last > range.first ? `${path}:${range.first}-${range.last}` : `${path}:${range.first}`;
+}
+
 /** Reads `a.ts:10-20` and `a.ts:10`. */
 export function splitRange(name: string): { path: string; range?: { first: number; last: number } } {
   const [, path, first, last = first] = /^(.+):([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?$/.exec(name) ?? [];

@@ -83,7 +83,7 @@ export class PreviewWatcher {
     const chat = this.#chat;
     const [generation, state] = [++this.#generation, this.#state];
     // The next request reports invalid settings. Until then, the dashboard shows the log without a preview.
-    const preview = await readDraft(this.#draft)
+    const preview = await readDraft(this.#draft, chat.draft)
       .then((draft) => (vscode.workspace.isTrusted ? chat.preview(draft) : undefined))
       .catch(() => undefined);
     if (generation !== this.#generation) return;

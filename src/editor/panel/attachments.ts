@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { type Mention, readImage, type UserInput } from "../../agent/session/input.ts";
+import { joinRange } from "../../agent/session/mentions.ts";
 import type { Image } from "../../conversation/content.ts";
 import type { Event } from "../../conversation/events.ts";
 import type { AttachmentChip } from "../../protocol.ts";
@@ -13,10 +14,9 @@ export async function makeChip(attachment: Attachment, root = ""): Promise<Attac
     return { label: attachment.label, title: attachment.label, image };
   }
   const { path, range } = attachment;
-  const lines = range ? `:${range.first}${range.last > range.first ? `-${range.last}` : ""}` : "";
   // An unreadable image is reported when the message is sent.
   const image = await readImage(resolve(root, path)).catch(() => undefined);
-  return { label: basename(path) + lines, title: path + lines, image };
+  return { label: joinRange(basename(path), range), title: joinRange(path, range), image };
 }
 
 export function addAttachments(input: UserInput, attached: readonly Attachment[]): UserInput {

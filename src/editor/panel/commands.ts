@@ -34,7 +34,7 @@ export class ChatCommands {
   constructor(chat: Chat, post: (update: ToPanel) => void) {
     this.#chat = chat;
     this.#post = post;
-    this.#mentions = new MentionCompleter(chat.services);
+    this.#mentions = new MentionCompleter(chat.services, chat.draft);
     this.#history = new HistoryPresenter(chat, post);
   }
 
@@ -168,7 +168,7 @@ export class ChatCommands {
     let unused = text;
     try {
       const rest = await runShortcut(this.#chat, text, this.#post);
-      const input = rest === undefined ? await resolveInput(text) : undefined;
+      const input = rest === undefined ? await resolveInput(text, this.#chat.draft) : undefined;
       unused = rest ?? (input && (await send(input)) !== undefined ? "" : text);
     } finally {
       if (unused) this.#post({ type: "unsent", text: unused });
@@ -198,7 +198,7 @@ export class ChatCommands {
   }
 
   async #resend(id: EventId, text: string): Promise<unknown> {
-    const input = await resolveInput(text);
+    const input = await resolveInput(text, this.#chat.draft);
     return input && (await this.#chat.services.ensureReady()) && this.#chat.session?.resend(id, input);
   }
 

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { Mention, UserInput } from "../../agent/session/input.ts";
 import { findMentionedPath, findMentions } from "../../agent/session/mentions.ts";
 import type { Suggestion } from "../../protocol.ts";
+import type { MessageDraft } from "../message-draft.ts";
 import { confirm } from "../report.ts";
 import type { Services } from "../services.ts";
 import { listWorkspaceRoots } from "../workspace.ts";
@@ -15,10 +16,12 @@ const MAX_LISTED_MISSING = 5;
 /** Completes what `@` can name: files, folders, the selection and the editor's problems. */
 export class MentionCompleter {
   readonly #services: Services;
-  #listing?: { at: number; paths: Promise<Suggestion[]> };
+  readonly #draft: MessageDraft;
+  #listing?: { at: number; worktree?: string; paths: Promise<Suggestion[]> };
 
-  constructor(services: Services) {
+  constructor(services: Services, draft: MessageDraft) {
     this.#services = services;
+    this.#draft = draft;
   }
 
   async suggest(query: string): Promise<Suggestion[]> {
@@ -28,13 +31,15 @@ export class MentionCompleter {
   }
 
   #listCached(): Promise<Suggestion[]> {
-    if (!this.#listing || Date.now() - this.#listing.at > LISTING_LIFETIME_MS) {
-      this.#listing = { at: Date.now(), paths: this.#list() };
+    const { worktree } = this.#draft;
+    if (!this.#listing || this.#listing.worktree !== worktree || Date.now() - this.#listing.at > LISTING_LIFETIME_MS) {
+      this.#listing = { at: Date.now(), worktree, paths: this.#list(worktree) };
     }
     return this.#listing.paths;
   }
 
-  async #list(): Promise<Suggestion[]> {
+  async #list(worktree: string | undefined): Promise<Suggestion[]> {
+    if (worktree) return suggestPaths((await this.#services.listFiles(worktree)).toSorted());
     const lists = listWorkspaceRoots().map(async (root) => {
       const files = await this.#services.listFiles(root);
       return files.map((file) => vscode.workspace.asRelativePath(join(root, file)));
@@ -44,14 +49,14 @@ export class MentionCompleter {
 }
 
 /** A message with what it names. Undefined where a name finds no file and the user would rather correct it. */
-export async function resolveInput(text: string): Promise<UserInput | undefined> {
-  const { mentions, missing } = await findMentions(text, lookUp);
+export async function resolveInput(text: string, draft: MessageDraft): Promise<UserInput | undefined> {
+  const { mentions, missing } = await findMentions(text, (name) => lookUp(name, draft));
   return missing.length === 0 || (await confirmSendWithout(missing)) ? { text, mentions } : undefined;
 }
 
 /** Resolves the mentions of a message that is still being written, without asking the user anything. */
-export async function readDraft(text: string): Promise<UserInput> {
-  return { text, mentions: (await findMentions(text, lookUp)).mentions };
+export async function readDraft(text: string, draft: MessageDraft): Promise<UserInput> {
+  return { text, mentions: (await findMentions(text, (name) => lookUp(name, draft))).mentions };
 }
 
 function confirmSendWithout(names: string[]): Promise<boolean> {
@@ -65,9 +70,13 @@ function confirmSendWithout(names: string[]): Promise<boolean> {
   return confirm(causes.join("\n"), vscode.l10n.t("Send as Plain Text"));
 }
 
-async function lookUp(name: string): Promise<Mention | undefined> {
-  if (name === "selection") return mentionSelection();
+async function lookUp(name: string, draft: MessageDraft): Promise<Mention | undefined> {
+  if (name === "selection") {
+    const selection = mentionSelection();
+    return selection && draft.locateMention(selection);
+  }
   if (name === "problems") return mentionProblems();
+  if (draft.worktree) return findMentionedPath([draft.worktree], name);
   const roots = listWorkspaceRoots();
   // A multi-root workspace may name a folder otherwise than the disk does.
   const [head, ...rest] = name.split("/");
@@ -81,9 +90,9 @@ function mentionSelection(): Mention | undefined {
 }
 
 function mentionEditorSelection({ document, selection }: vscode.TextEditor): Mention {
-  const path = vscode.workspace.asRelativePath(document.uri);
-  if (document.uri.scheme !== "file") return { kind: "text", label: path, text: document.getText(selection) };
-  return { kind: "path", path, range: toLineRange(selection) };
+  const { uri } = document;
+  if (uri.scheme === "file") return { kind: "path", path: uri.fsPath, range: toLineRange(selection) };
+  return { kind: "text", label: vscode.workspace.asRelativePath(uri), text: document.getText(selection) };
 }
 
 function mentionProblems(): Mention {
