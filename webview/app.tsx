@@ -37,9 +37,9 @@ export function App(): VNode {
   );
 }
 
-/** Escape stops the run, unless it was pressed to close a list, an input method or a message's editor. */
+/** Escape stops the run, unless it was pressed to close something, such as a menu or an input method. */
 function stopOnEscape(event: KeyboardEvent): void {
-  const isHandled = event.defaultPrevented || isComposing(event) || (event.target as Element).closest(".editing");
+  const isHandled = event.defaultPrevented || isComposing(event);
   if (event.key === "Escape" && !isHandled && run.value) post({ type: "stop" });
 }
 

@@ -126,6 +126,19 @@ export function isComposing(event: KeyboardEvent): boolean {
 }
 
 /**
+ * Pass the result as `onKeyDown` around a menu and the button that opens it. Escape then closes the open menu, and does
+ * not stop the run.
+ */
+export function closeOnEscape(isOpen: boolean, close: () => void): (event: KeyboardEvent) => void {
+  return (event) => {
+    if (!isOpen || event.key !== "Escape" || isComposing(event)) return;
+    event.preventDefault();
+    (event.currentTarget as Element).querySelector<HTMLElement>("[aria-expanded=true]")?.focus();
+    close();
+  };
+}
+
+/**
  * Pass it as `onClickCapture`. The second click of a double click would hit whatever replaced the first one's target.
  */
 export function ignoreSecondClick(event: MouseEvent): void {

@@ -7,6 +7,7 @@ import { type Activity, formatAmounts, type HistoryItem } from "../src/protocol.
 import { Icon, IconButton, TextField } from "./controls.tsx";
 import { formatShortTime, formatTokens } from "./format.ts";
 import { boot, post, useUpdate } from "./host.ts";
+import { useFocusWithPage } from "./navigation.ts";
 
 const TYPING_PAUSE_MS = 200;
 
@@ -19,6 +20,7 @@ export function HistoryTab(): VNode {
     return () => clearTimeout(timer);
   }, [query]);
   useEffect(() => () => post({ type: "closeHistory" }), []);
+  useFocusWithPage(".history vscode-text-field");
   return (
     <div class="page history">
       <TextField label={l10n.t("Search conversations")} value={query} onInput={setQuery} />

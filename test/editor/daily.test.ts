@@ -45,7 +45,7 @@ const editor = useEditor({ folder, settings, extensions: [FORMATTER] });
 const { button, messageBox: box } = editor;
 const lastRequest = () => JSON.stringify(model.requests.at(-1));
 const disk = (name: string) => readFileSync(join(folder, name), "utf8");
-const asking = call("ask", { question: "Which database should the ledger use?", choices: ["SQLite", "Postgres"] });
+const asking = call("ask", { question: "Which database should the `ledger` use?", choices: ["SQLite", "Postgres"] });
 
 async function send(text: string) {
   await box().fill(text);
@@ -73,6 +73,7 @@ describe("a day's work", () => {
     const steps = call("checklist", { steps: ["[x] Read the schema", "Choose a database", "Write the migration"] });
     await model.start(editor, "Add storage", [steps, asking]);
     await button("Postgres").waitFor();
+    await editor.panel.locator(".approval code", { hasText: "ledger" }).waitFor();
     await button(/1 of 3 done/).click();
     await expectToFit("daily-question");
 
@@ -81,8 +82,10 @@ describe("a day's work", () => {
     await model.run(editor, "Something else");
     await button("Elsewhere: 1 waiting for you").click();
     await button(/Add storage.*Waiting for you/).waitFor();
+    await editor.panel.locator(".history vscode-text-field:focus").waitFor();
     await expectToFit("daily-history");
     await button(/Add storage.*Waiting for you/).click();
+    await editor.panel.locator("textarea:focus").waitFor();
     // Text that is begun before the question shows is a message, and no answer.
     await editor.panel.getByPlaceholder("Type your answer").waitFor();
     await send("DuckDB");
@@ -91,6 +94,13 @@ describe("a day's work", () => {
 
   it("stops on Escape, recalls the prompt with Up, and forks it", async () => {
     await model.start(editor, "Ask me something", [asking]);
+    await button("SQLite").waitFor();
+    // Escape in a menu only closes the menu.
+    for (const name of ["More actions", /^Sandbox/]) {
+      await button(name).first().press("Enter");
+      await editor.panel.locator("[aria-expanded=true]").press("Escape");
+      await editor.panel.locator("[aria-expanded=true]").waitFor({ state: "detached" });
+    }
     await button("SQLite").waitFor();
     await box().press("Escape");
     await editor.panel.getByText("Stopped. Resume").waitFor();
@@ -151,6 +161,11 @@ describe("a day's work", () => {
       expect.stringContaining("Use pnpm"),
     ]);
 
+    await box().fill("/fix");
+    await editor.panel.getByRole("option").waitFor();
+    await box().press("Enter");
+    await eventually(() => expect(lastRequest()).toContain("Fix issue"));
+
     await send("/fxi 77");
     await editor.page.getByRole("dialog").getByText("Did you mean /fix?").waitFor();
     await editor.page.getByRole("dialog").getByRole("button", { name: "Cancel" }).click();
@@ -164,11 +179,20 @@ describe("a day's work", () => {
       { path: "a.txt", old_string: "third", new_string: "THIRD" },
       { path: "merged.json", old_string: '"a": 1', new_string: '"A":1' },
     ];
-    const [result] = await model.run(editor, "Shout", [call("edit_file", { edits })]);
+    const [result] = await model.run(editor, "Shout", [
+      call("edit_file", { edits }),
+      call("write_file", { path: "made.txt", content: "new\n" }),
+    ]);
     expect(result).toContain("merged.json was then reformatted");
     expect(await editor.page.locator(".tabs-container .tab").allInnerTexts()).toEqual([]);
     expect(disk("a.txt")).not.toContain("THIRD");
     await expectToFit("daily-worktree");
+    await editor.openFile("a.txt");
+    for (const key of ["Control+Home", "ArrowDown", "ArrowDown", "Shift+End"]) await editor.page.keyboard.press(key);
+    await button("Leave out a.txt:3").waitFor();
+    await model.run(editor, "Why? See @made.txt");
+    expect(lastRequest()).toMatch(/a\.txt \(lines 3-3 of 3\)\\nTHIRD.*made\.txt \(1 lines\)/);
+    await editor.closeEditors();
     await button("Merge and review").click();
     await editor.panel.getByText("Merged from a worktree: Shout").waitFor();
     await button("Keep all").click();

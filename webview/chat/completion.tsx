@@ -59,6 +59,8 @@ export function useCompletion(beforeCaret: string, replace: (text: string) => vo
 
   function handleKey(key: string): boolean {
     const chosen = suggestions[active];
+    // A shortcut whose name is typed in full needs no completing, so Enter sends it.
+    if (key === "Enter" && sign === "/" && chosen?.name === query) return false;
     if (key === "ArrowDown") setActive((active + 1) % suggestions.length);
     else if (key === "ArrowUp") setActive((active || suggestions.length) - 1);
     else if (key === "Escape") setOffered([]);

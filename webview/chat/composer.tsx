@@ -6,6 +6,7 @@ import { type ApprovalCard, type ChatCommand, formatAmounts, type ChatStatus } f
 import { Icon, IconButton, isComposing } from "../controls.tsx";
 import { formatTokens } from "../format.ts";
 import { boot, post, recall, remember } from "../host.ts";
+import { useFocusWithPage } from "../navigation.ts";
 import { useObservable } from "../observable.ts";
 import { isBareYes } from "./approval/yes.ts";
 import { AttachButton, Attachments, attachPastedImages, useDrop } from "./attachments.tsx";
@@ -67,7 +68,7 @@ export function Composer({ status }: { status: ChatStatus }): VNode {
     unsent.value = undefined;
     write(isEmpty ? unsentText : `${unsentText}\n${draft.text}`);
   });
-  useFocusWithPage(box);
+  useFocusWithPage(".composer textarea");
 
   return (
     <div class="composer">
@@ -160,18 +161,6 @@ function choosePlaceholder(isRunning: boolean, question: ApprovalCard | undefine
   if (question?.kind === "question") return l10n.t("Type your answer");
   if (question) return l10n.t("Or say what to do instead");
   return isRunning ? l10n.t("Add to the running task") : l10n.t("Describe a task; @ adds context, / lists commands");
-}
-
-/** Focusing the panel puts the caret in the box, unless something in the page has the focus already. */
-function useFocusWithPage(box: { current: HTMLElement | null }): void {
-  useLayoutEffect(() => {
-    const focus = (): void => {
-      if (document.hasFocus() && document.activeElement === document.body) box.current?.focus();
-    };
-    focus();
-    window.addEventListener("focus", focus);
-    return () => window.removeEventListener("focus", focus);
-  }, [box]);
 }
 
 function ModeSwitch({ mode }: Pick<ChatStatus, "mode">): VNode {

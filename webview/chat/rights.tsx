@@ -3,7 +3,7 @@ import * as l10n from "@vscode/l10n";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ListedRight, RightsView } from "../../src/protocol.ts";
-import { Icon, IconButton, LinkButton } from "../controls.tsx";
+import { closeOnEscape, Icon, IconButton, LinkButton } from "../controls.tsx";
 import { post } from "../host.ts";
 import { Exact } from "../text/exact.tsx";
 
@@ -15,7 +15,7 @@ export function RightsBar({ rights }: { rights: RightsView }): VNode {
     ? l10n.t("Edits are allowed beyond this conversation. Revoke that in the list of rights.")
     : l10n.t("Apply edits without asking, in this conversation");
   return (
-    <div class="rights">
+    <div class="rights" onKeyDown={closeOnEscape(isOpen, () => setOpen(false))}>
       <div class="rights-bar">
         <button
           type="button"

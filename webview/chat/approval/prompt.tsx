@@ -5,6 +5,7 @@ import type { ApprovalCard, ChatCommand, GrantScope } from "../../../src/protoco
 import { Button, LinkButton } from "../../controls.tsx";
 import { post } from "../../host.ts";
 import { useObservable } from "../../observable.ts";
+import { Markdown } from "../../text/markdown.tsx";
 import { useFocusHandOver } from "../focus.ts";
 import { nameScope } from "../rights.tsx";
 import { approvals } from "../state.ts";
@@ -103,7 +104,7 @@ function QuestionCard({ card }: { card: Extract<ApprovalCard, { kind: "question"
         <LinkButton onClick={() => answer()}>{l10n.t("Let it choose")}</LinkButton>
       </div>
       <div class="scrolling">
-        <p class="plain">{question}</p>
+        <Markdown text={question} />
         <div class="choices">
           {choices.map((choice) => (
             <button key={choice} type="button" onClick={({ detail }) => detail > 1 || answer(choice)}>

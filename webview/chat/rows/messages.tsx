@@ -2,10 +2,11 @@ import * as l10n from "@vscode/l10n";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RowByKind } from "../../../src/protocol.ts";
-import { Button, IconButton, isComposing, LinkButton } from "../../controls.tsx";
+import { Button, closeOnEscape, IconButton, isComposing, LinkButton } from "../../controls.tsx";
 import { post } from "../../host.ts";
 import { Linked } from "../../text/links.tsx";
 import { Markdown } from "../../text/markdown.tsx";
+import { useFocusHandOver } from "../focus.ts";
 import { useDetail, useOpen } from "./context.ts";
 import { Action, MessageActions, RestoreCheckpoint, SendingControls, ShowAll, Toggle } from "./parts.tsx";
 
@@ -17,7 +18,11 @@ export function UserRow({ row }: { row: RowByKind<"user"> }): VNode {
   if (isEditing)
     return body.cut ? <LongEditor id={id} onClose={close} /> : <Editor id={id} text={body.text} onClose={close} />;
   return (
-    <article class={`message user ${sending.state}`} aria-label={l10n.t("You")}>
+    <article
+      class={`message user ${sending.state}`}
+      aria-label={l10n.t("You")}
+      onKeyDown={closeOnEscape(hasActions, toggleActions)}
+    >
       <div class="line corner">
         <MoreButton isOpen={hasActions} onToggle={toggleActions} />
         <SendingControls sendStates={[sending]} name={body.text} />
@@ -51,7 +56,11 @@ export function ReplyRow({ row }: { row: RowByKind<"reply"> }): VNode {
     interrupted: l10n.t("Interrupted."),
   }[finish];
   return (
-    <article class={`message reply ${sending.state}`} aria-label={l10n.t("Reply")}>
+    <article
+      class={`message reply ${sending.state}`}
+      aria-label={l10n.t("Reply")}
+      onKeyDown={closeOnEscape(hasActions, toggleActions)}
+    >
       <div class="line corner">
         <MoreButton isOpen={hasActions} onToggle={toggleActions} />
         <SendingControls sendStates={[sending]} name={body.text || l10n.t("Reply")} />
@@ -126,15 +135,13 @@ function Editor({ id, text, onClose }: { id: number; text: string; onClose(this:
   const resend = (): void => post({ type: "resend", id, text: draft });
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (isComposing(event)) return;
-    if (event.key === "Escape") onClose();
-    if (event.key !== "Enter" || event.shiftKey) return;
+    if (isComposing(event) || event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
     if (!isEmpty) resend();
   }
 
   return (
-    <div class="message user editing">
+    <section ref={useFocusHandOver()} class="message user editing" onKeyDown={closeOnEscape(true, onClose)}>
       <div class="input-box">
         <textarea
           ref={box}
@@ -153,6 +160,6 @@ function Editor({ id, text, onClose }: { id: number; text: string; onClose(this:
           {l10n.t("Cancel")}
         </Button>
       </div>
-    </div>
+    </section>
   );
 }
