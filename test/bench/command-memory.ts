@@ -14,11 +14,12 @@ const SHAPES = {
 
 /** Runs one command through the real tool, and prints how far the process's peak memory rose. */
 const MEASURE = `
+  import { createPolicy } from "./src/context/policy.ts";
   import { createToolbox } from "./src/tools/toolbox.ts";
   import { createSettings } from "./test/support/settings.ts";
   const settings = createSettings({ commandTimeoutSeconds: 600, rights: { approvals: "all" } });
   const { tools } = createToolbox({ roots: ["."], scratch: import.meta.dirname, rights: () => settings.rights, settings: () => settings, assets: "dist" });
-  const context = { signal: new AbortController().signal, onOutput() {} };
+  const context = { signal: new AbortController().signal, policy: createPolicy("balanced"), onOutput() {} };
   const run = (command) => tools.find(({ name }) => name === "run_command").run({ command }, context);
   await run("true");
   const [before, start] = [process.memoryUsage.rss(), performance.now()];
