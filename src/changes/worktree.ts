@@ -9,7 +9,7 @@ import { ifMissing } from "../errors.ts";
 import type { Header } from "../conversation/events.ts";
 import { FOLDER_MODE } from "../conversation/store/private-files.ts";
 import { Git } from "../files/git.ts";
-import { IGNORE_FILE } from "../files/special-files.ts";
+import { IGNORE_FILE, isSecret } from "../files/special-files.ts";
 import { LIMITS } from "../limits.ts";
 import type { IncomingFile } from "./change-set.ts";
 import { listEntries } from "./copy/survey.ts";
@@ -124,11 +124,13 @@ async function listWork(
   const files: IncomingFile[] = [];
   const leftOut: string[] = [];
   for (const [, oldMode = "", newMode = "", name = ""] of listing.matchAll(/:(\d+) (\d+) [^\0]+\0([^\0]+)/g)) {
-    if (!name.startsWith(prefix) || !PLAIN_MODES.includes(oldMode) || !PLAIN_MODES.includes(newMode)) {
+    const path = name.slice(prefix.length);
+    const isPlain = PLAIN_MODES.includes(oldMode) && PLAIN_MODES.includes(newMode);
+    // Checkpoints hold no secret files, so a change to one could be neither reviewed nor undone.
+    if (!name.startsWith(prefix) || !isPlain || isSecret(join(project, path))) {
       leftOut.push(name);
       continue;
     }
-    const path = name.slice(prefix.length);
     files.push({
       path,
       absolutePath: join(project, path),

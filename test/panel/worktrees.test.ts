@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { removeWorktree } from "../../src/changes/worktree.ts";
+import { RowIndex } from "../../src/editor/panel/row-index.ts";
 import { mergeIntoWorkspace, startInWorktree } from "../../src/editor/panel/worktrees.ts";
 import { calling, call, command, read, wholeText, write } from "../agent/support/helpers.ts";
 import { startChat, until } from "./support.ts";
@@ -47,6 +48,24 @@ describe("a conversation in a worktree", () => {
     await until(() => expect(chat.afterRun?.review?.files).toHaveLength(3));
     await chat.afterRun!.review!.choose({}, "dropped");
     expect([words(), words("gone.txt")]).toEqual(["mine two three four five six later", "old"]);
+  });
+
+  it("merges no secret file, which could not be undone, and counts the merge as no later run's change", async () => {
+    const work = calling(edit("four", "4"), command("echo TOKEN=made-up-value > .env.test"));
+    const { chat, root } = await startRepository([work, DONE, DONE]);
+    await chat.send({ text: "Work" });
+    await mergeIntoWorkspace(chat);
+    const { events } = chat.conversation!;
+    expect(join(root, ".env.test")).not.toExist();
+    expect(events.findLast(({ type }) => type === "notice")).toMatchObject({
+      text: expect.stringMatching(/stay in the worktree: \.env\.test$/),
+    });
+
+    await chat.send({ text: "Is it right?" });
+    const rows = new RowIndex(events);
+    rows.catchUp();
+    expect(rows.latestStop).toBeDefined();
+    expect([...rows.stopsWithChanges]).toEqual([]);
   });
 
   it("merges again after more work on the same line, and says when there is nothing new", async () => {

@@ -41,8 +41,8 @@ export class RowIndex {
   #failureNotices = new Set<Event | undefined>();
   #lastReply?: ReplyEvent;
   #model?: string;
-  /** Whether the current run has changed any file. */
-  #runHasChanges = false;
+  /** The run that is under way. Files may also change between runs, as when a worktree is merged. */
+  #run?: { hasChanges: boolean };
 
   constructor(events: readonly Event[]) {
     this.#events = events;
@@ -61,7 +61,7 @@ export class RowIndex {
       this.#lastChange = -1;
       this.#group = undefined;
       this.#model = undefined;
-      this.#runHasChanges = false;
+      this.#run = undefined;
     }
     const shown = rewound ? [...listCurrentBranch(this.#events), ...findLeftBranches(this.#events)] : fresh;
     for (const event of shown.sort((a, b) => a.id - b.id)) {
@@ -117,7 +117,7 @@ export class RowIndex {
 
   #trackFailureNotices(event: Event): void {
     const isRetry = event.type === "notice" && (event.kind === "retry" || event.kind === "rate-limit");
-    const isFailure = event.type === "stop" && event.reason === "error" && !this.#runHasChanges;
+    const isFailure = event.type === "stop" && event.reason === "error" && !this.#run?.hasChanges;
     if (event.type === "user") this.#failureNotices.clear();
     if (this.#failureNotices.size > 0 && (event.type === "reply" || event.type === "stop")) {
       this.rows = this.rows.filter(([first]) => !this.#failureNotices.has(first));
@@ -162,6 +162,7 @@ export class RowIndex {
     if (event.type === "stop") this.latestStop = event.id;
     else if (["user", "reply", "result"].includes(event.type)) this.latestStop = undefined;
     if (event.type === "user") this.prompts.push(event.typed ?? event.text);
+    if (event.type === "user" || event.type === "reply") this.#run ??= { hasChanges: false };
     if (event.type === "reply") this.#lastReply = event;
     else if (event.type === "setup") this.#model = event.model.id;
     else if (event.type === "mark" && this.#events[event.target]?.type === "fold") this.undone.add(event.target);
@@ -171,13 +172,13 @@ export class RowIndex {
       if (event.changes?.length) this.#noteChange(event);
     } else if (event.type === "change" && event.snapshot) this.#noteChange(event);
     else if (event.type === "stop") {
-      if (this.#runHasChanges) this.stopsWithChanges.add(event.id);
-      this.#runHasChanges = false;
+      if (this.#run?.hasChanges) this.stopsWithChanges.add(event.id);
+      this.#run = undefined;
     }
   }
 
   #noteChange({ id }: Event): void {
-    this.#runHasChanges = true;
+    if (this.#run) this.#run.hasChanges = true;
     this.#lastChange = id;
   }
 }

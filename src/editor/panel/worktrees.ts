@@ -41,7 +41,10 @@ export async function mergeIntoWorkspace(chat: Chat): Promise<void> {
     const { merged, leftOut } = await mergeWorktree(project, worktree, importFiles);
     const rest =
       leftOut.length > 0
-        ? l10n.t("Links, submodules and files outside this folder stay in the worktree: {0}", leftOut.join(", "))
+        ? l10n.t(
+            "Secret files, links, submodules and files outside this folder stay in the worktree: {0}",
+            leftOut.join(", "),
+          )
         : "";
     if (!target || merged.length === 0)
       throw new Error(`${l10n.t("The workspace already has all of the worktree's changes.")} ${rest}`);
