@@ -1,8 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { lstat, readdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { ifMissing } from "../errors.ts";
-import { findPathWithin } from "../files/real-path.ts";
+import { findPathWithin, unlessMissing } from "../files/real-path.ts";
 import type { IncomingFile } from "./change-set.ts";
 import { mergeFile } from "./merge.ts";
 import type { WorkspaceFiles } from "./store/workspace-files.ts";
@@ -21,7 +20,7 @@ export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly Inco
     const removed = incoming.flatMap(({ absolutePath, after }) => (after ? [] : absolutePath));
     for (const file of incoming) {
       const { absolutePath: path, isExecutable } = file;
-      const stats = await lstat(path).catch(ifMissing);
+      const stats = await lstat(path).catch(unlessMissing);
       const isWritable = file.after ? await hasRoom(path, removed) : !stats || stats.isFile();
       const isReachable = workspace.reaches(path) && isWritable;
       const current = isReachable && stats?.isFile() ? await readFile(path) : undefined;
@@ -52,7 +51,7 @@ export function applyIncoming(workspace: WorkspaceFiles, incoming: readonly Inco
 async function hasRoom(path: string, removed: string[]): Promise<boolean> {
   const goes = (entry: string): boolean => removed.some((file) => findPathWithin(entry, file) !== undefined);
   for (let place = path; ; place = dirname(place)) {
-    const stats = await lstat(place).catch(ifMissing);
+    const stats = await lstat(place).catch(unlessMissing);
     if (!stats) continue;
     if (place !== path) return stats.isDirectory() || removed.includes(place);
     if (!stats.isDirectory()) return stats.isFile();

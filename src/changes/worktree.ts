@@ -5,10 +5,10 @@ import { randomUUID } from "node:crypto";
 import { cp, mkdir, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { ifMissing } from "../errors.ts";
 import type { Header } from "../conversation/events.ts";
 import { FOLDER_MODE } from "../conversation/store/private-files.ts";
 import { Git } from "../files/git.ts";
+import { unlessMissing } from "../files/real-path.ts";
 import { IGNORE_FILE, isSecret } from "../files/special-files.ts";
 import { LIMITS } from "../limits.ts";
 import type { IncomingFile } from "./change-set.ts";
@@ -149,7 +149,7 @@ async function snapshot(top: string): Promise<string> {
   try {
     const own = resolve(top, await askGit(top, "rev-parse", "--git-path", "index"));
     // Git goes by the index's own time to tell which entries may hide a change made in the same second.
-    await cp(own, index, { preserveTimestamps: true }).catch(ifMissing);
+    await cp(own, index, { preserveTimestamps: true }).catch(unlessMissing);
     await runGit(top, ["add", "--all"], { GIT_INDEX_FILE: index });
     return (await runGit(top, ["write-tree"], { GIT_INDEX_FILE: index })).toString().trim();
   } finally {

@@ -4,12 +4,11 @@ import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
 import { access, constants, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { ifMissing } from "../errors.ts";
 import type { Files } from "./files.ts";
 import { ToolError } from "../conversation/tool-error.ts";
 import { retryWhileLocked } from "../file-locks.ts";
 import { LIMITS, MB } from "../limits.ts";
-import { resolveRealPath } from "./real-path.ts";
+import { resolveRealPath, unlessMissing } from "./real-path.ts";
 
 const BOM = "\uFEFF";
 const TEMP_FILE_NAME = /^\.tokenfold-[\da-f-]{36}\.tmp$/;
@@ -44,7 +43,7 @@ function encodeLike(old: Buffer | undefined, text: string): Buffer {
 
 /** Throws where decoding put replacement characters into `text`, which saving would make permanent. */
 export async function assertDecodedIntact(path: string, text: string): Promise<void> {
-  const bytes = text.includes("\uFFFD") ? await readFile(path).catch(ifMissing) : undefined;
+  const bytes = text.includes("\uFFFD") ? await readFile(path).catch(unlessMissing) : undefined;
   if (bytes) assertUtf8(path, bytes);
 }
 
@@ -58,7 +57,7 @@ function assertUtf8(path: string, bytes: Buffer): void {
 
 /** Undefined where there is no such file. Never opens a pipe or a device, which could wait forever. */
 export async function readBytes(path: string): Promise<Buffer | undefined> {
-  const stats = await stat(path).catch(ifMissing);
+  const stats = await stat(path).catch(unlessMissing);
   if (!stats) return undefined;
   const name = basename(path);
   if (!stats.isFile()) throw new ToolError(`${name} is not a regular file.`);
@@ -81,7 +80,7 @@ async function readTextBytes(path: string): Promise<Buffer | undefined> {
 /** A crash leaves either the old file or the new one. Keeps mode, owner and links, and creates missing folders. */
 export async function writeAtomically(target: string, content: string | Uint8Array): Promise<void> {
   const path = await resolveRealPath(target);
-  const old = await stat(path).catch(ifMissing);
+  const old = await stat(path).catch(unlessMissing);
   if (old && !(await isWritable(path, old))) throw new ToolError(`${basename(path)} is read-only.`);
   // A rename would separate the file from its other hard links.
   if (old && old.nlink > 1) return overwrite(path, Buffer.from(content), old.size);
@@ -97,7 +96,7 @@ export async function writeAtomically(target: string, content: string | Uint8Arr
 
 /** Removes the temporary files that an interrupted `writeAtomically` left in a folder. */
 export async function removeDrafts(folder: string): Promise<void> {
-  for (const name of (await readdir(folder).catch(ifMissing)) ?? []) {
+  for (const name of (await readdir(folder).catch(unlessMissing)) ?? []) {
     if (TEMP_FILE_NAME.test(name)) await rm(join(folder, name), { force: true });
   }
 }

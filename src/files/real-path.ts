@@ -1,13 +1,12 @@
 import { realpathSync } from "node:fs";
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { ifMissing } from "../errors.ts";
 import { ToolError } from "../conversation/tool-error.ts";
 import { LIMITS } from "../limits.ts";
 
 /** The real path that a read or write of `path` would reach. It also works for a new file and for a dangling link. */
 export async function resolveRealPath(path: string, linksFollowed = 0): Promise<string> {
-  const existing = await followLinks(path).catch(ifMissing);
+  const existing = await followLinks(path).catch(unlessMissing);
   if (existing !== undefined || dirname(path) === path) return existing ?? path;
   if (linksFollowed > LIMITS.nesting) throw new ToolError(`${basename(path)} is a loop of symbolic links.`);
   const folder = await resolveRealPath(dirname(path), linksFollowed);
@@ -31,6 +30,12 @@ export function findPathWithin(folder: string, path: string): string | undefined
   const steps = relative(folder, path);
   const isOutside = steps === ".." || steps.startsWith(`..${sep}`) || isAbsolute(steps);
   return isOutside ? undefined : steps.replaceAll(sep, "/");
+}
+
+/** Like `ifMissing`, but a path that is too long or leads through a file also counts as missing. */
+export function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code === "ENOENT" || error.code === "ENOTDIR" || error.code === "ENAMETOOLONG") return undefined;
+  throw error;
 }
 
 /** Follows the links in a path that exists. Any other path is returned as it is. */

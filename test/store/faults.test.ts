@@ -38,6 +38,12 @@ const damagedBytes = (dir: string) =>
   );
 
 describe("Lost history", () => {
+  it("reports a store whose path is a file, and does not list it as empty", async () => {
+    const file = join(scratch(), "store");
+    writeFileSync(file, "");
+    await expect(new Store(file).list()).rejects.toThrow(/ENOTDIR/);
+  });
+
   it("recovers a cut log with its pins and costs, without an index, in two windows", async () => {
     const dir = scratch();
     const [cut, ...whole] = [saved(dir), saved(dir), saved(dir)];

@@ -4,7 +4,6 @@ import { existsSync, type Stats } from "node:fs";
 import { lstat, mkdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { ifMissing } from "../../errors.ts";
 import type { Files } from "../../files/files.ts";
 import type { Rights } from "../../agent/settings.ts";
 import { type ToolContext, ToolError } from "../../agent/calls/tool.ts";
@@ -13,7 +12,7 @@ import { Secrets } from "../secrets/secrets.ts";
 import { assertValidOnWindows, isNetworkPath, translateGitBashPath } from "../../files/windows-paths.ts";
 import { isDependencySource } from "./dependencies.ts";
 import { readIgnoreFile } from "../../files/project-files.ts";
-import { findPathWithin, resolveRealPath } from "../../files/real-path.ts";
+import { findPathWithin, resolveRealPath, unlessMissing } from "../../files/real-path.ts";
 import { IGNORE_FILE, isSecret } from "../../files/special-files.ts";
 
 const LONGEST_PATH = 4096;
@@ -95,7 +94,7 @@ export class Workspace {
       throw new ToolError(`${path} is outside the workspace. ${advice}`, "denied", { text });
     }
     const absolutePath = area ? join(area.path, findPathWithin(area.realPath, realPath) ?? "") : realPath;
-    const stats = await stat(realPath).catch(ifMissing);
+    const stats = await stat(realPath).catch(unlessMissing);
     const hides: WorkspacePath["hides"] = (inner, isFolder) => areas.some((each) => isIgnored(each, inner, isFolder));
     const aliases = [asked, realPath];
     if (aliases.some((alias) => hides(alias, stats?.isDirectory()))) {
