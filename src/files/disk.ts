@@ -1,7 +1,7 @@
 import * as l10n from "@vscode/l10n";
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
-import type { Stats } from "node:fs";
+import { existsSync, type Stats } from "node:fs";
 import { access, constants, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Files } from "./files.ts";
@@ -67,6 +67,13 @@ export async function readBytes(path: string): Promise<Buffer | undefined> {
     });
   }
   return retryWhileLocked(() => readFile(path));
+}
+
+/** Returns undefined for anything but a regular file of at most `maxBytes` that can be read. */
+export async function readSmallFile(path: string, maxBytes: number): Promise<Buffer | undefined> {
+  // Most of these files are missing, which is far cheaper to learn without an error.
+  const stats = existsSync(path) ? await stat(path).catch(() => undefined) : undefined;
+  return stats?.isFile() && stats.size <= maxBytes ? readFile(path).catch(() => undefined) : undefined;
 }
 
 async function readTextBytes(path: string): Promise<Buffer | undefined> {

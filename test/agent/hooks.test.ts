@@ -66,6 +66,10 @@ describe("hooks", () => {
     ['out=$(node check.js) || echo "$out" > "$CLAUDE_PROJECT_DIR/out/log.sh"', "check.js"],
     ["bash -c 'npm test && ./bin/check'", "bin/check"],
     ["for f in *.md; do sh check.sh $f; done", "check.sh"],
+    ["for f in lint.sh check.sh; do sh $f; done", "check.sh"],
+    ["sh <<EOF\n./check.sh --all\nEOF", "check.sh"],
+    ['eval "./check.sh --all" >"$CLAUDE_PROJECT_DIR"/out/log.sh', "check.sh"],
+    ["script=check.sh; sh $script", "check.sh"],
   ])("need new consent for %j when %s changes, but not when their log does", async (command, path) => {
     const file = { name: ".claude/settings.json", isUsers: false, hooks: [{ event: "Stop", command }] };
     const hash = (script: string, log: string) =>

@@ -2,11 +2,10 @@
 import * as l10n from "@vscode/l10n";
 import { parse, type ParseError } from "jsonc-parser";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { findUserHome, type Warn } from "../../agent/guidance/guide.ts";
+import { readSmallFile } from "../../files/disk.ts";
 import { LIMITS } from "../../limits.ts";
 import { analyseCommand } from "../../shell/analysis.ts";
 
@@ -58,7 +57,7 @@ export async function readHookFiles(project: string, warn: Warn): Promise<HookFi
   ];
   const files: HookFile[] = [];
   for (const { name, path, isUsers } of places) {
-    const text = (await readSmallFile(path))?.toString().replace(/^\uFEFF/, "");
+    const text = (await readSmallFile(path, LIMITS.guidanceBytes))?.toString().replace(/^\uFEFF/, "");
     if (!text?.trim()) continue;
     const errors: ParseError[] = [];
     const { data } = settingsSchema.safeParse(parse(text, errors, { allowTrailingComma: true }));
@@ -103,17 +102,18 @@ function compileMatcher(matcher: string): RegExp | undefined {
  */
 export async function hashHooks({ name, isUsers, hooks }: HookFile, folder: string, project: string): Promise<string> {
   const hash = createHash("sha256").update(JSON.stringify([isUsers || project, name, hooks]));
-  for (const { command } of hooks) {
-    const { words, outputs } = analyseCommand(command.replaceAll(/\$\{?CLAUDE_PROJECT_DIR\}?/g, "."));
-    // A redirect's target, as in `>> log.sh`, changes with each run, so it is not hashed.
-    for (const word of words.filter((each) => SCRIPT_NAME.test(each) && !outputs.includes(each))) {
-      hash.update(`\0${word}\0`).update((await readSmallFile(resolve(folder, word))) ?? "");
-    }
+  for (const path of hooks.flatMap(({ command }) => listScripts(command))) {
+    hash.update(`\0${path}\0`).update((await readSmallFile(resolve(folder, path), LIMITS.guidanceBytes)) ?? "");
   }
   return hash.digest("hex");
 }
 
-async function readSmallFile(path: string): Promise<Buffer | undefined> {
-  const stats = existsSync(path) ? await stat(path).catch(() => undefined) : undefined;
-  return stats?.isFile() && stats.size <= LIMITS.guidanceBytes ? readFile(path).catch(() => undefined) : undefined;
+/** Lists all that may be a script's path, since one too many costs nothing and one too few could change unnoticed. */
+function listScripts(command: string): string[] {
+  const line = command.replaceAll(/\$\{?CLAUDE_PROJECT_DIR\}?/g, ".");
+  const { words, outputs } = analyseCommand(line);
+  // The parser keeps a quoted path whole, but sees only text in a here-document, a loop's list or what `eval` runs.
+  const pieces = line.replaceAll(/["']/g, "").split(/[\s;&|()<>=`]+/);
+  // A redirect's target, as in `>> log.sh`, changes with each run.
+  return [...new Set([...words, ...pieces])].filter((word) => SCRIPT_NAME.test(word) && !outputs.includes(word));
 }

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile, stat } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import stripAnsi from "strip-ansi";
 import { ToolError } from "../../agent/calls/tool.ts";
+import { readSmallFile } from "../../files/disk.ts";
 import { isSecret } from "../../files/special-files.ts";
 import { LIMITS } from "../../limits.ts";
 import { surveyFolder } from "../sandbox/survey.ts";
@@ -147,9 +148,7 @@ export class Secrets {
 
 /** It is empty for anything but a small text file that can be read. */
 async function readSmallText(path: string): Promise<string> {
-  const stats = await stat(path).catch(() => undefined);
-  const isSmallFile = stats?.isFile() && stats.size <= LIMITS.secretFileBytes;
-  const bytes = isSmallFile ? await readFile(path).catch(() => undefined) : undefined;
+  const bytes = await readSmallFile(path, LIMITS.secretFileBytes);
   // Windows PowerShell saves text as UTF-16.
   const text = new TextDecoder(bytes?.[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
   return text.includes("\0") ? "" : text;
