@@ -1,18 +1,12 @@
-import * as l10n from "@vscode/l10n";
-import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import type { Environment } from "../agent/agent.ts";
-import type { Session } from "../agent/session/session.ts";
-import type { ModelSettings, Settings } from "../agent/settings.ts";
 import { type Stop, stops } from "../agent/stops.ts";
-import type { EarlierState } from "../changes/change-set.ts";
 import { copyEarlierWorkspace } from "../changes/copy/earlier.ts";
 import { surveyWorkspace } from "../changes/copy/survey.ts";
 import { findWaysBack } from "../changes/copy/ways-back.ts";
 import { WorkspaceCopy } from "../changes/copy/workspace-copy.ts";
 import { formatStamp, listFiles } from "../changes/store/listing.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import type { Store } from "../conversation/store.ts";
 import { describeError } from "../errors.ts";
 import { findPathWithin } from "../files/real-path.ts";
 import { listInputs } from "../usage/all-runs.ts";
@@ -20,89 +14,16 @@ import { computeFigures } from "../usage/figures.ts";
 import { Mutex } from "../waiting.ts";
 import { ComparisonArchive } from "./archive.ts";
 import { findChanges, listDiffering, nameChange } from "./changes.ts";
-import {
-  type CheckOutcome,
-  type Comparison,
-  labelSide,
-  nameTrial,
-  type Side,
-  SIDES,
-  type SideSetup,
-  type Trial,
-} from "./comparison.ts";
+import { type Comparison, labelSide, nameTrial, type Side, SIDES, type Trial } from "./comparison.ts";
+import type { ComparisonDependencies, ComparisonPlan, TrialWorkspace } from "./plan.ts";
 
 const TITLE_CHARS = 60;
-
-export interface ComparisonPlan extends Pick<Comparison, "task" | "check" | "roots" | "repeat" | "caps"> {
-  /** The runs start from this state, so that a finished task can be done again. */
-  earlier?: EarlierState;
-  /** Read anew at each step, so that a right which is granted meanwhile holds. */
-  sides: Record<Side, { settings(): Settings; options?: string }>;
-}
-
-/** Where one run works. */
-export interface TrialWorkspace {
-  conversation: Conversation;
-  roots: string[];
-  copy: WorkspaceCopy;
-  settings: () => Settings;
-  ask: Environment["ask"];
-}
-
-/** What a comparison needs of the tools and models, which it may not import. */
-export interface ComparisonDependencies {
-  store: Store;
-  openSession(workspace: TrialWorkspace): Session;
-  runCheck(command: string, workspace: TrialWorkspace, signal: AbortSignal): Promise<CheckOutcome>;
-  assets: string;
-  isPriced(settings: Settings, model: ModelSettings): Promise<boolean>;
-  /** Whether a copy can be mounted over these folders, so that commands find it at the original paths. */
-  canMount(folders: string[]): Promise<boolean>;
-}
 
 export interface ComparisonCallbacks {
   signal: AbortSignal;
   ask: Environment["ask"];
   /** Reports progress. It is given the same object each time, changed in place. */
   onProgress(comparison: Comparison): void;
-}
-
-/** Sets a comparison up without spending anything, and records any caveats. Throws if the plan cannot be run. */
-export async function prepareComparison(
-  { sides, task, check, roots, repeat, caps }: ComparisonPlan,
-  dependencies: ComparisonDependencies,
-): Promise<Comparison> {
-  const plan = { task, check, roots, repeat, caps };
-  for (const settings of SIDES.map((side) => sides[side].settings())) {
-    if (plan.caps.runCost === undefined && settings.caps.dayCost === undefined) continue;
-    for (const model of [settings.model, settings.summaryModel ?? []].flat()) {
-      if (await dependencies.isPriced(settings, model)) continue;
-      throw new Error(
-        l10n.t("The prices of {0} are unknown, so the money cap cannot be kept. Set its prices.", model.model),
-      );
-    }
-  }
-  const describeSide = (side: Side): SideSetup => {
-    const { preset, model } = sides[side].settings();
-    return { preset, model: model.model, options: sides[side].options };
-  };
-  const arms = { A: describeSide("A"), B: describeSide("B") };
-  const survey = await surveyWorkspace(plan.roots, dependencies.store.dir, new AbortController().signal);
-  // The sandbox has mounts of its own, and cannot be given these.
-  const isMounted = !sides.B.settings().rights.sandbox && (await dependencies.canMount(survey.folders));
-  const waysBack = plan.check === undefined || isMounted ? [] : await findWaysBack(survey, plan.check);
-  const { openLinks } = survey;
-  const limits = { ...(waysBack.length > 0 && { waysBack }), ...(openLinks.length > 0 && { openLinks }) };
-  return {
-    version: 1,
-    id: randomUUID(),
-    startedAt: Date.now(),
-    ...plan,
-    arms,
-    status: "copying",
-    trials: [],
-    ...limits,
-  };
 }
 
 /** Runs both sides at once, each in a copy of the workspace, as often as the plan says. What was run is stored. */

@@ -4,7 +4,7 @@ import type { Shortcut } from "../agent/guidance/guide.ts";
 import type { ActiveFile } from "../agent/session/input.ts";
 import type { Session } from "../agent/session/session.ts";
 import type { Settings } from "../agent/settings.ts";
-import type { ComparisonDependencies } from "../compare/run.ts";
+import type { ComparisonDependencies } from "../compare/plan.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import type { Fix } from "../conversation/fix.ts";
 import type { EventId } from "../conversation/measures.ts";

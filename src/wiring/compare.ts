@@ -1,5 +1,5 @@
 import type { CheckOutcome } from "../compare/comparison.ts";
-import type { TrialWorkspace, ComparisonDependencies } from "../compare/run.ts";
+import type { TrialWorkspace, ComparisonDependencies } from "../compare/plan.ts";
 import { createPolicy, View } from "../context/index.ts";
 import { LIMITS } from "../limits.ts";
 import { findMounter } from "../tools/commands/in-copy.ts";
